@@ -1,0 +1,1 @@
+"""Board games with compiled rules."""

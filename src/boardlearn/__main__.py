@@ -1,0 +1,3 @@
+from boardlearn.cli import main
+
+main()

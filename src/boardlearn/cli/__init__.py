@@ -1,0 +1,40 @@
+"""The `boardlearn` command. Each subcommand is a thin layer over the library, imported only when it runs."""
+
+import io
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, Parameter
+
+COMMANDS = {
+    "train": "Learn a game by self-play.",
+    "evaluate": "Play matches and rate a player.",
+    "fit": "Fit a linear model to a table.",
+    "concept": "Learn a concept from a table of examples.",
+}
+
+app = App(
+    name="boardlearn",
+    help="Learn board games by self-play, as in Mitchell's Machine Learning.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+for name, summary in COMMANDS.items():
+    app.command(f"boardlearn.cli.{name}:{name}", name=name, help=summary)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Runs a command. A user's mistake is a ValueError or an OSError, and ends in one message."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")  # Ṽ, η and ⟨⟩ are in no legacy code page
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            app(arguments)
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+    except ValueError as error:
+        sys.exit(f"Error: {error}")

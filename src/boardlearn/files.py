@@ -1,0 +1,20 @@
+"""Writing a file so that it is whole or untouched."""
+
+import os
+import secrets
+from pathlib import Path
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """After a kill or a full disk at any moment, `path` holds all of its old content or all of the new."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error  # name the file, not its draft
+    finally:
+        draft.unlink(missing_ok=True)
