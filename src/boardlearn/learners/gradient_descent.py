@@ -1,0 +1,123 @@
+"""Batch gradient descent: θ ← θ − (α/m) Xᵀ(Xθ − y)."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from boardlearn.learners.base import Learner
+from boardlearn.learners.design import Design, correlation, cost, negligible
+from boardlearn.learners.errors import diverged
+from boardlearn.learners.inputs import Floats, Rows, check_settings
+
+PARTIAL_FIT_STEPS = 50
+
+Steps = Iterator[tuple[Floats, float, Floats]]  # θ, J and ∇J after each step
+
+
+class GradientDescent(Learner):
+    """Steps down the gradient of J over all rows. It suits many features, and sparse ones.
+
+    alpha: the rate, for exactly the textbook's steps. By default it is chosen, and momentum is added.
+    max_iter: the most steps that `fit` takes.
+    tol: converged means that the errors correlate with no feature by more than this.
+    standardize: step on standardised features. The coefficients are in the user's units either way.
+    """
+
+    def __init__(
+        self,
+        alpha: float | None = None,
+        *,
+        max_iter: int = 10_000,
+        tol: float = 1e-7,
+        standardize: bool = True,
+    ) -> None:
+        self.alpha = alpha
+        self.max_iter = max_iter
+        self.tol = tol
+        self.standardize = standardize
+
+    def _fit(self, X: Rows, y: Floats) -> str | None:
+        self.intercept_, self.coef_, costs, left = self._descend(X, y, self.max_iter)
+        self.costs_ = np.array(costs)
+        if left <= self.tol:
+            return None
+        advice = "use NormalEquation" if self.alpha is None else "leave alpha out"
+        return (
+            f"after {len(costs):,} steps its errors still correlate with a feature by {left:.2g}, "
+            f"and tol is {self.tol:g}. Raise max_iter, or {advice}."
+        )
+
+    def _partial_fit(self, X: Rows, y: Floats, intercept: float, coef: Floats) -> float:
+        lift, change, costs, left = self._descend(X, y - X @ coef - intercept, PARTIAL_FIT_STEPS)
+        self.intercept_, self.coef_, self.converged_ = (
+            float(intercept + lift),
+            coef + change,
+            left <= self.tol,
+        )
+        return costs[-1]
+
+    def _descend(self, X: Rows, y: Floats, most_steps: int) -> tuple[float, Floats, list[float], float]:
+        """From zero weights: the intercept, the coefficients, J by step, and the correlation that is left."""
+        check_settings("alpha", self.alpha, self.max_iter, self.tol)
+        standard = Design(X)
+        design = standard if self.standardize else Design(X, standardize=False)
+        level = float(y.mean()) if self.alpha is None else 0.0
+        steps = (
+            _momentum_steps(design, y - level) if self.alpha is None else _plain_steps(design, y, self.alpha)
+        )
+        costs, floor = [], negligible(y)
+        for theta, J, gradient in islice(steps, min(most_steps, self.max_iter)):  # noqa: B007
+            costs.append(J)
+            if (
+                not self.standardize
+            ):  # A feature in small units has a small gradient however wrong its weight.
+                gradient = np.r_[gradient[0], (gradient[1:] - gradient[0] * standard.mean) * standard.scale]
+            if (left := correlation(gradient, J, floor)) <= self.tol:
+                break
+        intercept, coef = design.in_users_units(theta)
+        return level + intercept, coef, costs, left
+
+
+def _plain_steps(design: Design, y: Floats, alpha: float) -> Steps:
+    theta, gradient, last = np.zeros(design.features + 1), design.gradient(-y), cost(y)
+    rounding = 1e-12 * last
+    while True:
+        with np.errstate(over="ignore", invalid="ignore"):
+            theta = theta - alpha * gradient
+            errors = design.predict(theta) - y
+        if not (J := cost(errors)) <= last + rounding:  # With a stable α, J never rises.
+            raise diverged("Gradient descent", "α", alpha, min(alpha, 1.98 / _curvature(design, 200)))
+        gradient, last = design.gradient(errors), J
+        yield theta, J, gradient
+
+
+def _momentum_steps(design: Design, y: Floats) -> Steps:
+    """Nesterov's method, with its momentum dropped whenever that points uphill."""
+    alpha = 1 / (1.1 * _curvature(design, 15))
+    theta = velocity = np.zeros(design.features + 1)
+    gradient = last_gradient = design.gradient(-y)
+    run = 0
+    while True:
+        momentum = run / (run + 3)
+        # ∇J is linear in θ, so its value where the momentum leads needs no pass over the data.
+        ahead = gradient + momentum * (gradient - last_gradient)
+        velocity = momentum * velocity - alpha * ahead
+        theta = theta + velocity
+        errors = design.predict(theta) - y
+        last_gradient, gradient = gradient, design.gradient(errors)
+        run = 0 if ahead @ velocity > 0 else run + 1
+        # The power iteration can fall short. A step that meets more curvature corrects it.
+        bend, length = (gradient - last_gradient) @ velocity, velocity @ velocity
+        if alpha * bend > 1.2 * length and np.abs(velocity).max() > 1e-12 * np.abs(theta).max():
+            alpha, run = alpha / 1.5, 0
+        yield theta, cost(errors), gradient
+
+
+def _curvature(design: Design, iterations: int) -> float:
+    """The largest eigenvalue of ZᵀZ / m, from below, by power iteration. Descent is stable for α < 2 / this."""
+    direction = np.random.default_rng(0).normal(size=design.features + 1)
+    for _ in range(iterations):
+        direction = direction / np.abs(direction).max()
+        last, direction = direction, design.gradient(design.predict(direction))
+    return float(last @ direction / (last @ last))

@@ -1,0 +1,93 @@
+"""The normal equation: the θ that solves XᵀXθ = Xᵀy, found without an inverse."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from boardlearn.learners.base import Learner
+from boardlearn.learners.design import Design, correlation, cost, negligible
+from boardlearn.learners.inputs import Floats, Rows
+
+MOST_FEATURES = 10_000  # XᵀX then takes 800 MB.
+WELL_CONDITIONED = 1e-7  # The least reciprocal condition number at which XᵀX keeps enough digits.
+DEPENDENT = 1e-12  # A singular value below this share of the largest is rounding: the columns repeat.
+MOST_CELLS_MADE_DENSE = 10_000_000
+TOLERANCE = 1e-7
+
+
+class NormalEquation(Learner):
+    """Solves for the optimum at once. It suits up to 10,000 features.
+
+    Where many weights fit equally well, it makes the smallest change to the weights of the standardised
+    features: repeated columns share it, and a constant column's weight stays as it was.
+    """
+
+    def _fit(self, X: Rows, y: Floats) -> str | None:
+        self.costs_ = np.array([self._partial_fit(X, y, 0.0, np.zeros(X.shape[1]))])
+        if self.converged_:
+            return None
+        return "these sparse columns are too nearly dependent for XᵀX. Pass X as a dense array."
+
+    def _partial_fit(self, X: Rows, y: Floats, intercept: float, coef: Floats) -> float:
+        from scipy.linalg import lstsq  # late: it is slow to import, and the other learners do without
+
+        rows, features = X.shape
+        if features > MOST_FEATURES:
+            raise ValueError(
+                f"The normal equation takes at most {MOST_FEATURES:,} features, and X has {features:,}. "
+                "Use gradient descent (GradientDescent)."
+            )
+        if not isinstance(X, np.ndarray) and rows * features <= MOST_CELLS_MADE_DENSE:
+            X = X.toarray()
+        design, rest = Design(X), y - X @ coef - intercept
+        theta = np.r_[rest.mean(), np.zeros(features)]
+        if not isinstance(design.columns, np.ndarray):
+            theta = _refine(design, rest, theta, _damped_solver(design), rounds=10)
+        elif rows > features and (solve := _cholesky_solver(design)):
+            theta = _refine(design, rest, theta, solve, rounds=2)
+        else:  # Forming XᵀX squares the condition number, so work on X itself.
+            theta[1:] = lstsq(design.columns, rest - theta[0], DEPENDENT, check_finite=False)[0]
+        errors = design.predict(theta) - rest
+        lift, change = design.in_users_units(theta)
+        self.intercept_, self.coef_ = float(intercept + lift), coef + change
+        self.converged_ = isinstance(X, np.ndarray) or (
+            correlation(design.gradient(errors), cost(errors), negligible(y)) <= TOLERANCE
+        )
+        return cost(errors)
+
+
+Solver = Callable[[Floats], Floats]
+
+
+def _refine(design: Design, y: Floats, theta: Floats, solve: Solver, rounds: int) -> Floats:
+    """Solve, then solve again for the errors that are left, which wins back the digits that XᵀX lost."""
+    for _ in range(rounds):
+        gradient = design.gradient(design.predict(theta) - y)
+        theta = theta - np.r_[gradient[0], solve(gradient[1:])]
+    return theta
+
+
+def _cholesky_solver(design: Design) -> Solver | None:
+    from scipy.linalg import cho_solve, lapack
+
+    gram = np.asarray(design.columns.T @ design.columns)
+    gram /= design.rows
+    np.fill_diagonal(gram, 1)  # It is 1 already, except for constant columns.
+    norm = lapack.dlange("1", gram.T)
+    factor, failed = lapack.dpotrf(gram.T, overwrite_a=True)
+    if failed or lapack.dpocon(factor, norm)[0] < WELL_CONDITIONED:
+        return None
+    return lambda gradient: cho_solve((factor, False), gradient, check_finite=False)
+
+
+def _damped_solver(design: Design) -> Solver:
+    """For sparse rows. Damping makes dependent columns solvable, and refining takes its bias out again."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    gram = (design.columns.T @ design.columns).toarray()
+    gram /= design.rows
+    damping = 1e-9 * gram.diagonal().max(initial=1)
+    gram -= np.outer(design.shift, design.shift)
+    np.fill_diagonal(gram, 1 + damping)
+    factor = cho_factor(gram, overwrite_a=True, check_finite=False)
+    return lambda gradient: cho_solve(factor, gradient, check_finite=False)
