@@ -1,0 +1,86 @@
+"""Which rows are a title or a header, and which columns only number the rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from math import prod
+
+from boardlearn.tables.cells import Row
+from boardlearn.tables.numbers import unit_of
+from boardlearn.tables.table import fold
+
+SAMPLE = 200  # rows that the layout is judged from
+LABELS = {"yes", "no", "true", "false", "positive", "negative", "+", "-", "−"}
+INITIALS = {"y", "n", "t", "f"}  # labels in a column, but as likely names above one
+IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|unnamed: 0)|.*[a-z](Id|ID)")
+COUNTER = re.compile(
+    r"#|№|序号|编号|((s|sl|sr|serial|row|example)\W*)?(no|nr|num|number)\.?|index|idx|row|example|instance|obs"
+)
+NUMBERED = re.compile(r"([^\W\d_]+[-_ #]?|#|)(\d{1,18})")
+
+
+def title_length(rows: Sequence[Row]) -> int:
+    """How many rows at the top are a title: they hold one text, or a few and then comes an empty row."""
+    filled = [sum(map(bool, row.cells)) for row in rows[:SAMPLE]]
+    counts = Counter(count for count in filled if count > 1)
+    usual = max(counts, key=lambda count: (counts[count], count), default=1)
+    length = 0
+    for index, (number, cells) in enumerate(rows[: len(filled) - 1]):
+        first = next(filter(None, cells))
+        comment = first.startswith("# ") and len(cells) != len(rows[len(filled) - 1].cells)
+        over_an_index = not cells[0] and filled[index] == usual - 1
+        if not comment and (filled[index] >= usual or over_an_index or unit_of(first) == ""):
+            break
+        set_apart = rows[index + 1].number > number + 1
+        if comment or set_apart or (filled[index] == 1 and length == index and not _recurs(index, rows)):
+            length = index + 1
+    return length
+
+
+def _recurs(index: int, rows: Sequence[Row]) -> bool:
+    cells = rows[index].cells
+    below = (zip(cells, row.cells, strict=False) for row in rows[index + 1 : SAMPLE])
+    return any(own and fold(own) == fold(other) for pairs in below for own, other in pairs)
+
+
+def is_header(row: Sequence[str], columns: Sequence[Sequence[str]]) -> bool | None:
+    """Whether a row names these columns or is one more example. None if it could be either."""
+    unlike = alike = recurring = 0
+    chances = []  # that one more example would bring a new word to a column (Good–Turing)
+    for cell, column in zip(row, columns, strict=True):
+        values = Counter(fold(value) for value in column[:SAMPLE] if value)
+        if not values or not cell:
+            continue
+        unit, count = Counter(unit_of(value) for value in column[:SAMPLE] if value).most_common(1)[0]
+        if unit is not None and 2 * count > values.total():
+            alike += unit_of(cell) in (unit, "")
+            unlike += unit_of(cell) not in (unit, "")
+        elif values.keys() <= LABELS | INITIALS:
+            alike += fold(cell) in LABELS
+            recurring += fold(cell) in values
+            unlike += fold(cell) not in LABELS | INITIALS
+        else:
+            recurring += fold(cell) in values
+            chances.append((list(values.values()).count(1) + 1) / (values.total() + 1))
+    familiar = 2 * recurring >= sum(map(bool, row))
+    if unlike:
+        return None if alike or (familiar and recurring > unlike) else True
+    if list(row) == [str(number) for number in range(len(row))] and len(row) > 1:  # as pandas names them
+        return False if all(cell in column for cell, column in zip(row, columns, strict=True)) else None
+    if alike or familiar:
+        return False
+    return True if not recurring and prod(chances) < 0.05 else None
+
+
+def numbers_the_rows(name: str | None, cells: Sequence[str], first: bool) -> bool:
+    """An ID, an unnamed index, or D1, D2, … Consecutive numbers under another name are data."""
+    identifier = name is not None and (IDENTIFIER.fullmatch(name) or (first and not name))
+    counter = name is not None and COUNTER.fullmatch(fold(name))
+    if not (identifier or counter or first):
+        return False
+    matches = [match for cell in cells if (match := NUMBERED.fullmatch(cell))]
+    prefixes, numbers = {fold(match[1]) for match in matches}, {int(match[2]) for match in matches}
+    if len(prefixes) != 1 or len(numbers) != len(cells):
+        return False
+    consecutive = max(numbers) - min(numbers) == len(cells) - 1
+    return bool(identifier or (consecutive and (counter or (prefixes != {""} and len(cells) > 2))))
