@@ -10,6 +10,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 MAX_MEGABYTES = 200
 MAX_WORKBOOK_MEGABYTES = 30  # compressed
+SEPARATORS = {",", ";", "\t", "|"}
+SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 SAMPLE = 20_000  # characters that the separator is told from: that is slow on a whole file
 
 
@@ -18,38 +20,45 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_rows(path: Path, separator: str | None, encoding: str | None) -> tuple[list[Row], list[str]]:
-    """The rows that are not empty, and notes on the reading."""
+def read_rows(path: Path, separator: str | None, encoding: str | None) -> tuple[list[Row], str, list[str]]:
+    """The rows that are not empty, what separates their cells ("" in a workbook), and notes on the reading."""
     workbook = path.suffix.lower() in WORKBOOKS
     size, limit = path.stat().st_size, MAX_WORKBOOK_MEGABYTES if workbook else MAX_MEGABYTES
     if not path.is_file():
         raise ValueError(f"{path} is not a file. Save the table as one.")
     if size > limit * 10**6:
         raise ValueError(f"{path} is over the limit of {limit} MB. Pass so much data from Python.")
-    lines, notes = _sheet(path) if workbook else (_text(path, separator, encoding), [])
+    if workbook:
+        separator, (lines, notes) = "", _sheet(path)
+    else:
+        (lines, separator), notes = _text(path, separator, encoding), []
+    if separator == " ":  # columns are lined up by any number of spaces
+        lines = [list(filter(None, line)) for line in lines]
     stripped = (list(map(str.strip, line)) for line in lines)
     rows = [Row(number, cells) for number, cells in enumerate(stripped, 1) if any(cells)]
     if not rows:
         raise ValueError(f"{path} has no rows.")
-    return rows, notes
+    return rows, separator, notes
 
 
-def _text(path: Path, separator: str | None, encoding: str | None) -> list[list[str]]:
-    separator = "\t" if separator in ("tab", r"\t") else separator
+def _text(path: Path, separator: str | None, encoding: str | None) -> tuple[list[list[str]], str]:
+    separator = separator and SEPARATOR_NAMES.get(separator, separator)
     if separator is not None and len(separator) != 1:
-        raise ValueError(f"The separator is one character or the word tab, not {separator!r}.")
-    dialect = SimpleDialect(separator, '"', "", strict=True) if separator else None
+        raise ValueError(f"The separator is one character, or the word tab or space, not {separator!r}.")
     try:
-        return clevercsv.read_table(path, dialect, encoding, num_chars=SAMPLE)
+        if separator is None:
+            # Left to itself, clevercsv splits a lone column at its minus signs, and knows only the quotes
+            # that its sample holds. So it is asked for the separator alone.
+            found = clevercsv.detect_dialect(path, SAMPLE, encoding)
+            separator = found.delimiter if found and found.delimiter in SEPARATORS else ","
+        return clevercsv.read_table(path, SimpleDialect(separator, '"', "", strict=True), encoding), separator
     except IndexError:  # how clevercsv meets a file with no text
-        return []
+        return [], ","
     except (UnicodeError, LookupError) as error:
         raise ValueError(
             f"{path} cannot be read as text ({error}). If it is CSV or TSV, name its encoding, "
             "as in --encoding utf-8. A workbook's name ends in .xlsx, .xls or .ods."
         ) from error
-    except clevercsv.exceptions.NoDetectionResult as error:
-        raise ValueError(f"{path}: cannot tell what separates the cells. Give --separator.") from error
     except clevercsv.Error as error:
         raise ValueError(f"{path} cannot be split into cells ({error}). Check its quotes.") from error
 

@@ -28,11 +28,15 @@ def read_table(
     result has exactly that table's columns, in its order and spelling: pass `first.without(target)`.
     """
     path = Path(path)
-    rows, notes = read_rows(path, separator, encoding)
+    rows, separator, notes = read_rows(path, separator, encoding)
     if length := title_length(rows):
         notes.append(f"What stands above row {rows[length].number} is a title.")
         rows = rows[length:]
     columns = _columns(path, rows)
+    if like is None and len(columns) == 1:
+        raise ValueError(
+            f"{path} has only one column. If it should have more, give --separator, such as space."
+        )
     top = [column[0] for column in columns]
     if header is None:
         header = _has_header(path, rows[0], columns) if like is None else _names_columns(path, columns, like)
@@ -44,7 +48,8 @@ def read_table(
         notes.append("There is no header.")
     _check_no_total(path, rows)
 
-    named, left_out, order = {}, {}, []
+    named, left_out = {}, {}
+    order: list[str] = []
     names = [" ".join(cell.split()) if header else "" for cell in top]
     for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1):
         if not name and not any(cells):
@@ -61,7 +66,9 @@ def read_table(
     if twice := [name for name, count in Counter(map(fold, order)).items() if count > 1]:
         raise ValueError(f"{path}: two columns are named {twice[0]}. Rename one.")
 
-    table = Table(path, named, [row.number for row in rows], header, left_out, tuple(notes), tuple(order))
+    table = Table(
+        path, named, [row.number for row in rows], header, left_out, tuple(notes), tuple(order), separator
+    )
     if like is not None:
         return _aligned(table, like)
     for name in ignore:

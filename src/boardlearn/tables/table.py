@@ -26,6 +26,7 @@ class Table:
     left_out: dict[str, str]  # a column's name, and why
     notes: tuple[str, ...]  # how the file was read, a sentence each
     file_order: tuple[str, ...]  # the names in the file, with those left out unless they are empty
+    separator: str  # "" for a workbook
 
     def __len__(self) -> int:
         return len(self.row_numbers)
