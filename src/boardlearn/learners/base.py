@@ -54,7 +54,7 @@ class Learner(ABC):
         """h(x) for each row."""
         if not hasattr(self, "coef_"):
             raise ValueError(f"{self!r} is not fitted yet. Call fit or partial_fit first.")
-        return self._known_rows(X) @ self.coef_ + self.intercept_
+        return np.asarray(self._known_rows(X) @ self.coef_, np.float64) + self.intercept_
 
     def score(self, X: Any, y: Any) -> float:
         """R²: the share of y's variance that h explains. For a constant y it is 1 if h is right, else 0."""

@@ -43,7 +43,7 @@ class Design:
         values, column = columns.data, columns.indices
 
         def means(entries: Floats) -> Floats:
-            return np.bincount(column, entries, self.features) / self.rows
+            return np.asarray(np.bincount(column, entries, self.features) / self.rows)
 
         filled = means(np.ones(len(values)))
         # A column without gaps can be centred in place, and only such a one can lie far from zero.
@@ -62,14 +62,15 @@ class Design:
 
     def predict(self, theta: Floats) -> Floats:
         """Zθ."""
-        predictions: Floats = self.columns @ theta[1:]
+        predictions = np.asarray(self.columns @ theta[1:], np.float64)
         predictions += theta[0] - self.shift @ theta[1:]
         return predictions
 
     def gradient(self, errors: Floats) -> Floats:
         """∇J = Zᵀ(Zθ − y) / m, given the errors Zθ − y."""
         total = errors.sum()
-        return np.concatenate(([total], self.columns.T @ errors - total * self.shift)) / self.rows
+        sums = np.concatenate(([total], self.columns.T @ errors - total * self.shift))
+        return np.asarray(sums / self.rows, np.float64)
 
     def in_users_units(self, theta: Floats) -> tuple[float, Floats]:
         """The intercept and coefficients on X that predict as θ does on Z."""

@@ -8,7 +8,7 @@ import numpy as np
 from boardlearn.learners.base import Learner
 from boardlearn.learners.design import Design, correlation, cost, negligible
 from boardlearn.learners.errors import diverged
-from boardlearn.learners.inputs import Floats, Rows, check_settings
+from boardlearn.learners.inputs import Floats, Rows, check_rate, check_stopping
 
 PARTIAL_FIT_STEPS = 50
 
@@ -59,7 +59,8 @@ class GradientDescent(Learner):
 
     def _descend(self, X: Rows, y: Floats, most_steps: int) -> tuple[float, Floats, list[float], float]:
         """From zero weights: the intercept, the coefficients, J by step, and the correlation that is left."""
-        check_settings("alpha", self.alpha, self.max_iter, self.tol)
+        check_rate("alpha", self.alpha)
+        check_stopping(self.max_iter, self.tol)
         standard = Design(X)
         design = standard if self.standardize else Design(X, standardize=False)
         level = float(y.mean()) if self.alpha is None else 0.0
@@ -115,7 +116,7 @@ def _momentum_steps(design: Design, y: Floats) -> Steps:
 
 
 def _curvature(design: Design, iterations: int) -> float:
-    """The largest eigenvalue of ZᵀZ / m, from below, by power iteration. Descent is stable for α < 2 / this."""
+    """λ, the largest eigenvalue of ZᵀZ / m, from below by power iteration. Any α < 2 / λ is stable."""
     direction = np.random.default_rng(0).normal(size=design.features + 1)
     for _ in range(iterations):
         direction = direction / np.abs(direction).max()

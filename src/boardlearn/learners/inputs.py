@@ -9,7 +9,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
-Sparse: TypeAlias = "scipy.sparse.csr_array[np.float64]"
+Sparse: TypeAlias = "scipy.sparse.csr_array[np.float64, tuple[int, int]]"
 Rows: TypeAlias = "Floats | Sparse"
 
 LARGEST_NUMBER = 1e100  # Sums of squares must not overflow.
@@ -19,7 +19,6 @@ MOST_ENTRIES = 2**31 - 1  # The kernels index sparse rows with int32.
 def as_rows(X: Any) -> Rows:
     """X in C order or as CSR. It is copied only if it is neither."""
     if scipy.sparse.issparse(X):
-        _check_shape(X.shape)
         return _as_csr(X)
     rows = _as_floats(X, "X")
     _check_shape(rows.shape)
@@ -56,9 +55,12 @@ def column_order(names: list[str], learned: list[str]) -> list[int]:
     return [places[name] for name in learned]
 
 
-def check_settings(rate_name: str, rate: object, max_iter: object, tol: object) -> None:
+def check_rate(name: str, rate: object) -> None:
     if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
-        raise ValueError(f"{rate_name} must be a number above 0, or None to have it chosen, not {rate!r}.")
+        raise ValueError(f"{name} must be a number above 0, or None to have it chosen, not {rate!r}.")
+
+
+def check_stopping(max_iter: object, tol: object) -> None:
     if not (isinstance(max_iter, Integral) and int(max_iter) > 0):
         raise ValueError(f"max_iter must be a whole number above 0, not {max_iter!r}.")
     if not (isinstance(tol, Real) and 0 <= float(tol) < 1):
@@ -105,6 +107,7 @@ def _check_real(dtype: np.dtype[Any], name: str) -> None:
 
 
 def _as_csr(X: Any) -> Sparse:
+    _check_shape(X.shape)
     _check_real(X.dtype, "X")
     if max(X.nnz, X.shape[1]) > MOST_ENTRIES:
         raise ValueError(f"X has over {MOST_ENTRIES:,} entries or columns, which is the limit.")

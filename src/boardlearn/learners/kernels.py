@@ -11,13 +11,14 @@ and the largest error that a row had before or after its update.
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
+Result = TypeVar("Result")
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]
 Csr = tuple[Floats, Indices, Indices]  # the values, their columns, and where each row starts
@@ -29,19 +30,17 @@ TINY = 1e-300  # One over anything less could overflow.
 _VECTOR = types.Array(types.float64, 1, "C", readonly=True)
 _MATRIX = types.Array(types.float64, 2, "C", readonly=True)
 _INDICES = types.Array(types.int32, 1, "C", readonly=True)
-_CSR = types.Tuple((_VECTOR, _INDICES, _INDICES))
+_CSR = types.Tuple((_VECTOR, _INDICES, _INDICES))  # type: ignore[no-untyped-call]
 _PASS = _VECTOR, _INDICES, _MATRIX, types.float64, types.float64, types.float64[::1]
 
 
-def _kernel(*signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def _kernel(*signature: Any) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Compile on the first call, for this signature alone."""
 
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+    def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
         @cache
         def compiled() -> Any:
-            kernel: Any = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(
-                function
-            )
+            kernel: Any = numba.njit(nogil=True, error_model="numpy")(function)
             with suppress(RuntimeError):  # No folder is writable.
                 kernel.enable_caching()
             kernel.compile(signature)

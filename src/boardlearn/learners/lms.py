@@ -1,4 +1,4 @@
-"""The LMS rule: for each example, wᵢ ← wᵢ + η (y − h(x)) xᵢ, with x₀ = 1 (Mitchell, section 1.2.4.2)."""
+"""The LMS rule: for each example, wᵢ ← wᵢ + η (y − h(x)) xᵢ, with x₀ = 1 (Mitchell, chapter 1)."""
 
 import math
 from numbers import Integral
@@ -8,14 +8,17 @@ from numpy.typing import NDArray
 
 from boardlearn.learners.base import Learner
 from boardlearn.learners.design import Design, correlation, cost, negligible
-from boardlearn.learners.errors import diverged
-from boardlearn.learners.inputs import Floats, Rows, check_settings
+from boardlearn.learners.errors import DivergenceError, diverged
+from boardlearn.learners.inputs import Floats, Rows, check_rate, check_stopping
 
 # With no η given, a step takes a share of a typical row's error away.
 FIRST_SHARE = 0.015  # in partial_fit, at first
 ROWS_TO_HALVE = 450_000  # and half of that after this many rows, a third after twice as many, and so on
 FIT_SHARE = 0.5  # in fit, at most
-AFTER_WORSE_PASS, AFTER_BETTER_PASS = 0.5, 1.05  # what fit multiplies its step by
+AFTER_WORSE_PASS, AFTER_BETTER_PASS = 0.8, 1.05  # what fit multiplies its step by
+
+# With no max_iter given, fit may read this many entries of X, within these numbers of passes.
+FIT_ENTRIES, FEWEST_PASSES, MOST_PASSES = 200_000_000, 300, 20_000
 
 BLOWN_UP = 100  # An error this many times the largest target seen is divergence, if η can overshoot.
 
@@ -27,7 +30,7 @@ class LMS(Learner):
 
     eta: the rate η, for exactly the book's rule: raw features, rows in order. It is read at each call.
         By default the features are standardised and the step is chosen so that it cannot diverge.
-    max_iter: the most passes that `fit` makes.
+    max_iter: the most passes that `fit` makes. By default from 300 on large data to 20,000 on small.
     tol: converged means that the errors correlate with no feature by more than this.
     random_state: the seed from which `fit` shuffles, when no η is given.
     """
@@ -37,7 +40,12 @@ class LMS(Learner):
     moments_: Floats
 
     def __init__(
-        self, eta: float | None = None, *, max_iter: int = 1000, tol: float = 1e-3, random_state: int = 0
+        self,
+        eta: float | None = None,
+        *,
+        max_iter: int | None = None,
+        tol: float = 3e-4,
+        random_state: int = 0,
     ) -> None:
         self.eta = eta
         self.max_iter = max_iter
@@ -45,13 +53,15 @@ class LMS(Learner):
         self.random_state = random_state
 
     def _partial_fit(self, X: Rows, y: Floats, intercept: float, coef: Floats) -> float:
-        check_settings("eta", self.eta, self.max_iter, self.tol)
+        check_rate("eta", self.eta)
         rows_seen = getattr(self, "rows_seen_", 0)
         largest = max(getattr(self, "largest_target_", 0.0), float(np.abs(y).max()))
-        # Where there are more weights than entries, copying them all would be most of the work.
-        changed = X.indices if not isinstance(X, np.ndarray) and X.nnz < len(coef) else None
-        coef = coef.copy() if changed is None else np.require(coef, requirements="CWO")
+        # Where the weights far outnumber the entries, copying them would be most of the work.
+        changed = X.indices if not isinstance(X, np.ndarray) and 10 * X.nnz < len(coef) else None
+        coef = coef.copy() if changed is None else np.require(coef, float, ["C", "W", "O"])
         if self.eta is None:
+            if not hasattr(self, "coef_"):  # Small steps would take long to reach a y far from zero.
+                intercept = float(y.mean())
             self._observe(X)
             eta = FIRST_SHARE / (1 + rows_seen / ROWS_TO_HALVE) / (1 + X.size / len(y))
             intercept, squares, _ = _one_pass(X, y, _in_order(y), self.moments_, eta, intercept, coef)
@@ -59,7 +69,7 @@ class LMS(Learner):
             before = None if changed is None else coef.take(changed)
             try:
                 intercept, squares = _books_pass(X, y, self.eta, intercept, coef, largest)
-            except ValueError:
+            except DivergenceError:
                 if before is not None:
                     coef[changed] = before
                 raise
@@ -68,13 +78,17 @@ class LMS(Learner):
         return squares / (2 * len(y))
 
     def _fit(self, X: Rows, y: Floats) -> str | None:
-        check_settings("eta", self.eta, self.max_iter, self.tol)
+        passes = self.max_iter
+        if passes is None:
+            passes = int(np.clip(FIT_ENTRIES // (X.size + len(y)), FEWEST_PASSES, MOST_PASSES))
+        check_rate("eta", self.eta)
+        check_stopping(passes, self.tol)
         self.rows_seen_, self.largest_target_ = len(y), float(np.abs(y).max())
         if self.eta is None:
-            costs, left = self._fit_shuffled(X, y)
+            costs, left = self._fit_shuffled(X, y, passes)
             advice = "Raise max_iter, or use NormalEquation."
         else:
-            costs, left = self._fit_in_order(X, y, self.eta)
+            costs, left = self._fit_in_order(X, y, passes, self.eta)
             advice = "A fixed η keeps some error: leave eta out, or lower it and raise max_iter."
         self.costs_ = np.array(costs)
         if left <= self.tol:
@@ -84,13 +98,13 @@ class LMS(Learner):
             f"and tol is {self.tol:g}. {advice}"
         )
 
-    def _fit_in_order(self, X: Rows, y: Floats, eta: float) -> tuple[list[float], float]:
+    def _fit_in_order(self, X: Rows, y: Floats, passes: int, eta: float) -> tuple[list[float], float]:
         design, floor = Design(X), negligible(y)
         self.intercept_, self.coef_ = 0.0, np.zeros(X.shape[1])
         costs: list[float] = []
-        for _ in range(self.max_iter):
+        for _ in range(passes):
             self.intercept_, _ = _books_pass(X, y, eta, self.intercept_, self.coef_, self.largest_target_)
-            errors = X @ self.coef_ + self.intercept_ - y
+            errors = np.asarray(X @ self.coef_) + self.intercept_ - y
             costs.append(cost(errors))
             left = correlation(design.gradient(errors), costs[-1], floor)
             repeats = len(costs) > 1 and math.isclose(costs[-1], costs[-2], rel_tol=1e-14)
@@ -98,7 +112,7 @@ class LMS(Learner):
                 break
         return costs, left
 
-    def _fit_shuffled(self, X: Rows, y: Floats) -> tuple[list[float], float]:
+    def _fit_shuffled(self, X: Rows, y: Floats, passes: int) -> tuple[list[float], float]:
         if not (isinstance(self.random_state, Integral) and self.random_state >= 0):
             raise ValueError(f"random_state must be a whole number from 0 up, not {self.random_state!r}.")
         design, floor, level = Design(X), negligible(y), float(y.mean())
@@ -107,7 +121,7 @@ class LMS(Learner):
         eta = top = FIT_SHARE / float(1 + np.count_nonzero(design.scale) + design.shift @ design.shift)
         rng, order = np.random.default_rng(self.random_state), _in_order(y)
         intercept, theta, costs = 0.0, np.zeros(design.features + 1), [cost(y)]
-        for _ in range(self.max_iter):
+        for _ in range(passes):
             rng.shuffle(order)
             intercept, _, _ = _one_pass(columns, y, order, standard, eta, intercept, theta[1:])
             theta[0] = intercept + design.shift @ theta[1:]
@@ -127,7 +141,7 @@ class LMS(Learner):
         moments = self.moments_ if hasattr(self, "moments_") else np.zeros((X.shape[1], 3))
         if moments.shape != (X.shape[1], 3):
             raise ValueError(f"moments_ has shape {moments.shape}, but X has {X.shape[1]} features.")
-        self.moments_ = np.require(moments, float, "CWO")
+        self.moments_ = np.require(moments, float, ["C", "W", "O"])
         if isinstance(X, np.ndarray):
             kernels.observe_dense(X, self.moments_)
         else:
@@ -140,7 +154,7 @@ def _books_pass(
     intercept, squares, worst = _one_pass(X, y, _in_order(y), _RAW, eta, intercept, coef)
     if worst > BLOWN_UP * largest_target or not math.isfinite(squares):
         # An update multiplies its row's error by 1 − η|x|², so none can make it grow while η|x|² ≤ 2.
-        stable = 2 / (1 + float((X * X).sum(axis=1).max()))
+        stable = 2 / (1 + float(np.asarray((X * X) @ np.ones(X.shape[1])).max()))
         if eta > stable:
             raise diverged("LMS", "η", eta, stable)
     return intercept, squares

@@ -6,13 +6,13 @@ import numpy as np
 
 from boardlearn.learners.base import Learner
 from boardlearn.learners.design import Design, correlation, cost, negligible
-from boardlearn.learners.inputs import Floats, Rows
+from boardlearn.learners.inputs import Floats, Rows, Sparse
 
 MOST_FEATURES = 10_000  # XᵀX then takes 800 MB.
 WELL_CONDITIONED = 1e-7  # The least reciprocal condition number at which XᵀX keeps enough digits.
 DEPENDENT = 1e-12  # A singular value below this share of the largest is rounding: the columns repeat.
 MOST_CELLS_MADE_DENSE = 10_000_000
-TOLERANCE = 1e-7
+TOLERANCE = 1e-7  # as GradientDescent's tol, for sparse rows that are not made dense
 
 
 class NormalEquation(Learner):
@@ -42,7 +42,7 @@ class NormalEquation(Learner):
         design, rest = Design(X), y - X @ coef - intercept
         theta = np.r_[rest.mean(), np.zeros(features)]
         if not isinstance(design.columns, np.ndarray):
-            theta = _refine(design, rest, theta, _damped_solver(design), rounds=10)
+            theta = _refine(design, rest, theta, _damped_solver(design, design.columns), rounds=10)
         elif rows > features and (solve := _cholesky_solver(design)):
             theta = _refine(design, rest, theta, solve, rounds=2)
         else:  # Forming XᵀX squares the condition number, so work on X itself.
@@ -73,18 +73,18 @@ def _cholesky_solver(design: Design) -> Solver | None:
     gram = np.asarray(design.columns.T @ design.columns)
     gram /= design.rows
     np.fill_diagonal(gram, 1)  # It is 1 already, except for constant columns.
-    norm = lapack.dlange("1", gram.T)
+    norm = float(np.linalg.norm(gram, 1))
     factor, failed = lapack.dpotrf(gram.T, overwrite_a=True)
     if failed or lapack.dpocon(factor, norm)[0] < WELL_CONDITIONED:
         return None
     return lambda gradient: cho_solve((factor, False), gradient, check_finite=False)
 
 
-def _damped_solver(design: Design) -> Solver:
+def _damped_solver(design: Design, columns: Sparse) -> Solver:
     """For sparse rows. Damping makes dependent columns solvable, and refining takes its bias out again."""
     from scipy.linalg import cho_factor, cho_solve
 
-    gram = (design.columns.T @ design.columns).toarray()
+    gram = (columns.T @ columns).toarray()
     gram /= design.rows
     damping = 1e-9 * gram.diagonal().max(initial=1)
     gram -= np.outer(design.shift, design.shift)

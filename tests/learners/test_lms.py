@@ -1,0 +1,128 @@
+import copy
+import re
+
+import numba
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
+
+from boardlearn.learners import LMS, ConvergenceWarning, DivergenceError, kernels, lms
+
+FIRST_BOARD = [12, 12, 0, 0, 0, 0]
+
+
+def books_rule(X, y, eta):
+    w = np.zeros(X.shape[1] + 1)
+    for x, target in zip(np.c_[np.ones(len(y)), X], y, strict=True):
+        w += eta * (target - w @ x) * x
+    return w
+
+
+def untidy_csr(rng, rows, columns, entries):
+    """Unsorted, with columns that come twice in a row."""
+    parts = rng.normal(size=rows * entries), rng.integers(columns, size=rows * entries)
+    return scipy.sparse.csr_array((*parts, np.arange(rows + 1) * entries), shape=(rows, columns))
+
+
+@given(seed=st.integers(0, 999), columns=st.sampled_from([1, 4, 2000]), sparse=st.booleans())
+def test_a_given_eta_is_the_books_rule(seed, columns, sparse):
+    rng = np.random.default_rng(seed)
+    X, y = untidy_csr(rng, 20, columns, 5), rng.normal(size=20)
+    rows = X if sparse else X.toarray()
+    learner = LMS(0.01).partial_fit(rows[:7], y[:7]).partial_fit(rows[7:], y[7:])
+    assert [learner.intercept_, *learner.coef_] == pytest.approx(books_rule(X.toarray(), y, 0.01))
+
+
+def test_fit_with_a_given_eta_repeats_the_rows_in_order():
+    X, y = np.array([[1.0, 2], [3, 0], [0, 1]]), np.array([10.0, 2, 3])
+    with pytest.warns(ConvergenceWarning):
+        learner = LMS(0.1, max_iter=3).fit(X, y)
+    expected = books_rule(np.tile(X, (3, 1)), np.tile(y, 3), 0.1)
+    assert [learner.intercept_, *learner.coef_] == pytest.approx(expected)
+
+
+def test_eta_is_read_at_each_call_and_j_is_of_the_errors_as_they_were_met():
+    learner = LMS(0.1).partial_fit([[0]], [10]).set_params(eta=0.5).partial_fit([[0]], [5])
+    assert learner.intercept_ == pytest.approx(3)
+    assert learner.costs_ == pytest.approx([10**2 / 2, 4**2 / 2])
+
+
+def test_the_books_own_eta_diverges_at_once_and_the_advice_is_stable():
+    X, y, learner = [FIRST_BOARD] * 2, [100, 100], LMS(1e-4).partial_fit([FIRST_BOARD], [100])
+    before = copy.deepcopy(vars(learner.set_params(eta=0.1)))
+    with pytest.raises(DivergenceError, match=r"η = 0.1 is too large .* below 0.0069\.$") as error:
+        learner.partial_fit(X, y)
+    np.testing.assert_equal(vars(learner), before)
+    advice = float(re.findall(r"below (.*)\.", str(error.value))[0])
+    assert LMS(advice).partial_fit(X * 2000, y * 2000).predict(X) == pytest.approx(y)
+
+
+def test_slow_divergence_over_many_calls_is_caught_while_the_weights_are_small():
+    learner = LMS(0.007)
+    with pytest.raises(DivergenceError):
+        [learner.partial_fit([FIRST_BOARD], [100]) for _ in range(1000)]
+    assert np.abs(learner.coef_).max() < 1000
+
+
+@pytest.mark.parametrize("columns", [10, 100_000])
+def test_sparse_divergence_leaves_the_weights_as_they_were(columns):
+    X, y = untidy_csr(np.random.default_rng(0), 100, columns, 20), np.ones(100)
+    learner = LMS(1e-3).partial_fit(X, y)
+    before = learner.coef_.copy()
+    with pytest.raises(DivergenceError):
+        learner.set_params(eta=1e6).partial_fit(X, y)
+    np.testing.assert_equal(learner.coef_, before)
+
+
+def test_a_large_error_under_a_stable_eta_is_no_divergence():
+    learner = LMS(0.1)
+    learner.intercept_, learner.coef_ = 0.0, np.array([1000.0])
+    assert learner.partial_fit([[1]], [0]).coef_ == pytest.approx([900])
+
+
+@given(seed=st.integers(0, 999), sparse=st.booleans())
+def test_a_default_step_never_passes_its_rows_target(seed, sparse):
+    rng = np.random.default_rng(seed)
+    learner = LMS().partial_fit(rng.normal(size=(5000, 2)), np.zeros(5000))
+    outlier = abs(untidy_csr(rng, 1, 2, 1)) * 1e6
+    if sparse:  # the same column 500 times
+        outlier = scipy.sparse.csr_array((np.ones(500), np.zeros(500, int), [0, 500]), shape=(1, 2))
+    row = outlier if sparse else outlier.toarray()
+    assert learner.partial_fit(row, [100]).predict(row) == pytest.approx([100])
+
+
+def test_the_moments_are_of_all_rows_seen():
+    X, learner = np.random.default_rng(0).normal(size=(100, 2)) + np.array([1e9, 0]), LMS()
+    for rows in np.split(X, [1, 30]):
+        learner.partial_fit(rows, np.zeros(len(rows)))
+    assert learner.moments_ == pytest.approx(np.c_[[100, 100], X.mean(axis=0), X.var(axis=0)], rel=1e-6)
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+def test_default_steps_do_not_depend_on_the_units(form):
+    rng = np.random.default_rng(0)
+    X, y, units = rng.poisson(1, (500, 3)), rng.normal(size=500), np.array([1e-6, 1, 1e6])
+    plain, scaled = LMS().partial_fit(form(X), y), LMS().partial_fit(form(X * units), y)
+    assert scaled.coef_ * units == pytest.approx(plain.coef_)
+
+
+def test_the_default_step_decays_with_the_rows_seen():
+    def step(rows_seen):
+        return (
+            LMS()
+            .partial_fit(np.zeros((rows_seen, 1)), np.zeros(rows_seen))
+            .partial_fit([[0]], [1])
+            .intercept_
+        )
+
+    assert step(lms.ROWS_TO_HALVE) == pytest.approx(step(1) / 2, rel=1e-4)
+
+
+def test_a_kernel_compiles_where_no_cache_is_writable(monkeypatch):
+    def refuse(self):
+        raise RuntimeError("cannot cache function: no locator available")
+
+    monkeypatch.setattr(numba.core.dispatcher.Dispatcher, "enable_caching", refuse)
+    assert kernels._kernel(numba.float64)(lambda x: 2 * x)(3.0) == 6
