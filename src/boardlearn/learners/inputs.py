@@ -124,7 +124,8 @@ def _as_csr(X: Any) -> Sparse:
 
 
 def _first_bad(values: Floats) -> int | None:
-    if np.vdot(values, values) <= LARGEST_NUMBER**2:  # One quick read clears nearly all data.
+    # One quick read clears nearly all data. BLAS would wake threads that then compete with LMS for the core.
+    if np.einsum("i,i", values.ravel(), values.ravel()) <= LARGEST_NUMBER**2:
         return None
     bad = np.flatnonzero(~(np.abs(values) <= LARGEST_NUMBER))
     return int(bad[0]) if bad.size else None
