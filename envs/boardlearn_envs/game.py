@@ -1,0 +1,118 @@
+"""What a game supplies."""
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from boardlearn_envs import rules as kernels
+from boardlearn_envs.position import Position, read_position
+from boardlearn_envs.randomness import key_for
+from boardlearn_envs.rules import MAX_PLIES, Ints, Rules, State
+
+MAX_PERFT_DEPTH = 64
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Game:
+    """A game for two who take turns. Its three functions, and `irreversible`, are compiled by Numba.
+
+    A state is four integers: the mover's pieces as bits, the opponent's, a word for the game's own use
+    (kings, in checkers), and the mover's colour, 0 or 1. A move is a non-negative integer.
+    """
+
+    name: str
+    start: State = (0, 0, 0, 0)
+    legal_moves: Callable[[State, Ints], int]
+    """Writes the moves into the array and returns their number, which is 0 once the game is over."""
+    play: Callable[[State, int], State]
+    """The state after a move, as the next mover sees it."""
+    status: Callable[[State], int]
+    """LOST, DRAWN or WON for the side to move; else PLAYING, or FORCED where a search must go on."""
+    grid: Sequence[Sequence[int | None]]
+    """The bit of each cell, in rows from the top; None where no piece can stand."""
+    turns: bool = False
+    """Whether the second colour's states show the board turned round."""
+    sides: tuple[str, str] = ("X", "O")
+    symbols: tuple[str, str] = ("X", "O")
+    """Each side's piece in a diagram. A second letter is for a piece whose bit is set in the third word."""
+    irreversible: Callable[[State, int], bool] | None = None
+    """Whether no earlier board can recur after this move. By default none ever can."""
+    repetitions: int = 0
+    """The game is drawn when a board occurs this many times."""
+    reversible_plies: int = 0
+    """The game is drawn after this many reversible plies in a row."""
+    count_moves: Callable[[State], int] | None = None
+    """A quicker way to the number of legal moves, for `perft`."""
+    opening_plies: int = 2
+    """The number of random plies that makes a varied and still fair opening."""
+    write_move: Callable[[State, int], str] | None = None
+    """By default a move is written as its number, counting from 1."""
+    read_move: Callable[[State, str, Iterable[int]], list[int]] | None = None
+    """Those of the legal moves that a text can mean. By default, the one that is written so."""
+    write_state: Callable[[State], str] | None = None
+    """By default a position is written as the moves played."""
+    read_state: Callable[[str], State] | None = None
+
+    def position(self, text: str | None = None) -> Position:
+        """The initial position, or the one that `text` describes."""
+        return Position(self, self.start) if text is None else read_position(self, text)
+
+    def perft(self, depth: int, position: Position | None = None) -> int:
+        """The number of ways to play exactly `depth` plies, with no draw rules."""
+        if not 0 <= depth <= MAX_PERFT_DEPTH:
+            raise ValueError(f"The depth of perft must be from 0 to {MAX_PERFT_DEPTH}, not {depth}.")
+        state = self.start if position is None else self.state_of(position)
+        counter = kernels.COUNT_MOVES.address(self.count_moves) if self.count_moves else 0
+        return kernels.perft(self.rules, counter, state, operator.index(depth)) if depth else 1
+
+    def random_games(self, games: int, seed: int = 0) -> int:
+        """Plays games of uniformly random moves, on one thread. Returns the number of plies played."""
+        if games < 0:
+            raise ValueError(f"The number of games cannot be negative, and is {games}.")
+        line = np.tile(np.array(self.start, np.int64), (MAX_PLIES + 1, 1))
+        return kernels.random_games(self.rules, line, operator.index(games), key_for(seed, "random games"))
+
+    def state_of(self, position: Position) -> State:
+        """The state of a position, which must be of this game."""
+        if not isinstance(position, Position):
+            raise TypeError(f"Expected a position of {self.name}, from its position(), not {position!r}.")
+        if position.game.name != self.name:
+            raise ValueError(f"This is a position of {position.game.name}, not of {self.name}.")
+        return position.state
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The game as kernels take it. Compiles it, the first time."""
+        return Rules(
+            kernels.LEGAL_MOVES.address(self.legal_moves),
+            kernels.PLAY.address(self.play),
+            kernels.STATUS.address(self.status),
+            kernels.IRREVERSIBLE.address(self.irreversible) if self.irreversible else 0,
+            self.repetitions,
+            self.reversible_plies,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Game {self.name}>"
+
+    def __deepcopy__(self, memo: object) -> "Game":
+        return self
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # addresses do not travel
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        from boardlearn_envs import GAMES
+
+        # A built-in game travels by name, so that the other side uses its own cached kernels.
+        return (_built_in, (self.name,)) if GAMES.get(self.name) is self else super().__reduce_ex__(protocol)
+
+
+def _built_in(name: str) -> Game:
+    from boardlearn_envs import GAMES
+
+    return GAMES[name]

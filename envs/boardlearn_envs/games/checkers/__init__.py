@@ -1,0 +1,31 @@
+"""English checkers, also called draughts."""
+
+from boardlearn_envs.game import Game
+from boardlearn_envs.games.checkers import notation, rules
+
+# Black's side is at the bottom, so square 1 is at the bottom right.
+GRID = [
+    [notation.bit_of(32 - 4 * row - column // 2, 0) if (row + column) % 2 else None for column in range(8)]
+    for row in range(8)
+]
+
+checkers = Game(
+    name="checkers",
+    start=notation.read_fen("B:W21-32:B1-12"),
+    legal_moves=rules.legal_moves,
+    play=rules.play,
+    status=rules.status,
+    grid=GRID,
+    turns=True,
+    sides=("Black", "White"),
+    symbols=("bB", "wW"),
+    irreversible=rules.irreversible,
+    repetitions=3,
+    reversible_plies=80,
+    count_moves=rules.count_moves,
+    opening_plies=4,
+    write_move=notation.write_move,
+    read_move=notation.read_move,
+    write_state=notation.write_fen,
+    read_state=notation.read_fen,
+)

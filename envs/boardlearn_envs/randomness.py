@@ -1,0 +1,57 @@
+"""Random numbers for compiled code (SplitMix64).
+
+Every game has a stream of its own, made from a key and the game's number, so that no result depends on
+which worker played it.
+"""
+
+import hashlib
+import operator
+
+import numpy as np
+from numba import int64
+from numpy.typing import NDArray
+
+from boardlearn_envs.bits import shift_down
+from boardlearn_envs.compiler import inline, stack_array
+
+Stream = NDArray[np.int64]  # one word
+
+_GAMMA, _MIX_1, _MIX_2 = (n - 2**64 for n in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+
+new_stream = stack_array(int64, 1)
+
+
+def key_for(seed: int, purpose: str) -> int:
+    """Unrelated keys for the different uses of one seed."""
+    digest = hashlib.sha256(f"{operator.index(seed)} {purpose}".encode()).digest()
+    return int.from_bytes(digest[:8]) >> 1
+
+
+@inline
+def mix(word: int) -> int:
+    """A word in which every bit depends on every bit of this one."""
+    word = (word ^ shift_down(word, 30)) * _MIX_1
+    word = (word ^ shift_down(word, 27)) * _MIX_2
+    return word ^ shift_down(word, 31)
+
+
+@inline
+def restart(stream: Stream, key: int, number: int) -> None:
+    stream[0] = mix(key ^ mix(number))
+
+
+@inline
+def _draw(stream: Stream) -> int:
+    """32 random bits."""
+    stream[0] = np.uint64(stream[0]) + np.uint64(_GAMMA)  # unsigned, since a signed sum must not overflow
+    return shift_down(mix(stream[0]), 32)
+
+
+@inline
+def below(stream: Stream, limit: int) -> int:
+    return _draw(stream) * limit >> 32
+
+
+@inline
+def chance(stream: Stream, probability: float) -> bool:
+    return _draw(stream) < probability * 2.0**32

@@ -1,0 +1,180 @@
+"""Any game's rules as compiled code sees them, and the kernels that need nothing else."""
+
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba import boolean, int64
+from numpy.typing import NDArray
+
+from boardlearn_envs.compiler import Interface, inline, kernel, recursive, stack_array
+from boardlearn_envs.randomness import Stream, below, new_stream, restart
+
+State = tuple[int, int, int, int]
+"""A board as its mover sees it: own pieces, opposing pieces, a word for the game's use, and the colour."""
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+States = NDArray[np.int64]  # a row of four words for each board
+
+# A board's status. The first three end the game, and are its result for the side to move.
+LOST, DRAWN, WON, PLAYING, FORCED = -1, 0, 1, 2, 3
+MAX_MOVES = 256  # on one board
+MAX_PLIES = 1000  # in one game, which is then cut short
+
+STATE: Any = numba.types.UniTuple(int64, 4)
+LEGAL_MOVES = Interface(int64, STATE, int64[::1])
+PLAY = Interface(STATE, STATE, int64)
+STATUS = Interface(int64, STATE)
+IRREVERSIBLE = Interface(boolean, STATE, int64)
+COUNT_MOVES = Interface(int64, STATE)
+_legal_moves, _play, _status = LEGAL_MOVES.call, PLAY.call, STATUS.call
+_irreversible, _count_moves = IRREVERSIBLE.call, COUNT_MOVES.call
+
+move_buffer = stack_array(int64, MAX_MOVES + 8)  # with room to pad the moves to a whole vector
+
+
+class Rules(NamedTuple):
+    """The addresses of a game's functions, and its draw rules. Zero means that it has none."""
+
+    legal_moves: int
+    play: int
+    status: int
+    irreversible: int
+    repetitions: int
+    reversible_plies: int
+
+
+@inline
+def legal_moves(rules: Rules, state: State, moves: Ints) -> int:
+    count: int = _legal_moves(rules.legal_moves, (state, moves))
+    if not 0 <= count <= MAX_MOVES:
+        raise ValueError("The game's legal_moves() must return the number of moves that it wrote.")
+    return count
+
+
+@inline
+def play(rules: Rules, state: State, move: int) -> State:
+    after: State = _play(rules.play, (state, move))
+    return after
+
+
+@inline
+def status(rules: Rules, state: State) -> int:
+    condition: int = _status(rules.status, (state,))
+    return condition
+
+
+@inline
+def irreversible(rules: Rules, state: State, move: int) -> bool:
+    return rules.irreversible == 0 or _irreversible(rules.irreversible, (state, move))
+
+
+@inline
+def load(states: States, row: int) -> State:
+    return states[row, 0], states[row, 1], states[row, 2], states[row, 3]
+
+
+@inline
+def store(states: States, row: int, state: State) -> None:
+    states[row, 0], states[row, 1], states[row, 2], states[row, 3] = state
+
+
+@inline
+def is_drawn(rules: Rules, line: States, since: int, now: int) -> bool:
+    """Whether a draw rule applies to row `now`, when no irreversible move was made after row `since`."""
+    if 0 < rules.reversible_plies <= now - since:
+        return True
+    if rules.repetitions == 0 or now - since < 2 * (rules.repetitions - 1):
+        return False
+    occurrences = 1
+    for row in range(now - 2, since - 1, -2):
+        differences = 0
+        for word in range(4):
+            differences |= line[row, word] ^ line[now, word]
+        occurrences += differences == 0
+    return occurrences >= rules.repetitions
+
+
+@inline
+def status_after(rules: Rules, line: States, since: int, now: int) -> int:
+    """A board's status with the draw rules applied. A loss on the board comes before them."""
+    condition = status(rules, load(line, now))
+    return DRAWN if condition >= PLAYING and is_drawn(rules, line, since, now) else condition
+
+
+@inline
+def random_move(rules: Rules, state: State, stream: Stream) -> int:
+    moves = move_buffer()
+    move: int = moves[below(stream, legal_moves(rules, state, moves))]
+    return move
+
+
+@inline
+def play_out(rules: Rules, line: States, stream: Stream) -> tuple[int, int]:
+    """Plays at random from `line[0]`. Gives the number of plies, and the result for the side that began."""
+    moves, state, since, ply = move_buffer(), load(line, 0), 0, 0
+    while True:
+        count = legal_moves(rules, state, moves)
+        if count == 0:
+            return ply, status(rules, state) * (-1 if ply % 2 else 1)
+        if ply == len(line) - 1 or is_drawn(rules, line, since, ply):
+            return ply, DRAWN
+        move = moves[below(stream, count)]
+        ply += 1
+        since = ply if irreversible(rules, state, move) else since
+        state = play(rules, state, move)
+        store(line, ply, state)
+
+
+@kernel
+def random_games(rules: Rules, line: States, games: int, key: int) -> int:
+    stream, plies = new_stream(), 0
+    for number in range(games):
+        restart(stream, key, number)
+        plies += play_out(rules, line, stream)[0]
+    return plies
+
+
+@recursive
+def _leaves(rules: Rules, counter: int, state: State, depth: int) -> int:
+    moves = move_buffer()
+    count = legal_moves(rules, state, moves)
+    if depth == 1:
+        return count
+    total = 0
+    for i in range(count):
+        after = play(rules, state, moves[i])
+        if depth == 2 and counter:
+            total += _count_moves(counter, (after,))
+        else:
+            total += _leaves(rules, counter, after, depth - 1)
+    return total
+
+
+@kernel
+def perft(rules: Rules, counter: int, state: State, depth: int) -> int:
+    """`counter` is the address of the game's `count_moves`, or 0."""
+    return _leaves(rules, counter, state, depth)
+
+
+@kernel
+def successors(rules: Rules, state: State, moves: Ints, boards: States, resets: Bools) -> int:
+    """Fills in a board's moves, the boards that they lead to, and which are irreversible."""
+    count = legal_moves(rules, state, moves)
+    for i in range(count):
+        store(boards, i, play(rules, state, moves[i]))
+        resets[i] = irreversible(rules, state, moves[i])
+    return count
+
+
+@kernel
+def statuses(rules: Rules, states: States, conditions: Ints) -> None:
+    for row in range(len(states)):
+        conditions[row] = status(rules, load(states, row))
+
+
+@kernel
+def last_status(rules: Rules, line: States) -> int:
+    """The status of the last of these boards, between which every move was reversible."""
+    return status_after(rules, line, 0, len(line) - 1)
