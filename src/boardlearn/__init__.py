@@ -4,13 +4,51 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from boardlearn.arena.matches import Match as Match
+    from boardlearn.arena.matches import match as match
+    from boardlearn.arena.roster import player as player
+    from boardlearn.critics import Example as Example
+    from boardlearn.critics import Examples as Examples
+    from boardlearn.critics import LambdaCritic as LambdaCritic
+    from boardlearn.critics import OutcomeCritic as OutcomeCritic
+    from boardlearn.critics import SuccessorCritic as SuccessorCritic
+    from boardlearn.features import Features as Features
+    from boardlearn.features import features_for as features_for
+    from boardlearn.generators import InitialBoard as InitialBoard
+    from boardlearn.generators import RandomBoards as RandomBoards
+    from boardlearn.generators import RandomOpenings as RandomOpenings
+    from boardlearn.generators import UnplayedMoves as UnplayedMoves
     from boardlearn.learners import LMS as LMS
+    from boardlearn.learners import ConvergenceWarning as ConvergenceWarning
+    from boardlearn.learners import DivergenceError as DivergenceError
     from boardlearn.learners import GradientDescent as GradientDescent
     from boardlearn.learners import NormalEquation as NormalEquation
+    from boardlearn.performance.selfplay import SelfPlay as SelfPlay
+    from boardlearn.schedule import Round as Round
+    from boardlearn.schedule import rounds as rounds
+    from boardlearn.traces import Trace as Trace
+    from boardlearn.traces import Traces as Traces
+    from boardlearn.training.run import Interrupted as Interrupted
+    from boardlearn.training.run import Run as Run
+    from boardlearn.training.run import train as train
+    from boardlearn.value import Value as Value
+    from boardlearn.weights import load as load
+    from boardlearn.weights import save as save
 
 # Names load on first use, so that the learners, chapter 2 and `--help` never wait for a game.
 _HOMES = {
-    "learners": ["LMS", "GradientDescent", "NormalEquation", "ConvergenceWarning", "DivergenceError"],
+    "arena.matches": ["Match", "match"],
+    "arena.roster": ["player"],
+    "critics": ["Example", "Examples", "LambdaCritic", "OutcomeCritic", "SuccessorCritic"],
+    "features": ["Features", "features_for"],
+    "generators": ["InitialBoard", "RandomBoards", "RandomOpenings", "UnplayedMoves"],
+    "learners": ["LMS", "ConvergenceWarning", "DivergenceError", "GradientDescent", "NormalEquation"],
+    "performance.selfplay": ["SelfPlay"],
+    "schedule": ["Round", "rounds"],
+    "traces": ["Trace", "Traces"],
+    "training.run": ["Interrupted", "Run", "train"],
+    "value": ["Value"],
+    "weights": ["load", "save"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 

@@ -1,0 +1,49 @@
+"""From the results of paired games to a score's interval, and to Elo."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import brentq
+
+PAIR_SCORES = np.linspace(0, 1, 5)  # from two losses to two wins
+HALF_CHI_SQUARED_95 = 1.959964**2 / 2
+_EDGE = 1e-12
+
+
+def elo(score: float) -> float:
+    """The difference in rating that makes this the expected score. It is infinite at 0 and 1."""
+    return 400 * math.log10(score / (1 - score)) if 0 < score < 1 else math.copysign(math.inf, score - 0.5)
+
+
+def expected_score(difference: float) -> float:
+    return float(1 / (1 + 10 ** (-difference / 400)))
+
+
+def surprise(pairs: Sequence[int], score: float) -> float:
+    """The log-likelihood that is lost by supposing this true score. `pairs` counts each of PAIR_SCORES.
+
+    The likeliest distribution with that mean has pᵢ ∝ nᵢ / (1 + t (xᵢ − score)) for some tilt t. It may put
+    weight on a result that never occurred, so even a clean sweep has an interval.
+    """
+    counts = np.array(pairs, float)
+    gaps = PAIR_SCORES - score
+
+    def slope(tilt: float) -> float:
+        return float(counts @ (gaps / (1 + tilt * gaps)))
+
+    low, high = -(1 - _EDGE) / (1 - score), (1 - _EDGE) / score
+    tilt = low if slope(low) <= 0 else high if slope(high) >= 0 else brentq(slope, low, high, maxiter=500)
+    return float(counts @ np.log1p(tilt * gaps))
+
+
+def interval(pairs: Sequence[int]) -> tuple[float, float]:
+    """The 95% profile-likelihood interval of the true score."""
+    mean = min(max(float(np.average(PAIR_SCORES, weights=pairs)), _EDGE), 1 - _EDGE)
+
+    def excess(score: float) -> float:
+        return surprise(pairs, score) - HALF_CHI_SQUARED_95
+
+    low = brentq(excess, _EDGE, mean, xtol=1e-9) if excess(_EDGE) > 0 else 0.0
+    high = brentq(excess, mean, 1 - _EDGE, xtol=1e-9) if excess(1 - _EDGE) > 0 else 1.0
+    return low, high

@@ -1,0 +1,99 @@
+"""Players by name: `WHO` or `WHO@SEARCH`."""
+
+from collections.abc import Iterable
+from os import PathLike, fspath
+from pathlib import Path
+
+from boardlearn.features import Features, built_in_features, features_for
+from boardlearn.performance.players import CompiledPlayer, Player, Search, random_player
+from boardlearn.user_code import game_for
+from boardlearn.value import Value
+from boardlearn.weights import load
+from boardlearn_envs import Game, checkers
+
+Who = str | PathLike[str] | Value | Player
+
+DEFAULT_SEARCH = "4"
+NAMES = ("random", "material", "handset")
+
+
+def player(
+    who: Who,
+    *,
+    game: Game | str | None = None,
+    search: str | int | None = None,
+    features: Features | str | None = None,
+    seed: int = 0,
+) -> Player:
+    """The player with this name or this Ṽ. Equal moves are chosen at random from the seed.
+
+    `game` defaults to that of the weights, or else to checkers. `search` applies where the name has no `@`.
+    `features` are for weights that were made with a user's own.
+    """
+    game = None if game is None else game_for(game)
+    if isinstance(who, Value | CompiledPlayer) and game and who.game.name != game.name:
+        raise ValueError(f"{who!r} plays {who.game.name}, not {game.name}.")
+    if isinstance(who, Value):
+        return _searcher("Ṽ", who, search, seed)
+    if isinstance(who, Player):
+        return who
+    if not isinstance(who, str | PathLike):
+        raise TypeError(f"A player is a name, a Ṽ or an object with choose(position), not {who!r}.")
+    name, suffix = _split(fspath(who))
+    if name.lower() in NAMES:
+        return _built_in(name.lower(), suffix, search, game or checkers, features, seed)
+    if not name or not Path(name).exists():
+        raise ValueError(
+            f"{name!r} is no player. Give a weights file, a run's folder or one of: {', '.join(NAMES)}."
+        )
+    return _searcher(
+        name, load(name, game=game, features=features), search if suffix is None else suffix, seed
+    )
+
+
+def game_of(players: Iterable[Who], features: Features | str | None = None) -> Game:
+    """The game of the first of these players that is tied to one, or else checkers."""
+    for who in players:
+        if isinstance(who, str | PathLike):
+            name, _ = _split(fspath(who))
+            if name and name.lower() not in NAMES and Path(name).exists():
+                return load(name, features=features).game
+        elif isinstance(game := getattr(who, "game", None), Game):
+            return game
+    return checkers
+
+
+def _split(text: str) -> tuple[str, str | None]:
+    name, at, suffix = text.rpartition("@")
+    return (name, suffix) if at and not Path(text).exists() else (text, None)  # a path may hold an @
+
+
+def _searcher(name: str, value: Value, search: str | int | None, seed: int) -> CompiledPlayer:
+    how = Search.parse(DEFAULT_SEARCH if search is None else search)
+    return CompiledPlayer(value.game, f"{name}@{how}", how, value, seed=seed)
+
+
+def _built_in(
+    name: str,
+    suffix: str | None,
+    search: str | int | None,
+    game: Game,
+    features: Features | str | None,
+    seed: int,
+) -> Player:
+    if name == "random":
+        if suffix is not None:
+            raise ValueError(f"{name} does not search, so it takes no @{suffix}.")
+        return random_player(game, seed)
+    value = guessed_value(name, game, features)
+    if value is None:
+        raise ValueError(f"{game.name} has no {name} player.")
+    return _searcher(name, value, search if suffix is None else suffix, seed)
+
+
+def guessed_value(name: str, game: Game, features: Features | str | None = None) -> Value | None:
+    """The weights of `handset` or `material`. A user's features supply them only where the game has none."""
+    for candidate in [*built_in_features(game), features_for(game, features)]:
+        if name in candidate.players:
+            return Value(candidate, candidate.players[name])
+    return None

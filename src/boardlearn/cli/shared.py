@@ -1,0 +1,50 @@
+"""What the commands for games have in common."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from boardlearn.cli.output import columns
+
+if TYPE_CHECKING:
+    from boardlearn.arena.matches import Match
+
+Json = Annotated[bool, Parameter(help="Print one JSON object in place of the report.", show_default=False)]
+Workers = Annotated[
+    int | None,
+    Parameter(help="Threads that play games; by default, one for each core. Results do not depend on it."),
+]
+GameName = Annotated[
+    str | None,
+    Parameter(
+        help="checkers, tictactoe, connect-four or file.py:name. By default that of the weights, or checkers."
+    ),
+]
+FeaturesName = Annotated[
+    str | None, Parameter(help="file.py:name, for weights that were made with your own features.")
+]
+
+
+def compile_notice() -> AbstractContextManager[None]:
+    from tqdm import tqdm
+
+    from boardlearn.compiling import on_first_compile
+
+    notice = "Compiling to machine code. Built-in parts are compiled once, and kept for later runs."
+    return on_first_compile(lambda: tqdm.write(notice, file=sys.stderr))
+
+
+def match_table(matches: Iterable["Match"]) -> str:
+    from boardlearn.arena.matches import signed
+
+    rows = [["player", "opponent", "won", "drawn", "lost", "distinct", "score", "Elo", "95% interval"]]
+    for match in matches:
+        counts = map(str, (match.wins, match.draws, match.losses, match.distinct_games))
+        interval = " to ".join(map(signed, match.elo_interval))
+        rows.append(
+            [match.player, match.opponent, *counts, f"{match.score:.3f}", signed(match.elo), interval]
+        )
+    return columns(rows, "<<>>>>>>>")

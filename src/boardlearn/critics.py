@@ -1,0 +1,136 @@
+"""The critic turns traces into training examples ⟨b, V_train(b)⟩."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from boardlearn.features.base import Rows
+from boardlearn.traces import Traces
+from boardlearn.value import WON_VALUE, Value
+from boardlearn_envs import Position
+from boardlearn_envs.compiler import kernel
+from boardlearn_envs.rules import Bools, Floats, Ints
+
+
+class Example(NamedTuple):
+    """⟨b, V_train(b)⟩"""
+
+    board: Position
+    x: Floats
+    v_train: float
+
+    def __repr__(self) -> str:
+        b = f"⟨{', '.join(f'{x:g}' for x in self.x)}⟩" if len(self.x) <= 16 else str(self.board)
+        return f"⟨{b}, {self.v_train:.4g}⟩".replace("-", "−")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Examples:
+    """A row of X holds a board's features, with no column of ones, and y holds its V_train."""
+
+    X: Rows
+    y: Floats
+    traces: Traces
+    boards: Ints
+    """Where in the traces each example's board is."""
+
+    @classmethod
+    def of(cls, traces: Traces, value: Value, targets: Floats) -> "Examples":
+        """An example for each board on which the learner moved, unless its target is NaN.
+
+        Targets are clipped to V's range. A game's last board is left out: no search asks Ṽ about it, and as
+        it is nearly always lost for its mover, it would teach that having the move is bad.
+        """
+        X, y = traces.rows(value.features), np.clip(targets, -WON_VALUE, WON_VALUE)
+        keep = traces.learns & ~np.isnan(y)
+        keep[traces.ends] = False
+        rows = np.flatnonzero(keep)
+        X = X.take(rows, axis=0) if isinstance(X, np.ndarray) else X[rows]
+        return cls(X, y.take(rows), traces, rows)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, row: int) -> Example:
+        board = self.traces.position(self.boards[row])
+        x = self.X[row] if isinstance(self.X, np.ndarray) else self.X[[row]].toarray()[0]
+        return Example(board, x, float(self.y[row]))
+
+    def __iter__(self) -> Iterator[Example]:
+        return (self[row] for row in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} examples of {self.traces.game.name}>"
+
+
+class Critic(Protocol):
+    def __call__(self, traces: Traces, value: Value, /) -> Examples: ...
+
+
+def _estimates(traces: Traces, value: Value) -> Floats:
+    """Ṽ of each board, except that a game's last board has its result, if there is one."""
+    estimates = value.of_rows(traces.rows(value.features))
+    finished = ~np.isnan(traces.results)
+    estimates[traces.ends[finished]] = WON_VALUE * traces.results[finished]
+    return estimates
+
+
+@dataclass(frozen=True)
+class SuccessorCritic:
+    """V_train(b) ← Ṽ(Successor(b)), the next board on which the same side moves (Mitchell, eq. 1.1)."""
+
+    def __call__(self, traces: Traces, value: Value) -> Examples:
+        estimates, ends = _estimates(traces, value), traces.ends
+        targets = np.empty_like(estimates)
+        targets[:-2] = estimates[2:]
+        targets[ends - 1] = 0.0 - estimates[ends]  # the game ends before the reply
+        return Examples.of(traces, value, targets)
+
+
+@dataclass(frozen=True)
+class OutcomeCritic:
+    """V_train(b) ← the game's result. A game that was cut short teaches nothing."""
+
+    def __call__(self, traces: Traces, value: Value) -> Examples:
+        return Examples.of(traces, value, WON_VALUE * traces.outcomes)
+
+
+@dataclass(frozen=True)
+class LambdaCritic:
+    """V_train(b) ← the λ-return: (1 − λ) of what search made of b, and λ of the next board's return.
+
+    λ = 0 trusts the search, and λ = 1 the result. A return stops at an exploring move.
+    """
+
+    lambda_: float = 0.7
+    quiet_only: bool = False
+    """Leaves out boards with a capture pending, of which a search never asks Ṽ."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.lambda_ <= 1:
+            raise ValueError(f"λ must be from 0 to 1, not {self.lambda_}.")
+
+    def __call__(self, traces: Traces, value: Value) -> Examples:
+        searched, ends = traces.values.copy(), traces.ends
+        searched[ends] = WON_VALUE * traces.results
+        unknown = np.isnan(searched)
+        if unknown.any():  # with no search, a board is worth the move that was played from it
+            estimates = _estimates(traces, value)
+            one_ply = 0.0 - np.roll(estimates, -1)
+            one_ply[ends] = estimates[ends]
+            searched[unknown] = one_ply[unknown]
+        targets = np.clip(searched, -WON_VALUE, WON_VALUE)
+        _blend_backwards(targets, traces.explored, traces.offsets, float(self.lambda_))
+        if self.quiet_only:
+            targets[~traces.quiet] = np.nan
+        return Examples.of(traces, value, targets)
+
+
+@kernel
+def _blend_backwards(targets: Floats, explored: Bools, offsets: Ints, lambda_: float) -> None:
+    for game in range(len(offsets) - 1):
+        for board in range(offsets[game + 1] - 2, offsets[game] - 1, -1):
+            if not explored[board]:
+                targets[board] = (1 - lambda_) * targets[board] - lambda_ * targets[board + 1]

@@ -1,0 +1,74 @@
+"""Features x₁…xₙ of a board, as Python and as compiled code see them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from boardlearn.features.kernels import BEST_MOVES, ESTIMATE, MAX_ACTIVE, Kernels, dense_kernels
+from boardlearn_envs import Game
+from boardlearn_envs.rules import Floats, States
+
+Rows = Floats | csr_array
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Features:
+    """A few named numbers that describe a board, for its side to move."""
+
+    game: Game
+    names: Sequence[str]
+    extract: Callable[..., Any]
+    """`extract(state, x)` fills in x, which starts as zeros. Numba compiles it."""
+    name: str = "custom"
+    players: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """Weights w₀…wₙ for the players `handset` and `material`."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """Training settings that suit these features better than the general defaults."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.names, str) or not 0 < len(set(self.names)) == len(self.names) <= MAX_ACTIVE:
+            raise ValueError(f"Features need a list of 1 to {MAX_ACTIVE} names, all different.")
+
+    @property
+    def layout(self) -> list[str]:
+        """What a weights file records of these features."""
+        return list(self.names)
+
+    def rows(self, states: States) -> Rows:
+        """X: a row of features for each state."""
+        X = np.zeros((len(states), len(self.names)))
+        self._kernels.fill(np.ascontiguousarray(states, np.int64), X)
+        return X
+
+    @cached_property
+    def addresses(self) -> tuple[int, int]:
+        """Those of Ṽ on these features: for one board, and for every move from it."""
+        return ESTIMATE.address(self._kernels.estimate), BEST_MOVES.address(self._kernels.best_moves)
+
+    @cached_property
+    def _kernels(self) -> Kernels:
+        return dense_kernels(self.game, self.extract, len(self.names))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"<Features {self.name} of {self.game.name}>"
+
+    def __deepcopy__(self, memo: object) -> "Features":
+        return self
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        from boardlearn.features import features_for, is_built_in
+
+        # Built-in features travel by name, so that the other side uses its own cached kernels.
+        return (
+            (features_for, (self.game, self.name)) if is_built_in(self) else super().__reduce_ex__(protocol)
+        )

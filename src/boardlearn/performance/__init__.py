@@ -1,0 +1,1 @@
+"""The performance system: it plays the games."""

@@ -1,0 +1,68 @@
+"""A player as compiled code sees it."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numba import float64, int64
+
+from boardlearn.value import CompiledValue
+from boardlearn_envs.compiler import Interface, inline, kernel
+from boardlearn_envs.randomness import Stream, chance, restart
+from boardlearn_envs.rules import Rules, States, load, random_move
+
+NO_VALUE = CompiledValue(0, 0, np.zeros(1))
+
+
+class Agent(NamedTuple):
+    strategy: int
+    """The address of `strategy(rules, agent, line, stream)`, which gives a move and the board's value.
+
+    `line` holds the boards since the last irreversible move, and ends with the one to move on.
+    """
+    effort: int
+    """The strategy's plies, playouts or microseconds."""
+    exploration: float
+    value: CompiledValue
+
+
+STRATEGY = Interface(
+    numba.types.Tuple((int64, float64)),
+    numba.typeof(Rules(0, 0, 0, 0, 0, 0)),
+    numba.typeof(Agent(0, 0, 0.0, NO_VALUE)),
+    int64[:, ::1],
+    int64[::1],
+)
+_strategy = STRATEGY.call
+
+
+@inline
+def at_random(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+    return random_move(rules, load(line, len(line) - 1), stream), np.nan
+
+
+@inline
+def decide(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float, bool]:
+    """The move, the board's value, and whether the move is exploration and not the strategy's choice."""
+    best, value = _strategy(agent.strategy, (rules, agent, line, stream))
+    move = best
+    if agent.exploration > 0 and chance(stream, agent.exploration):
+        move = random_move(rules, load(line, len(line) - 1), stream)
+    return move, value, move != best
+
+
+@kernel
+def decide_once(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float, bool]:
+    return decide(rules, agent, line, stream)
+
+
+@kernel
+def _restart(stream: Stream, key: int, number: int) -> None:
+    restart(stream, key, number)
+
+
+def stream_for(key: int, number: int) -> Stream:
+    """The random stream that compiled code would give the game with this number."""
+    stream = np.zeros(1, np.int64)
+    _restart(stream, key, number)
+    return stream

@@ -1,0 +1,170 @@
+"""Playing batches of games between two players, and recording their traces."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from boardlearn.features.base import Features
+from boardlearn.performance.agents import Agent, decide, stream_for
+from boardlearn.performance.players import CompiledPlayer, Player, name_of
+from boardlearn.performance.workers import Workers
+from boardlearn.traces import NO_MOVE, Traces
+from boardlearn_envs import Game, IllegalMoveError, Position
+from boardlearn_envs.compiler import kernel
+from boardlearn_envs.randomness import new_stream, restart
+from boardlearn_envs.rules import (
+    FORCED,
+    MAX_PLIES,
+    PLAYING,
+    Bools,
+    Floats,
+    Ints,
+    Rules,
+    States,
+    irreversible,
+    load,
+    play,
+    status_after,
+    store,
+)
+
+_USUAL_PLIES = 128  # room that is set aside for each game; longer ones only cost a second call
+
+
+@dataclass(frozen=True)
+class Task:
+    """Games for a worker to play. `player` has the first colour in games with even numbers."""
+
+    game: Game
+    player: Player
+    opponent: Player
+    starts: States
+    key: int
+    first: int
+    """The number of the first game."""
+    max_plies: int = MAX_PLIES
+    features: Features | None = None
+    """If given, the worker also works out these features of every board."""
+
+    def part(self, begin: int, end: int) -> "Task":
+        return replace(self, starts=self.starts[begin:end], first=self.first + begin)
+
+
+def spread(task: Task, workers: Workers) -> Traces:
+    """Plays a task's games on all the workers. A player written in Python plays them one after another."""
+    if not isinstance(task.player, CompiledPlayer) or not isinstance(task.opponent, CompiledPlayer):
+        return play_games(task)
+    # Deep searches get short tasks, which share out evenly and let Ctrl-C through.
+    effort = max(task.player.search.effort, task.opponent.search.effort)
+    size = max(1, min(-(-len(task.starts) // workers.count), 512 >> min(effort + effort // 2, 9)))
+    parts = [task.part(begin, begin + size) for begin in range(0, len(task.starts), size)]
+    return Traces.join(workers.map(play_games, parts))
+
+
+def play_games(task: Task) -> Traces:
+    if isinstance(task.player, CompiledPlayer) and isinstance(task.opponent, CompiledPlayer):
+        agents, parts, done = (task.player.agent(), task.opponent.agent()), [], 0
+        while done < len(task.starts):
+            parts.append(_play_compiled(task.part(done, len(task.starts)) if done else task, agents))
+            done += len(parts[-1])
+    else:
+        parts = [_play_in_python(task, row) for row in range(len(task.starts))]
+    traces = Traces.join(parts)
+    if task.player is not task.opponent:
+        learns = traces.states[:, 3] == np.repeat(
+            (task.first + np.arange(len(traces))) % 2, np.diff(traces.offsets)
+        )
+        traces = replace(traces, learns=learns, values=np.where(learns, traces.values, np.nan))
+    return traces.with_rows(task.features) if task.features else traces
+
+
+class _Record(NamedTuple):
+    offsets: Ints
+    results: Floats
+    states: States
+    moves: Ints
+    values: Floats
+    explored: Bools
+    quiet: Bools
+
+
+def _play_compiled(task: Task, agents: tuple[Agent, Agent]) -> Traces:
+    """As many of the task's games as fit in one record."""
+    games = len(task.starts)
+    room = games * min(task.max_plies + 1, _USUAL_PLIES) + task.max_plies
+    record = _Record(
+        np.zeros(games + 1, np.int64),
+        np.empty(games),
+        np.empty((room, 4), np.int64),
+        np.empty(room, np.int64),
+        np.empty(room),
+        np.empty(room, np.bool_),
+        np.empty(room, np.bool_),
+    )
+    games = _play(task.game.rules, agents, task.starts, task.key, task.first, task.max_plies, record)
+    boards = record.offsets[games]
+    by_board = {name: getattr(record, name)[:boards] for name in _Record._fields[2:]}
+    return Traces(
+        task.game,
+        record.offsets[: games + 1],
+        record.results[:games],
+        learns=np.ones(boards, np.bool_),
+        **by_board,
+    )
+
+
+@kernel
+def _play(
+    rules: Rules,
+    agents: tuple[Agent, Agent],
+    starts: States,
+    key: int,
+    first: int,
+    max_plies: int,
+    record: _Record,
+) -> int:
+    states, stream = record.states, new_stream()
+    for game in range(len(starts)):
+        now = since = record.offsets[game]
+        if now + max_plies >= len(states):
+            return game
+        restart(stream, key, first + game)
+        state = load(starts, game)
+        while True:
+            store(states, now, state)
+            condition = status_after(rules, states, since, now)
+            record.quiet[now] = condition != FORCED
+            if condition < PLAYING or now - record.offsets[game] == max_plies:
+                break
+            agent = agents[(state[3] ^ (first + game)) & 1]
+            move, record.values[now], record.explored[now] = decide(
+                rules, agent, states[since : now + 1], stream
+            )
+            record.moves[now] = move
+            now += 1
+            since = now if irreversible(rules, state, move) else since
+            state = play(rules, state, move)
+        record.moves[now], record.values[now], record.explored[now] = NO_MOVE, np.nan, False
+        record.results[game] = condition if condition < PLAYING else np.nan
+        record.offsets[game + 1] = now + 1
+    return len(starts)
+
+
+def _play_in_python(task: Task, row: int) -> Traces:
+    number, notes = task.first + row, []
+    position, stream = Position(task.game, tuple(task.starts[row].tolist())), stream_for(task.key, number)
+    while position.outcome() is None and len(position.moves) < task.max_plies:
+        player = task.player if position.state[3] == number % 2 else task.opponent
+        if isinstance(player, CompiledPlayer):
+            move, value, explored = player.decide(position, stream)
+            position = position.play(move)
+        else:
+            value, explored = np.nan, False
+            try:
+                position = position.play(player.choose(position))
+            except IllegalMoveError as error:
+                raise IllegalMoveError(f"{name_of(player)}, in game {number + 1}: {error}") from error
+        notes.append((value, explored))
+    values, exploring = zip(*notes, (np.nan, False), strict=True)
+    return replace(Traces.from_positions([position]), values=np.array(values), explored=np.array(exploring))

@@ -1,0 +1,73 @@
+"""Choosing a move by Ṽ: greedily, or by alpha-beta to a fixed depth."""
+
+import numpy as np
+
+from boardlearn.features.kernels import BEST_MOVES, ESTIMATE, WIN
+from boardlearn.performance.agents import Agent
+from boardlearn.value import CompiledValue
+from boardlearn_envs.compiler import inline, recursive
+from boardlearn_envs.randomness import Stream, below
+from boardlearn_envs.rules import (
+    FORCED,
+    PLAYING,
+    Rules,
+    State,
+    States,
+    legal_moves,
+    load,
+    move_buffer,
+    play,
+    status,
+)
+
+MAX_DEPTH = 20
+MAX_EXTENSION = 64  # no capture sequence comes near this; it guards the stack against a faulty game
+
+_estimate, _best_moves = ESTIMATE.call, BEST_MOVES.call
+
+
+@inline
+def estimate(value: CompiledValue, state: State) -> float:
+    total: float = _estimate(value.estimate, (state, value.weights))
+    return total
+
+
+@inline
+def greedy(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+    """The book's way: the move whose next board Ṽ likes best."""
+    state, moves = load(line, len(line) - 1), move_buffer()
+    count = legal_moves(rules, state, moves)
+    ties, best = _best_moves(agent.value.best_moves, (state, moves, count, agent.value.weights))
+    return moves[below(stream, ties)], best
+
+
+@recursive
+def _alpha_beta(
+    rules: Rules, value: CompiledValue, state: State, depth: int, alpha: float, beta: float
+) -> float:
+    condition = status(rules, state)
+    if condition < PLAYING:
+        return condition * (WIN + depth)  # a sooner win is a better one
+    if depth <= (-MAX_EXTENSION if condition == FORCED else 0):
+        return estimate(value, state)
+    moves, best = move_buffer(), -np.inf
+    for i in range(legal_moves(rules, state, moves)):
+        after = play(rules, state, moves[i])
+        best = max(best, -_alpha_beta(rules, value, after, depth - 1, -beta, -max(alpha, best)))
+        if best >= beta:
+            break
+    return best
+
+
+@inline
+def alpha_beta(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+    """Minimax to `agent.effort` plies, and on while a capture is forced. It knows no draw rules."""
+    state, moves = load(line, len(line) - 1), move_buffer()
+    best_move, best = 0, -np.inf
+    for left in range(legal_moves(rules, state, moves), 0, -1):
+        pick = below(stream, left)  # a random order chooses fairly among equals
+        move, moves[pick] = moves[pick], moves[left - 1]
+        score = -_alpha_beta(rules, agent.value, play(rules, state, move), agent.effort - 1, -np.inf, -best)
+        if score > best:
+            best_move, best = move, score
+    return best_move, best

@@ -1,0 +1,47 @@
+"""Where games are played."""
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol, TypeVar
+
+import numba
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MAX_THREADS = 1024
+
+
+class Workers(Protocol):
+    @property
+    def count(self) -> int: ...
+
+    def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
+        """The results, in the order of the tasks."""
+
+
+class Threads:
+    """Threads in this process. Kernels release the GIL, so each keeps a core busy."""
+
+    def __init__(self, count: int | None = None) -> None:
+        self.count: int = numba.config.NUMBA_DEFAULT_NUM_THREADS if count is None else count  # type: ignore[attr-defined]
+        if not 1 <= self.count <= MAX_THREADS:
+            raise ValueError(f"workers must be from 1 to {MAX_THREADS}, not {count}.")
+
+    def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
+        if self.count == 1 or len(tasks) == 1:
+            return [function(task) for task in tasks]
+        return list(_pool(self.count, os.getpid()).map(function, tasks))
+
+
+@functools.cache
+def _pool(count: int, process: int) -> ThreadPoolExecutor:
+    """Threads are kept between rounds, but do not survive a fork."""
+    return ThreadPoolExecutor(count)
+
+
+def workers_for(workers: Workers | int | None) -> Workers:
+    """A number means that many threads, and None one for each core."""
+    return Threads(workers) if workers is None or isinstance(workers, int) else workers

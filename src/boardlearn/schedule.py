@@ -1,0 +1,44 @@
+"""A round: a batch of games played with one Ṽ."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from boardlearn_envs.randomness import key_for
+
+
+@dataclass(frozen=True)
+class Round:
+    """All of its randomness comes from the seed and its games' numbers, so it can be replayed anywhere."""
+
+    size: int
+    first: int = 0
+    """The number of games played before it."""
+    seed: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.first + self.size
+
+    def __str__(self) -> str:
+        return f"game {self.end:,}" if self.size == 1 else f"games {self.first + 1:,}–{self.end:,}"
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(key_for(self.seed, f"round {self.first}"))
+
+
+def rounds(games: int | None, size: int = 128, *, seed: int = 0, first: int = 0) -> Iterator[Round]:
+    """Rounds until `games` have been played, or for ever.
+
+    Games left over join the last round, because a batch learner would forget everything for a tiny one.
+    """
+    if size < 1:
+        raise ValueError(f"A round needs at least one game, not {size}.")
+    while games is None or first + 2 * size <= games:
+        yield Round(size, first, seed)
+        first += size
+    if first < games:
+        yield Round(games - first, first, seed)

@@ -1,0 +1,134 @@
+"""Traces: the histories of games, as flat arrays."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from boardlearn.features.base import Features, Rows
+from boardlearn_envs import Game, Position
+from boardlearn_envs.rules import FORCED, Bools, Floats, Ints, States, statuses
+
+NO_MOVE = -1
+
+
+class Trace(NamedTuple):
+    """One game."""
+
+    positions: list[Position]
+    result: int | None
+    """For the side to move in the last position. None if the game was cut short."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Traces:
+    """A batch of games. Game g has the boards `offsets[g]:offsets[g + 1]`, its last included."""
+
+    game: Game
+    offsets: Ints
+    results: Floats
+    """For each game: +1, 0 or −1 for the side to move on its last board, or NaN if it was cut short."""
+    states: States
+    moves: Ints
+    """For each board: the code of the move played, or −1 on a game's last board."""
+    values: Floats
+    """What the learner's search made of each board, or NaN where it did not search."""
+    explored: Bools
+    """Whether the move was exploration, and so says nothing of the board's value."""
+    quiet: Bools
+    """Whether no capture is pending."""
+    learns: Bools
+    """Whether the side to move is the learner's."""
+    features: Features | None = None
+    X: Rows | None = None
+    """Each board's features, if they have been worked out."""
+
+    @classmethod
+    def from_positions(
+        cls, ends: Sequence[Position], results: Sequence[int | None] | None = None
+    ) -> "Traces":
+        """The games that led to these positions. Give `results` for games that ended off the board."""
+        if not ends:
+            raise ValueError("Traces need at least one game.")
+        game, rows, moves = ends[0].game, [], []
+        for end in ends:
+            rows += [game.state_of(position) for position in end.history()]
+            moves += [*(move.code for move in end.moves), NO_MOVE]
+        states, conditions = np.array(rows, np.int64), np.empty(len(rows), np.int64)
+        statuses(game.rules, states, conditions)
+        return cls(
+            game,
+            offsets=np.cumsum([0, *(len(end.moves) + 1 for end in ends)]),
+            results=np.array([end.outcome() for end in ends] if results is None else results, np.float64),
+            states=states,
+            moves=np.array(moves, np.int64),
+            values=np.full(len(rows), np.nan),
+            explored=np.zeros(len(rows), np.bool_),
+            quiet=conditions != FORCED,
+            learns=np.ones(len(rows), np.bool_),
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["Traces"]) -> "Traces":
+        """The games of all the parts, in order."""
+        if len(parts) == 1:
+            return parts[0]
+        names = "results", "states", "moves", "values", "explored", "quiet", "learns"
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
+        features = parts[0].features
+        X = _stack([part.rows(features) for part in parts]) if features else None
+        return cls(parts[0].game, offsets, **arrays, features=features, X=X)
+
+    def with_rows(self, features: Features) -> "Traces":
+        return replace(self, features=features, X=self.rows(features))
+
+    def rows(self, features: Features) -> Rows:
+        """Each board's features."""
+        return self.X if self.X is not None and features is self.features else features.rows(self.states)
+
+    def position(self, board: int) -> Position:
+        return Position(self.game, tuple(self.states[board].tolist()))
+
+    @property
+    def ends(self) -> Ints:
+        """The index of each game's last board."""
+        return self.offsets[1:] - 1
+
+    @property
+    def plies(self) -> int:
+        return len(self.states) - len(self)
+
+    @property
+    def outcomes(self) -> Floats:
+        """For each board, its game's result for the side to move there."""
+        lengths = np.diff(self.offsets)
+        plies_left = np.repeat(self.ends, lengths) - np.arange(len(self.states))
+        results = np.repeat(self.results, lengths)
+        return np.where(plies_left % 2, 0.0 - results, results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __getitem__(self, number: int) -> Trace:
+        number = range(len(self))[number]
+        first, end, result = self.offsets[number], self.ends[number], self.results[number]
+        positions = [self.position(first)]
+        for code in self.moves[first:end].tolist():
+            positions.append(positions[-1].play(positions[-1].move_with(code)))
+        return Trace(positions, None if np.isnan(result) else int(result))
+
+    def __iter__(self) -> Iterator[Trace]:
+        return (self[number] for number in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<Traces of {len(self):,} games of {self.game.name}, {self.plies:,} plies>"
+
+
+def _stack(blocks: list[Any]) -> Rows:
+    stacked: Rows = (
+        np.concatenate(blocks) if isinstance(blocks[0], np.ndarray) else scipy.sparse.vstack(blocks)
+    )
+    return stacked

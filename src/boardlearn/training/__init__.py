@@ -1,0 +1,1 @@
+"""The learning loop, its settings, and a run's folder."""
