@@ -1,0 +1,79 @@
+"""`boardlearn concept`: Find-S and Candidate-Elimination on a table."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from boardlearn.cli.output import print_json, say
+
+
+def concept(
+    table: Path | None = None,
+    /,
+    *,
+    target: str | None = None,
+    positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    domains: Path | None = None,
+    classify: Path | None = None,
+    plot: Path | None = None,
+    steps: int = 20,
+    ignore: tuple[str, ...] = (),
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    json: bool = False,
+) -> None:
+    """Learn a concept from a table of examples.
+
+    Args:
+        table: A CSV file, a TSV file or a workbook, with an example in each row. By default, EnjoySport.
+        target: The column of labels. By default, the last.
+        positive: The positive label, unless the labels are like yes/no. Every other label is negative.
+        domains: A TOML file of attributes' values, as in Sky = ["Sunny", "Rainy"]. By default, those seen.
+        classify: A second table, of instances for the version space to vote on.
+        plot: Draw the version space to this .png, .svg or .pdf file.
+        steps: Trace so many examples, and then only the last and those that move S.
+        ignore: A column to leave out. May be repeated.
+        header: Whether TABLE's first row names the columns. By default, judged from the cells.
+        separator: What separates the cells: a character, tab or space. By default, detected.
+        encoding: The text's encoding, such as utf-8 or cp1252. By default, detected.
+        json: Print one JSON object.
+    """
+    from boardlearn.concept import Attributes, Conjunctions, LimitError, draw, read_examples
+    from boardlearn.concept.drawing import check_format
+    from boardlearn.concept.enjoysport import ENJOYSPORT, ENJOYSPORT_FILE
+    from boardlearn.concept.report import Report
+    from boardlearn.concept.tables import read_instances
+    from boardlearn.tables import read_table
+
+    if steps < 0:
+        raise ValueError("--steps cannot be negative.")
+    if plot:
+        check_format(plot)
+    rows = read_table(
+        table or ENJOYSPORT_FILE, header=header, ignore=ignore, separator=separator, encoding=encoding
+    )
+    target = rows.names[-1] if target is None else rows.find(target)
+    attributes, examples = read_examples(rows, target, positive=positive, domains=domains)
+    if not (table or domains):
+        attributes = Attributes({name: ENJOYSPORT.get(name, values) for name, values in attributes.items()})
+    say(rows.summary() if table else "The book's EnjoySport. Name a table to learn from your own examples.")
+    for name, reason in rows.left_out.items():
+        say(f"{name} is left out, because {reason}.")
+    new = []
+    if classify:
+        second = read_table(classify, like=rows.without(target), separator=separator, encoding=encoding)
+        new = list(read_instances(second, attributes, unseen=True))
+        say(second.summary())
+
+    report = Report(Conjunctions(attributes), examples, target, rows.row_numbers, new, steps)
+    if json:
+        print_json(report.as_json())
+    else:
+        print(report)
+    if report.limits:
+        raise LimitError(f"{' '.join(report.limits)} S is {report.version_space.S[0]}.")
+    if plot:
+        draw(report.version_space, plot)
+        say(f"Drew {plot}.")
