@@ -1,8 +1,10 @@
 """The normal equation: the θ that solves XᵀXθ = Xᵀy, found without an inverse."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from boardlearn.learners.base import Learner
 from boardlearn.learners.design import Design, correlation, cost, negligible
@@ -23,7 +25,11 @@ class NormalEquation(Learner):
     """
 
     def _fit(self, X: Rows, y: Floats) -> str | None:
-        self.costs_ = np.array([self._partial_fit(X, y, 0.0, np.zeros(X.shape[1]))])
+        # On many short rows BLAS's threads gain little, and on a busy machine they wait on each other
+        # for ten times as long as the work takes.
+        tall = X.size > 1_000_000 and X.shape[1] < 256
+        with threadpool_limits(1, "blas") if tall else nullcontext():
+            self.costs_ = np.array([self._partial_fit(X, y, 0.0, np.zeros(X.shape[1]))])
         if self.converged_:
             return None
         return "these sparse columns are too nearly dependent for XᵀX. Pass X as a dense array."
