@@ -30,7 +30,7 @@ TINY = 1e-300  # One over anything less could overflow.
 _VECTOR = types.Array(types.float64, 1, "C", readonly=True)
 _MATRIX = types.Array(types.float64, 2, "C", readonly=True)
 _INDICES = types.Array(types.int32, 1, "C", readonly=True)
-_CSR = types.Tuple((_VECTOR, _INDICES, _INDICES))  # type: ignore[no-untyped-call]
+_CSR = types.Tuple((_VECTOR, _INDICES, _INDICES))
 _PASS = _VECTOR, _INDICES, _MATRIX, types.float64, types.float64, types.float64[::1]
 
 
