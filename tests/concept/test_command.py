@@ -64,8 +64,14 @@ def test_a_missing_value_is_named_by_row_and_column(cli, row, message):
 
 
 def test_letter_case_and_stray_spaces_make_no_new_values(cli):
-    report = cli.report("concept", write(CLEAN + " SUNNY , weak, Yes\n"))
+    report = cli.report("concept", write(CLEAN + " SUNNY , ｗeak, Yes\n"))
     assert report["values"] == {"Sky": ["Rainy", "Sunny"], "Wind": ["Strong", "Weak"]}
+
+
+@pytest.mark.parametrize(("value", "twin"), [("Weak", "weak."), ("1", "1.0")])
+def test_values_that_may_be_one_are_not_guessed_at(cli, value, twin):
+    path = write(CLEAN.replace("Weak", value) + f"Sunny,{twin},yes\n")
+    assert f"row 5: Wind is '{twin}' here and '{value}' elsewhere" in cli.refusal("concept", path)
 
 
 def test_a_collapse_is_an_answer_that_names_the_conflict(cli):

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -19,14 +20,14 @@ def tidy(value: object) -> str:
 
 @lru_cache(maxsize=100_000, typed=True)
 def fold(value: object) -> str:
-    """Values that differ only in letter case or stray spaces fold alike, and are one value."""
-    return table.fold(unicodedata.normalize("NFC", str(value)))
+    """Values that differ only in letter case, width or stray spaces fold alike, and are one value."""
+    return table.fold(unicodedata.normalize("NFKC", str(value)))
 
 
 def checked(name: str, value: object) -> str:
     """`value` as text, unless it is missing. In an instance, `?` is never a wildcard."""
     text = "" if value is None or value != value else tidy(value)  # NaN is how pandas marks a gap
-    if text in ("", ANY, NONE):
+    if fold(text) in ("", ANY, NONE):
         shown = f"'{text}'" if text else "empty"
         raise ValueError(f"{name} is {shown}, which is a missing value. Fill it in or remove the example.")
     return text
@@ -47,7 +48,7 @@ class Attributes(Mapping[str, tuple[str, ...]]):
             if not spellings:
                 raise ValueError(f"{name} needs a list of one or more values.")
         self._domains = {name: tuple(spellings.values()) for name, spellings in self._spellings.items()}
-        self._exact = [frozenset(values) for values in self._domains.values()]
+        self._exact = [{value: value for value in values} for values in self._domains.values()]
 
     @classmethod
     def observed(cls, names: Sequence[str], instances: Iterable[Sequence[object]]) -> "Attributes":
@@ -80,9 +81,10 @@ class Attributes(Mapping[str, tuple[str, ...]]):
         """`values` in the attributes' own spelling. With `unseen`, a value may be one that they lack."""
         if isinstance(values, str) or len(values) != len(self):
             raise ValueError(f"An instance is a list of values for {', '.join(self)}, and {values!r} is not.")
-        if all(map(frozenset.__contains__, self._exact, values)):
-            return tuple(map(str, values))
-        return tuple(self._value(name, value, unseen) for name, value in zip(self, values, strict=True))
+        try:
+            return tuple(map(operator.getitem, self._exact, values))
+        except KeyError:
+            return tuple(self._value(name, value, unseen) for name, value in zip(self, values, strict=True))
 
     def _value(self, name: str, value: object, unseen: bool) -> str:
         if value is not None and (known := self._spellings[name].get(fold(value))):

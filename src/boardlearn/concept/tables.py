@@ -1,5 +1,6 @@
 """From a user's table, and a file of declared values, to attributes and examples."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -46,6 +47,12 @@ def _values(table: Table, name: str) -> Sequence[str]:
             values.setdefault(fold(cell), checked(name, cell))
         except ValueError as error:
             raise ValueError(f"{table.place(cells.index(cell))}: {error}") from None
+    for cell in dict.fromkeys(cells):
+        if (twin := re.sub(r"\.0*$", "", fold(cell))) != fold(cell) and twin in values:
+            raise ValueError(
+                f"{table.place(cells.index(cell))}: {name} is '{cell}' here and '{values[twin]}' elsewhere. "
+                "Spell them alike if they are one value, and further apart if not."
+            )
     return sorted(values.values(), key=fold)
 
 
