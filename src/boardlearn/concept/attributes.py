@@ -48,7 +48,7 @@ class Attributes(Mapping[str, tuple[str, ...]]):
             if not spellings:
                 raise ValueError(f"{name} needs a list of one or more values.")
         self._domains = {name: tuple(spellings.values()) for name, spellings in self._spellings.items()}
-        self._exact = [{value: value for value in values} for values in self._domains.values()]
+        self._exact: list[dict[object, str]] = [{v: v for v in values} for values in self._domains.values()]
 
     @classmethod
     def observed(cls, names: Sequence[str], instances: Iterable[Sequence[object]]) -> "Attributes":
