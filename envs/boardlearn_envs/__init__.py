@@ -1,13 +1,27 @@
-"""Board games with compiled rules."""
+"""Board games with compiled rules. Importing this registers them with Gymnasium."""
+
+import gymnasium
 
 from boardlearn_envs.bits import lowest_bit, popcount
 from boardlearn_envs.compiler import CompileError
-from boardlearn_envs.game import Game
+from boardlearn_envs.conformance import ConformanceError, check_game
+from boardlearn_envs.game import Game, Hops
 from boardlearn_envs.games.checkers import checkers
+from boardlearn_envs.games.connect_four import connect_four
+from boardlearn_envs.games.tictactoe import tictactoe
+from boardlearn_envs.gym import BoardEnv, BoardVectorEnv
 from boardlearn_envs.position import IllegalMoveError, InvalidPositionError, Move, Position
 from boardlearn_envs.rules import DRAWN, FORCED, LOST, PLAYING, WON
 
-GAMES = {game.name: game for game in (checkers,)}
+GAMES = {game.name: game for game in (checkers, tictactoe, connect_four)}
+
+for _name, _game in {"Checkers": checkers, "TicTacToe": tictactoe, "ConnectFour": connect_four}.items():
+    gymnasium.register(
+        f"boardlearn/{_name}-v0",
+        entry_point="boardlearn_envs.gym:BoardEnv",
+        vector_entry_point="boardlearn_envs.gym:BoardVectorEnv",
+        kwargs={"game": _game},
+    )
 
 __all__ = [
     "DRAWN",
@@ -16,13 +30,20 @@ __all__ = [
     "LOST",
     "PLAYING",
     "WON",
+    "BoardEnv",
+    "BoardVectorEnv",
     "CompileError",
+    "ConformanceError",
     "Game",
+    "Hops",
     "IllegalMoveError",
     "InvalidPositionError",
     "Move",
     "Position",
+    "check_game",
     "checkers",
+    "connect_four",
     "lowest_bit",
     "popcount",
+    "tictactoe",
 ]

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import functools
 import hashlib
+import math
 import pickle
 import re
 import sys
@@ -62,7 +63,7 @@ def recursive(function: F) -> F:
 
 
 def is_ours(function: Callable[..., Any]) -> bool:
-    return function.__module__.partition(".")[0] in ("boardlearn", "boardlearn_envs")
+    return str(function.__module__).partition(".")[0] in ("boardlearn", "boardlearn_envs")
 
 
 @functools.cache
@@ -165,18 +166,20 @@ def instruction(returns: Any, *arguments: Any, generate: Callable[..., Any]) -> 
     return cast(Callable[..., Any], intrinsic(by_count[len(arguments)]))
 
 
-def stack_array(item: Any, size: int) -> Callable[[], Any]:
+def stack_array(item: Any, *shape: int) -> Callable[[], Any]:
     """A function that gives compiled code an unfilled array, which lasts until its caller returns."""
-    array_type = item[::1]
+    array_type = numba.types.Array(item, len(shape), "C")
 
     def generate(context: Any, builder: Any, *_: Any) -> Any:
         cell = context.get_data_type(item)
-        length, width = (context.get_constant(numba.intp, n) for n in (size, context.get_abi_sizeof(cell)))
+        width = context.get_abi_sizeof(cell)
+        lengths = [context.get_constant(numba.intp, n) for n in shape]
+        strides = [
+            context.get_constant(numba.intp, width * math.prod(shape[i + 1 :])) for i in range(len(shape))
+        ]
         array = context.make_array(array_type)(context, builder)
-        data = cgutils.alloca_once(builder, cell, size=size)
-        context.populate_array(
-            array, data=data, shape=[length], strides=[width], itemsize=width, meminfo=None
-        )
+        data = cgutils.alloca_once(builder, cell, size=math.prod(shape))
+        context.populate_array(array, data=data, shape=lengths, strides=strides, itemsize=width, meminfo=None)
         return array._getvalue()
 
     return instruction(array_type, generate=generate)

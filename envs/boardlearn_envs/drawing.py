@@ -1,11 +1,22 @@
 """Any game's board, drawn from its grid."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from boardlearn_envs.rules import State
 
 if TYPE_CHECKING:
     from boardlearn_envs.game import Game
+
+Frame = str | NDArray[np.uint8]
+
+CELL_PIXELS = 48
+LIGHT, DARK, GOLD = (238, 222, 190), (150, 111, 80), (226, 176, 49)
+PIECES = {"Red": (200, 48, 44), "Yellow": (244, 208, 63)}  # by side; else black and white
+BLACK_AND_WHITE = (34, 34, 38), (250, 248, 240)
 
 
 class Cell(NamedTuple):
@@ -33,3 +44,30 @@ def diagram(game: "Game", state: State) -> str:
         )
 
     return "\n".join(" ".join(map(symbol, row)).rstrip() for row in cells(game, state))
+
+
+def picture(game: "Game", state: State) -> NDArray[np.uint8]:
+    """The board as RGB pixels."""
+    across = np.linspace(-0.5, 0.5, CELL_PIXELS)
+    radius = np.hypot(across, across[:, None])
+
+    def tile(cell: Cell | None) -> NDArray[np.uint8]:
+        pixels = np.full((CELL_PIXELS, CELL_PIXELS, 3), LIGHT, np.uint8)
+        if cell is not None:
+            pixels[1:-1, 1:-1] = DARK
+            if cell.colour is not None:
+                pixels[radius < 0.39] = PIECES.get(game.sides[cell.colour], BLACK_AND_WHITE[cell.colour])
+            if cell.crowned:
+                pixels[radius < 0.17] = GOLD
+        return pixels
+
+    return np.vstack([np.hstack([tile(cell) for cell in row]) for row in cells(game, state)])
+
+
+RENDERERS: dict[str, Callable[["Game", State], Frame]] = {"ansi": diagram, "rgb_array": picture}
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    if mode is not None and mode not in RENDERERS:
+        raise ValueError(f"render_mode must be {' or '.join(RENDERERS)}, not {mode!r}.")
+    return mode

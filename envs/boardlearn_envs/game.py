@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,15 @@ from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import MAX_PLIES, Ints, Rules, State
 
 MAX_PERFT_DEPTH = 64
+
+
+class Hops(NamedTuple):
+    """For a game in which one move can take several actions, as a multiple jump does."""
+
+    action: Callable[[State, int, int], int]
+    """`action(state, move, hops)`: the action that follows that many, or −1 if the move is complete."""
+    partway: Callable[[State, int, int], State]
+    """The board after that many actions, with the moving piece in place of the colour."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -32,6 +41,8 @@ class Game:
     """The state after a move, as the next mover sees it."""
     status: Callable[[State], int]
     """LOST, DRAWN or WON for the side to move; else PLAYING, or FORCED where a search must go on."""
+    actions: int
+    """The size of an environment's action space. Unless the game has `hops`, a move is its action."""
     grid: Sequence[Sequence[int | None]]
     """The bit of each cell, in rows from the top; None where no piece can stand."""
     turns: bool = False
@@ -45,6 +56,7 @@ class Game:
     """The game is drawn when a board occurs this many times."""
     reversible_plies: int = 0
     """The game is drawn after this many reversible plies in a row."""
+    hops: Hops | None = None
     count_moves: Callable[[State], int] | None = None
     """A quicker way to the number of legal moves, for `perft`."""
     opening_plies: int = 2
@@ -56,6 +68,18 @@ class Game:
     write_state: Callable[[State], str] | None = None
     """By default a position is written as the moves played."""
     read_state: Callable[[str], State] | None = None
+
+    def __post_init__(self) -> None:
+        bits = [bit for row in self.grid for bit in row if bit is not None]
+        if len(set(map(len, self.grid))) != 1 or len(set(bits) & set(range(64))) != len(bits) or not bits:
+            raise ValueError(f"The grid of {self.name} needs equal rows of different bits, from 0 to 63.")
+        if len(self.start) != 4 or self.start[3] != 0:
+            raise ValueError(f"The start of {self.name} must be four integers, the last being colour 0.")
+        if bool(self.repetitions or self.reversible_plies) != bool(self.irreversible):
+            raise ValueError(f"{self.name} needs both irreversible() and a draw rule, or neither.")
+        if bool(self.read_state) != bool(self.write_state):
+            raise ValueError(f"{self.name} needs both read_state() and write_state(), or neither.")
+        object.__setattr__(self, "start", tuple((int(word) + 2**63) % 2**64 - 2**63 for word in self.start))
 
     def position(self, text: str | None = None) -> Position:
         """The initial position, or the one that `text` describes."""

@@ -1,5 +1,6 @@
 """Positions and moves of any game, for use from Python."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -77,7 +78,7 @@ class Position:
 
     def legal_moves(self) -> list[Move]:
         """Ignores the draw rules, since a draw must be claimed."""
-        return [self._move(code) for code in self._successors]
+        return sorted(map(self._move, self._successors), key=_in_reading_order)
 
     def play(self, move: Move | str | int) -> "Position":
         """The position after a move, which may be given as it is written."""
@@ -125,7 +126,7 @@ class Position:
             return meant[0]
         if self.is_final:
             raise IllegalMoveError(f"{text[:40]!r} cannot be played in {self._name}: the game is over.")
-        options = ", ".join(self._move(code).text for code in meant or self._successors)
+        options = ", ".join(move.text for move in self.legal_moves() if move.code in meant or not meant)
         if meant:
             raise IllegalMoveError(f"{text!r} is ambiguous in {self._name}. It could mean {options}.")
         raise IllegalMoveError(f"{text[:40]!r} is not legal in {self._name}. The legal moves are {options}.")
@@ -153,6 +154,10 @@ class Position:
         return hash(self.state)
 
 
+def _in_reading_order(move: Move) -> list[str]:
+    return [part.zfill(8) for part in re.findall(r"\d+|\D+", move.text)]
+
+
 def read_position(game: "Game", text: str) -> Position:
     try:
         if game.read_state:
@@ -168,7 +173,7 @@ def read_position(game: "Game", text: str) -> Position:
 
 def _is_compact(game: "Game") -> bool:
     """Whether every move is one digit, so that moves are written with nothing between them."""
-    return not game.write_move and all(code < 9 for code in game.position()._successors)
+    return not game.write_move and game.actions <= 9
 
 
 def _way_to(goal: Position) -> tuple[Move, ...] | None:

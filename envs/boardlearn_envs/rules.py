@@ -19,6 +19,7 @@ States = NDArray[np.int64]  # a row of four words for each board
 
 # A board's status. The first three end the game, and are its result for the side to move.
 LOST, DRAWN, WON, PLAYING, FORCED = -1, 0, 1, 2, 3
+NO_MOVE = -1
 MAX_MOVES = 256  # on one board
 MAX_PLIES = 1000  # in one game, which is then cut short
 
@@ -28,6 +29,8 @@ PLAY = Interface(STATE, STATE, int64)
 STATUS = Interface(int64, STATE)
 IRREVERSIBLE = Interface(boolean, STATE, int64)
 COUNT_MOVES = Interface(int64, STATE)
+ACTION = Interface(int64, STATE, int64, int64)
+PARTWAY = Interface(STATE, STATE, int64, int64)
 _legal_moves, _play, _status = LEGAL_MOVES.call, PLAY.call, STATUS.call
 _irreversible, _count_moves = IRREVERSIBLE.call, COUNT_MOVES.call
 
@@ -50,6 +53,15 @@ def legal_moves(rules: Rules, state: State, moves: Ints) -> int:
     count: int = _legal_moves(rules.legal_moves, (state, moves))
     if not 0 <= count <= MAX_MOVES:
         raise ValueError("The game's legal_moves() must return the number of moves that it wrote.")
+    return count
+
+
+@inline
+def choices(rules: Rules, state: State, moves: Ints) -> int:
+    """The legal moves of a game that is known to go on."""
+    count = legal_moves(rules, state, moves)
+    if count == 0:
+        raise ValueError("The game's legal_moves() found no move on a board that its status() calls PLAYING.")
     return count
 
 
@@ -106,7 +118,7 @@ def status_after(rules: Rules, line: States, since: int, now: int) -> int:
 @inline
 def random_move(rules: Rules, state: State, stream: Stream) -> int:
     moves = move_buffer()
-    move: int = moves[below(stream, legal_moves(rules, state, moves))]
+    move: int = moves[below(stream, choices(rules, state, moves))]
     return move
 
 
@@ -166,6 +178,14 @@ def successors(rules: Rules, state: State, moves: Ints, boards: States, resets: 
         store(boards, i, play(rules, state, moves[i]))
         resets[i] = irreversible(rules, state, moves[i])
     return count
+
+
+@kernel
+def replay(rules: Rules, states: States, moves: Ints) -> None:
+    """Fills in each board that follows a move."""
+    for row in range(len(states) - 1):
+        if moves[row] != NO_MOVE:
+            store(states, row + 1, play(rules, load(states, row), moves[row]))
 
 
 @kernel

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from boardlearn.learners import GradientDescent as GradientDescent
     from boardlearn.learners import NormalEquation as NormalEquation
     from boardlearn.performance.selfplay import SelfPlay as SelfPlay
+    from boardlearn.recording import RecordTraces as RecordTraces
+    from boardlearn.recording import RecordVectorTraces as RecordVectorTraces
     from boardlearn.schedule import Round as Round
     from boardlearn.schedule import rounds as rounds
     from boardlearn.traces import Trace as Trace
@@ -44,6 +46,7 @@ _HOMES = {
     "generators": ["InitialBoard", "RandomBoards", "RandomOpenings", "UnplayedMoves"],
     "learners": ["LMS", "ConvergenceWarning", "DivergenceError", "GradientDescent", "NormalEquation"],
     "performance.selfplay": ["SelfPlay"],
+    "recording": ["RecordTraces", "RecordVectorTraces"],
     "schedule": ["Round", "rounds"],
     "traces": ["Trace", "Traces"],
     "training.run": ["Interrupted", "Run", "train"],

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse
+from numpy.typing import ArrayLike
 
-from boardlearn.features.base import Features, Rows
+from boardlearn.features.base import Features, Rows, stack
 from boardlearn_envs import Game, Position
-from boardlearn_envs.rules import FORCED, Bools, Floats, Ints, States, statuses
-
-NO_MOVE = -1
+from boardlearn_envs.rules import FORCED, NO_MOVE, Bools, Floats, Ints, State, States, replay, statuses
 
 
 class Trace(NamedTuple):
@@ -52,22 +50,38 @@ class Traces:
         """The games that led to these positions. Give `results` for games that ended off the board."""
         if not ends:
             raise ValueError("Traces need at least one game.")
-        game, rows, moves = ends[0].game, [], []
-        for end in ends:
-            rows += [game.state_of(position) for position in end.history()]
-            moves += [*(move.code for move in end.moves), NO_MOVE]
-        states, conditions = np.array(rows, np.int64), np.empty(len(rows), np.int64)
+        game = ends[0].game
+        starts = [game.state_of(end.origin) for end in ends]
+        moves = [[move.code for move in end.moves] for end in ends]
+        return cls.from_moves(
+            game, starts, moves, [end.outcome() for end in ends] if results is None else results
+        )
+
+    @classmethod
+    def from_moves(
+        cls,
+        game: Game,
+        starts: Sequence[State],
+        moves: Sequence[Sequence[int]],
+        results: Sequence[int | None],
+    ) -> "Traces":
+        """Games given by the codes of their moves, which must be legal."""
+        offsets = np.cumsum([0, *(len(played) + 1 for played in moves)])
+        codes = np.array([code for played in moves for code in (*played, NO_MOVE)], np.int64)
+        states, conditions = np.empty((len(codes), 4), np.int64), np.empty(len(codes), np.int64)
+        states[offsets[:-1]] = np.reshape(starts, (-1, 4))
+        replay(game.rules, states, codes)
         statuses(game.rules, states, conditions)
         return cls(
             game,
-            offsets=np.cumsum([0, *(len(end.moves) + 1 for end in ends)]),
-            results=np.array([end.outcome() for end in ends] if results is None else results, np.float64),
-            states=states,
-            moves=np.array(moves, np.int64),
-            values=np.full(len(rows), np.nan),
-            explored=np.zeros(len(rows), np.bool_),
+            offsets,
+            np.array(results, np.float64),
+            states,
+            codes,
+            values=np.full(len(codes), np.nan),
+            explored=np.zeros(len(codes), np.bool_),
             quiet=conditions != FORCED,
-            learns=np.ones(len(rows), np.bool_),
+            learns=np.ones(len(codes), np.bool_),
         )
 
     @classmethod
@@ -79,11 +93,16 @@ class Traces:
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
         features = parts[0].features
-        X = _stack([part.rows(features) for part in parts]) if features else None
+        X = stack([part.rows(features) for part in parts]) if features else None
         return cls(parts[0].game, offsets, **arrays, features=features, X=X)
 
     def with_rows(self, features: Features) -> "Traces":
         return replace(self, features=features, X=self.rows(features))
+
+    def learning_as(self, colours: ArrayLike) -> "Traces":
+        """The same games, with the learner on one side of each."""
+        learns = self.states[:, 3] == np.repeat(colours, np.diff(self.offsets))
+        return replace(self, learns=learns, values=np.where(learns, self.values, np.nan))
 
     def rows(self, features: Features) -> Rows:
         """Each board's features."""
@@ -125,10 +144,3 @@ class Traces:
 
     def __repr__(self) -> str:
         return f"<Traces of {len(self):,} games of {self.game.name}, {self.plies:,} plies>"
-
-
-def _stack(blocks: list[Any]) -> Rows:
-    stacked: Rows = (
-        np.concatenate(blocks) if isinstance(blocks[0], np.ndarray) else scipy.sparse.vstack(blocks)
-    )
-    return stacked

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
-from boardlearn_envs import GAMES, Game
+from boardlearn_envs import GAMES, Game, check_game
 
 T = TypeVar("T")
 
@@ -21,7 +21,8 @@ def game_for(game: Game | str) -> Game:
     if not isinstance(game, str):
         raise TypeError(f"Expected a game, such as boardlearn_envs.checkers, not {game!r}.")
     if names_code(game):
-        return load_object(game, Game)
+        check_game(loaded := load_object(game, Game))
+        return loaded
     if (name := game.lower().replace("_", "-")) not in GAMES:
         raise ValueError(f"There is no game called {game!r}. Choose {', '.join(GAMES)} or file.py:name.")
     return GAMES[name]

@@ -47,7 +47,9 @@ class Value:
 
     @property
     def named_weights(self) -> dict[str, float]:
-        return dict(zip(["constant", *self.features.names], self._weights.tolist(), strict=True))
+        blocks = zip(self.features.names, self.features.sizes, strict=True)
+        names = [name if size == 1 else f"{name} [{i}]" for name, size in blocks for i in range(size)]
+        return dict(zip(["constant", *names], self._weights.tolist(), strict=True))
 
     @property
     def compiled(self) -> CompiledValue:

@@ -5,16 +5,20 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from boardlearn.features import Features, built_in_features, features_for
-from boardlearn.performance.players import CompiledPlayer, Player, Search, random_player
+from boardlearn.performance.mcts import MAX_PLAYOUTS
+from boardlearn.performance.perfect import PerfectPlayer
+from boardlearn.performance.players import CompiledPlayer, Search, random_player
 from boardlearn.user_code import game_for
 from boardlearn.value import Value
 from boardlearn.weights import load
 from boardlearn_envs import Game, checkers
+from boardlearn_envs.duels import Player
 
 Who = str | PathLike[str] | Value | Player
 
 DEFAULT_SEARCH = "4"
-NAMES = ("random", "material", "handset")
+DEFAULT_PLAYOUTS = "1000"
+NAMES = ("random", "material", "handset", "mcts", "perfect")
 
 
 def player(
@@ -81,10 +85,17 @@ def _built_in(
     features: Features | str | None,
     seed: int,
 ) -> Player:
-    if name == "random":
+    if name in ("random", "perfect"):
         if suffix is not None:
             raise ValueError(f"{name} does not search, so it takes no @{suffix}.")
-        return random_player(game, seed)
+        return random_player(game, seed) if name == "random" else PerfectPlayer(game, seed)
+    if name == "mcts":
+        playouts = DEFAULT_PLAYOUTS if suffix is None else suffix
+        if not (playouts.isdecimal() and 1 <= int(playouts) <= MAX_PLAYOUTS):
+            raise ValueError(
+                f"mcts takes from 1 to {MAX_PLAYOUTS:,} playouts, as in mcts@1000, not @{suffix}."
+            )
+        return CompiledPlayer(game, f"mcts@{int(playouts)}", Search("playouts", int(playouts)), seed=seed)
     value = guessed_value(name, game, features)
     if value is None:
         raise ValueError(f"{game.name} has no {name} player.")

@@ -22,8 +22,8 @@ def evaluate(
     Parameters
     ----------
     player
-        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, random, material or handset.
-        SEARCH is greedy or a number of plies, by default 4.
+        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, random, material, handset, mcts or perfect.
+        SEARCH is greedy or a number of plies, by default 4; for mcts, a number of playouts.
     against
         An opponent, named likewise. Repeat it for several. By default, a ladder of baselines.
     games

@@ -60,6 +60,7 @@ def train(
     from boardlearn.training import run as training
     from boardlearn.training.assembly import plan
     from boardlearn.training.folder import new_folder
+    from boardlearn.training.metrics import TRUE_ERROR
     from boardlearn.user_code import game_for
     from boardlearn.weights import WEIGHTS_FILE
 
@@ -82,6 +83,7 @@ def train(
             level_match(run.value, name, FINAL_GAMES, design.settings.seed, workers) for name in baselines
         ]
 
+    error = run.metrics[-1][TRUE_ERROR] ** 0.5 if TRUE_ERROR in run.metrics[-1] else None
     if json:
         report = {
             "games": run.games,
@@ -89,10 +91,20 @@ def train(
             "seconds": run.seconds,
             "weights": str(out / WEIGHTS_FILE),
         }
-        print_json(report | {"settings": run.settings, "matches": [match.as_dict() for match in matches]})
+        print_json(
+            report
+            | {
+                "settings": run.settings,
+                "error_against_V": error,
+                "matches": [match.as_dict() for match in matches],
+            }
+        )
     else:
         print(f"\nLearned from {run.games:,} games ({run.plies:,} plies) in {run.seconds:.1f} s.\n")
-        print(f"{_weights(run)}\n\n{match_table(matches)}\n\nSaved in {out}")
+        print(f"{_weights(run)}\n\n{match_table(matches)}\n")
+        if error is not None:
+            print(f"Ṽ is {error:.1f} from the true V (root mean square over all boards; a win is 100).\n")
+        print(f"Saved in {out}")
 
 
 def _settings(config: Path | None, options: dict[str, Any]) -> dict[str, Any]:
@@ -113,6 +125,11 @@ def _statement(record: dict[str, Any], baselines: list[str]) -> str:
 
 
 def _weights(run: "Run") -> str:
+    if max(run.value.features.sizes) > 1:
+        weights, blocks = run.value.weights, len(run.value.features.names)
+        return (
+            f"  {len(weights):,} weights in {blocks} blocks, of which {(weights != 0).sum():,} were ever used"
+        )
     rows = [
         (f"w{i}", name, f"{weight:+z.2f}") for i, (name, weight) in enumerate(run.value.named_weights.items())
     ]

@@ -1,19 +1,26 @@
 """The built-in feature sets. A game's first is its default."""
 
-from boardlearn.features import checkers
+import functools
+
+from boardlearn.features import checkers, lines
 from boardlearn.features.base import Features
+from boardlearn.features.patterns import SETTINGS, window_patterns
 from boardlearn.user_code import load_object, names_code
 from boardlearn_envs import Game
 
-BUILT_IN = [checkers.SIX]
+_BUILT_IN = [checkers.SIX, *lines.TICTACTOE, *lines.CONNECT_FOUR]
 
 
+@functools.cache
 def built_in_features(game: Game) -> list[Features]:
-    return [features for features in BUILT_IN if features.game is game]
+    """A user's game has patterns, which need only its grid."""
+    return [features for features in _BUILT_IN if features.game is game] or [
+        window_patterns(game, settings=SETTINGS)
+    ]
 
 
 def is_built_in(features: Features) -> bool:
-    return features in BUILT_IN
+    return features in built_in_features(features.game)
 
 
 def features_for(game: Game, features: Features | str | None = None) -> Features:
@@ -26,7 +33,7 @@ def features_for(game: Game, features: Features | str | None = None) -> Features
         return features
     known = built_in_features(game)
     for candidate in known:
-        if features in (None, candidate.name):
+        if features is None or features.lower() == candidate.name:
             return candidate
     choices = ", ".join(candidate.name for candidate in known)
     raise ValueError(f"{game.name} has no features called {features!r}. Choose {choices} or file.py:name.")

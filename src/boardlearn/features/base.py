@@ -1,18 +1,34 @@
 """Features x₁…xₙ of a board, as Python and as compiled code see them."""
 
+import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
-from boardlearn.features.kernels import BEST_MOVES, ESTIMATE, MAX_ACTIVE, Kernels, dense_kernels
+from boardlearn.features.kernels import (
+    BEST_MOVES,
+    DENSE_ARGUMENTS,
+    ESTIMATE,
+    MAX_ACTIVE,
+    Kernels,
+    dense_kernels,
+)
 from boardlearn_envs import Game
+from boardlearn_envs.compiler import is_ours, linkable
 from boardlearn_envs.rules import Floats, States
 
 Rows = Floats | csr_array
+
+
+def stack(blocks: Sequence[Any]) -> Rows:
+    """Blocks of rows, all dense or all sparse, one below another."""
+    join: Any = np.concatenate if isinstance(blocks[0], np.ndarray) else vstack
+    rows: Rows = blocks[0] if len(blocks) == 1 else join(blocks)
+    return rows
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -34,6 +50,11 @@ class Features:
             raise ValueError(f"Features need a list of 1 to {MAX_ACTIVE} names, all different.")
 
     @property
+    def sizes(self) -> Sequence[int]:
+        """How many weights belong to each name."""
+        return [1] * len(self.names)
+
+    @property
     def layout(self) -> list[str]:
         """What a weights file records of these features."""
         return list(self.names)
@@ -51,10 +72,37 @@ class Features:
 
     @cached_property
     def _kernels(self) -> Kernels:
+        if not is_ours(self.extract):
+            self._try_out()
         return dense_kernels(self.game, self.extract, len(self.names))
 
+    def _try_out(self) -> None:
+        """Finds the usual slips in a user's function, which compiled code could not put into words."""
+        position, rng = self.game.position(), random.Random(0)
+        code = getattr(self.extract, "py_func", self.extract).__code__
+        while position.outcome() is None and len(position.moves) < 200:
+            where = f"{code.co_filename}, line {code.co_firstlineno}: {code.co_name}()"
+            x = np.zeros(len(self))
+            try:
+                returned = linkable(self.extract, DENSE_ARGUMENTS)(position.state, x)
+            except IndexError:
+                raise ValueError(
+                    f"{where} goes past the end of an array. x has {len(x)} places, one for each name."
+                ) from None
+            except ArithmeticError as error:
+                raise ValueError(f"{where} fails in {position!s}: {error}.") from None
+            if returned is not None:
+                raise ValueError(f"{where} must fill in x, and return nothing.")
+            if not np.isfinite(x).all():
+                raise ValueError(f"{where} gives {x} in {position!s}. Features must be finite.")
+            position = position.play(rng.choice(position.legal_moves()))
+
+    @cached_property
+    def _size(self) -> int:
+        return sum(self.sizes)
+
     def __len__(self) -> int:
-        return len(self.names)
+        return self._size
 
     def __repr__(self) -> str:
         return f"<Features {self.name} of {self.game.name}>"

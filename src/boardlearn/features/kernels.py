@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba import float64, int64
+from numba import float64, int32, int64
+from numpy.typing import NDArray
 
 from boardlearn_envs import Game
 from boardlearn_envs.compiler import Interface, inline, kernel, linkable, macro, stack_array
 from boardlearn_envs.rules import MAX_MOVES, PLAY, PLAYING, STATE, STATUS, Floats, Ints, State, States, load
+
+Columns = NDArray[np.int32]
 
 MAX_ACTIVE = 256  # features that one board can have
 MAX_ESTIMATE = 1e14
@@ -21,7 +24,9 @@ LANES = 8  # Whole groups of moves are scored together, which the compiler can t
 
 ESTIMATE = Interface(float64, STATE, float64[::1])
 BEST_MOVES = Interface(numba.types.Tuple((int64, float64)), STATE, int64[::1], int64, float64[::1])
+DENSE_ARGUMENTS = STATE, float64[::1]
 
+_column_buffer = stack_array(int32, MAX_ACTIVE)
 _value_buffer, _score_buffer = stack_array(float64, MAX_ACTIVE), stack_array(float64, MAX_MOVES + LANES)
 
 
@@ -63,7 +68,7 @@ def _keep_best(moves: Ints, scores: Floats, count: int) -> tuple[int, float]:
 
 
 def dense_kernels(game: Game, function: Callable[..., Any], size: int) -> Kernels:
-    extract = linkable(function, (STATE, float64[::1]))
+    extract = linkable(function, DENSE_ARGUMENTS)
     play, status = linkable(game.play, PLAY.signature), linkable(game.status, STATUS.signature)
 
     def estimate(state: State, weights: Floats) -> float:
@@ -82,5 +87,41 @@ def dense_kernels(game: Game, function: Callable[..., Any], size: int) -> Kernel
     def fill(states: States, X: Floats) -> None:
         for row in range(len(states)):
             extract(load(states, row), X[row])
+
+    return Kernels(estimate, best_moves, kernel(fill))
+
+
+@macro
+def _sparse_sum(extract: Callable[..., int], index: Any, state: State, weights: Floats) -> float:
+    columns, values = _column_buffer(), _value_buffer()
+    total: float = weights[0]
+    for i in range(extract(state, index, columns, values)):
+        total += weights[np.uint64(columns[i] + 1)] * values[i]
+    return _bounded(total)
+
+
+def sparse_kernels(game: Game, extract: Callable[..., int], index: Any) -> Kernels:
+    play, status = linkable(game.play, PLAY.signature), linkable(game.status, STATUS.signature)
+
+    def estimate(state: State, weights: Floats) -> float:
+        return _sparse_sum(extract, index, state, weights)
+
+    def best_moves(state: State, moves: Ints, count: int, weights: Floats) -> tuple[int, float]:
+        scores = _score_buffer()
+        for i in range(count):
+            after = play(state, moves[i])
+            condition = status(after)
+            scores[i] = -(
+                _sparse_sum(extract, index, after, weights) if condition >= PLAYING else condition * WIN
+            )
+        return _keep_best(moves, scores, count)
+
+    def fill(states: States, columns: Columns, values: Floats, ends: Columns) -> int:
+        for row in range(len(states)):
+            end = ends[row]
+            if end + MAX_ACTIVE > len(columns):
+                return row
+            ends[row + 1] = end + extract(load(states, row), index, columns[end:], values[end:])
+        return len(states)
 
     return Kernels(estimate, best_moves, kernel(fill))

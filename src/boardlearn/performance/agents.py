@@ -9,7 +9,7 @@ from numba import float64, int64
 from boardlearn.value import CompiledValue
 from boardlearn_envs.compiler import Interface, inline, kernel
 from boardlearn_envs.randomness import Stream, chance, restart
-from boardlearn_envs.rules import Rules, States, load, random_move
+from boardlearn_envs.rules import Ints, Rules, States, load, random_move
 
 NO_VALUE = CompiledValue(0, 0, np.zeros(1))
 
@@ -24,12 +24,14 @@ class Agent(NamedTuple):
     """The strategy's plies, playouts or microseconds."""
     exploration: float
     value: CompiledValue
+    memory: Ints
+    """The strategy's own, for a tree or a table."""
 
 
 STRATEGY = Interface(
     numba.types.Tuple((int64, float64)),
     numba.typeof(Rules(0, 0, 0, 0, 0, 0)),
-    numba.typeof(Agent(0, 0, 0.0, NO_VALUE)),
+    numba.typeof(Agent(0, 0, 0.0, NO_VALUE, np.zeros(0, np.int64))),
     int64[:, ::1],
     int64[::1],
 )
@@ -54,6 +56,14 @@ def decide(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[in
 @kernel
 def decide_once(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float, bool]:
     return decide(rules, agent, line, stream)
+
+
+@kernel
+def decide_many(
+    rules: Rules, agent: Agent, lines: States, now: Ints, rows: Ints, stream: Stream, moves: Ints
+) -> None:
+    for k, row in enumerate(rows):
+        moves[k] = decide(rules, agent, lines[row][: now[row] + 1], stream)[0]
 
 
 @kernel

@@ -7,15 +7,17 @@ import numpy as np
 
 from boardlearn.features.base import Features
 from boardlearn.performance.agents import Agent, decide, stream_for
-from boardlearn.performance.players import CompiledPlayer, Player, name_of
+from boardlearn.performance.players import CompiledPlayer, name_of
 from boardlearn.performance.workers import Workers
-from boardlearn.traces import NO_MOVE, Traces
+from boardlearn.traces import Traces
 from boardlearn_envs import Game, IllegalMoveError, Position
 from boardlearn_envs.compiler import kernel
+from boardlearn_envs.duels import Player
 from boardlearn_envs.randomness import new_stream, restart
 from boardlearn_envs.rules import (
     FORCED,
     MAX_PLIES,
+    NO_MOVE,
     PLAYING,
     Bools,
     Floats,
@@ -72,10 +74,7 @@ def play_games(task: Task) -> Traces:
         parts = [_play_in_python(task, row) for row in range(len(task.starts))]
     traces = Traces.join(parts)
     if task.player is not task.opponent:
-        learns = traces.states[:, 3] == np.repeat(
-            (task.first + np.arange(len(traces))) % 2, np.diff(traces.offsets)
-        )
-        traces = replace(traces, learns=learns, values=np.where(learns, traces.values, np.nan))
+        traces = traces.learning_as((task.first + np.arange(len(traces))) % 2)
     return traces.with_rows(task.features) if task.features else traces
 
 

@@ -4,26 +4,31 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple
 
-from boardlearn.performance import search
-from boardlearn.performance.agents import NO_VALUE, STRATEGY, Agent, at_random, decide_once, stream_for
+import numpy as np
+
+from boardlearn.performance import mcts, search
+from boardlearn.performance.agents import (
+    NO_VALUE,
+    STRATEGY,
+    Agent,
+    at_random,
+    decide_many,
+    decide_once,
+    stream_for,
+)
 from boardlearn.value import Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
+from boardlearn_envs.duels import Player
 from boardlearn_envs.randomness import Stream, key_for
-
-
-@runtime_checkable
-class Player(Protocol):
-    """Any object with this method can play. If it has a `name`, results use it."""
-
-    def choose(self, position: Position, /) -> Move | str: ...
-
+from boardlearn_envs.rules import Ints, States
 
 STRATEGIES: dict[str, Callable[..., Any]] = {
     "random": at_random,
     "greedy": search.greedy,
     "plies": search.alpha_beta,
+    "playouts": mcts.uct,
 }
 
 
@@ -59,7 +64,10 @@ class CompiledPlayer:
     def agent(self) -> Agent:
         value = NO_VALUE if self.value is None else self.value.compiled
         strategy = STRATEGY.address(STRATEGIES[self.search.strategy])
-        return Agent(strategy, self.search.effort, float(self.exploration), value)
+        memory = np.zeros(
+            mcts.memory_for(self.search.effort) if self.search.strategy == "playouts" else 0, np.int64
+        )
+        return Agent(strategy, self.search.effort, float(self.exploration), value, memory)
 
     def choose(self, position: Position) -> Move:
         return self.decide(position, self._stream)[0]
@@ -71,6 +79,12 @@ class CompiledPlayer:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
         code, value, explored = decide_once(self.game.rules, self.agent(), position.line, stream)
         return position.move_with(code), value, explored
+
+    def choose_many(self, lines: States, now: Ints, rows: Ints, stream: Stream) -> Ints:
+        """Moves for a batch of an environment's games."""
+        moves = np.empty(len(rows), np.int64)
+        decide_many(self.game.rules, self.agent(), lines, now, rows, stream, moves)
+        return moves
 
     @cached_property
     def _stream(self) -> Stream:

@@ -13,7 +13,7 @@ from boardlearn_envs.rules import (
     Rules,
     State,
     States,
-    legal_moves,
+    choices,
     load,
     move_buffer,
     play,
@@ -36,7 +36,7 @@ def estimate(value: CompiledValue, state: State) -> float:
 def greedy(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
     """The book's way: the move whose next board Ṽ likes best."""
     state, moves = load(line, len(line) - 1), move_buffer()
-    count = legal_moves(rules, state, moves)
+    count = choices(rules, state, moves)
     ties, best = _best_moves(agent.value.best_moves, (state, moves, count, agent.value.weights))
     return moves[below(stream, ties)], best
 
@@ -51,7 +51,7 @@ def _alpha_beta(
     if depth <= (-MAX_EXTENSION if condition == FORCED else 0):
         return estimate(value, state)
     moves, best = move_buffer(), -np.inf
-    for i in range(legal_moves(rules, state, moves)):
+    for i in range(choices(rules, state, moves)):
         after = play(rules, state, moves[i])
         best = max(best, -_alpha_beta(rules, value, after, depth - 1, -beta, -max(alpha, best)))
         if best >= beta:
@@ -64,7 +64,7 @@ def alpha_beta(rules: Rules, agent: Agent, line: States, stream: Stream) -> tupl
     """Minimax to `agent.effort` plies, and on while a capture is forced. It knows no draw rules."""
     state, moves = load(line, len(line) - 1), move_buffer()
     best_move, best = 0, -np.inf
-    for left in range(legal_moves(rules, state, moves), 0, -1):
+    for left in range(choices(rules, state, moves), 0, -1):
         pick = below(stream, left)  # a random order chooses fairly among equals
         move, moves[pick] = moves[pick], moves[left - 1]
         score = -_alpha_beta(rules, agent.value, play(rules, state, move), agent.effort - 1, -np.inf, -best)

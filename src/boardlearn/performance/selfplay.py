@@ -7,12 +7,13 @@ from typing import Protocol
 import numpy as np
 
 from boardlearn.performance.games import Task, spread
-from boardlearn.performance.players import CompiledPlayer, Player, Search
+from boardlearn.performance.players import CompiledPlayer, Search
 from boardlearn.performance.workers import Workers, workers_for
 from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.value import Value
 from boardlearn_envs import Game, Position
+from boardlearn_envs.duels import Player
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import States
 

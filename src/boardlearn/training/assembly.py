@@ -13,7 +13,7 @@ from boardlearn.performance.selfplay import SelfPlay
 from boardlearn.performance.workers import Workers
 from boardlearn.training.loop import Modules
 from boardlearn.training.settings import Settings, checked, resolve
-from boardlearn_envs import Game
+from boardlearn_envs import GAMES, Game, check_game
 
 # What an object must have to stand in for each setting.
 _REPLACEABLE = {"generator": "propose", "performance": "play", "critic": "__call__", "learner": "partial_fit"}
@@ -38,6 +38,8 @@ def plan(game: Game, given: Mapping[str, Any], workers: Workers) -> Plan:
     if "learner" in own and "eta" in named:
         raise ValueError("eta is for the built-in LMS. Give your own learner its rate when you make it.")
 
+    if game not in GAMES.values():
+        check_game(game)
     features = features_for(game, own.get("features", named.get("features")))
     settings = resolve(named, features.settings)
     who = own.get("opponent", settings.opponent)

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 
 from boardlearn.arena.baselines import level_baselines, level_match
 from boardlearn.critics import Examples
+from boardlearn.performance.perfect import solution
 from boardlearn.performance.workers import Workers
 from boardlearn.value import Value
 
 Row = dict[str, float]
 
+TRUE_ERROR = "error against V per board"
 MATCH_GAMES = 200  # against each baseline, at each point of the curve
 ERROR_GAMES = 128  # E is summed over at least this many games before each point
 GROWTH = 1.5  # Learning is fastest at first, so the points are evenly spaced in log(games).
@@ -40,6 +42,8 @@ class Meter:
         row = {"examples": self.examples, "E": self.error if self.examples else math.nan}
         row["E per example"] = row["E"] / max(self.examples, 1)
         self.error, self.examples = 0.0, 0
+        if truth := solution(value.game):
+            row[TRUE_ERROR] = truth.squared_error(value)
         for baseline in level_baselines(value.features)[:2]:
             result = level_match(value, baseline, MATCH_GAMES, self.seed, self.workers)
             low, high = result.score_interval

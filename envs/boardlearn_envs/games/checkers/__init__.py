@@ -1,7 +1,7 @@
 """English checkers, also called draughts."""
 
-from boardlearn_envs.game import Game
-from boardlearn_envs.games.checkers import notation, rules
+from boardlearn_envs.game import Game, Hops
+from boardlearn_envs.games.checkers import hops, notation, rules
 
 # Black's side is at the bottom, so square 1 is at the bottom right.
 GRID = [
@@ -15,6 +15,8 @@ checkers = Game(
     legal_moves=rules.legal_moves,
     play=rules.play,
     status=rules.status,
+    actions=hops.ACTIONS,
+    hops=Hops(hops.action, hops.partway),
     grid=GRID,
     turns=True,
     sides=("Black", "White"),

@@ -1,0 +1,44 @@
+"""Tic-tac-toe. Cells 1–9, row by row, are bits 0–8."""
+
+from boardlearn_envs.compiler import inline
+from boardlearn_envs.game import Game
+from boardlearn_envs.rules import DRAWN, LOST, PLAYING, Ints, State
+
+FULL = 0o777
+LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)  # an octal digit is a row
+
+
+@inline
+def status(state: State) -> int:
+    own, foes, _, _ = state
+    for line in LINES:
+        if foes & line == line:
+            return LOST
+    return DRAWN if own | foes == FULL else PLAYING
+
+
+@inline
+def legal_moves(state: State, moves: Ints) -> int:
+    own, foes, _, _ = state
+    n = 0
+    for cell in range(9 if status(state) == PLAYING else 0):
+        moves[n] = cell
+        n += ~(own | foes) >> cell & 1
+    return n
+
+
+@inline
+def play(state: State, cell: int) -> State:
+    own, foes, _, colour = state
+    return foes, own | 1 << cell, 0, colour ^ 1
+
+
+tictactoe = Game(
+    name="tictactoe",
+    legal_moves=legal_moves,
+    play=play,
+    status=status,
+    actions=9,
+    grid=[[0, 1, 2], [3, 4, 5], [6, 7, 8]],
+    opening_plies=1,  # a second random ply would often lose by force
+)

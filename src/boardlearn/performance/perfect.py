@@ -1,0 +1,83 @@
+"""The true V of a game that is small enough to solve, and the player that follows it."""
+
+import functools
+import random
+from graphlib import TopologicalSorter
+
+import numpy as np
+
+from boardlearn.value import WON_VALUE, Value
+from boardlearn_envs import Game, IllegalMoveError, Move, Position
+from boardlearn_envs.randomness import key_for
+from boardlearn_envs.rules import MAX_MOVES, State, successors
+
+MAX_BOARDS = 200_000
+
+
+class Solution:
+    """The result of best play from every board that can follow a start."""
+
+    def __init__(self, game: Game, graph: dict[State, list[State]]) -> None:
+        self.results: dict[State, int] = {}
+        for state in TopologicalSorter(graph).static_order():
+            best = max((-self.results[after] for after in graph[state]), default=None)
+            self.results[state] = (Position(game, state).outcome() or 0) if best is None else best
+        unfinished = [state for state, following in graph.items() if following]
+        self._states = np.array(unfinished, np.int64)
+        self._values = WON_VALUE * np.array([self.results[state] for state in unfinished])
+
+    def squared_error(self, value: Value) -> float:
+        """The mean of (V(b) − Ṽ(b))² over the boards on which a move is to be made."""
+        return float(np.mean((self._values - value.of_rows(value.features.rows(self._states))) ** 2))
+
+
+@functools.lru_cache(8)
+def solution(game: Game, start: State | None = None) -> Solution | None:
+    """None if the game has more than MAX_BOARDS boards, or if its draw rules make V depend on the past."""
+    if game.irreversible:
+        return None
+    moves, boards = np.empty(MAX_MOVES, np.int64), np.empty((MAX_MOVES, 4), np.int64)
+    resets = np.empty(MAX_MOVES, np.bool_)
+    found = [start or game.start]
+    graph: dict[State, list[State]] = {found[0]: []}
+    for state in found:
+        graph[state] = list(
+            map(tuple, boards[: successors(game.rules, state, moves, boards, resets)].tolist())
+        )
+        for after in graph[state]:
+            if after not in graph:
+                graph[after] = []
+                found.append(after)
+        if len(found) > MAX_BOARDS:
+            return None
+    return Solution(game, graph)
+
+
+class PerfectPlayer:
+    name = "perfect"
+
+    def __init__(self, game: Game, seed: int = 0) -> None:
+        self.game, self._rng = game, random.Random(key_for(seed, "perfect"))
+        self._results(game.start)
+
+    def choose(self, position: Position) -> Move:
+        results = self._results(self.game.state_of(position))
+        if position.is_final:
+            raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
+        best = results[position.state]
+        return self._rng.choice(
+            [m for m in position.legal_moves() if -results[position.play(m).state] == best]
+        )
+
+    def _results(self, state: State) -> dict[State, int]:
+        solved = solution(self.game)
+        if solved and state not in solved.results:
+            solved = solution(self.game, state)
+        if not solved:
+            raise ValueError(
+                f"{self.game.name} has no perfect player: it is too large to solve ({MAX_BOARDS:,} boards)."
+            )
+        return solved.results
+
+    def __repr__(self) -> str:
+        return f"<Player {self.name} of {self.game.name}>"
