@@ -10,6 +10,9 @@ from cyclopts import App, Parameter
 COMMANDS = {
     "train": "Learn a game by self-play.",
     "evaluate": "Play matches and rate a player.",
+    "explain": "Show why a player moves as it does.",
+    "play": "Play against a player in the browser.",
+    "replay": "Check a PDN file of checkers games.",
     "fit": "Fit a linear model to a table.",
     "concept": "Learn a concept from a table of examples.",
 }

@@ -42,9 +42,7 @@ def greedy(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[in
 
 
 @recursive
-def _alpha_beta(
-    rules: Rules, value: CompiledValue, state: State, depth: int, alpha: float, beta: float
-) -> float:
+def minimax(rules: Rules, value: CompiledValue, state: State, depth: int, alpha: float, beta: float) -> float:
     condition = status(rules, state)
     if condition < PLAYING:
         return condition * (WIN + depth)  # a sooner win is a better one
@@ -53,7 +51,7 @@ def _alpha_beta(
     moves, best = move_buffer(), -np.inf
     for i in range(choices(rules, state, moves)):
         after = play(rules, state, moves[i])
-        best = max(best, -_alpha_beta(rules, value, after, depth - 1, -beta, -max(alpha, best)))
+        best = max(best, -minimax(rules, value, after, depth - 1, -beta, -max(alpha, best)))
         if best >= beta:
             break
     return best
@@ -67,7 +65,7 @@ def alpha_beta(rules: Rules, agent: Agent, line: States, stream: Stream) -> tupl
     for left in range(choices(rules, state, moves), 0, -1):
         pick = below(stream, left)  # a random order chooses fairly among equals
         move, moves[pick] = moves[pick], moves[left - 1]
-        score = -_alpha_beta(rules, agent.value, play(rules, state, move), agent.effort - 1, -np.inf, -best)
+        score = -minimax(rules, agent.value, play(rules, state, move), agent.effort - 1, -np.inf, -best)
         if score > best:
             best_move, best = move, score
     return best_move, best
