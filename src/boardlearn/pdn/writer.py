@@ -1,0 +1,75 @@
+"""Games as PDN text."""
+
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from boardlearn.traces import Traces
+from boardlearn_envs import Game, Position, checkers
+from boardlearn_envs.games.checkers.notation import write_fen, write_move
+from boardlearn_envs.rules import State
+
+_RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1", None: "*"}  # for Black
+_FROM_THE_GAME = {"result", "gametype", "setup", "fen"}
+_BREAKS_A_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def write_game(end: Position, tags: Mapping[str, str], result: int | None = None) -> str:
+    """The game that led to `end`.
+
+    `result` is +1, 0 or −1 for the side to move there, and by default what the board says.
+    """
+    _require_checkers(end.game)
+    if result not in _RESULTS:
+        raise ValueError(f"A result is +1, 0 or −1 for the side to move, not {result!r}.")
+    moves = [move.text for move in end.moves]
+    return _write(tags, end.origin.state, moves, end.outcome() if result is None else result)
+
+
+def write_match(traces: Traces, player: str, opponent: str, first: int) -> str:
+    """A batch of a match's games, of which `first` came before. `player` has Black in games 0, 2, 4…"""
+    _require_checkers(traces.game)
+    states, codes = [tuple(state) for state in traces.states.tolist()], traces.moves.tolist()
+    games = []
+    for number, (begin, end, result) in enumerate(
+        zip(traces.offsets[:-1], traces.ends, traces.results, strict=True), first
+    ):
+        black, white = (opponent, player) if number % 2 else (player, opponent)
+        tags = {"Event": "boardlearn match", "Round": str(number + 1), "Black": black, "White": white}
+        if np.isnan(result):
+            tags["Termination"] = "drawn at the limit on plies"
+        moves = list(map(write_move, states[begin:end], codes[begin:end]))
+        games.append(_write(tags, states[begin], moves, int(np.nan_to_num(result))))
+    return "".join(games)
+
+
+def _require_checkers(game: Game) -> None:
+    if game.name != checkers.name:
+        raise ValueError(f"PDN records checkers, not {game.name}.")
+
+
+def _write(tags: Mapping[str, str], start: State, moves: Sequence[str], result: int | None) -> str:
+    white_moves_last = (start[3] + len(moves)) % 2
+    score = _RESULTS[-result if result and white_moves_last else result]
+    tags = {name: text for name, text in tags.items() if name.lower() not in _FROM_THE_GAME}
+    tags |= {"Result": score, "GameType": "21"}
+    late = 0
+    if start != checkers.start:
+        tags |= {"SetUp": "1", "FEN": write_fen(start)}
+        late = 1 - start[3]  # after a FEN, pydraughts loses a move unless the numbers go with White's
+    words = [
+        move if (ply + late) % 2 else f"{(ply + late) // 2 + 1}._{move}" for ply, move in enumerate(moves)
+    ]
+    if late and words:
+        words[0] = f"1..._{words[0]}"
+    lines = textwrap.fill(" ".join([*words, score]), 79, break_on_hyphens=False).replace("_", " ")
+    return "".join(map(_tag, tags, tags.values())) + f"\n{lines}\n\n"
+
+
+def _tag(name: str, text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+        raise ValueError(f"A PDN tag's name is a word in ASCII letters, such as Event, not {name!r}.")
+    escaped = _BREAKS_A_LINE.sub(" ", text).replace("\\", "\\\\").replace('"', '\\"')
+    return f'[{name} "{escaped}"]\n'
