@@ -1,5 +1,6 @@
 """Games as PDN text."""
 
+import functools
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,7 @@ from boardlearn_envs.games.checkers.notation import write_fen, write_move
 from boardlearn_envs.rules import State
 
 _RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1", None: "*"}  # for Black
+_LONGEST_OPENING = 6  # plies; there are 9,105 such boards, and three times as many with each ply more
 _FROM_THE_GAME = {"result", "gametype", "setup", "fen"}
 _BREAKS_A_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -41,8 +43,28 @@ def write_match(traces: Traces, player: str, opponent: str, first: int) -> str:
         if np.isnan(result):
             tags["Termination"] = "drawn at the limit on plies"
         moves = list(map(write_move, states[begin:end], codes[begin:end]))
-        games.append(_write(tags, states[begin], moves, int(np.nan_to_num(result))))
+        start, opening = _way_to(states[begin])
+        games.append(_write(tags, start, [*opening, *moves], int(np.nan_to_num(result))))
     return "".join(games)
+
+
+def _way_to(state: State) -> tuple[State, list[str]]:
+    """A start and moves that reach a board: from the initial one if it is near.
+
+    A match keeps its openings as boards, and pydraughts misreads the moves after a FEN with Black to move.
+    """
+    for plies in range(_LONGEST_OPENING + 1):
+        if state in _openings(plies):
+            return checkers.start, [move.text for move in _openings(plies)[state].moves]
+    return state, []
+
+
+@functools.cache
+def _openings(plies: int) -> dict[State, Position]:
+    if plies == 0:
+        return {checkers.start: checkers.position()}
+    after = (before.play(move) for before in _openings(plies - 1).values() for move in before.legal_moves())
+    return {position.state: position for position in after}
 
 
 def _require_checkers(game: Game) -> None:
@@ -55,15 +77,9 @@ def _write(tags: Mapping[str, str], start: State, moves: Sequence[str], result: 
     score = _RESULTS[-result if result and white_moves_last else result]
     tags = {name: text for name, text in tags.items() if name.lower() not in _FROM_THE_GAME}
     tags |= {"Result": score, "GameType": "21"}
-    late = 0
     if start != checkers.start:
         tags |= {"SetUp": "1", "FEN": write_fen(start)}
-        late = 1 - start[3]  # after a FEN, pydraughts loses a move unless the numbers go with White's
-    words = [
-        move if (ply + late) % 2 else f"{(ply + late) // 2 + 1}._{move}" for ply, move in enumerate(moves)
-    ]
-    if late and words:
-        words[0] = f"1..._{words[0]}"
+    words = [move if ply % 2 else f"{ply // 2 + 1}._{move}" for ply, move in enumerate(moves)]
     lines = textwrap.fill(" ".join([*words, score]), 79, break_on_hyphens=False).replace("_", " ")
     return "".join(map(_tag, tags, tags.values())) + f"\n{lines}\n\n"
 

@@ -1,14 +1,23 @@
 """Checkers as text: squares 1–32, moves such as `11-15` and `2x9x18`, and FEN."""
 
+import functools
 import re
 from collections.abc import Iterable
 
+import numpy as np
+
+from boardlearn_envs.bits import lowest_bit
+from boardlearn_envs.compiler import inline, kernel
 from boardlearn_envs.games.checkers.rules import PATH_START, STEPS, WIDTH
-from boardlearn_envs.rules import State
+from boardlearn_envs.rules import Ints, State
 
 MAX_PIECES = 12
 COLOURS = {"B": "Black", "W": "White"}
 CROWNED_ON = {"B": range(29, 33), "W": range(1, 5)}
+MOVE = r"\d\d?(?:[ \t]{0,9}[-–xX×:][ \t]{0,9}\d\d?){1,9}"  # no capture has more than nine jumps
+
+# A route is a series of squares in one integer, six bits each, with the last square lowest.
+_BITS, _LAST = 6, 0b111111
 
 
 def bit_of(square: int, colour: int) -> int:
@@ -17,25 +26,33 @@ def bit_of(square: int, colour: int) -> int:
     return index + index // 8
 
 
+@inline
 def square_of(bit: int, colour: int) -> int:
     index = bit - bit // 9
     return 32 - index if colour else index + 1
 
 
+@kernel
+def _route_of(state: State, move: int) -> int:
+    own, _, _, colour = state
+    path, jumps = move >> WIDTH, 0
+    if not path:
+        start, end = lowest_bit(move & own), lowest_bit(move & ~own)
+        return square_of(start, colour) << _BITS | square_of(end, colour)
+    while path >> 2 * jumps >= 2 * PATH_START:
+        jumps += 1
+    at = (path >> 2 * jumps) - PATH_START
+    route = square_of(at, colour)
+    for left in range(jumps - 1, -1, -1):
+        at += 2 * STEPS[path >> 2 * left & 3]
+        route = route << _BITS | square_of(at, colour)
+    return route
+
+
 def squares_of(state: State, move: int) -> list[int]:
     """The squares on which the moving piece stands, from first to last."""
-    own, _, _, colour = state
-    path = move >> WIDTH
-    if not path:
-        return [square_of(end.bit_length() - 1, colour) for end in (move & own, move & ~own)]
-    jumps = []
-    while path >= 2 * PATH_START:
-        jumps.append(2 * STEPS[path & 3])
-        path >>= 2
-    bits = [path - PATH_START]
-    for jump in reversed(jumps):
-        bits.append(bits[-1] + jump)
-    return [square_of(bit, colour) for bit in bits]
+    route = _route_of(state, move)
+    return [route >> shift & _LAST for shift in reversed(range(0, route.bit_length(), _BITS))]
 
 
 def write_move(state: State, move: int) -> str:
@@ -44,19 +61,48 @@ def write_move(state: State, move: int) -> str:
 
 def read_move(state: State, text: str, moves: Iterable[int]) -> list[int]:
     """Those of the legal moves that this text can mean. A capture may leave out squares in its middle."""
-    if not re.fullmatch(r"\d\d?(\s*[-–x×:]\s*\d\d?)+", text, re.IGNORECASE):
-        return []
-    named = [int(square) for square in re.findall(r"\d+", text)]
-    exact, shortened = [], []
-    for move in moves:
-        path = squares_of(state, move)
-        if path == named:
-            exact.append(move)
-        elif (path[0], path[-1]) == (named[0], named[-1]):
-            middle = iter(path[1:-1])
-            if all(square in middle for square in named[1:-1]):
-                shortened.append(move)
-    return exact or shortened
+    codes = np.fromiter(moves, np.int64)
+    meant: list[int] = codes[: keep_meant(state, read_route(text), codes, len(codes))].tolist()
+    return meant
+
+
+@functools.lru_cache(4096)
+def read_route(text: str) -> int:
+    """The squares that a move's text names, or 0, which fits no move."""
+    route = 0
+    for square in map(int, re.findall(r"\d+", text) if re.fullmatch(MOVE, text) else ()):
+        if not 1 <= square <= 32:
+            return 0
+        route = route << _BITS | square
+    return route
+
+
+@kernel
+def keep_meant(state: State, named: int, moves: Ints, count: int) -> int:
+    """Brings to the front those of the first `count` moves that a route can mean, and gives their number."""
+    kept = 0
+    for i in range(count):
+        route = _route_of(state, moves[i])
+        if route == named:
+            moves[0] = moves[i]
+            return 1
+        if _is_short_for(named, route):
+            moves[kept] = moves[i]
+            kept += 1
+    return kept
+
+
+@inline
+def _is_short_for(named: int, route: int) -> bool:
+    """Whether both have the same ends, and the squares named between them are on the route, in order."""
+    if named & _LAST != route & _LAST:
+        return False
+    named, route = named >> _BITS, route >> _BITS
+    while route > _LAST:
+        if named > _LAST and named & _LAST == route & _LAST:
+            named >>= _BITS
+        route >>= _BITS
+    return named == route
 
 
 def write_fen(state: State) -> str:
@@ -70,8 +116,11 @@ def write_fen(state: State) -> str:
     return f"{'BW'[colour]}:W{listed(white)}:B{listed(black)}"
 
 
-def read_fen(text: str) -> State:
-    """Reads a FEN such as `B:W18,K30:B1-12`, and refuses a board that no game can reach."""
+def read_fen(text: str, *, crown: bool = False) -> State:
+    """Reads a FEN such as `B:W18,K30:B1-12`, and refuses a board that no game can reach.
+
+    With `crown`, a piece on its last row is a king even with no K, as in published problems.
+    """
     turn, *sides = "".join(text.split()).upper().strip('"').removesuffix(".").split(":")
     if turn not in COLOURS or sorted(side[:1] for side in sides) != ["B", "W"]:
         raise ValueError("a FEN gives the side to move, then each side's squares, as in B:W18,24:B12,K16")
@@ -82,12 +131,12 @@ def read_fen(text: str) -> State:
             bit = 1 << bit_of(square, colour)
             if bit & (pieces["B"] | pieces["W"]):
                 raise ValueError(f"square {square} is given twice")
-            if square in CROWNED_ON[owner] and not is_king:
+            if square in CROWNED_ON[owner] and not (is_king or crown):
                 raise ValueError(
                     f"{COLOURS[owner]}'s man on {square} would have been crowned: write K{square}"
                 )
             pieces[owner] |= bit
-            kings |= bit * is_king
+            kings |= bit * (is_king or square in CROWNED_ON[owner])
         if (count := pieces[owner].bit_count()) > MAX_PIECES:
             raise ValueError(f"{COLOURS[owner]} has {count} pieces, and the most is {MAX_PIECES}")
     waiting = "WB"[colour]

@@ -1,0 +1,72 @@
+"""Learning from recorded games: the book's other kind of training experience."""
+
+import hashlib
+from array import array
+from collections.abc import Sequence
+from os import PathLike
+
+import numpy as np
+
+from boardlearn.pdn.reader import BadGame, read_games
+from boardlearn.schedule import Round
+from boardlearn.traces import Traces
+from boardlearn.value import Value
+from boardlearn_envs import Position, checkers
+from boardlearn_envs.randomness import key_for
+from boardlearn_envs.rules import Ints, States
+
+
+class RecordedGames:
+    """A performance system that plays nothing itself: it goes through a PDN file's games, pass after pass.
+
+    `left_out` lists the games that it cannot use, and `digest` is a hash of those that it can.
+    """
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.left_out: list[BadGame] = []
+        self._starts, self._codes, self._results = array("q"), array("q"), array("q")
+        self._offsets = array("q", [0])
+        for game in read_games(path):
+            if isinstance(game, BadGame):
+                self.left_out.append(game)
+            elif not len(game.codes):
+                self.left_out.append(BadGame(game.number, game.line, "It has no moves to learn from."))
+            elif game.result is None:
+                self.left_out.append(BadGame(game.number, game.line, "It has no result to learn from."))
+            else:
+                self._starts.extend(game.start)
+                self._codes.frombytes(game.codes.tobytes())
+                self._offsets.append(len(self._codes))
+                self._results.append(game.result)
+        if not self._results:
+            raise ValueError(
+                f"{path} has no usable game among its {len(self.left_out):,}; {self.left_out[0]}"
+            )
+        digest = hashlib.sha256()
+        for part in self._starts, self._codes, self._offsets, self._results:
+            digest.update(part)
+        self.digest = digest.hexdigest()
+        self._orders: dict[tuple[int, int], Ints] = {}
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def play(self, value: Value, starts: States | Sequence[Position], round_: Round) -> Traces:
+        """The games that the round's numbers and seed select. `starts` is ignored."""
+        if value.game.name != checkers.name:
+            raise ValueError(f"PDN records checkers, so it cannot teach {value.game.name}.")
+        places = (divmod(number, len(self)) for number in range(round_.first, round_.end))
+        games = [int(self._order(round_.seed, pass_)[place]) for pass_, place in places]
+        return Traces.from_moves(
+            value.game,
+            [tuple(self._starts[4 * game : 4 * game + 4]) for game in games],  # type: ignore[misc]
+            [self._codes[self._offsets[game] : self._offsets[game + 1]] for game in games],
+            [self._results[game] for game in games],
+        ).with_rows(value.features)
+
+    def _order(self, seed: int, pass_: int) -> Ints:
+        """Shuffled, since collections are sorted by date or opening. Only the latest order is kept."""
+        if (seed, pass_) not in self._orders:
+            rng = np.random.default_rng(key_for(seed, f"pass {pass_}"))
+            self._orders = {(seed, pass_): rng.permutation(len(self))}
+        return self._orders[seed, pass_]
