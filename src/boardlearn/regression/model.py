@@ -67,7 +67,7 @@ def fit_table(
     categories: Iterable[str] = (),
     decimal: Mark | None = None,
 ) -> Regression:
-    """Fits the target (by default the last column) to all the other columns, by default by the normal equation."""
+    """Fits the target to all other columns. The defaults are the last column and the normal equation."""
     target = table.names[-1] if target is None else table.find(target)
     if not holds_numbers(table.columns[target]):
         raise ValueError(
@@ -94,7 +94,7 @@ def _column(table: Table, name: str, declared: bool, decimal: Mark | None) -> Nu
     try:
         return number(table, name, decimal)
     except ValueError as error:
-        raise ValueError(f"{error} A column that is not numbers takes --category or --ignore.") from None
+        raise ValueError(f"{error} (If the column is not numbers, use --category or --ignore.)") from None
 
 
 def _encode(table: Table, columns: Sequence[Number | Category], decimal: Mark | None) -> Floats:

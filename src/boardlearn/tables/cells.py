@@ -21,7 +21,7 @@ class Row(NamedTuple):
 
 
 def read_rows(path: Path, separator: str | None, encoding: str | None) -> tuple[list[Row], str, list[str]]:
-    """The rows that are not empty, what separates their cells ("" in a workbook), and notes on the reading."""
+    """The rows that are not empty, their separator ("" in a workbook), and notes on the reading."""
     workbook = path.suffix.lower() in WORKBOOKS
     size, limit = path.stat().st_size, MAX_WORKBOOK_MEGABYTES if workbook else MAX_MEGABYTES
     if not path.is_file():
@@ -32,6 +32,7 @@ def read_rows(path: Path, separator: str | None, encoding: str | None) -> tuple[
         separator, (lines, notes) = "", _sheet(path)
     else:
         (lines, separator), notes = _text(path, separator, encoding), []
+        _check_quotes(path, lines, separator)
     if separator == " ":  # columns are lined up by any number of spaces
         lines = [list(filter(None, line)) for line in lines]
     stripped = (list(map(str.strip, line)) for line in lines)
@@ -51,7 +52,7 @@ def _text(path: Path, separator: str | None, encoding: str | None) -> tuple[list
             # that its sample holds. So it is asked for the separator alone.
             found = clevercsv.detect_dialect(path, SAMPLE, encoding)
             separator = found.delimiter if found and found.delimiter in SEPARATORS else ","
-        return clevercsv.read_table(path, SimpleDialect(separator, '"', "", strict=True), encoding), separator
+        return clevercsv.read_table(path, SimpleDialect(separator, '"', ""), encoding), separator
     except IndexError:  # how clevercsv meets a file with no text
         return [], ","
     except (UnicodeError, LookupError) as error:
@@ -60,7 +61,15 @@ def _text(path: Path, separator: str | None, encoding: str | None) -> tuple[list
             "as in --encoding utf-8. A workbook's name ends in .xlsx, .xls or .ods."
         ) from error
     except clevercsv.Error as error:
-        raise ValueError(f"{path} cannot be split into cells ({error}). Check its quotes.") from error
+        raise ValueError(f"{path} cannot be split into cells ({error}).") from error
+
+
+def _check_quotes(path: Path, lines: list[list[str]], separator: str) -> None:
+    """A quote that is left open takes the rows below it into its cell."""
+    gaps = max(map(len, lines), default=0) - 1
+    for number, line in enumerate(lines, 1):
+        if any(part.count(separator) >= gaps for part in "".join(line).splitlines()[1:]):
+            raise ValueError(f"{path}, row {number}: a quote is not closed, so rows run together. Close it.")
 
 
 def _sheet(path: Path) -> tuple[list[list[str]], list[str]]:
@@ -70,7 +79,8 @@ def _sheet(path: Path) -> tuple[list[list[str]], list[str]]:
                 sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
             ]
             for name in names:
-                if values := book.get_sheet_by_name(name).to_python(skip_empty_area=False):
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                if values := sheet.to_python(skip_empty_area=False):
                     notes = [f"Only the sheet {name} is read."] if len(names) > 1 else []
                     return [[_cell(value) for value in row] for row in values], notes
     except CalamineError as error:

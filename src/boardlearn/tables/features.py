@@ -56,7 +56,7 @@ class Category:
             raise ValueError(
                 f"{table.place(index)}: {self.name} is {fault}. Use one of {listed(self.values)}."
             )
-        return np.equal.outer(np.array(codes), np.arange(1, len(self.values)))
+        return np.asarray(np.equal.outer(np.array(codes), np.arange(1, len(self.values))))
 
     def __str__(self) -> str:
         return f"a category: {listed([f'{self.values[0]} (the baseline)', *self.values[1:]])}"

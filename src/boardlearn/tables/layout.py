@@ -16,7 +16,7 @@ IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|unnamed: 0)|.*[a-z](Id|ID)")
 COUNTER = re.compile(
     r"#|№|序号|编号|((s|sl|sr|serial|row|example)\W*)?(no|nr|num|number)\.?|index|idx|row|example|instance|obs"
 )
-NUMBERED = re.compile(r"([^\W\d_]+[-_ #]?|#|)(\d{1,18})")
+NUMBERED = re.compile(r"([^\W\d_]+[-_ #]?|#|)(\d{1,18})(?:[.,]00?)?")
 
 
 def title_length(rows: Sequence[Row]) -> int:
@@ -45,7 +45,7 @@ def _recurs(index: int, rows: Sequence[Row]) -> bool:
 
 def is_header(row: Sequence[str], columns: Sequence[Sequence[str]]) -> bool | None:
     """Whether a row names these columns or is one more example. None if it could be either."""
-    unlike = alike = recurring = 0
+    unlike = alike = recurring = initials = 0
     chances = []  # that one more example would bring a new word to a column (Good–Turing)
     for cell, column in zip(row, columns, strict=True):
         values = Counter(fold(value) for value in column[:SAMPLE] if value)
@@ -57,11 +57,12 @@ def is_header(row: Sequence[str], columns: Sequence[Sequence[str]]) -> bool | No
             unlike += unit_of(cell) not in (unit, "")
         elif values.keys() <= LABELS | INITIALS:
             alike += fold(cell) in LABELS
-            recurring += fold(cell) in values
+            initials += fold(cell) in INITIALS
             unlike += fold(cell) not in LABELS | INITIALS
         else:
             recurring += fold(cell) in values
             chances.append((list(values.values()).count(1) + 1) / (values.total() + 1))
+    recurring += initials if initials > 1 else 0
     familiar = 2 * recurring >= sum(map(bool, row))
     if unlike:
         return None if alike or (familiar and recurring > unlike) else True

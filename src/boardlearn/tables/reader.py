@@ -29,9 +29,10 @@ def read_table(
     """
     path = Path(path)
     rows, separator, notes = read_rows(path, separator, encoding)
-    if length := title_length(rows):
-        notes.append(f"What stands above row {rows[length].number} is a title.")
-        rows = rows[length:]
+    length = title_length(rows)
+    title, rows = rows[:length], rows[length:]
+    if title:
+        notes.append(f"What stands above row {rows[0].number} is a title.")
     columns = _columns(path, rows)
     if like is None and len(columns) == 1:
         raise ValueError(
@@ -39,11 +40,16 @@ def read_table(
         )
     top = [column[0] for column in columns]
     if header is None:
-        header = _has_header(path, rows[0], columns) if like is None else _names_columns(path, columns, like)
+        header = _has_header(path, rows, top) if like is None else _names_columns(path, columns, like)
     if header:
         notes.append(f"Row {rows[0].number} is the header.")
         _check_body(path, rows)
         rows, columns = rows[1:], [column[1:] for column in columns]
+    elif title and title[-1].number + 1 == rows[0].number and len(title[-1].cells) >= len(columns) > 1:
+        raise ValueError(
+            f"{path}, row {title[-1].number} could be a title or an example with empty cells. "
+            "Fill it in or remove it."
+        )
     else:
         notes.append("There is no header.")
     _check_no_total(path, rows)
@@ -52,7 +58,8 @@ def read_table(
     order: list[str] = []
     names = [" ".join(cell.split()) if header else "" for cell in top]
     for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1):
-        if not name and not any(cells):
+        # Where columns go by position, skipping an empty one would shift the rest.
+        if not name and not any(cells) and (header or like is None):
             continue
         label = name or f"column {position}"
         if like is None and not any(cells):
@@ -91,18 +98,21 @@ def _columns(path: Path, rows: Sequence[Row]) -> list[Sequence[str]]:
                     "Put quotes around a cell that holds the separator, or give --separator."
                 )
             cells[:] = (cells + [""] * width)[:width]
+    while not any(row.cells[width - 1] for row in rows):
+        width -= 1
     return [[row.cells[position] for row in rows] for position in range(width)]
 
 
-def _has_header(path: Path, top: Row, columns: Sequence[Sequence[str]]) -> bool:
-    verdict = is_header(top.cells, [column[1 : SAMPLE + 1] for column in columns])
-    if verdict is None and len(columns[0]) == 1:
+def _has_header(path: Path, rows: Sequence[Row], top: Sequence[str]) -> bool:
+    below = [row.cells for row in rows[1:SAMPLE] if row.cells != rows[0].cells]  # a header may be repeated
+    verdict = is_header(top, [[cells[position] for cells in below] for position in range(len(top))])
+    if verdict is None and len(rows) == 1:
         raise ValueError(
             f"{path} has one row, and no rows of examples under it. If it is one, give --no-header."
         )
     if verdict is None:
         raise ValueError(
-            f"{path}, row {top.number} ({listed(top.cells)}) could be the header or an example. "
+            f"{path}, row {rows[0].number} ({listed(top)}) could be the header or an example. "
             "Correct it if it is mistyped, or give --header or --no-header."
         )
     return verdict
@@ -110,7 +120,7 @@ def _has_header(path: Path, top: Row, columns: Sequence[Sequence[str]]) -> bool:
 
 def _names_columns(path: Path, columns: Sequence[Sequence[str]], like: Table) -> bool:
     """Whether a second table has a header, judged by the first one's names and values."""
-    top = [column[0] for column in columns if any(column)]
+    top = [column[0] for column in columns]
     names = set(map(fold, like.columns))
     if 2 * len(names.intersection(map(fold, top))) > len(names):
         return True
@@ -152,7 +162,7 @@ def _check_body(path: Path, rows: Sequence[Row]) -> None:
         raise ValueError(f"{path} has a header and no rows.")
     for number, cells in rows[1:]:
         if cells == rows[0].cells:
-            raise ValueError(f"{path}, row {number} repeats the header. Remove the row.")
+            raise ValueError(f"{path}, row {number} repeats the header. Remove it, or give --no-header.")
 
 
 def _check_no_total(path: Path, rows: Sequence[Row]) -> None:

@@ -1,13 +1,14 @@
 """Named columns of text that remember where they came from."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 
 def fold(text: str) -> str:
-    """What is left of a name or a value when letter case and stray spaces do not count."""
-    return " ".join(text.casefold().split())
+    """What is left of a name or a value without its letter case, stray spaces and Unicode form."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def listed(items: Iterable[str], most: int = 12) -> str:
