@@ -116,7 +116,9 @@ def _start(record: Record) -> State:
     try:
         return read_fen(fen, crown=True) if fen else checkers.start
     except ValueError as error:
-        raise _Fault(record.tag_lines["FEN"], f"{_variant_hint(record)}Its FEN is no position: {error}.") from None
+        raise _Fault(
+            record.tag_lines["FEN"], f"{_variant_hint(record)}Its FEN is no position: {error}."
+        ) from None
 
 
 def _variant_hint(record: Record) -> str:
