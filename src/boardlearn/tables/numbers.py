@@ -52,8 +52,9 @@ def read_numbers(
     """A column's numbers, decimal mark and unit. The last two are found unless given."""
     cells = table.columns[name]
     mark = mark or _mark(table, name)
-    if not unit and mark == "point" and all(map(PLAIN.fullmatch, cells)):  # most columns, and much quicker
-        values = list(map(float, cells))
+    pointed = cells if mark == "point" else [cell.replace(".", " ").replace(",", ".") for cell in cells]
+    if not unit and all(map(PLAIN.fullmatch, pointed)):  # most columns, and much quicker
+        values = list(map(float, pointed))
         if max(map(abs, values)) < LARGEST:
             return values, mark, ""
     units = list(map(unit_of, cells))
