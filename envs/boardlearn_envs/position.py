@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from boardlearn_envs.drawing import diagram
+from boardlearn_envs.drawing import diagram, svg
 from boardlearn_envs.rules import MAX_MOVES, PLAYING, State, last_status, successors
 
 if TYPE_CHECKING:
@@ -95,6 +95,13 @@ class Position:
         condition = last_status(self.game.rules, self.line)
         return None if condition >= PLAYING else condition
 
+    def summary(self) -> str:
+        """Whose move it is, or how the game ended."""
+        outcome = self.outcome()
+        if outcome is None:
+            return f"{self.turn} to move"
+        return f"{self.game.sides[self.state[3] ^ (outcome < 0)]} has won" if outcome else "A draw"
+
     def move_with(self, code: int) -> Move:
         """The legal move that has this code."""
         if code not in self._successors:
@@ -146,6 +153,9 @@ class Position:
 
     def __repr__(self) -> str:
         return f"{self.diagram()}\n{self.turn} to move: {self._name}"
+
+    def _repr_svg_(self) -> str:
+        return svg(self.game, self.state)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Position) and (self.game.name, self.state) == (other.game.name, other.state)

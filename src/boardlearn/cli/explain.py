@@ -1,0 +1,35 @@
+"""`boardlearn explain`"""
+
+from boardlearn.cli.output import print_json
+from boardlearn.cli.shared import FeaturesName, GameName, Json, compile_notice
+
+
+def explain(
+    player: str,
+    /,
+    *,
+    position: str | None = None,
+    game: GameName = None,
+    features: FeaturesName = None,
+    json: Json = False,
+) -> None:
+    """Show a position's Ṽ term by term, every legal move's value, and the expected line of play.
+
+    Parameters
+    ----------
+    player
+        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, pretrained, material or handset.
+        SEARCH is greedy, a number of plies (by default 4) or a time such as 50ms.
+    position
+        A FEN in checkers, such as B:W18,24:B12,K16; else the moves played, such as 4453.
+        By default, the initial position.
+    """
+    from boardlearn import explanation
+    from boardlearn.arena import roster
+
+    with compile_notice():
+        result = explanation.explain(roster.player(player, game=game, features=features), position)
+    if json:
+        print_json(result.as_dict())
+    else:
+        print(result)
