@@ -137,6 +137,7 @@ def test_play_goes_on_past_a_draw_up_to_the_limit(read):
     [
         ("15x22", "9-13", 9, "The legal moves are 15x22"),
         ("25x18", "25x81", 9, "'25x81' is not legal"),
+        ("11-15 22-18\n2. 15x22 25x18", "15x22\n", 8, "is not legal"),
         ("25x18", "25 18", 9, "'25' is not a move"),
         ("22-18", "22-18 {never closed", 8, "comment is not closed"),
         ("22-18", "22-18 {" + "long " * 10_001 + "}", 8, "50,000 characters"),

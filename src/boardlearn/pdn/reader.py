@@ -123,7 +123,7 @@ def _start(record: Record) -> State:
 
 def _variant_hint(record: Record) -> str:
     """For a game that fails at once. Files of the 10×10 game often have no GameType."""
-    squares = re.findall(r"\b\d\d?\b", " ".join([record.tags.get("FEN", ""), *record.moves]))
+    squares = re.findall(r"(?<!\d)\d\d?(?!\d)", " ".join([record.tags.get("FEN", ""), *record.moves]))
     opens_from_31_or_32 = "FEN" not in record.tags and squares[0] in ("31", "32")
     if opens_from_31_or_32 or any(32 < int(square) <= 50 for square in squares):
         return "Its squares suggest international draughts, not English checkers. "
