@@ -152,7 +152,7 @@ def _terms(value: Value, position: Position) -> list[Term]:
         if end - start == 1:
             terms.append(Term(name, total, f"{w[start]:.4g} × {x.sum():.4g}".replace("-", "−")))
         elif x.any():  # a window for the other side to move takes no part
-            terms.append(Term(name, total))
+            terms.append(Term(name.removesuffix(f", {position.turn} to move"), total))
     return terms
 
 
