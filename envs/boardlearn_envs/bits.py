@@ -29,3 +29,6 @@ shift_down: Callable[[int, int], int] = instruction(
     int64, int64, int64, generate=lambda c, b, s, v: b.lshr(*v)
 )
 """`bits >> by`, bringing in zeros even where the top bit is set."""
+
+as_word: Callable[[Any], int] = int64  # type: ignore[assignment]
+"""Any integer as a plain int64. Numba would otherwise compile a call anew for each constant passed to it."""

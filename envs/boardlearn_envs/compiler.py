@@ -14,6 +14,7 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import cgutils, errors
 from numba.extending import intrinsic, register_jitable
 
@@ -49,6 +50,7 @@ def kernel(function: F) -> F:
 
 def inline(function: F) -> F:
     """Lets kernels call a function, which is compiled into each of them."""
+    _fingerprint(function.__module__)  # now, while the file on disk is still the one that was imported
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
@@ -183,3 +185,11 @@ def stack_array(item: Any, *shape: int) -> Callable[[], Any]:
         return array._getvalue()
 
     return instruction(array_type, generate=generate)
+
+
+def _call_c(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    return builder.call(builder.inttoptr(values[0], ir.FunctionType(values[0].type, ()).as_pointer()), ())
+
+
+call_c: Callable[[int], int] = instruction(numba.int64, numba.int64, generate=_call_c)
+"""Calls the C function at an address. It takes nothing and gives a 64-bit integer."""

@@ -11,7 +11,7 @@ import numpy as np
 from numba import int64
 from numpy.typing import NDArray
 
-from boardlearn_envs.bits import shift_down
+from boardlearn_envs.bits import as_word, shift_down
 from boardlearn_envs.compiler import inline, stack_array
 
 Stream = NDArray[np.int64]  # one word
@@ -28,10 +28,16 @@ def key_for(seed: int, purpose: str) -> int:
 
 
 @inline
+def scramble(word: int, by: int = _MIX_1) -> int:
+    """A product that wraps round, which in signed numbers the compiler may assume never happens."""
+    return as_word(np.uint64(word) * np.uint64(by))
+
+
+@inline
 def mix(word: int) -> int:
     """A word in which every bit depends on every bit of this one."""
-    word = (word ^ shift_down(word, 30)) * _MIX_1
-    word = (word ^ shift_down(word, 27)) * _MIX_2
+    word = scramble(word ^ shift_down(word, 30))
+    word = scramble(word ^ shift_down(word, 27), _MIX_2)
     return word ^ shift_down(word, 31)
 
 

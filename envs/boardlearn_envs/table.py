@@ -87,7 +87,8 @@ class Table:
 
     @property
     def over(self) -> Bools:
-        return np.logical_or(self.status < PLAYING, self.status == CUT_SHORT)
+        over: Bools = (self.status < PLAYING) | (self.status == CUT_SHORT)
+        return over
 
     def set_origin(self, position: Position | str | None) -> None:
         """Chooses where games start from now on."""

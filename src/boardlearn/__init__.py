@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from boardlearn.critics import LambdaCritic as LambdaCritic
     from boardlearn.critics import OutcomeCritic as OutcomeCritic
     from boardlearn.critics import SuccessorCritic as SuccessorCritic
+    from boardlearn.explanation import Explanation as Explanation
+    from boardlearn.explanation import explain as explain
     from boardlearn.features import Features as Features
     from boardlearn.features import features_for as features_for
     from boardlearn.generators import InitialBoard as InitialBoard
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from boardlearn.learners import DivergenceError as DivergenceError
     from boardlearn.learners import GradientDescent as GradientDescent
     from boardlearn.learners import NormalEquation as NormalEquation
+    from boardlearn.performance.cluster import Cluster as Cluster
     from boardlearn.performance.selfplay import SelfPlay as SelfPlay
     from boardlearn.recording import RecordTraces as RecordTraces
     from boardlearn.recording import RecordVectorTraces as RecordVectorTraces
@@ -30,8 +33,8 @@ if TYPE_CHECKING:
     from boardlearn.schedule import rounds as rounds
     from boardlearn.traces import Trace as Trace
     from boardlearn.traces import Traces as Traces
+    from boardlearn.training.checkpoint import Run as Run
     from boardlearn.training.run import Interrupted as Interrupted
-    from boardlearn.training.run import Run as Run
     from boardlearn.training.run import train as train
     from boardlearn.value import Value as Value
     from boardlearn.weights import load as load
@@ -42,14 +45,17 @@ _HOMES = {
     "arena.matches": ["Match", "match"],
     "arena.roster": ["player"],
     "critics": ["Example", "Examples", "LambdaCritic", "OutcomeCritic", "SuccessorCritic"],
+    "explanation": ["Explanation", "explain"],
     "features": ["Features", "features_for"],
     "generators": ["InitialBoard", "RandomBoards", "RandomOpenings", "UnplayedMoves"],
     "learners": ["LMS", "ConvergenceWarning", "DivergenceError", "GradientDescent", "NormalEquation"],
+    "performance.cluster": ["Cluster"],
     "performance.selfplay": ["SelfPlay"],
     "recording": ["RecordTraces", "RecordVectorTraces"],
     "schedule": ["Round", "rounds"],
     "traces": ["Trace", "Traces"],
-    "training.run": ["Interrupted", "Run", "train"],
+    "training.run": ["Interrupted", "train"],
+    "training.checkpoint": ["Run"],
     "value": ["Value"],
     "weights": ["load", "save"],
 }

@@ -11,6 +11,8 @@ from boardlearn.features.base import Features, Rows, stack
 from boardlearn_envs import Game, Position
 from boardlearn_envs.rules import FORCED, NO_MOVE, Bools, Floats, Ints, State, States, replay, statuses
 
+_BY_BOARD = "states", "moves", "values", "explored", "quiet", "learns"
+
 
 class Trace(NamedTuple):
     """One game."""
@@ -89,12 +91,18 @@ class Traces:
         """The games of all the parts, in order."""
         if len(parts) == 1:
             return parts[0]
-        names = "results", "states", "moves", "values", "explored", "quiet", "learns"
-        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        arrays = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in ("results", *_BY_BOARD)
+        }
         offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
         features = parts[0].features
         X = stack([part.rows(features) for part in parts]) if features else None
         return cls(parts[0].game, offsets, **arrays, features=features, X=X)
+
+    def head(self, games: int) -> "Traces":
+        """The first games."""
+        arrays = {name: getattr(self, name)[: self.offsets[games]] for name in _BY_BOARD}
+        return Traces(self.game, self.offsets[: games + 1], self.results[:games], **arrays)
 
     def with_rows(self, features: Features) -> "Traces":
         return replace(self, features=features, X=self.rows(features))

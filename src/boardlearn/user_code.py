@@ -13,6 +13,8 @@ from boardlearn_envs import GAMES, Game, check_game
 
 T = TypeVar("T")
 
+MODULE_PREFIX = "users_file_"
+
 
 def game_for(game: Game | str) -> Game:
     """A game, from itself, its name or `file.py:name`."""
@@ -48,7 +50,7 @@ def _run(path: Path) -> ModuleType:
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     # The module's name must not hide another, whatever the file is called.
-    name = f"users_{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+    name = f"{MODULE_PREFIX}{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec
     assert spec.loader

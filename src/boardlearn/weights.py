@@ -1,5 +1,6 @@
 """The weights file: a Ṽ, and what it is a Ṽ of."""
 
+import functools
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -60,6 +61,14 @@ def load(
         return Value(chosen, arrays.get("weights", []))
     except ValueError as error:
         raise ValueError(f"{path} is damaged. {error}") from error
+
+
+@functools.cache
+def pretrained(game: Game) -> Value | None:
+    """The best weights that ship with the package."""
+    return (
+        load(Path(__file__).with_name("pretrained") / f"{game.name}.npz") if game in GAMES.values() else None
+    )
 
 
 def _game(path: Path, about: _About, game: Game | str | None) -> Game:

@@ -1,5 +1,7 @@
 """The baselines that a player is measured against, from the weakest up."""
 
+from dataclasses import dataclass
+
 from boardlearn.arena.matches import Match, match
 from boardlearn.arena.roster import guessed_value, player
 from boardlearn.features import Features
@@ -18,14 +20,25 @@ def ladder(game: Game, features: Features | str | None = None) -> list[str]:
     return [*rungs, "mcts@100", *["handset@4"] * handset, "perfect" if solution(game) else "mcts@1000"]
 
 
-def level_baselines(features: Features) -> list[str]:
-    """Those that a run reports against: quick ones, with one depth of each."""
-    slow_or_repeated = "material@2", "material@6", "mcts@1000"
-    return [name for name in ladder(features.game, features) if name not in slow_or_repeated]
+@dataclass(frozen=True)
+class Yardstick:
+    """The matches that judge a run. Ṽ searches as its opponent does, so that only the weights differ."""
 
+    features: Features
+    shallow: str
+    """The search of the quickest matches. Weights that were learned for a search are of no use greedily."""
+    seed: int
+    workers: Workers
 
-def level_match(value: Value, baseline: str, games: int, seed: int, workers: Workers | int | None) -> Match:
-    """A match in which Ṽ searches as its opponent does, so that only the weights differ."""
-    name, _, search = baseline.partition("@")
-    learned = player(value, search=search if name in ("handset", "material") else "greedy")
-    return match(learned, baseline, games=games, seed=seed, workers=workers, features=value.features)
+    @property
+    def baselines(self) -> list[str]:
+        rungs = ladder(self.features.game, self.features)
+        kept = [name for name in rungs if name not in ("material@2", "material@6", "mcts@1000")]
+        return [name.replace("greedy", self.shallow) for name in kept]
+
+    def match(self, value: Value, baseline: str, games: int) -> Match:
+        name, _, search = baseline.partition("@")
+        learned = player(value, search=search if name in ("handset", "material") else self.shallow)
+        return match(
+            learned, baseline, games=games, seed=self.seed, workers=self.workers, features=self.features
+        )

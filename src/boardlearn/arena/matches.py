@@ -1,5 +1,6 @@
 """A match: varied openings, each played from both sides."""
 
+import html
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 from boardlearn.arena import ratings, roster
 from boardlearn.features import Features
 from boardlearn.generators import random_openings
-from boardlearn.performance.games import Task, spread
+from boardlearn.performance.games import Task, games_per_task, spread
 from boardlearn.performance.players import name_of
 from boardlearn.performance.workers import Workers, workers_for
 from boardlearn.schedule import Round
@@ -18,10 +19,11 @@ from boardlearn.traces import Traces
 from boardlearn.user_code import game_for
 from boardlearn_envs import Game
 from boardlearn_envs.randomness import key_for
-from boardlearn_envs.rules import States
+from boardlearn_envs.rules import Ints, State, States
 
 MAX_GAMES = 1_000_000
-_BATCH = 64  # games between reports
+_BLOCK = 16  # games between looks of the sequential test, whatever the workers
+_FEW_OPENINGS = 100  # A game with fewer than this is too small for longer ones to be fair.
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Match:
     distinct_games: int
     pairs: tuple[int, ...]
     """How many openings gave 0, ½, 1, 1½ and 2 points."""
+    verdict: ratings.Verdict | None = None
+    """What a sequential test found the first player to be, if it came to a decision."""
 
     @property
     def games(self) -> int:
@@ -61,7 +65,7 @@ class Match:
 
     def as_dict(self) -> dict[str, object]:
         """For JSON, where an unbounded rating is None."""
-        names = "player", "opponent", "games", "wins", "draws", "losses", "distinct_games", "score"
+        names = "player", "opponent", "games", "wins", "draws", "losses", "distinct_games", "score", "verdict"
         elos = zip(("elo", "elo_low", "elo_high"), (self.elo, *self.elo_interval), strict=True)
         return (
             {name: getattr(self, name) for name in names}
@@ -76,9 +80,24 @@ class Match:
             f"{self.losses} lost; score {self.score:.3f}, Elo {signed(self.elo)} ({low} to {high})"
         )
 
+    def _repr_html_(self) -> str:
+        shares = zip(("#3a7d44", "#b8b8b8", "#b23a3a"), (self.wins, self.draws, self.losses), strict=True)
+        bars = "".join(f'<div style="background:{colour};flex:{share}"></div>' for colour, share in shares)
+        chart = f'<div style="display:flex;height:1em;max-width:40em">{bars}</div>'
+        return f"<div>{html.escape(str(self))}{chart}</div>"
+
 
 def signed(elo: float) -> str:
     return f"{elo:+z.0f}".replace("inf", "∞")
+
+
+def check_length(games: int, margin: float | None) -> None:
+    if margin is not None and not 0 < margin <= 1000:
+        raise ValueError(f"margin must be above 0 and at most 1000 Elo, not {margin}.")
+    if not 2 <= games <= MAX_GAMES or games % 2:
+        raise ValueError(
+            f"games must be an even number from 2 to {MAX_GAMES:,}, not {games}, as they come in pairs."
+        )
 
 
 def match(
@@ -87,17 +106,19 @@ def match(
     *,
     game: Game | str | None = None,
     games: int = 1000,
+    margin: float | None = None,
     seed: int = 0,
     workers: Workers | int | None = None,
     opening_plies: int | None = None,
     features: Features | str | None = None,
-    watch: Callable[[Traces], object] | None = None,
+    watch: Callable[[Traces, int], object] | None = None,
 ) -> Match:
-    """Plays `games` games. `watch` is shown each batch, in which `learns` marks the first player's boards."""
-    if not 2 <= games <= MAX_GAMES or games % 2:
-        raise ValueError(
-            f"games must be an even number from 2 to {MAX_GAMES:,}, not {games}, as they come in pairs."
-        )
+    """Plays `games` games; or, given a `margin` in Elo, stops as soon as a sequential test has a verdict.
+
+    `watch` is given each batch of games, in which `learns` marks the first player's boards, and the number
+    of games before it.
+    """
+    check_length(games, margin)
     game = roster.game_of([player, opponent], features) if game is None else game_for(game)
     first, second = (
         roster.player(who, game=game, features=features, seed=seed) for who in (player, opponent)
@@ -106,29 +127,41 @@ def match(
     task, workers = Task(game, first, second, starts, key_for(seed, "match"), 0), workers_for(workers)
     results: list[int] = []
     distinct: set[int] = set()
-    for begin in range(0, games, batch := _BATCH * workers.count):
-        traces = spread(task.part(begin, begin + batch), workers)
-        results += _results(traces, begin)
+    pairs, verdict = np.zeros(5, int), None
+    batch = _BLOCK * math.ceil(workers.count * max(games_per_task(task), 8) / _BLOCK)
+    while len(results) < games and not verdict:
+        traces = spread(task.part(begin := len(results), begin + batch), workers)
+        for block in np.split(_results(traces, begin), range(_BLOCK, len(traces), _BLOCK)):
+            results += block.tolist()
+            pairs += np.bincount(block[::2] + block[1::2] + 2, minlength=5)
+            if margin and (verdict := ratings.verdict(pairs.tolist(), margin)):
+                traces = traces.head(len(results) - begin)
+                break
         distinct.update(_identities(traces))
         if watch:
-            watch(traces)
+            watch(traces, begin)
     losses, draws, wins = (results.count(result) for result in (-1, 0, 1))
-    pairs = np.bincount(np.reshape(results, (-1, 2)).sum(axis=1) + 2, minlength=5)
-    return Match(name_of(first), name_of(second), wins, draws, losses, len(distinct), tuple(pairs.tolist()))
+    return Match(
+        name_of(first), name_of(second), wins, draws, losses, len(distinct), tuple(pairs.tolist()), verdict
+    )
 
 
 def _openings(game: Game, count: int, plies: int | None, seed: int) -> States:
-    """Random openings, none of which is used again until those drawn have run out."""
-    drawn = random_openings(game, plies, Round(min(4 * count, 50_000), seed=key_for(seed, "match")))
-    _, firsts = np.unique(drawn, axis=0, return_index=True)
-    return np.resize(drawn[np.sort(firsts)], (count, 4))
+    """Different random openings. Where those of the usual length run out, longer ones follow."""
+    found: dict[State, None] = {}
+    for longer in range(1 if plies is not None else 8):
+        length = game.opening_plies + longer if plies is None else plies
+        drawn = random_openings(game, length, Round(2 * count + 200, seed=key_for(seed, f"match {length}")))
+        found |= dict.fromkeys(map(tuple, drawn.tolist()))
+        if not _FEW_OPENINGS <= len(found) < count:
+            break
+    return np.resize(np.array(list(found), np.int64), (count, 4))
 
 
-def _results(traces: Traces, first: int) -> list[int]:
+def _results(traces: Traces, first: int) -> Ints:
     """For the first player. A game that reached the limit on plies is a draw."""
     moves_last = traces.states[traces.ends, 3] == (first + np.arange(len(traces))) % 2
-    results: list[int] = (np.nan_to_num(traces.results) * np.where(moves_last, 1, -1)).astype(int).tolist()
-    return results
+    return np.nan_to_num(np.where(moves_last, traces.results, -traces.results)).astype(np.int64)
 
 
 def _identities(traces: Traces) -> Iterator[int]:

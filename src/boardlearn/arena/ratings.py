@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import stdtrit
 
 PAIR_SCORES = np.linspace(0, 1, 5)  # from two losses to two wins
-HALF_CHI_SQUARED_95 = 1.959964**2 / 2
+ERROR_RATE = 0.05
 _EDGE = 1e-12
+
+Verdict = Literal["stronger", "weaker", "level"]
 
 
 def elo(score: float) -> float:
@@ -41,9 +45,26 @@ def interval(pairs: Sequence[int]) -> tuple[float, float]:
     """The 95% profile-likelihood interval of the true score."""
     mean = min(max(float(np.average(PAIR_SCORES, weights=pairs)), _EDGE), 1 - _EDGE)
 
+    bound = (
+        float(stdtrit(max(sum(pairs) - 1, 1), 1 - ERROR_RATE / 2)) ** 2 / 2
+    )  # Student's t, for short matches
+
     def excess(score: float) -> float:
-        return surprise(pairs, score) - HALF_CHI_SQUARED_95
+        return surprise(pairs, score) - bound
 
     low = brentq(excess, _EDGE, mean, xtol=1e-9) if excess(_EDGE) > 0 else 0.0
     high = brentq(excess, mean, 1 - _EDGE, xtol=1e-9) if excess(1 - _EDGE) > 0 else 1.0
     return low, high
+
+
+def verdict(pairs: Sequence[int], margin: float) -> Verdict | None:
+    """Two sequential probability ratio tests, of equal strength against `margin` Elo either way.
+
+    None means that more games are needed. Equal players are told apart at most 5 times in 100, and a
+    difference of `margin` is missed as seldom.
+    """
+    level = surprise(pairs, 0.5)
+    stronger, weaker = (level - surprise(pairs, expected_score(elo)) for elo in (margin, -margin))
+    if max(stronger, weaker) >= math.log((1 - ERROR_RATE) / (ERROR_RATE / 2)):
+        return "stronger" if stronger > weaker else "weaker"
+    return "level" if max(stronger, weaker) <= math.log(ERROR_RATE / (1 - ERROR_RATE / 2)) else None

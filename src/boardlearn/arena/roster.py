@@ -10,7 +10,7 @@ from boardlearn.performance.perfect import PerfectPlayer
 from boardlearn.performance.players import CompiledPlayer, Search, random_player
 from boardlearn.user_code import game_for
 from boardlearn.value import Value
-from boardlearn.weights import load
+from boardlearn.weights import load, pretrained
 from boardlearn_envs import Game, checkers
 from boardlearn_envs.duels import Player
 
@@ -18,7 +18,7 @@ Who = str | PathLike[str] | Value | Player
 
 DEFAULT_SEARCH = "4"
 DEFAULT_PLAYOUTS = "1000"
-NAMES = ("random", "material", "handset", "mcts", "perfect")
+NAMES = ("random", "material", "handset", "mcts", "perfect", "pretrained")
 
 
 def player(
@@ -96,7 +96,7 @@ def _built_in(
                 f"mcts takes from 1 to {MAX_PLAYOUTS:,} playouts, as in mcts@1000, not @{suffix}."
             )
         return CompiledPlayer(game, f"mcts@{int(playouts)}", Search("playouts", int(playouts)), seed=seed)
-    value = guessed_value(name, game, features)
+    value = pretrained(game) if name == "pretrained" else guessed_value(name, game, features)
     if value is None:
         raise ValueError(f"{game.name} has no {name} player.")
     return _searcher(name, value, search if suffix is None else suffix, seed)

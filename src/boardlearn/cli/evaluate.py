@@ -1,7 +1,27 @@
 """`boardlearn evaluate`"""
 
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+from cyclopts import Parameter
+
 from boardlearn.cli.output import print_json
-from boardlearn.cli.shared import FeaturesName, GameName, Json, Workers, compile_notice, match_table
+from boardlearn.cli.shared import (
+    Dask,
+    FeaturesName,
+    GameName,
+    Json,
+    Workers,
+    compile_notice,
+    match_table,
+    open_workers,
+)
+
+if TYPE_CHECKING:
+    from boardlearn.arena.matches import Match
+
+USUAL_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 40_000
 
 
 def evaluate(
@@ -11,10 +31,14 @@ def evaluate(
     against: list[str] | None = None,
     game: GameName = None,
     features: FeaturesName = None,
-    games: int = 1000,
+    games: int | None = None,
+    sequential: Annotated[bool, Parameter(show_default=False)] = False,
+    margin: float = 20,
     opening_plies: int | None = None,
     seed: int = 0,
+    pdn: Path | None = None,
     workers: Workers = None,
+    dask: Dask = None,
     json: Json = False,
 ) -> None:
     """Play matches and rate a player. Each opening is played from both sides.
@@ -22,43 +46,81 @@ def evaluate(
     Parameters
     ----------
     player
-        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, random, material, handset, mcts or perfect.
-        SEARCH is greedy or a number of plies, by default 4; for mcts, a number of playouts.
+        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, pretrained, handset, material, mcts, perfect
+        or random. SEARCH is greedy, plies (by default 4), 50ms or 5000nodes; for mcts, it is playouts.
     against
         An opponent, named likewise. Repeat it for several. By default, a ladder of baselines.
     games
-        The number of games against each opponent.
+        Games against each opponent: by default 1,000, or at most 40,000 in a sequential test.
+    sequential
+        Stop as soon as it is known whether one player is stronger.
+    margin
+        The smallest difference, in Elo, that a sequential test must notice.
     opening_plies
         Random plies in an opening. By default, the number that suits the game.
     seed
         The source of the openings, and of the choice among equal moves.
+    pdn
+        A new file in which to write the games, for checkers.
     """
     from tqdm import tqdm
 
     from boardlearn.arena import roster
     from boardlearn.arena.baselines import ladder
-    from boardlearn.arena.matches import match
+    from boardlearn.arena.matches import check_length, match
+    from boardlearn.pdn import write_match
+    from boardlearn.performance.players import name_of
+    from boardlearn.traces import Traces
     from boardlearn.user_code import game_for
 
-    with compile_notice():
+    games = (MOST_SEQUENTIAL_GAMES if sequential else USUAL_GAMES) if games is None else games
+    check_length(games, margin)
+    matches = []
+    with compile_notice(), open_workers(workers, dask) as pool, ExitStack() as stack:
         played = roster.game_of([player, *(against or [])], features) if game is None else game_for(game)
         names = player, *(against or ladder(played, features))
         first, *opponents = (roster.player(name, game=played, features=features, seed=seed) for name in names)
-        with tqdm(total=games * len(opponents), unit=" games", leave=False, delay=1) as bar:
-            matches = [
-                match(
+        record = stack.enter_context(_new_pdn(pdn, played.name)) if pdn else None
+        for opponent in opponents:
+            with tqdm(desc=name_of(opponent), total=games, unit=" games", leave=False, delay=1) as bar:
+
+                def watch(traces: Traces, before: int, opponent: str = name_of(opponent)) -> None:
+                    if record:
+                        record.write(write_match(traces, name_of(first), opponent, before))
+                    bar.update(len(traces))
+
+                result = match(
                     first,
                     opponent,
                     game=played,
                     games=games,
+                    margin=margin if sequential else None,
                     seed=seed,
-                    workers=workers,
+                    workers=pool,
                     opening_plies=opening_plies,
-                    watch=lambda traces: bar.update(len(traces)),
+                    watch=watch,
                 )
-                for opponent in opponents
-            ]
+            matches.append(result)
     if json:
         print_json({"game": played.name, "matches": [result.as_dict() for result in matches]})
     else:
-        print(match_table(matches))
+        print(match_table(matches), *(_verdict(result, margin) for result in matches if sequential), sep="\n")
+
+
+def _new_pdn(path: Path, game: str) -> TextIO:
+    if game != "checkers":
+        raise ValueError(f"PDN records checkers, not {game}.")
+    try:
+        return path.open("x", encoding="utf-8")
+    except FileExistsError:
+        raise ValueError(f"{path} exists already. Choose another name for --pdn.") from None
+
+
+def _verdict(result: "Match", margin: float) -> str:
+    finding = {
+        "stronger": "is stronger than",
+        "weaker": "is weaker than",
+        "level": f"is within {margin:g} Elo of",
+        None: "cannot yet be told from",
+    }[result.verdict]
+    return f"After {result.games:,} games: {result.player} {finding} {result.opponent}."

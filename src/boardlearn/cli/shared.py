@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -11,11 +11,15 @@ from boardlearn.cli.output import columns
 
 if TYPE_CHECKING:
     from boardlearn.arena.matches import Match
+    from boardlearn.performance import workers
 
 Json = Annotated[bool, Parameter(help="Print one JSON object in place of the report.", show_default=False)]
 Workers = Annotated[
     int | None,
     Parameter(help="Threads that play games; by default, one for each core. Results do not depend on it."),
+]
+Dask = Annotated[
+    str | None, Parameter(help="The address of a Dask scheduler, whose workers then play the games.")
 ]
 GameName = Annotated[
     str | None,
@@ -35,6 +39,15 @@ def compile_notice() -> AbstractContextManager[None]:
 
     notice = "Compiling to machine code. Built-in parts are compiled once, and kept for later runs."
     return on_first_compile(lambda: tqdm.write(notice, file=sys.stderr))
+
+
+def open_workers(threads: int | None, dask: str | None) -> AbstractContextManager["workers.Workers"]:
+    from boardlearn.performance.cluster import Cluster
+    from boardlearn.performance.workers import Threads
+
+    if dask is not None and threads is not None:
+        raise ValueError("Give --workers for threads here, or --dask for a cluster, but not both.")
+    return nullcontext(Threads(threads)) if dask is None else Cluster(dask)
 
 
 def match_table(matches: Iterable["Match"]) -> str:

@@ -8,11 +8,12 @@ import msgspec
 from cyclopts import Parameter
 
 from boardlearn.cli.output import columns, print_json, say
-from boardlearn.cli.shared import Json, Workers, compile_notice, match_table
+from boardlearn.cli.shared import Dask, Json, Workers, compile_notice, match_table, open_workers
 from boardlearn.training.settings import Settings, checked, read_config
 
 if TYPE_CHECKING:
-    from boardlearn.training.run import Run
+    from boardlearn.training.assembly import Plan
+    from boardlearn.training.checkpoint import Run
 
 FINAL_GAMES = 400  # against each baseline
 
@@ -27,7 +28,10 @@ def _option(field: msgspec.structs.FieldInfo) -> object:
     return Annotated[str, Parameter(help=meta.description + choices + default, allow_leading_hyphen=True)]
 
 
-Options = TypedDict("Options", {f.name: _option(f) for f in msgspec.structs.fields(Settings)}, total=False)  # type: ignore[misc]
+_OPTIONS = {
+    field.name: _option(field) for field in msgspec.structs.fields(Settings) if field.name != "stages"
+}
+Options = TypedDict("Options", _OPTIONS, total=False)  # type: ignore[misc]
 
 
 def train(
@@ -36,7 +40,9 @@ def train(
     *,
     out: Path | None = None,
     config: Path | None = None,
+    resume: Annotated[bool, Parameter(show_default=False)] = False,
     workers: Workers = None,
+    dask: Dask = None,
     json: Json = False,
     **options: Unpack[Options],
 ) -> None:
@@ -50,40 +56,33 @@ def train(
         The run's folder. By default, a new one in runs/.
     config
         A TOML file of settings, such as an earlier run's settings.toml. Options override it.
+    resume
+        Go on with the run in --out, with its own settings. More --games or --seconds, in all, extend it.
     """
     settings = _settings(config, checked(options))
-    game = game or settings.get("game", "checkers")
-    settings.pop("game", None)
+    game, _ = game or settings.get("game"), settings.pop("game", None)
 
-    from boardlearn.arena.baselines import level_baselines, level_match
-    from boardlearn.performance.workers import Threads
-    from boardlearn.training import run as training
-    from boardlearn.training.assembly import plan
     from boardlearn.training.folder import new_folder
     from boardlearn.training.metrics import TRUE_ERROR
-    from boardlearn.user_code import game_for
+    from boardlearn.training.run import Interrupted, carry_out, prepare
     from boardlearn.weights import WEIGHTS_FILE
 
-    with compile_notice():
-        design = plan(game_for(game), settings, Threads(workers))
-        baselines = level_baselines(design.features)
-        say(_statement(design.record, baselines))
+    with compile_notice(), open_workers(workers, dask) as pool:
+        design = prepare(game, settings, pool, out, resume)
+        say(_statement(design))
         out = out or new_folder(Path("runs"), design.features.game.name)
         try:
-            run = training.train(game, out=out, workers=workers, progress=True, **settings)
-        except training.Interrupted as stop:
-            kept = (
-                f"What {stop.run.games:,} games taught is in {out}."
-                if stop.run.games
-                else "Nothing was learned."
-            )
-            say(f"Interrupted. {kept}")
+            run = carry_out(design, out, resume, progress=True)
+        except Interrupted as stop:
+            kept = f"What {stop.run.games:,} games taught is in {out}. Go on with --resume --out {out}"
+            say(f"Interrupted. {kept if stop.run.games else 'Nothing was learned yet.'}")
             sys.exit(130)
         matches = [
-            level_match(run.value, name, FINAL_GAMES, design.settings.seed, workers) for name in baselines
+            design.yardstick.match(run.value, name, FINAL_GAMES) for name in design.yardstick.baselines
         ]
 
-    error = run.metrics[-1][TRUE_ERROR] ** 0.5 if TRUE_ERROR in run.metrics[-1] else None
+    squared_error = run.metrics[-1].get(TRUE_ERROR)
+    error = None if squared_error is None else squared_error**0.5
     if json:
         report = {
             "games": run.games,
@@ -114,13 +113,24 @@ def _settings(config: Path | None, options: dict[str, Any]) -> dict[str, Any]:
     return settings | options
 
 
-def _statement(record: dict[str, Any], baselines: list[str]) -> str:
+def _statement(design: "Plan") -> str:
+    from boardlearn.pdn import RecordedGames
+
+    record, source = design.record, design.modules.performance
     limits = [f"{record[unit]:,.15g} {unit}" for unit in ("games", "seconds") if unit in record]
     experience = " or ".join(limits) + ("" if "games" in record else " of games")
+    if isinstance(source, RecordedGames):
+        experience += f" from the {len(source):,} in {record['pdn']}"
+        if left_out := source.left_out:
+            experience += (
+                f"\nLeft out:      {len(left_out):,} of the file's games. The first is {left_out[0]}"
+            )
+    else:
+        experience += f" against {record.get('opponent', 'itself')}"
     return (
-        f"Task T:        playing {record['game']}\n"
-        f"Measure P:     the score against {', '.join(baselines)}\n"
-        f"Experience E:  {experience} against {record.get('opponent', 'itself')}"
+        f"Task T:        playing {design.features.game.name}\n"
+        f"Measure P:     the score against {', '.join(design.yardstick.baselines)}\n"
+        f"Experience E:  {experience}"
     )
 
 

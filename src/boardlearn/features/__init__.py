@@ -2,13 +2,13 @@
 
 import functools
 
-from boardlearn.features import checkers, lines
+from boardlearn.features import checkers, checkers_patterns, lines
 from boardlearn.features.base import Features
 from boardlearn.features.patterns import SETTINGS, window_patterns
 from boardlearn.user_code import load_object, names_code
 from boardlearn_envs import Game
 
-_BUILT_IN = [checkers.SIX, *lines.TICTACTOE, *lines.CONNECT_FOUR]
+_BUILT_IN = [checkers.SIX, checkers_patterns.PATTERNS, *lines.TICTACTOE, *lines.CONNECT_FOUR]
 
 
 @functools.cache

@@ -94,10 +94,13 @@ def dense_kernels(game: Game, function: Callable[..., Any], size: int) -> Kernel
 @macro
 def _sparse_sum(extract: Callable[..., int], index: Any, state: State, weights: Floats) -> float:
     columns, values = _column_buffer(), _value_buffer()
-    total: float = weights[0]
-    for i in range(extract(state, index, columns, values)):
-        total += weights[np.uint64(columns[i] + 1)] * values[i]
-    return _bounded(total)
+    count = extract(state, index, columns, values)
+    columns[count], values[count] = 0, 0
+    even, odd = weights[0], 0.0  # two sums do not wait for each other
+    for i in range(0, count, 2):
+        even += weights[np.uint32(columns[np.uint64(i)] + 1)] * values[np.uint64(i)]
+        odd += weights[np.uint32(columns[np.uint64(i + 1)] + 1)] * values[np.uint64(i + 1)]
+    return _bounded(even + odd)
 
 
 def sparse_kernels(game: Game, extract: Callable[..., int], index: Any) -> Kernels:

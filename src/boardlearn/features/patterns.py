@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from boardlearn.features.base import Features, Rows, stack
 from boardlearn.features.kernels import MAX_ACTIVE, Columns, Kernels, sparse_kernels
 from boardlearn_envs import Game
-from boardlearn_envs.compiler import macro
-from boardlearn_envs.rules import Floats, State, States
+from boardlearn_envs.compiler import inline
+from boardlearn_envs.rules import Floats, Ints, State, States
 
 Window = tuple[int, ...]  # the bits of its cells
 MAX_CELLS = 10  # in a window
@@ -25,10 +24,11 @@ SETTINGS = {"critic": "lambda", "lambda": 0.6, "round_size": 512, "eta": 0.003, 
 class Index(NamedTuple):
     """Finds every window's arrangement, a number in base 3, with one look-up for each byte of a bitboard."""
 
-    digits: NDArray[np.uint16]
-    """By byte, its value, and window: what those cells add to the number."""
+    digits: tuple[Ints, ...]
+    """For each byte, by its value: what its cells add to each window's number, four windows to a word."""
     starts: Columns
     """Each window's first column."""
+    windows: int
     size: int
     """The number of columns in all."""
 
@@ -36,29 +36,35 @@ class Index(NamedTuple):
     def of(cls, groups: Sequence[Sequence[Window]]) -> "Index":
         """The windows in a group are images of one another under a symmetry, and share their weights."""
         windows = [window for group in groups for window in group]
-        digits = np.zeros((max(map(max, windows)) // 8 + 1, 256, len(windows)), np.uint16)
+        digits = np.zeros((max(map(max, windows)) // 8 + 1, 256, -(-len(windows) // 4)), np.int64)
         for number, window in enumerate(windows):
             for place, bit in enumerate(window):
-                digits[bit // 8, :, number] += (np.arange(256, dtype=np.uint16) >> bit % 8 & 1) * 3**place
+                digits[bit // 8, :, number // 4] += (np.arange(256) >> bit % 8 & 1) * 3**place << 16 * (
+                    number % 4
+                )
         firsts = np.cumsum([0, *(3 ** len(group[0]) for group in groups)])
-        return cls(digits, np.repeat(firsts[:-1], list(map(len, groups))).astype(np.int32), int(firsts[-1]))
+        starts = np.resize(np.repeat(firsts[:-1], list(map(len, groups))), 4 * digits.shape[2])
+        return cls(tuple(digits), starts.astype(np.int32), len(windows), int(firsts[-1]))
 
 
-@macro
+@inline
 def add_windows(
     index: Index, ones: int, twos: int, first: int, x: float, columns: Columns, values: Floats, n: int
 ) -> int:
     """Adds each window's column, counted from `first`, with the value x. Gives the new number of entries."""
-    digits, starts = index.digits, index.starts
-    for window in range(len(starts)):
-        column = first + starts[window]
-        for byte in range(len(digits)):
-            column += (
-                digits[byte, ones >> 8 * byte & 255, window]
-                + 2 * digits[byte, twos >> 8 * byte & 255, window]
+    for word in range(len(index.starts) // 4):
+        numbers = np.uint64(0)
+        for byte, digits in enumerate(index.digits):
+            numbers += np.uint64(digits[ones >> 8 * byte & 255, word]) + np.uint64(
+                digits[twos >> 8 * byte & 255, word] << 1
             )
-        columns[np.uint64(n + window)], values[np.uint64(n + window)] = column, x
-    return n + len(starts)
+        for lane in range(4):
+            at = np.uint64(n + 4 * word + lane)
+            columns[at], values[at] = (
+                first + index.starts[4 * word + lane] + (np.int64(numbers) >> 16 * lane & 0xFFFF),
+                x,
+            )
+    return n + index.windows
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -85,7 +91,7 @@ class SparseFeatures(Features):
     def rows(self, states: States) -> Rows:
         states, parts, done = np.ascontiguousarray(states, np.int64), list[Any](), 0
         while done < len(states) or not parts:
-            room = min(len(states) - done, 100_000) * max(len(self.index.starts), 48) + MAX_ACTIVE
+            room = min(len(states) - done, 100_000) * max(self.index.windows, 48) + MAX_ACTIVE
             columns, values = np.empty(room, np.int32), np.empty(room)
             ends = np.zeros(len(states) - done + 1, np.int32)
             count = self._kernels.fill(states[done:], columns, values, ends)
@@ -99,7 +105,7 @@ class SparseFeatures(Features):
         return sparse_kernels(self.game, self.extract, self.index)
 
 
-@macro
+@inline
 def _windows_by_colour(state: State, index: Index, columns: Columns, values: Floats) -> int:
     own, foes, _, colour = state
     return add_windows(index, own, foes, (colour & 1) * index.size, 1.0, columns, values, 0)

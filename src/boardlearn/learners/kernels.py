@@ -118,6 +118,39 @@ def sparse_pass(
     return intercept, squares, worst
 
 
+@_kernel(_CSR, _VECTOR, types.float64[:, ::1], types.float64, types.float64, types.float64[::1])
+def coherent_pass(
+    X: Csr, y: Floats, sums: Floats, eta: float, intercept: float, coef: Floats
+) -> tuple[float, float]:
+    """Temporal coherence (Beal and Smith, 1999): a weight's rate is η |Σ its changes| / Σ |its changes|.
+
+    `sums` holds those two for each weight, the intercept's last. No step goes past its row's target.
+    """
+    values, columns, starts = X
+    z = np.empty(np.diff(starts).max())
+    squares = 0.0
+    for i in range(len(y)):
+        x, column = values[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]].view(np.uint32)
+        rate = abs(sums[-1, 0]) / sums[-1, 1] if sums[-1, 1] else 1.0
+        error, norm = y[i] - intercept, rate
+        for k in range(len(x)):
+            j = column[k]
+            error -= coef[j] * x[k]
+            z[k] = x[k] * (abs(sums[j, 0]) / sums[j, 1] if sums[j, 1] else 1.0)
+            norm += z[k] * x[k]
+        step = error * (1 / norm if eta * norm > 1 else eta)
+        intercept += step * rate
+        sums[-1, 0] += error
+        sums[-1, 1] += abs(error)
+        for k in range(len(x)):
+            j = column[k]
+            coef[j] += step * z[k]
+            sums[j, 0] += error * x[k]
+            sums[j, 1] += abs(error * x[k])
+        squares += error * error
+    return intercept, squares
+
+
 @_kernel(_MATRIX, types.float64[:, ::1])
 def observe_dense(X: Floats, moments: Floats) -> None:
     """Add these rows to the moments (Chan, Golub and LeVeque's update)."""

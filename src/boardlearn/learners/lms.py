@@ -5,6 +5,7 @@ from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from boardlearn.learners.base import Learner
 from boardlearn.learners.design import Design, correlation, cost, negligible
@@ -30,6 +31,7 @@ class LMS(Learner):
 
     eta: the rate η, for exactly the book's rule: raw features, rows in order. It is read at each call.
         By default the features are standardised and the step is chosen so that it cannot diverge.
+    coherence: gives each weight a rate of its own, up to η, which falls as its changes cancel out.
     max_iter: the most passes that `fit` makes. By default from 300 on large data to 20,000 on small.
     tol: converged means that the errors correlate with no feature by more than this.
     random_state: the seed from which `fit` shuffles, when no η is given.
@@ -38,22 +40,25 @@ class LMS(Learner):
     rows_seen_: int
     largest_target_: float
     moments_: Floats
+    changes_: Floats
 
     def __init__(
         self,
         eta: float | None = None,
         *,
+        coherence: bool = False,
         max_iter: int | None = None,
         tol: float = 3e-4,
         random_state: int = 0,
     ) -> None:
         self.eta = eta
+        self.coherence = coherence
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
 
     def _partial_fit(self, X: Rows, y: Floats, intercept: float, coef: Floats) -> float:
-        check_rate("eta", self.eta)
+        self._check_rate()
         rows_seen = getattr(self, "rows_seen_", 0)
         largest = max(getattr(self, "largest_target_", 0.0), float(np.abs(y).max()))
         # Where the weights far outnumber the entries, copying them would be most of the work.
@@ -68,7 +73,7 @@ class LMS(Learner):
         else:
             before = None if changed is None else coef.take(changed)
             try:
-                intercept, squares = _books_pass(X, y, self.eta, intercept, coef, largest)
+                intercept, squares = self._pass_at(self.eta, X, y, intercept, coef, largest)
             except DivergenceError:
                 if before is not None:
                     coef[changed] = before
@@ -81,7 +86,7 @@ class LMS(Learner):
         passes = self.max_iter
         if passes is None:
             passes = int(np.clip(FIT_ENTRIES // (X.size + len(y)), FEWEST_PASSES, MOST_PASSES))
-        check_rate("eta", self.eta)
+        self._check_rate()
         check_stopping(passes, self.tol)
         self.rows_seen_, self.largest_target_ = len(y), float(np.abs(y).max())
         if self.eta is None:
@@ -103,7 +108,7 @@ class LMS(Learner):
         self.intercept_, self.coef_ = 0.0, np.zeros(X.shape[1])
         costs: list[float] = []
         for _ in range(passes):
-            self.intercept_, _ = _books_pass(X, y, eta, self.intercept_, self.coef_, self.largest_target_)
+            self.intercept_, _ = self._pass_at(eta, X, y, self.intercept_, self.coef_, self.largest_target_)
             errors = np.asarray(X @ self.coef_) + self.intercept_ - y
             costs.append(cost(errors))
             left = correlation(design.gradient(errors), costs[-1], floor)
@@ -134,6 +139,26 @@ class LMS(Learner):
         self.intercept_ = level + intercept
         self._observe(X)
         return costs[1:], left
+
+    def _check_rate(self) -> None:
+        check_rate("eta", self.eta)
+        if self.coherence and self.eta is None:
+            raise ValueError("coherence needs an eta: the rate at which every weight starts.")
+
+    def _pass_at(
+        self, eta: float, X: Rows, y: Floats, intercept: float, coef: Floats, largest_target: float
+    ) -> tuple[float, float]:
+        if not self.coherence:
+            return _books_pass(X, y, eta, intercept, coef, largest_target)
+        from boardlearn.learners import kernels
+
+        changes = self.changes_ if hasattr(self, "changes_") else np.zeros((len(coef) + 1, 2))
+        if changes.shape != (len(coef) + 1, 2):
+            raise ValueError(f"changes_ has shape {changes.shape}, but X has {len(coef)} features.")
+        self.changes_ = np.require(changes, float, ["C", "W", "O"])
+        rows = csr_array(X) if isinstance(X, np.ndarray) else X
+        entries = rows.data, rows.indices, rows.indptr
+        return kernels.coherent_pass(entries, y, self.changes_, float(eta), float(intercept), coef)
 
     def _observe(self, X: Rows) -> None:
         from boardlearn.learners import kernels

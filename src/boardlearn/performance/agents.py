@@ -21,11 +21,13 @@ class Agent(NamedTuple):
     `line` holds the boards since the last irreversible move, and ends with the one to move on.
     """
     effort: int
-    """The strategy's plies, playouts or microseconds."""
+    """The strategy's plies, playouts, nodes or milliseconds."""
     exploration: float
     value: CompiledValue
     memory: Ints
     """The strategy's own, for a tree or a table."""
+    clock: int = 0
+    """The address of a clock, if the effort is a time."""
 
 
 STRATEGY = Interface(
@@ -66,9 +68,7 @@ def decide_many(
         moves[k] = decide(rules, agent, lines[row][: now[row] + 1], stream)[0]
 
 
-@kernel
-def _restart(stream: Stream, key: int, number: int) -> None:
-    restart(stream, key, number)
+_restart = kernel(restart)
 
 
 def stream_for(key: int, number: int) -> Stream:

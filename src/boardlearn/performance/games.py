@@ -1,5 +1,6 @@
 """Playing batches of games between two players, and recording their traces."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from boardlearn.features.base import Features
 from boardlearn.performance.agents import Agent, decide, stream_for
+from boardlearn.performance.perfect import PerfectPlayer
 from boardlearn.performance.players import CompiledPlayer, name_of
 from boardlearn.performance.workers import Workers
 from boardlearn.traces import Traces
@@ -32,6 +34,7 @@ from boardlearn_envs.rules import (
 )
 
 _USUAL_PLIES = 128  # room that is set aside for each game; longer ones only cost a second call
+_NODES_PER_TASK = 20_000  # for one move of each game. Short tasks share out evenly, and let Ctrl-C through.
 
 
 @dataclass(frozen=True)
@@ -53,20 +56,30 @@ class Task:
         return replace(self, starts=self.starts[begin:end], first=self.first + begin)
 
 
+def games_per_task(task: Task) -> int:
+    sides = task.player, task.opponent
+    nodes = max(side.search.nodes if isinstance(side, CompiledPlayer) else _NODES_PER_TASK for side in sides)
+    return max(1, _NODES_PER_TASK // nodes)
+
+
 def spread(task: Task, workers: Workers) -> Traces:
     """Plays a task's games on all the workers. A player written in Python plays them one after another."""
     if not isinstance(task.player, CompiledPlayer) or not isinstance(task.opponent, CompiledPlayer):
         return play_games(task)
-    # Deep searches get short tasks, which share out evenly and let Ctrl-C through.
-    effort = max(task.player.search.effort, task.opponent.search.effort)
-    size = max(1, min(-(-len(task.starts) // workers.count), 512 >> min(effort + effort // 2, 9)))
-    parts = [task.part(begin, begin + size) for begin in range(0, len(task.starts), size)]
-    return Traces.join(workers.map(play_games, parts))
+    tasks = workers.count * math.ceil(len(task.starts) / games_per_task(task) / workers.count)
+    size = math.ceil(len(task.starts) / tasks)
+    parts = [slice(begin, begin + size) for begin in range(0, len(task.starts), size)]
+    return Traces.join(workers.map(_play_part, task, parts))
+
+
+def _play_part(task: Task, games: slice) -> Traces:
+    return play_games(task.part(games.start, games.stop))
 
 
 def play_games(task: Task) -> Traces:
     if isinstance(task.player, CompiledPlayer) and isinstance(task.opponent, CompiledPlayer):
-        agents, parts, done = (task.player.agent(), task.opponent.agent()), [], 0
+        agent, parts, done = task.player.agent(), [], 0
+        agents = agent, agent if task.opponent is task.player else task.opponent.agent()
         while done < len(task.starts):
             parts.append(_play_compiled(task.part(done, len(task.starts)) if done else task, agents))
             done += len(parts[-1])
@@ -129,6 +142,9 @@ def _play(
         if now + max_plies >= len(states):
             return game
         restart(stream, key, first + game)
+        for agent in agents:  # no game may depend on those that shared its task
+            for word in range(len(agent.memory)):
+                agent.memory[word] = 0
         state = load(starts, game)
         while True:
             store(states, now, state)
@@ -155,7 +171,7 @@ def _play_in_python(task: Task, row: int) -> Traces:
     position, stream = Position(task.game, tuple(task.starts[row].tolist())), stream_for(task.key, number)
     while position.outcome() is None and len(position.moves) < task.max_plies:
         player = task.player if position.state[3] == number % 2 else task.opponent
-        if isinstance(player, CompiledPlayer):
+        if isinstance(player, CompiledPlayer | PerfectPlayer):  # they draw on the game's own stream
             move, value, explored = player.decide(position, stream)
             position = position.play(move)
         else:

@@ -1,17 +1,20 @@
 """The true V of a game that is small enough to solve, and the player that follows it."""
 
 import functools
-import random
 from graphlib import TopologicalSorter
 
 import numpy as np
 
+from boardlearn.performance.agents import stream_for
 from boardlearn.value import WON_VALUE, Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
-from boardlearn_envs.randomness import key_for
+from boardlearn_envs.compiler import kernel
+from boardlearn_envs.randomness import Stream, below, key_for
 from boardlearn_envs.rules import MAX_MOVES, State, successors
 
 MAX_BOARDS = 200_000
+
+_draw_below = kernel(below)
 
 
 class Solution:
@@ -57,17 +60,19 @@ class PerfectPlayer:
     name = "perfect"
 
     def __init__(self, game: Game, seed: int = 0) -> None:
-        self.game, self._rng = game, random.Random(key_for(seed, "perfect"))
+        self.game, self._stream = game, stream_for(key_for(seed, "player"), 0)
         self._results(game.start)
 
     def choose(self, position: Position) -> Move:
+        return self.decide(position, self._stream)[0]
+
+    def decide(self, position: Position, stream: Stream) -> tuple[Move, float, bool]:
         results = self._results(self.game.state_of(position))
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
         best = results[position.state]
-        return self._rng.choice(
-            [m for m in position.legal_moves() if -results[position.play(m).state] == best]
-        )
+        moves = [move for move in position.legal_moves() if -results[position.play(move).state] == best]
+        return moves[_draw_below(stream, len(moves))], WON_VALUE * best, False
 
     def _results(self, state: State) -> dict[State, int]:
         solved = solution(self.game)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from boardlearn.performance import mcts, search
+from boardlearn.performance import engine, mcts, memory, search
 from boardlearn.performance.agents import (
     NO_VALUE,
     STRATEGY,
@@ -29,7 +29,11 @@ STRATEGIES: dict[str, Callable[..., Any]] = {
     "greedy": search.greedy,
     "plies": search.alpha_beta,
     "playouts": mcts.uct,
+    "nodes": engine.deepen,
+    "ms": engine.deepen,
 }
+MAX_EFFORT = {"plies": search.MAX_DEPTH, "nodes": 10**9, "ms": 60_000}
+NODES_PER_MS = 10_000  # roughly; it only sizes the table
 
 
 class Search(NamedTuple):
@@ -42,11 +46,30 @@ class Search(NamedTuple):
         text = str(text).lower()
         if text == "greedy":
             return cls("greedy")
-        if re.fullmatch(r"\d{1,2}", text) and 1 <= int(text) <= search.MAX_DEPTH:
-            return cls("plies", int(text))
-        raise ValueError(f"{text!r} is no search. Use greedy, or from 1 to {search.MAX_DEPTH} plies.")
+        if parts := re.fullmatch(r"(\d{1,12}) ?(ms|nodes|)", text):
+            unit = parts[2] or "plies"
+            if not 1 <= int(parts[1]) <= MAX_EFFORT[unit]:
+                raise ValueError(f"A search takes from 1 to {MAX_EFFORT[unit]:,} {unit}, not {parts[1]}.")
+            return cls(unit, int(parts[1]))
+        raise ValueError(
+            f"{text!r} is no search. Use greedy, plies such as 4, or a budget such as 50ms or 5000nodes."
+        )
+
+    @property
+    def nodes(self) -> int:
+        """Roughly the boards that it looks at for a move."""
+        if self.strategy == "plies":
+            return int(10 * 3**self.effort)
+        return {"nodes": 1, "ms": NODES_PER_MS, "playouts": 30}.get(self.strategy, 0) * self.effort + 8
+
+    def new_memory(self) -> Ints:
+        if self.strategy == "playouts":
+            return np.zeros(mcts.memory_for(self.effort), np.int64)
+        return np.zeros(memory.memory_for(self.nodes) if self.strategy in ("nodes", "ms") else 0, np.int64)
 
     def __str__(self) -> str:
+        if self.strategy in ("nodes", "ms"):
+            return f"{self.effort}{self.strategy}"
         return str(self.effort) if self.effort else self.strategy
 
 
@@ -61,13 +84,17 @@ class CompiledPlayer:
     exploration: float = 0.0
     seed: int = 0
 
-    def agent(self) -> Agent:
-        value = NO_VALUE if self.value is None else self.value.compiled
-        strategy = STRATEGY.address(STRATEGIES[self.search.strategy])
-        memory = np.zeros(
-            mcts.memory_for(self.search.effort) if self.search.strategy == "playouts" else 0, np.int64
+    _spare: list[Ints] = field(default_factory=list, init=False)  # memory kept from move to move
+
+    def agent(self, memory: Ints | None = None) -> Agent:
+        return Agent(
+            STRATEGY.address(STRATEGIES[self.search.strategy]),
+            self.search.effort,
+            float(self.exploration),
+            NO_VALUE if self.value is None else self.value.compiled,
+            self.search.new_memory() if memory is None else memory,
+            engine.CLOCK_ADDRESS if self.search.strategy == "ms" else 0,
         )
-        return Agent(strategy, self.search.effort, float(self.exploration), value, memory)
 
     def choose(self, position: Position) -> Move:
         return self.decide(position, self._stream)[0]
@@ -77,7 +104,12 @@ class CompiledPlayer:
         self.game.state_of(position)
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
-        code, value, explored = decide_once(self.game.rules, self.agent(), position.line, stream)
+        try:
+            agent = self.agent(self._spare.pop())
+        except IndexError:  # the first move, or another thread is using it
+            agent = self.agent()
+        code, value, explored = decide_once(self.game.rules, agent, position.line, stream)
+        self._spare.append(agent.memory)
         return position.move_with(code), value, explored
 
     def choose_many(self, lines: States, now: Ints, rows: Ints, stream: Stream) -> Ints:

@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numba
 
@@ -18,8 +18,8 @@ class Workers(Protocol):
     @property
     def count(self) -> int: ...
 
-    def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
-        """The results, in the order of the tasks."""
+    def map(self, function: Callable[[Any, T], R], shared: object, parts: Sequence[T]) -> list[R]:
+        """`function(shared, part)` for each part, in order."""
 
 
 class Threads:
@@ -30,10 +30,9 @@ class Threads:
         if not 1 <= self.count <= MAX_THREADS:
             raise ValueError(f"workers must be from 1 to {MAX_THREADS}, not {count}.")
 
-    def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
-        if self.count == 1 or len(tasks) == 1:
-            return [function(task) for task in tasks]
-        return list(_pool(self.count, os.getpid()).map(function, tasks))
+    def map(self, function: Callable[[Any, T], R], shared: object, parts: Sequence[T]) -> list[R]:
+        each = map if self.count == 1 or len(parts) == 1 else _pool(self.count, os.getpid()).map
+        return list(each(functools.partial(function, shared), parts))
 
 
 @functools.cache

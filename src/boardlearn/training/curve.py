@@ -3,15 +3,18 @@
 import io
 from collections.abc import Sequence
 
+import numpy as np
+
 from boardlearn.training.metrics import Row
+from boardlearn_envs.rules import Floats
 
 
 def learning_curve(rows: Sequence[Row], title: str) -> bytes:
     """A PNG of the scores, with their 95% bands, beside the errors."""
     from matplotlib.figure import Figure
 
-    def column(name: str) -> list[float]:
-        return [row[name] for row in rows]
+    def column(name: str) -> Floats:
+        return np.array([row.get(name) for row in rows], float)
 
     figure = Figure(figsize=(10, 4), layout="constrained")
     figure.suptitle(title, parse_math=False)
@@ -21,7 +24,7 @@ def learning_curve(rows: Sequence[Row], title: str) -> bytes:
         scores.plot(games, column(f"score {against}"), marker=".", label=against)
         scores.fill_between(games, column(f"low {against}"), column(f"high {against}"), alpha=0.2)
     scores.axhline(0.5, color="grey", linewidth=0.6)
-    scores.set(ylabel="score of greedy play, with 95% bands", ylim=(-0.02, 1.02))
+    scores.set(ylabel="score, with 95% bands", ylim=(-0.02, 1.02))
     for name in (name for name in rows[0] if name.endswith(("per example", "per board"))):
         errors.plot(games, column(name), marker=".", label=name)
     errors.set(ylabel="squared error", ylim=(0, None))

@@ -2,18 +2,26 @@
 
 import contextlib
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
+import filelock
 import tomli_w
 
 from boardlearn.files import write_atomically
+from boardlearn.training.checkpoint import Checkpoint, Run, write_checkpoint
 from boardlearn.training.curve import learning_curve
-from boardlearn.training.metrics import Row, as_csv
-from boardlearn.value import Value
+from boardlearn.training.metrics import as_csv
 from boardlearn.weights import WEIGHTS_FILE, save
 
-SETTINGS_FILE, METRICS_FILE, CURVE_FILE = "settings.toml", "metrics.csv", "curve.png"
+SETTINGS_FILE, CHECKPOINT_FILE, METRICS_FILE, CURVE_FILE = (
+    "settings.toml",
+    "checkpoint.npz",
+    "metrics.csv",
+    "curve.png",
+)
+_FILES = SETTINGS_FILE, CHECKPOINT_FILE, WEIGHTS_FILE, METRICS_FILE, CURVE_FILE
+_LOCK_FILE = ".lock"
 
 
 def new_folder(parent: Path, name: str) -> Path:
@@ -26,32 +34,50 @@ def new_folder(parent: Path, name: str) -> Path:
     return parent / f"{name}-{number}"
 
 
+def read_checkpoint(folder: Path) -> Checkpoint:
+    if not (folder / CHECKPOINT_FILE).is_file():
+        raise ValueError(f"There is no run to resume in {folder}: it has no {CHECKPOINT_FILE}.")
+    return Checkpoint(folder / CHECKPOINT_FILE)
+
+
 class RunFolder:
-    def __init__(self, path: Path, record: Mapping[str, object]) -> None:
-        """Claims a folder for a new run."""
-        self.path, self.record = path, record
-        path.mkdir(parents=True, exist_ok=True)
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def save_checkpoint(self, run: Run, learner: object) -> None:
+        write_checkpoint(self.path / CHECKPOINT_FILE, run, learner)
+
+    def save_settings(self, run: Run) -> None:
+        write_atomically(self.path / SETTINGS_FILE, tomli_w.dumps(run.settings).encode())
+
+    def save_results(self, run: Run) -> None:
+        save(run.value, self.path / WEIGHTS_FILE, run.settings | {"games_played": run.games})
+        write_atomically(self.path / METRICS_FILE, as_csv(run.metrics).encode())
+
+    def draw(self, run: Run) -> None:
+        title = f"Learning {run.value.game.name} on the features {run.value.features.name}"
+        write_atomically(self.path / CURVE_FILE, learning_curve(run.metrics, title))
+
+
+@contextlib.contextmanager
+def claim(path: Path, *, resume: bool) -> Iterator[RunFolder]:
+    """Holds a folder for one process. The system lets go of the lock if that process is killed."""
+    if resume and not path.is_dir():
+        raise ValueError(f"There is no run to resume in {path}: it is not a folder.")
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(path / _LOCK_FILE).acquire(blocking=False)
+    except filelock.Timeout:
+        raise ValueError(f"Another process is training in {path}.") from None
+    with lock:
+        if not resume and (found := [name for name in _FILES if (path / name).exists()]):
+            raise ValueError(f"{path} already holds a run ({found[0]}). Choose another folder, or resume it.")
+        for name in _FILES:
+            for draft in path.glob(f".{name}.*.tmp"):  # left by a kill
+                draft.unlink()
         try:
-            if any((path / name).exists() for name in (WEIGHTS_FILE, METRICS_FILE, CURVE_FILE)):
-                raise FileExistsError
-            (path / SETTINGS_FILE).touch(exist_ok=False)  # only one of two processes can succeed
-        except FileExistsError:
-            raise ValueError(
-                f"{path} already holds a run, or files with a run's names. Choose another folder."
-            ) from None
-        write_atomically(path / SETTINGS_FILE, tomli_w.dumps(record).encode())
-
-    def save(self, value: Value, metrics: Sequence[Row]) -> None:
-        save(value, self.path / WEIGHTS_FILE, self.record)
-        write_atomically(self.path / METRICS_FILE, as_csv(metrics).encode())
-
-    def draw(self, metrics: Sequence[Row]) -> None:
-        title = f"Learning {self.record['game']} on the features {self.record['features']}"
-        write_atomically(self.path / CURVE_FILE, learning_curve(metrics, title))
-
-    def release_if_empty(self) -> None:
-        """A run that failed before it saved anything gives its folder back."""
-        if not (self.path / WEIGHTS_FILE).exists():
-            (self.path / SETTINGS_FILE).unlink()
-            with contextlib.suppress(OSError):
-                self.path.rmdir()
+            yield RunFolder(path)
+        finally:
+            if not resume and not (path / WEIGHTS_FILE).exists():  # nothing was learned, so it is free again
+                for name in _FILES:
+                    (path / name).unlink(missing_ok=True)

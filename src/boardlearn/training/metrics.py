@@ -4,14 +4,14 @@ import csv
 import io
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from boardlearn.arena.baselines import level_baselines, level_match
+from boardlearn.arena.baselines import Yardstick
 from boardlearn.critics import Examples
 from boardlearn.performance.perfect import solution
-from boardlearn.performance.workers import Workers
 from boardlearn.value import Value
 
-Row = dict[str, float]
+Row = dict[str, int | float | None]
 
 TRUE_ERROR = "error against V per board"
 MATCH_GAMES = 200  # against each baseline, at each point of the curve
@@ -19,45 +19,42 @@ ERROR_GAMES = 128  # E is summed over at least this many games before each point
 GROWTH = 1.5  # Learning is fastest at first, so the points are evenly spaced in log(games).
 
 
-def next_point(games: int) -> int:
+@dataclass
+class Errors:
+    """E = Σ (V_train(b) − Ṽ(b))², for the Ṽ that played the games."""
+
+    total: float = 0.0
+    examples: int = 0
+
+    def add(self, examples: Examples, value: Value) -> None:
+        if len(examples.y):
+            errors = examples.y - value.of_rows(examples.X)
+            self.total += float(errors @ errors)
+            self.examples += len(errors)
+
+
+def next_point(last: Row) -> int:
     """The number of games at which to measure next."""
+    games = int(last["games"] or 0)
     return max(games + 16, math.ceil(games * GROWTH))
 
 
-class Meter:
-    """Gathers E over the games before a point, and plays the baselines at it."""
-
-    def __init__(self, seed: int, workers: Workers) -> None:
-        self.seed, self.workers = seed, workers
-        self.error, self.examples = 0.0, 0
-
-    def add_error(self, examples: Examples, value: Value) -> None:
-        """E = Σ (V_train(b) − Ṽ(b))², for the Ṽ that played the games."""
-        if len(examples.y):
-            errors = examples.y - value.of_rows(examples.X)
-            self.error += float(errors @ errors)
-            self.examples += len(errors)
-
-    def measure(self, value: Value) -> Row:
-        row = {"examples": self.examples, "E": self.error if self.examples else math.nan}
-        row["E per example"] = row["E"] / max(self.examples, 1)
-        self.error, self.examples = 0.0, 0
-        if truth := solution(value.game):
-            row[TRUE_ERROR] = truth.squared_error(value)
-        for baseline in level_baselines(value.features)[:2]:
-            result = level_match(value, baseline, MATCH_GAMES, self.seed, self.workers)
-            low, high = result.score_interval
-            row |= {f"score against {baseline}": result.score}
-            row |= {f"low against {baseline}": low, f"high against {baseline}": high}
-        return row
+def measure(value: Value, errors: Errors, yardstick: Yardstick) -> Row:
+    row: Row = {"examples": errors.examples, "E": None, "E per example": None}
+    if errors.examples:
+        row |= {"E": errors.total, "E per example": errors.total / errors.examples}
+    if truth := solution(value.game):
+        row[TRUE_ERROR] = truth.squared_error(value)
+    for baseline in yardstick.baselines[:2]:
+        result = yardstick.match(value, baseline, MATCH_GAMES)
+        figures = zip(("score", "low", "high"), (result.score, *result.score_interval), strict=True)
+        row |= {f"{name} against {baseline}": figure for name, figure in figures}
+    return row
 
 
 def as_csv(rows: Sequence[Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(rows[0])
-    for row in rows:
-        writer.writerow(
-            x if isinstance(x, int) else "" if math.isnan(x) else f"{x:.6g}" for x in row.values()
-        )
+    writer.writerows([f"{x:.6g}" if isinstance(x, float) else x for x in row.values()] for row in rows)
     return text.getvalue()

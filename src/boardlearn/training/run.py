@@ -1,7 +1,8 @@
 """`train()`: the loop, with measuring, saving and stopping around it."""
 
+import contextlib
+import math
 import time
-from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,28 +13,15 @@ from tqdm import tqdm
 from boardlearn.compiling import Stopwatch
 from boardlearn.performance.workers import Workers, workers_for
 from boardlearn.schedule import rounds
-from boardlearn.training.assembly import Plan, plan
-from boardlearn.training.folder import RunFolder
-from boardlearn.training.loop import learn
-from boardlearn.training.metrics import ERROR_GAMES, Meter, Row, next_point
-from boardlearn.user_code import game_for
+from boardlearn.training import metrics
+from boardlearn.training.assembly import Plan, plan, resumed_plan
+from boardlearn.training.checkpoint import Run
+from boardlearn.training.folder import RunFolder, claim, read_checkpoint
+from boardlearn.training.loop import Lesson, learn
 from boardlearn.value import Value
-from boardlearn_envs import Game, checkers
+from boardlearn_envs import Game
 
 SECONDS_BETWEEN_SAVES = 5.0
-
-
-@dataclass
-class Run:
-    """What a run has learned, and from how much experience."""
-
-    value: Value
-    settings: dict[str, Any]
-    games: int = 0
-    plies: int = 0
-    seconds: float = 0.0
-    """In the learning loop alone: no compiling, measuring or saving."""
-    metrics: list[Row] = field(default_factory=list, repr=False)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -44,76 +32,111 @@ class Interrupted(KeyboardInterrupt):
 
 
 def train(
-    game: Game | str = checkers,
+    game: Game | str | None = None,
     *,
     out: str | PathLike[str] | None = None,
+    resume: bool = False,
     workers: Workers | int | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> Run:
-    """Learns a game by self-play. It writes only if given a folder `out`, and prints only a `progress` bar.
+    """Learns a game, by default checkers. It writes only to a folder `out`, and prints only a `progress` bar.
 
     `settings` are those of `boardlearn train`. Any of `generator`, `performance`, `critic`, `learner`,
-    `features` and `opponent` may also be an object of your own.
+    `features` and `opponent` may also be an object of your own. `resume` goes on with the run in `out`.
     """
-    workers = workers_for(workers)
-    design = plan(game_for(game), settings, workers)
-    folder = None if out is None else RunFolder(Path(out), design.record)
-    run = Run(_first_value(design), design.record)
-    try:
-        _train(run, design, Meter(design.settings.seed, workers), folder, progress)
-    except KeyboardInterrupt:
-        if run.games:
-            _finish(run, folder)
-        raise Interrupted(run) from None
-    else:
-        _finish(run, folder)
-    finally:
-        if folder:
-            folder.release_if_empty()
-    return run
+    folder = None if out is None else Path(out)
+    return carry_out(prepare(game, settings, workers_for(workers), folder, resume), folder, resume, progress)
 
 
-def _first_value(design: Plan) -> Value:
-    """Zero, unless the user's learner has learned before."""
+def prepare(
+    game: Game | str | None, given: dict[str, Any], workers: Workers, out: Path | None, resume: bool
+) -> Plan:
+    """Finds every fault in the settings, before anything is written."""
+    if not resume:
+        return plan(game, given, workers)
+    if out is None:
+        raise ValueError("To resume a run, name its folder with --out, or out= in Python.")
+    return resumed_plan(game, given, workers, read_checkpoint(out))
+
+
+def carry_out(design: Plan, out: Path | None, resume: bool, progress: bool) -> Run:
     value, learner = Value(design.features), design.modules.learner
-    return value.with_weights(learner.intercept_, learner.coef_) if hasattr(learner, "coef_") else value
-
-
-def _train(run: Run, design: Plan, meter: Meter, folder: RunFolder | None, progress: bool) -> None:
-    settings = design.settings
-
-    def measure() -> None:
-        run.metrics.append(
-            {"games": run.games, "plies": run.plies, "seconds": run.seconds} | meter.measure(run.value)
-        )
-
-    measure()
-    lessons = learn(
-        design.modules, run.value, rounds(settings.games, settings.round_size, seed=settings.seed)
-    )
-    # BLAS sums differently on more threads, and would take cores from the games.
-    with threadpool_limits(1), tqdm(total=settings.games, unit=" games", disable=not progress) as bar:
-        saved = time.perf_counter()
-        while run.games != settings.games and run.seconds < (settings.seconds or float("inf")):
-            with Stopwatch() as watch:
-                lesson = next(lessons)
-            point = min(next_point(int(run.metrics[-1]["games"])), settings.games or float("inf"))
-            played_by, games = run.value, lesson.round.end
-            run.value, run.games, run.plies = lesson.value, games, run.plies + lesson.traces.plies
-            run.seconds += watch.seconds
-            out_of_time = run.seconds >= (settings.seconds or float("inf"))
-            if games + ERROR_GAMES > point or out_of_time:
-                meter.add_error(lesson.examples, played_by)
-            if games >= point or out_of_time:
-                measure()
-            if folder and time.perf_counter() - saved > SECONDS_BETWEEN_SAVES:
-                folder.save(run.value, run.metrics)
-                saved = time.perf_counter()
-            bar.update(lesson.round.size)
+    if hasattr(learner, "coef_"):  # the user's learner has learned before
+        value = value.with_weights(learner.intercept_, learner.coef_)
+    run = Run(value, design.record)
+    with contextlib.nullcontext() if out is None else claim(out, resume=resume) as folder:
+        if folder:
+            if resume:
+                read_checkpoint(folder.path).restore(run, learner)
+            folder.save_checkpoint(run, learner)
+            folder.save_settings(run)
+        before = run.games
+        try:
+            _Trainer(run, design, folder).train(progress)
+        except KeyboardInterrupt:
+            _finish(run, folder if run.games > before else None)
+            raise Interrupted(run) from None
+        _finish(run, folder)
+    return run
 
 
 def _finish(run: Run, folder: RunFolder | None) -> None:
     if folder:
-        folder.save(run.value, run.metrics)
-        folder.draw(run.metrics)
+        folder.save_results(run)
+        folder.draw(run)
+
+
+class _Trainer:
+    def __init__(self, run: Run, design: Plan, folder: RunFolder | None) -> None:
+        self.run, self.design, self.folder, self.saved = run, design, folder, time.perf_counter()
+        self.games, self.seconds = design.settings.games or math.inf, design.settings.seconds or math.inf
+
+    @property
+    def finished(self) -> bool:
+        return self.run.games >= self.games or self.run.seconds >= self.seconds
+
+    def train(self, progress: bool) -> None:
+        run, settings = self.run, self.design.settings
+        schedule = rounds(settings.games, settings.round_size, seed=settings.seed, first=run.games)
+        lessons = learn(self.design.modules, run.value, self.design.staged(schedule), run.traces)
+        # BLAS sums differently on more threads, and would take cores from the games.
+        with threadpool_limits(1):
+            if not run.metrics:
+                self.measure()
+            with tqdm(total=settings.games, initial=run.games, unit=" games", disable=not progress) as bar:
+                while not self.finished:
+                    with Stopwatch() as watch:
+                        lesson = next(lessons)
+                    self.note(lesson, watch.seconds)
+                    self.save()
+                    bar.update(lesson.round.size)
+
+    def note(self, lesson: Lesson, seconds: float) -> None:
+        run, played_by = self.run, self.run.value
+        run.value, run.traces, run.games = lesson.value, lesson.traces, lesson.round.end
+        run.plies += lesson.traces.plies
+        run.seconds += seconds
+        point = min(metrics.next_point(run.metrics[-1]), self.games)
+        if run.games + metrics.ERROR_GAMES > point or self.finished:
+            run.errors.add(lesson.examples, played_by)
+        if run.games >= point or self.finished:
+            self.measure()
+
+    def measure(self) -> None:
+        run, design = self.run, self.design
+        progress: metrics.Row = {"games": run.games, "plies": run.plies, "seconds": run.seconds}
+        run.metrics.append(progress | metrics.measure(run.value, run.errors, design.yardstick))
+        run.errors = metrics.Errors()
+
+    def save(self) -> None:
+        """A longer run would not play an uneven last round, so the last checkpoint comes before it."""
+        run, size = self.run, self.design.settings.round_size
+        if not self.folder or run.games % size:
+            return
+        due = time.perf_counter() - self.saved > SECONDS_BETWEEN_SAVES
+        if due or self.finished or self.games - run.games < 2 * size:
+            self.saved = time.perf_counter()
+            self.folder.save_checkpoint(run, self.design.modules.learner)
+            if due:
+                self.folder.save_results(run)

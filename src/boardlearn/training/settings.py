@@ -5,6 +5,7 @@ import math
 import re
 import tomllib
 from collections.abc import Mapping
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,11 +15,23 @@ from msgspec import Meta
 MIN_BATCH_ROUND = 128  # refitting to fewer games forgets more than it learns
 MAX_ROUND = 100_000
 
+Share = Annotated[float, Meta(ge=0, le=1)]
+Rate = Annotated[float, Meta(gt=0, le=1e6)]
+
+
+class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Settings that change once a number of games has been played."""
+
+    after: Annotated[int, Meta(ge=0)]
+    search: str | int | None = None
+    exploration: Share | None = None
+    eta: Rate | None = None
+
 
 class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "lambda"}):
     preset: Annotated[
-        Literal["default", "book"],
-        Meta(description="A named set of settings. `book` is the design in chapter 1, with nothing added."),
+        Literal["default", "book", "strong"],
+        Meta(description="A named set of settings: book is chapter 1's own design, and strong is our best."),
     ] = "default"
     features: Annotated[
         str | None, Meta(description="A feature set's name, or file.py:name. By default, the game's first.")
@@ -40,9 +53,9 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     ] = None
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1, description="The source of all randomness.")] = 0
     round_size: Annotated[int, Meta(ge=1, le=MAX_ROUND, description="Games between updates of Ṽ.")] = 128
-    search: Annotated[str | int, Meta(description="How Ṽ picks its moves: greedy, or a number of plies.")] = (
-        "greedy"
-    )
+    search: Annotated[
+        str | int, Meta(description="How Ṽ picks its moves: greedy, plies, or a budget such as 2000nodes.")
+    ] = "greedy"
     exploration: Annotated[float, Meta(ge=0, le=1, description="The share of moves made at random.")] = 0.1
     opponent: Annotated[
         str | None, Meta(description="A fixed player to learn against, in place of itself.")
@@ -53,16 +66,34 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     ] = None
     lambda_: Annotated[float, Meta(ge=0, le=1, description="λ of the lambda critic.")] = 0.7
     eta: Annotated[
-        Annotated[float, Meta(gt=0)] | None,
+        Rate | None,
         Meta(description="A rate η for the book's plain LMS rule. By default LMS picks its own steps."),
     ] = None
+    coherence: Annotated[
+        bool, Meta(description="true gives each weight of LMS a rate of its own, up to η.")
+    ] = False
+    pdn: Annotated[
+        str | None, Meta(description="A PDN file of checkers games to learn from, in place of playing.")
+    ] = None
+    stages: Annotated[
+        tuple[Stage, ...], Meta(description="Later changes of search, exploration and eta.")
+    ] = ()
+
+    def after(self, games: int) -> "Settings":
+        """These settings as the stages have changed them by then."""
+        changes: dict[str, Any] = {}
+        for stage in sorted(self.stages, key=lambda stage: stage.after):
+            changes |= msgspec.to_builtins(stage) if stage.after <= games else {}
+        changes.pop("after", None)
+        return msgspec.structs.replace(self, **changes)
 
     def as_dict(self) -> dict[str, Any]:
         """As a TOML file has them, where None is left out."""
-        return {key: item for key, item in msgspec.to_builtins(self).items() if item is not None}
+        table = msgspec.json.decode(msgspec.json.encode(self))
+        return {key: item for key, item in table.items() if item not in (None, [])}
 
 
-PRESETS: dict[str, dict[str, object]] = {
+PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "book": {
         "generator": "initial",
@@ -71,7 +102,24 @@ PRESETS: dict[str, dict[str, object]] = {
         "critic": "successor",
         "round_size": 1,
         "eta": 1e-3,
+        "coherence": False,
         "games": 10_000,
+    },
+    "strong": {
+        "features": "patterns",
+        "search": 2,
+        "exploration": 0.05,
+        "critic": "lambda",
+        "eta": 0.03,
+        "coherence": True,
+        "round_size": 256,
+        "games": 720_000,
+        # Many quick games teach the common patterns; then fewer, better ones refine them.
+        "stages": [
+            {"after": 100_000, "search": "300nodes", "eta": 0.06},
+            {"after": 400_000, "search": "1000nodes"},
+            {"after": 600_000, "eta": 0.03},
+        ],
     },
 }
 
@@ -83,6 +131,8 @@ def checked(given: Mapping[str, object]) -> dict[str, Any]:
     known: dict[str, Any] = {}
     for spelling, setting in given.items():
         key = spelling.lower().replace("-", "_").removesuffix("_")
+        if key == "pdn_digest":  # a record of the games that were used, and no setting
+            continue
         if key not in _FIELDS:
             close = difflib.get_close_matches(key, _FIELDS, 1)
             hint = f"Did you mean {close[0]}?" if close else f"The settings are: {', '.join(_FIELDS)}."
@@ -98,6 +148,7 @@ def _converted(key: str, setting: object) -> object:
     kind = _FIELDS[key].type
     if isinstance(setting, float) and not math.isfinite(setting):
         raise ValueError(f"{key} cannot be {setting}: expected a finite number.")
+    setting = fspath(setting) if isinstance(setting, PathLike) else setting
     options = getattr(msgspec.inspect.type_info(kind).type, "values", None)  # type: ignore[attr-defined]
     try:
         return msgspec.convert(str(setting).lower() if options else setting, kind, strict=False)
@@ -108,15 +159,29 @@ def _converted(key: str, setting: object) -> object:
 
 def resolve(given: Mapping[str, Any], suited: Mapping[str, object]) -> Settings:
     """What the user gave, over the preset, over what suits the features, over the general defaults."""
-    merged = {**checked(suited), **PRESETS[given.get("preset", "default")], **given}
+    # Masters' games are few and never follow Ṽ, so their results teach best.
+    recorded = {"critic": "outcome", "generator": "initial"} if "pdn" in given else {}
+    merged = {**checked(suited), **recorded, **PRESETS[given.get("preset", "default")], **given}
     if "seconds" in given and "games" not in given:
         merged["games"] = None
     if (learner := merged.get("learner", "lms")) != "lms":
-        if "eta" in given:
-            raise ValueError(f"eta is the rate of LMS. The learner {learner} needs none.")
+        if "eta" in given or given.get("coherence"):
+            raise ValueError(f"eta and coherence set the rate of LMS. The learner {learner} needs neither.")
         if given.get("round_size", MIN_BATCH_ROUND) < MIN_BATCH_ROUND:
             raise ValueError(f"The learner {learner} needs a round_size of at least {MIN_BATCH_ROUND} games.")
-        merged |= {"eta": None, "round_size": max(MIN_BATCH_ROUND, merged.get("round_size", 0))}
+        merged |= {
+            "eta": None,
+            "coherence": False,
+            "round_size": max(MIN_BATCH_ROUND, merged.get("round_size", 0)),
+        }
+    if merged.get("coherence") and "eta" not in merged:
+        raise ValueError("coherence needs an eta: the rate at which every weight starts.")
+    if "stages" not in given:  # what the user has fixed stays fixed
+        fixed = {*given, *["eta"] * (learner != "lms")}
+        stages = msgspec.to_builtins(merged.get("stages", ()))
+        merged["stages"] = [
+            {key: item for key, item in stage.items() if key not in fixed} for stage in stages
+        ]
     return msgspec.convert(merged, Settings)
 
 

@@ -1,0 +1,222 @@
+import copy
+import pickle
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import api_test, seed_test
+
+import boardlearn as bl
+from boardlearn_envs import BoardEnv, BoardVectorEnv, IllegalMoveError, aec, checkers, connect_four, tictactoe
+from support import ALL_GAMES, FirstMove, played, random_positions
+
+IDS = [f"boardlearn_envs:boardlearn/{name}-v0" for name in ("Checkers", "TicTacToe", "ConnectFour")]
+each_game = pytest.mark.parametrize("game", ALL_GAMES, ids=repr)
+
+
+def random_actions(masks, rng):
+    return (rng.random(masks.shape) + masks).argmax(axis=-1)
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_gymnasium_has_no_complaint(env_id):
+    with warnings.catch_warnings(action="error"):
+        check_env(gymnasium.make(env_id).unwrapped)
+    assert isinstance(gymnasium.make_vec(env_id, 2), BoardVectorEnv)
+
+
+@each_game
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_pettingzoo_has_no_complaint(game):
+    api_test(aec.env(game), num_cycles=200)
+    seed_test(lambda: aec.env(game))
+
+
+@each_game
+def test_every_move_is_a_series_of_allowed_actions_and_nothing_else_is_allowed(game):
+    env = aec.env(game)
+    for position in random_positions(game, 4):
+        env.reset(options={"position": position})
+        series = {move: env.unwrapped.actions_for(move) for move in position.legal_moves()}
+        for move, actions in series.items():
+            env.reset(options={"position": position})
+            for hop, action in enumerate(actions):
+                expected = {other[hop] for other in series.values() if other[:hop] == actions[:hop]}
+                assert set(np.flatnonzero(env.observe(env.agent_selection)["action_mask"])) == expected
+                env.step(action)
+            assert env.unwrapped.position.moves[-1] == move
+
+
+def test_a_multiple_jump_shows_its_progress_and_the_opponent_waits():
+    env = BoardEnv(checkers, render_mode="ansi")
+    env.reset(options={"position": "B:W6,7,14,15,32:BK2"})
+    actions = env.actions_for("2x9x18x11x2")
+    assert actions == [
+        4 * 1 + 0,
+        4 * 8 + 1,
+        4 * 17 + 2,
+        4 * 10 + 3,
+    ]  # forward right and left, back left and right
+    observation, reward, terminated, _, _ = env.step(actions[0])
+    assert (reward, terminated) == (0, False)
+    assert observation.sum(axis=(0, 1)).tolist() == [1, 4, 1, 1, 0]
+    assert env.render() == checkers.position("B:W7,14,15,32:BK9").diagram()
+
+
+def test_both_colours_see_the_board_from_their_own_side():
+    black, white = (
+        BoardEnv(checkers).reset(options={"position": f"{turn}:W21-32:B1-12"})[0] for turn in "BW"
+    )
+    assert np.array_equal(black[..., :4], white[..., :4])
+    assert (black[5:, :, 0].sum(), black[..., 4].max(), white[..., 4].min()) == (12, 0, 1)
+
+
+def test_the_last_observation_is_still_the_agents():
+    env = BoardEnv(checkers)
+    env.reset(options={"position": "B:W14:B9"})
+    observation, reward, terminated, _, info = env.step(*env.actions_for("9x18"))
+    assert (reward, terminated, info["action_mask"].sum()) == (1, True, 0)
+    assert np.argwhere(observation).tolist() == [[3, 4, 0]]  # an own man on 18
+
+
+def test_losing_to_the_reply_is_minus_one():
+    env = BoardEnv(tictactoe, opponent=FirstMove())
+    env.reset(options={"position": "9182"})
+    assert env.step(4)[1:3] == (-1, True)
+
+
+def test_a_draw_by_the_rules_terminates_and_a_cap_truncates():
+    env = BoardEnv(checkers)
+    env.reset(options={"position": played(checkers, "1-5 32-28 5-1 28-32 1-5 32-28 5-1", "B:WK32:BK1")})
+    assert env.step(*env.actions_for("28-32"))[1:4] == (0, True, False)
+    env = BoardEnv(connect_four, side=0, max_plies=2)
+    env.reset()
+    assert env.step(3)[1:4] == (0, False, True)
+
+
+@pytest.mark.parametrize("action", [4, 9, -1])
+def test_an_illegal_action_forfeits_and_leaves_the_board(action):
+    env = BoardEnv(tictactoe)
+    before, _ = env.reset(options={"position": "5"})
+    after, reward, terminated, _, info = env.step(action)
+    assert (reward, terminated, info["illegal"], str(env.position)) == (-1, True, True, "5")
+    assert np.array_equal(before, after)
+    with pytest.raises(IllegalMoveError, match="reset"):
+        env.step(0)
+
+
+def test_an_illegal_action_can_raise_and_then_no_game_has_moved():
+    envs = BoardVectorEnv(tictactoe, 3, illegal="raise")
+    _, info = envs.reset(options={"position": "5"})
+    with pytest.raises(IllegalMoveError, match="Action 4 is not legal in 5"):
+        envs.step(np.array([0, 4, 1]))
+    assert np.array_equal(envs.action_masks(), info["action_mask"])
+
+
+def test_an_illegal_action_loses_in_pettingzoo():
+    env = aec.env(tictactoe)
+    env.reset()
+    env.step(4)
+    env.step(4)
+    assert env.rewards == {"player_0": 1, "player_1": -1}
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: BoardEnv(checkers, side="green"), "Black or White"),
+        (lambda: BoardEnv(checkers, illegal="ignore"), "forfeit"),
+        (lambda: BoardEnv(checkers, render_mode="human"), "ansi"),
+        (lambda: BoardEnv(checkers, opponent="material"), "choose"),
+        (lambda: BoardEnv(checkers, opponent=bl.player("random", game=tictactoe)), "plays tictactoe"),
+        (lambda: BoardEnv(tictactoe).reset(options={"position": "14253"}), "already over"),
+        (lambda: BoardEnv(tictactoe).step(0), "reset"),
+    ],
+)
+def test_a_mistake_is_named(make, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        make()
+
+
+def test_each_reset_draws_a_side_unless_one_is_chosen():
+    assert set(BoardVectorEnv(checkers, 32).reset(seed=0)[1]["side"]) == {0, 1}
+    assert set(BoardVectorEnv(checkers, 32, side="white").reset(seed=0)[1]["side"]) == {1}
+
+
+@each_game
+def test_the_native_vector_environment_steps_as_gymnasiums_own(game):
+    options = {"opponent": FirstMove(), "side": 1, "max_plies": 50}
+    ours = BoardVectorEnv(game, 3, **options)
+    theirs = gymnasium.vector.SyncVectorEnv([lambda: BoardEnv(game, **options)] * 3)
+    (_, info), _, rng = ours.reset(seed=0), theirs.reset(seed=0), np.random.default_rng(0)
+    for step in range(150):
+        actions = random_actions(info["action_mask"] * (step % 47 > 0), rng)  # now and then, illegal ones
+        (*outcome, info), (*expected, their_info) = ours.step(actions), theirs.step(actions)
+        np.testing.assert_equal([*outcome, info["action_mask"]], [*expected, their_info["action_mask"]])
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_plays_on_alike_and_apart(duplicate):
+    env = gymnasium.make(IDS[2], opponent=bl.player("handset@1", game=connect_four))
+    env.reset(seed=3)
+    twin = duplicate(env)
+    np.testing.assert_equal([env.step(a) for a in (0, 6)], [twin.step(a) for a in (0, 6)])
+
+
+def test_a_searching_opponent_beats_random_actions():
+    envs, rng, rewards = (
+        BoardVectorEnv(checkers, 16, opponent=bl.player("handset@2")),
+        np.random.default_rng(0),
+        [],
+    )
+    _, info = envs.reset(seed=0)
+    for _ in range(100):
+        _, reward, terminated, _, info = envs.step(random_actions(info["action_mask"], rng))
+        rewards += reward[terminated].tolist()
+    assert len(rewards) > 20
+    assert np.mean(rewards) < -0.9
+
+
+def test_a_picture_shows_the_pieces():
+    env = BoardEnv(connect_four, render_mode="rgb_array")
+    env.reset(options={"position": "1"})
+    picture = env.render()
+    assert (picture.shape, picture.dtype) == ((6 * 48, 7 * 48, 3), np.uint8)
+    assert picture[-24, 24].tolist() != picture[-24, 72].tolist() == picture[24, 24].tolist()
+
+
+@pytest.mark.parametrize("critic", [bl.SuccessorCritic(), bl.OutcomeCritic()])
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_game_gives_the_same_examples_through_gymnasium_as_through_the_loop(critic, side):
+    value = bl.Value(bl.features_for(checkers), [1, 9, -8, 4, -3, -2, 7])
+    direct = bl.SelfPlay(opponent=FirstMove()).play(value, [checkers.position()], bl.Round(1, first=side))
+    env = bl.RecordTraces(gymnasium.make(IDS[0], opponent=FirstMove(), side=side))
+    env.reset()
+    for move in direct[0].positions[-1].moves[side::2]:
+        for action in env.unwrapped.actions_for(move):
+            env.step(action)
+    recorded, expected = critic(env.take_traces(), value), critic(direct, value)
+    assert len(expected) > 10
+    np.testing.assert_equal([recorded.X, recorded.y], [expected.X, expected.y])
+    assert len(env.take_traces()) == 0
+
+
+def test_a_vector_recording_holds_each_episode_with_its_reward():
+    envs, rng, rewards = bl.RecordVectorTraces(gymnasium.make_vec(IDS[1], 8)), np.random.default_rng(0), []
+    _, info = envs.reset(seed=0)
+    for _ in range(30):
+        _, reward, terminated, _, info = envs.step(random_actions(info["action_mask"], rng))
+        rewards += reward[terminated].tolist()
+    traces = envs.take_traces()
+    assert np.where(traces.learns[traces.ends], traces.results, -traces.results).tolist() == rewards
+    assert [trace.positions[-1].outcome() for trace in traces] == traces.results.tolist()
+    assert {trace.positions[0] for trace in traces} == {tictactoe.position()}
+
+
+def test_a_forfeited_episode_is_cut_short():
+    env = bl.RecordTraces(BoardEnv(tictactoe))
+    env.reset(options={"position": "5"})
+    env.step(4)
+    assert env.take_traces()[0].result is None

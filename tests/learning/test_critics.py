@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import boardlearn as bl
+from boardlearn_envs import checkers, tictactoe
+from support import played
+
+# X wins in five plies. The mover has 0, 0, 2, 1 and 0 open lines with one piece, and at last one with two.
+WIN = bl.Traces.from_positions([tictactoe.position("14253")])
+LINES = bl.features_for(tictactoe)
+VALUE = bl.Value(LINES, [0, 10, 0, 30, 0])
+
+
+def test_the_example_game_has_the_values_that_the_tests_assume():
+    assert [VALUE(position) for position in WIN[0].positions[:5]] == [0, 0, 20, 10, 30]
+
+
+def test_a_board_takes_the_value_of_the_same_sides_next_board_or_else_the_result():
+    assert bl.SuccessorCritic()(WIN, VALUE).y.tolist() == [20, 10, 30, -100, 100]
+
+
+def test_the_outcome_critic_gives_each_side_its_result():
+    assert bl.OutcomeCritic()(WIN, VALUE).y.tolist() == [100, -100, 100, -100, 100]
+
+
+def test_a_lambda_return_mixes_the_search_with_the_next_return():
+    traces = replace(WIN, values=np.array([8, -16, 40, -60, 1e15, np.nan]))
+    assert bl.LambdaCritic(0.5)(traces, VALUE).y.tolist() == [23, -38, 60, -80, 100]
+
+
+def test_a_lambda_return_stops_at_an_exploring_move():
+    traces = replace(WIN, values=np.array([8, -16, 40, -60, 100, np.nan]), explored=np.arange(6) == 2)
+    assert bl.LambdaCritic(1)(traces, VALUE).y.tolist() == [40, -40, 40, -100, 100]
+
+
+def test_with_no_search_the_lambda_critic_asks_the_value_of_the_move_played():
+    assert bl.LambdaCritic(0)(WIN, VALUE).y.tolist() == [0, -20, -10, -30, 100]
+    assert bl.LambdaCritic(1)(WIN, VALUE).y.tolist() == bl.OutcomeCritic()(WIN, VALUE).y.tolist()
+
+
+def test_targets_stay_within_the_range_of_v():
+    assert bl.SuccessorCritic()(WIN, bl.Value(LINES, [0, 70, 0, 30, 0])).y.tolist() == [
+        100,
+        70,
+        30,
+        -100,
+        100,
+    ]
+
+
+def test_a_game_that_is_cut_short_has_no_result_to_teach():
+    cut = bl.Traces.from_positions([tictactoe.position("1425")])
+    assert bl.SuccessorCritic()(cut, VALUE).y.tolist() == [20, 10, 30, -30]
+    assert bl.LambdaCritic(1)(cut, VALUE).y.tolist() == [30, -30, 30, -30]
+    assert len(bl.OutcomeCritic()(cut, VALUE)) == 0
+
+
+def test_only_the_learners_side_gives_examples():
+    assert bl.SuccessorCritic()(WIN.learning_as([1]), VALUE).y.tolist() == [10, -100]
+
+
+def test_boards_with_a_capture_pending_can_be_left_out():
+    traces = bl.Traces.from_positions([played(checkers, "11-15 22-18 15x22 25x18 8-11")])
+    examples = bl.LambdaCritic(quiet_only=True)(traces, bl.Value(bl.features_for(checkers)))
+    assert examples.boards.tolist() == [0, 1, 4]
+
+
+def test_an_example_prints_as_in_the_book_and_keeps_its_board():
+    traces = bl.Traces.from_positions([played(checkers, "9-14 18x9", "B:WK18,30,31:B9")])
+    example = bl.SuccessorCritic()(traces, bl.Value(bl.features_for(checkers)))[0]
+    assert (repr(example), str(example.board)) == ("⟨⟨1, 3, 0, 1, 0, 0⟩, −100⟩", "B:WK18,30,31:B9")
+
+
+@pytest.mark.parametrize("critic", [bl.SuccessorCritic(), bl.OutcomeCritic(), bl.LambdaCritic()])
+@settings(max_examples=30)
+@given(st.lists(st.sampled_from(["", "5", "1425", "14253", "123546879", "142596"]), min_size=1, max_size=5))
+def test_no_game_leaks_into_its_neighbour(critic, games):
+    parts = [bl.Traces.from_positions([tictactoe.position(moves)]) for moves in games]
+    assert critic(bl.Traces.join(parts), VALUE).y.tolist() == [y for p in parts for y in critic(p, VALUE).y]

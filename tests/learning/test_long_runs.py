@@ -1,0 +1,164 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.linear_model import SGDRegressor
+
+import boardlearn as bl
+from boardlearn.training import run as training
+from boardlearn_envs import checkers, tictactoe
+from support import ROOT
+
+STAGES = [{"after": 256, "search": 2, "eta": 0.001}, {"after": 512, "exploration": 0.5}]
+DESIGNS = [
+    {},
+    {"learner": "gd"},
+    {"learner": "normal"},
+    {"generator": "unplayed"},
+    {"features": "patterns", "round_size": 128},
+    {"opponent": "perfect", "round_size": 100},
+    {"stages": STAGES},
+]
+
+
+def without_time(run):
+    return [row | {"seconds": 0} for row in run.metrics]
+
+
+@pytest.mark.parametrize("settings", DESIGNS, ids=str)
+def test_an_extended_run_ends_on_the_weights_of_an_unbroken_one(settings, tmp_path):
+    bl.train(tictactoe, games=300, out=tmp_path, **settings)  # its last round is uneven
+    extended, whole = (
+        bl.train(out=tmp_path, resume=True, games=700),
+        bl.train(tictactoe, games=700, **settings),
+    )
+    assert np.array_equal(bl.load(tmp_path).weights, whole.value.weights)
+    assert (extended.games, extended.plies) == (whole.games, whole.plies)
+
+
+def test_stages_take_effect_at_their_games():
+    def weights(games, stages):
+        return bl.train(tictactoe, games=games, stages=stages).value.weights.tolist()
+
+    assert weights(256, STAGES) == weights(256, [])
+    assert weights(512, STAGES) == weights(512, STAGES[:1]) != weights(512, [])
+    assert weights(640, STAGES) != weights(640, STAGES[:1])
+
+
+def test_an_option_overrides_a_presets_stages():
+    settings = bl.train(checkers, preset="strong", search=1, games=2).settings
+    assert settings["stages"]
+    assert all("search" not in stage for stage in settings["stages"])
+
+
+@pytest.mark.parametrize("failing_write", range(3, 14, 2))
+def test_a_full_disk_at_any_write_loses_nothing(failing_write, tmp_path, monkeypatch):
+    whole, writes, sync = bl.train(tictactoe, games=900), iter(range(1000)), os.fsync
+
+    def fill_up(file):
+        if next(writes) >= failing_write + 2:
+            raise OSError(28, "No space left on device")
+        sync(file)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(training, "SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr(os, "fsync", fill_up)
+        with pytest.raises(OSError, match="No space"):
+            bl.train(tictactoe, games=900, out=tmp_path)
+    resumed = bl.train(out=tmp_path, resume=True)
+    assert np.array_equal(resumed.value.weights, whole.value.weights)
+    assert without_time(resumed) == without_time(whole)
+
+
+def test_a_killed_run_holds_its_folder_until_it_dies_and_then_resumes(cli):
+    script = (
+        "import boardlearn as bl, boardlearn.training.run as r; r.SECONDS_BETWEEN_SAVES = 0; "
+        "bl.train('tictactoe', games=10**9, out='run', workers=1)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script]) as doomed:
+        try:
+            while not Path("run/metrics.csv").exists() and doomed.poll() is None:
+                time.sleep(0.05)
+            assert "Another process is training in run" in cli.refusal("train", "--resume", "--out", "run")
+        finally:
+            doomed.kill()
+    games = training.read_checkpoint(Path("run")).games + 1000
+    resumed = cli.report("train", "--resume", "--out", "run", "--games", games)
+    assert np.array_equal(bl.load(resumed["weights"]).weights, bl.train(tictactoe, games=games).value.weights)
+    assert not list(Path("run").glob("*.tmp"))
+
+
+def test_resuming_a_finished_run_changes_nothing(tmp_path):
+    first = bl.train(tictactoe, games=300, out=tmp_path)
+    before = (tmp_path / "weights.npz").read_bytes()
+    assert without_time(bl.train(out=tmp_path, resume=True)) == without_time(first)
+    assert (tmp_path / "weights.npz").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--out", "run", "--seed", 1], "seed = 0, not 1"),
+        (["--out", "run", "--eta", 0.1], "eta = None, not 0.1"),
+        (["--out", "run", "connect-four"], "game = tictactoe, not connect-four"),
+        (["--out", "run", "--games", 280], "has played 300 games"),
+        (["--out", "elsewhere"], "no run to resume in elsewhere"),
+        ([], "--out"),
+    ],
+    ids=str,
+)
+def test_a_resume_that_would_be_another_run_is_refused(cli, arguments, cause):
+    bl.train(tictactoe, games=300, out="run")
+    before = {path: path.read_bytes() for path in Path("run").iterdir()}
+    assert cause in cli.refusal("train", "--resume", *arguments)
+    assert {path: path.read_bytes() for path in Path("run").iterdir()} == before
+
+
+def test_a_users_own_modules_must_be_given_again(tmp_path):
+    bl.train(tictactoe, games=256, out=tmp_path, learner=bl.LMS(0.001))
+    with pytest.raises(ValueError, match=r"your own learner \(LMS\)"):
+        bl.train(out=tmp_path, resume=True, games=512)
+    resumed = bl.train(out=tmp_path, resume=True, games=512, learner=bl.LMS(0.001))
+    assert np.array_equal(resumed.value.weights, bl.train(tictactoe, games=512, eta=0.001).value.weights)
+
+
+def test_an_outside_learner_cannot_be_resumed(tmp_path):
+    bl.train(tictactoe, games=128, out=tmp_path, learner=SGDRegressor())
+    with pytest.raises(ValueError, match="SGDRegressor is not saved"):
+        bl.train(out=tmp_path, resume=True, games=512, learner=SGDRegressor())
+
+
+def test_recorded_games_resume_only_from_the_same_games(cli):
+    def record(name, seed):
+        cli.output(
+            "evaluate", "material@1", "--against", "random", "--games", 150, "--seed", seed, "--pdn", name
+        )
+
+    record("a.pdn", 0)
+    assert cli.report("train", "--pdn", "a.pdn", "--out", "run")["games"] == 150
+    longer = bl.train(out="run", resume=True, games=450)
+    assert np.array_equal(longer.value.weights, bl.train(pdn=Path("a.pdn"), games=450).value.weights)
+    record("b.pdn", 1)
+    assert "other recorded games" in cli.refusal("train", "--resume", "--out", "run", "--pdn", "b.pdn")
+
+
+@pytest.mark.parametrize("stored", sorted(ROOT.glob("tests/fixtures/format-*")), ids=lambda path: path.name)
+def test_a_stored_run_of_each_format_loads_and_resumes(stored, tmp_path):
+    value = bl.load(shutil.copytree(stored / "run", tmp_path / "run"))
+    assert value.named_weights["own pieces"] > 0 > value.named_weights["opposing pieces"]
+    resumed = bl.train(out=tmp_path / "run", resume=True, games=32)
+    assert resumed.games == 32
+    assert resumed.value.weights == pytest.approx(bl.train(checkers, games=32, round_size=4).value.weights)
+
+
+@pytest.mark.parametrize("stored", sorted(ROOT.glob("tests/fixtures/format-*/*.npz")), ids=str)
+def test_stored_weights_of_each_feature_set_still_mean_the_same(stored):
+    value = bl.load(stored)
+    for line in stored.with_suffix(".txt").read_text().splitlines():
+        text, expected = line.split()
+        assert value(value.game.position(text)) == pytest.approx(float(expected))

@@ -1,0 +1,100 @@
+"""A user's game and features, in a file of their own. The examples are those of the guide."""
+
+import pickle
+import random
+from pathlib import Path
+
+import pyspiel
+import pytest
+
+import boardlearn as bl
+from boardlearn.user_code import game_for
+from support import guide_file
+
+
+@pytest.fixture(scope="module")
+def hex_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("own") / "hex.py"
+    path.write_text(guide_file("hex.py"), encoding="utf-8")
+    return f"{path}:game"
+
+
+def test_the_guides_examples_are_as_short_as_promised():
+    assert len(guide_file("hex.py").splitlines()) < 100
+    assert len(guide_file("mine.py").splitlines()) <= 25
+
+
+def test_the_guides_hex_agrees_with_openspiel(hex_file):
+    game, rng = game_for(hex_file), random.Random(0)
+    for _ in range(100):
+        state, position = pyspiel.load_game("hex(board_size=5)").new_initial_state(), game.position()
+        while not state.is_terminal():
+            assert [move.code for move in position.legal_moves()] == state.legal_actions()
+            action = rng.choice(state.legal_actions())
+            state, position = state.child(action), position.play(action + 1)
+        assert position.outcome() == -1
+
+
+def test_a_users_game_is_learned_and_its_weights_need_it_named_again(cli, hex_file):
+    report = cli.report("train", hex_file, "--games", 20_000, "--out", "run")
+    assert report["matches"][0]["score"] > 0.9
+    assert "--game file.py:name" in cli.refusal("evaluate", "run")
+    value = bl.load("run", game=hex_file)
+    assert (
+        pickle.loads(pickle.dumps(value))(value.game.position("13")) == value(value.game.position("13")) != 0
+    )
+
+
+def test_a_users_features_need_naming_again(cli):
+    Path("mine.py").write_text(guide_file("mine.py"), encoding="utf-8")
+    assert "own back row" in cli.output(
+        "train", "--features", "mine.py:features", "--games", 2000, "--out", "run"
+    )
+    assert "--features file.py:name" in cli.refusal("evaluate", "run")
+    options = "--features", "mine.py:features", "--against", "random", "--games", 100
+    assert cli.report("evaluate", "run@2", *options)["matches"][0]["score"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        (
+            "return foes, own | 1 << cell, 0, colour ^ 1",
+            "return own | 1 << cell, foes, 0, colour ^ 1",
+            "swap",
+        ),
+        ("0, colour ^ 1", "0, colour", "must change the colour"),
+        ("if status(state) == PLAYING:", "if True:", "legal_moves() must return 0"),
+        ("actions=SIZE * SIZE", "actions=20", "below actions = 20"),
+        ("moves[n] = cell", "moves[300] = cell", "past the end of an array"),
+        ("else PLAYING", "else 7", "status() gave 7"),
+        ("SIZE = 5", "SIZE = five", "NameError"),
+    ],
+)
+def test_a_slip_in_a_game_is_put_into_words(cli, right, wrong, cause):
+    assert right in guide_file("hex.py")
+    Path("slip.py").write_text(guide_file("hex.py").replace(right, wrong), encoding="utf-8")
+    assert cause in cli.refusal("train", "slip.py:game")
+
+
+@pytest.mark.parametrize(("name", "line_with"), [("hex.py", "reached = "), ("mine.py", "x[1] = ")])
+def test_a_typing_error_names_the_users_line(cli, name, line_with):
+    lines = guide_file(name).splitlines()
+    number = next(i for i, line in enumerate(lines, 1) if line_with in line)
+    lines[number - 1] += " + 'text'"
+    Path(name).write_text("\n".join(lines), encoding="utf-8")
+    message = cli.refusal(
+        "train", *(["hex.py:game"] if name == "hex.py" else ["--features", "mine.py:features"])
+    )
+    assert f"{name}, line {number}: Numba cannot compile" in message
+    assert len(message) < 600
+
+
+def test_features_that_write_past_their_names_are_named(cli):
+    Path("mine.py").write_text(guide_file("mine.py").replace("x[1] =", "x[40] ="), encoding="utf-8")
+    assert "past the end of an array" in cli.refusal("train", "--features", "mine.py:features")
+    assert not Path("runs").exists()
+
+
+def test_a_wrong_name_lists_the_right_ones(cli, hex_file):
+    assert "hex.py:game" in cli.refusal("train", hex_file.replace(":game", ":gmae"))

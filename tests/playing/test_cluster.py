@@ -1,0 +1,87 @@
+import os
+import socket
+import threading
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, SchedulerPlugin
+
+import boardlearn as bl
+from boardlearn.performance import cluster as module
+from boardlearn_envs import checkers
+from support import guide_file
+
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+
+
+@pytest.fixture(scope="module")
+def local():
+    with LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
+        yield cluster
+
+
+def test_a_cluster_gives_the_same_weights_and_matches_as_threads(local, cli):
+    options = "--games", 64, "--round-size", 32, "--search", 2
+    spread, here = (
+        cli.report("train", *options, "--dask", local.scheduler_address),
+        cli.report("train", *options),
+    )
+    assert np.array_equal(bl.load(spread["weights"]).weights, bl.load(here["weights"]).weights)
+    assert spread["matches"] == here["matches"]
+    with Client(local) as client:
+        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_a_users_game_travels_to_the_workers(local, tmp_path):
+    (tmp_path / "hex.py").write_text(guide_file("hex.py"), encoding="utf-8")
+    game, settings = f"{tmp_path}/hex.py:game", {"games": 24, "round_size": 8}
+    here = bl.train(game, **settings)
+    (tmp_path / "hex.py").unlink()
+    with bl.Cluster(local.scheduler_address) as cluster:
+        spread = bl.train(here.value.game, workers=cluster, **settings)
+    assert np.array_equal(spread.value.weights, here.value.weights)
+
+
+def test_a_worker_with_another_version_is_named(local, monkeypatch):
+    monkeypatch.setattr(module, "_own_version", lambda: "99.0")
+    with pytest.raises(ValueError, match=r"worker at tcp://127.0.0.1.* has boardlearn \d.*needs 99.0"):
+        bl.Cluster(local.scheduler_address)
+
+
+def test_a_lost_worker_costs_only_its_task(local):
+    with Client(local) as client:
+        victim, killed = next(iter(client.run(os.getpid).values())), threading.Event()
+
+    class Killer(SchedulerPlugin):
+        finished = 0
+
+        def transition(self, key, start, finish, *args, **kwargs):
+            self.finished += finish == "memory"
+            if self.finished == 3 and not killed.is_set():  # in the middle of the first round
+                killed.set()
+                os.kill(victim, 9)
+
+    local.scheduler.add_plugin(Killer())
+    with bl.Cluster(local.scheduler_address) as cluster:
+        round_, value = bl.Round(200), bl.Value(bl.features_for(checkers), [0, 1, -1, 1, -1, 0, 0])
+        starts = [checkers.position()] * 200
+        spread, here = (bl.SelfPlay(4, workers=w).play(value, starts, round_) for w in (cluster, 1))
+    assert killed.is_set()
+    assert np.array_equal(spread.states, here.states)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(cli, monkeypatch):
+    monkeypatch.setattr(module, "SECONDS_TO_CONNECT", 0.3)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # ours, and not listening
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        assert f"No Dask scheduler answers at {address}" in cli.refusal("train", "--dask", address)
+
+
+def test_a_scheduler_with_no_workers_is_named(monkeypatch):
+    monkeypatch.setattr(module, "SECONDS_TO_CONNECT", 1)
+    with (
+        LocalCluster(n_workers=0, **LOOPBACK) as empty,
+        pytest.raises(ConnectionError, match="has no workers"),
+    ):
+        bl.Cluster(empty.scheduler_address)

@@ -1,0 +1,40 @@
+"""Plain helpers that several test files use."""
+
+import random
+import re
+from pathlib import Path
+
+from boardlearn_envs import GAMES
+
+ROOT = Path(__file__).parent.parent
+ALL_GAMES = list(GAMES.values())
+
+
+def random_positions(game, games, seed=0, start=None):
+    """Every unfinished position of some random games."""
+    rng = random.Random(seed)
+    for _ in range(games):
+        position = game.position(start)
+        while position.outcome() is None:
+            yield position
+            position = position.play(rng.choice(position.legal_moves()))
+
+
+def played(game, moves, start=None):
+    position = game.position(start)
+    for move in moves.split():
+        position = position.play(move)
+    return position
+
+
+def guide_file(name):
+    """A file that the guide to extending shows in full."""
+    guide = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    return re.search(rf'title="{name}"\n(.*?)^```$', guide, re.MULTILINE | re.DOTALL)[1]
+
+
+class FirstMove:
+    """A player in plain Python."""
+
+    def choose(self, position):
+        return position.legal_moves()[0]

@@ -1,0 +1,38 @@
+import runpy
+from pathlib import Path
+
+import pytest
+
+from support import ROOT
+
+SMALL = {
+    "benchmark": ("--seconds 0.01 --workers 1", "serial share"),
+    "chapter_2_exercises": ("--trials 20", "409,846"),
+    "compare_learners": ("--games 300 --seeds 2", "normal equation: 0."),
+    "descent_or_normal_equation": ("--rows 300 --most-features 32", "features"),
+    "evaluate_weights": ("run --games 2", "Ṽ@6 against handset@4"),
+    "exercise_1_4": ("--examples 300 --seeds 2 --games 2", "random legal boards: "),
+    "exercise_1_5": ("--games 10 --seeds 1", "patterns: "),
+    "learn_through_gymnasium": ("--rounds 2 --episodes 3", "Round 2: mean reward"),
+    "masters_or_self_play": ("games.pdn --examples 200 --seeds 2 --games 2", "self-play"),
+    "self_play": ("--games 200 --out w.npz", "own pieces"),
+}
+
+
+def test_every_script_is_listed():
+    assert {path.stem for path in ROOT.glob("scripts/*.py")} == {*SMALL, "curves"}
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_the_script_runs(name, cli, capsys, monkeypatch):
+    arguments, expected = SMALL[name]
+    if "run" in arguments.split():
+        cli.output("train", "tictactoe", "--games", 1, "--out", "run")
+    if "games.pdn" in arguments:
+        cli.output("evaluate", "material@1", "--against", "random", "--games", 20, "--pdn", "games.pdn")
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    script = runpy.run_path(ROOT / f"scripts/{name}.py")
+    with pytest.raises(SystemExit, match="0"):
+        script["cyclopts"].App(default_command=script["main"])(arguments.split())
+    assert expected in capsys.readouterr().out
+    assert all(path.read_bytes().startswith(b"\x89PNG") for path in Path().glob("*.png"))
