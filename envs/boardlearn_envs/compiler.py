@@ -54,11 +54,6 @@ def inline(function: F) -> F:
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
-def macro(function: F) -> F:
-    """Like `inline`, but pasted in before any optimising, so that loops of a constant length disappear."""
-    return register_jitable(inline="always", **_OPTIONS)(function)
-
-
 def recursive(function: F) -> F:
     """Like `inline`, for a function that calls itself. Every call must pass the very same types."""
     return cast(F, numba.njit(**_OPTIONS, **_NOT_FROM_PYTHON)(function))

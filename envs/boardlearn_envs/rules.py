@@ -99,12 +99,11 @@ def is_drawn(rules: Rules, line: States, since: int, now: int) -> bool:
         return True
     if rules.repetitions == 0 or now - since < 2 * (rules.repetitions - 1):
         return False
+    own, foes, more, _ = load(line, now)
     occurrences = 1
-    for row in range(now - 2, since - 1, -2):
-        differences = 0
-        for word in range(4):
-            differences |= line[row, word] ^ line[now, word]
-        occurrences += differences == 0
+    for back in range(1, (now - since) // 2 + 1):
+        row = np.uint64(now - 2 * back)
+        occurrences += (line[row, 0] ^ own | line[row, 1] ^ foes | line[row, 2] ^ more) == 0
     return occurrences >= rules.repetitions
 
 

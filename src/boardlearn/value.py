@@ -16,7 +16,7 @@ class CompiledValue(NamedTuple):
     """The addresses of the features' kernels, and the weights that they take."""
 
     estimate: int
-    best_moves: int
+    best_move: int
     weights: Floats
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from boardlearn.features.kernels import (
-    BEST_MOVES,
+    BEST_MOVE,
     DENSE_ARGUMENTS,
     ESTIMATE,
     MAX_ACTIVE,
@@ -68,7 +68,7 @@ class Features:
     @cached_property
     def addresses(self) -> tuple[int, int]:
         """Those of Ṽ on these features: for one board, and for every move from it."""
-        return ESTIMATE.address(self._kernels.estimate), BEST_MOVES.address(self._kernels.best_moves)
+        return ESTIMATE.address(self._kernels.estimate), BEST_MOVE.address(self._kernels.best_move)
 
     @cached_property
     def _kernels(self) -> Kernels:

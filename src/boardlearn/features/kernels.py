@@ -12,7 +12,9 @@ from numba import float64, int32, int64
 from numpy.typing import NDArray
 
 from boardlearn_envs import Game
-from boardlearn_envs.compiler import Interface, inline, kernel, linkable, macro, stack_array
+from boardlearn_envs.bits import shift_down
+from boardlearn_envs.compiler import Interface, inline, kernel, linkable, stack_array
+from boardlearn_envs.randomness import mix
 from boardlearn_envs.rules import MAX_MOVES, PLAY, PLAYING, STATE, STATUS, Floats, Ints, State, States, load
 
 Columns = NDArray[np.int32]
@@ -21,9 +23,10 @@ MAX_ACTIVE = 256  # features that one board can have
 MAX_ESTIMATE = 1e14
 WIN = 1e15  # outranks any Ṽ, and still counts plies exactly
 LANES = 8  # Whole groups of moves are scored together, which the compiler can turn into vector instructions.
+_LOWEST_RANK = -(2**63)
 
 ESTIMATE = Interface(float64, STATE, float64[::1])
-BEST_MOVES = Interface(numba.types.Tuple((int64, float64)), STATE, int64[::1], int64, float64[::1])
+BEST_MOVE = Interface(numba.types.Tuple((int64, float64)), STATE, int64[::1], int64, float64[::1], int64)
 DENSE_ARGUMENTS = STATE, float64[::1]
 
 _column_buffer = stack_array(int32, MAX_ACTIVE)
@@ -32,8 +35,8 @@ _value_buffer, _score_buffer = stack_array(float64, MAX_ACTIVE), stack_array(flo
 
 class Kernels(NamedTuple):
     estimate: Callable[[State, Floats], float]
-    best_moves: Callable[[State, Ints, int, Floats], tuple[int, float]]
-    """Moves the greedy choices to the front of the array. Gives their number and their score."""
+    best_move: Callable[[State, Ints, int, Floats, int], tuple[int, float]]
+    """The greedy choice among some moves, and its score. The last argument is random, and breaks ties."""
     fill: Callable[..., Any]
     """Writes a row of features for each state."""
 
@@ -44,54 +47,56 @@ def _bounded(total: float) -> float:
     return min(total, MAX_ESTIMATE) if total > -MAX_ESTIMATE else -MAX_ESTIMATE
 
 
-@macro
-def _dense_sum(extract: Callable[..., Any], size: int, state: State, weights: Floats) -> float:
-    x = _value_buffer()[:size]
-    for i in range(size):
+@inline
+def _dense_sum(extract: Callable[..., Any], zeros: tuple[float, ...], state: State, weights: Floats) -> float:
+    """A tuple's length is part of its type, so these loops unroll and x lives in registers."""
+    x = _value_buffer()[: len(zeros)]
+    for i in range(len(zeros)):
         x[i] = 0
     extract(state, x)
     total: float = weights[0]
-    for i in range(size):
+    for i in range(len(zeros)):
         total += weights[i + 1] * x[i]
     return _bounded(total)
 
 
 @inline
-def _keep_best(moves: Ints, scores: Floats, count: int) -> tuple[int, float]:
-    best, ties = -np.inf, 0
-    for i in range(count):
-        better = scores[i] > best
-        best, ties = (scores[i], 0) if better else (best, ties)
-        moves[np.uint64(ties)] = moves[i]
-        ties += scores[i] == best
-    return ties, best
+def _rank(score: float, index: int, noise: int) -> int:
+    """An integer that orders moves by score, and equal ones at random. Its low byte is the move's index.
+
+    The greatest of such integers is found without a branch. Scores that agree to nine digits are equal.
+    """
+    bits: int = np.float64(score + 0.0).view(np.int64)  # type: ignore[assignment]
+    ordered = bits ^ shift_down(bits >> 63, 1)
+    return ordered >> 20 << 20 | shift_down(mix(noise ^ index), 52) << 8 | index
 
 
 def dense_kernels(game: Game, function: Callable[..., Any], size: int) -> Kernels:
-    extract = linkable(function, DENSE_ARGUMENTS)
+    extract, zeros = linkable(function, DENSE_ARGUMENTS), (0.0,) * size
     play, status = linkable(game.play, PLAY.signature), linkable(game.status, STATUS.signature)
 
     def estimate(state: State, weights: Floats) -> float:
-        return _dense_sum(extract, size, state, weights)
+        return _dense_sum(extract, zeros, state, weights)
 
-    def best_moves(state: State, moves: Ints, count: int, weights: Floats) -> tuple[int, float]:
-        scores = _score_buffer()
+    def best_move(state: State, moves: Ints, count: int, weights: Floats, noise: int) -> tuple[int, float]:
+        scores, best = _score_buffer(), _LOWEST_RANK
         for i in range(LANES):
             moves[np.uint64(count + i)] = moves[0]
         for i in range(count + LANES - 1 & -LANES):
             after = play(state, moves[i])
-            condition, total = status(after), _dense_sum(extract, size, after, weights)
+            condition, total = status(after), _dense_sum(extract, zeros, after, weights)
             scores[i] = -(total if condition >= PLAYING else condition * WIN)
-        return _keep_best(moves, scores, count)
+            best = max(best, _rank(scores[i], i, noise) if i < count else _LOWEST_RANK)
+        return moves[best & 255], scores[best & 255]
 
     def fill(states: States, X: Floats) -> None:
         for row in range(len(states)):
             extract(load(states, row), X[row])
 
-    return Kernels(estimate, best_moves, kernel(fill))
+    return Kernels(estimate, best_move, kernel(fill))
 
 
-@macro
+@inline
 def _sparse_sum(extract: Callable[..., int], index: Any, state: State, weights: Floats) -> float:
     columns, values = _column_buffer(), _value_buffer()
     count = extract(state, index, columns, values)
@@ -109,15 +114,16 @@ def sparse_kernels(game: Game, extract: Callable[..., int], index: Any) -> Kerne
     def estimate(state: State, weights: Floats) -> float:
         return _sparse_sum(extract, index, state, weights)
 
-    def best_moves(state: State, moves: Ints, count: int, weights: Floats) -> tuple[int, float]:
-        scores = _score_buffer()
+    def best_move(state: State, moves: Ints, count: int, weights: Floats, noise: int) -> tuple[int, float]:
+        scores, best = _score_buffer(), _LOWEST_RANK
         for i in range(count):
             after = play(state, moves[i])
             condition = status(after)
             scores[i] = -(
                 _sparse_sum(extract, index, after, weights) if condition >= PLAYING else condition * WIN
             )
-        return _keep_best(moves, scores, count)
+            best = max(best, _rank(scores[i], i, noise))
+        return moves[best & 255], scores[best & 255]
 
     def fill(states: States, columns: Columns, values: Floats, ends: Columns) -> int:
         for row in range(len(states)):
@@ -127,4 +133,4 @@ def sparse_kernels(game: Game, extract: Callable[..., int], index: Any) -> Kerne
             ends[row + 1] = end + extract(load(states, row), index, columns[end:], values[end:])
         return len(states)
 
-    return Kernels(estimate, best_moves, kernel(fill))
+    return Kernels(estimate, best_move, kernel(fill))

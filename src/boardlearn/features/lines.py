@@ -8,7 +8,7 @@ from boardlearn.features.base import Features
 from boardlearn.features.patterns import SETTINGS, window_patterns
 from boardlearn_envs import Game, connect_four, tictactoe
 from boardlearn_envs.bits import popcount
-from boardlearn_envs.compiler import inline, macro
+from boardlearn_envs.compiler import inline
 from boardlearn_envs.rules import Floats, Ints, State
 
 
@@ -21,7 +21,7 @@ def _lines(game: Game, length: int) -> Iterator[int]:
                 yield sum(1 << bits[cell] for cell in cells)
 
 
-@macro
+@inline
 def _count_open(lines: Ints, length: int, state: State, x: Floats) -> None:
     """A line is open to a side while the other has no piece on it."""
     own, foes, _, _ = state

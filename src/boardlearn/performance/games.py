@@ -33,7 +33,7 @@ from boardlearn_envs.rules import (
     store,
 )
 
-_USUAL_PLIES = 128  # room that is set aside for each game; longer ones only cost a second call
+_USUAL_PLIES = 256  # room that is set aside for each game; longer ones only cost a second call
 _NODES_PER_TASK = 20_000  # for one move of each game. Short tasks share out evenly, and let Ctrl-C through.
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boardlearn.features.kernels import BEST_MOVES, ESTIMATE, WIN
+from boardlearn.features.kernels import BEST_MOVE, ESTIMATE, WIN
 from boardlearn.performance.agents import Agent
 from boardlearn.value import CompiledValue
 from boardlearn_envs.compiler import inline, recursive
@@ -23,7 +23,7 @@ from boardlearn_envs.rules import (
 MAX_DEPTH = 20
 MAX_EXTENSION = 64  # no capture sequence comes near this; it guards the stack against a faulty game
 
-_estimate, _best_moves = ESTIMATE.call, BEST_MOVES.call
+_estimate, _best_move = ESTIMATE.call, BEST_MOVE.call
 
 
 @inline
@@ -36,9 +36,11 @@ def estimate(value: CompiledValue, state: State) -> float:
 def greedy(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
     """The book's way: the move whose next board Ṽ likes best."""
     state, moves = load(line, len(line) - 1), move_buffer()
-    count = choices(rules, state, moves)
-    ties, best = _best_moves(agent.value.best_moves, (state, moves, count, agent.value.weights))
-    return moves[below(stream, ties)], best
+    count, noise = choices(rules, state, moves), below(stream, 1 << 31) << 8
+    choice: tuple[int, float] = _best_move(
+        agent.value.best_move, (state, moves, count, agent.value.weights, noise)
+    )
+    return choice
 
 
 @recursive

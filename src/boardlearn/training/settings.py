@@ -113,12 +113,12 @@ PRESETS: dict[str, dict[str, Any]] = {
         "eta": 0.03,
         "coherence": True,
         "round_size": 256,
-        "games": 720_000,
+        "games": 600_000,
         # Many quick games teach the common patterns; then fewer, better ones refine them.
         "stages": [
             {"after": 100_000, "search": "300nodes", "eta": 0.06},
             {"after": 400_000, "search": "1000nodes"},
-            {"after": 600_000, "eta": 0.03},
+            {"after": 520_000, "eta": 0.03},
         ],
     },
 }

@@ -86,12 +86,15 @@ def _steps(own: int, foes: int, kings: int) -> tuple[int, int]:
 
 @inline
 def _add_steps(steps: int, moves: Ints, n: int) -> int:
+    """Writes eight at a time, and counts only the real ones: that is quicker than a mispredicted loop."""
+    total = n + popcount(steps)
     while steps:
-        index = lowest_bit(steps)
-        moves[np.uint64(n)] = (1 | 16 << (index >> 5)) << (index & 31)
-        n += 1
-        steps &= steps - 1
-    return n
+        for _ in range(8):
+            index = lowest_bit(steps)
+            moves[np.uint64(n)] = (1 | 16 << (index >> 5)) << (index & 31)
+            n += 1
+            steps &= steps - 1
+    return total
 
 
 @inline
