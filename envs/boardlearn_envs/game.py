@@ -90,7 +90,9 @@ class Game:
         if not 0 <= depth <= MAX_PERFT_DEPTH:
             raise ValueError(f"The depth of perft must be from 0 to {MAX_PERFT_DEPTH}, not {depth}.")
         state = self.start if position is None else self.state_of(position)
-        counter = kernels.COUNT_MOVES.address(self.count_moves) if self.count_moves else 0
+        counter = (
+            kernels.reply_counter(self.legal_moves, self.play, self.count_moves) if self.count_moves else 0
+        )
         return kernels.perft(self.rules, counter, state, operator.index(depth)) if depth else 1
 
     def random_games(self, games: int, seed: int = 0) -> int:

@@ -1,5 +1,7 @@
 """Any game's rules as compiled code sees them, and the kernels that need nothing else."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numba
@@ -7,8 +9,9 @@ import numpy as np
 from numba import boolean, int64
 from numpy.typing import NDArray
 
-from boardlearn_envs.compiler import Interface, inline, kernel, recursive, stack_array
-from boardlearn_envs.randomness import Stream, below, new_stream, restart
+from boardlearn_envs.bits import shift_down
+from boardlearn_envs.compiler import Interface, inline, kernel, linkable, recursive, stack_array
+from boardlearn_envs.randomness import Stream, below, new_stream, restart, scramble
 
 State = tuple[int, int, int, int]
 """A board as its mover sees it: own pieces, opposing pieces, a word for the game's use, and the colour."""
@@ -22,6 +25,7 @@ LOST, DRAWN, WON, PLAYING, FORCED = -1, 0, 1, 2, 3
 NO_MOVE = -1
 MAX_MOVES = 256  # on one board
 MAX_PLIES = 1000  # in one game, which is then cut short
+TALLY_BITS = 9
 
 STATE: Any = numba.types.UniTuple(int64, 4)
 LEGAL_MOVES = Interface(int64, STATE, int64[::1])
@@ -32,7 +36,7 @@ COUNT_MOVES = Interface(int64, STATE)
 ACTION = Interface(int64, STATE, int64, int64)
 PARTWAY = Interface(STATE, STATE, int64, int64)
 _legal_moves, _play, _status = LEGAL_MOVES.call, PLAY.call, STATUS.call
-_irreversible, _count_moves = IRREVERSIBLE.call, COUNT_MOVES.call
+_irreversible, _count_replies = IRREVERSIBLE.call, COUNT_MOVES.call
 
 move_buffer = stack_array(int64, MAX_MOVES + 8)  # with room to pad the moves to a whole vector
 
@@ -93,11 +97,26 @@ def store(states: States, row: int, state: State) -> None:
 
 
 @inline
-def is_drawn(rules: Rules, line: States, since: int, now: int) -> bool:
-    """Whether a draw rule applies to row `now`, when no irreversible move was made after row `since`."""
+def tally(tallies: Ints, state: State, since: int) -> int:
+    """Counts a board. Gives at least the number of times that it has come since row `since`.
+
+    Boards share the tallies, which begin as zeros, and each is stamped with a `since` that must only grow.
+    """
+    slot = shift_down(scramble(state[0] ^ scramble(state[1])), 64 - TALLY_BITS)
+    tallies[slot] = max(tallies[slot], since * (MAX_PLIES + 2)) + 1
+    times: int = tallies[slot] - since * (MAX_PLIES + 2)
+    return times
+
+
+@inline
+def is_drawn(rules: Rules, line: States, since: int, now: int, at_most: int) -> bool:
+    """Whether a draw rule applies to row `now`, when no irreversible move was made after row `since`.
+
+    `at_most` bounds the times that its board has come, and a low one saves looking back.
+    """
     if 0 < rules.reversible_plies <= now - since:
         return True
-    if rules.repetitions == 0 or now - since < 2 * (rules.repetitions - 1):
+    if rules.repetitions == 0 or min(at_most, (now - since) // 2 + 1) < rules.repetitions:
         return False
     own, foes, more, _ = load(line, now)
     occurrences = 1
@@ -108,10 +127,10 @@ def is_drawn(rules: Rules, line: States, since: int, now: int) -> bool:
 
 
 @inline
-def status_after(rules: Rules, line: States, since: int, now: int) -> int:
+def status_after(rules: Rules, line: States, since: int, now: int, at_most: int = MAX_PLIES) -> int:
     """A board's status with the draw rules applied. A loss on the board comes before them."""
     condition = status(rules, load(line, now))
-    return DRAWN if condition >= PLAYING and is_drawn(rules, line, since, now) else condition
+    return DRAWN if condition >= PLAYING and is_drawn(rules, line, since, now, at_most) else condition
 
 
 @inline
@@ -129,7 +148,7 @@ def play_out(rules: Rules, line: States, stream: Stream) -> tuple[int, int]:
         count = legal_moves(rules, state, moves)
         if count == 0:
             return ply, status(rules, state) * (-1 if ply % 2 else 1)
-        if ply == len(line) - 1 or is_drawn(rules, line, since, ply):
+        if ply == len(line) - 1 or is_drawn(rules, line, since, ply, MAX_PLIES):
             return ply, DRAWN
         move = moves[below(stream, count)]
         ply += 1
@@ -147,25 +166,43 @@ def random_games(rules: Rules, line: States, games: int, key: int) -> int:
     return plies
 
 
+@functools.cache
+def reply_counter(
+    legal_moves: Callable[[State, Ints], int],
+    play: Callable[[State, int], State],
+    count_moves: Callable[[State], int],
+) -> int:
+    """The address of perft's last two plies, with the game's functions compiled into them."""
+    legal_moves, play = linkable(legal_moves, LEGAL_MOVES.signature), linkable(play, PLAY.signature)
+    count_moves = linkable(count_moves, COUNT_MOVES.signature)
+
+    def count_replies(state: State) -> int:
+        moves, total = move_buffer(), 0
+        for i in range(legal_moves(state, moves)):
+            total += count_moves(play(state, moves[i]))
+        return total
+
+    return COUNT_MOVES.address(count_replies)
+
+
 @recursive
 def _leaves(rules: Rules, counter: int, state: State, depth: int) -> int:
+    if depth == 2 and counter:
+        replies: int = _count_replies(counter, (state,))
+        return replies
     moves = move_buffer()
     count = legal_moves(rules, state, moves)
     if depth == 1:
         return count
     total = 0
     for i in range(count):
-        after = play(rules, state, moves[i])
-        if depth == 2 and counter:
-            total += _count_moves(counter, (after,))
-        else:
-            total += _leaves(rules, counter, after, depth - 1)
+        total += _leaves(rules, counter, play(rules, state, moves[i]), depth - 1)
     return total
 
 
 @kernel
 def perft(rules: Rules, counter: int, state: State, depth: int) -> int:
-    """`counter` is the address of the game's `count_moves`, or 0."""
+    """`counter` is from `reply_counter`, or 0."""
     return _leaves(rules, counter, state, depth)
 
 

@@ -1,5 +1,6 @@
 """Ṽ: the learned value of a board."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -25,14 +26,17 @@ class Value:
 
     def __init__(self, features: Features, weights: ArrayLike | None = None) -> None:
         self.features = features
-        self._weights = np.zeros(len(features) + 1) if weights is None else np.array(weights, np.float64)
-        if self._weights.shape != (len(features) + 1,):
+        self._adopt(np.zeros(len(features) + 1) if weights is None else np.array(weights, np.float64))
+
+    def _adopt(self, weights: Floats) -> None:
+        if weights.shape != (len(self.features) + 1,):
             raise ValueError(
-                f"The features {features.name} need {len(features) + 1} weights, w₀ first, "
-                f"not an array of shape {self._weights.shape}."
+                f"The features {self.features.name} need {len(self.features) + 1} weights, w₀ first, "
+                f"not an array of shape {weights.shape}."
             )
-        if not np.isfinite(self._weights).all():
+        if not np.isfinite(weights).all():
             raise ValueError("Weights must be finite, and these hold NaN or infinity.")
+        self._weights = weights
 
     @property
     def game(self) -> Game:
@@ -57,7 +61,9 @@ class Value:
 
     def with_weights(self, intercept: ArrayLike, coefficients: ArrayLike) -> "Value":
         """Ṽ with a learner's `intercept_` and `coef_`."""
-        return Value(self.features, np.concatenate((np.ravel(intercept), np.ravel(coefficients))))
+        value = copy.copy(self)  # one copy of many weights is enough, while the workers wait
+        value._adopt(np.concatenate((np.ravel(intercept), np.ravel(coefficients)), dtype=np.float64))
+        return value
 
     def of_rows(self, X: Rows) -> Floats:
         """Ṽ of each row of features."""

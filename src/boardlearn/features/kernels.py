@@ -22,7 +22,7 @@ Columns = NDArray[np.int32]
 MAX_ACTIVE = 256  # features that one board can have
 MAX_ESTIMATE = 1e14
 WIN = 1e15  # outranks any Ṽ, and still counts plies exactly
-LANES = 8  # Whole groups of moves are scored together, which the compiler can turn into vector instructions.
+LANES = 4  # Whole groups of moves are scored together, which the compiler can turn into vector instructions.
 _LOWEST_RANK = -(2**63)
 
 ESTIMATE = Interface(float64, STATE, float64[::1])
@@ -80,10 +80,10 @@ def dense_kernels(game: Game, function: Callable[..., Any], size: int) -> Kernel
 
     def best_move(state: State, moves: Ints, count: int, weights: Floats, noise: int) -> tuple[int, float]:
         scores, best = _score_buffer(), _LOWEST_RANK
-        for i in range(LANES):
-            moves[np.uint64(count + i)] = moves[0]
+        first = moves[0]
         for i in range(count + LANES - 1 & -LANES):
-            after = play(state, moves[i])
+            move = moves[i]
+            after = play(state, move if i < count else first)
             condition, total = status(after), _dense_sum(extract, zeros, after, weights)
             scores[i] = -(total if condition >= PLAYING else condition * WIN)
             best = max(best, _rank(scores[i], i, noise) if i < count else _LOWEST_RANK)

@@ -21,6 +21,7 @@ from boardlearn_envs.rules import (
     MAX_PLIES,
     NO_MOVE,
     PLAYING,
+    TALLY_BITS,
     Bools,
     Floats,
     Ints,
@@ -31,6 +32,7 @@ from boardlearn_envs.rules import (
     play,
     status_after,
     store,
+    tally,
 )
 
 _USUAL_PLIES = 256  # room that is set aside for each game; longer ones only cost a second call
@@ -78,8 +80,8 @@ def _play_part(task: Task, games: slice) -> Traces:
 
 def play_games(task: Task) -> Traces:
     if isinstance(task.player, CompiledPlayer) and isinstance(task.opponent, CompiledPlayer):
-        agent, parts, done = task.player.agent(), [], 0
-        agents = agent, agent if task.opponent is task.player else task.opponent.agent()
+        agent, parts, done = _private_agent(task.player), [], 0
+        agents = agent, agent if task.opponent is task.player else _private_agent(task.opponent)
         while done < len(task.starts):
             parts.append(_play_compiled(task.part(done, len(task.starts)) if done else task, agents))
             done += len(parts[-1])
@@ -91,7 +93,14 @@ def play_games(task: Task) -> Traces:
     return traces.with_rows(task.features) if task.features else traces
 
 
+def _private_agent(player: CompiledPlayer) -> Agent:
+    """With a copy of the weights: cores that read one large table each run a seventh slower."""
+    agent = player.agent()
+    return agent._replace(value=agent.value._replace(weights=agent.value.weights.copy()))
+
+
 class _Record(NamedTuple):
+    tallies: Ints
     offsets: Ints
     results: Floats
     states: States
@@ -106,6 +115,7 @@ def _play_compiled(task: Task, agents: tuple[Agent, Agent]) -> Traces:
     games = len(task.starts)
     room = games * min(task.max_plies + 1, _USUAL_PLIES) + task.max_plies
     record = _Record(
+        np.zeros(1 << TALLY_BITS, np.int64),
         np.zeros(games + 1, np.int64),
         np.empty(games),
         np.empty((room, 4), np.int64),
@@ -116,7 +126,7 @@ def _play_compiled(task: Task, agents: tuple[Agent, Agent]) -> Traces:
     )
     games = _play(task.game.rules, agents, task.starts, task.key, task.first, task.max_plies, record)
     boards = record.offsets[games]
-    by_board = {name: getattr(record, name)[:boards] for name in _Record._fields[2:]}
+    by_board = {name: getattr(record, name)[:boards] for name in _Record._fields[3:]}
     return Traces(
         task.game,
         record.offsets[: games + 1],
@@ -148,7 +158,7 @@ def _play(
         state = load(starts, game)
         while True:
             store(states, now, state)
-            condition = status_after(rules, states, since, now)
+            condition = status_after(rules, states, since, now, tally(record.tallies, state, since))
             record.quiet[now] = condition != FORCED
             if condition < PLAYING or now - record.offsets[game] == max_plies:
                 break

@@ -35,29 +35,36 @@ def turned(bits: int) -> int:
 
 
 @inline
-def _jumpers(own: int, foes: int, kings: int) -> int:
+def _jumpers(own: int, foes: int, kings: int, empty: int) -> int:
     """The mover's pieces that can capture."""
-    empty = SQUARES & ~(own | foes)
     up = (empty >> 4 & foes) >> 4 | (empty >> 5 & foes) >> 5
     down = (empty << 4 & foes) << 4 | (empty << 5 & foes) << 5
     return own & (up | down & kings)
 
 
+@inline
+def _ways(at: int, foes: int, empty: int, king: int) -> int:
+    """A bit for each direction in which a piece can jump. A man has no way on from the last row."""
+    up = ((foes >> 4 & empty >> 8) >> at & 1) | ((foes >> 5 & empty >> 10) >> at & 1) << 1
+    down = ((foes << 4 & empty << 8) >> at & 1) | ((foes << 5 & empty << 10) >> at & 1) << 1
+    return up | down << 2 & -king
+
+
 @recursive
-def _add_jumps(
-    at: int, changed: int, path: int, foes: int, empty: int, king: int, moves: Ints, n: int
-) -> int:
-    """Adds every way to finish a capture that has reached `at`. A man has no way on from the last row."""
-    up_4, up_5 = (at << 4 & foes) << 4, (at << 5 & foes) << 5
-    down_4, down_5 = (at >> 4 & foes) >> 4, (at >> 5 & foes) >> 5
-    landings = (up_4 | up_5 | (down_4 | down_5 if king else 0)) & empty
-    if not landings:
-        moves[n] = changed ^ at | path << WIDTH
-        return n + 1
-    for direction, to in enumerate((up_4, up_5, down_4, down_5)):
-        if to & landings:
-            over = min(at, to) << 4 + direction % 2
-            n = _add_jumps(to, changed | over, path << 2 | direction, foes ^ over, empty, king, moves, n)
+def _add_jumps(at: int, move: int, foes: int, empty: int, king: int, moves: Ints, n: int) -> int:
+    """Adds every way to finish a capture that has reached bit `at`, from which it can jump."""
+    ways = _ways(at, foes, empty, king)
+    while ways:
+        direction = lowest_bit(ways)
+        step = (4 + (direction & 1)) * (1 - (direction & 2))
+        over, to = 1 << at + step, at + 2 * step
+        longer = move & SQUARES | over | (move >> WIDTH << 2 | direction) << WIDTH
+        if _ways(to, foes ^ over, empty, king):
+            n = _add_jumps(to, longer, foes ^ over, empty, king, moves, n)
+        else:
+            moves[np.uint64(n)] = longer ^ 1 << to
+            n += 1
+        ways &= ways - 1
     return n
 
 
@@ -66,9 +73,10 @@ def _add_captures(state: State, jumpers: int, moves: Ints) -> int:
     own, foes, kings, _ = state
     empty, n = SQUARES & ~(own | foes), 0
     while jumpers:
-        at = jumpers & -jumpers
-        n = _add_jumps(at, at, PATH_START | lowest_bit(at), foes, empty | at, at & kings, moves, n)
-        jumpers ^= at
+        at = lowest_bit(jumpers)
+        move = 1 << at | (PATH_START | at) << WIDTH
+        n = _add_jumps(at, move, foes, empty | 1 << at, kings >> at & 1, moves, n)
+        jumpers &= jumpers - 1
     return n
 
 
@@ -100,7 +108,7 @@ def _add_steps(steps: int, moves: Ints, n: int) -> int:
 @inline
 def legal_moves(state: State, moves: Ints) -> int:
     own, foes, kings, _ = state
-    jumpers = _jumpers(own, foes, kings)
+    jumpers = _jumpers(own, foes, kings, SQUARES & ~(own | foes))
     if jumpers:
         return _add_captures(state, jumpers, moves)
     up, down = _steps(own, foes, kings)
@@ -110,11 +118,15 @@ def legal_moves(state: State, moves: Ints) -> int:
 @inline
 def count_moves(state: State) -> int:
     own, foes, kings, _ = state
-    jumpers = _jumpers(own, foes, kings)
-    if jumpers:
-        return _add_captures(state, jumpers, move_buffer())
+    empty, crowned = SQUARES & ~(own | foes), own & kings
+    up_4, up_5 = (own << 4 & foes) << 4 & empty, (own << 5 & foes) << 5 & empty
+    down_4, down_5 = (crowned >> 4 & foes) >> 4 & empty, (crowned >> 5 & foes) >> 5 & empty
+    landings = up_4 | up_5 | down_4 | down_5
+    if _jumpers(landings, foes, landings if crowned else 0, empty):  # a capture may go on, and fork
+        return _add_captures(state, _jumpers(own, foes, kings, empty), move_buffer())
     up, down = _steps(own, foes, kings)
-    return popcount(up) + popcount(down)
+    jumps = popcount(up_4) + popcount(up_5) + popcount(down_4) + popcount(down_5)
+    return jumps if jumps else popcount(up) + popcount(down)
 
 
 @inline
@@ -130,7 +142,7 @@ def play(state: State, move: int) -> State:
 def status(state: State) -> int:
     own, foes, kings, _ = state
     up, down = _steps(own, foes, kings)
-    return FORCED if _jumpers(own, foes, kings) else PLAYING if up | down else LOST
+    return FORCED if _jumpers(own, foes, kings, SQUARES & ~(own | foes)) else PLAYING if up | down else LOST
 
 
 @inline
