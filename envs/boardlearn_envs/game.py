@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boardlearn_envs import rules as kernels
+from boardlearn_envs.compiler import linkable
 from boardlearn_envs.position import Position, read_position
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import MAX_PLIES, Ints, Rules, State
@@ -120,6 +121,15 @@ class Game:
             kernels.IRREVERSIBLE.address(self.irreversible) if self.irreversible else 0,
             self.repetitions,
             self.reversible_plies,
+        )
+
+    @property
+    def linkable(self) -> tuple[Any, Any, Any]:
+        """`legal_moves`, `play` and `status`, for a kernel that is worth compiling anew for each game."""
+        return (
+            linkable(self.legal_moves, kernels.LEGAL_MOVES.signature),
+            linkable(self.play, kernels.PLAY.signature),
+            linkable(self.status, kernels.STATUS.signature),
         )
 
     def __repr__(self) -> str:

@@ -53,20 +53,29 @@ class Rules(NamedTuple):
 
 
 @inline
-def legal_moves(rules: Rules, state: State, moves: Ints) -> int:
-    count: int = _legal_moves(rules.legal_moves, (state, moves))
+def _in_range(count: int) -> int:
     if not 0 <= count <= MAX_MOVES:
         raise ValueError("The game's legal_moves() must return the number of moves that it wrote.")
     return count
 
 
 @inline
-def choices(rules: Rules, state: State, moves: Ints) -> int:
-    """The legal moves of a game that is known to go on."""
-    count = legal_moves(rules, state, moves)
-    if count == 0:
+def some_moves(count: int) -> int:
+    """Checks the number of moves in a game that is known to go on."""
+    if _in_range(count) == 0:
         raise ValueError("The game's legal_moves() found no move on a board that its status() calls PLAYING.")
     return count
+
+
+@inline
+def legal_moves(rules: Rules, state: State, moves: Ints) -> int:
+    return _in_range(_legal_moves(rules.legal_moves, (state, moves)))
+
+
+@inline
+def choices(rules: Rules, state: State, moves: Ints) -> int:
+    """The legal moves of a game that is known to go on."""
+    return some_moves(_legal_moves(rules.legal_moves, (state, moves)))
 
 
 @inline

@@ -61,7 +61,7 @@ class Features:
 
     def rows(self, states: States) -> Rows:
         """X: a row of features for each state."""
-        X = np.zeros((len(states), len(self.names)))
+        X = np.empty((len(states), len(self.names)))
         self._kernels.fill(np.ascontiguousarray(states, np.int64), X)
         return X
 

@@ -14,8 +14,18 @@ from numpy.typing import NDArray
 from boardlearn_envs import Game
 from boardlearn_envs.bits import shift_down
 from boardlearn_envs.compiler import Interface, inline, kernel, linkable, stack_array
-from boardlearn_envs.randomness import mix
-from boardlearn_envs.rules import MAX_MOVES, PLAY, PLAYING, STATE, STATUS, Floats, Ints, State, States, load
+from boardlearn_envs.randomness import scramble
+from boardlearn_envs.rules import (
+    MAX_MOVES,
+    PLAYING,
+    STATE,
+    Floats,
+    State,
+    States,
+    load,
+    move_buffer,
+    some_moves,
+)
 
 Columns = NDArray[np.int32]
 
@@ -24,9 +34,10 @@ MAX_ESTIMATE = 1e14
 WIN = 1e15  # outranks any Ṽ, and still counts plies exactly
 LANES = 4  # Whole groups of moves are scored together, which the compiler can turn into vector instructions.
 _LOWEST_RANK = -(2**63)
+_LOTS = np.random.PCG64(0).random_raw(MAX_MOVES + LANES).view(np.int64)  # a random word for each move
 
 ESTIMATE = Interface(float64, STATE, float64[::1])
-BEST_MOVE = Interface(numba.types.Tuple((int64, float64)), STATE, int64[::1], int64, float64[::1], int64)
+BEST_MOVE = Interface(numba.types.Tuple((int64, float64)), STATE, float64[::1], int64)
 DENSE_ARGUMENTS = STATE, float64[::1]
 
 _column_buffer = stack_array(int32, MAX_ACTIVE)
@@ -35,8 +46,8 @@ _value_buffer, _score_buffer = stack_array(float64, MAX_ACTIVE), stack_array(flo
 
 class Kernels(NamedTuple):
     estimate: Callable[[State, Floats], float]
-    best_move: Callable[[State, Ints, int, Floats, int], tuple[int, float]]
-    """The greedy choice among some moves, and its score. The last argument is random, and breaks ties."""
+    best_move: Callable[[State, Floats, int], tuple[int, float]]
+    """The greedy choice, and its score. The last argument is random and odd, and breaks ties."""
     fill: Callable[..., Any]
     """Writes a row of features for each state."""
 
@@ -68,18 +79,19 @@ def _rank(score: float, index: int, noise: int) -> int:
     """
     bits: int = np.float64(score + 0.0).view(np.int64)  # type: ignore[assignment]
     ordered = bits ^ shift_down(bits >> 63, 1)
-    return ordered >> 20 << 20 | shift_down(mix(noise ^ index), 52) << 8 | index
+    return ordered >> 20 << 20 | shift_down(scramble(noise, _LOTS[np.uint64(index)]), 52) << 8 | index
 
 
 def dense_kernels(game: Game, function: Callable[..., Any], size: int) -> Kernels:
     extract, zeros = linkable(function, DENSE_ARGUMENTS), (0.0,) * size
-    play, status = linkable(game.play, PLAY.signature), linkable(game.status, STATUS.signature)
+    legal_moves, play, status = game.linkable
 
     def estimate(state: State, weights: Floats) -> float:
         return _dense_sum(extract, zeros, state, weights)
 
-    def best_move(state: State, moves: Ints, count: int, weights: Floats, noise: int) -> tuple[int, float]:
-        scores, best = _score_buffer(), _LOWEST_RANK
+    def best_move(state: State, weights: Floats, noise: int) -> tuple[int, float]:
+        moves, scores, best = move_buffer(), _score_buffer(), _LOWEST_RANK
+        count = some_moves(legal_moves(state, moves))
         first = moves[0]
         for i in range(count + LANES - 1 & -LANES):
             move = moves[i]
@@ -91,6 +103,8 @@ def dense_kernels(game: Game, function: Callable[..., Any], size: int) -> Kernel
 
     def fill(states: States, X: Floats) -> None:
         for row in range(len(states)):
+            for i in range(len(zeros)):
+                X[row, i] = 0
             extract(load(states, row), X[row])
 
     return Kernels(estimate, best_move, kernel(fill))
@@ -109,13 +123,14 @@ def _sparse_sum(extract: Callable[..., int], index: Any, state: State, weights: 
 
 
 def sparse_kernels(game: Game, extract: Callable[..., int], index: Any) -> Kernels:
-    play, status = linkable(game.play, PLAY.signature), linkable(game.status, STATUS.signature)
+    legal_moves, play, status = game.linkable
 
     def estimate(state: State, weights: Floats) -> float:
         return _sparse_sum(extract, index, state, weights)
 
-    def best_move(state: State, moves: Ints, count: int, weights: Floats, noise: int) -> tuple[int, float]:
-        scores, best = _score_buffer(), _LOWEST_RANK
+    def best_move(state: State, weights: Floats, noise: int) -> tuple[int, float]:
+        moves, scores, best = move_buffer(), _score_buffer(), _LOWEST_RANK
+        count = some_moves(legal_moves(state, moves))
         for i in range(count):
             after = play(state, moves[i])
             condition = status(after)

@@ -35,11 +35,8 @@ def estimate(value: CompiledValue, state: State) -> float:
 @inline
 def greedy(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
     """The book's way: the move whose next board Ṽ likes best."""
-    state, moves = load(line, len(line) - 1), move_buffer()
-    count, noise = choices(rules, state, moves), below(stream, 1 << 31) << 8
-    choice: tuple[int, float] = _best_move(
-        agent.value.best_move, (state, moves, count, agent.value.weights, noise)
-    )
+    state, noise = load(line, len(line) - 1), 2 * below(stream, 1 << 31) + 1
+    choice: tuple[int, float] = _best_move(agent.value.best_move, (state, agent.value.weights, noise))
     return choice
 
 
