@@ -57,7 +57,7 @@ class BoardAEC(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """`options` may give a `position` to start from. Nothing is random, so the seed has no effect."""
         self.table.set_origin((options or {}).get("position"))
-        self.table.restart(self.table.rows)
+        self.table.restart(np.arange(1))
         self.agents = list(AGENTS)
         self.rewards, self._cumulative_rewards = dict.fromkeys(AGENTS, 0), dict.fromkeys(AGENTS, 0)
         self.terminations, self.truncations = dict.fromkeys(AGENTS, False), dict.fromkeys(AGENTS, False)
@@ -73,9 +73,9 @@ class BoardAEC(AECEnv):  # type: ignore[misc]
         if table.over[0]:
             self._was_dead_step(action)
             return
-        moves = table.find(table.rows, np.ravel(np.asarray(action)))
+        moves = table.find(np.ravel(np.asarray(action)))
         if moves[0] != NO_MOVE:
-            table.hop(table.rows, moves)
+            table.hop(moves)
         elif self._raises:
             raise table.refuse(0, action)
         else:

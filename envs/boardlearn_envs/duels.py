@@ -1,14 +1,16 @@
 """An agent against an opponent, in many games at once: what both Gymnasium environments are made of."""
 
-from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from boardlearn_envs.compiler import kernel
 from boardlearn_envs.game import Game
 from boardlearn_envs.position import Move, Position
+from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import NO_MOVE, PLAYING, Bools, Floats, Ints, States
-from boardlearn_envs.table import CUT_SHORT, Bytes, Table
+from boardlearn_envs.table import CUT_SHORT, FORFEITED, Bytes, Table
 
 Side = int | str | None
 Illegal = Literal["forfeit", "raise"]
@@ -25,8 +27,8 @@ class Player(Protocol):
 class BatchPlayer(Protocol):
     game: Game
 
-    def choose_many(self, lines: States, now: Ints, rows: Ints, stream: Ints, /) -> Ints:
-        """A move for each of these rows, whose recent boards are `lines[row, : now[row] + 1]`."""
+    def choose_many(self, lines: States, now: Ints, stream: Ints, /) -> Ints:
+        """A move for each row, whose recent boards are `lines[row, : now[row] + 1]`."""
 
 
 class Step(NamedTuple):
@@ -52,11 +54,6 @@ class Duels:
         self._usual_side = self._side = self._colour(side)
         self.sides, self._stream = np.zeros(size, np.int64), np.zeros(1, np.int64)
         """The agent's colour in each game."""
-        self.forfeited = np.ones(size, np.bool_)  # nothing can be played before a reset
-
-    @property
-    def over(self) -> Bools:
-        return self.table.over | self.forfeited
 
     def reset(self, rng: np.random.Generator, options: dict[str, Any] | None) -> None:
         """Starts every game. The options `position` and `side` hold until the next reset."""
@@ -66,57 +63,48 @@ class Duels:
         # Someone who sets up a position means to move in it.
         self._side = self.table.origin.state[3] if side is None and options.get("position") else side
         self._stream[0] = rng.integers(2**63)
-        self.restart(self.table.rows, rng)
-
-    def restart(self, rows: Ints, rng: np.random.Generator) -> None:
-        self.table.restart(rows)
-        self.sides[rows] = rng.integers(2, size=len(rows)) if self._side is None else self._side
-        self.forfeited[rows] = False
-        self._reply(rows)
-        if self.table.over[rows].any():
-            raise ValueError(f"The game from {self.table.origin} ended before the agent could move.")
+        self._reply(np.arange(len(self.sides)))
 
     def step(self, actions: ArrayLike) -> Step:
-        """An action in each game that is not over, and the opponent's reply wherever that ends the move."""
-        table, live = self.table, ~self.over
-        rows = np.flatnonzero(live)
-        moves = table.find(rows, actions)
-        illegal = np.zeros(len(live), np.bool_)
-        illegal[rows] = moves == NO_MOVE
+        """An action in each game, and the opponent's reply wherever that ends the move.
+
+        A game that was over only restarts.
+        """
+        table, over = self.table, self.table.over
+        moves = table.find(actions)
+        illegal = (moves == NO_MOVE) & ~over
         if illegal.any():
             if self.raises:  # before any game has changed
                 raise table.refuse(row := int(illegal.argmax()), np.asarray(actions)[row])
-            self.forfeited |= illegal
-            rows, moves = rows[moves != NO_MOVE], moves[moves != NO_MOVE]
-        table.hop(rows, moves)
-        self._reply(rows)
-        finished = live & (table.status < PLAYING)
-        results = np.where(table.colours == self.sides, table.status, -table.status)
-        rewards = np.where(finished, results, 0) - illegal.astype(int)
-        return Step(rewards.astype(float), finished | illegal, live & (table.status == CUT_SHORT), illegal)
+            table.status[illegal] = FORFEITED
+        table.hop(moves)
+        self._reply(over.nonzero()[0])
+        rewards, terminated = table.rewards(self.sides)
+        return Step(rewards, terminated, table.status == CUT_SHORT, illegal)
 
     def observe(self) -> tuple[Bytes, Bytes]:
-        planes, masks = self.table.observe(self.sides)
-        masks[self.forfeited] = 0
-        return planes, masks
+        return self.table.observe(self.sides)
 
-    def _reply(self, rows: Ints) -> None:
-        table, opponent = self.table, self.opponent
-        rows = rows[((table.colours != self.sides) & ~table.over)[rows]]
-        if not len(rows):
-            return
-        if opponent is None:
-            moves = table.random_moves(rows, self._stream)
-        elif self._in_batches:
-            moves = opponent.choose_many(table.lines, table.now, rows, self._stream)  # type: ignore[attr-defined]
-        else:
-            self.forfeited[rows] = True  # if the opponent fails, the agent must not move in its place
-            positions = [table.position(row) for row in rows.tolist()]
-            moves = np.array(
-                [position.play(opponent.choose(position)).moves[-1].code for position in positions]
-            )
-            self.forfeited[rows] = False
-        table.play(rows, moves)
+    def _reply(self, restarting: Ints) -> None:
+        """Restarts these games, and then moves in every game where it is the opponent's turn."""
+        table = self.table
+        table.restart(restarting)
+        _draw_sides(self.sides, restarting, -1 if self._side is None else self._side, self._stream)
+        if self.opponent is None:
+            table.reply_at_random(self.sides, self._stream)
+        elif len(rows := np.flatnonzero((table.colours != self.sides) & ~table.over)):
+            moves = np.full(len(self.sides), NO_MOVE)
+            table.status[rows] = FORFEITED  # if the opponent fails, the agent must not move in its place
+            moves[rows] = self._ask(self.opponent, rows)
+            table.play(moves)
+        if table.status[restarting].min(initial=PLAYING) < PLAYING:
+            raise ValueError(f"The game from {table.origin} ended before the agent could move.")
+
+    def _ask(self, opponent: Player, rows: Ints) -> ArrayLike:
+        if self._in_batches:
+            return cast(BatchPlayer, opponent).choose_many(*self.table.recent(rows), self._stream)
+        positions = [self.table.position(row) for row in rows.tolist()]
+        return [position.play(opponent.choose(position)).moves[-1].code for position in positions]
 
     def _colour(self, side: Side) -> int | None:
         names = [name.lower() for name in self.table.game.sides]
@@ -127,6 +115,12 @@ class Duels:
                 f"side must be {' or '.join(self.table.game.sides)}, 0 or 1, or None, not {side!r}."
             )
         return None if side is None else int(side)
+
+
+@kernel
+def _draw_sides(sides: Ints, rows: Ints, side: int, stream: Stream) -> None:
+    for row in rows:
+        sides[row] = below(stream, 2) if side < 0 else side
 
 
 def raises(illegal: Illegal) -> bool:

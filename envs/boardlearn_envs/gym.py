@@ -53,7 +53,7 @@ class BoardEnv(gymnasium.Env[Bytes, int]):
         return self._observe(illegal=False)
 
     def step(self, action: int) -> tuple[Bytes, float, bool, bool, Info]:
-        if self.duels.over[0]:
+        if self.duels.table.over[0]:
             raise IllegalMoveError("The game is over, or has not begun. Call reset().")
         reward, terminated, truncated, illegal = self.duels.step(np.ravel(action))
         observation, info = self._observe(bool(illegal[0]))
@@ -117,10 +117,7 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
     def step(self, actions: ArrayLike) -> tuple[Bytes, Floats, Bools, Bools, Info]:
         if not self._begun:
             raise IllegalMoveError("The games have not begun. Call reset().")
-        ended = np.flatnonzero(self.duels.over)
         rewards, terminated, truncated, illegal = self.duels.step(actions)
-        if len(ended):
-            self.duels.restart(ended, self.np_random)
         observations, info = self._observe(illegal)
         return observations, rewards, terminated, truncated, info
 

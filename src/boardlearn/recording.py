@@ -8,7 +8,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 
 from boardlearn.traces import Traces
 from boardlearn_envs import BoardEnv, BoardVectorEnv
-from boardlearn_envs.rules import PLAYING, State
+from boardlearn_envs.rules import DRAWN, LOST, WON, State
 
 
 class _Recorder:
@@ -22,9 +22,9 @@ class _Recorder:
 
     def _keep(self, ended: Any) -> None:
         table = self._duels.table
-        for row in np.flatnonzero(ended):
-            moves, condition = table.moves[row, : table.plies[row]].tolist(), int(table.status[row])
-            result = condition if condition < PLAYING else None
+        for row in np.flatnonzero(ended).tolist():
+            moves, condition = table.played(row), int(table.status[row])
+            result = condition if condition in (LOST, DRAWN, WON) else None
             self._episodes.append((table.origin.state, moves, result, self._duels.sides[row]))
 
     @property

@@ -61,11 +61,9 @@ def decide_once(rules: Rules, agent: Agent, line: States, stream: Stream) -> tup
 
 
 @kernel
-def decide_many(
-    rules: Rules, agent: Agent, lines: States, now: Ints, rows: Ints, stream: Stream, moves: Ints
-) -> None:
-    for k, row in enumerate(rows):
-        moves[k] = decide(rules, agent, lines[row][: now[row] + 1], stream)[0]
+def decide_many(rules: Rules, agent: Agent, lines: States, now: Ints, stream: Stream, moves: Ints) -> None:
+    for row in range(len(now)):
+        moves[row] = decide(rules, agent, lines[row][: now[row] + 1], stream)[0]
 
 
 _restart = kernel(restart)

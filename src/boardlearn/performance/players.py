@@ -112,10 +112,10 @@ class CompiledPlayer:
         self._spare.append(agent.memory)
         return position.move_with(code), value, explored
 
-    def choose_many(self, lines: States, now: Ints, rows: Ints, stream: Stream) -> Ints:
+    def choose_many(self, lines: States, now: Ints, stream: Stream) -> Ints:
         """Moves for a batch of an environment's games."""
-        moves = np.empty(len(rows), np.int64)
-        decide_many(self.game.rules, self.agent(), lines, now, rows, stream, moves)
+        moves = np.empty(len(now), np.int64)
+        decide_many(self.game.rules, self.agent(), lines, now, stream, moves)
         return moves
 
     @cached_property
