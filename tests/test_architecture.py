@@ -85,8 +85,7 @@ def test_a_cached_kernel_notices_an_edit_in_another_file(toy, tmp_path):
 
 
 def test_kernels_run_where_no_cache_can_be_written(toy, tmp_path):
-    (
-        blocked := tmp_path / "boardlearn/__pycache__"
-    ).touch()  # a file stops even a superuser making the folder
+    blocked = tmp_path / "boardlearn/__pycache__"
+    blocked.touch()  # a file stops even a superuser making the folder
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "LOCALAPPDATA"], str(blocked))
     assert toy(**nowhere) == ["1", "0"]

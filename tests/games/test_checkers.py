@@ -142,6 +142,15 @@ def test_no_board_has_more_moves_than_a_buffer_holds():
     assert 12 * 4 < total <= MAX_MOVES
 
 
+def test_perfts_quick_count_is_the_number_of_moves_among_crowds_of_kings():
+    rng = random.Random(0)
+    for _ in range(300):
+        pieces = [rng.choice(["K", "K", ""]) + str(square) for square in rng.sample(range(5, 29), 14)]
+        position = checkers.position(f"B:W{','.join(pieces[:7])}:B{','.join(pieces[7:])}")
+        replies = [position.play(move).legal_moves() for move in position.legal_moves()]
+        assert checkers.perft(2, position) == sum(map(len, replies))
+
+
 def subsets(items):
     return [chosen for size in range(len(items) + 1) for chosen in itertools.combinations(items, size)]
 

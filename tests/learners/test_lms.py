@@ -126,3 +126,17 @@ def test_a_kernel_compiles_where_no_cache_is_writable(monkeypatch):
 
     monkeypatch.setattr(numba.core.dispatcher.Dispatcher, "enable_caching", refuse)
     assert kernels._kernel(numba.float64)(lambda x: 2 * x)(3.0) == 6
+
+
+@given(seed=st.integers(0, 999), eta=st.sampled_from([0.01, 0.9]), sparse=st.booleans())
+def test_coherence_scales_each_rate_by_how_steadily_its_weight_has_moved(seed, eta, sparse):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(20, 5)) * (rng.random((20, 5)) < 0.6), rng.normal(size=20)
+    w, net, gross = np.zeros((3, 6))
+    for x, target in zip(np.c_[np.ones(20), X], y, strict=True):
+        rates, change = np.divide(abs(net), gross, np.ones(6), where=gross > 0), (target - w @ x) * x
+        w += min(eta, 1 / (rates @ x**2)) * rates * change
+        net, gross = net + change, gross + abs(change)
+    rows = scipy.sparse.csr_array(X) if sparse else X
+    learner = LMS(eta, coherence=True).partial_fit(rows[:7], y[:7]).partial_fit(rows[7:], y[7:])
+    assert [learner.intercept_, *learner.coef_] == pytest.approx(w)

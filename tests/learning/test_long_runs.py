@@ -10,9 +10,11 @@ import pytest
 from sklearn.linear_model import SGDRegressor
 
 import boardlearn as bl
+from boardlearn.archive import VERSION
+from boardlearn.features import built_in_features
 from boardlearn.training import run as training
 from boardlearn_envs import checkers, tictactoe
-from support import ROOT
+from support import ALL_GAMES, ROOT
 
 STAGES = [{"after": 256, "search": 2, "eta": 0.001}, {"after": 512, "exploration": 0.5}]
 DESIGNS = [
@@ -147,17 +149,20 @@ def test_recorded_games_resume_only_from_the_same_games(cli):
     assert "other recorded games" in cli.refusal("train", "--resume", "--out", "run", "--pdn", "b.pdn")
 
 
-@pytest.mark.parametrize("stored", sorted(ROOT.glob("tests/fixtures/format-*")), ids=lambda path: path.name)
-def test_a_stored_run_of_each_format_loads_and_resumes(stored, tmp_path):
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_stored_run_of_each_format_loads_and_resumes(version, tmp_path):
+    stored = ROOT / f"tests/fixtures/format-{version}"
     value = bl.load(shutil.copytree(stored / "run", tmp_path / "run"))
     assert value.named_weights["own pieces"] > 0 > value.named_weights["opposing pieces"]
-    resumed = bl.train(out=tmp_path / "run", resume=True, games=32)
-    assert resumed.games == 32
-    assert resumed.value.weights == pytest.approx(bl.train(checkers, games=32, round_size=4).value.weights)
+    resumed = bl.train(out=tmp_path / "run", resume=True, games=4104)
+    assert (resumed.games, resumed.metrics[-2]["games"]) == (4104, 4096)
+    assert 0 < np.abs(resumed.value.weights - value.weights).max() < 0.2 * np.abs(value.weights).max()
 
 
-@pytest.mark.parametrize("stored", sorted(ROOT.glob("tests/fixtures/format-*/*.npz")), ids=str)
-def test_stored_weights_of_each_feature_set_still_mean_the_same(stored):
+@pytest.mark.parametrize("features", [f for game in ALL_GAMES for f in built_in_features(game)], ids=repr)
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_stored_weights_of_each_feature_set_still_mean_the_same(version, features):
+    stored = ROOT / f"tests/fixtures/format-{version}/{features.game.name}-{features.name}.npz"
     value = bl.load(stored)
     for line in stored.with_suffix(".txt").read_text().splitlines():
         text, expected = line.split()

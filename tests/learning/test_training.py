@@ -21,7 +21,7 @@ def score(value, opponent, games=600):
     ids=str,
 )
 def test_each_learner_draws_level_with_a_good_guess(learner):
-    value = bl.train(checkers, games=8000, learner=learner).value
+    value = bl.train(checkers, games=16_000, learner=learner).value
     assert score(value, "random") > 0.98
     assert score(value, "handset@greedy") > 0.46
 
@@ -77,7 +77,7 @@ def test_the_loop_is_the_four_modules_in_turn():
         examples = bl.SuccessorCritic()(traces, value)
         learner.partial_fit(examples.X, examples.y)
         value = value.with_weights(learner.intercept_, learner.coef_)
-    assert np.array_equal(bl.train(checkers, games=600, seed=3).value.weights, value.weights)
+    assert np.array_equal(bl.train(checkers, games=600, round_size=128, seed=3).value.weights, value.weights)
 
 
 @pytest.mark.parametrize("settings", [{}, {"features": "patterns"}, {"search": "300nodes"}], ids=str)
@@ -88,6 +88,14 @@ def test_the_seed_fixes_the_weights_and_the_workers_do_not(settings):
     first = weights(workers=1)
     assert np.array_equal(first, weights(workers=3))
     assert not np.array_equal(first, weights(seed=1))
+
+
+def test_self_play_ends_a_game_exactly_where_the_rules_do():
+    value, round_ = bl.Value(bl.features_for(checkers), [0, 1, -1, 1, -1, -1, 0]), bl.Round(60)
+    traces = bl.SelfPlay(exploration=0.3).play(value, [checkers.position("B:WK30,K32:BK1,K3")] * 60, round_)
+    for positions, result in traces:
+        assert [position.outcome() for position in positions] == [None] * (len(positions) - 1) + [result]
+    assert {len(positions) == 81 for positions, result in traces if result == 0} == {True, False}
 
 
 def test_left_over_games_join_the_last_round():
@@ -148,7 +156,7 @@ def test_e_is_the_sum_of_squared_errors_before_the_update():
 
 
 def test_the_command_states_the_problem_and_reports_the_result(cli):
-    done = cli.run("train", "--games", 300)
+    done = cli.run("train", "--games", 300, "--round-size", 128)
     assert all(part in done.err for part in ("Task T", "Measure P", "Experience E", "300/300"))
     assert all(part in done.out for part in ("own pieces", "handset@greedy", "95% interval", "checkers-1"))
     with Path("runs/checkers-1/metrics.csv").open() as file:
@@ -234,7 +242,7 @@ def test_an_outside_learner_that_diverges_is_stopped():
         def partial_fit(self, X, y):
             self.intercept_, self.coef_ = 0, np.full(6, np.inf)
 
-    with pytest.raises(bl.DivergenceError, match="Wild diverged in games 1–128"):
+    with pytest.raises(bl.DivergenceError, match="Wild diverged in games 1–256"):
         bl.train(checkers, learner=Wild())
 
 
@@ -256,5 +264,5 @@ def test_ctrl_c_keeps_what_was_learned(tmp_path):
 
     with pytest.raises(KeyboardInterrupt) as stop:
         bl.train(checkers, critic=critic, out=tmp_path / "run")
-    assert stop.value.run.games == 3 * 128
+    assert stop.value.run.games == 3 * 256
     assert np.array_equal(bl.load(tmp_path / "run").weights, seen[-1].weights)

@@ -66,7 +66,7 @@ def test_only_checkers_can_be_taught(recorded):
 
 def test_recorded_games_teach_a_player_to_beat_random(recorded):
     batches = []
-    bl.match("material@1", "random", games=200, workers=1, watch=batches.append)
+    bl.match("material@1", "random", games=200, workers=1, watch=lambda traces, _: batches.append(traces))
     games = recorded(write_match(bl.Traces.join(batches), "material", "random", 0))
     run = bl.train(checkers, performance=games, generator="initial", critic="outcome", games=len(games))
     assert bl.match(bl.player(run.value, search=2), "random", games=200, workers=1).score > 0.9

@@ -37,7 +37,9 @@ def played(start, choices):
 
 def match_traces(**options):
     batches = []
-    match = bl.match("material@2", "random", games=4, workers=1, watch=batches.append, **options)
+    match = bl.match(
+        "material@2", "random", games=4, workers=1, watch=lambda traces, _: batches.append(traces), **options
+    )
     return match, bl.Traces.join(batches)
 
 

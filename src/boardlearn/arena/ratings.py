@@ -44,10 +44,8 @@ def surprise(pairs: Sequence[int], score: float) -> float:
 def interval(pairs: Sequence[int]) -> tuple[float, float]:
     """The 95% profile-likelihood interval of the true score."""
     mean = min(max(float(np.average(PAIR_SCORES, weights=pairs)), _EDGE), 1 - _EDGE)
-
-    bound = (
-        float(stdtrit(max(sum(pairs) - 1, 1), 1 - ERROR_RATE / 2)) ** 2 / 2
-    )  # Student's t, for short matches
+    # Student's t, for short matches
+    bound = float(stdtrit(max(sum(pairs) - 1, 1), 1 - ERROR_RATE / 2)) ** 2 / 2
 
     def excess(score: float) -> float:
         return surprise(pairs, score) - bound

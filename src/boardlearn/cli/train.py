@@ -46,7 +46,7 @@ def train(
     json: Json = False,
     **options: Unpack[Options],
 ) -> None:
-    """Learn a game by self-play. A preset, and each feature set, has defaults of its own.
+    """Learn a game by self-play.
 
     Parameters
     ----------

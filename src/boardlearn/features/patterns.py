@@ -18,7 +18,14 @@ Window = tuple[int, ...]  # the bits of its cells
 MAX_CELLS = 10  # in a window
 MAX_WINDOWS = 200
 
-SETTINGS = {"critic": "lambda", "lambda": 0.6, "round_size": 512, "eta": 0.003, "games": 500_000}
+SETTINGS = {
+    "critic": "lambda",
+    "lambda": 0.6,
+    "round_size": 512,
+    "eta": 0.02,
+    "coherence": True,
+    "games": 500_000,
+}
 
 
 class Index(NamedTuple):

@@ -31,7 +31,10 @@ class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
 class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "lambda"}):
     preset: Annotated[
         Literal["default", "book", "strong"],
-        Meta(description="A named set of settings: book is chapter 1's own design, and strong is our best."),
+        Meta(
+            description="book is chapter 1's own design, and strong is our best. "
+            "A preset or a feature set may have other defaults than those shown here."
+        ),
     ] = "default"
     features: Annotated[
         str | None, Meta(description="A feature set's name, or file.py:name. By default, the game's first.")
