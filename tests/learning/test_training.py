@@ -91,8 +91,8 @@ def test_the_seed_fixes_the_weights_and_the_workers_do_not(settings):
 
 
 def test_self_play_ends_a_game_exactly_where_the_rules_do():
-    value, round_ = bl.Value(bl.features_for(checkers), [0, 1, -1, 1, -1, -1, 0]), bl.Round(60)
-    traces = bl.SelfPlay(exploration=0.3).play(value, [checkers.position("B:WK30,K32:BK1,K3")] * 60, round_)
+    value, round_ = bl.Value(bl.features_for(checkers), [0, 1, -1, 1, -1, 0, 1]), bl.Round(60)
+    traces = bl.SelfPlay(exploration=0).play(value, [checkers.position("B:WK30,K32:BK1,K3")] * 60, round_)
     for positions, result in traces:
         assert [position.outcome() for position in positions] == [None] * (len(positions) - 1) + [result]
     assert {len(positions) == 81 for positions, result in traces if result == 0} == {True, False}

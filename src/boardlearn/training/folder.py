@@ -55,7 +55,7 @@ class RunFolder:
         write_atomically(self.path / METRICS_FILE, as_csv(run.metrics).encode())
 
     def draw(self, run: Run) -> None:
-        title = f"Learning {run.value.game.name} on the features {run.value.features.name}"
+        title = f"Learning {run.value.game.name} (features: {run.value.features.name})"
         write_atomically(self.path / CURVE_FILE, learning_curve(run.metrics, title))
 
 
