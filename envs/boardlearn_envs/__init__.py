@@ -20,7 +20,7 @@ for _name, _game in {"Checkers": checkers, "TicTacToe": tictactoe, "ConnectFour"
         f"boardlearn/{_name}-v0",
         entry_point="boardlearn_envs.gym:BoardEnv",
         vector_entry_point="boardlearn_envs.gym:BoardVectorEnv",
-        kwargs={"game": _game},
+        kwargs={"game": _game.name},
     )
 
 __all__ = [

@@ -9,8 +9,8 @@ from boardlearn_envs.drawing import RENDERERS, Frame, checked_render_mode
 from boardlearn_envs.duels import Illegal, raises
 from boardlearn_envs.game import Game
 from boardlearn_envs.position import Move, Position
-from boardlearn_envs.rules import LOST, MAX_PLIES, NO_MOVE
-from boardlearn_envs.table import CUT_SHORT, Bytes, Table
+from boardlearn_envs.rules import MAX_PLIES, NO_MOVE
+from boardlearn_envs.table import CUT_SHORT, FORFEITED, Bytes, Table
 
 try:
     from pettingzoo import AECEnv
@@ -79,14 +79,14 @@ class BoardAEC(AECEnv):  # type: ignore[misc]
         elif self._raises:
             raise table.refuse(0, action)
         else:
-            table.status[0] = LOST
-        colour, condition = int(table.colours[0]), int(table.status[0])
-        self.agent_selection = AGENTS[colour]
-        if condition == CUT_SHORT:
+            table.status[0] = FORFEITED
+        self.agent_selection = AGENTS[table.colours[0]]
+        if table.status[0] == CUT_SHORT:
             self.truncations = dict.fromkeys(AGENTS, True)
         elif table.over[0]:
             self.terminations = dict.fromkeys(AGENTS, True)
-            self.rewards.update({AGENTS[colour]: condition, AGENTS[1 - colour]: -condition})
+            first = int(table.rewards(np.zeros(1, np.int64))[0][0])
+            self.rewards.update(zip(AGENTS, (first, -first), strict=True))
             self._accumulate_rewards()
 
     @property

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import numba
 from llvmlite import ir
@@ -64,7 +64,7 @@ def is_ours(function: Callable[..., Any]) -> bool:
 
 
 @functools.cache
-def linkable(function: Any, signature: Any) -> Any:
+def linkable(function: Any, signature: Any, error_model: Literal["python", "numpy"] = "python") -> Any:
     """A game's or a feature set's function, in a form that a kernel can close over.
 
     A user's is compiled with bounds checks, so that a slip raises IndexError and does not write over memory.
@@ -73,7 +73,7 @@ def linkable(function: Any, signature: Any) -> Any:
         return function
     source = getattr(function, "py_func", function)
     try:
-        return numba.njit(signature, **_USERS_OPTIONS)(source)
+        return numba.njit(signature, error_model=error_model, **_USERS_OPTIONS)(source)
     except (errors.NumbaError, errors.UnsupportedBytecodeError, TypeError) as error:
         raise CompileError(_explain(source, error)) from error
 

@@ -65,7 +65,7 @@ def _board_faults(position: Position) -> Iterator[str]:
     game, (own, foes, _, colour) = position.game, position.state
     if own & foes:
         yield "both sides have a piece on one cell"
-    if stray := (own | foes) % 2**64 & ~sum(1 << bit for row in game.grid for bit in row if bit is not None):
+    if stray := ((own | foes) & ~game.cells) % 2**64:
         yield f"bit {stray.bit_length() - 1} holds a piece, and is not in the grid"
     conditions = np.empty(1, np.int64)
     statuses(game.rules, np.array([position.state]), conditions)

@@ -52,7 +52,8 @@ class Duels:
         self.table, self.opponent, self.raises = Table(game, size, max_plies), opponent, raises(illegal)
         self._in_batches = isinstance(opponent, BatchPlayer)
         self._usual_side = self._side = self._colour(side)
-        self.sides, self._stream = np.zeros(size, np.int64), np.zeros(1, np.int64)
+        self._stream = np.zeros(1, np.int64)
+        self.sides = np.zeros(size, np.int64)
         """The agent's colour in each game."""
 
     def reset(self, rng: np.random.Generator, options: dict[str, Any] | None) -> None:

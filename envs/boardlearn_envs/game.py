@@ -80,7 +80,7 @@ class Game:
             raise ValueError(f"{self.name} needs both irreversible() and a draw rule, or neither.")
         if bool(self.read_state) != bool(self.write_state):
             raise ValueError(f"{self.name} needs both read_state() and write_state(), or neither.")
-        object.__setattr__(self, "start", tuple((int(word) + 2**63) % 2**64 - 2**63 for word in self.start))
+        object.__setattr__(self, "start", tuple(map(_as_word, self.start)))
 
     def position(self, text: str | None = None) -> Position:
         """The initial position, or the one that `text` describes."""
@@ -123,6 +123,19 @@ class Game:
             self.reversible_plies,
         )
 
+    @cached_property
+    def cells(self) -> int:
+        """A word with a bit for each cell of the grid."""
+        return _as_word(sum(1 << bit for row in self.grid for bit in row if bit is not None))
+
+    @cached_property
+    def hop_addresses(self) -> tuple[int, int]:
+        """Those of `hops`, or zeros."""
+        hops = self.hops
+        return (
+            (kernels.ACTION.address(hops.action), kernels.PARTWAY.address(hops.partway)) if hops else (0, 0)
+        )
+
     @property
     def linkable(self) -> tuple[Any, Any, Any]:
         """`legal_moves`, `play` and `status`, for a kernel that is worth compiling anew for each game."""
@@ -145,10 +158,16 @@ class Game:
         from boardlearn_envs import GAMES
 
         # A built-in game travels by name, so that the other side uses its own cached kernels.
-        return (_built_in, (self.name,)) if GAMES.get(self.name) is self else super().__reduce_ex__(protocol)
+        return (built_in, (self.name,)) if GAMES.get(self.name) is self else super().__reduce_ex__(protocol)
 
 
-def _built_in(name: str) -> Game:
+def _as_word(bits: int) -> int:
+    return (int(bits) + 2**63) % 2**64 - 2**63
+
+
+def built_in(name: str) -> Game:
     from boardlearn_envs import GAMES
 
+    if name not in GAMES:
+        raise ValueError(f"There is no game called {name!r}. Choose {', '.join(GAMES)}, or give a Game.")
     return GAMES[name]

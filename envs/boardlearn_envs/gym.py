@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from boardlearn_envs.drawing import RENDERERS, Frame, checked_render_mode
 from boardlearn_envs.duels import Duels, Illegal, Player, Side
-from boardlearn_envs.game import Game
+from boardlearn_envs.game import Game, built_in
 from boardlearn_envs.position import IllegalMoveError, Move, Position
 from boardlearn_envs.rules import MAX_PLIES, Bools, Floats
-from boardlearn_envs.table import Bytes
+from boardlearn_envs.table import CUT_SHORT, Bytes
 
 Info = dict[str, Any]
 _METADATA = {"render_modes": list(RENDERERS), "render_fps": 2}
@@ -33,7 +33,7 @@ class BoardEnv(gymnasium.Env[Bytes, int]):
 
     def __init__(
         self,
-        game: Game,
+        game: Game | str,
         *,
         opponent: Player | None = None,
         side: Side = None,
@@ -41,7 +41,9 @@ class BoardEnv(gymnasium.Env[Bytes, int]):
         max_plies: int = MAX_PLIES,
         render_mode: str | None = None,
     ) -> None:
+        game = built_in(game) if isinstance(game, str) else game
         self.game, self.render_mode = game, checked_render_mode(render_mode)
+        self.metadata = dict(_METADATA)  # Gymnasium's own vector environments write to it
         self.duels = Duels(game, 1, opponent, side, illegal, max_plies)
         self.observation_space = Box(0, 1, self.duels.table.shape, np.int8)
         self.action_space = Discrete(game.actions)  # type: ignore[assignment]
@@ -87,17 +89,20 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
 
     def __init__(
         self,
-        game: Game,
+        game: Game | str,
         num_envs: int = 1,
         *,
         opponent: Player | None = None,
         side: Side = None,
         illegal: Illegal = "forfeit",
         max_plies: int = MAX_PLIES,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
     ) -> None:
         if num_envs < 1:
             raise ValueError(f"num_envs must be at least 1, not {num_envs}.")
+        game = built_in(game) if isinstance(game, str) else game
+        self._max_steps, self._steps = max_episode_steps, np.zeros(num_envs, np.int64)
         self.game, self.num_envs, self.render_mode = game, num_envs, checked_render_mode(render_mode)
         self.duels, self._begun = Duels(game, num_envs, opponent, side, illegal, max_plies), False
         self.single_observation_space = Box(0, 1, self.duels.table.shape, np.int8)
@@ -105,19 +110,31 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
-        """`options` are those of BoardEnv, and hold for every game until the next reset."""
+    def reset(
+        self, *, seed: int | list[int] | None = None, options: Info | None = None
+    ) -> tuple[Bytes, Info]:
+        """`options` are those of BoardEnv, and hold for every game until the next reset.
+
+        The games share one random stream, so a list of seeds is mixed into one.
+        """
         if options and "reset_mask" in options:
             raise ValueError("reset_mask is not supported: each game restarts by itself when it ends.")
-        super().reset(seed=seed)
+        super().reset(
+            seed=int(np.random.default_rng(seed).integers(2**63)) if isinstance(seed, list) else seed
+        )
         self.duels.reset(self.np_random, options)
-        self._begun = True
+        self._begun, self._steps[:] = True, 0
         return self._observe(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: ArrayLike) -> tuple[Bytes, Floats, Bools, Bools, Info]:
         if not self._begun:
             raise IllegalMoveError("The games have not begun. Call reset().")
+        table, restarting = self.duels.table, self.duels.table.over
         rewards, terminated, truncated, illegal = self.duels.step(actions)
+        if self._max_steps:
+            self._steps = np.where(restarting, 0, self._steps + 1)
+            truncated |= self._steps >= self._max_steps
+            table.status[truncated & ~terminated] = CUT_SHORT
         observations, info = self._observe(illegal)
         return observations, rewards, terminated, truncated, info
 

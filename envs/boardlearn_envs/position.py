@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from boardlearn_envs.drawing import diagram, svg
-from boardlearn_envs.rules import MAX_MOVES, PLAYING, State, last_status, successors
+from boardlearn_envs.rules import PLAYING, State, last_status, successors
 
 if TYPE_CHECKING:
     from boardlearn_envs.game import Game
@@ -114,11 +114,9 @@ class Position:
 
     @cached_property
     def _successors(self) -> dict[int, _Successor]:
-        moves, boards = np.empty(MAX_MOVES, np.int64), np.empty((MAX_MOVES, 4), np.int64)
-        resets = np.empty(MAX_MOVES, np.bool_)
-        n = successors(self.game.rules, self.state, moves, boards, resets)
-        found = zip(moves[:n].tolist(), boards[:n].tolist(), resets[:n].tolist(), strict=True)
-        return {code: _Successor(tuple(board), reset) for code, board, reset in found}
+        return {
+            code: _Successor(board, reset) for code, board, reset in successors(self.game.rules, self.state)
+        }
 
     def _move(self, code: int) -> Move:
         write = self.game.write_move
@@ -172,7 +170,10 @@ def read_position(game: "Game", text: str) -> Position:
     try:
         if game.read_state:
             return Position(game, game.read_state(text))
-        position, words = Position(game, game.start), text.replace(",", " ").split()
+        position, words = (
+            Position(game, game.start),
+            (text if game.write_move else text.replace(",", " ")).split(),
+        )
         for move in "".join(words) if _is_compact(game) else words:
             position = position.play(move)
     except ValueError as error:

@@ -1,7 +1,7 @@
 """Any game's rules as compiled code sees them, and the kernels that need nothing else."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numba
@@ -215,9 +215,16 @@ def perft(rules: Rules, counter: int, state: State, depth: int) -> int:
     return _leaves(rules, counter, state, depth)
 
 
+def successors(rules: Rules, state: State) -> Iterator[tuple[int, State, bool]]:
+    """Each move, the board that it leads to, and whether it is irreversible."""
+    moves, boards = np.empty(MAX_MOVES, np.int64), np.empty((MAX_MOVES, 4), np.int64)
+    resets = np.empty(MAX_MOVES, np.bool_)
+    n = _successors(rules, state, moves, boards, resets)
+    return zip(moves[:n].tolist(), map(tuple, boards[:n].tolist()), resets[:n].tolist(), strict=True)
+
+
 @kernel
-def successors(rules: Rules, state: State, moves: Ints, boards: States, resets: Bools) -> int:
-    """Fills in a board's moves, the boards that they lead to, and which are irreversible."""
+def _successors(rules: Rules, state: State, moves: Ints, boards: States, resets: Bools) -> int:
     count = legal_moves(rules, state, moves)
     for i in range(count):
         store(boards, i, play(rules, state, moves[i]))

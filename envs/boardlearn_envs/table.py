@@ -34,7 +34,8 @@ from boardlearn_envs.rules import (
 )
 
 Bytes = NDArray[np.int8]
-CUT_SHORT, FORFEITED = -2, -3  # ends besides those of the rules
+# Ends besides those of the rules: at a limit on length, and where the side to move cannot be let go on.
+CUT_SHORT, FORFEITED = -2, -3
 _action, _partway = ACTION.call, PARTWAY.call
 
 
@@ -79,10 +80,8 @@ class Table:
 
     @property
     def boards(self) -> Boards:
-        hops = self.game.hops
-        addresses = (ACTION.address(hops.action), PARTWAY.address(hops.partway)) if hops else (0, 0)
         arrays = self.states, self.lines, self.now, self.moves, self.plies, self.hops, self.status
-        return Boards(self.game.rules, *addresses, *arrays)
+        return Boards(self.game.rules, *self.game.hop_addresses, *arrays)
 
     @property
     def colours(self) -> Ints:
@@ -228,12 +227,8 @@ def _restart(boards: Boards, rows: Ints, line: States) -> None:
         for now in range(len(line)):
             store(boards.lines[row], now, load(line, now))
         store(boards.states, row, load(line, len(line) - 1))
-        boards.now[row], boards.plies[row], boards.hops[row], boards.status[row] = (
-            len(line) - 1,
-            0,
-            0,
-            PLAYING,
-        )
+        boards.now[row], boards.status[row] = len(line) - 1, PLAYING
+        boards.plies[row] = boards.hops[row] = 0
 
 
 @kernel

@@ -71,7 +71,8 @@ class Critic(Protocol):
 
 def _estimates(traces: Traces, value: Value) -> Floats:
     """Ṽ of each board, except that a game's last board has its result, if there is one."""
-    estimates = value.of_rows(traces.rows(value.features))
+    with np.errstate(invalid="ignore"):  # a finished board's features need not be finite
+        estimates = value.of_rows(traces.rows(value.features))
     finished = ~np.isnan(traces.results)
     estimates[traces.ends[finished]] = WON_VALUE * traces.results[finished]
     return estimates

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Env, Wrapper
+from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 
 from boardlearn.traces import Traces
@@ -39,10 +40,11 @@ class _Recorder:
         return Traces.from_moves(self._duels.table.game, starts, moves, results).learning_as(sides)
 
 
-class RecordTraces(_Recorder, Wrapper[Any, Any, Any, Any]):
+class RecordTraces(_Recorder, Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     """Wraps an environment from `gymnasium.make`."""
 
     def __init__(self, env: Env[Any, Any]) -> None:
+        RecordConstructorArgs.__init__(self)
         self._attach(env.unwrapped)
         super().__init__(env)
 

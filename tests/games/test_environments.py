@@ -220,3 +220,24 @@ def test_a_forfeited_episode_is_cut_short():
     env.reset(options={"position": "5"})
     env.step(4)
     assert env.take_traces()[0].result is None
+
+
+@pytest.mark.parametrize("opponent", ["perfect", "random", "handset@greedy"])
+def test_the_seed_of_a_reset_fixes_a_built_in_opponents_moves(opponent):
+    env = BoardEnv(tictactoe, opponent=bl.player(opponent, game=tictactoe), side=1)
+    assert len({env.reset(seed=0)[0].tobytes() for _ in range(8)}) == 1
+
+
+def test_a_batch_takes_gymnasiums_limit_on_steps_and_its_list_of_seeds():
+    envs, rng, cuts = gymnasium.make_vec(IDS[0], 2, max_episode_steps=3), np.random.default_rng(0), []
+    _, info = envs.reset(seed=[1, 2])
+    for _ in range(8):
+        *_, truncated, info = envs.step(random_actions(info["action_mask"], rng))
+        cuts.append(truncated.tolist())
+    assert cuts == [[cut, cut] for cut in (False, False, True, False) * 2]
+
+
+def test_a_spec_makes_the_same_environment_again():
+    spec = bl.RecordTraces(gymnasium.make(IDS[2])).spec
+    again = gymnasium.make(type(spec).from_json(spec.to_json()))
+    assert (type(again), again.unwrapped.game) == (bl.RecordTraces, connect_four)

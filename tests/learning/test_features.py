@@ -84,3 +84,11 @@ def test_a_value_is_named_read_only_and_can_be_pickled():
 def test_bad_weights_are_named(weights, cause):
     with pytest.raises(ValueError, match=cause):
         bl.Value(bl.features_for(checkers), weights)
+
+
+def test_a_board_full_of_kings_stays_within_the_patterns_buffer():
+    own = checkers.cells & (1 << 17) - 1
+    row = bl.features_for(checkers, "patterns").rows(
+        np.array([[own, checkers.cells ^ own, checkers.cells, 0]])
+    )
+    assert 200 < row.nnz <= 256

@@ -109,6 +109,7 @@ def test_resuming_a_finished_run_changes_nothing(tmp_path):
         (["--out", "run", "--eta", 0.1], "eta = None, not 0.1"),
         (["--out", "run", "connect-four"], "game = tictactoe, not connect-four"),
         (["--out", "run", "--games", 280], "has played 300 games"),
+        (["--out", "run", "--seconds", 1e-9], "has learned for"),
         (["--out", "elsewhere"], "no run to resume in elsewhere"),
         ([], "--out"),
     ],
@@ -123,7 +124,7 @@ def test_a_resume_that_would_be_another_run_is_refused(cli, arguments, cause):
 
 def test_a_users_own_modules_must_be_given_again(tmp_path):
     bl.train(tictactoe, games=256, out=tmp_path, learner=bl.LMS(0.001))
-    with pytest.raises(ValueError, match=r"your own learner \(LMS\)"):
+    with pytest.raises(ValueError, match=r"your own learner \(LMS\(eta=0\.001\)\)"):
         bl.train(out=tmp_path, resume=True, games=512)
     resumed = bl.train(out=tmp_path, resume=True, games=512, learner=bl.LMS(0.001))
     assert np.array_equal(resumed.value.weights, bl.train(tictactoe, games=512, eta=0.001).value.weights)
@@ -167,3 +168,14 @@ def test_stored_weights_of_each_feature_set_still_mean_the_same(version, feature
     for line in stored.with_suffix(".txt").read_text().splitlines():
         text, expected = line.split()
         assert value(value.game.position(text)) == pytest.approx(float(expected))
+
+
+def test_a_resume_notices_that_its_opponent_or_a_modules_settings_have_changed(cli):
+    bl.save(bl.Value(bl.features_for(tictactoe)), "foe.npz")
+    bl.train(tictactoe, games=128, out="run", opponent="foe.npz@greedy", critic=bl.LambdaCritic(0.1))
+    with pytest.raises(ValueError, match=r"lambda_=0\.1.*not.*lambda_=0\.9"):
+        bl.train(out="run", resume=True, games=256, critic=bl.LambdaCritic(0.9))
+    assert bl.train(out="run", resume=True, games=256, critic=bl.LambdaCritic(0.1)).games == 256
+    bl.save(bl.load("run"), "foe.npz")
+    with pytest.raises(ValueError, match="other weights for its opponent"):
+        bl.train(out="run", resume=True, games=512, critic=bl.LambdaCritic(0.1))

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pyspiel
@@ -9,6 +10,7 @@ import pytest
 
 import boardlearn as bl
 from boardlearn.user_code import game_for
+from boardlearn_envs import tictactoe
 from support import guide_file
 
 
@@ -98,3 +100,15 @@ def test_features_that_write_past_their_names_are_named(cli):
 
 def test_a_wrong_name_lists_the_right_ones(cli, hex_file):
     assert "hex.py:game" in cli.refusal("train", hex_file.replace(":game", ":gmae"))
+
+
+def test_a_feature_may_divide_by_zero_on_a_finished_board(cli):
+    text = guide_file("mine.py").replace("x[1] = ", "x[1] = popcount(foes) / popcount(own) + ")
+    Path("mine.py").write_text(text, encoding="utf-8")
+    done = cli.run("train", "--features", "mine.py:features", "--games", 300)
+    assert (done.status, "Warning" in done.err) == (0, False)
+
+
+def test_a_move_may_be_written_with_a_comma():
+    game = replace(tictactoe, name="commas", write_move=lambda _, move: f"{move // 3},{move % 3}")
+    assert game.position("1,1 0,2").state == tictactoe.position("53").state

@@ -204,6 +204,7 @@ def test_options_override_the_file_which_overrides_the_preset(cli):
         (["--learner", "sgd"], "gd, lms, normal"),
         (["--learner", "gd", "--eta", 0.1], "rate of LMS"),
         (["--learner", "normal", "--round-size", 1], "at least 128"),
+        (["--lambda", 0.1], "lambda critic"),
         (["--search", "deep"], "'deep' is no search"),
         (["--workers", 0], "workers must be"),
         (["--features", "seven"], "no features called 'seven'"),
@@ -266,3 +267,27 @@ def test_ctrl_c_keeps_what_was_learned(tmp_path):
         bl.train(checkers, critic=critic, out=tmp_path / "run")
     assert stop.value.run.games == 3 * 256
     assert np.array_equal(bl.load(tmp_path / "run").weights, seen[-1].weights)
+
+
+@pytest.mark.parametrize(
+    ("starts", "cause"),
+    [
+        ([checkers.position()], "round_.size boards: 2, not 1"),
+        (np.array([[1, 1, 0, 0]] * 2), "no board of checkers"),
+        (np.array([[1, 1 << 8, 0, 0]] * 2), "no board of checkers"),
+        (np.array([[1, 2, 0, 2]] * 2), "no board of checkers"),
+    ],
+)
+def test_a_generators_mistake_is_named(starts, cause):
+    with pytest.raises(ValueError, match=cause):
+        bl.SelfPlay().play(bl.Value(bl.features_for(checkers)), starts, bl.Round(2))
+
+
+def test_a_learner_may_start_with_no_weights_and_workers_may_be_any_integer():
+    class Mean:
+        coef_ = intercept_ = None
+
+        def partial_fit(self, X, y):
+            self.intercept_, self.coef_ = 7.0, np.zeros(X.shape[1])
+
+    assert bl.train(tictactoe, games=2, learner=Mean(), workers=np.int64(1)).value.weights[0] == 7

@@ -217,3 +217,12 @@ def test_replay_counts_results_and_lists_faults(cli, tmp_path):
 def test_a_file_that_is_not_pdn_is_refused(cli, tmp_path, saved, cause):
     (tmp_path / "games.pdn").write_bytes(saved)
     assert cause in cli.refusal("replay", "games.pdn")
+
+
+def test_a_set_up_is_never_passed_over(tmp_path):
+    (tmp_path / "g.pdn").write_text(
+        '[FEN\n"W:W18:B1"]\n1. 18-15 *\n\n[Event "x"]\n/FEN "B:W18:B11"/ 1. 11-15 *\n'
+    )
+    good, bad = read_games(tmp_path / "g.pdn")
+    assert str(good.end) == "B:W15:B1"
+    assert (bad.line, "/FEN" in bad.reason) == (6, True)

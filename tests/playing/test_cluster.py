@@ -1,6 +1,7 @@
 import os
 import socket
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -85,3 +86,11 @@ def test_a_scheduler_with_no_workers_is_named(monkeypatch):
         pytest.raises(ConnectionError, match="has no workers"),
     ):
         bl.Cluster(empty.scheduler_address)
+
+
+def test_a_scheduler_that_is_lost_is_named():
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as doomed:
+        cluster = bl.Cluster(doomed.scheduler_address)
+        threading.Timer(0.3, doomed.sync, [doomed.scheduler.close]).start()
+        with cluster, pytest.raises(ConnectionError, match="has failed"):
+            cluster.map(lambda seconds, _: time.sleep(seconds), 2, [0])

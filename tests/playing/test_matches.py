@@ -1,5 +1,6 @@
 import functools
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -156,3 +157,8 @@ def test_a_match_is_never_written_over_a_file(cli):
     cli.output(*options)
     assert "exists already" in cli.refusal(*options)
     assert cli.report("replay", "games.pdn")["legal"] == 2
+
+
+def test_a_match_that_fails_leaves_its_file_name_free(cli):
+    assert "opening" in cli.refusal("evaluate", "random", "--pdn", "x.pdn", "--opening-plies", -1)
+    assert not Path("x.pdn").exists()

@@ -1,6 +1,7 @@
 """`boardlearn evaluate`"""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -107,13 +108,20 @@ def evaluate(
         print(match_table(matches), *(_verdict(result, margin) for result in matches if sequential), sep="\n")
 
 
-def _new_pdn(path: Path, game: str) -> TextIO:
+@contextmanager
+def _new_pdn(path: Path, game: str) -> Iterator[TextIO]:
     if game != "checkers":
         raise ValueError(f"PDN records checkers, not {game}.")
     try:
-        return path.open("x", encoding="utf-8")
+        file = path.open("x", encoding="utf-8")
     except FileExistsError:
         raise ValueError(f"{path} exists already. Choose another name for --pdn.") from None
+    try:
+        with file:
+            yield file
+    finally:
+        if not path.stat().st_size:  # no game was played, and the name is free for another try
+            path.unlink()
 
 
 def _verdict(result: "Match", margin: float) -> str:

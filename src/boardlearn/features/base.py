@@ -11,14 +11,14 @@ from scipy.sparse import csr_array, vstack
 
 from boardlearn.features.kernels import (
     BEST_MOVE,
-    DENSE_ARGUMENTS,
     ESTIMATE,
     MAX_ACTIVE,
     Kernels,
     dense_kernels,
+    linkable_features,
 )
 from boardlearn_envs import Game
-from boardlearn_envs.compiler import is_ours, linkable
+from boardlearn_envs.compiler import is_ours
 from boardlearn_envs.rules import Floats, States
 
 Rows = Floats | csr_array
@@ -84,13 +84,11 @@ class Features:
             where = f"{code.co_filename}, line {code.co_firstlineno}: {code.co_name}()"
             x = np.zeros(len(self))
             try:
-                returned = linkable(self.extract, DENSE_ARGUMENTS)(position.state, x)
+                returned = linkable_features(self.extract)(position.state, x)
             except IndexError:
                 raise ValueError(
                     f"{where} goes past the end of an array. x has {len(x)} places, one for each name."
                 ) from None
-            except ArithmeticError as error:
-                raise ValueError(f"{where} fails in {position!s}: {error}.") from None
             if returned is not None:
                 raise ValueError(f"{where} must fill in x, and return nothing.")
             if not np.isfinite(x).all():

@@ -2,7 +2,7 @@
 
 import math
 
-from boardlearn.features.kernels import Columns
+from boardlearn.features.kernels import MAX_ACTIVE, Columns
 from boardlearn.features.patterns import Index, SparseFeatures, add_windows
 from boardlearn_envs import checkers
 from boardlearn_envs.bits import lowest_bit, popcount
@@ -75,9 +75,8 @@ def _add_counts(state: State, columns: Columns, values: Floats) -> int:
     columns[0], values[0] = MEN_AHEAD, men - foe_men
     columns[1], values[1] = KINGS_AHEAD, crowned - foe_crowned
 
-    material = ((men * _MEN + foe_men) * _KINGS + min(crowned, _KINGS - 1)) * _KINGS + min(
-        foe_crowned, _KINGS - 1
-    )
+    crowns = min(crowned, _KINGS - 1) * _KINGS + min(foe_crowned, _KINGS - 1)
+    material = (men * _MEN + foe_men) * _KINGS**2 + crowns
     opposition = popcount((own | foes) & _EVEN_ROWS) & 1  # who must give way, which decides many endings
     columns[2], values[2] = MATERIAL + 2 * material + opposition, 1.0
 
@@ -92,7 +91,7 @@ def _add_counts(state: State, columns: Columns, values: Floats) -> int:
 def _add_king_pairs(kings: int, foe_kings: int, first: int, columns: Columns, values: Floats, n: int) -> int:
     """The squares of each own king and each opposing one: how a king learns to hunt across the board."""
     share = 1 / math.sqrt(popcount(kings) * popcount(foe_kings))
-    while kings:
+    while kings and n < MAX_ACTIVE - 32:  # only a made-up board, of over 12 a side, comes near that
         rest = foe_kings
         while rest:
             columns[n], values[n] = first + lowest_bit(kings) * WIDTH + lowest_bit(rest), share

@@ -38,7 +38,6 @@ _LOTS = np.random.PCG64(0).random_raw(MAX_MOVES + LANES).view(np.int64)  # a ran
 
 ESTIMATE = Interface(float64, STATE, float64[::1])
 BEST_MOVE = Interface(numba.types.Tuple((int64, float64)), STATE, float64[::1], int64)
-DENSE_ARGUMENTS = STATE, float64[::1]
 
 _column_buffer = stack_array(int32, MAX_ACTIVE)
 _value_buffer, _score_buffer = stack_array(float64, MAX_ACTIVE), stack_array(float64, MAX_MOVES + LANES)
@@ -75,15 +74,20 @@ def _dense_sum(extract: Callable[..., Any], zeros: tuple[float, ...], state: Sta
 def _rank(score: float, index: int, noise: int) -> int:
     """An integer that orders moves by score, and equal ones at random. Its low byte is the move's index.
 
-    The greatest of such integers is found without a branch. Scores that agree to nine digits are equal.
+    The greatest of such integers is found without a branch. Scores are cut to about nine digits.
     """
     bits: int = np.float64(score + 0.0).view(np.int64)  # type: ignore[assignment]
     ordered = bits ^ shift_down(bits >> 63, 1)
     return ordered >> 20 << 20 | shift_down(scramble(noise, _LOTS[np.uint64(index)]), 52) << 8 | index
 
 
+def linkable_features(extract: Callable[..., Any]) -> Any:
+    """A ratio may divide by zero on a finished board, whose features are worked out but never used."""
+    return linkable(extract, (STATE, float64[::1]), error_model="numpy")
+
+
 def dense_kernels(game: Game, function: Callable[..., Any], size: int) -> Kernels:
-    extract, zeros = linkable(function, DENSE_ARGUMENTS), (0.0,) * size
+    extract, zeros = linkable_features(function), (0.0,) * size
     legal_moves, play, status = game.linkable
 
     def estimate(state: State, weights: Floats) -> float:

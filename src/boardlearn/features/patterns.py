@@ -46,9 +46,8 @@ class Index(NamedTuple):
         digits = np.zeros((max(map(max, windows)) // 8 + 1, 256, -(-len(windows) // 4)), np.int64)
         for number, window in enumerate(windows):
             for place, bit in enumerate(window):
-                digits[bit // 8, :, number // 4] += (np.arange(256) >> bit % 8 & 1) * 3**place << 16 * (
-                    number % 4
-                )
+                worth = 3**place << 16 * (number % 4)
+                digits[bit // 8, :, number // 4] += (np.arange(256) >> bit % 8 & 1) * worth
         firsts = np.cumsum([0, *(3 ** len(group[0]) for group in groups)])
         starts = np.resize(np.repeat(firsts[:-1], list(map(len, groups))), 4 * digits.shape[2])
         return cls(tuple(digits), starts.astype(np.int32), len(windows), int(firsts[-1]))
@@ -62,15 +61,12 @@ def add_windows(
     for word in range(len(index.starts) // 4):
         numbers = np.uint64(0)
         for byte, digits in enumerate(index.digits):
-            numbers += np.uint64(digits[ones >> 8 * byte & 255, word]) + np.uint64(
-                digits[twos >> 8 * byte & 255, word] << 1
-            )
+            numbers += np.uint64(digits[ones >> 8 * byte & 255, word])
+            numbers += np.uint64(digits[twos >> 8 * byte & 255, word] << 1)
         for lane in range(4):
             at = np.uint64(n + 4 * word + lane)
-            columns[at], values[at] = (
-                first + index.starts[4 * word + lane] + (np.int64(numbers) >> 16 * lane & 0xFFFF),
-                x,
-            )
+            columns[at] = first + index.starts[4 * word + lane] + (np.int64(numbers) >> 16 * lane & 0xFFFF)
+            values[at] = x
     return n + index.windows
 
 

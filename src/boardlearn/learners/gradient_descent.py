@@ -70,9 +70,8 @@ class GradientDescent(Learner):
         costs, floor = [], negligible(y)
         for theta, J, gradient in islice(steps, min(most_steps, self.max_iter)):  # noqa: B007
             costs.append(J)
-            if (
-                not self.standardize
-            ):  # A feature in small units has a small gradient however wrong its weight.
+            # A feature in small units has a small gradient however wrong its weight.
+            if not self.standardize:
                 gradient = np.r_[gradient[0], (gradient[1:] - gradient[0] * standard.mean) * standard.scale]
             if (left := correlation(gradient, J, floor)) <= self.tol:
                 break

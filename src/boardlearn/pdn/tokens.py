@@ -16,7 +16,7 @@ _LONGEST_TOKEN = 2 * MAX_TEXT + 1000  # every character of a tag may be escaped
 
 _RESULT = r"(?:1/2[-–]1/2|½[-–]½|1[-–][01]|0[-–][012]|2[-–]0)(?!\d)"
 MOVE = re.compile(rf"(?!{_RESULT}){notation.MOVE}(?!\d)")
-_TAG_START = r'\[[ \t]{0,9}\w{1,99}[ \t]{0,99}"'
+_TAG_START = r'\[[ \t]{0,9}\w{1,99}\s{0,99}"'
 _TAG_END = r'"[ \t]{0,9}\]'
 _TEXT = f"{{0,{MAX_TEXT}}}"
 
@@ -33,7 +33,7 @@ _KINDS = {
     "open": r"\(",
     "close": r"\)",
     "lettered": r"[1-8][-x:]?[a-h][1-8]",
-    "ignored": rf"%.{_TEXT}|\$\d{{1,9}}|\d{{1,4}}[ ]?[.…]|[^\d{{}}()\[%*½$]{{1,999}}",
+    "ignored": rf"%.{_TEXT}|\$\d{{1,9}}|\d{{1,4}}[ ]?[.…]|[^\d{{}}()\[%*½$/]{{1,999}}|/(?!FEN)",
     "unreadable": r"\[[^\]\n]{0,200}\]?|.[^\s{}()\[]{0,200}",
 }
 _TOKEN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))

@@ -85,7 +85,7 @@ def _write(tags: Mapping[str, str], start: State, moves: Sequence[str], result: 
 
 
 def _tag(name: str, text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
-        raise ValueError(f"A PDN tag's name is a word in ASCII letters, such as Event, not {name!r}.")
+    if not re.fullmatch(r"[A-Z]\w*", name, re.ASCII):
+        raise ValueError(f"A PDN tag's name is a capitalised word in ASCII, such as Event, not {name!r}.")
     escaped = _BREAKS_A_LINE.sub(" ", text).replace("\\", "\\\\").replace('"', '\\"')
     return f'[{name} "{escaped}"]\n'

@@ -5,6 +5,7 @@ import io
 import pickle
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from importlib import metadata
 from typing import Any, Self, TypeVar
 
@@ -54,11 +55,16 @@ class Cluster:
         return int(sum(self._client.nthreads().values()))
 
     def map(self, function: Callable[[Any, T], R], shared: object, parts: Sequence[T]) -> list[R]:
-        # As a task's result, `shared` goes to each worker once, and is made again if its holder is lost.
-        packed = self._client.submit(bytes, _pack(shared), pure=False)
-        run = functools.partial(_run, self._version, function)
-        futures = [self._client.submit(run, packed, part, pure=False) for part in parts]
-        return [pickle.loads(result) for result in self._client.gather(futures)]
+        from distributed import KilledWorker
+
+        try:
+            # As a task's result, `shared` goes to each worker once, and is made again if its holder is lost.
+            packed = self._client.submit(bytes, _pack(shared), pure=False)
+            run = functools.partial(_run, self._version, function)
+            futures = [self._client.submit(run, packed, part, pure=False) for part in parts]
+            return [pickle.loads(result) for result in self._client.gather(futures)]
+        except (CancelledError, KilledWorker) as error:
+            raise ConnectionError(f"The Dask cluster at {self.address} has failed: {error}") from None
 
     def close(self) -> None:
         self._client.close()

@@ -10,7 +10,7 @@ from boardlearn.value import WON_VALUE, Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
 from boardlearn_envs.compiler import kernel
 from boardlearn_envs.randomness import Stream, below, key_for
-from boardlearn_envs.rules import MAX_MOVES, State, successors
+from boardlearn_envs.rules import Ints, State, States, successors
 
 MAX_BOARDS = 200_000
 
@@ -39,14 +39,10 @@ def solution(game: Game, start: State | None = None) -> Solution | None:
     """None if the game has more than MAX_BOARDS boards, or if its draw rules make V depend on the past."""
     if game.irreversible:
         return None
-    moves, boards = np.empty(MAX_MOVES, np.int64), np.empty((MAX_MOVES, 4), np.int64)
-    resets = np.empty(MAX_MOVES, np.bool_)
     found = [start or game.start]
     graph: dict[State, list[State]] = {found[0]: []}
     for state in found:
-        graph[state] = list(
-            map(tuple, boards[: successors(game.rules, state, moves, boards, resets)].tolist())
-        )
+        graph[state] = [after for _, after, _ in successors(game.rules, state)]
         for after in graph[state]:
             if after not in graph:
                 graph[after] = []
@@ -73,6 +69,13 @@ class PerfectPlayer:
         best = results[position.state]
         moves = [move for move in position.legal_moves() if -results[position.play(move).state] == best]
         return moves[_draw_below(stream, len(moves))], WON_VALUE * best, False
+
+    def choose_many(self, lines: States, now: Ints, stream: Stream) -> Ints:
+        """Moves for a batch of an environment's games, drawn from its stream so that its seed fixes them."""
+        positions = (
+            Position(self.game, tuple(line[at].tolist())) for line, at in zip(lines, now, strict=True)
+        )
+        return np.array([self.decide(position, stream)[0].code for position in positions], np.int64)
 
     def _results(self, state: State) -> dict[State, int]:
         solved = solution(self.game)

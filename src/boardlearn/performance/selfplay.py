@@ -39,6 +39,10 @@ class SelfPlay:
         game, key = value.game, key_for(round_.seed, "self-play")
         learner = CompiledPlayer(game, "Ṽ", Search.parse(self.search), value, self.exploration)
         opponent = learner if self.opponent is None else self.opponent
+        if len(starts) != round_.size:
+            raise ValueError(
+                f"A generator must propose round_.size boards: {round_.size}, not {len(starts)}."
+            )
         task = Task(
             game, learner, opponent, _states(game, starts), key, round_.first, features=value.features
         )
@@ -49,6 +53,14 @@ def _states(game: Game, starts: States | Sequence[Position]) -> States:
     states = (
         starts if isinstance(starts, np.ndarray) else np.array([game.state_of(start) for start in starts])
     )
-    if states.ndim != 2 or states.shape[1] != 4 or not len(states) or states.dtype.kind != "i":
+    if states.ndim != 2 or states.shape[1] != 4 or states.dtype.kind != "i":
         raise ValueError("A generator must propose positions, or an array with four integers for each board.")
-    return np.array(states, np.int64, order="C")
+    states = np.array(states, np.int64, order="C")
+    own, foes, _, colour = states.T
+    faulty = own & foes | (own | foes) & ~game.cells | colour & ~1  # kernels trust a board with their memory
+    if faulty.any():
+        raise ValueError(
+            f"A generator proposed {states[faulty != 0][0].tolist()}, which is no board of {game.name}: "
+            "each piece needs a cell of the grid to itself, and the colour is 0 or 1."
+        )
+    return states

@@ -1,10 +1,11 @@
 """Where games are played."""
 
 import functools
+import operator
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, SupportsIndex, TypeVar
 
 import numba
 
@@ -43,4 +44,6 @@ def _pool(count: int, process: int) -> ThreadPoolExecutor:
 
 def workers_for(workers: Workers | int | None) -> Workers:
     """A number means that many threads, and None one for each core."""
-    return Threads(workers) if workers is None or isinstance(workers, int) else workers
+    if workers is None:
+        return Threads()
+    return Threads(operator.index(workers)) if isinstance(workers, SupportsIndex) else workers

@@ -1,5 +1,6 @@
 """From settings to the four modules."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,13 +14,13 @@ from boardlearn.features import Features, features_for, is_built_in
 from boardlearn.generators import Generator, InitialBoard, RandomBoards, RandomOpenings, UnplayedMoves
 from boardlearn.learners import LMS, GradientDescent, NormalEquation
 from boardlearn.pdn import RecordedGames
-from boardlearn.performance.players import Search, name_of
+from boardlearn.performance.players import CompiledPlayer, Search, name_of
 from boardlearn.performance.selfplay import SelfPlay
 from boardlearn.performance.workers import Workers
 from boardlearn.schedule import Round
 from boardlearn.training.checkpoint import Checkpoint
 from boardlearn.training.loop import Modules
-from boardlearn.training.settings import PRESETS, Settings, checked, resolve
+from boardlearn.training.settings import DIGESTS, PRESETS, Settings, checked, resolve
 from boardlearn.user_code import game_for, names_code
 from boardlearn_envs import GAMES, Game, check_game, checkers
 
@@ -44,17 +45,19 @@ class Plan:
         """These rounds, with the modules set for each as the stages say."""
         for round_ in rounds:
             if self.settings.stages:
-                now, performance, learner = self.settings.after(round_.first), *self.built_in[1::2]
-                vars(performance).update(search=now.search, exploration=now.exploration)
-                vars(learner).update(eta=now.eta)
+                now, (_, performance, _, learner) = self.settings.after(round_.first), self.built_in
+                if isinstance(performance, SelfPlay):
+                    performance.search, performance.exploration = now.search, now.exploration
+                if isinstance(learner, LMS):
+                    learner.eta = now.eta
             yield round_
 
 
 def plan(game: Game | str | None, given: Mapping[str, Any], workers: Workers, *, saved: bool = False) -> Plan:
     """`given` holds settings, some of which may be objects in place of names. `saved` ones are complete."""
-    game = checkers if game is None else game_for(game)
-    if game not in GAMES.values():
+    if isinstance(game, Game) and game not in GAMES.values():  # one from a file is checked as it is loaded
         check_game(game)
+    game = checkers if game is None else game_for(game)
     own = {
         key: given[key]
         for key in [*_MODULES, "features", "opponent"]
@@ -85,13 +88,22 @@ def plan(game: Game | str | None, given: Mapping[str, Any], workers: Workers, *,
     modules = {key: own[key] for key in _MODULES if key in own}
     labelled = msgspec.structs.replace(settings, features=_label(features.name, is_built_in(features)))
     record = {"game": _label(game.name, game in GAMES.values()), **labelled.as_dict()}
-    record |= {key: _OWN + getattr(item, "__name__", type(item).__name__) for key, item in modules.items()}
+    record |= {key: _OWN + _described(key, item) for key, item in modules.items()}
     if opponent and "opponent" in own:
         record["opponent"] = _OWN + name_of(opponent)
+    if isinstance(opponent, CompiledPlayer) and opponent.value:
+        record["opponent_digest"] = hashlib.sha256(opponent.value.weights.data).hexdigest()
     if recorded:
         record["pdn_digest"] = recorded.digest
     yardstick = Yardstick(features, "2" if _searches(settings) else "greedy", settings.seed, workers)
     return Plan(features, settings, built_in._replace(**modules), built_in, yardstick, record)
+
+
+def _described(key: str, module: object) -> str:
+    """Our own classes print their settings, so a resume can hold them to those. Workers may change."""
+    if type(module).__module__.startswith("boardlearn.") and key != "performance":
+        return repr(module)
+    return str(getattr(module, "__name__", type(module).__name__))
 
 
 def _label(name: str, built_in: bool) -> str:
@@ -149,12 +161,23 @@ def resumed_plan(
     new_limits = bool(given.keys() & _LIMITS)
     merged = {key: item for key, item in saved.items() if not (new_limits and key in _LIMITS)} | given
     design = plan(merged.pop("game"), merged, workers, saved=True)
-    for key in {**saved, **design.record}.keys() - {*_LIMITS, "pdn"}:
+    for key in [key for key in saved | design.record if key not in (*_LIMITS, "pdn")]:
         was, now = saved.get(key), design.record.get(key)
         if was != now and not (was is None and key not in given):  # a later release may add settings
-            cause = "other recorded games" if key == "pdn_digest" else f"{key} = {was}, not {now}"
+            cause = DIGESTS.get(key, f"{key} = {was}, not {now}")
             raise ValueError(f"The run in {folder} was made with {cause}. Only games and seconds can change.")
-    games, before, size = design.settings.games, saved.get("games"), design.settings.round_size
+    _check_extension(design.settings, checkpoint)
+    return design
+
+
+def _check_extension(settings: Settings, checkpoint: Checkpoint) -> None:
+    """New limits must lie ahead, or the folder's weights would give way to earlier ones."""
+    saved, folder, seconds = checkpoint.settings, checkpoint.path.parent, settings.seconds
+    if seconds and seconds != saved.get("seconds") and seconds <= checkpoint.seconds:
+        raise ValueError(
+            f"The run in {folder} has learned for {checkpoint.seconds:,.2f} seconds. Ask for more in all."
+        )
+    games, before, size = settings.games, saved.get("games"), settings.round_size
     # A last, uneven round follows the checkpoint, and its games are in the saved weights.
     played = before if before and before < checkpoint.games + 2 * size else checkpoint.games
     least = max(played, checkpoint.games + size)
@@ -162,4 +185,3 @@ def resumed_plan(
         raise ValueError(
             f"The run in {folder} has played {played:,} games. Ask for at least {least:,} in all."
         )
-    return design

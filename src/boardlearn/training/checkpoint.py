@@ -58,7 +58,7 @@ class Checkpoint:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._about, self._arrays = read_archive(path, _About, FORMAT)
-        self.settings, self.games = self._about.settings, self._about.games
+        self.settings, self.games, self.seconds = self._about.settings, self._about.games, self._about.seconds
 
     def restore(self, run: Run, learner: object) -> None:
         """Puts a new run and its learner back where the old ones were."""

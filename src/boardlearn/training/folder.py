@@ -62,8 +62,6 @@ class RunFolder:
 @contextlib.contextmanager
 def claim(path: Path, *, resume: bool) -> Iterator[RunFolder]:
     """Holds a folder for one process. The system lets go of the lock if that process is killed."""
-    if resume and not path.is_dir():
-        raise ValueError(f"There is no run to resume in {path}: it is not a folder.")
     path.mkdir(parents=True, exist_ok=True)
     try:
         lock = filelock.FileLock(path / _LOCK_FILE).acquire(blocking=False)

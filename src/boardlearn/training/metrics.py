@@ -15,7 +15,7 @@ Row = dict[str, int | float | None]
 
 TRUE_ERROR = "error against V per board"
 MATCH_GAMES = 200  # against each baseline, at each point of the curve
-ERROR_GAMES = 128  # E is summed over at least this many games before each point
+ERROR_GAMES = 128  # E is summed over the rounds that hold this many games before each point
 GROWTH = 1.5  # Learning is fastest at first, so the points are evenly spaced in log(games).
 
 

@@ -62,7 +62,7 @@ def prepare(
 
 def carry_out(design: Plan, out: Path | None, resume: bool, progress: bool) -> Run:
     value, learner = Value(design.features), design.modules.learner
-    if hasattr(learner, "coef_"):  # the user's learner has learned before
+    if getattr(learner, "coef_", None) is not None:  # the user's learner has learned before
         value = value.with_weights(learner.intercept_, learner.coef_)
     run = Run(value, design.record)
     with contextlib.nullcontext() if out is None else claim(out, resume=resume) as folder:
@@ -139,4 +139,6 @@ class _Trainer:
             self.saved = time.perf_counter()
             self.folder.save_checkpoint(run, self.design.modules.learner)
             if due:
-                self.folder.save_results(run)
+                # On Windows, a file that is open in a spreadsheet cannot be replaced. A later save will do.
+                with contextlib.suppress(PermissionError):
+                    self.folder.save_results(run)

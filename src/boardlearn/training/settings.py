@@ -15,6 +15,9 @@ from msgspec import Meta
 MIN_BATCH_ROUND = 128  # refitting to fewer games forgets more than it learns
 MAX_ROUND = 100_000
 
+# Saved with the settings, so that a resume notices when a file that they name has changed.
+DIGESTS = {"pdn_digest": "other recorded games", "opponent_digest": "other weights for its opponent"}
+
 Share = Annotated[float, Meta(ge=0, le=1)]
 Rate = Annotated[float, Meta(gt=0, le=1e6)]
 
@@ -70,10 +73,10 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     lambda_: Annotated[float, Meta(ge=0, le=1, description="λ of the lambda critic.")] = 0.7
     eta: Annotated[
         Rate | None,
-        Meta(description="A rate η for the book's plain LMS rule. By default LMS picks its own steps."),
+        Meta(description="A fixed rate η for LMS. By default it picks its own steps."),
     ] = None
     coherence: Annotated[
-        bool, Meta(description="true gives each weight of LMS a rate of its own, up to η.")
+        bool, Meta(description="true or false: whether each weight of LMS has its own rate, up to η.")
     ] = False
     pdn: Annotated[
         str | None, Meta(description="A PDN file of checkers games to learn from, in place of playing.")
@@ -134,7 +137,7 @@ def checked(given: Mapping[str, object]) -> dict[str, Any]:
     known: dict[str, Any] = {}
     for spelling, setting in given.items():
         key = spelling.lower().replace("-", "_").removesuffix("_")
-        if key == "pdn_digest":  # a record of the games that were used, and no setting
+        if key in DIGESTS:
             continue
         if key not in _FIELDS:
             close = difflib.get_close_matches(key, _FIELDS, 1)
@@ -168,7 +171,7 @@ def resolve(given: Mapping[str, Any], suited: Mapping[str, object]) -> Settings:
     if "seconds" in given and "games" not in given:
         merged["games"] = None
     if (learner := merged.get("learner", "lms")) != "lms":
-        if "eta" in given or given.get("coherence"):
+        if "eta" in given or given.get("coherence") or any(stage.eta for stage in given.get("stages", ())):
             raise ValueError(f"eta and coherence set the rate of LMS. The learner {learner} needs neither.")
         if given.get("round_size", MIN_BATCH_ROUND) < MIN_BATCH_ROUND:
             raise ValueError(f"The learner {learner} needs a round_size of at least {MIN_BATCH_ROUND} games.")
@@ -177,6 +180,9 @@ def resolve(given: Mapping[str, Any], suited: Mapping[str, object]) -> Settings:
             "coherence": False,
             "round_size": max(MIN_BATCH_ROUND, merged.get("round_size", 0)),
         }
+    usual = suited.get("lambda", Settings().lambda_)  # a run's own settings.toml always gives it
+    if given.get("lambda", usual) != usual and merged.get("critic") != "lambda":
+        raise ValueError("lambda is a setting of the lambda critic. Choose that critic too.")
     if merged.get("coherence") and "eta" not in merged:
         raise ValueError("coherence needs an eta: the rate at which every weight starts.")
     if "stages" not in given:  # what the user has fixed stays fixed

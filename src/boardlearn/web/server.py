@@ -1,6 +1,7 @@
 """The page's server. It keeps no games: every request brings its own, so two tabs are two games."""
 
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -113,6 +114,7 @@ class Server(ThreadingMixIn, WSGIServer):
 
     daemon_threads = True
     request_queue_size = 64
+    allow_reuse_address = sys.platform != "win32"  # there it would let two servers share a port
 
     def __init__(self, opponent: Opponent, port: int = 0) -> None:
         api = Api(opponent)

@@ -76,8 +76,8 @@ def _after_hops(action: int, partway: int, state: State, move: int, hops: int) -
 def _between(position: Position, move: Move) -> list[State]:
     """The boards in the middle of a multiple jump."""
     boards: list[State] = []
-    while hops := position.game.hops:
-        addresses = ACTION.address(hops.action), PARTWAY.address(hops.partway)
+    addresses = position.game.hop_addresses
+    while position.game.hops:
         goes_on, board = _after_hops(*addresses, position.state, move.code, len(boards) + 1)
         if not goes_on:
             break

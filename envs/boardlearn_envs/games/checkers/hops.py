@@ -12,7 +12,7 @@ ACTIONS = 32 * 4
 
 
 @inline
-def _walk(move: int, hops: int) -> tuple[int, int, int, int]:
+def walk(move: int, hops: int) -> tuple[int, int, int, int]:
     """A capture after some hops: the bits that it left and reached, what it took, and its next direction."""
     path, left = move >> WIDTH, 0
     while path >> 2 * left >= 2 * PATH_START:
@@ -30,7 +30,7 @@ def _walk(move: int, hops: int) -> tuple[int, int, int, int]:
 @inline
 def action(state: State, move: int, hops: int) -> int:
     if move >> WIDTH:
-        _, at, _, direction = _walk(move, hops)
+        _, at, _, direction = walk(move, hops)
     else:
         at, to = lowest_bit(move & state[0]), lowest_bit(move & ~state[0])
         direction = NO_MOVE if hops else abs(to - at) - 4 + 2 * (to < at)
@@ -40,6 +40,6 @@ def action(state: State, move: int, hops: int) -> int:
 @inline
 def partway(state: State, move: int, hops: int) -> State:
     own, foes, kings, _ = state
-    start, at, taken, _ = _walk(move, hops)
+    start, at, taken, _ = walk(move, hops)
     ends = 1 << start ^ 1 << at
     return own ^ ends, foes ^ taken, kings & ~taken ^ (ends if kings >> start & 1 else 0), 1 << at

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from boardlearn_envs.bits import lowest_bit
+from boardlearn_envs.bits import lowest_bit, popcount
 from boardlearn_envs.compiler import inline, kernel
-from boardlearn_envs.games.checkers.rules import PATH_START, STEPS, WIDTH
+from boardlearn_envs.games.checkers.hops import walk
+from boardlearn_envs.games.checkers.rules import WIDTH
 from boardlearn_envs.rules import Ints, State
 
 MAX_PIECES = 12
@@ -34,18 +35,13 @@ def square_of(bit: int, colour: int) -> int:
 
 @kernel
 def _route_of(state: State, move: int) -> int:
-    own, _, _, colour = state
-    path, jumps = move >> WIDTH, 0
-    if not path:
+    own, foes, _, colour = state
+    if not move >> WIDTH:
         start, end = lowest_bit(move & own), lowest_bit(move & ~own)
         return square_of(start, colour) << _BITS | square_of(end, colour)
-    while path >> 2 * jumps >= 2 * PATH_START:
-        jumps += 1
-    at = (path >> 2 * jumps) - PATH_START
-    route = square_of(at, colour)
-    for left in range(jumps - 1, -1, -1):
-        at += 2 * STEPS[path >> 2 * left & 3]
-        route = route << _BITS | square_of(at, colour)
+    route = 0
+    for hops in range(popcount(move & foes) + 1):
+        route = route << _BITS | square_of(walk(move, hops)[1], colour)
     return route
 
 
