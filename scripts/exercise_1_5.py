@@ -26,25 +26,25 @@ class WinOrBlock:
         return [move for move in position.legal_moves() if position.play(move).outcome() == -1]
 
 
-def shares_won(features: str, games: int, seed: int) -> list[float]:
-    """In each tenth of the training games."""
+def shares_won(features: str, marks: list[int], seed: int) -> list[float]:
+    """In the training games from each of these marks to the next."""
     won = []
 
     def critic(traces: bl.Traces, value: bl.Value) -> bl.Examples:
         won.extend((traces.results == -1) & ~traces.learns[traces.ends])
         return bl.SuccessorCritic()(traces, value)
 
-    how = {"generator": "initial", "round_size": 1, "exploration": 0.02, "games": games, "seed": seed}
+    how = {"generator": "initial", "round_size": 1, "exploration": 0.02, "games": marks[-1], "seed": seed}
     bl.train(tictactoe, features=features, opponent=WinOrBlock(seed), critic=critic, **how)
-    return [float(np.mean(tenth)) for tenth in np.array_split(won, 10)]
+    return [float(np.mean(part)) for part in np.split(np.array(won), marks[:-1])]
 
 
-def main(games: int = 1000, seeds: int = 3, picture: Path = Path("exercise_1_5.png")) -> None:
+def main(games: int = 2000, seeds: int = 5, picture: Path = Path("exercise_1_5.png")) -> None:
+    marks = sorted(set(np.geomspace(min(4, games), games, 9).round().astype(int).tolist()))
     curves = {
-        name: [shares_won(name, games, seed) for seed in range(seeds)] for name in ("lines", "patterns")
+        name: [shares_won(name, marks, seed) for seed in range(seeds)] for name in ("lines", "patterns")
     }
-    x = np.linspace(games / 10, games, 10).tolist()
-    draw(picture, x, curves, xlabel="games played", ylabel="share of games won", ylim=(0, 1))
+    draw(picture, marks, curves, xscale="log", xlabel="games played", ylabel="share of games won")
 
 
 if __name__ == "__main__":
