@@ -1,3 +1,4 @@
+import random
 import threading
 from collections import Counter
 
@@ -89,6 +90,28 @@ def test_the_engine_finds_the_true_value_of_tictactoe_boards():
     for position in random_positions(tictactoe, 30):
         move, found = decide(engine, position)
         assert np.sign(found) == results[position.state] == -results[position.play(move).state]
+
+
+def test_the_engine_solves_connect_four_endings_as_brute_force_does():
+    engine, careful = (
+        bl.player("handset@300000nodes", game=connect_four),
+        bl.player("handset@2", game=connect_four),
+    )
+    rng, solved = random.Random(0), 0
+    while solved < 15:
+        position = connect_four.position("".join(rng.choices("1234567", k=4)))
+        while position.outcome() is None and len(position.moves) < 30:
+            position = position.play(careful.choose(position))
+        if position.outcome() is None:
+            results, (move, found) = solution(connect_four, position.state).results, decide(engine, position)
+            assert found == 0 if results[position.state] == 0 else found * results[position.state] > WIN / 2
+            assert -results[position.play(move).state] == results[position.state]
+            solved += 1
+
+
+def test_the_table_lets_the_engine_see_two_kings_beat_one():
+    """Kings transpose so often that without sound bounds ten times the nodes are too few."""
+    assert decide(bl.player("material@400000nodes"), checkers.position("B:WK32:BK14,K15"))[1] > WIN / 2
 
 
 def test_the_engine_outplays_four_plies_with_the_same_weights():
