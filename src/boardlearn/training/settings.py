@@ -119,12 +119,15 @@ PRESETS: dict[str, dict[str, Any]] = {
         "eta": 0.03,
         "coherence": True,
         "round_size": 256,
-        "games": 600_000,
+        "games": 860_000,
         # Many quick games teach the common patterns; then fewer, better ones refine them.
         "stages": [
             {"after": 100_000, "search": "300nodes", "eta": 0.06},
             {"after": 400_000, "search": "1000nodes"},
             {"after": 520_000, "eta": 0.03},
+            # The engine wins endings with little help from Ṽ. Bare alpha-beta must be shown the way.
+            {"after": 600_000, "search": 4},
+            {"after": 720_000, "search": 2, "eta": 0.008},
         ],
     },
 }
