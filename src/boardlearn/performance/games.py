@@ -162,10 +162,11 @@ def _play(
             record.quiet[now] = condition != FORCED
             if condition < PLAYING or now - record.offsets[game] == max_plies:
                 break
-            agent = agents[(state[3] ^ (first + game)) & 1]
-            move, record.values[now], record.explored[now] = decide(
-                rules, agent, states[since : now + 1], stream
-            )
+            line = states[since : now + 1]
+            if (state[3] ^ (first + game)) & 1:  # indexing the pair by a variable would copy both
+                move, record.values[now], record.explored[now] = decide(rules, agents[1], line, stream)
+            else:
+                move, record.values[now], record.explored[now] = decide(rules, agents[0], line, stream)
             record.moves[now] = move
             now += 1
             since = now if irreversible(rules, state, move) else since
