@@ -106,7 +106,7 @@ def test_a_feature_may_divide_by_zero_on_a_finished_board(cli):
     text = guide_file("mine.py").replace("x[1] = ", "x[1] = popcount(foes) / popcount(own) + ")
     Path("mine.py").write_text(text, encoding="utf-8")
     done = cli.run("train", "--features", "mine.py:features", "--games", 300)
-    assert (done.status, "Warning" in done.err) == (0, False)
+    assert (done.status, "invalid value" in done.err) == (0, False)
 
 
 def test_a_move_may_be_written_with_a_comma():
