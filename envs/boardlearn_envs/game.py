@@ -91,10 +91,7 @@ class Game:
         if not 0 <= depth <= MAX_PERFT_DEPTH:
             raise ValueError(f"The depth of perft must be from 0 to {MAX_PERFT_DEPTH}, not {depth}.")
         state = self.start if position is None else self.state_of(position)
-        counter = (
-            kernels.reply_counter(self.legal_moves, self.play, self.count_moves) if self.count_moves else 0
-        )
-        return kernels.perft(self.rules, counter, state, operator.index(depth)) if depth else 1
+        return kernels.perft(self.rules, self._reply_counter, state, operator.index(depth)) if depth else 1
 
     def random_games(self, games: int, seed: int = 0) -> int:
         """Plays games of uniformly random moves, on one thread. Returns the number of plies played."""
@@ -144,6 +141,14 @@ class Game:
             linkable(self.play, kernels.PLAY.signature),
             linkable(self.status, kernels.STATUS.signature),
         )
+
+    @cached_property
+    def _reply_counter(self) -> int:
+        if not self.count_moves:
+            return 0
+        legal_moves, play, _ = self.linkable
+        count_moves = linkable(self.count_moves, kernels.COUNT_MOVES.signature)
+        return kernels.reply_counter(legal_moves, play, count_moves)
 
     def __repr__(self) -> str:
         return f"<Game {self.name}>"

@@ -1,6 +1,5 @@
 """Any game's rules as compiled code sees them, and the kernels that need nothing else."""
 
-import functools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ from numba import boolean, int64
 from numpy.typing import NDArray
 
 from boardlearn_envs.bits import shift_down
-from boardlearn_envs.compiler import Interface, inline, kernel, linkable, recursive, stack_array
+from boardlearn_envs.compiler import Interface, inline, kernel, recursive, stack_array
 from boardlearn_envs.randomness import Stream, below, new_stream, restart, scramble
 
 State = tuple[int, int, int, int]
@@ -175,15 +174,12 @@ def random_games(rules: Rules, line: States, games: int, key: int) -> int:
     return plies
 
 
-@functools.cache
 def reply_counter(
     legal_moves: Callable[[State, Ints], int],
     play: Callable[[State, int], State],
     count_moves: Callable[[State], int],
 ) -> int:
-    """The address of perft's last two plies, with the game's functions compiled into them."""
-    legal_moves, play = linkable(legal_moves, LEGAL_MOVES.signature), linkable(play, PLAY.signature)
-    count_moves = linkable(count_moves, COUNT_MOVES.signature)
+    """The address of perft's last two plies, with these linkable functions compiled into them."""
 
     def count_replies(state: State) -> int:
         moves, total = move_buffer(), 0

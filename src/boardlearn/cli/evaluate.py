@@ -69,7 +69,7 @@ def evaluate(
     from boardlearn.arena import roster
     from boardlearn.arena.baselines import ladder
     from boardlearn.arena.matches import check_length, match
-    from boardlearn.pdn import write_match
+    from boardlearn.pdn.writer import require_checkers, write_match
     from boardlearn.performance.players import name_of
     from boardlearn.traces import Traces
     from boardlearn.user_code import game_for
@@ -81,7 +81,9 @@ def evaluate(
         played = roster.game_of([player, *(against or [])], features) if game is None else game_for(game)
         names = player, *(against or ladder(played, features))
         first, *opponents = (roster.player(name, game=played, features=features, seed=seed) for name in names)
-        record = stack.enter_context(_new_pdn(pdn, played.name)) if pdn else None
+        if pdn:
+            require_checkers(played)
+        record = stack.enter_context(_new_pdn(pdn)) if pdn else None
         for opponent in opponents:
             with tqdm(desc=name_of(opponent), total=games, unit=" games", leave=False, delay=1) as bar:
 
@@ -109,9 +111,7 @@ def evaluate(
 
 
 @contextmanager
-def _new_pdn(path: Path, game: str) -> Iterator[TextIO]:
-    if game != "checkers":
-        raise ValueError(f"PDN records checkers, not {game}.")
+def _new_pdn(path: Path) -> Iterator[TextIO]:
     try:
         file = path.open("x", encoding="utf-8")
     except FileExistsError:

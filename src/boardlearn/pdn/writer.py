@@ -23,7 +23,7 @@ def write_game(end: Position, tags: Mapping[str, str], result: int | None = None
 
     `result` is +1, 0 or −1 for the side to move there, and by default what the board says.
     """
-    _require_checkers(end.game)
+    require_checkers(end.game)
     if result not in _RESULTS:
         raise ValueError(f"A result is +1, 0 or −1 for the side to move, not {result!r}.")
     moves = [move.text for move in end.moves]
@@ -32,7 +32,7 @@ def write_game(end: Position, tags: Mapping[str, str], result: int | None = None
 
 def write_match(traces: Traces, player: str, opponent: str, first: int) -> str:
     """A batch of a match's games, of which `first` came before. `player` has Black in games 0, 2, 4…"""
-    _require_checkers(traces.game)
+    require_checkers(traces.game)
     states, codes = [tuple(state) for state in traces.states.tolist()], traces.moves.tolist()
     games = []
     for number, (begin, end, result) in enumerate(
@@ -67,7 +67,7 @@ def _openings(plies: int) -> dict[State, Position]:
     return {position.state: position for position in after}
 
 
-def _require_checkers(game: Game) -> None:
+def require_checkers(game: Game) -> None:
     if game.name != checkers.name:
         raise ValueError(f"PDN records checkers, not {game.name}.")
 
