@@ -66,7 +66,7 @@ def toy(tmp_path):
     (tmp_path / "boardlearn/__init__.py").touch()
     (tmp_path / "boardlearn/inner.py").write_text("ANSWER = 1\n")
     (tmp_path / "boardlearn/outer.py").write_text(
-        "from boardlearn.inner import ANSWER\nfrom boardlearn_envs.compiler import kernel\n"
+        "from boardlearn.inner import ANSWER\nfrom boardlearn_envs.jit import kernel\n"
         "@kernel\ndef answer():\n    return ANSWER\n"
     )
 

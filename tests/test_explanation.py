@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import boardlearn as bl
-from boardlearn.explanation import MAX_TERMS, explain
-from boardlearn.features import built_in_features
+from boardlearn.analysis.explanation import MAX_TERMS, explain
+from boardlearn.value.catalogue import built_in_features
 from boardlearn_envs import GAMES, checkers, connect_four, tictactoe
 
 FEATURES = [features for game in GAMES.values() for features in built_in_features(game)]

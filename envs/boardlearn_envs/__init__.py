@@ -2,14 +2,14 @@
 
 import gymnasium
 
-from boardlearn_envs.bits import lowest_bit, popcount
-from boardlearn_envs.compiler import CompileError
+from boardlearn_envs.adapters.gym import BoardEnv, BoardVectorEnv
 from boardlearn_envs.conformance import ConformanceError, check_game
-from boardlearn_envs.game import Game, Hops
+from boardlearn_envs.game import Dice, Game, Hops
 from boardlearn_envs.games.checkers import checkers
 from boardlearn_envs.games.connect_four import connect_four
 from boardlearn_envs.games.tictactoe import tictactoe
-from boardlearn_envs.gym import BoardEnv, BoardVectorEnv
+from boardlearn_envs.jit import CompileError, UserCodeError
+from boardlearn_envs.jit.bits import lowest_bit, popcount
 from boardlearn_envs.position import IllegalMoveError, InvalidPositionError, Move, Position
 from boardlearn_envs.rules import DRAWN, FORCED, LOST, PLAYING, WON
 
@@ -18,8 +18,8 @@ GAMES = {game.name: game for game in (checkers, tictactoe, connect_four)}
 for _name, _game in {"Checkers": checkers, "TicTacToe": tictactoe, "ConnectFour": connect_four}.items():
     gymnasium.register(
         f"boardlearn/{_name}-v0",
-        entry_point="boardlearn_envs.gym:BoardEnv",
-        vector_entry_point="boardlearn_envs.gym:BoardVectorEnv",
+        entry_point="boardlearn_envs.adapters.gym:BoardEnv",
+        vector_entry_point="boardlearn_envs.adapters.gym:BoardVectorEnv",
         kwargs={"game": _game.name},
     )
 
@@ -34,12 +34,14 @@ __all__ = [
     "BoardVectorEnv",
     "CompileError",
     "ConformanceError",
+    "Dice",
     "Game",
     "Hops",
     "IllegalMoveError",
     "InvalidPositionError",
     "Move",
     "Position",
+    "UserCodeError",
     "check_game",
     "checkers",
     "connect_four",

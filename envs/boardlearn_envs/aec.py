@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 
+from boardlearn_envs.adapters.batch import CUT_SHORT, FORFEITED, Bytes, Table
+from boardlearn_envs.adapters.episodes import Illegal, raises
 from boardlearn_envs.drawing import RENDERERS, Frame, checked_render_mode
-from boardlearn_envs.duels import Illegal, raises
 from boardlearn_envs.game import Game
 from boardlearn_envs.position import Move, Position
 from boardlearn_envs.rules import MAX_PLIES, NO_MOVE
-from boardlearn_envs.table import CUT_SHORT, FORFEITED, Bytes, Table
 
 try:
     from pettingzoo import AECEnv

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boardlearn_envs.compiler import CompileError
 from boardlearn_envs.game import Game
+from boardlearn_envs.jit import CompileError, UserCodeError
 from boardlearn_envs.position import Position
-from boardlearn_envs.rules import FORCED, LOST, MAX_MOVES, MAX_PLIES, PLAYING, statuses
+from boardlearn_envs.rules import FORCED, MAX_PLIES, PLAYING, statuses
 
 
 class ConformanceError(ValueError):
@@ -49,12 +49,8 @@ def _fault(position: Position, cause: str) -> ConformanceError:
 def _check(position: Position) -> None:
     try:
         fault = next(_board_faults(position), None)
-    except CompileError:
+    except (CompileError, UserCodeError):
         raise
-    except IndexError:
-        fault = (
-            f"one of its functions went past the end of an array. A board can have at most {MAX_MOVES} moves"
-        )
     except (ArithmeticError, ValueError) as error:
         fault = f"{type(error).__name__}: {str(error).removesuffix('.')}"
     if fault:
@@ -70,7 +66,7 @@ def _board_faults(position: Position) -> Iterator[str]:
     conditions = np.empty(1, np.int64)
     statuses(game.rules, np.array([position.state]), conditions)
     condition, moves = conditions[0], position.legal_moves()
-    if not LOST <= condition <= FORCED:
+    if abs(condition) > game.most_points and condition not in (PLAYING, FORCED):
         yield f"status() gave {condition}, which is none of LOST, DRAWN, WON, PLAYING and FORCED"
     if moves and condition < PLAYING:
         yield "status() says that the game is over, so legal_moves() must return 0"

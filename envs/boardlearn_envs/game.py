@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boardlearn_envs import rules as kernels
-from boardlearn_envs.compiler import linkable
+from boardlearn_envs.jit import Interface, UserCodeError, inline, is_ours, linkable
+from boardlearn_envs.jit.bits import signed
 from boardlearn_envs.position import Position, read_position
 from boardlearn_envs.randomness import key_for
-from boardlearn_envs.rules import MAX_PLIES, Ints, Rules, State
+from boardlearn_envs.rules import MAX_MOVES, MAX_PLIES, PLAYING, Floats, Ints, Rules, State
 
 MAX_PERFT_DEPTH = 64
 
@@ -24,6 +25,17 @@ class Hops(NamedTuple):
     """`action(state, move, hops)`: the action that follows that many, or −1 if the move is complete."""
     partway: Callable[[State, int, int], State]
     """The board after that many actions, with the moving piece in place of the colour."""
+
+
+class Dice(NamedTuple):
+    """For a game with chance, which may come before any move."""
+
+    names: Sequence[str]
+    """Each roll as it is written. A roll's number is its place here."""
+    chances: Callable[[State, Floats], int]
+    """Writes each roll's probability and returns their number: 0 if the board waits for no roll."""
+    roll: Callable[[State, int], State]
+    """The state after the roll with this number. The same side is still to move."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -41,7 +53,13 @@ class Game:
     play: Callable[[State, int], State]
     """The state after a move, as the next mover sees it."""
     status: Callable[[State], int]
-    """LOST, DRAWN or WON for the side to move; else PLAYING, or FORCED where a search must go on."""
+    """PLAYING, or FORCED where a search must go on. Once the game is over, the points of the side to move:
+    LOST, DRAWN and WON are −1, 0 and 1."""
+    most_moves: int = 256
+    """The most legal moves that a board can have."""
+    most_points: int = 1
+    """The most that a game can be won by."""
+    dice: Dice | None = None
     actions: int
     """The size of an environment's action space. Unless the game has `hops`, a move is its action."""
     grid: Sequence[Sequence[int | None]]
@@ -80,7 +98,11 @@ class Game:
             raise ValueError(f"{self.name} needs both irreversible() and a draw rule, or neither.")
         if bool(self.read_state) != bool(self.write_state):
             raise ValueError(f"{self.name} needs both read_state() and write_state(), or neither.")
-        object.__setattr__(self, "start", tuple(map(_as_word, self.start)))
+        if not (1 <= self.most_moves <= MAX_MOVES and 1 <= self.most_points < PLAYING):
+            raise ValueError(
+                f"{self.name} needs most_moves from 1 to {MAX_MOVES:,} and most_points from 1 to {PLAYING - 1}."
+            )
+        object.__setattr__(self, "start", tuple(map(signed, self.start)))
 
     def position(self, text: str | None = None) -> Position:
         """The initial position, or the one that `text` describes."""
@@ -111,44 +133,76 @@ class Game:
     @cached_property
     def rules(self) -> Rules:
         """The game as kernels take it. Compiles it, the first time."""
+        legal_moves, play, status = self.linkable
+        dice = self.dice
         return Rules(
-            kernels.LEGAL_MOVES.address(self.legal_moves),
-            kernels.PLAY.address(self.play),
-            kernels.STATUS.address(self.status),
-            kernels.IRREVERSIBLE.address(self.irreversible) if self.irreversible else 0,
+            kernels.LEGAL_MOVES.address(legal_moves),
+            kernels.PLAY.address(play),
+            kernels.STATUS.address(status),
+            self._address(self.irreversible, kernels.IRREVERSIBLE),
+            self._address(dice.chances if dice else None, kernels.CHANCES),
+            self._address(dice.roll if dice else None, kernels.ROLL),
             self.repetitions,
             self.reversible_plies,
+            self.most_moves,
+            self.most_points,
         )
+
+    def describe(self, state: State) -> str:
+        """A board in an error message. It calls none of the rules, since they may be at fault."""
+        text = self.write_state(state) if self.write_state else f"the state {state}"
+        return f"{text}\n{Position(self, state).diagram()}"
+
+    def _address(self, function: Callable[..., Any] | None, interface: Interface) -> int:
+        return interface.address(linkable(function, interface, self.describe)) if function else 0
 
     @cached_property
     def cells(self) -> int:
         """A word with a bit for each cell of the grid."""
-        return _as_word(sum(1 << bit for row in self.grid for bit in row if bit is not None))
+        return signed(sum(1 << bit for row in self.grid for bit in row if bit is not None))
 
     @cached_property
     def hop_addresses(self) -> tuple[int, int]:
         """Those of `hops`, or zeros."""
-        hops = self.hops
-        return (
-            (kernels.ACTION.address(hops.action), kernels.PARTWAY.address(hops.partway)) if hops else (0, 0)
-        )
+        action, partway = self.hops or (None, None)
+        return self._address(action, kernels.ACTION), self._address(partway, kernels.PARTWAY)
 
-    @property
+    @cached_property
     def linkable(self) -> tuple[Any, Any, Any]:
         """`legal_moves`, `play` and `status`, for a kernel that is worth compiling anew for each game."""
-        return (
-            linkable(self.legal_moves, kernels.LEGAL_MOVES.signature),
-            linkable(self.play, kernels.PLAY.signature),
-            linkable(self.status, kernels.STATUS.signature),
-        )
+        legal_moves = linkable(self.legal_moves, kernels.LEGAL_MOVES, self.describe)
+        status = linkable(self.status, kernels.STATUS, self.describe)
+        if not (is_ours(legal_moves) and is_ours(status)):
+            legal_moves = self._counting_checked(legal_moves, status)
+        return legal_moves, linkable(self.play, kernels.PLAY, self.describe), status
+
+    def _counting_checked(self, legal_moves: Any, status: Any) -> Any:
+        """Kernels trust the number of moves with their memory, so a user's is checked on every board."""
+
+        def refuse(state: State, count: int) -> State:
+            if count:
+                cause = f"must return the number of moves that it wrote, up to {self.most_moves}, not {count}"
+            else:
+                cause = "finds no move, so status() must say LOST, DRAWN or WON. A pass must be a move"
+            raise UserCodeError.of(self.legal_moves, self.describe(state), cause)
+
+        refusal = kernels.PLAY.link(refuse)
+
+        def checked(state: State, moves: Ints) -> int:
+            count: int = legal_moves(state, moves)
+            if not 0 <= count <= len(moves) or (count == 0 and status(state) >= PLAYING):
+                refusal(state, count)
+            return count
+
+        return inline(checked)
 
     @cached_property
     def _reply_counter(self) -> int:
         if not self.count_moves:
             return 0
         legal_moves, play, _ = self.linkable
-        count_moves = linkable(self.count_moves, kernels.COUNT_MOVES.signature)
-        return kernels.reply_counter(legal_moves, play, count_moves)
+        count_moves = linkable(self.count_moves, kernels.COUNT_MOVES, self.describe)
+        return kernels.reply_counter(legal_moves, play, count_moves, self.most_moves)
 
     def __repr__(self) -> str:
         return f"<Game {self.name}>"
@@ -164,10 +218,6 @@ class Game:
 
         # A built-in game travels by name, so that the other side uses its own cached kernels.
         return (built_in, (self.name,)) if GAMES.get(self.name) is self else super().__reduce_ex__(protocol)
-
-
-def _as_word(bits: int) -> int:
-    return (int(bits) + 2**63) % 2**64 - 2**63
 
 
 def built_in(name: str) -> Game:

@@ -11,8 +11,8 @@ import numpy as np
 from numba import int64
 from numpy.typing import NDArray
 
-from boardlearn_envs.bits import as_word, shift_down
-from boardlearn_envs.compiler import inline, stack_array
+from boardlearn_envs.jit import inline, stack_array
+from boardlearn_envs.jit.bits import as_word, shift_down
 
 Stream = NDArray[np.int64]  # one word
 
@@ -55,9 +55,10 @@ def _draw(stream: Stream) -> int:
 
 @inline
 def below(stream: Stream, limit: int) -> int:
-    return _draw(stream) * limit >> 32
+    return (_draw(stream) * limit) >> 32
 
 
 @inline
-def chance(stream: Stream, probability: float) -> bool:
-    return _draw(stream) < probability * 2.0**32
+def uniform(stream: Stream) -> float:
+    """From 0 up to 1."""
+    return _draw(stream) / 2.0**32

@@ -5,24 +5,26 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba import boolean, int64
+from numba import boolean, float64, int64
 from numpy.typing import NDArray
 
-from boardlearn_envs.bits import shift_down
-from boardlearn_envs.compiler import Interface, inline, kernel, recursive, stack_array
-from boardlearn_envs.randomness import Stream, below, new_stream, restart, scramble
+from boardlearn_envs.jit import Interface, inline, kernel, recursive, stack_array, stack_space
+from boardlearn_envs.jit.bits import shift_down
+from boardlearn_envs.randomness import Stream, below, new_stream, restart, scramble, uniform
 
 State = tuple[int, int, int, int]
-"""A board as its mover sees it: own pieces, opposing pieces, a word for the game's use, and the colour."""
+"""A board as its mover sees it. The last word is the mover's colour, 0 or 1, and the rest are the game's own."""
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 States = NDArray[np.int64]  # a row of four words for each board
 
-# A board's status. The first three end the game, and are its result for the side to move.
-LOST, DRAWN, WON, PLAYING, FORCED = -1, 0, 1, 2, 3
-NO_MOVE = -1
-MAX_MOVES = 256  # on one board
+# A board's status. Any number below PLAYING ends the game, and is its result in points for the side to move.
+LOST, DRAWN, WON, PLAYING, FORCED = -1, 0, 1, 1000, 1001
+NO_MOVE = NO_ROLL = -1
+MOVE_BITS = 12  # of a move's index in its board's list
+MAX_MOVES = 1 << MOVE_BITS
+MAX_ROLLS = 256
 MAX_PLIES = 1000  # in one game, which is then cut short
 TALLY_BITS = 9
 
@@ -31,50 +33,64 @@ LEGAL_MOVES = Interface(int64, STATE, int64[::1])
 PLAY = Interface(STATE, STATE, int64)
 STATUS = Interface(int64, STATE)
 IRREVERSIBLE = Interface(boolean, STATE, int64)
+CHANCES = Interface(int64, STATE, float64[::1])
+ROLL = Interface(STATE, STATE, int64)
 COUNT_MOVES = Interface(int64, STATE)
 ACTION = Interface(int64, STATE, int64, int64)
 PARTWAY = Interface(STATE, STATE, int64, int64)
 _legal_moves, _play, _status = LEGAL_MOVES.call, PLAY.call, STATUS.call
 _irreversible, _count_replies = IRREVERSIBLE.call, COUNT_MOVES.call
+_chances, _roll = CHANCES.call, ROLL.call
 
-move_buffer = stack_array(int64, MAX_MOVES + 8)  # with room to pad the moves to a whole vector
+move_buffer = stack_space(int64)
+"""`move_buffer(rules.most_moves)`: room for a board's moves, until the caller returns."""
+chance_buffer = stack_array(float64, MAX_ROLLS)
 
 
 class Rules(NamedTuple):
-    """The addresses of a game's functions, and its draw rules. Zero means that it has none."""
+    """A game as kernels take it: the addresses of its functions, and its numbers. Zero means that it has none."""
 
     legal_moves: int
     play: int
     status: int
     irreversible: int
+    chances: int
+    roll: int
     repetitions: int
     reversible_plies: int
-
-
-@inline
-def _in_range(count: int) -> int:
-    if not 0 <= count <= MAX_MOVES:
-        raise ValueError("The game's legal_moves() must return the number of moves that it wrote.")
-    return count
-
-
-@inline
-def some_moves(count: int) -> int:
-    """Checks the number of moves in a game that is known to go on."""
-    if _in_range(count) == 0:
-        raise ValueError("The game's legal_moves() found no move on a board that its status() calls PLAYING.")
-    return count
+    most_moves: int
+    most_points: int
 
 
 @inline
 def legal_moves(rules: Rules, state: State, moves: Ints) -> int:
-    return _in_range(_legal_moves(rules.legal_moves, (state, moves)))
+    """Writes the moves and gives their number. In a game with dice, they must have been rolled."""
+    count: int = _legal_moves(rules.legal_moves, (state, moves))
+    return count
 
 
 @inline
-def choices(rules: Rules, state: State, moves: Ints) -> int:
-    """The legal moves of a game that is known to go on."""
-    return some_moves(_legal_moves(rules.legal_moves, (state, moves)))
+def chances(rules: Rules, state: State, probabilities: Floats) -> int:
+    """Writes each roll's probability and gives their number, which is 0 if the board waits for no roll."""
+    return _chances(rules.chances, (state, probabilities)) if rules.chances else 0
+
+
+@inline
+def roll(rules: Rules, state: State, number: int) -> State:
+    """The board after the roll with this number, which may be NO_ROLL."""
+    return state if number == NO_ROLL else _roll(rules.roll, (state, number))
+
+
+@inline
+def draw_roll(rules: Rules, state: State, stream: Stream) -> int:
+    """A roll's number, drawn by its chance, or NO_ROLL if the board waits for none."""
+    probabilities = chance_buffer()
+    count, drawn = chances(rules, state, probabilities), NO_ROLL
+    left = uniform(stream) if count else 0.0
+    for number in range(count):
+        if left >= 0 and probabilities[number] > 0:
+            drawn, left = number, left - probabilities[number]
+    return drawn
 
 
 @inline
@@ -126,11 +142,11 @@ def is_drawn(rules: Rules, line: States, since: int, now: int, at_most: int) -> 
         return True
     if rules.repetitions == 0 or min(at_most, (now - since) // 2 + 1) < rules.repetitions:
         return False
-    own, foes, more, _ = load(line, now)
+    a, b, c, _ = load(line, now)
     occurrences = 1
     for back in range(1, (now - since) // 2 + 1):
         row = np.uint64(now - 2 * back)
-        occurrences += (line[row, 0] ^ own | line[row, 1] ^ foes | line[row, 2] ^ more) == 0
+        occurrences += ((line[row, 0] ^ a) | (line[row, 1] ^ b) | (line[row, 2] ^ c)) == 0
     return occurrences >= rules.repetitions
 
 
@@ -143,16 +159,17 @@ def status_after(rules: Rules, line: States, since: int, now: int, at_most: int 
 
 @inline
 def random_move(rules: Rules, state: State, stream: Stream) -> int:
-    moves = move_buffer()
-    move: int = moves[below(stream, choices(rules, state, moves))]
+    moves = move_buffer(rules.most_moves)
+    move: int = moves[below(stream, legal_moves(rules, state, moves))]
     return move
 
 
 @inline
 def play_out(rules: Rules, line: States, stream: Stream) -> tuple[int, int]:
     """Plays at random from `line[0]`. Gives the number of plies, and the result for the side that began."""
-    moves, state, since, ply = move_buffer(), load(line, 0), 0, 0
+    moves, state, since, ply = move_buffer(rules.most_moves), load(line, 0), 0, 0
     while True:
+        state = roll(rules, state, draw_roll(rules, state, stream))
         count = legal_moves(rules, state, moves)
         if count == 0:
             return ply, status(rules, state) * (-1 if ply % 2 else 1)
@@ -178,11 +195,12 @@ def reply_counter(
     legal_moves: Callable[[State, Ints], int],
     play: Callable[[State, int], State],
     count_moves: Callable[[State], int],
+    most_moves: int,
 ) -> int:
     """The address of perft's last two plies, with these linkable functions compiled into them."""
 
     def count_replies(state: State) -> int:
-        moves, total = move_buffer(), 0
+        moves, total = move_buffer(most_moves), 0
         for i in range(legal_moves(state, moves)):
             total += count_moves(play(state, moves[i]))
         return total
@@ -195,7 +213,7 @@ def _leaves(rules: Rules, counter: int, state: State, depth: int) -> int:
     if depth == 2 and counter:
         replies: int = _count_replies(counter, (state,))
         return replies
-    moves = move_buffer()
+    moves = move_buffer(rules.most_moves)
     count = legal_moves(rules, state, moves)
     if depth == 1:
         return count
@@ -213,8 +231,8 @@ def perft(rules: Rules, counter: int, state: State, depth: int) -> int:
 
 def successors(rules: Rules, state: State) -> Iterator[tuple[int, State, bool]]:
     """Each move, the board that it leads to, and whether it is irreversible."""
-    moves, boards = np.empty(MAX_MOVES, np.int64), np.empty((MAX_MOVES, 4), np.int64)
-    resets = np.empty(MAX_MOVES, np.bool_)
+    moves, boards = np.empty(rules.most_moves, np.int64), np.empty((rules.most_moves, 4), np.int64)
+    resets = np.empty(rules.most_moves, np.bool_)
     n = _successors(rules, state, moves, boards, resets)
     return zip(moves[:n].tolist(), map(tuple, boards[:n].tolist()), resets[:n].tolist(), strict=True)
 
@@ -229,11 +247,11 @@ def _successors(rules: Rules, state: State, moves: Ints, boards: States, resets:
 
 
 @kernel
-def replay(rules: Rules, states: States, moves: Ints) -> None:
+def replay(rules: Rules, states: States, rolls: Ints, moves: Ints) -> None:
     """Fills in each board that follows a move."""
     for row in range(len(states) - 1):
         if moves[row] != NO_MOVE:
-            store(states, row + 1, play(rules, load(states, row), moves[row]))
+            store(states, row + 1, play(rules, roll(rules, load(states, row), rolls[row]), moves[row]))
 
 
 @kernel

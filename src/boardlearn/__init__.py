@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from boardlearn.analysis.explanation import Explanation as Explanation
+    from boardlearn.analysis.explanation import explain as explain
     from boardlearn.arena.matches import Match as Match
     from boardlearn.arena.matches import match as match
     from boardlearn.arena.roster import player as player
@@ -12,10 +14,6 @@ if TYPE_CHECKING:
     from boardlearn.critics import LambdaCritic as LambdaCritic
     from boardlearn.critics import OutcomeCritic as OutcomeCritic
     from boardlearn.critics import SuccessorCritic as SuccessorCritic
-    from boardlearn.explanation import Explanation as Explanation
-    from boardlearn.explanation import explain as explain
-    from boardlearn.features import Features as Features
-    from boardlearn.features import features_for as features_for
     from boardlearn.generators import InitialBoard as InitialBoard
     from boardlearn.generators import RandomBoards as RandomBoards
     from boardlearn.generators import RandomOpenings as RandomOpenings
@@ -25,39 +23,41 @@ if TYPE_CHECKING:
     from boardlearn.learners import DivergenceError as DivergenceError
     from boardlearn.learners import GradientDescent as GradientDescent
     from boardlearn.learners import NormalEquation as NormalEquation
-    from boardlearn.performance.cluster import Cluster as Cluster
-    from boardlearn.performance.selfplay import SelfPlay as SelfPlay
-    from boardlearn.recording import RecordTraces as RecordTraces
-    from boardlearn.recording import RecordVectorTraces as RecordVectorTraces
+    from boardlearn.performance import SelfPlay as SelfPlay
+    from boardlearn.play.cluster import Cluster as Cluster
+    from boardlearn.play.recording import RecordTraces as RecordTraces
+    from boardlearn.play.recording import RecordVectorTraces as RecordVectorTraces
     from boardlearn.schedule import Round as Round
     from boardlearn.schedule import rounds as rounds
+    from boardlearn.storage.weights import load as load
+    from boardlearn.storage.weights import save as save
     from boardlearn.traces import Trace as Trace
     from boardlearn.traces import Traces as Traces
     from boardlearn.training.checkpoint import Run as Run
     from boardlearn.training.run import Interrupted as Interrupted
     from boardlearn.training.run import train as train
-    from boardlearn.value import Value as Value
-    from boardlearn.weights import load as load
-    from boardlearn.weights import save as save
+    from boardlearn.value.catalogue import Features as Features
+    from boardlearn.value.catalogue import features_for as features_for
+    from boardlearn.value.function import Value as Value
 
 # Names load on first use, so that the learners, chapter 2 and `--help` never wait for a game.
 _HOMES = {
     "arena.matches": ["Match", "match"],
     "arena.roster": ["player"],
     "critics": ["Example", "Examples", "LambdaCritic", "OutcomeCritic", "SuccessorCritic"],
-    "explanation": ["Explanation", "explain"],
-    "features": ["Features", "features_for"],
+    "analysis.explanation": ["Explanation", "explain"],
+    "value.catalogue": ["Features", "features_for"],
     "generators": ["InitialBoard", "RandomBoards", "RandomOpenings", "UnplayedMoves"],
     "learners": ["LMS", "ConvergenceWarning", "DivergenceError", "GradientDescent", "NormalEquation"],
-    "performance.cluster": ["Cluster"],
-    "performance.selfplay": ["SelfPlay"],
-    "recording": ["RecordTraces", "RecordVectorTraces"],
+    "play.cluster": ["Cluster"],
+    "performance": ["SelfPlay"],
+    "play.recording": ["RecordTraces", "RecordVectorTraces"],
     "schedule": ["Round", "rounds"],
     "traces": ["Trace", "Traces"],
     "training.run": ["Interrupted", "train"],
     "training.checkpoint": ["Run"],
-    "value": ["Value"],
-    "weights": ["load", "save"],
+    "value.function": ["Value"],
+    "storage.weights": ["load", "save"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 

@@ -6,11 +6,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from boardlearn.features.base import Rows
 from boardlearn.traces import Traces
-from boardlearn.value import WON_VALUE, Value
+from boardlearn.value.features import Rows
+from boardlearn.value.function import WON_VALUE, Value
 from boardlearn_envs import Position
-from boardlearn_envs.compiler import kernel
+from boardlearn_envs.jit import kernel
 from boardlearn_envs.rules import Bools, Floats, Ints
 
 

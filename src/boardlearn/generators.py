@@ -6,13 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from boardlearn.performance.games import Task, play_games
-from boardlearn.performance.players import random_player
+from boardlearn.play.players import random_player
+from boardlearn.play.runner import Task, play_games
 from boardlearn.schedule import Round
 from boardlearn.traces import Traces
-from boardlearn.value import Value
+from boardlearn.value.function import Value
 from boardlearn_envs import Game, Position
-from boardlearn_envs.compiler import kernel
+from boardlearn_envs.jit import kernel
 from boardlearn_envs.randomness import below, key_for, new_stream, restart
 from boardlearn_envs.rules import (
     MAX_PLIES,
@@ -100,7 +100,7 @@ def _random_games(game: Game, plies: int, round_: Round) -> Traces:
 
 @kernel
 def _deviate(rules: Rules, boards: States, played: Ints, key: int, starts: States) -> None:
-    moves, stream = move_buffer(), new_stream()
+    moves, stream = move_buffer(rules.most_moves), new_stream()
     restart(stream, key, 0)
     for row in range(len(boards)):
         board, found = load(boards, row), 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boardlearn.features.base import Features, Rows, stack
+from boardlearn.value.features import Features, Rows, stack
 from boardlearn_envs import Game, Position
 from boardlearn_envs.rules import FORCED, NO_MOVE, Bools, Floats, Ints, State, States, replay, statuses
 
@@ -72,7 +72,7 @@ class Traces:
         codes = np.array([code for played in moves for code in (*played, NO_MOVE)], np.int64)
         states, conditions = np.empty((len(codes), 4), np.int64), np.empty(len(codes), np.int64)
         states[offsets[:-1]] = np.reshape(starts, (-1, 4))
-        replay(game.rules, states, codes)
+        replay(game.rules, states, np.full(len(codes), -1), codes)
         statuses(game.rules, states, conditions)
         return cls(
             game,

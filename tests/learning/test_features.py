@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.features import built_in_features
+from boardlearn.value.catalogue import built_in_features
 from boardlearn_envs import checkers, connect_four, tictactoe
 from support import ALL_GAMES, random_positions
 

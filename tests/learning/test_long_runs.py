@@ -10,9 +10,9 @@ import pytest
 from sklearn.linear_model import SGDRegressor
 
 import boardlearn as bl
-from boardlearn.archive import VERSION
-from boardlearn.features import built_in_features
+from boardlearn.storage.archive import VERSION
 from boardlearn.training import run as training
+from boardlearn.value.catalogue import built_in_features
 from boardlearn_envs import checkers, tictactoe
 from support import ALL_GAMES, ROOT
 

@@ -8,7 +8,7 @@ import pytest
 from distributed import Client, LocalCluster, SchedulerPlugin
 
 import boardlearn as bl
-from boardlearn.performance import cluster as module
+from boardlearn.play import cluster as module
 from boardlearn_envs import checkers
 from support import guide_file
 

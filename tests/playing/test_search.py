@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.performance.perfect import solution
+from boardlearn.play.perfect import solution
 from boardlearn_envs import IllegalMoveError, Position, checkers, connect_four, tictactoe
 from support import ALL_GAMES, played, random_positions
 

@@ -1,7 +1,7 @@
 """Connect Four. A column is seven bits, from the bottom up. The top one stays empty, so no line wraps."""
 
-from boardlearn_envs.compiler import inline
 from boardlearn_envs.game import Game
+from boardlearn_envs.jit import inline
 from boardlearn_envs.rules import DRAWN, LOST, PLAYING, Ints, State
 
 ROWS, COLUMNS = 6, 7

@@ -1,7 +1,7 @@
 """Tic-tac-toe. Cells 1–9, row by row, are bits 0–8."""
 
-from boardlearn_envs.compiler import inline
 from boardlearn_envs.game import Game
+from boardlearn_envs.jit import inline
 from boardlearn_envs.rules import DRAWN, LOST, PLAYING, Ints, State
 
 FULL = 0o777

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from boardlearn.arena.matches import Match, match
 from boardlearn.arena.roster import guessed_value, player
-from boardlearn.features import Features
-from boardlearn.performance.perfect import solution
-from boardlearn.performance.workers import Workers
-from boardlearn.value import Value
+from boardlearn.play.perfect import solution
+from boardlearn.play.workers import Workers
+from boardlearn.value.catalogue import Features
+from boardlearn.value.function import Value
 from boardlearn_envs import Game
 
 

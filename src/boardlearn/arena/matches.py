@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from boardlearn.arena import ratings, roster
-from boardlearn.features import Features
 from boardlearn.generators import random_openings
-from boardlearn.performance.games import Task, games_per_task, spread
-from boardlearn.performance.players import name_of
-from boardlearn.performance.workers import Workers, workers_for
+from boardlearn.play.players import name_of
+from boardlearn.play.runner import Task, games_per_task, spread
+from boardlearn.play.workers import Workers, workers_for
 from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.user_code import game_for
+from boardlearn.value.catalogue import Features
 from boardlearn_envs import Game
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import Ints, State, States

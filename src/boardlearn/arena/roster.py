@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from os import PathLike, fspath
 from pathlib import Path
 
-from boardlearn.features import Features, built_in_features, features_for
-from boardlearn.performance.mcts import MAX_PLAYOUTS
-from boardlearn.performance.perfect import PerfectPlayer
-from boardlearn.performance.players import CompiledPlayer, Search, random_player
+from boardlearn.play.perfect import PerfectPlayer
+from boardlearn.play.players import CompiledPlayer, Search, random_player
+from boardlearn.search.mcts import MAX_PLAYOUTS
+from boardlearn.storage.weights import load, pretrained
 from boardlearn.user_code import game_for
-from boardlearn.value import Value
-from boardlearn.weights import load, pretrained
+from boardlearn.value.catalogue import Features, built_in_features, features_for
+from boardlearn.value.function import Value
 from boardlearn_envs import Game, checkers
-from boardlearn_envs.duels import Player
+from boardlearn_envs.adapters.episodes import Player
 
 Who = str | PathLike[str] | Value | Player
 

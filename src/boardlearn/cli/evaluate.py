@@ -70,7 +70,7 @@ def evaluate(
     from boardlearn.arena.baselines import ladder
     from boardlearn.arena.matches import check_length, match
     from boardlearn.pdn.writer import require_checkers, write_match
-    from boardlearn.performance.players import name_of
+    from boardlearn.play.players import name_of
     from boardlearn.traces import Traces
     from boardlearn.user_code import game_for
 

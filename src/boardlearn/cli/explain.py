@@ -24,7 +24,7 @@ def explain(
         A FEN in checkers, such as B:W18,24:B12,K16; else the moves played, such as 4453.
         By default, the initial position.
     """
-    from boardlearn import explanation
+    from boardlearn.analysis import explanation
     from boardlearn.arena import roster
 
     with compile_notice():

@@ -11,7 +11,7 @@ from boardlearn.cli.output import columns
 
 if TYPE_CHECKING:
     from boardlearn.arena.matches import Match
-    from boardlearn.performance import workers
+    from boardlearn.play import workers
 
 Json = Annotated[bool, Parameter(help="Print one JSON object in place of the report.", show_default=False)]
 Workers = Annotated[
@@ -35,15 +35,15 @@ FeaturesName = Annotated[
 def compile_notice() -> AbstractContextManager[None]:
     from tqdm import tqdm
 
-    from boardlearn.compiling import on_first_compile
+    from boardlearn_envs.jit.events import on_first_compile
 
     notice = "Compiling to machine code. Built-in parts are compiled once, and kept for later runs."
     return on_first_compile(lambda: tqdm.write(notice, file=sys.stderr))
 
 
 def open_workers(threads: int | None, dask: str | None) -> AbstractContextManager["workers.Workers"]:
-    from boardlearn.performance.cluster import Cluster
-    from boardlearn.performance.workers import Threads
+    from boardlearn.play.cluster import Cluster
+    from boardlearn.play.workers import Threads
 
     if dask is not None and threads is not None:
         raise ValueError("Give --workers for threads here, or --dask for a cluster, but not both.")

@@ -62,10 +62,10 @@ def train(
     settings = _settings(config, checked(options))
     game, _ = game or settings.get("game"), settings.pop("game", None)
 
+    from boardlearn.storage.weights import WEIGHTS_FILE
     from boardlearn.training.folder import new_folder
     from boardlearn.training.metrics import TRUE_ERROR
     from boardlearn.training.run import Interrupted, carry_out, prepare
-    from boardlearn.weights import WEIGHTS_FILE
 
     with compile_notice(), open_workers(workers, dask) as pool:
         design = prepare(game, settings, pool, out, resume)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from boardlearn.concept.limits import Budget, LimitError
 from boardlearn.concept.spaces import H
 from boardlearn.concept.version_spaces import VersionSpace, extremes
-from boardlearn.files import write_atomically
+from boardlearn.storage.atomic import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,8 +13,9 @@ import numpy as np
 from boardlearn.pdn.records import Record, records
 from boardlearn.pdn.tokens import open_text, tokens
 from boardlearn_envs import IllegalMoveError, Position, checkers
-from boardlearn_envs.compiler import kernel
 from boardlearn_envs.games.checkers.notation import keep_meant, read_fen, read_move, read_route
+from boardlearn_envs.games.checkers.rules import MOST_MOVES
+from boardlearn_envs.jit import kernel
 from boardlearn_envs.rules import Ints, Rules, State, legal_moves, move_buffer, play
 
 _SPELLINGS = {"1-0": ["2-0"], "0-1": ["0-2"], "1/2-1/2": ["1-1", "½-½", "1/2"]}
@@ -177,7 +178,7 @@ def _read_on(moves: list[str], routes: Ints, codes: Ints, ply: int, state: State
 @kernel
 def _follow(rules: Rules, state: State, ply: int, routes: Ints, codes: Ints) -> tuple[int, State]:
     """Plays on while each route means exactly one move. Gives the ply and the board at which it stopped."""
-    moves = move_buffer()
+    moves = move_buffer(MOST_MOVES)
     while ply < len(routes) and keep_meant(state, routes[ply], moves, legal_moves(rules, state, moves)) == 1:
         codes[ply] = moves[0]
         state = play(rules, state, moves[0])

@@ -10,7 +10,7 @@ import numpy as np
 from boardlearn.pdn.reader import BadGame, read_games
 from boardlearn.schedule import Round
 from boardlearn.traces import Traces
-from boardlearn.value import Value
+from boardlearn.value.function import Value
 from boardlearn_envs import Position, checkers
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import Ints, States

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from boardlearn.files import write_atomically
 from boardlearn.learners import LMS, ConvergenceWarning, GradientDescent, NormalEquation
 from boardlearn.regression.model import Regression
+from boardlearn.storage.atomic import write_atomically
 
 FORMATS = (".png", ".svg", ".pdf")
 

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 
-from boardlearn.files import write_atomically
+from boardlearn.storage.atomic import write_atomically
 from boardlearn.tables.numbers import PLAIN
 
 

@@ -10,18 +10,18 @@ import msgspec
 from boardlearn.arena.baselines import Yardstick
 from boardlearn.arena.roster import player
 from boardlearn.critics import Critic, LambdaCritic, OutcomeCritic, SuccessorCritic
-from boardlearn.features import Features, features_for, is_built_in
 from boardlearn.generators import Generator, InitialBoard, RandomBoards, RandomOpenings, UnplayedMoves
 from boardlearn.learners import LMS, GradientDescent, NormalEquation
+from boardlearn.loop import Modules
 from boardlearn.pdn import RecordedGames
-from boardlearn.performance.players import CompiledPlayer, Search, name_of
-from boardlearn.performance.selfplay import SelfPlay
-from boardlearn.performance.workers import Workers
+from boardlearn.performance import SelfPlay
+from boardlearn.play.players import CompiledPlayer, Search, name_of
+from boardlearn.play.workers import Workers
 from boardlearn.schedule import Round
 from boardlearn.training.checkpoint import Checkpoint
-from boardlearn.training.loop import Modules
 from boardlearn.training.settings import DIGESTS, PRESETS, Settings, checked, resolve
 from boardlearn.user_code import game_for, names_code
+from boardlearn.value.catalogue import Features, features_for, is_built_in
 from boardlearn_envs import GAMES, Game, check_game, checkers
 
 # What an object must have to stand in for each module.

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from boardlearn.archive import About, Arrays, read_archive, write_archive
 from boardlearn.learners.base import Learner
+from boardlearn.storage.archive import About, Arrays, read_archive, write_archive
 from boardlearn.traces import Traces
 from boardlearn.training.metrics import Errors, Row
-from boardlearn.value import Value
+from boardlearn.value.function import Value
 
 FORMAT = "boardlearn checkpoint"
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import filelock
 import tomli_w
 
-from boardlearn.files import write_atomically
+from boardlearn.storage.atomic import write_atomically
+from boardlearn.storage.weights import WEIGHTS_FILE, save
 from boardlearn.training.checkpoint import Checkpoint, Run, write_checkpoint
 from boardlearn.training.curve import learning_curve
 from boardlearn.training.metrics import as_csv
-from boardlearn.weights import WEIGHTS_FILE, save
 
 SETTINGS_FILE, CHECKPOINT_FILE, METRICS_FILE, CURVE_FILE = (
     "settings.toml",

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from boardlearn.arena.baselines import Yardstick
 from boardlearn.critics import Examples
-from boardlearn.performance.perfect import solution
-from boardlearn.value import Value
+from boardlearn.play.perfect import solution
+from boardlearn.value.function import Value
 
 Row = dict[str, int | float | None]
 

@@ -10,16 +10,16 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from boardlearn.compiling import Stopwatch
-from boardlearn.performance.workers import Workers, workers_for
+from boardlearn.loop import Lesson, learn
+from boardlearn.play.workers import Workers, workers_for
 from boardlearn.schedule import rounds
 from boardlearn.training import metrics
 from boardlearn.training.assembly import Plan, plan, resumed_plan
 from boardlearn.training.checkpoint import Run
 from boardlearn.training.folder import RunFolder, claim, read_checkpoint
-from boardlearn.training.loop import Lesson, learn
-from boardlearn.value import Value
+from boardlearn.value.function import Value
 from boardlearn_envs import Game
+from boardlearn_envs.jit.events import Stopwatch
 
 SECONDS_BETWEEN_SAVES = 5.0
 

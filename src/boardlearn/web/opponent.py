@@ -3,11 +3,11 @@
 import secrets
 from dataclasses import replace
 
+from boardlearn.analysis.explanation import explain
 from boardlearn.arena import roster
-from boardlearn.explanation import explain
-from boardlearn.performance.players import CompiledPlayer, Search, name_of
+from boardlearn.play.players import CompiledPlayer, Search, name_of
 from boardlearn_envs import Game
-from boardlearn_envs.duels import Player
+from boardlearn_envs.adapters.episodes import Player
 
 DEFAULT_SEARCH = "50ms"
 SEARCHES = [Search.parse(text) for text in ("greedy", "2", "4", "6", DEFAULT_SEARCH, "500ms")]

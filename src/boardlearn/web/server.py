@@ -13,12 +13,12 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 import bottle
 import msgspec
 
-from boardlearn.explanation import explain
-from boardlearn.performance.players import name_of
+from boardlearn.analysis.explanation import explain
+from boardlearn.play.players import name_of
 from boardlearn.web import views
 from boardlearn.web.opponent import Opponent
 from boardlearn_envs import Position
-from boardlearn_envs.duels import Player
+from boardlearn_envs.adapters.episodes import Player
 from boardlearn_envs.rules import MAX_PLIES
 
 HOST = "127.0.0.1"

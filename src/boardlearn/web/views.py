@@ -6,8 +6,8 @@ from itertools import chain, pairwise
 
 from boardlearn.pdn import write_game
 from boardlearn_envs import Game, Move, Position, checkers
-from boardlearn_envs.compiler import kernel
 from boardlearn_envs.drawing import cells, drops_pieces, labels, svg
+from boardlearn_envs.jit import kernel
 from boardlearn_envs.rules import ACTION, NO_MOVE, PARTWAY, State
 
 _action, _partway = ACTION.call, PARTWAY.call

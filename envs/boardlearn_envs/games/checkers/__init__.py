@@ -15,6 +15,7 @@ checkers = Game(
     legal_moves=rules.legal_moves,
     play=rules.play,
     status=rules.status,
+    most_moves=rules.MOST_MOVES,
     actions=hops.ACTIONS,
     hops=Hops(hops.action, hops.partway),
     grid=GRID,

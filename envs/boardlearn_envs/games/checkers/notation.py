@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from boardlearn_envs.bits import lowest_bit, popcount
-from boardlearn_envs.compiler import inline, kernel
 from boardlearn_envs.games.checkers.hops import walk
 from boardlearn_envs.games.checkers.rules import WIDTH
+from boardlearn_envs.jit import inline, kernel
+from boardlearn_envs.jit.bits import lowest_bit, popcount
 from boardlearn_envs.rules import Ints, State
 
 MAX_PIECES = 12

@@ -17,16 +17,20 @@ bits for the square that it leaves, and two for the direction of each jump.
 """
 
 import numpy as np
+from numba import int64
 
-from boardlearn_envs.bits import lowest_bit, popcount, reverse_bits
-from boardlearn_envs.compiler import inline, recursive
-from boardlearn_envs.rules import FORCED, LOST, PLAYING, Ints, State, move_buffer
+from boardlearn_envs.jit import inline, recursive, stack_array
+from boardlearn_envs.jit.bits import lowest_bit, popcount, reverse_bits
+from boardlearn_envs.rules import FORCED, LOST, PLAYING, Ints, State
 
 WIDTH = 35
 SQUARES = (1 << WIDTH) - 1 & ~(1 << 8 | 1 << 17 | 1 << 26)
 CROWNING_ROW = 0b1111 << 31
 STEPS = (4, 5, -4, -5)  # by direction; a man has the first two
 PATH_START = 1 << 6
+MOST_MOVES = 256
+
+_move_buffer = stack_array(int64, MOST_MOVES)
 
 
 @inline
@@ -123,7 +127,7 @@ def count_moves(state: State) -> int:
     down_4, down_5 = (crowned >> 4 & foes) >> 4 & empty, (crowned >> 5 & foes) >> 5 & empty
     landings = up_4 | up_5 | down_4 | down_5
     if _jumpers(landings, foes, landings if crowned else 0, empty):  # a capture may go on, and fork
-        return _add_captures(state, _jumpers(own, foes, kings, empty), move_buffer())
+        return _add_captures(state, _jumpers(own, foes, kings, empty), _move_buffer())
     up, down = _steps(own, foes, kings)
     jumps = popcount(up_4) + popcount(up_5) + popcount(down_4) + popcount(down_5)
     return jumps if jumps else popcount(up) + popcount(down)

@@ -1,0 +1,20 @@
+"""How Python becomes machine code here. Everything that depends on Numba's inner workings is in this folder."""
+
+from boardlearn_envs.jit.calls import Interface
+from boardlearn_envs.jit.instructions import reinterpret, stack_array, stack_space
+from boardlearn_envs.jit.kernels import inline, is_ours, kernel, recursive
+from boardlearn_envs.jit.users import CompileError, UserCodeError, linkable
+
+__all__ = [
+    "CompileError",
+    "Interface",
+    "UserCodeError",
+    "inline",
+    "is_ours",
+    "kernel",
+    "linkable",
+    "recursive",
+    "reinterpret",
+    "stack_array",
+    "stack_space",
+]

@@ -1,0 +1,55 @@
+"""Bit operations for compiled code. Each is one LLVM instruction, so any processor gets its own best form."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import int64
+from numba.core.cgutils import false_bit
+from numba.extending import lower_builtin, type_callable
+
+from boardlearn_envs.jit.instructions import instruction
+
+
+def _compiled_as(generate: Callable[..., Any]) -> Callable[[Callable[[int], int]], Callable[[int], int]]:
+    """For the operations that users call, whose code may be stepped through as plain Python."""
+
+    def register(function: Callable[[int], int]) -> Callable[[int], int]:
+        type_callable(function)(lambda context: lambda bits: int64(int64))
+        lower_builtin(function, int64)(generate)
+        return function
+
+    return register
+
+
+@_compiled_as(lambda context, builder, _, values: builder.ctpop(*values))
+def popcount(bits: int) -> int:
+    """The number of bits that are set."""
+    return (int(bits) % 2**64).bit_count()
+
+
+@_compiled_as(lambda context, builder, _, values: builder.cttz(*values, false_bit))
+def lowest_bit(bits: int) -> int:
+    """The index of the lowest bit that is set, or 64 if none is."""
+    return popcount(~int(bits) & (int(bits) - 1))
+
+
+def _reverse(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    bits, width = values
+    return builder.lshr(builder.bitreverse(bits), builder.sub(width.type(64), width))
+
+
+reverse_bits: Callable[[int, int], int] = instruction(int64, int64, int64, generate=_reverse)
+"""`reverse_bits(bits, width)`: the lowest `width` bits, in the opposite order."""
+
+shift_down: Callable[[int, int], int] = instruction(
+    int64, int64, int64, generate=lambda context, builder, _, values: builder.lshr(*values)
+)
+"""`bits >> by`, bringing in zeros even where the top bit is set."""
+
+as_word: Callable[[Any], int] = int64  # type: ignore[assignment]
+"""Any integer as a plain int64. Numba would otherwise compile a call anew for each constant passed to it."""
+
+
+def signed(bits: int) -> int:
+    """A Python integer as compiled code has it: its lowest 64 bits, of which the top one is the sign."""
+    return (int(bits) + 2**63) % 2**64 - 2**63

@@ -1,0 +1,66 @@
+"""Functions for compiled code whose bodies are written in LLVM's own language."""
+
+import math
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+
+def instruction(returns: Any, *arguments: Any, generate: Callable[..., Any]) -> Callable[..., Any]:
+    """A function whose body is what `generate(context, builder, signature, values)` writes."""
+    typed = returns(*arguments), generate
+    by_count = [
+        lambda context: typed,
+        lambda context, a: typed,
+        lambda context, a, b: typed,
+        lambda context, a, b, c: typed,
+    ]
+    return cast(Callable[..., Any], intrinsic(by_count[len(arguments)]))
+
+
+def _array(context: Any, builder: Any, array_type: Any, data: Any, lengths: list[Any]) -> Any:
+    """A C-ordered array over memory that it does not own."""
+    width = context.get_constant(numba.intp, context.get_abi_sizeof(context.get_data_type(array_type.dtype)))
+    strides = [width]
+    for length in lengths[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    array = context.make_array(array_type)(context, builder)
+    data = builder.bitcast(data, array.data.type)
+    context.populate_array(array, data=data, shape=lengths, strides=strides, itemsize=width, meminfo=None)
+    return array._getvalue()
+
+
+def stack_array(item: Any, *shape: int) -> Callable[[], Any]:
+    """A function that gives compiled code an unfilled array, which lasts until its caller returns."""
+
+    def generate(context: Any, builder: Any, signature: Any, _: Any) -> Any:
+        data = cgutils.alloca_once(builder, context.get_data_type(item), size=math.prod(shape))
+        lengths = [context.get_constant(numba.intp, length) for length in shape]
+        return _array(context, builder, signature.return_type, data, lengths)
+
+    return instruction(numba.types.Array(item, len(shape), "C"), generate=generate)
+
+
+def stack_space(item: Any) -> Callable[[int], Any]:
+    """Like `stack_array`, for a length that is given in each call. Each call takes more, so keep it out of loops."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = builder.alloca(context.get_data_type(item), size=values[0])
+        data.align = 32
+        return _array(context, builder, signature.return_type, data, list(values))
+
+    return instruction(item[::1], numba.int64, generate=generate)
+
+
+def reinterpret(item: Any) -> Callable[[Any], Any]:
+    """A function that sees an array of 64-bit words as one of `item`, without the checks of `view`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = context.make_array(signature.args[0])(context, builder, values[0])
+        length = builder.mul(words.nitems, words.nitems.type(64 // item.bitwidth))
+        return _array(context, builder, signature.return_type, words.data, [length])
+
+    return instruction(item[::1], numba.int64[::1], generate=generate)

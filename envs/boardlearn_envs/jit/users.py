@@ -1,0 +1,92 @@
+"""Linking a user's function into our kernels, so that any slip in it is put into words."""
+
+import re
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+import numba
+from numba.core import errors
+
+from boardlearn_envs.jit.calls import Interface
+from boardlearn_envs.jit.kernels import is_ours
+
+Describe = Callable[[Any], str]
+
+
+class CompileError(ValueError):
+    """A user's game or features cannot be compiled."""
+
+
+class UserCodeError(ValueError):
+    """A user's function failed on some board. The message names both."""
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], board: str, cause: Exception | str) -> "UserCodeError":
+        """`cause` is what the function raised, or the end of a sentence that begins with its name."""
+        function = getattr(function, "py_func", function)
+        name, code = (
+            getattr(function, "__name__", type(function).__name__),
+            getattr(function, "__code__", None),
+        )
+        file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
+        if isinstance(cause, Exception):
+            frames = [frame for frame in traceback.extract_tb(cause.__traceback__) if frame.filename == file]
+            line = frames[-1].lineno if frames else line
+            cause = f"raised {type(cause).__name__}: {str(cause).removesuffix('.')}"
+        place = f"{file}, line {line}: " if code else ""
+        return cls(f"{place}{name}() {cause}. The board was {board}")
+
+
+def linkable(
+    function: Any,
+    interface: Interface,
+    describe: Describe,
+    error_model: Literal["python", "numpy"] = "python",
+) -> Any:
+    """A function whose first argument is a board, in a form that kernels can call. `describe` names a board.
+
+    A user's is compiled with bounds checks, so that a slip does not write over memory. Where it raises, it is
+    run again as Python, which knows the line. Under NUMBA_DISABLE_JIT it is only ever run as Python.
+    """
+    if is_ours(function):
+        return function
+    source = getattr(function, "py_func", function)
+    compiled = None if numba.config.DISABLE_JIT else _compile(source, interface, error_model)  # type: ignore[attr-defined]
+
+    def run(*arguments: Any) -> Any:
+        try:
+            result = source(*arguments)
+            return compiled(*arguments) if compiled else result
+        except Exception as error:
+            raise UserCodeError.of(source, describe(arguments[0]), error) from error
+
+    return interface.link(run, attempt=compiled)
+
+
+def _compile(function: Any, interface: Interface, error_model: str) -> Any:
+    try:
+        options: dict[str, Any] = {
+            "nogil": True,
+            "_nrt": True,
+            "boundscheck": True,
+            "error_model": error_model,
+        }
+        return numba.njit(interface.signature, **options)(function)
+    except (errors.NumbaError, errors.UnsupportedBytecodeError, TypeError) as error:
+        raise CompileError(_explain(function, error)) from error
+
+
+def _explain(function: Any, error: Exception) -> str:
+    """Numba's pages of complaint, cut down to the place in the user's code and the cause."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    places = re.findall(r'File "([^"]+)", line (\d+)', text)
+    code = function.__code__
+    file, line = next(
+        (p for p in places if Path(p[0]).is_file() and "numba" not in Path(p[0]).parts),
+        (code.co_filename, code.co_firstlineno),
+    )
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
+    cause = " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
+    return f"{file}, line {line}: Numba cannot compile {function.__name__}(). {cause}"

@@ -1,0 +1,1 @@
+"""Showing a person what a player sees and learns."""

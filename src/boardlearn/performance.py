@@ -1,0 +1,66 @@
+"""The performance system of the learning loop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from boardlearn.play.players import CompiledPlayer, Search
+from boardlearn.play.runner import Task, spread
+from boardlearn.play.workers import Workers, workers_for
+from boardlearn.schedule import Round
+from boardlearn.traces import Traces
+from boardlearn.value.function import Value
+from boardlearn_envs import Game, Position
+from boardlearn_envs.adapters.episodes import Player
+from boardlearn_envs.randomness import key_for
+from boardlearn_envs.rules import States
+
+
+class PerformanceSystem(Protocol):
+    def play(self, value: Value, starts: States | Sequence[Position], round_: Round, /) -> Traces:
+        """A game from each start."""
+
+
+@dataclass
+class SelfPlay:
+    """Ṽ plays both sides, or takes each side in turn against a fixed opponent."""
+
+    search: str | int = "greedy"
+    exploration: float = 0.1
+    """The share of moves that are made at random."""
+    opponent: Player | None = None
+    workers: Workers | int | None = None
+
+    def play(self, value: Value, starts: States | Sequence[Position], round_: Round) -> Traces:
+        if not 0 <= self.exploration <= 1:
+            raise ValueError(f"exploration must be from 0 to 1, not {self.exploration}.")
+        game, key = value.game, key_for(round_.seed, "self-play")
+        learner = CompiledPlayer(game, "Ṽ", Search.parse(self.search), value, self.exploration)
+        opponent = learner if self.opponent is None else self.opponent
+        if len(starts) != round_.size:
+            raise ValueError(
+                f"A generator must propose round_.size boards: {round_.size}, not {len(starts)}."
+            )
+        task = Task(
+            game, learner, opponent, _states(game, starts), key, round_.first, features=value.features
+        )
+        return spread(task, workers_for(self.workers))
+
+
+def _states(game: Game, starts: States | Sequence[Position]) -> States:
+    states = (
+        starts if isinstance(starts, np.ndarray) else np.array([game.state_of(start) for start in starts])
+    )
+    if states.ndim != 2 or states.shape[1] != 4 or states.dtype.kind != "i":
+        raise ValueError("A generator must propose positions, or an array with four integers for each board.")
+    states = np.array(states, np.int64, order="C")
+    own, foes, _, colour = states.T
+    faulty = own & foes | (own | foes) & ~game.cells | colour & ~1  # kernels trust a board with their memory
+    if faulty.any():
+        raise ValueError(
+            f"A generator proposed {states[faulty != 0][0].tolist()}, which is no board of {game.name}: "
+            "each piece needs a cell of the grid to itself, and the colour is 0 or 1."
+        )
+    return states

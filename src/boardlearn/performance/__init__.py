@@ -1,1 +1,0 @@
-"""The performance system: it plays the games."""

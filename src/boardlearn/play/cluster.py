@@ -1,0 +1,127 @@
+"""Workers on an existing Dask cluster."""
+
+import functools
+import io
+import pickle
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from importlib import metadata
+from typing import Any, Self, TypeVar
+
+from boardlearn.user_code import MODULE_PREFIX
+from boardlearn.value.catalogue import Features, is_built_in
+from boardlearn_envs import GAMES, Game
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+SECONDS_TO_CONNECT = 5
+
+
+class Cluster:
+    """The workers of the Dask scheduler at `address`. Use it in a `with` block, or `close()` it."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ModuleNotFoundError:
+            raise ValueError("A cluster needs Dask: install boardlearn with its dask extra.") from None
+        if not address.strip():
+            raise ValueError("A cluster needs its scheduler's address, such as tcp://127.0.0.1:8786.")
+        self.address, self._version = address, _own_version()
+        try:
+            self._client: Any = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError) as error:
+            raise ConnectionError(f"No Dask scheduler answers at {address}: {error}") from None
+        try:
+            self.count = self._count_threads()
+        except BaseException:
+            self.close()
+            raise
+
+    def _count_threads(self) -> int:
+        def installed() -> str | None:  # local, so that it travels whole to a worker that lacks boardlearn
+            from importlib import metadata
+
+            return next((found.version for found in metadata.distributions(name="boardlearn")), None)
+
+        try:
+            self._client.wait_for_workers(1, timeout=SECONDS_TO_CONNECT)
+        except TimeoutError:
+            raise ConnectionError(f"The Dask scheduler at {self.address} has no workers.") from None
+        for worker, version in self._client.run(installed).items():
+            _require_version(f"The worker at {worker}", version, self._version)
+        return int(sum(self._client.nthreads().values()))
+
+    def map(self, function: Callable[[Any, T], R], shared: object, parts: Sequence[T]) -> list[R]:
+        from distributed import KilledWorker
+
+        try:
+            # As a task's result, `shared` goes to each worker once, and is made again if its holder is lost.
+            packed = self._client.submit(bytes, _pack(shared), pure=False)
+            run = functools.partial(_run, self._version, function)
+            futures = [self._client.submit(run, packed, part, pure=False) for part in parts]
+            return [pickle.loads(result) for result in self._client.gather(futures)]
+        except (CancelledError, KilledWorker) as error:
+            raise ConnectionError(f"The Dask cluster at {self.address} has failed: {error}") from None
+
+    def close(self) -> None:
+        self._client.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _require_version(who: str, theirs: str | None, ours: str) -> None:
+    if theirs != ours:
+        raise ValueError(
+            f"{who} has {f'boardlearn {theirs}' if theirs else 'no boardlearn'}, and needs {ours}."
+        )
+
+
+@functools.cache
+def _own_version() -> str:
+    return metadata.version("boardlearn")
+
+
+def _run(version: str, function: Callable[[Any, T], object], packed: bytes, part: T) -> bytes:
+    _require_version("A worker that joined later", _own_version(), version)
+    return _pack(function(pickle.loads(packed), part))
+
+
+# A user's game and features travel whole. Each process keeps the first copy, so that it compiles them once.
+_OWN_PARTS: dict[bytes, object] = {}
+
+
+def _arrive(packed: bytes) -> object:
+    if packed not in _OWN_PARTS:
+        _OWN_PARTS[packed] = pickle.loads(packed)
+    return _OWN_PARTS[packed]
+
+
+def _packed_once(part: object) -> bytes:
+    packed = next((packed for packed, known in list(_OWN_PARTS.items()) if known is part), None)
+    if packed is None:
+        packed = _pack(part, whole=part)
+        _OWN_PARTS[packed] = part
+    return packed
+
+
+def _pack(item: object, whole: object = None) -> bytes:
+    import cloudpickle
+
+    class Packer(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: object) -> Any:
+            is_own_game = isinstance(part, Game) and part not in GAMES.values()
+            if part is not whole and (is_own_game or (isinstance(part, Features) and not is_built_in(part))):
+                return _arrive, (_packed_once(part),)
+            return super().reducer_override(part)
+
+    for name in [name for name in sys.modules if name.startswith(MODULE_PREFIX)] if whole else ():
+        cloudpickle.register_pickle_by_value(sys.modules[name])
+    Packer(packed := io.BytesIO()).dump(item)
+    return packed.getvalue()

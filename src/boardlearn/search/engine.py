@@ -1,0 +1,192 @@
+"""The strongest search: iterative deepening of a principal variation search, within a budget."""
+
+import ctypes
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from boardlearn.search.agents import Agent
+from boardlearn.search.alpha_beta import estimate
+from boardlearn.search.memory import (
+    DECIDED,
+    LIMIT,
+    LOWER,
+    MATE,
+    MAX_HEIGHT,
+    NEXT_CHECK,
+    NODES,
+    PAST,
+    PATH,
+    ROOT_MOVE,
+    STOPPED,
+    UPPER,
+    credit,
+    key_of,
+    recall,
+    remember,
+    standing,
+)
+from boardlearn.value.kernels import WIN
+from boardlearn_envs.jit import call_c, inline, recursive
+from boardlearn_envs.jit.bits import as_word
+from boardlearn_envs.randomness import Stream, below
+from boardlearn_envs.rules import (
+    DRAWN,
+    FORCED,
+    PLAYING,
+    Ints,
+    Rules,
+    State,
+    States,
+    irreversible,
+    legal_moves,
+    load,
+    move_buffer,
+    play,
+    status,
+)
+
+POINTS = 4096  # to one unit of Ṽ. Scores are whole numbers, so that a null window is one point wide.
+CUT_MARGIN = POINTS  # for each ply that a shallow search stands in for
+FADE = 0.25  # the share of Ṽ that is gone when reversible plies reach their limit
+NODES_BETWEEN_CHECKS = 1024  # of the clock
+NEVER = 1 << 62
+
+_clock = ctypes.CFUNCTYPE(ctypes.c_int64)(time.perf_counter_ns)
+CLOCK_ADDRESS = ctypes.cast(_clock, ctypes.c_void_p).value or 0
+
+
+class Node(NamedTuple):
+    state: State
+    height: int
+    """Plies below the root."""
+    idle: int
+    """Plies since the last irreversible move."""
+
+
+@inline
+def _static(rules: Rules, agent: Agent, node: Node) -> int:
+    """Ṽ in points. It fades while nothing happens, which urges the side that is ahead to make progress."""
+    score = min(max(estimate(agent.value, node.state) * POINTS, -DECIDED / 2), DECIDED / 2)
+    return int(score * (1 - FADE * node.idle / rules.reversible_plies) if rules.reversible_plies else score)
+
+
+@inline
+def _is_drawn(rules: Rules, memory: Ints, node: Node, key: int) -> bool:
+    """One repetition is enough: whoever chose it once can choose it again."""
+    drawn = 0 < rules.reversible_plies <= node.idle
+    for back in range(2, min(node.idle, node.height + PAST) + 1 if rules.repetitions else 0, 2):
+        drawn |= memory[np.uint64(PATH + node.height - back)] == key
+    return drawn and node.height > 0
+
+
+@inline
+def _out_of_budget(agent: Agent) -> bool:
+    memory = agent.memory
+    if memory[NODES] >= memory[NEXT_CHECK]:
+        memory[NEXT_CHECK] = memory[NODES] + NODES_BETWEEN_CHECKS if agent.clock else memory[LIMIT]
+        memory[STOPPED] = (call_c(agent.clock) if agent.clock else memory[NODES]) >= memory[LIMIT]
+    return bool(memory[STOPPED])
+
+
+@inline
+def _take_next(ranks: Ints, count: int) -> int:
+    """The index of the best move not yet tried. A rank's low byte is its index; once tried, it is −1."""
+    best = -1
+    for i in range(count):
+        best = max(best, ranks[i])
+    ranks[best & 255] = -1
+    return best & 255
+
+
+@inline
+def _reduction(depth: int, tried: int, principal: bool) -> int:
+    """Late moves are seldom best, so they are searched less deeply unless they surprise."""
+    if depth < 2 or tried < (3 if principal else 2):
+        return 0
+    return 2 if tried >= 4 and not principal else 1
+
+
+@recursive
+def _search(rules: Rules, agent: Agent, node: Node, depth: int, alpha: int, beta: int) -> int:
+    memory, (state, height, idle) = agent.memory, node
+    memory[NODES] += 1
+    condition = status(rules, state)
+    if condition < PLAYING:
+        return condition * (MATE - height)
+    key = key_of(state) if depth > 0 or idle > 0 else 0
+    if _is_drawn(rules, memory, node, key):
+        return DRAWN
+    if (depth <= 0 and condition != FORCED) or height >= MAX_HEIGHT:
+        return _static(rules, agent, node)
+    if _out_of_budget(agent):
+        return 0
+    memory[PATH + height] = key
+
+    principal, hint = beta - alpha > 1, -1
+    if depth > 0:
+        score, known_depth, hint, bound = recall(memory, key, height)
+        if not principal and known_depth >= depth and bound & (LOWER if score >= beta else UPPER):
+            return score
+    # ProbCut: where a shallow search clears beta by a wide margin, a deep one would too.
+    may_cut = not principal and depth >= 3 and abs(beta) < DECIDED
+    if may_cut and (condition == FORCED or _static(rules, agent, node) >= beta):
+        margin = depth * CUT_MARGIN
+        score = _search(rules, agent, node, depth * 2 // 5, beta + margin - 1, beta + margin)
+        if score >= beta + margin:
+            return score if score > DECIDED else score - margin
+
+    moves, ranks = move_buffer(rules.most_moves), move_buffer(rules.most_moves)
+    count = legal_moves(rules, state, moves)
+    for i in range(count):
+        ranks[i] = (1 << 30 if i == hint else standing(memory, state, moves[i])) << 8 | i
+    best, bound = -MATE, UPPER
+    for tried in range(count):
+        index = _take_next(ranks, count)
+        move = moves[index]
+        child = Node(
+            play(rules, state, move), height + 1, 0 if irreversible(rules, state, move) else idle + 1
+        )
+        less = 0 if condition == FORCED else _reduction(depth, tried, principal)
+        score = -_search(rules, agent, child, depth - 1 - less, -alpha - 1 if tried else -beta, -alpha)
+        if score > alpha and tried and (less or principal):
+            score = -_search(rules, agent, child, depth - 1, -beta, -alpha)
+        if memory[STOPPED]:
+            return 0
+        best = max(best, score)
+        if score > alpha:
+            alpha, hint, bound = score, index, LOWER if score >= beta else LOWER | UPPER
+            if height == 0:
+                memory[ROOT_MOVE] = move
+            if score >= beta:
+                break
+    if depth > 0:
+        remember(memory, key, height, best, depth, hint, bound)
+        for i in range(count if bound == LOWER and count > 1 else 0):
+            if ranks[i] < 0:
+                credit(memory, state, moves[i], depth, i == hint)
+    return best
+
+
+@inline
+def deepen(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+    """Searches a ply deeper each time, until the budget is spent or the game's end is in sight."""
+    memory, idle = agent.memory, len(line) - 1
+    root, moves = Node(load(line, idle), as_word(0), idle), move_buffer(rules.most_moves)
+    for back in range(1, min(idle, PAST) + 1):
+        memory[PATH - back] = key_of(load(line, idle - back))
+    memory[NODES], memory[STOPPED], memory[NEXT_CHECK] = 0, False, NEVER  # one ply is always searched
+    memory[LIMIT] = call_c(agent.clock) + agent.effort * 1_000_000 if agent.clock else agent.effort
+    count = legal_moves(rules, root.state, moves)
+    remember(memory, key_of(root.state), 0, 0, 0, below(stream, count), UPPER)  # to start from a random move
+    score = 0
+    for depth in range(1, MAX_HEIGHT // 2):
+        found = _search(rules, agent, root, depth, as_word(-MATE), as_word(MATE))
+        if memory[STOPPED]:
+            break
+        score, memory[NEXT_CHECK] = found, 0
+        if MATE - abs(score) <= depth or (count == 1 and depth >= 4):
+            break
+    value = score / POINTS if abs(score) < DECIDED else np.sign(score) * (WIN - MATE + abs(score))
+    return memory[ROOT_MOVE], value

@@ -1,0 +1,1 @@
+"""Ṽ: feature sets, and the models over them."""

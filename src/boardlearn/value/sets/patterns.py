@@ -1,0 +1,156 @@
+"""Patterns: windows of a few cells, with one weight for each arrangement of the pieces in a window."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from boardlearn.value.features import Features, Rows, stack
+from boardlearn.value.kernels import MAX_ACTIVE, Columns, Kernels, sparse_kernels
+from boardlearn_envs import Game
+from boardlearn_envs.jit import inline
+from boardlearn_envs.rules import Floats, Ints, State, States
+
+Window = tuple[int, ...]  # the bits of its cells
+MAX_CELLS = 10  # in a window
+MAX_WINDOWS = 200
+
+SETTINGS = {
+    "critic": "lambda",
+    "lambda": 0.6,
+    "round_size": 512,
+    "eta": 0.02,
+    "coherence": True,
+    "games": 500_000,
+}
+
+
+class Index(NamedTuple):
+    """Finds every window's arrangement, a number in base 3, with one look-up for each byte of a bitboard."""
+
+    digits: tuple[Ints, ...]
+    """For each byte, by its value: what its cells add to each window's number, four windows to a word."""
+    starts: Columns
+    """Each window's first column."""
+    windows: int
+    size: int
+    """The number of columns in all."""
+
+    @classmethod
+    def of(cls, groups: Sequence[Sequence[Window]]) -> "Index":
+        """The windows in a group are images of one another under a symmetry, and share their weights."""
+        windows = [window for group in groups for window in group]
+        digits = np.zeros((max(map(max, windows)) // 8 + 1, 256, -(-len(windows) // 4)), np.int64)
+        for number, window in enumerate(windows):
+            for place, bit in enumerate(window):
+                worth = 3**place << 16 * (number % 4)
+                digits[bit // 8, :, number // 4] += (np.arange(256) >> bit % 8 & 1) * worth
+        firsts = np.cumsum([0, *(3 ** len(group[0]) for group in groups)])
+        starts = np.resize(np.repeat(firsts[:-1], list(map(len, groups))), 4 * digits.shape[2])
+        return cls(tuple(digits), starts.astype(np.int32), len(windows), int(firsts[-1]))
+
+
+@inline
+def add_windows(
+    index: Index, ones: int, twos: int, first: int, x: float, columns: Columns, values: Floats, n: int
+) -> int:
+    """Adds each window's column, counted from `first`, with the value x. Gives the new number of entries."""
+    for word in range(len(index.starts) // 4):
+        numbers = np.uint64(0)
+        for byte, digits in enumerate(index.digits):
+            numbers += np.uint64(digits[ones >> 8 * byte & 255, word])
+            numbers += np.uint64(digits[twos >> 8 * byte & 255, word] << 1)
+        for lane in range(4):
+            at = np.uint64(n + 4 * word + lane)
+            columns[at] = first + index.starts[4 * word + lane] + (np.int64(numbers) >> 16 * lane & 0xFFFF)
+            values[at] = x
+    return n + index.windows
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SparseFeatures(Features):
+    """Many features, of which a board has few. A name stands for a block of weights.
+
+    `extract(state, index, columns, values)` lists a board's features and returns their number.
+    """
+
+    blocks: Sequence[int]
+    index: Index
+
+    def __post_init__(self) -> None:
+        assert len(self.blocks) == len(self.names)
+
+    @property
+    def sizes(self) -> Sequence[int]:
+        return self.blocks
+
+    @property
+    def layout(self) -> list[str]:
+        return [f"{name} ({size})" for name, size in zip(self.names, self.blocks, strict=True)]
+
+    def rows(self, states: States) -> Rows:
+        states, parts, done = np.ascontiguousarray(states, np.int64), list[Any](), 0
+        while done < len(states) or not parts:
+            room = min(len(states) - done, 100_000) * max(self.index.windows, 48) + MAX_ACTIVE
+            columns, values = np.empty(room, np.int32), np.empty(room)
+            ends = np.zeros(len(states) - done + 1, np.int32)
+            count = self._kernels.fill(states[done:], columns, values, ends)
+            entries = values[: ends[count]], columns[: ends[count]], ends[: count + 1]
+            parts.append(csr_array(entries, shape=(count, len(self))))
+            done += count
+        return stack(parts)
+
+    @cached_property
+    def _kernels(self) -> Kernels:
+        return sparse_kernels(self.game, self.extract, self.index)
+
+
+@inline
+def _windows_by_colour(state: State, index: Index, columns: Columns, values: Floats) -> int:
+    own, foes, _, colour = state
+    return add_windows(index, own, foes, (colour & 1) * index.size, 1.0, columns, values, 0)
+
+
+def window_patterns(game: Game, *, mirrored: bool = False, **more: Any) -> SparseFeatures:
+    """Windows that suit the game's grid, with separate weights for each side to move.
+
+    If the game is `mirrored`, left to right, then mirror images share their weights.
+    """
+    groups: dict[str, list[Window]] = {}
+    covered: set[frozenset[int]] = set()
+    for name, cells in _shapes(len(game.grid), len(game.grid[0])):
+        images = [cells, [(row, -1 - column) for row, column in cells]] if mirrored else [cells]
+        group = [tuple(bit for r, c in image if (bit := game.grid[r][c]) is not None) for image in images]
+        if group[0] and frozenset(group[0]) not in covered and len(covered) < MAX_WINDOWS:
+            groups[name] = group
+            covered.update(map(frozenset, group))
+    return SparseFeatures(
+        game=game,
+        name="patterns",
+        names=[f"{name}, {side} to move" for side in game.sides for name in groups],
+        blocks=[3 ** len(group[0]) for group in groups.values()] * 2,
+        index=Index.of(list(groups.values())),
+        extract=_windows_by_colour,
+        **more,
+    )
+
+
+def _shapes(rows: int, columns: int) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+    """A small board whole; on a larger one, every pair of neighbouring lines of four cells."""
+    if rows * columns <= MAX_CELLS:
+        yield "the whole board", [(r, c) for r in range(rows) for c in range(columns)]
+        return
+    shapes = {
+        "rows": [(r, c) for r in range(min(rows, 2)) for c in range(min(columns, 4))],
+        "columns": [(r, c) for r in range(min(rows, 4)) for c in range(min(columns, 2))],
+        "falling diagonals": [(r, r + c) for r in range(4) for c in range(2)],
+        "rising diagonals": [(r, 3 - r + c) for r in range(4) for c in range(2)],
+    }
+    for name, shape in shapes.items():
+        height, width = np.max(shape, axis=0)
+        for top in range(rows - height):
+            for left in range(columns - width):
+                yield f"{name} at {top + 1},{left + 1}", [(top + r, left + c) for r, c in shape]
