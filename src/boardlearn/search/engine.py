@@ -1,13 +1,13 @@
 """The strongest search: iterative deepening of a principal variation search, within a budget."""
 
-import ctypes
-import time
 from typing import NamedTuple
 
 import numpy as np
 
 from boardlearn.search.agents import Agent
 from boardlearn.search.alpha_beta import estimate
+from boardlearn.search.clock import CLOCK_ADDRESS as CLOCK_ADDRESS
+from boardlearn.search.clock import read_clock
 from boardlearn.search.memory import (
     DECIDED,
     LIMIT,
@@ -28,7 +28,7 @@ from boardlearn.search.memory import (
     standing,
 )
 from boardlearn.value.kernels import WIN
-from boardlearn_envs.jit import call_c, inline, recursive
+from boardlearn_envs.jit import inline, recursive
 from boardlearn_envs.jit.bits import as_word
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
@@ -52,9 +52,6 @@ CUT_MARGIN = POINTS  # for each ply that a shallow search stands in for
 FADE = 0.25  # the share of Ṽ that is gone when reversible plies reach their limit
 NODES_BETWEEN_CHECKS = 1024  # of the clock
 NEVER = 1 << 62
-
-_clock = ctypes.CFUNCTYPE(ctypes.c_int64)(time.perf_counter_ns)
-CLOCK_ADDRESS = ctypes.cast(_clock, ctypes.c_void_p).value or 0
 
 
 class Node(NamedTuple):
@@ -86,7 +83,7 @@ def _out_of_budget(agent: Agent) -> bool:
     memory = agent.memory
     if memory[NODES] >= memory[NEXT_CHECK]:
         memory[NEXT_CHECK] = memory[NODES] + NODES_BETWEEN_CHECKS if agent.clock else memory[LIMIT]
-        memory[STOPPED] = (call_c(agent.clock) if agent.clock else memory[NODES]) >= memory[LIMIT]
+        memory[STOPPED] = (read_clock(agent.clock) if agent.clock else memory[NODES]) >= memory[LIMIT]
     return bool(memory[STOPPED])
 
 
@@ -177,7 +174,7 @@ def deepen(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[in
     for back in range(1, min(idle, PAST) + 1):
         memory[PATH - back] = key_of(load(line, idle - back))
     memory[NODES], memory[STOPPED], memory[NEXT_CHECK] = 0, False, NEVER  # one ply is always searched
-    memory[LIMIT] = call_c(agent.clock) + agent.effort * 1_000_000 if agent.clock else agent.effort
+    memory[LIMIT] = read_clock(agent.clock) + agent.effort * 1_000_000 if agent.clock else agent.effort
     count = legal_moves(rules, root.state, moves)
     remember(memory, key_of(root.state), 0, 0, 0, below(stream, count), UPPER)  # to start from a random move
     score = 0

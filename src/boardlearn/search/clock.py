@@ -1,0 +1,44 @@
+"""How a long search is stopped. Every so often it asks Python for the time, and Python may raise instead."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from numba import int64
+
+from boardlearn_envs.jit import Interface, inline
+
+_CLOCK = Interface(int64)
+_call_python = _CLOCK.call_python
+_conditions: ContextVar[tuple[Callable[[], bool], ...]] = ContextVar("conditions", default=())
+
+
+class StoppedError(Exception):
+    """The condition of an enclosing `stop_when` came true."""
+
+
+@contextmanager
+def stop_when(condition: Callable[[], bool]) -> Iterator[None]:
+    """In this block, and on this thread, searches raise StoppedError soon after the condition holds."""
+    token = _conditions.set((*_conditions.get(), condition))
+    try:
+        yield
+    finally:
+        _conditions.reset(token)
+
+
+def tick() -> int:
+    """The time in nanoseconds. Merely by running in Python, it lets Ctrl-C through."""
+    if any(condition() for condition in _conditions.get()):
+        raise StoppedError
+    return time.perf_counter_ns()
+
+
+CLOCK_ADDRESS = id(tick)
+
+
+@inline
+def read_clock(address: int) -> int:
+    nanoseconds: int = _call_python(address, ())
+    return nanoseconds
