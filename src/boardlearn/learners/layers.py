@@ -1,0 +1,32 @@
+"""A network's hidden layer, as both its learner and a search compute it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boardlearn_envs.jit import inline
+from boardlearn_envs.jit.vectors import LANES, Vector, load, multiply_add, splat
+
+Singles = NDArray[np.float32]
+
+
+def padded(hidden: int) -> int:
+    """The width of a layer in memory: whole vectors, in which the spare units have weights of zero."""
+    return -(-hidden // LANES) * LANES
+
+
+@inline
+def add_rows(
+    sums: Vector,
+    layer: Singles,
+    width: int,
+    unit: int,
+    columns: NDArray[np.int32],
+    values: NDArray[np.floating],
+) -> Vector:
+    """Adds wᵢxᵢ for each listed feature, to the sums of the units from `unit` on.
+
+    `layer` has a row of `width` weights for each feature, one after another.
+    """
+    for k in range(len(columns)):
+        sums = multiply_add(splat(np.float32(values[k])), load(layer, columns[k] * width + unit), sums)
+    return sums
