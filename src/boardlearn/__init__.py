@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from boardlearn.learners import ConvergenceWarning as ConvergenceWarning
     from boardlearn.learners import DivergenceError as DivergenceError
     from boardlearn.learners import GradientDescent as GradientDescent
+    from boardlearn.learners import Network as Network
     from boardlearn.learners import NormalEquation as NormalEquation
     from boardlearn.performance import SelfPlay as SelfPlay
     from boardlearn.play.cluster import Cluster as Cluster
@@ -48,7 +49,14 @@ _HOMES = {
     "analysis.explanation": ["Explanation", "explain"],
     "value.catalogue": ["Features", "features_for"],
     "generators": ["InitialBoard", "RandomBoards", "RandomOpenings", "UnplayedMoves"],
-    "learners": ["LMS", "ConvergenceWarning", "DivergenceError", "GradientDescent", "NormalEquation"],
+    "learners": [
+        "LMS",
+        "ConvergenceWarning",
+        "DivergenceError",
+        "GradientDescent",
+        "Network",
+        "NormalEquation",
+    ],
     "play.cluster": ["Cluster"],
     "performance": ["SelfPlay"],
     "play.recording": ["RecordTraces", "RecordVectorTraces"],

@@ -177,7 +177,7 @@ def test_bad_input_is_named_and_loses_nothing(kind, rows, y, message):
         (LMS, "eta", 0),
         (LMS, "eta", "0.1"),
         (LMS, "max_iter", 0),
-        (LMS, "random_state", None),
+        (LMS, "random_state", -1),
         (LMS, "alpha", 0.1),
         (GradientDescent, "alpha", np.nan),
         (GradientDescent, "max_iter", 1.5),

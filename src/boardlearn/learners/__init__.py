@@ -1,8 +1,9 @@
-"""Three ways to fit h(x) = w₀ + w₁x₁ + … + wₙxₙ by least squares. They know arrays, not games."""
+"""Least squares: three ways to fit a line, and a network. They know arrays, not games."""
 
 from boardlearn.learners.errors import ConvergenceWarning, DivergenceError
 from boardlearn.learners.gradient_descent import GradientDescent
 from boardlearn.learners.lms import LMS
+from boardlearn.learners.network import Network
 from boardlearn.learners.normal_equation import NormalEquation
 
-__all__ = ["LMS", "ConvergenceWarning", "DivergenceError", "GradientDescent", "NormalEquation"]
+__all__ = ["LMS", "ConvergenceWarning", "DivergenceError", "GradientDescent", "Network", "NormalEquation"]

@@ -1,11 +1,13 @@
-"""The contract that the three learners share. It is scikit-learn's, without depending on it."""
+"""The contract that the learners share. It is scikit-learn's, without depending on it."""
 
 import inspect
 import warnings
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from boardlearn.learners.errors import ConvergenceWarning
 from boardlearn.learners.inputs import Floats, Rows, as_rows, as_targets, column_names, column_order
@@ -14,14 +16,14 @@ COSTS_KEPT = 1000  # by partial_fit, which may be called without end
 
 
 class Learner(ABC):
-    """A linear hypothesis h(x) = intercept_ + coef_ · x, and a way to lower J = Σ (h(x) − y)² / 2m.
+    """A hypothesis h(x), and a way to lower J = Σ (h(x) − y)² / 2m.
 
     What was learned is in attributes that end in an underscore, each a number or a NumPy array.
     A call that raises leaves them as they were.
     """
 
-    coef_: Floats
-    intercept_: float
+    name: ClassVar[str]
+    """What settings and files call this kind of learner."""
     costs_: Floats
     converged_: bool
 
@@ -35,16 +37,14 @@ class Learner(ABC):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         fresh.converged_ = not shortfall
         fresh._remember_columns(X)
-        kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
-        self.__dict__ = kept | vars(fresh)
+        self._replace_learned(vars(fresh))
         return self
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Move from the current weights toward the optimum of these rows alone."""
-        first = not hasattr(self, "coef_")
+        first = not self.__sklearn_is_fitted__()
         rows = as_rows(X) if first else self._known_rows(X)
-        start = (0.0, np.zeros(rows.shape[1])) if first else (self.intercept_, np.asarray(self.coef_, float))
-        cost = self._partial_fit(rows, as_targets(y, rows.shape[0]), *start)
+        cost = self._partial_fit(rows, as_targets(y, rows.shape[0]))
         self.costs_ = np.concatenate((getattr(self, "costs_", ())[1 - COSTS_KEPT :], (cost,)))
         if first:
             self._remember_columns(X)
@@ -52,9 +52,8 @@ class Learner(ABC):
 
     def predict(self, X: Any) -> Floats:
         """h(x) for each row."""
-        if not hasattr(self, "coef_"):
-            raise ValueError(f"{self!r} is not fitted yet. Call fit or partial_fit first.")
-        return np.asarray(self._known_rows(X) @ self.coef_, np.float64) + self.intercept_
+        self._check_fitted()
+        return self._predict(self._known_rows(X))
 
     def score(self, X: Any, y: Any) -> float:
         """R²: the share of y's variance that h explains. For a constant y it is 1 if h is right, else 0."""
@@ -64,21 +63,44 @@ class Learner(ABC):
             return float(np.allclose(predictions, targets, rtol=1e-12, atol=0))
         return float(1 - np.mean((targets - predictions) ** 2) / targets.var())
 
+    def get_state(self) -> dict[str, NDArray[Any]]:
+        """A copy of all that was learned, by attribute name. A number is an array of no dimensions."""
+        return {name: np.array(value) for name, value in vars(self).items() if name.endswith("_")}
+
+    def set_state(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        """Replace all that was learned by what `get_state` gave, to go on exactly from there."""
+        if unknown := [name for name in arrays if not name.endswith("_")]:
+            raise ValueError(f"A learner's state has only names that end in an underscore, not {unknown}.")
+        copies = {name: np.array(value) for name, value in arrays.items()}
+        self._replace_learned({name: x if x.ndim else x.item() for name, x in copies.items()})
+
+    def _replace_learned(self, learned: dict[str, Any]) -> None:
+        self.__dict__ = {name: x for name, x in vars(self).items() if not name.endswith("_")} | learned
+
     @abstractmethod
     def _fit(self, X: Rows, y: Floats) -> str | None:
         """Set the weights and `costs_`. Return what to tell the user if they are not the optimum."""
 
     @abstractmethod
-    def _partial_fit(self, X: Rows, y: Floats, intercept: float, coef: Floats) -> float:
-        """Set the weights, starting from these, and `converged_`. Return J."""
+    def _partial_fit(self, X: Rows, y: Floats) -> float:
+        """Move the weights, or make them if there are none, and set `converged_`. Return J."""
+
+    @abstractmethod
+    def _predict(self, X: Rows) -> Floats:
+        """h(x) for each of these checked rows."""
 
     @property
+    @abstractmethod
     def n_features_in_(self) -> int:
-        return len(self.coef_)
+        """How many features were learned. Until some were, it raises an AttributeError."""
 
     @property
     def n_iter_(self) -> int:
         return len(self.costs_)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise ValueError(f"{self!r} is not fitted yet. Call fit or partial_fit first.")
 
     def _remember_columns(self, X: Any) -> None:
         if names := column_names(X):
@@ -89,10 +111,10 @@ class Learner(ABC):
         rows, names = as_rows(X), column_names(X)
         if names and hasattr(self, "feature_names_in_") and names != self.feature_names_in_.tolist():
             rows = np.take(np.asarray(rows), column_order(names, self.feature_names_in_.tolist()), axis=1)
-        if rows.shape[1] != len(self.coef_):
+        if rows.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"Mismatched shapes: X has {rows.shape[1]} features, "
-                f"but {type(self).__name__} is expecting {len(self.coef_)} features as input."
+                f"but {type(self).__name__} is expecting {self.n_features_in_} features as input."
             )
         return rows
 
@@ -114,6 +136,9 @@ class Learner(ABC):
         changed = [f"{name}={text}" for name, text in given.items() if text != repr(defaults[name].default)]
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_features_in_")
+
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags
 
@@ -123,3 +148,23 @@ class Learner(ABC):
             regressor_tags=RegressorTags(),
             input_tags=InputTags(sparse=True),
         )
+
+
+class LinearLearner(Learner):
+    """A learner whose hypothesis is a line: h(x) = intercept_ + coef_ · x."""
+
+    coef_: Floats
+    intercept_: float
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.coef_)
+
+    def _predict(self, X: Rows) -> Floats:
+        return np.asarray(X @ self.coef_, np.float64) + self.intercept_
+
+    def _line(self, features: int) -> tuple[float, Floats]:
+        """The intercept and coefficients to move from: zeros, until some are learned or set."""
+        if not self.__sklearn_is_fitted__():
+            return 0.0, np.zeros(features)
+        return self.intercept_, np.asarray(self.coef_, float)

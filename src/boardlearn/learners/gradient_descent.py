@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from boardlearn.learners.base import Learner
+from boardlearn.learners.base import LinearLearner
 from boardlearn.learners.design import Design, correlation, cost, negligible
 from boardlearn.learners.errors import diverged
 from boardlearn.learners.inputs import Floats, Rows, check_rate, check_stopping
@@ -15,7 +15,7 @@ PARTIAL_FIT_STEPS = 50
 Steps = Iterator[tuple[Floats, float, Floats]]  # θ, J and ∇J after each step
 
 
-class GradientDescent(Learner):
+class GradientDescent(LinearLearner):
     """Steps down the gradient of J over all rows. It suits many features, and sparse ones.
 
     alpha: the rate, for exactly the textbook's steps. By default it is chosen, and momentum is added.
@@ -23,6 +23,8 @@ class GradientDescent(Learner):
     tol: converged means that the errors correlate with no feature by more than this.
     standardize: step on standardised features. The coefficients are in the user's units either way.
     """
+
+    name = "gd"
 
     def __init__(
         self,
@@ -48,7 +50,8 @@ class GradientDescent(Learner):
             f"and tol is {self.tol:g}. Raise max_iter, or {advice}."
         )
 
-    def _partial_fit(self, X: Rows, y: Floats, intercept: float, coef: Floats) -> float:
+    def _partial_fit(self, X: Rows, y: Floats) -> float:
+        intercept, coef = self._line(X.shape[1])
         lift, change, costs, left = self._descend(X, y - X @ coef - intercept, PARTIAL_FIT_STEPS)
         self.intercept_, self.coef_, self.converged_ = (
             float(intercept + lift),

@@ -9,8 +9,11 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[np.float32]
+Indices: TypeAlias = NDArray[np.int32]
 Sparse: TypeAlias = "scipy.sparse.csr_array[np.float64, tuple[int, int]]"
 Rows: TypeAlias = "Floats | Sparse"
+Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 
 LARGEST_NUMBER = 1e100  # Sums of squares must not overflow.
 MOST_ENTRIES = 2**31 - 1  # The kernels index sparse rows with int32.
@@ -55,14 +58,30 @@ def column_order(names: list[str], learned: list[str]) -> list[int]:
     return [places[name] for name in learned]
 
 
+def as_seed(random_state: object) -> int:
+    """A whole number is its own seed. One is drawn from a generator, or for None from NumPy's global one."""
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    source = np.random if random_state is None else random_state
+    if source is np.random or isinstance(source, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(source.bytes(8))  # type: ignore[attr-defined]
+    raise ValueError(
+        f"random_state must be a whole number from 0 up, a NumPy generator or None, not {random_state!r}."
+    )
+
+
+def check_count(name: str, count: object) -> None:
+    if not (isinstance(count, Integral) and int(count) > 0):
+        raise ValueError(f"{name} must be a whole number above 0, not {count!r}.")
+
+
 def check_rate(name: str, rate: object) -> None:
     if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
         raise ValueError(f"{name} must be a number above 0, or None to have it chosen, not {rate!r}.")
 
 
 def check_stopping(max_iter: object, tol: object) -> None:
-    if not (isinstance(max_iter, Integral) and int(max_iter) > 0):
-        raise ValueError(f"max_iter must be a whole number above 0, not {max_iter!r}.")
+    check_count("max_iter", max_iter)
     if not (isinstance(tol, Real) and 0 <= float(tol) < 1):
         raise ValueError(f"tol must be at least 0 and below 1, not {tol!r}.")
 

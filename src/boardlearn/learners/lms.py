@@ -1,16 +1,15 @@
 """The LMS rule: for each example, wᵢ ← wᵢ + η (y − h(x)) xᵢ, with x₀ = 1 (Mitchell, chapter 1)."""
 
 import math
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from boardlearn.learners.base import Learner
+from boardlearn.learners.base import LinearLearner
 from boardlearn.learners.design import Design, correlation, cost, negligible
 from boardlearn.learners.errors import DivergenceError, diverged
-from boardlearn.learners.inputs import Floats, Rows, check_rate, check_stopping
+from boardlearn.learners.inputs import Floats, Rows, Seed, as_seed, check_rate, check_stopping
 
 # With no η given, a step takes a share of a typical row's error away.
 FIRST_SHARE = 0.015  # in partial_fit, at first
@@ -26,7 +25,7 @@ BLOWN_UP = 100  # An error this many times the largest target seen is divergence
 _RAW = np.empty((0, 3))  # no moments: the book's rule
 
 
-class LMS(Learner):
+class LMS(LinearLearner):
     """Least mean squares: a small step for each row in turn. It suits rows that keep coming.
 
     eta: the rate η, for exactly the book's rule: raw features, rows in order. It is read at each call.
@@ -36,6 +35,8 @@ class LMS(Learner):
     tol: converged means that the errors correlate with no feature by more than this.
     random_state: the seed from which `fit` shuffles, when no η is given.
     """
+
+    name = "lms"
 
     rows_seen_: int
     largest_target_: float
@@ -49,7 +50,7 @@ class LMS(Learner):
         coherence: bool = False,
         max_iter: int | None = None,
         tol: float = 3e-4,
-        random_state: int = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.eta = eta
         self.coherence = coherence
@@ -57,7 +58,8 @@ class LMS(Learner):
         self.tol = tol
         self.random_state = random_state
 
-    def _partial_fit(self, X: Rows, y: Floats, intercept: float, coef: Floats) -> float:
+    def _partial_fit(self, X: Rows, y: Floats) -> float:
+        intercept, coef = self._line(X.shape[1])
         self._check_rate()
         rows_seen = getattr(self, "rows_seen_", 0)
         largest = max(getattr(self, "largest_target_", 0.0), float(np.abs(y).max()))
@@ -118,13 +120,11 @@ class LMS(Learner):
         return costs, left
 
     def _fit_shuffled(self, X: Rows, y: Floats, passes: int) -> tuple[list[float], float]:
-        if not (isinstance(self.random_state, Integral) and self.random_state >= 0):
-            raise ValueError(f"random_state must be a whole number from 0 up, not {self.random_state!r}.")
         design, floor, level = Design(X), negligible(y), float(y.mean())
         columns = np.ascontiguousarray(design.columns) if isinstance(X, np.ndarray) else design.columns
         y, standard = y - level, np.tile([0.0, 0.0, 1.0], (design.features, 1))
         eta = top = FIT_SHARE / float(1 + np.count_nonzero(design.scale) + design.shift @ design.shift)
-        rng, order = np.random.default_rng(self.random_state), _in_order(y)
+        rng, order = np.random.default_rng(as_seed(self.random_state)), _in_order(y)
         intercept, theta, costs = 0.0, np.zeros(design.features + 1), [cost(y)]
         for _ in range(passes):
             rng.shuffle(order)

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from boardlearn.learners.base import Learner
+from boardlearn.learners.base import LinearLearner
 from boardlearn.learners.design import Design, correlation, cost, negligible
 from boardlearn.learners.inputs import Floats, Rows, Sparse
 
@@ -17,24 +17,26 @@ MOST_CELLS_MADE_DENSE = 10_000_000
 TOLERANCE = 1e-7  # as GradientDescent's tol, for sparse rows that are not made dense
 
 
-class NormalEquation(Learner):
+class NormalEquation(LinearLearner):
     """Solves for the optimum at once. It suits up to 10,000 features.
 
     Where many weights fit equally well, it makes the smallest change to the weights of the standardised
     features: repeated columns share it, and a constant column's weight stays as it was.
     """
 
+    name = "normal"
+
     def _fit(self, X: Rows, y: Floats) -> str | None:
         # On many short rows BLAS's threads gain little, and on a busy machine they wait on each other
         # for ten times as long as the work takes.
         tall = X.size > 1_000_000 and X.shape[1] < 256
         with threadpool_limits(1, "blas") if tall else nullcontext():
-            self.costs_ = np.array([self._partial_fit(X, y, 0.0, np.zeros(X.shape[1]))])
+            self.costs_ = np.array([self._partial_fit(X, y)])
         if self.converged_:
             return None
         return "these sparse columns are too nearly dependent for XᵀX. Pass X as a dense array."
 
-    def _partial_fit(self, X: Rows, y: Floats, intercept: float, coef: Floats) -> float:
+    def _partial_fit(self, X: Rows, y: Floats) -> float:
         from scipy.linalg import lstsq  # late: it is slow to import, and the other learners do without
 
         rows, features = X.shape
@@ -45,6 +47,7 @@ class NormalEquation(Learner):
             )
         if not isinstance(X, np.ndarray) and rows * features <= MOST_CELLS_MADE_DENSE:
             X = X.toarray()
+        intercept, coef = self._line(X.shape[1])
         design, rest = Design(X), y - X @ coef - intercept
         theta = np.r_[rest.mean(), np.zeros(features)]
         if not isinstance(design.columns, np.ndarray):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boardlearn.learners import NormalEquation
-from boardlearn.learners.base import Learner
+from boardlearn.learners.base import LinearLearner
 from boardlearn.tables import Table
 from boardlearn.tables.features import Category, Floats, Number, category, holds_numbers, number
 from boardlearn.tables.numbers import Mark
@@ -21,7 +21,7 @@ class Regression:
     target: Number
     inputs: Sequence[Number | Category]
     decimal: Mark | None
-    learner: Learner
+    learner: LinearLearner
     X: Floats
     y: Floats
 
@@ -62,7 +62,7 @@ class Regression:
 def fit_table(
     table: Table,
     target: str | None = None,
-    learner: Learner | None = None,
+    learner: LinearLearner | None = None,
     *,
     categories: Iterable[str] = (),
     decimal: Mark | None = None,

@@ -1,0 +1,130 @@
+"""The compiled loops of `Network`.
+
+Its weights are a table with a column for each hidden unit, padded to whole vectors. There is a row for each
+feature, and then the three rows that `network.py` names: the biases, the outputs and the intercept.
+"""
+
+import numpy as np
+from numba import float32
+from numpy.typing import NDArray
+
+from boardlearn.learners.inputs import Floats, Indices
+from boardlearn.learners.layers import Singles, add_rows, padded
+from boardlearn_envs.jit import inline, kernel, stack_space
+from boardlearn_envs.jit.vectors import (
+    LANES,
+    Vector,
+    load,
+    multiply,
+    multiply_add,
+    splat,
+    store,
+    total,
+    where_positive,
+)
+
+CACHE_LINE = 64  # bytes
+FARTHEST = 1e6  # A standardised feature is clipped to this, so that its square fits in a float32.
+STEEPNESS_MEMORY = 1000  # rows
+
+_singles = stack_space(float32)
+
+
+def padded_copy(weights: Singles) -> Singles:
+    """The table as the kernel needs it. It starts on a cache line, so that no load straddles two."""
+    rows, hidden = weights.shape
+    size = rows * padded(hidden)
+    memory = np.zeros(size + CACHE_LINE, np.float32)
+    start = (-memory.ctypes.data % CACHE_LINE) // memory.itemsize
+    table = memory[start : start + size].reshape(rows, -1)
+    table[:, :hidden] = weights
+    return table
+
+
+@kernel
+def learn(
+    X: tuple[Singles, Indices, Indices],
+    y: Singles,
+    lengths: Singles,
+    weights: Singles,
+    width: int,
+    eta: float,
+    steepness: float,
+) -> tuple[float, float]:
+    """For each row in turn, w ← w + rate × (y − h(x)) ∂h/∂w. `weights` is the table, flat.
+
+    A step changes h(x) by about rate × error × |∂h/∂w|². `steepness` is the running mean of |∂h/∂w|², so a
+    rate of η / steepness takes the share η of a typical row's error away. `lengths` has each row's 1 + |x|².
+    Returns the sum of the squared errors as it met them, and the new steepness.
+    """
+    values, columns, starts = X
+    biases, outputs, intercept = len(weights) - 3 * width, len(weights) - 2 * width, len(weights) - width
+    activations, squares = _singles(width), 0.0
+    for i in range(len(y)):
+        x, present = values[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]]
+        error, gradient = y[i] - weights[intercept], np.float32(1)
+        for unit in range(0, width, LANES):
+            sums = add_rows(load(weights, biases + unit), weights, width, unit, present, x)
+            active = where_positive(sums, sums)  # ∂h/∂output
+            slopes = where_positive(sums, load(weights, outputs + unit))  # ∂h/∂bias
+            store(activations, unit, active)
+            error -= total(multiply(active, slopes))
+            by_first_layer = multiply(multiply(slopes, slopes), splat(lengths[i]))
+            gradient += total(multiply_add(active, active, by_first_layer))
+        squares += error * error
+
+        # An outlier counts as no more than a very steep row, or it would stall the steps after it.
+        steepness += (min(gradient, 10 * steepness) - steepness) / STEEPNESS_MEMORY
+        # The two layers' changes multiply. The second term allows for that in keeping short of the target.
+        step = np.float32(error / max(steepness / eta, gradient + abs(error) * np.sqrt(lengths[i])))
+        weights[intercept] += step
+        for unit in range(0, width, LANES):
+            active, output = load(activations, unit), load(weights, outputs + unit)
+            store(weights, outputs + unit, multiply_add(splat(step), active, output))
+            change = where_positive(active, multiply(splat(step), output))
+            _add(weights, biases + unit, np.float32(1), change)
+            for k in range(len(x)):
+                _add(weights, present[k] * width + unit, x[k], change)
+    return squares, steepness
+
+
+@inline
+def _add(weights: Singles, at: int, x: float, change: Vector) -> None:
+    store(weights, at, multiply_add(splat(x), change, load(weights, at)))
+
+
+@kernel
+def standardize(
+    X: tuple[Floats, Indices, Indices],
+    centre: Floats,
+    scale: Floats,
+    z: Singles,
+    lengths: Singles,
+    row: Singles,
+) -> None:
+    """Fills `z` with the standardised entries, and `lengths` with each row's 1 + |z|². `row` is all zeros."""
+    values, columns, starts = X
+    for i in range(len(lengths)):
+        length = np.float32(1)
+        for k in range(np.uint32(starts[i]), np.uint32(starts[i + 1])):
+            j = np.uint32(columns[k])
+            z[k] = entry = np.float32(min(max((values[k] - centre[j]) * scale[j], -FARTHEST), FARTHEST))
+            length += entry * (entry + row[j] + row[j])  # A column may come twice in a row.
+            row[j] += entry
+        for k in range(np.uint32(starts[i]), np.uint32(starts[i + 1])):
+            row[np.uint32(columns[k])] = 0
+        lengths[i] = max(length, np.float32(1))
+
+
+@kernel
+def measure(
+    values: Floats, columns: Indices, centre: Floats, wanted: NDArray[np.bool_], sums: Floats
+) -> None:
+    """Adds to the count, Σ|d| and Σd² of each wanted column, over its distances d ≠ 0 from its centre."""
+    for k in range(len(values)):
+        j = np.uint32(columns[k])
+        if wanted[j] and values[k] != centre[j]:
+            distance = abs(values[k] - centre[j])
+            sums[j, 0] += 1
+            sums[j, 1] += distance
+            sums[j, 2] += distance * distance

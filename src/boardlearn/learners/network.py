@@ -1,0 +1,243 @@
+"""A network with one hidden layer, learned by the LMS rule with ∂h/∂w in place of x."""
+
+import copy
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from boardlearn.learners.base import Learner
+from boardlearn.learners.design import ROUNDING, cost
+from boardlearn.learners.inputs import (
+    Floats,
+    Rows,
+    Seed,
+    Singles,
+    Sparse,
+    as_seed,
+    check_count,
+    check_rate,
+    check_stopping,
+)
+
+BIASES, OUTPUTS, INTERCEPT = -3, -2, -1  # the rows of the table of weights that follow the features' rows
+MOST_HIDDEN, MOST_WEIGHTS = 16_384, 2**28
+
+# With no η given, a step takes a share of a typical row's error away.
+FIRST_SHARE = 0.2  # in partial_fit, at first
+ROWS_TO_SLOW = 1_000_000  # and that over √(1 + rows seen / this) later
+FIT_SHARE = 0.5  # in fit, at first
+HALVINGS = 6  # fit halves its share whenever J stops falling, and has converged after so many
+
+AVERAGED = 0.1  # The average's weights are, on the whole, about this share of the rows seen old.
+BLOCK = 2048  # rows between two additions to the average
+SETTLED = 1000  # A feature's centre and size are fixed once they rest on so many values.
+FIRST_SUMS, FIRST_BIASES = 0.5, 0.2
+
+
+class Layers(NamedTuple):
+    """h(x) = intercept + outputs · max(0, biases + x @ weights), in the user's units."""
+
+    weights: Floats
+    """A row for each feature, and a column for each hidden unit."""
+    biases: Floats
+    outputs: Floats
+    intercept: float
+
+    def predict(self, X: Rows) -> Floats:
+        """h(x) for each row."""
+        predictions = np.empty(X.shape[0])
+        for start in range(0, len(predictions), BLOCK):  # so that the units' sums take little memory
+            sums = X[start : start + BLOCK] @ self.weights + self.biases
+            predictions[start : start + BLOCK] = np.maximum(sums, 0) @ self.outputs
+        return predictions + self.intercept
+
+
+class Network(Learner):
+    """One hidden layer of rectified units, and one output. It learns curves that no line can follow.
+
+    hidden: the number of hidden units.
+    eta: the share of a typical row's error that one step takes away, whatever the units of X and y.
+        It is read at each call. By default it is chosen, and falls as the rows go by.
+    max_iter: the most passes that `fit` makes.
+    tol: for `fit`, J has stopped falling when it falls by less than this share of a constant guess's J.
+    random_state: the seed of the first weights and of the shuffling.
+    """
+
+    name = "network"
+
+    weights_: Singles  # the table that the steps change, for standardised features and targets
+    average_: Singles  # its running average, which predicts
+    steepness_: float
+    rows_seen_: int
+    centred_: bool  # whether the first rows were dense
+    centre_: Floats
+    distances_: Floats  # for each feature: the count, Σ|d| and Σd² of its distances d from its centre
+    target_centre_: float
+    target_distances_: Floats
+
+    def __init__(
+        self,
+        hidden: int = 64,
+        eta: float | None = None,
+        *,
+        max_iter: int = 5000,
+        tol: float = 1e-3,
+        random_state: Seed = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.eta = eta
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def layers(self) -> Layers:
+        """The weights that `predict` uses."""
+        self._check_fitted()
+        table, size = self.average_.astype(np.float64), float(_size(self.target_distances_))
+        weights = table[:BIASES] * self._scale()[:, None]
+        biases = table[BIASES] - np.einsum("i,ij", self.centre_, weights)
+        intercept = self.target_centre_ + size * float(table[INTERCEPT, 0])
+        return Layers(weights, biases, size * table[OUTPUTS], intercept)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.centre_)
+
+    def _predict(self, X: Rows) -> Floats:
+        return self.layers().predict(X)
+
+    def _partial_fit(self, X: Rows, y: Floats) -> float:
+        draft = copy.deepcopy(self)  # A call that is refused or interrupted changes nothing.
+        rng = np.random.default_rng([as_seed(self.random_state), getattr(self, "rows_seen_", 0)])
+        J = draft._pass(draft._observe(X, y, rng), y, self.eta, rng)
+        vars(self).update(
+            {name: x for name, x in vars(draft).items() if name.endswith("_")}, converged_=False
+        )
+        return J
+
+    def _fit(self, X: Rows, y: Floats) -> str | None:
+        check_stopping(self.max_iter, self.tol)
+        rng = np.random.default_rng(as_seed(self.random_state))
+        rows, least_fall = self._observe(X, y, rng), self.tol * cost(y - y.mean())
+        stretch = int(np.clip(20_000 // len(y), 2, 50))  # passes over which J's noise evens out
+        costs: list[float] = []
+        halvings, last = 0, np.inf
+        while halvings < HALVINGS and len(costs) < self.max_iter:
+            costs.append(self._pass(rows, y, self.eta or FIT_SHARE / 2**halvings, rng))
+            if len(costs) % stretch == 0:
+                J = float(np.mean(costs[-stretch:]))
+                halvings, last = halvings + (last - J <= least_fall), J
+        self.costs_ = np.array([*costs[:-1], cost(self._predict(X) - y)])
+        if halvings == HALVINGS:
+            return None
+        return f"after {len(costs):,} passes J has not settled. Raise max_iter or tol."
+
+    def _pass(self, X: Sparse, y: Floats, eta: float | None, rng: np.random.Generator) -> float:
+        """A step for each row, in shuffled order. Returns J of the errors as it met them."""
+        from boardlearn.learners import backpropagation
+
+        table, size = backpropagation.padded_copy(self.weights_), float(_size(self.target_distances_))
+        self.weights_, scale, order = table[:, : self.hidden], self._scale(), rng.permutation(len(y))
+        targets = ((y - self.target_centre_) / (size or 1)).astype(np.float32)
+        squares, block, zeros = 0.0, max(BLOCK, len(scale)), np.zeros(len(scale), np.float32)
+        for start in range(0, len(y), block):
+            chosen = order[start : start + block]
+            rows = X[chosen]
+            z, lengths = np.empty(rows.nnz, np.float32), np.empty(len(chosen), np.float32)
+            backpropagation.standardize(
+                (rows.data, rows.indices, rows.indptr), self.centre_, scale, z, lengths, zeros
+            )
+            share = float(eta or FIRST_SHARE / (1 + self.rows_seen_ / ROWS_TO_SLOW) ** 0.5)
+            errors, self.steepness_ = backpropagation.learn(
+                (z, rows.indices, rows.indptr),
+                targets[chosen],
+                lengths,
+                table.ravel(),
+                table.shape[1],
+                share,
+                self.steepness_,
+            )
+            squares += errors
+            self.rows_seen_ += len(chosen)
+            fresh = 1 - (1 - len(chosen) / self.rows_seen_) ** (1 / AVERAGED)
+            self.average_ += np.float32(fresh) * (self.weights_ - self.average_)
+        return squares * size**2 / (2 * len(y))
+
+    def _observe(self, X: Rows, y: Floats, rng: np.random.Generator) -> Sparse:
+        """Brings the units of the features and the target up to date. Returns X as a list of entries."""
+        from boardlearn.learners import backpropagation
+
+        first = not self.__sklearn_is_fitted__()
+        self._check_settings(X.shape[1])
+        if first:
+            self.rows_seen_, self.centred_ = 0, isinstance(X, np.ndarray)
+            self.centre_, self.distances_ = np.zeros(X.shape[1]), np.zeros((X.shape[1], 3))
+            self.target_centre_, self.target_distances_ = 0.0, np.zeros(3)
+        share = len(y) / (self.rows_seen_ + len(y))
+        if self.centred_:
+            X = X if isinstance(X, np.ndarray) else X.toarray()
+            if self.rows_seen_ < SETTLED:
+                self.centre_ += share * (_mean(X) - self.centre_)
+            columns = np.tile(np.arange(X.shape[1], dtype=np.int32), len(y))
+            rows = csr_array(
+                (X.ravel(), columns, np.arange(len(y) + 1, dtype=np.int32) * X.shape[1]), X.shape
+            )
+        else:
+            rows = csr_array(X)
+        backpropagation.measure(
+            rows.data, rows.indices, self.centre_, self.distances_[:, 0] < SETTLED, self.distances_
+        )
+        if first:
+            self._draw_weights(rows, rng)
+
+        centre, size = self.target_centre_, _size(self.target_distances_)
+        self.target_centre_ += share * (float(_mean(y)) - centre)
+        distances = np.abs(y - self.target_centre_)
+        self.target_distances_ += len(y), distances.sum(), np.square(distances).sum()
+        if (new_size := _size(self.target_distances_)) and not first:
+            for table in self.weights_, self.average_:  # The same h, in the new units.
+                table[OUTPUTS:] *= size / new_size
+                table[INTERCEPT, 0] += (centre - self.target_centre_) / new_size
+        return rows
+
+    def _draw_weights(self, X: Sparse, rng: np.random.Generator) -> None:
+        """Random units, whose outputs are zero, so that h starts as the mean target."""
+        spread = FIRST_SUMS / max(X.nnz / X.shape[0], 1) ** 0.5
+        self.weights_ = np.zeros((X.shape[1] + 3, self.hidden), np.float32)
+        self.weights_[:BIASES] = spread * rng.standard_normal((X.shape[1], self.hidden), np.float32)
+        self.weights_[BIASES] = FIRST_BIASES * rng.standard_normal(self.hidden)
+        self.average_ = self.weights_.copy()
+        self.steepness_ = 1 + self.hidden * FIRST_SUMS**2 / 2
+
+    def _scale(self) -> Floats:
+        """What standardises each feature's distance from its centre. It is 0 for one that has not varied."""
+        size = _size(self.distances_)
+        return np.divide(1, size, out=np.zeros(len(size)), where=size > ROUNDING * np.abs(self.centre_))
+
+    def _check_settings(self, features: int) -> None:
+        check_count("hidden", self.hidden)
+        check_rate("eta", self.eta)
+        if self.hidden > MOST_HIDDEN or features * int(self.hidden) > MOST_WEIGHTS:
+            raise ValueError(
+                f"hidden = {self.hidden:,} is too many for {features:,} features. "
+                f"The limits are {MOST_HIDDEN:,} units and {MOST_WEIGHTS:,} weights."
+            )
+        if self.__sklearn_is_fitted__():  # The kernels trust these shapes.
+            if self.weights_.shape[1:] != (self.hidden,):
+                raise ValueError(
+                    f"hidden is {self.hidden}, but {self.weights_.shape[-1]} units were learned. "
+                    "Set it back, or call fit to start again."
+                )
+            if len(self.weights_) != features + 3 or self.distances_.shape != (features, 3):
+                raise ValueError(f"The network's state is damaged: it is not all for {features} features.")
+
+
+def _size(distances: Floats) -> Floats:
+    """Σd² / Σ|d|: how far a value is from its centre when it is not there. Unlike σ, rarity does not shrink it."""
+    return np.asarray(distances[..., 2] / np.maximum(distances[..., 1], np.finfo(float).tiny))
+
+
+def _mean(values: Floats) -> Floats:
+    """Each column's mean, which is exact where the column is constant."""
+    return np.asarray(values[0] + (values - values[0]).mean(axis=0))
