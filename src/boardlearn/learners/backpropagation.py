@@ -8,8 +8,9 @@ import numpy as np
 from numba import float32
 from numpy.typing import NDArray
 
-from boardlearn.learners.inputs import Floats, Indices
-from boardlearn.learners.layers import Singles, add_rows, padded
+from boardlearn.learners.inputs import Entries, Floats, Indices, Singles, Sparse
+from boardlearn.learners.layers import add_rows, padded
+from boardlearn.learners.units import ABSOLUTE, COUNT, SQUARED
 from boardlearn_envs.jit import inline, kernel, stack_space
 from boardlearn_envs.jit.vectors import (
     LANES,
@@ -27,7 +28,17 @@ CACHE_LINE = 64  # bytes
 FARTHEST = 1e6  # A standardised feature is clipped to this, so that its square fits in a float32.
 STEEPNESS_MEMORY = 1000  # rows
 
+# Standardised rows: their values, the column of each, where each row starts, and each row's 1 + |x|².
+Block = tuple[Singles, Indices, Indices, Singles]
+
 _singles = stack_space(float32)
+
+
+def empty_block(X: Sparse, rows: int) -> Block:
+    """Room for any `rows` of X's rows."""
+    entries = min(X.nnz, rows * int(np.diff(X.indptr).max()))
+    values, columns = np.empty(entries, np.float32), np.empty(entries, np.int32)
+    return values, columns, np.zeros(rows + 1, np.int32), np.empty(rows, np.float32)
 
 
 def padded_copy(weights: Singles) -> Singles:
@@ -43,21 +54,15 @@ def padded_copy(weights: Singles) -> Singles:
 
 @kernel
 def learn(
-    X: tuple[Singles, Indices, Indices],
-    y: Singles,
-    lengths: Singles,
-    weights: Singles,
-    width: int,
-    eta: float,
-    steepness: float,
+    block: Block, y: Singles, weights: Singles, width: int, eta: float, steepness: float
 ) -> tuple[float, float]:
     """For each row in turn, w ← w + rate × (y − h(x)) ∂h/∂w. `weights` is the table, flat.
 
     A step changes h(x) by about rate × error × |∂h/∂w|². `steepness` is the running mean of |∂h/∂w|², so a
-    rate of η / steepness takes the share η of a typical row's error away. `lengths` has each row's 1 + |x|².
+    rate of η / steepness takes the share η of a typical row's error away.
     Returns the sum of the squared errors as it met them, and the new steepness.
     """
-    values, columns, starts = X
+    values, columns, starts, lengths = block
     biases, outputs, intercept = len(weights) - 3 * width, len(weights) - 2 * width, len(weights) - width
     activations, squares = _singles(width), 0.0
     for i in range(len(y)):
@@ -94,37 +99,37 @@ def _add(weights: Singles, at: int, x: float, change: Vector) -> None:
 
 
 @kernel
-def standardize(
-    X: tuple[Floats, Indices, Indices],
-    centre: Floats,
-    scale: Floats,
-    z: Singles,
-    lengths: Singles,
-    row: Singles,
-) -> None:
-    """Fills `z` with the standardised entries, and `lengths` with each row's 1 + |z|². `row` is all zeros."""
+def gather(X: Entries, chosen: NDArray[np.int64], scale: Floats, block: Block, seen: Singles) -> None:
+    """Copies the chosen rows into the block, scaled. `seen` is a zero for each feature, and is left so.
+
+    Shuffled rows lie far apart. Fetched in loops that do little else, their waits for memory overlap.
+    """
     values, columns, starts = X
-    for i in range(len(lengths)):
-        length = np.float32(1)
-        for k in range(np.uint32(starts[i]), np.uint32(starts[i + 1])):
-            j = np.uint32(columns[k])
-            z[k] = entry = np.float32(min(max((values[k] - centre[j]) * scale[j], -FARTHEST), FARTHEST))
-            length += entry * (entry + row[j] + row[j])  # A column may come twice in a row.
-            row[j] += entry
-        for k in range(np.uint32(starts[i]), np.uint32(starts[i + 1])):
-            row[np.uint32(columns[k])] = 0
+    z, present, offsets, lengths = block
+    for i in range(len(chosen)):
+        offsets[i + 1] = offsets[i] + starts[chosen[i] + 1] - starts[chosen[i]]
+    for i in range(len(chosen)):
+        source, target = np.uint64(starts[chosen[i]]), np.uint64(offsets[i])
+        for k in range(np.uint64(offsets[i + 1] - offsets[i])):
+            present[target + k] = j = columns[source + k]
+            z[target + k] = min(max(values[source + k] * scale[np.uint32(j)], -FARTHEST), FARTHEST)
+    for i in range(len(chosen)):
+        length, entries = np.float32(1), range(np.uint32(offsets[i]), np.uint32(offsets[i + 1]))
+        for k in entries:
+            j = np.uint32(present[k])
+            length += z[k] * (z[k] + seen[j] + seen[j])  # A column may come twice in a row.
+            seen[j] += z[k]
+        for k in entries:
+            seen[np.uint32(present[k])] = 0
         lengths[i] = max(length, np.float32(1))
 
 
 @kernel
-def measure(
-    values: Floats, columns: Indices, centre: Floats, wanted: NDArray[np.bool_], sums: Floats
-) -> None:
-    """Adds to the count, Σ|d| and Σd² of each wanted column, over its distances d ≠ 0 from its centre."""
+def measure(values: Floats, columns: Indices, wanted: NDArray[np.bool_], distances: Floats) -> None:
+    """Adds the entries that are not zero to what is kept of each wanted column's distances."""
     for k in range(len(values)):
         j = np.uint32(columns[k])
-        if wanted[j] and values[k] != centre[j]:
-            distance = abs(values[k] - centre[j])
-            sums[j, 0] += 1
-            sums[j, 1] += distance
-            sums[j, 2] += distance * distance
+        if wanted[j] and values[k] != 0:
+            distances[j, COUNT] += 1
+            distances[j, ABSOLUTE] += abs(values[k])
+            distances[j, SQUARED] += values[k] * values[k]

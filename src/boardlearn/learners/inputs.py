@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.int32]
+Entries: TypeAlias = tuple[Floats, Indices, Indices]  # the values, their columns, and where each row starts
 Sparse: TypeAlias = "scipy.sparse.csr_array[np.float64, tuple[int, int]]"
 Rows: TypeAlias = "Floats | Sparse"
 Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 
 LARGEST_NUMBER = 1e100  # Sums of squares must not overflow.
+STRIP = 4096
 MOST_ENTRIES = 2**31 - 1  # The kernels index sparse rows with int32.
 
 
@@ -41,6 +43,16 @@ def as_targets(y: Any, rows: int) -> Floats:
     if (at := _first_bad(targets)) is not None:
         raise _bad_number(targets.flat[at], "y", _place(y, at))
     return targets.ravel()
+
+
+def entries(X: Sparse) -> Entries:
+    """Sparse rows as a kernel takes them."""
+    return X.data, X.indices, X.indptr
+
+
+def room_for_a_row(X: Sparse) -> Floats:
+    """An array as long as the longest row, since a kernel cannot make one."""
+    return np.empty(np.diff(X.indptr).max())
 
 
 def column_names(X: Any) -> list[str] | None:
@@ -143,8 +155,13 @@ def _as_csr(X: Any) -> Sparse:
 
 
 def _first_bad(values: Floats) -> int | None:
-    # One quick read clears nearly all data. BLAS would wake threads that then compete with LMS for the core.
-    if np.einsum("i,i", values.ravel(), values.ravel()) <= LARGEST_NUMBER**2:
+    # One quick read clears nearly all data. It goes in strips, since on a long one BLAS would wake threads
+    # that then compete with LMS for the core.
+    rest, strips = np.split(values.ravel(), [values.size % STRIP])
+    strips = strips.reshape(-1, STRIP)
+    with np.errstate(over="ignore", invalid="ignore"):
+        squares = rest @ rest + np.vecdot(strips, strips).sum()
+    if squares <= LARGEST_NUMBER**2:
         return None
     bad = np.flatnonzero(~(np.abs(values) <= LARGEST_NUMBER))
     return int(bad[0]) if bad.size else None

@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from boardlearn.learners.inputs import Singles as Singles
 from boardlearn_envs.jit import inline
 from boardlearn_envs.jit.vectors import LANES, Vector, load, multiply_add, splat
-
-Singles = NDArray[np.float32]
 
 
 def padded(hidden: int) -> int:

@@ -1,15 +1,28 @@
-"""The LMS rule: for each example, wᵢ ← wᵢ + η (y − h(x)) xᵢ, with x₀ = 1 (Mitchell, chapter 1)."""
+"""The LMS rule: for each example, wᵢ ← wᵢ + η (y − h(x)) xᵢ, with x₀ = 1 (Mitchell, chapter 1).
+
+The rule itself is in `lms_rule.py`, and its two variants in `standardized.py` and `coherence.py`. They are
+imported on first use, because Numba is slow to import.
+"""
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from boardlearn.learners.base import LinearLearner
 from boardlearn.learners.design import Design, correlation, cost, negligible
 from boardlearn.learners.errors import DivergenceError, diverged
-from boardlearn.learners.inputs import Floats, Rows, Seed, as_seed, check_rate, check_stopping
+from boardlearn.learners.inputs import (
+    Floats,
+    Indices,
+    Rows,
+    Seed,
+    as_seed,
+    check_rate,
+    check_stopping,
+    entries,
+    room_for_a_row,
+)
 
 # With no η given, a step takes a share of a typical row's error away.
 FIRST_SHARE = 0.015  # in partial_fit, at first
@@ -21,8 +34,6 @@ AFTER_WORSE_PASS, AFTER_BETTER_PASS = 0.8, 1.05  # what fit multiplies its step 
 FIT_ENTRIES, FEWEST_PASSES, MOST_PASSES = 200_000_000, 300, 20_000
 
 BLOWN_UP = 100  # An error this many times the largest target seen is divergence, if η can overshoot.
-
-_RAW = np.empty((0, 3))  # no moments: the book's rule
 
 
 class LMS(LinearLearner):
@@ -67,11 +78,15 @@ class LMS(LinearLearner):
         changed = X.indices if not isinstance(X, np.ndarray) and 10 * X.nnz < len(coef) else None
         coef = coef.copy() if changed is None else np.require(coef, float, ["C", "W", "O"])
         if self.eta is None:
+            from boardlearn.learners import standardized
+
             if not hasattr(self, "coef_"):  # Small steps would take long to reach a y far from zero.
                 intercept = float(y.mean())
             self._observe(X)
             eta = FIRST_SHARE / (1 + rows_seen / ROWS_TO_HALVE) / (1 + X.size / len(y))
-            intercept, squares, _ = _one_pass(X, y, _in_order(y), self.moments_, eta, intercept, coef)
+            intercept, squares = standardized.one_pass(
+                X, y, _in_order(y), self.moments_, eta, intercept, coef
+            )
         else:
             before = None if changed is None else coef.take(changed)
             try:
@@ -120,6 +135,8 @@ class LMS(LinearLearner):
         return costs, left
 
     def _fit_shuffled(self, X: Rows, y: Floats, passes: int) -> tuple[list[float], float]:
+        from boardlearn.learners import standardized
+
         design, floor, level = Design(X), negligible(y), float(y.mean())
         columns = np.ascontiguousarray(design.columns) if isinstance(X, np.ndarray) else design.columns
         y, standard = y - level, np.tile([0.0, 0.0, 1.0], (design.features, 1))
@@ -128,7 +145,7 @@ class LMS(LinearLearner):
         intercept, theta, costs = 0.0, np.zeros(design.features + 1), [cost(y)]
         for _ in range(passes):
             rng.shuffle(order)
-            intercept, _, _ = _one_pass(columns, y, order, standard, eta, intercept, theta[1:])
+            intercept, _ = standardized.one_pass(columns, y, order, standard, eta, intercept, theta[1:])
             theta[0] = intercept + design.shift @ theta[1:]
             errors = design.predict(theta) - y
             costs.append(cost(errors))
@@ -150,33 +167,36 @@ class LMS(LinearLearner):
     ) -> tuple[float, float]:
         if not self.coherence:
             return _books_pass(X, y, eta, intercept, coef, largest_target)
-        from boardlearn.learners import kernels
+        from boardlearn.learners import coherence
 
         changes = self.changes_ if hasattr(self, "changes_") else np.zeros((len(coef) + 1, 2))
         if changes.shape != (len(coef) + 1, 2):
             raise ValueError(f"changes_ has shape {changes.shape}, but X has {len(coef)} features.")
         self.changes_ = np.require(changes, float, ["C", "W", "O"])
         rows = csr_array(X) if isinstance(X, np.ndarray) else X
-        entries = rows.data, rows.indices, rows.indptr
-        return kernels.coherent_pass(entries, y, self.changes_, float(eta), float(intercept), coef)
+        return coherence.coherent_pass(
+            entries(rows), y, self.changes_, float(eta), float(intercept), coef, room_for_a_row(rows)
+        )
 
     def _observe(self, X: Rows) -> None:
-        from boardlearn.learners import kernels
+        from boardlearn.learners import standardized
 
         moments = self.moments_ if hasattr(self, "moments_") else np.zeros((X.shape[1], 3))
         if moments.shape != (X.shape[1], 3):
             raise ValueError(f"moments_ has shape {moments.shape}, but X has {X.shape[1]} features.")
         self.moments_ = np.require(moments, float, ["C", "W", "O"])
-        if isinstance(X, np.ndarray):
-            kernels.observe_dense(X, self.moments_)
-        else:
-            kernels.observe_sparse((X.data, X.indices, X.indptr), self.moments_)
+        standardized.observe(X, self.moments_)
 
 
 def _books_pass(
     X: Rows, y: Floats, eta: float, intercept: float, coef: Floats, largest_target: float
 ) -> tuple[float, float]:
-    intercept, squares, worst = _one_pass(X, y, _in_order(y), _RAW, eta, intercept, coef)
+    from boardlearn.learners import lms_rule
+
+    if isinstance(X, np.ndarray):
+        intercept, squares, worst = lms_rule.dense_pass(X, y, float(eta), float(intercept), coef)
+    else:
+        intercept, squares, worst = lms_rule.sparse_pass(entries(X), y, float(eta), float(intercept), coef)
     if worst > BLOWN_UP * largest_target or not math.isfinite(squares):
         # An update multiplies its row's error by 1 − η|x|², so none can make it grow while η|x|² ≤ 2.
         stable = 2 / (1 + float(np.asarray((X * X) @ np.ones(X.shape[1])).max()))
@@ -185,16 +205,5 @@ def _books_pass(
     return intercept, squares
 
 
-def _one_pass(
-    X: Rows, y: Floats, order: NDArray[np.int32], moments: Floats, eta: float, intercept: float, coef: Floats
-) -> tuple[float, float, float]:
-    from boardlearn.learners import kernels  # late: Numba is slow to import
-
-    rest = y, order, moments, float(eta), float(intercept), coef
-    if isinstance(X, np.ndarray):
-        return kernels.dense_pass(X, *rest)
-    return kernels.sparse_pass((X.data, X.indices, X.indptr), *rest)
-
-
-def _in_order(y: Floats) -> NDArray[np.int32]:
+def _in_order(y: Floats) -> Indices:
     return np.arange(len(y), dtype=np.int32)

@@ -4,10 +4,9 @@ import copy
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from boardlearn.learners.base import Learner
-from boardlearn.learners.design import ROUNDING, cost
+from boardlearn.learners.design import cost
 from boardlearn.learners.inputs import (
     Floats,
     Rows,
@@ -18,21 +17,22 @@ from boardlearn.learners.inputs import (
     check_count,
     check_rate,
     check_stopping,
+    entries,
 )
+from boardlearn.learners.units import COUNT, centre_of, centred, scale_of, size_of
 
 BIASES, OUTPUTS, INTERCEPT = -3, -2, -1  # the rows of the table of weights that follow the features' rows
 MOST_HIDDEN, MOST_WEIGHTS = 16_384, 2**28
 
 # With no η given, a step takes a share of a typical row's error away.
-FIRST_SHARE = 0.2  # in partial_fit, at first
-ROWS_TO_SLOW = 1_000_000  # and that over √(1 + rows seen / this) later
+FIRST_SHARE = 0.3  # in partial_fit, at first
+ROWS_TO_SLOW = 2_000_000  # and later that over the fourth root of 1 + rows seen / this
 FIT_SHARE = 0.5  # in fit, at first
 HALVINGS = 6  # fit halves its share whenever J stops falling, and has converged after so many
 
-AVERAGED = 0.1  # The average's weights are, on the whole, about this share of the rows seen old.
+AVERAGED = 0.05  # The average's weights are, on the whole, about this share of the rows seen old.
 BLOCK = 2048  # rows between two additions to the average
 SETTLED = 1000  # A feature's centre and size are fixed once they rest on so many values.
-FIRST_SUMS, FIRST_BIASES = 0.5, 0.2
 
 
 class Layers(NamedTuple):
@@ -70,7 +70,6 @@ class Network(Learner):
     average_: Singles  # its running average, which predicts
     steepness_: float
     rows_seen_: int
-    centred_: bool  # whether the first rows were dense
     centre_: Floats
     distances_: Floats  # for each feature: the count, Σ|d| and Σd² of its distances d from its centre
     target_centre_: float
@@ -94,8 +93,8 @@ class Network(Learner):
     def layers(self) -> Layers:
         """The weights that `predict` uses."""
         self._check_fitted()
-        table, size = self.average_.astype(np.float64), float(_size(self.target_distances_))
-        weights = table[:BIASES] * self._scale()[:, None]
+        table, size = self.average_.astype(np.float64), float(size_of(self.target_distances_))
+        weights = table[:BIASES] * scale_of(self.distances_, self.centre_)[:, None]
         biases = table[BIASES] - np.einsum("i,ij", self.centre_, weights)
         intercept = self.target_centre_ + size * float(table[INTERCEPT, 0])
         return Layers(weights, biases, size * table[OUTPUTS], intercept)
@@ -120,7 +119,7 @@ class Network(Learner):
         check_stopping(self.max_iter, self.tol)
         rng = np.random.default_rng(as_seed(self.random_state))
         rows, least_fall = self._observe(X, y, rng), self.tol * cost(y - y.mean())
-        stretch = int(np.clip(20_000 // len(y), 2, 50))  # passes over which J's noise evens out
+        stretch = int(np.clip(20_000 // len(y), 2, 20))  # passes over which J's noise evens out
         costs: list[float] = []
         halvings, last = 0, np.inf
         while halvings < HALVINGS and len(costs) < self.max_iter:
@@ -134,86 +133,66 @@ class Network(Learner):
         return f"after {len(costs):,} passes J has not settled. Raise max_iter or tol."
 
     def _pass(self, X: Sparse, y: Floats, eta: float | None, rng: np.random.Generator) -> float:
-        """A step for each row, in shuffled order. Returns J of the errors as it met them."""
-        from boardlearn.learners import backpropagation
+        """A step for each centred row, in shuffled order. Returns J of the errors as it met them."""
+        from boardlearn.learners.backpropagation import empty_block, gather, learn, padded_copy
 
-        table, size = backpropagation.padded_copy(self.weights_), float(_size(self.target_distances_))
-        self.weights_, scale, order = table[:, : self.hidden], self._scale(), rng.permutation(len(y))
+        table, size = padded_copy(self.weights_), float(size_of(self.target_distances_))
+        self.weights_, flat, width = table[:, : self.hidden], table.ravel(), table.shape[1]
+        scale, order = scale_of(self.distances_, self.centre_), rng.permutation(len(y))
         targets = ((y - self.target_centre_) / (size or 1)).astype(np.float32)
-        squares, block, zeros = 0.0, max(BLOCK, len(scale)), np.zeros(len(scale), np.float32)
-        for start in range(0, len(y), block):
-            chosen = order[start : start + block]
-            rows = X[chosen]
-            z, lengths = np.empty(rows.nnz, np.float32), np.empty(len(chosen), np.float32)
-            backpropagation.standardize(
-                (rows.data, rows.indices, rows.indptr), self.centre_, scale, z, lengths, zeros
-            )
-            share = float(eta or FIRST_SHARE / (1 + self.rows_seen_ / ROWS_TO_SLOW) ** 0.5)
-            errors, self.steepness_ = backpropagation.learn(
-                (z, rows.indices, rows.indptr),
-                targets[chosen],
-                lengths,
-                table.ravel(),
-                table.shape[1],
-                share,
-                self.steepness_,
-            )
-            squares += errors
+        rows = min(len(y), max(BLOCK, len(scale)))  # so that averaging stays a small part of the work
+        block, zeros, squares = empty_block(X, rows), np.zeros(len(scale), np.float32), 0.0
+        for chosen in np.split(order, range(rows, len(y), rows)):
+            share = float(eta or FIRST_SHARE / (1 + self.rows_seen_ / ROWS_TO_SLOW) ** 0.25)
+            gather(entries(X), chosen, scale, block, zeros)
+            met, self.steepness_ = learn(block, targets[chosen], flat, width, share, self.steepness_)
+            squares += met
             self.rows_seen_ += len(chosen)
             fresh = 1 - (1 - len(chosen) / self.rows_seen_) ** (1 / AVERAGED)
             self.average_ += np.float32(fresh) * (self.weights_ - self.average_)
         return squares * size**2 / (2 * len(y))
 
     def _observe(self, X: Rows, y: Floats, rng: np.random.Generator) -> Sparse:
-        """Brings the units of the features and the target up to date. Returns X as a list of entries."""
-        from boardlearn.learners import backpropagation
+        """Brings the units up to date, and makes the weights if there are none. Returns X, centred."""
+        from boardlearn.learners.backpropagation import measure
 
-        first = not self.__sklearn_is_fitted__()
         self._check_settings(X.shape[1])
-        if first:
-            self.rows_seen_, self.centred_ = 0, isinstance(X, np.ndarray)
-            self.centre_, self.distances_ = np.zeros(X.shape[1]), np.zeros((X.shape[1], 3))
-            self.target_centre_, self.target_distances_ = 0.0, np.zeros(3)
+        if not self.__sklearn_is_fitted__():
+            self._start(X, rng)
         share = len(y) / (self.rows_seen_ + len(y))
-        if self.centred_:
-            X = X if isinstance(X, np.ndarray) else X.toarray()
-            if self.rows_seen_ < SETTLED:
-                self.centre_ += share * (_mean(X) - self.centre_)
-            columns = np.tile(np.arange(X.shape[1], dtype=np.int32), len(y))
-            rows = csr_array(
-                (X.ravel(), columns, np.arange(len(y) + 1, dtype=np.int32) * X.shape[1]), X.shape
-            )
-        else:
-            rows = csr_array(X)
-        backpropagation.measure(
-            rows.data, rows.indices, self.centre_, self.distances_[:, 0] < SETTLED, self.distances_
-        )
-        if first:
-            self._draw_weights(rows, rng)
+        if self.rows_seen_ < SETTLED:
+            self.centre_ += share * (centre_of(X) - self.centre_)
+        rows = centred(X, self.centre_)
+        measure(rows.data, rows.indices, self.distances_[:, COUNT] < SETTLED, self.distances_)
 
-        centre, size = self.target_centre_, _size(self.target_distances_)
-        self.target_centre_ += share * (float(_mean(y)) - centre)
+        centre, size = self.target_centre_, size_of(self.target_distances_)
+        self.target_centre_ += share * (float(centre_of(y)) - centre)
         distances = np.abs(y - self.target_centre_)
         self.target_distances_ += len(y), distances.sum(), np.square(distances).sum()
-        if (new_size := _size(self.target_distances_)) and not first:
+        if self.rows_seen_ and (new_size := size_of(self.target_distances_)):
             for table in self.weights_, self.average_:  # The same h, in the new units.
                 table[OUTPUTS:] *= size / new_size
                 table[INTERCEPT, 0] += (centre - self.target_centre_) / new_size
         return rows
 
-    def _draw_weights(self, X: Sparse, rng: np.random.Generator) -> None:
-        """Random units, whose outputs are zero, so that h starts as the mean target."""
-        spread = FIRST_SUMS / max(X.nnz / X.shape[0], 1) ** 0.5
-        self.weights_ = np.zeros((X.shape[1] + 3, self.hidden), np.float32)
-        self.weights_[:BIASES] = spread * rng.standard_normal((X.shape[1], self.hidden), np.float32)
-        self.weights_[BIASES] = FIRST_BIASES * rng.standard_normal(self.hidden)
-        self.average_ = self.weights_.copy()
-        self.steepness_ = 1 + self.hidden * FIRST_SUMS**2 / 2
+    def _start(self, X: Rows, rng: np.random.Generator) -> None:
+        """Random units whose outputs are zero, so that h starts as the mean target.
 
-    def _scale(self) -> Floats:
-        """What standardises each feature's distance from its centre. It is 0 for one that has not varied."""
-        size = _size(self.distances_)
-        return np.divide(1, size, out=np.zeros(len(size)), where=size > ROUNDING * np.abs(self.centre_))
+        With few features the units must start spread out, to bend h in many places. With many, large
+        random weights are noise that takes long to unlearn.
+        """
+        rows, features = X.shape
+        spread = 1 / max(X.size / rows, 1)
+        self.weights_ = np.zeros((features + 3, self.hidden), np.float32)
+        self.weights_[:BIASES] = spread * rng.standard_normal((features, self.hidden), np.float32)
+        self.weights_[BIASES] = spread * rng.standard_normal(self.hidden)
+        self.average_, self.steepness_, self.rows_seen_ = (
+            self.weights_.copy(),
+            float(1 + self.hidden * spread),
+            0,
+        )
+        self.centre_, self.distances_ = np.zeros(features), np.zeros((features, 3))
+        self.target_centre_, self.target_distances_ = 0.0, np.zeros(3)
 
     def _check_settings(self, features: int) -> None:
         check_count("hidden", self.hidden)
@@ -231,13 +210,3 @@ class Network(Learner):
                 )
             if len(self.weights_) != features + 3 or self.distances_.shape != (features, 3):
                 raise ValueError(f"The network's state is damaged: it is not all for {features} features.")
-
-
-def _size(distances: Floats) -> Floats:
-    """Σd² / Σ|d|: how far a value is from its centre when it is not there. Unlike σ, rarity does not shrink it."""
-    return np.asarray(distances[..., 2] / np.maximum(distances[..., 1], np.finfo(float).tiny))
-
-
-def _mean(values: Floats) -> Floats:
-    """Each column's mean, which is exact where the column is constant."""
-    return np.asarray(values[0] + (values - values[0]).mean(axis=0))

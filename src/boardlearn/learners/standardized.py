@@ -1,0 +1,119 @@
+"""The LMS rule as if the features were standardised, with steps that never pass a row's own target.
+
+`moments` has a row for each feature: how many of its values were seen, their mean, and their variance.
+"""
+
+import numpy as np
+
+from boardlearn.learners.design import ROUNDING
+from boardlearn.learners.inputs import Entries, Floats, Indices, Rows, entries, room_for_a_row
+from boardlearn.learners.sparse_rows import row_of, step_within
+from boardlearn_envs.jit import inline, kernel
+
+COUNT, MEAN, VARIANCE = range(3)
+TINY = 1e-300  # One over anything less could overflow.
+STRIP = 128  # Short rows are summed side by side, about this many numbers at a time.
+
+
+def one_pass(
+    X: Rows, y: Floats, order: Indices, moments: Floats, eta: float, w0: float, w: Floats
+) -> tuple[float, float]:
+    """Changes `w`, and returns the new w₀ and the sum of the squared errors as it met them."""
+    if isinstance(X, np.ndarray):
+        return _dense_pass(X, y, order, moments, float(eta), float(w0), w, np.zeros((3, len(w))))
+    return _sparse_pass(entries(X), y, order, moments, float(eta), float(w0), w, room_for_a_row(X))
+
+
+def observe(X: Rows, moments: Floats) -> None:
+    """Adds these rows to the moments."""
+    if isinstance(X, np.ndarray):
+        abreast = max(1, min(STRIP // X.shape[1], len(X)))
+        _observe_dense(X.ravel(), moments, np.zeros((3, abreast * X.shape[1])))
+    else:
+        _observe_sparse(entries(X), moments)
+
+
+@kernel
+def _dense_pass(
+    X: Floats, y: Floats, order: Indices, moments: Floats, eta: float, w0: float, w: Floats, room: Floats
+) -> tuple[float, float]:
+    """A row's step is added to `w` while the next row is read, so that one need not wait for the other."""
+    mean, precision, z = room[0], room[1], room[2]
+    for j in range(len(w)):
+        mean[j], variance = moments[j, MEAN], moments[j, VARIANCE]
+        precision[j] = 1 / variance if variance > max((ROUNDING * mean[j]) ** 2, TINY) else 0.0
+        w0 += w[j] * mean[j]  # During the pass it is the prediction at the mean.
+    squares = step = 0.0
+    for row in order:
+        i = np.uint32(row)  # Unsigned, an index needs no test for counting from the end.
+        h, overlap, norm = w0, 1.0, 1.0  # The last step adds step × overlap to this row's h.
+        for j in range(len(w)):
+            x, weight, last = X[i, j] - mean[j], w[j], z[j]
+            w[j], z[j] = weight + step * last, x * precision[j]
+            h, overlap, norm = h + weight * x, overlap + last * x, norm + z[j] * x
+        w0 += step
+        error = y[i] - h - step * overlap
+        step = error * (1 / norm if eta * norm > 1 else eta)
+        squares += error * error
+    w0 += step
+    for j in range(len(w)):
+        w[j] += step * z[j]
+        w0 -= w[j] * mean[j]
+    return w0, squares
+
+
+@kernel
+def _sparse_pass(
+    X: Entries, y: Floats, order: Indices, moments: Floats, eta: float, w0: float, w: Floats, z: Floats
+) -> tuple[float, float]:
+    squares = 0.0
+    for row in order:
+        x, columns = row_of(X, row)
+        h = 0.0
+        for k in range(len(x)):
+            j = np.uint32(columns[k])
+            z[k] = x[k] / max(moments[j, MEAN] ** 2 + moments[j, VARIANCE], TINY)
+            h += w[j] * x[k]
+        error = y[row] - w0 - h
+        w0 += step_within(w, (x, columns), z, 1.0, eta, error, h)
+        squares += error * error
+    return w0, squares
+
+
+@kernel
+def _observe_dense(values: Floats, moments: Floats, room: Floats) -> None:
+    """`values` is X, flat, and a row of `room` is as long as some rows of X."""
+    features, origin, sums, squares = len(moments), room[0], room[1], room[2]
+    for k in range(len(origin)):
+        origin[k] = values[k % features]  # Measured from one of its values, a column keeps its digits.
+    for start in range(0, len(values), len(origin)):
+        strip = values[start : start + len(origin)]
+        for k in range(len(strip)):
+            x = strip[k] - origin[k]
+            sums[k] += x
+            squares[k] += x * x
+    for k in range(features, len(origin)):
+        sums[k % features] += sums[k]
+        squares[k % features] += squares[k]
+    rows = len(values) // features
+    for j in range(features):
+        mean = sums[j] / rows
+        _merge(moments, j, rows, origin[j] + mean, max(squares[j] / rows - mean * mean, 0.0))
+
+
+@kernel
+def _observe_sparse(X: Entries, moments: Floats) -> None:
+    """Adds the entries that are not zero, so that a rare feature's scale is its size when it is there."""
+    values, columns, starts = X
+    for k in range(starts[-1]):
+        if values[k] != 0:
+            _merge(moments, np.uint32(columns[k]), 1, values[k], 0.0)
+
+
+@inline
+def _merge(moments: Floats, j: int | np.uint32, count: int, mean: float, variance: float) -> None:
+    """Chan, Golub and LeVeque's update of a feature's moments by those of some more values."""
+    moments[j, COUNT] += count
+    share, gap = count / moments[j, COUNT], mean - moments[j, MEAN]
+    moments[j, MEAN] += share * gap
+    moments[j, VARIANCE] = (1 - share) * (moments[j, VARIANCE] + share * gap * gap) + share * variance
