@@ -1,4 +1,4 @@
-"""What holds for all three learners."""
+"""What holds for all the learners, and for the three that fit a line."""
 
 import copy
 import pickle
@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from boardlearn.learners import LMS, ConvergenceWarning, GradientDescent, NormalEquation
+from boardlearn.learners import LMS, ConvergenceWarning, GradientDescent, Network, NormalEquation
 
 pytestmark = pytest.mark.filterwarnings(
     "error::RuntimeWarning", "error::boardlearn.learners.ConvergenceWarning"
@@ -31,7 +32,10 @@ Y = 5 + X @ [2, 0.003, -1000] + RNG.normal(size=200)
 FRAME = pd.DataFrame(X, columns=["a", "b", "c"])
 
 
-@pytest.fixture(params=[LMS, GradientDescent, NormalEquation])
+linear = pytest.mark.parametrize("kind", [LMS, GradientDescent, NormalEquation])
+
+
+@pytest.fixture(params=[LMS, GradientDescent, NormalEquation, Network])
 def kind(request):
     return request.param
 
@@ -40,6 +44,7 @@ def kind(request):
     "form",
     [np.ndarray.tolist, np.asfortranarray, pd.DataFrame, scipy.sparse.csc_matrix, scipy.sparse.coo_array],
 )
+@linear
 def test_any_form_of_unscaled_rows_gives_scikit_learns_answer(kind, form):
     learner, peer = kind().fit(form(X), list(Y)), LinearRegression(tol=1e-12).fit(X, Y)
     assert learner.converged_
@@ -50,12 +55,13 @@ def test_any_form_of_unscaled_rows_gives_scikit_learns_answer(kind, form):
     assert type(learner.intercept_) is float
 
 
+@linear
 def test_defaults_converge_on_real_correlated_data(kind):
     X, y = load_diabetes(return_X_y=True, scaled=False)
     assert kind().fit(X, y).score(X, y) == pytest.approx(LinearRegression().fit(X, y).score(X, y), abs=1e-4)
 
 
-@pytest.mark.parametrize("kind", [LMS, GradientDescent, NormalEquation])
+@linear
 @settings(max_examples=20)
 @given(
     seed=st.integers(0, 999),
@@ -81,7 +87,9 @@ def test_a_constant_target_is_the_intercept(kind, rows, level):
 
 
 @pytest.mark.parametrize(
-    "learner", [LMS(max_iter=2), LMS(1e-9, max_iter=2), GradientDescent(max_iter=2)], ids=repr
+    "learner",
+    [LMS(max_iter=2), LMS(1e-9, max_iter=2), GradientDescent(max_iter=2), Network(max_iter=2)],
+    ids=repr,
 )
 def test_stopping_short_is_said(learner):
     with pytest.warns(ConvergenceWarning, match="after 2 "):
@@ -89,6 +97,7 @@ def test_stopping_short_is_said(learner):
     assert not learner.converged_
 
 
+@linear
 def test_partial_fit_follows_a_target_that_moves(kind):
     learner = kind()
     for y in [Y] * 20 + [-Y] * 60:
@@ -113,16 +122,51 @@ def test_fit_forgets(kind):
 
 @pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
 def test_a_copy_or_a_checkpoint_without_pickle_goes_on_exactly(kind, form, tmp_path):
-    learner, restored = kind().partial_fit(FRAME, Y), kind()
-    np.savez(
-        tmp_path / "state", **{name: value for name, value in vars(learner).items() if name.endswith("_")}
-    )
+    learner, restored = kind().partial_fit(FRAME, Y), kind().fit(X[:, :1], Y)
+    np.savez(tmp_path / "state", **learner.get_state())
     with np.load(tmp_path / "state.npz", allow_pickle=False) as state:
-        vars(restored).update({name: value[()] for name, value in state.items()})
+        restored.set_state(state)
     twins = [restored, copy.deepcopy(learner), pickle.loads(pickle.dumps(learner))]
     learner.partial_fit(form(X), -Y)
     for twin in twins:
         np.testing.assert_equal(vars(twin.partial_fit(form(X), -Y)), vars(learner))
+
+
+def test_a_state_shares_no_memory_with_a_learner(kind):
+    state, learner = kind().partial_fit(X, Y).get_state(), kind()
+    before = copy.deepcopy(state)
+    learner.set_state(state)
+    given = learner.get_state()
+    learner.partial_fit(X, -Y)
+    np.testing.assert_equal([state, given], [before, before])
+
+
+def test_a_state_cannot_change_a_setting():
+    with pytest.raises(ValueError, match="not \\['eta'\\]"):
+        LMS().set_state({"eta": np.array(0.5)})
+
+
+def test_one_row_scores_nan(kind):
+    assert np.isnan(kind().fit(X, Y).score(X[:1], Y[:1]))
+
+
+@pytest.mark.parametrize("kind", [LMS, Network])
+def test_random_state_takes_what_scikit_learn_allows(kind):
+    def predictions(random_state):
+        return list(kind(random_state=random_state).fit(X, Y).predict(X))
+
+    for seeded in int, np.int64, np.random.RandomState, np.random.default_rng:
+        assert predictions(seeded(1)) == predictions(seeded(1)) != predictions(seeded(2))
+    assert predictions(None) != predictions(None)
+
+
+def test_metadata_routing_works_and_ignores_no_sample_weight(kind):
+    expected = make_pipeline(StandardScaler(), kind()).fit(X, Y).score(X, Y)
+    with sklearn.config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(StandardScaler(), kind()).fit(X, Y)
+        assert pipeline.score(X, Y) == expected
+        with pytest.raises(ValueError, match="sample_weight"):
+            pipeline.score(X, Y, sample_weight=np.ones(len(Y)))
 
 
 def test_the_history_of_partial_fit_is_bounded():
@@ -179,6 +223,10 @@ def test_bad_input_is_named_and_loses_nothing(kind, rows, y, message):
         (LMS, "max_iter", 0),
         (LMS, "random_state", -1),
         (LMS, "alpha", 0.1),
+        (Network, "hidden", 0),
+        (Network, "hidden", 10**9),
+        (Network, "eta", -1),
+        (Network, "random_state", "0"),
         (GradientDescent, "alpha", np.nan),
         (GradientDescent, "max_iter", 1.5),
         (GradientDescent, "tol", -1),
@@ -194,17 +242,19 @@ def test_predicting_before_fitting_is_refused():
         LMS(0.1).predict(X)
 
 
+@linear
 def test_grid_search_over_a_pipeline_finds_the_degree(kind):
     x = np.random.default_rng(0).normal(size=(60, 1))
     search = GridSearchCV(make_pipeline(PolynomialFeatures(), kind()), {"polynomialfeatures__degree": [1, 2]})
     assert search.fit(x, x[:, 0] ** 2).best_params_ == {"polynomialfeatures__degree": 2}
 
 
-@pytest.mark.parametrize("learner", [LMS(max_iter=50), GradientDescent(), NormalEquation()], ids=repr)
+@pytest.mark.parametrize(
+    "learner", [LMS(max_iter=50), GradientDescent(), NormalEquation(), Network()], ids=repr
+)
 def test_scikit_learns_own_checks_pass(learner):
     excused = {
-        "check_estimators_unfitted": "wants scikit-learn's own error class",
-        "check_supervised_y_2d": "wants scikit-learn's own warning class",
+        "check_supervised_y_2d": "wants a warning for a y of one column, which is sound input",
         "check_dtype_object": "wants a TypeError, and all bad input is a ValueError",
     }
     with warnings.catch_warnings(action="ignore"):
@@ -214,7 +264,7 @@ def test_scikit_learns_own_checks_pass(learner):
 
 def test_the_batch_learners_load_no_game_no_numba_and_no_scikit_learn():
     program = (
-        "import sys, boardlearn as bl; bl.LMS(); bl.GradientDescent().fit([[1], [2]], [1, 2]);"
+        "import sys, boardlearn as bl; bl.LMS(); bl.Network(); bl.GradientDescent().fit([[1], [2]], [1, 2]);"
         "print([name for name in ('boardlearn_envs', 'numba', 'sklearn', 'pandas') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

@@ -1,14 +1,13 @@
 import copy
 import re
 
-import numba
 import numpy as np
 import pytest
 import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boardlearn.learners import LMS, ConvergenceWarning, DivergenceError, kernels, lms
+from boardlearn.learners import LMS, ConvergenceWarning, DivergenceError, lms
 
 FIRST_BOARD = [12, 12, 0, 0, 0, 0]
 
@@ -120,12 +119,35 @@ def test_the_default_step_decays_with_the_rows_seen():
     assert step(lms.ROWS_TO_HALVE) == pytest.approx(step(1) / 2, rel=1e-4)
 
 
-def test_a_kernel_compiles_where_no_cache_is_writable(monkeypatch):
-    def refuse(self):
-        raise RuntimeError("cannot cache function: no locator available")
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+def test_default_steps_are_the_books_rule_on_standardised_features(form):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal([5, -20, 0], [1, 10, 0.1], size=(301, 3)), rng.normal(size=301)
+    centre, size = (X.mean(axis=0), X.std(axis=0)) if form is np.array else (0, np.sqrt((X**2).mean(axis=0)))
+    w = books_rule((X - centre) / size, y - y.mean(), lms.FIRST_SHARE / 4)
+    expected = y.mean() + w[0] + (X - centre) / size @ w[1:]
+    assert LMS().partial_fit(form(X), y).predict(X) == pytest.approx(expected)
 
-    monkeypatch.setattr(numba.core.dispatcher.Dispatcher, "enable_caching", refuse)
-    assert kernels._kernel(numba.float64)(lambda x: 2 * x)(3.0) == 6
+
+@pytest.mark.parametrize(("eta", "expected"), [(0.001, 100 * 0.001 * 17), (0.1, 100), (0.9, 100), (1e9, 100)])
+def test_a_coherent_step_stops_at_its_target_where_a_column_repeats(eta, expected):
+    row = scipy.sparse.csr_array((np.ones(4), [1, 1, 1, 1], [0, 4]), shape=(1, 3))  # 1 + |x|² = 17
+    assert LMS(eta, coherence=True).partial_fit(row, [100]).predict(row) == pytest.approx([expected])
+
+
+@given(seed=st.integers(0, 999), eta=st.sampled_from([0.01, 0.1, 0.9]))
+def test_coherence_treats_a_repeated_column_as_its_sum(seed, eta):
+    rng = np.random.default_rng(seed)
+    X, y = untidy_csr(rng, 20, 4, 6), rng.normal(size=20)
+    X.data = np.abs(X.data)
+    repeated, summed = (LMS(eta, coherence=True).partial_fit(rows, y) for rows in (X, X.toarray()))
+    assert [repeated.intercept_, *repeated.coef_] == pytest.approx([summed.intercept_, *summed.coef_])
+
+
+def test_divergence_is_seen_where_a_column_repeats():
+    row = scipy.sparse.csr_array((np.ones(40), np.zeros(40, int), [0, 40]), shape=(1, 1))
+    with pytest.raises(DivergenceError, match=r"below 0\.0012\."):  # 2 / (1 + 40²)
+        LMS(0.1).partial_fit(row, [100])
 
 
 @given(seed=st.integers(0, 999), eta=st.sampled_from([0.01, 0.9]), sparse=st.booleans())

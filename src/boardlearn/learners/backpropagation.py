@@ -9,7 +9,7 @@ from numba import float32
 from numpy.typing import NDArray
 
 from boardlearn.learners.inputs import Entries, Floats, Indices, Singles, Sparse
-from boardlearn.learners.layers import add_rows, padded
+from boardlearn.learners.layers import add_rows, padded, single
 from boardlearn.learners.units import ABSOLUTE, COUNT, SQUARED
 from boardlearn_envs.jit import inline, kernel, stack_space
 from boardlearn_envs.jit.vectors import (
@@ -67,7 +67,7 @@ def learn(
     activations, squares = _singles(width), 0.0
     for i in range(len(y)):
         x, present = values[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]]
-        error, gradient = y[i] - weights[intercept], np.float32(1)
+        error, gradient = y[i] - weights[intercept], single(1)
         for unit in range(0, width, LANES):
             sums = add_rows(load(weights, biases + unit), weights, width, unit, present, x)
             active = where_positive(sums, sums)  # ∂h/∂output
@@ -81,13 +81,13 @@ def learn(
         # An outlier counts as no more than a very steep row, or it would stall the steps after it.
         steepness += (min(gradient, 10 * steepness) - steepness) / STEEPNESS_MEMORY
         # The two layers' changes multiply. The second term allows for that in keeping short of the target.
-        step = np.float32(error / max(steepness / eta, gradient + abs(error) * np.sqrt(lengths[i])))
+        step = single(error / max(steepness / eta, gradient + abs(error) * np.sqrt(lengths[i])))
         weights[intercept] += step
         for unit in range(0, width, LANES):
             active, output = load(activations, unit), load(weights, outputs + unit)
             store(weights, outputs + unit, multiply_add(splat(step), active, output))
             change = where_positive(active, multiply(splat(step), output))
-            _add(weights, biases + unit, np.float32(1), change)
+            _add(weights, biases + unit, single(1), change)
             for k in range(len(x)):
                 _add(weights, present[k] * width + unit, x[k], change)
     return squares, steepness
@@ -114,14 +114,14 @@ def gather(X: Entries, chosen: NDArray[np.int64], scale: Floats, block: Block, s
             present[target + k] = j = columns[source + k]
             z[target + k] = min(max(values[source + k] * scale[np.uint32(j)], -FARTHEST), FARTHEST)
     for i in range(len(chosen)):
-        length, entries = np.float32(1), range(np.uint32(offsets[i]), np.uint32(offsets[i + 1]))
+        length, entries = single(1), range(np.uint32(offsets[i]), np.uint32(offsets[i + 1]))
         for k in entries:
             j = np.uint32(present[k])
             length += z[k] * (z[k] + seen[j] + seen[j])  # A column may come twice in a row.
             seen[j] += z[k]
         for k in entries:
             seen[np.uint32(present[k])] = 0
-        lengths[i] = max(length, np.float32(1))
+        lengths[i] = max(length, single(1))
 
 
 @kernel

@@ -1,6 +1,8 @@
 """The contract that the learners share. It is scikit-learn's, without depending on it."""
 
 import inspect
+import math
+import sys
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -56,9 +58,14 @@ class Learner(ABC):
         return self._predict(self._known_rows(X))
 
     def score(self, X: Any, y: Any) -> float:
-        """R²: the share of y's variance that h explains. For a constant y it is 1 if h is right, else 0."""
+        """R²: the share of y's variance that h explains.
+
+        For a constant y it is 1 if h is right, else 0. One row has no variance, and scores NaN.
+        """
         predictions = self.predict(X)
         targets = as_targets(y, len(predictions))
+        if len(targets) == 1:
+            return math.nan
         if np.ptp(targets) == 0:
             return float(np.allclose(predictions, targets, rtol=1e-12, atol=0))
         return float(1 - np.mean((targets - predictions) ** 2) / targets.var())
@@ -100,7 +107,9 @@ class Learner(ABC):
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
-            raise ValueError(f"{self!r} is not fitted yet. Call fit or partial_fit first.")
+            # scikit-learn's own error is a ValueError too, and only one who has imported it can ask for it.
+            error = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", ValueError)
+            raise error(f"{self!r} is not fitted yet. Call fit or partial_fit first.")
 
     def _remember_columns(self, X: Any) -> None:
         if names := column_names(X):
@@ -135,6 +144,15 @@ class Learner(ABC):
         given = {name: repr(value) for name, value in self.get_params().items()}
         changed = [f"{name}={text}" for name, text in given.items() if text != repr(defaults[name].default)]
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def get_metadata_routing(self) -> Any:
+        """For scikit-learn's metadata routing: a learner asks for nothing beside X and y."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        # A pipeline always offers this, if only as None. Real weights are refused, not ignored.
+        request.score.add_request(param="sample_weight", alias=None)
+        return request
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")

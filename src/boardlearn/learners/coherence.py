@@ -1,4 +1,4 @@
-"""Temporal coherence (Beal and Smith, 1999): LMS in which a weight's rate is η |Σ its changes| / Σ |its changes|."""
+"""Temporal coherence (Beal and Smith, 1999): a weight's rate is η |Σ its changes| / Σ |its changes|."""
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def coherent_pass(
 
 @inline
 def _rate(changes: Floats, j: int | np.uint32) -> float:
-    return abs(changes[j, NET]) / changes[j, GROSS] if changes[j, GROSS] else 1.0  # type: ignore[no-any-return]
+    return abs(changes[j, NET]) / changes[j, GROSS] if changes[j, GROSS] else 1.0
 
 
 @inline

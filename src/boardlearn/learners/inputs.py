@@ -76,7 +76,7 @@ def as_seed(random_state: object) -> int:
         return int(random_state)
     source = np.random if random_state is None else random_state
     if source is np.random or isinstance(source, np.random.RandomState | np.random.Generator):
-        return int.from_bytes(source.bytes(8))  # type: ignore[attr-defined]
+        return int.from_bytes(source.bytes(8))
     raise ValueError(
         f"random_state must be a whole number from 0 up, a NumPy generator or None, not {random_state!r}."
     )

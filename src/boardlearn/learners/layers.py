@@ -1,11 +1,16 @@
 """A network's hidden layer, as both its learner and a search compute it."""
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 
 from boardlearn.learners.inputs import Singles as Singles
 from boardlearn_envs.jit import inline
 from boardlearn_envs.jit.vectors import LANES, Vector, load, multiply_add, splat
+
+single = cast(Callable[[float], float], np.float32)  # rounds a number to the precision of the layer
 
 
 def padded(hidden: int) -> int:
@@ -27,5 +32,5 @@ def add_rows(
     `layer` has a row of `width` weights for each feature, one after another.
     """
     for k in range(len(columns)):
-        sums = multiply_add(splat(np.float32(values[k])), load(layer, columns[k] * width + unit), sums)
+        sums = multiply_add(splat(single(values[k])), load(layer, columns[k] * width + unit), sums)
     return sums
