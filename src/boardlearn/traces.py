@@ -5,13 +5,19 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from boardlearn.value.features import Features, Rows, stack
 from boardlearn_envs import Game, Position
-from boardlearn_envs.rules import FORCED, NO_MOVE, Bools, Floats, Ints, State, States, replay, statuses
+from boardlearn_envs.rules import FORCED, NO_MOVE, NO_ROLL, Bools, Floats, Ints, State, States, replay, statuses
 
-_BY_BOARD = "states", "moves", "values", "explored", "quiet", "learns"
+_BY_BOARD = "states", "rolls", "moves", "values", "explored", "quiet", "learns"
+
+
+def rolled(position: Position, number: int) -> Position:
+    """A position after the roll with this number, which may be NO_ROLL."""
+    dice = position.game.dice
+    return position.roll(dice.names[number]) if dice and number != NO_ROLL else position
 
 
 class Trace(NamedTuple):
@@ -22,6 +28,14 @@ class Trace(NamedTuple):
     """For the side to move in the last position. None if the game was cut short."""
 
 
+class Forfeit(NamedTuple):
+    """A game that a player lost by an illegal move or an error."""
+
+    number: int
+    player: str
+    error: str
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Traces:
     """A batch of games. Game g has the boards `offsets[g]:offsets[g + 1]`, its last included."""
@@ -29,8 +43,11 @@ class Traces:
     game: Game
     offsets: Ints
     results: Floats
-    """For each game: +1, 0 or −1 for the side to move on its last board, or NaN if it was cut short."""
+    """For each game: the points of the side to move on its last board, or NaN if it was cut short."""
     states: States
+    """Each board, before any roll of the dice."""
+    rolls: NDArray[np.int16]
+    """For each board: the number of the roll that came before its move, or −1."""
     moves: Ints
     """For each board: the code of the move played, or −1 on a game's last board."""
     values: Floats
@@ -44,6 +61,7 @@ class Traces:
     features: Features | None = None
     X: Rows | None = None
     """Each board's features, if they have been worked out."""
+    forfeits: tuple[Forfeit, ...] = ()
 
     @classmethod
     def from_positions(
@@ -55,9 +73,8 @@ class Traces:
         game = ends[0].game
         starts = [game.state_of(end.origin) for end in ends]
         moves = [[move.code for move in end.moves] for end in ends]
-        return cls.from_moves(
-            game, starts, moves, [end.outcome() for end in ends] if results is None else results
-        )
+        results = [end.outcome() for end in ends] if results is None else results
+        return cls.from_moves(game, starts, moves, results, [end.rolls[: len(end.moves)] for end in ends] if game.dice else None)
 
     @classmethod
     def from_moves(
@@ -66,19 +83,24 @@ class Traces:
         starts: Sequence[State],
         moves: Sequence[Sequence[int]],
         results: Sequence[int | None],
+        rolls: Sequence[Sequence[int]] | None = None,
     ) -> "Traces":
-        """Games given by the codes of their moves, which must be legal."""
+        """Games given by the codes of their moves, which must be legal, and by the roll before each."""
         offsets = np.cumsum([0, *(len(played) + 1 for played in moves)])
         codes = np.array([code for played in moves for code in (*played, NO_MOVE)], np.int64)
         states, conditions = np.empty((len(codes), 4), np.int64), np.empty(len(codes), np.int64)
         states[offsets[:-1]] = np.reshape(starts, (-1, 4))
-        replay(game.rules, states, np.full(len(codes), -1), codes)
+        numbers = np.full(len(codes), NO_ROLL, np.int16)
+        if rolls is not None:
+            numbers[:] = [number for rolled in rolls for number in (*rolled, NO_ROLL)]
+        replay(game.rules, states, numbers.astype(np.int64), codes)
         statuses(game.rules, states, conditions)
         return cls(
             game,
             offsets,
             np.array(results, np.float64),
             states,
+            numbers,
             codes,
             values=np.full(len(codes), np.nan),
             explored=np.zeros(len(codes), np.bool_),
@@ -97,7 +119,8 @@ class Traces:
         offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
         features = parts[0].features
         X = stack([part.rows(features) for part in parts]) if features else None
-        return cls(parts[0].game, offsets, **arrays, features=features, X=X)
+        forfeits = tuple(forfeit for part in parts for forfeit in part.forfeits)
+        return cls(parts[0].game, offsets, **arrays, features=features, X=X, forfeits=forfeits)
 
     def head(self, games: int) -> "Traces":
         """The first games."""
@@ -143,8 +166,9 @@ class Traces:
         number = range(len(self))[number]
         first, end, result = self.offsets[number], self.ends[number], self.results[number]
         positions = [self.position(first)]
-        for code in self.moves[first:end].tolist():
-            positions.append(positions[-1].play(positions[-1].move_with(code)))
+        for roll, code in zip(self.rolls[first:end].tolist(), self.moves[first:end].tolist(), strict=True):
+            position = rolled(positions[-1], roll)
+            positions.append(position.play(position.move_with(code)))
         return Trace(positions, None if np.isnan(result) else int(result))
 
     def __iter__(self) -> Iterator[Trace]:

@@ -1,19 +1,14 @@
-"""Finding the game or the features that a user names, in their own file too."""
+"""Finding the game, the features or the player that a user names, in their own file too."""
 
-import functools
 import hashlib
-import importlib.util
+import importlib
 import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Any, NamedTuple
 
 from boardlearn_envs import GAMES, Game, check_game
-
-T = TypeVar("T")
-
-MODULE_PREFIX = "users_file_"
 
 
 def game_for(game: Game | str) -> Game:
@@ -23,7 +18,8 @@ def game_for(game: Game | str) -> Game:
     if not isinstance(game, str):
         raise TypeError(f"Expected a game, such as boardlearn_envs.checkers, not {game!r}.")
     if names_code(game):
-        check_game(loaded := load_object(game, Game))
+        loaded: Game = load_object(game, Game)
+        check_game(loaded)
         return loaded
     if (name := game.lower().replace("_", "-")) not in GAMES:
         raise ValueError(f"There is no game called {game!r}. Choose {', '.join(GAMES)} or file.py:name.")
@@ -34,33 +30,65 @@ def names_code(text: str) -> bool:
     return ".py:" in text or text.endswith(".py")
 
 
-def load_object(reference: str, kind: type[T]) -> T:
-    """Runs the file in `file.py:name`, once, and gives what it calls by that name."""
+def load_object(reference: str, kind: type) -> Any:
+    """Runs the file in `file.py:name`, unless it is as it was when last run, and gives what has that name."""
     stem, _, name = reference.rpartition(".py")
     path, name = Path(f"{stem}.py"), name.removeprefix(":")
-    candidates = {key: item for key, item in vars(_run(path.resolve())).items() if isinstance(item, kind)}
+    defined = vars(_module_of(path.resolve())).items()
+    candidates = {key: item for key, item in defined if isinstance(item, kind) and not isinstance(item, type)}
     if name not in candidates:
         hint = f"Try {' or '.join(f'{path}:{key}' for key in candidates)}." if candidates else "It has none."
         raise ValueError(f"{reference} must name a {kind.__name__} in {path}. {hint}")
     return candidates[name]
 
 
-@functools.cache
-def _run(path: Path) -> ModuleType:
+class _Loaded(NamedTuple):
+    module: ModuleType
+    sources: dict[Path, bytes]
+    """The file, and the neighbours that it imported, as they were."""
+
+
+_LOADED: dict[Path, _Loaded] = {}
+
+
+def _module_of(path: Path) -> ModuleType:
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
-    # The module's name must not hide another, whatever the file is called.
-    name = f"{MODULE_PREFIX}{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec
-    assert spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sources = _LOADED[path].sources if path in _LOADED else {}
+    if not (sources and all(file.is_file() and file.read_bytes() == text for file, text in sources.items())):
+        _LOADED[path] = _run(path)
+    return _LOADED[path].module
+
+
+def _run(path: Path) -> _Loaded:
+    """Runs a file as Python runs a script, with its folder on the path, and then forgets it and its neighbours.
+
+    So an edited neighbour is read again, two folders may have neighbours of one name, and Dask sends them whole.
+    """
+    module = ModuleType(f"users_file_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")  # hides no other module
+    module.__file__, source, before = str(path), path.read_bytes(), set(sys.modules)
+    sys.modules[module.__name__] = module
+    sys.path.insert(0, str(path.parent))
+    # Python would trust its own cache of a neighbour that is edited within a second.
+    writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    importlib.invalidate_caches()
     try:
-        spec.loader.exec_module(module)
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except Exception as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         line = lines[-1] if lines else getattr(error, "lineno", 1)
         raise ValueError(f"{path}, line {line}: {type(error).__name__}: {error}") from error
-    return module
+    finally:
+        sys.path.remove(str(path.parent))
+        sys.dont_write_bytecode = writes_none
+        del sys.modules[module.__name__]
+        neighbours = {name: file for name in set(sys.modules) - before if (file := _file_in(path.parent, name))}
+        for name in neighbours:
+            del sys.modules[name]
+    return _Loaded(module, {path: source} | {file: file.read_bytes() for file in neighbours.values()})
+
+
+def _file_in(folder: Path, name: str) -> Path | None:
+    """An imported module's source, if it was found through this folder."""
+    file, place = Path(getattr(sys.modules[name], "__file__", None) or ""), folder.joinpath(*name.split("."))
+    return file if file in (place.with_suffix(".py"), place / "__init__.py") else None

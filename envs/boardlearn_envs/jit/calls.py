@@ -1,5 +1,6 @@
 """Calls from compiled code to a function that it knows only by its address, be it compiled or plain Python."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -7,6 +8,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numpy.typing import NDArray
 
 from boardlearn_envs.jit.bits import signed
 from boardlearn_envs.jit.instructions import instruction
@@ -19,8 +21,8 @@ class Interface:
     """A signature through which kernels call a function by its address.
 
     That is how one compiled search serves every game, and stays cached. In compiled code,
-    `call(address, (arguments…))` calls a compiled function, and `call_python(id(f), (arguments…))` calls an `f`
-    that `for_python` has made. An exception passes through either, and so does Ctrl-C through the second.
+    `call(address, (arguments…))` calls a compiled function, and `call_python(handle[0], (arguments…))` a
+    Python one. An exception passes through either, and so does Ctrl-C through the second.
     """
 
     def __init__(self, returns: Any, *arguments: Any) -> None:
@@ -44,7 +46,7 @@ class Interface:
             )
         return self._compiled[function][0]
 
-    def for_python(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def _ready(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """A Python function, made ready for `call_python`. It must be kept for as long as its id is in use."""
         kinds, returns = self.signature.args, self.signature.return_type
         arrays = {
@@ -61,12 +63,19 @@ class Interface:
 
         return called
 
+    def handle(self, function: Callable[..., Any]) -> NDArray[np.int64]:
+        """An array of one word, the id to give `call_python`. The function is kept as long as the array is."""
+        ready = self._ready(function)
+        words = np.array([id(ready)], np.int64)
+        weakref.finalize(words, id, ready)
+        return words
+
     def link(self, function: Callable[..., Any], attempt: Any = None) -> Any:
         """A plain Python function, in a form that a kernel can close over.
 
         `attempt` is a function that Numba has compiled. It is called first, and Python only if it raises.
         """
-        ready, signature = self.for_python(function), self.signature
+        ready, signature = self._ready(function), self.signature
 
         def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
             in_python = context.get_constant(numba.int64, id(ready)), *values

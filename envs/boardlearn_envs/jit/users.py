@@ -66,6 +66,7 @@ def linkable(
 
 
 def _compile(function: Any, interface: Interface, error_model: str) -> Any:
+    is_void = interface.signature.return_type == numba.void  # left free, so that a stray result is seen
     try:
         options: dict[str, Any] = {
             "nogil": True,
@@ -73,9 +74,15 @@ def _compile(function: Any, interface: Interface, error_model: str) -> Any:
             "boundscheck": True,
             "error_model": error_model,
         }
-        return numba.njit(interface.signature, **options)(function)
+        compiled = numba.njit(interface.signature.args if is_void else interface.signature, **options)(function)
     except (errors.NumbaError, errors.UnsupportedBytecodeError, TypeError) as error:
         raise CompileError(_explain(function, error)) from error
+    if compiled.nopython_signatures[0] != interface.signature:
+        code = function.__code__
+        raise CompileError(
+            f"{code.co_filename}, line {code.co_firstlineno}: {code.co_name}() must fill in its array, and return nothing."
+        )
+    return compiled
 
 
 def _explain(function: Any, error: Exception) -> str:

@@ -1,15 +1,15 @@
 """Workers on an existing Dask cluster."""
 
+import contextlib
 import functools
 import io
 import pickle
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from importlib import metadata
 from typing import Any, Self, TypeVar
 
-from boardlearn.user_code import MODULE_PREFIX
+from boardlearn.search.clock import tick
 from boardlearn.value.catalogue import Features, is_built_in
 from boardlearn_envs import GAMES, Game
 
@@ -17,21 +17,27 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 SECONDS_TO_CONNECT = 5
+SECONDS_BETWEEN_TICKS = 0.25
 
 
 class Cluster:
-    """The workers of the Dask scheduler at `address`. Use it in a `with` block, or `close()` it."""
+    """The workers of a Dask scheduler, given by its address or by a client of it.
 
-    def __init__(self, address: str) -> None:
+    Use it in a `with` block, or `close()` it. A client that was given stays open.
+    """
+
+    def __init__(self, address: Any) -> None:
         try:
             from distributed import Client
         except ModuleNotFoundError:
             raise ValueError("A cluster needs Dask: install boardlearn with its dask extra.") from None
-        if not address.strip():
+        self._owns_client = not isinstance(address, Client)
+        if self._owns_client and not (isinstance(address, str) and address.strip()):
             raise ValueError("A cluster needs its scheduler's address, such as tcp://127.0.0.1:8786.")
-        self.address, self._version = address, _own_version()
+        self.address = address if self._owns_client else address.scheduler.address
+        self._version = _own_version()
         try:
-            self._client: Any = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client: Any = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False) if self._owns_client else address  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise ConnectionError(f"No Dask scheduler answers at {address}: {error}") from None
         try:
@@ -54,7 +60,7 @@ class Cluster:
             _require_version(f"The worker at {worker}", version, self._version)
         return int(sum(self._client.nthreads().values()))
 
-    def map(self, function: Callable[[Any, T], R], shared: object, parts: Sequence[T]) -> list[R]:
+    def map(self, function: Callable[[Any, T], R], shared: object, parts: Sequence[T]) -> Iterator[R]:
         from distributed import KilledWorker
 
         try:
@@ -62,18 +68,31 @@ class Cluster:
             packed = self._client.submit(bytes, _pack(shared), pure=False)
             run = functools.partial(_run, self._version, function)
             futures = [self._client.submit(run, packed, part, pure=False) for part in parts]
-            return [pickle.loads(result) for result in self._client.gather(futures)]
+            try:
+                yield from map(_result, futures)
+            finally:
+                if unfinished := [future for future in futures if not future.done()]:
+                    self._client.cancel(unfinished)
         except (CancelledError, KilledWorker) as error:
             raise ConnectionError(f"The Dask cluster at {self.address} has failed: {error}") from None
 
     def close(self) -> None:
-        self._client.close()
+        if self._owns_client:
+            self._client.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _result(future: Any) -> Any:
+    """Waits in short spells, so that a run's time limit is noticed."""
+    while True:
+        with contextlib.suppress(TimeoutError):
+            return pickle.loads(future.result(timeout=SECONDS_BETWEEN_TICKS))
+        tick()
 
 
 def _require_version(who: str, theirs: str | None, ours: str) -> None:
@@ -121,7 +140,5 @@ def _pack(item: object, whole: object = None) -> bytes:
                 return _arrive, (_packed_once(part),)
             return super().reducer_override(part)
 
-    for name in [name for name in sys.modules if name.startswith(MODULE_PREFIX)] if whole else ():
-        cloudpickle.register_pickle_by_value(sys.modules[name])
     Packer(packed := io.BytesIO()).dump(item)
     return packed.getvalue()

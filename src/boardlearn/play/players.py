@@ -1,39 +1,25 @@
 """Players, and the ways in which Ṽ can search."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from boardlearn.search import alpha_beta as search
-from boardlearn.search import engine, mcts, memory
-from boardlearn.search.agents import (
-    NO_VALUE,
-    STRATEGY,
-    Agent,
-    at_random,
-    decide_many,
-    decide_once,
-    stream_for,
-)
+from boardlearn.search import alpha_beta, engine, expectimax, mcts, memory
+from boardlearn.search.agents import STRATEGY, Agent, at_random, decide_many, decide_once, stream_for
+from boardlearn.search.evaluator import NO_EVALUATOR, evaluator_for, runs_in_python
+from boardlearn.search.greedy import greedy
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
 from boardlearn_envs.adapters.episodes import Player
 from boardlearn_envs.randomness import Stream, key_for
 from boardlearn_envs.rules import Ints, States
 
-STRATEGIES: dict[str, Callable[..., Any]] = {
-    "random": at_random,
-    "greedy": search.greedy,
-    "plies": search.alpha_beta,
-    "playouts": mcts.uct,
-    "nodes": engine.deepen,
-    "ms": engine.deepen,
-}
-MAX_EFFORT = {"plies": search.MAX_DEPTH, "nodes": 10**9, "ms": 60_000}
+MAX_EFFORT = {"plies": alpha_beta.MAX_DEPTH, "nodes": 10**9, "ms": 60_000}
 NODES_PER_MS = 10_000  # roughly; it only sizes the table
 
 
@@ -46,7 +32,7 @@ class Search(NamedTuple):
         """Reads what follows the @ in a player's name."""
         text = str(text).lower()
         if text == "greedy":
-            return cls("greedy")
+            return cls("greedy", 1)
         if parts := re.fullmatch(r"(\d{1,12}) ?(ms|nodes|)", text):
             unit = parts[2] or "plies"
             if not 1 <= int(parts[1]) <= MAX_EFFORT[unit]:
@@ -63,20 +49,37 @@ class Search(NamedTuple):
             return int(10 * 3**self.effort)
         return {"nodes": 1, "ms": NODES_PER_MS, "playouts": 30}.get(self.strategy, 0) * self.effort + 8
 
+    def function_for(self, game: Game, quiet_only: bool) -> Callable[..., Any]:
+        """The compiled strategy that does this search in this game."""
+        if self.strategy == "random":
+            return at_random
+        if not game.dice:
+            # A Ṽ that knows only quiet boards needs the captures played out, as a search of one ply does.
+            by_name = {"greedy": alpha_beta.alpha_beta if quiet_only else greedy, "plies": alpha_beta.alpha_beta}
+            return (by_name | {"playouts": mcts.uct}).get(self.strategy, engine.deepen)
+        if self.strategy == "greedy" or self == Search("plies", 1):
+            return greedy
+        if self.strategy == "plies" and self.effort <= expectimax.MAX_DEPTH:
+            return expectimax.expectimax
+        name = "mcts" if self.strategy == "playouts" else f"@{self}"
+        raise ValueError(
+            f"{game.name} has dice, so {name} cannot search it. Use @greedy, or up to {expectimax.MAX_DEPTH} plies."
+        )
+
     def new_memory(self) -> Ints:
         if self.strategy == "playouts":
             return np.zeros(mcts.memory_for(self.effort), np.int64)
-        return np.zeros(memory.memory_for(self.nodes) if self.strategy in ("nodes", "ms") else 0, np.int64)
+        return np.zeros(memory.memory_for(self.nodes) if self.strategy in ("nodes", "ms") else 1, np.int64)
 
     def __str__(self) -> str:
         if self.strategy in ("nodes", "ms"):
             return f"{self.effort}{self.strategy}"
-        return str(self.effort) if self.effort else self.strategy
+        return self.strategy if self.strategy in ("greedy", "random") else str(self.effort)
 
 
 @dataclass(eq=False, repr=False)
 class CompiledPlayer:
-    """A player that kernels can run without Python, and so on any number of workers."""
+    """A search, and the Ṽ that guides it if it needs one."""
 
     game: Game
     name: str
@@ -85,16 +88,24 @@ class CompiledPlayer:
     exploration: float = 0.0
     seed: int = 0
 
-    _spare: list[Ints] = field(default_factory=list, init=False)  # memory kept from move to move
+    _spare: list[Agent] = field(default_factory=list, init=False)  # kept from move to move
 
-    def agent(self, memory: Ints | None = None) -> Agent:
+    def __post_init__(self) -> None:
+        self._strategy = self.search.function_for(self.game, bool(self.value and self.value.quiet_only))
+
+    @property
+    def runs_in_python(self) -> bool:
+        return self.value is not None and runs_in_python(self.value)
+
+    def agent(self) -> Agent:
+        """The player as kernels take it, with a memory of its own."""
         return Agent(
-            STRATEGY.address(STRATEGIES[self.search.strategy]),
+            STRATEGY.address(self._strategy),
+            self.search.new_memory(),
             self.search.effort,
+            self.search.strategy == "ms",
             float(self.exploration),
-            NO_VALUE if self.value is None else self.value.compiled,
-            self.search.new_memory() if memory is None else memory,
-            engine.CLOCK_ADDRESS if self.search.strategy == "ms" else 0,
+            NO_EVALUATOR if self.value is None else evaluator_for(self.value),
         )
 
     def choose(self, position: Position) -> Move:
@@ -105,19 +116,29 @@ class CompiledPlayer:
         self.game.state_of(position)
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
-        try:
-            agent = self.agent(self._spare.pop())
-        except IndexError:  # the first move, or another thread is using it
-            agent = self.agent()
-        code, value, explored = decide_once(self.game.rules, agent, position.line, stream)
-        self._spare.append(agent.memory)
+        with self._borrowed_agent() as agent:
+            code, value, explored = decide_once(self.game.rules, agent, position.line, stream)
         return position.move_with(code), value, explored
 
     def choose_many(self, lines: States, now: Ints, stream: Stream) -> Ints:
         """Moves for a batch of an environment's games."""
         moves = np.empty(len(now), np.int64)
-        decide_many(self.game.rules, self.agent(), lines, now, stream, moves)
+        with self._borrowed_agent() as agent:
+            agent.memory[:] = 0  # so that the environment's seed alone fixes the moves
+            decide_many(self.game.rules, agent, lines, now, stream, moves)
         return moves
+
+    @contextmanager
+    def _borrowed_agent(self) -> Iterator[Agent]:
+        try:
+            agent = self._spare.pop()
+        except IndexError:  # the first move, or another thread is using it
+            agent = self.agent()
+        yield agent
+        self._spare.append(agent)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_spare": []}  # an agent's addresses hold in one process alone
 
     @cached_property
     def _stream(self) -> Stream:
@@ -133,3 +154,11 @@ def random_player(game: Game, seed: int = 0) -> CompiledPlayer:
 
 def name_of(player: Player) -> str:
     return str(getattr(player, "name", type(player).__name__))
+
+
+def check_player(player: object, game: Game) -> None:
+    """Refuses what is no player, or is one of another game."""
+    if not isinstance(player, Player) or isinstance(player, type):
+        raise TypeError(f"Expected a player: an object with choose(position), as from bl.player(), not {player!r}.")
+    if isinstance(its_game := getattr(player, "game", None), Game) and its_game.name != game.name:
+        raise ValueError(f"{name_of(player)} plays {its_game.name}, not {game.name}.")

@@ -1,25 +1,30 @@
-"""Playing batches of games between two players, and recording their traces."""
+"""The one runner of games: it plays a batch between any two players, and records the traces."""
 
 import math
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.play.workers import Workers
-from boardlearn.search.agents import Agent, decide, stream_for
-from boardlearn.traces import Traces
+from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, decide
+from boardlearn.search.clock import StoppedError, tick
+from boardlearn.search.evaluator import NO_EVALUATOR
+from boardlearn.traces import Forfeit, Traces, rolled
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, IllegalMoveError, Position
 from boardlearn_envs.adapters.episodes import Player
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.randomness import new_stream, restart
+from boardlearn_envs.jit import inline, kernel
+from boardlearn_envs.randomness import Stream, new_stream, restart
 from boardlearn_envs.rules import (
     FORCED,
     MAX_PLIES,
     NO_MOVE,
+    NO_ROLL,
     PLAYING,
     TALLY_BITS,
     Bools,
@@ -27,16 +32,19 @@ from boardlearn_envs.rules import (
     Ints,
     Rules,
     States,
+    draw_roll,
     irreversible,
     load,
     play,
+    roll,
     status_after,
     store,
     tally,
 )
 
 _USUAL_PLIES = 256  # room that is set aside for each game; longer ones only cost a second call
-_NODES_PER_TASK = 20_000  # for one move of each game. Short tasks share out evenly, and let Ctrl-C through.
+_NODES_PER_TASK = 20_000  # for one move of each game. Short tasks share out evenly.
+_GAME, _BOARD = range(2)  # a record's cursor
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,10 @@ class Task:
     max_plies: int = MAX_PLIES
     features: Features | None = None
     """If given, the worker also works out these features of every board."""
+    shares_dice: bool = False
+    """Whether games 0 and 1, 2 and 3… have the same sequence of dice."""
+    forfeits: bool = False
+    """Whether a player that moves illegally or raises loses that game. Otherwise its error is raised."""
 
     def part(self, begin: int, end: int) -> "Task":
         return replace(self, starts=self.starts[begin:end], first=self.first + begin)
@@ -65,75 +77,148 @@ def games_per_task(task: Task) -> int:
 
 
 def spread(task: Task, workers: Workers) -> Traces:
-    """Plays a task's games on all the workers. A player written in Python plays them one after another."""
-    if not isinstance(task.player, CompiledPlayer) or not isinstance(task.opponent, CompiledPlayer):
-        return play_games(task)
+    """Plays a task's games on all the workers, or one after another where a player needs Python.
+
+    If a `stop_when` cuts it short, it gives the first games, and raises StoppedError if there are none.
+    """
+    sides = task.player, task.opponent
+    if not all(isinstance(side, CompiledPlayer) and not side.runs_in_python for side in sides):
+        return _play_part(task, slice(0, len(task.starts)))
     tasks = workers.count * math.ceil(len(task.starts) / games_per_task(task) / workers.count)
-    size = math.ceil(len(task.starts) / tasks)
+    size, played = math.ceil(len(task.starts) / tasks), []
     parts = [slice(begin, begin + size) for begin in range(0, len(task.starts), size)]
-    return Traces.join(workers.map(_play_part, task, parts))
-
-
-def _play_part(task: Task, games: slice) -> Traces:
-    return play_games(task.part(games.start, games.stop))
+    results: Any = workers.map(_play_part, task, parts)
+    with suppress(StoppedError), closing(results):
+        for traces in results:
+            played.append(traces)
+            if len(traces) < size:
+                break
+    if not played:
+        raise StoppedError
+    return Traces.join(played)
 
 
 def play_games(task: Task) -> Traces:
-    if isinstance(task.player, CompiledPlayer) and isinstance(task.opponent, CompiledPlayer):
-        agent, parts, done = _private_agent(task.player), [], 0
-        agents = agent, agent if task.opponent is task.player else _private_agent(task.opponent)
-        while done < len(task.starts):
-            parts.append(_play_compiled(task.part(done, len(task.starts)) if done else task, agents))
-            done += len(parts[-1])
-    else:
-        parts = [_play_in_python(task, row) for row in range(len(task.starts))]
+    """All of a task's games, on this thread."""
+    traces = _play_part(task, slice(0, len(task.starts)))
+    if len(traces) < len(task.starts):
+        raise StoppedError
+    return traces
+
+
+def _play_part(task: Task, games: slice) -> Traces:
+    task = task.part(games.start, games.stop)
+    referee, parts, done = _Referee(task), [], 0
+    while done < len(task.starts) and not referee.stopped:
+        parts.append(referee.play(task.part(done, len(task.starts))))
+        done += len(parts[-1])
+    if not done:
+        raise StoppedError
     traces = Traces.join(parts)
     if task.player is not task.opponent:
         traces = traces.learning_as((task.first + np.arange(len(traces))) % 2)
     return traces.with_rows(task.features) if task.features else traces
 
 
-def _private_agent(player: CompiledPlayer) -> Agent:
-    """With a copy of the weights: cores that read one large table each run a seventh slower."""
-    agent = player.agent()
-    return agent._replace(value=agent.value._replace(weights=agent.value.weights.copy()))
-
-
 class _Record(NamedTuple):
+    cursor: Ints
+    """The game in play, and the row of the board on which a move is being chosen."""
     tallies: Ints
     offsets: Ints
     results: Floats
     states: States
+    rolls: NDArray[np.int16]
     moves: Ints
     values: Floats
     explored: Bools
     quiet: Bools
 
+    @classmethod
+    def for_task(cls, task: Task) -> "_Record":
+        games = len(task.starts)
+        room = games * min(task.max_plies + 1, _USUAL_PLIES) + task.max_plies
+        counters = (np.zeros(size, np.int64) for size in (2, 1 << TALLY_BITS, games + 1))
+        columns = (np.empty(room, kind) for kind in (np.int16, np.int64, np.float64, np.bool_, np.bool_))
+        return cls(*counters, np.empty(games), np.empty((room, 4), np.int64), *columns)  # type: ignore[call-arg]
 
-def _play_compiled(task: Task, agents: tuple[Agent, Agent]) -> Traces:
-    """As many of the task's games as fit in one record."""
-    games = len(task.starts)
-    room = games * min(task.max_plies + 1, _USUAL_PLIES) + task.max_plies
-    record = _Record(
-        np.zeros(1 << TALLY_BITS, np.int64),
-        np.zeros(games + 1, np.int64),
-        np.empty(games),
-        np.empty((room, 4), np.int64),
-        np.empty(room, np.int64),
-        np.empty(room),
-        np.empty(room, np.bool_),
-        np.empty(room, np.bool_),
-    )
-    games = _play(task.game.rules, agents, task.starts, task.key, task.first, task.max_plies, record)
-    boards = record.offsets[games]
-    by_board = {name: getattr(record, name)[:boards] for name in _Record._fields[3:]}
-    return Traces(
-        task.game,
-        record.offsets[: games + 1],
-        record.results[:games],
-        learns=np.ones(boards, np.bool_),
-        **by_board,
-    )
+    def traces(self, game: Game) -> Traces:
+        games = self.cursor[_GAME]
+        boards = self.offsets[games]
+        by_board = {name: getattr(self, name)[:boards] for name in self._fields[4:]}
+        learns = np.ones(boards, np.bool_)
+        return Traces(game, self.offsets[: games + 1], self.results[:games], learns=learns, **by_board)
+
+
+class _Referee:
+    """The Python side of the runner. It asks players that are written in Python, and judges what they raise."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.stopped = task, False
+        first = self._agent(task.player)
+        self._agents = first, first if task.opponent is task.player else self._agent(task.opponent)
+
+    def play(self, task: Task) -> Traces:
+        """The task's first games: as many as fit in one record, or up to a forfeit or a stop."""
+        self.task, self._record, self._known = task, _Record.for_task(task), (-1, task.game.position())
+        record, rules = self._record, task.game.rules
+        try:
+            _play(rules, self._agents, task.starts, task.key, task.first, task.max_plies, task.shares_dice, record)
+        except StoppedError:
+            self.stopped = True
+        except Exception as error:
+            if not task.forfeits:
+                raise
+            forfeit = self._forfeit(error)
+            return replace(record.traces(task.game), forfeits=(forfeit,))
+        return record.traces(task.game)
+
+    def _forfeit(self, error: Exception) -> Forfeit:
+        """Ends the game in play as a loss for its mover."""
+        task, record = self.task, self._record
+        game, now = record.cursor.tolist()
+        _end_game(record, now, -task.game.most_points)
+        mover = task.opponent if (record.states[now, 3] ^ (task.first + game)) & 1 else task.player
+        cause = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+        return Forfeit(task.first + game, name_of(mover), cause)
+
+    def _agent(self, player: Player) -> Agent:
+        if isinstance(player, CompiledPlayer):
+            return player.agent()
+
+        def ask(stream: Stream) -> int:
+            tick()
+            position = self._position()
+            if isinstance(player, PerfectPlayer):  # it draws on the game's own stream
+                return player.decide(position, stream).code
+            try:
+                return position.play(player.choose(position)).moves[-1].code
+            except IllegalMoveError as error:
+                number = self.task.first + self._record.cursor[_GAME] + 1
+                raise IllegalMoveError(f"{name_of(player)}, in game {number}: {error}") from error
+
+        value = NO_EVALUATOR._replace(parameters=ASK.handle(ask))
+        return Agent(STRATEGY.address(ask_python), np.zeros(1, np.int64), value=value)
+
+    def _position(self) -> Position:
+        """The game in play, with its history. It goes on from the last position that was asked for."""
+        record, (row, position) = self._record, self._known
+        game, now = record.cursor.tolist()
+        if row < record.offsets[game]:
+            row, start = record.offsets[game], tuple(self.task.starts[game].tolist())
+            position = rolled(Position(self.task.game, start), record.rolls[row])
+        for at in range(row, now):
+            position = rolled(position.play(position.move_with(int(record.moves[at]))), record.rolls[at + 1])
+        self._known = now, position
+        return position
+
+
+@inline
+def _end_game(record: _Record, now: int, result: float) -> None:
+    game = record.cursor[_GAME]
+    record.rolls[now], record.moves[now] = NO_ROLL, NO_MOVE
+    record.values[now], record.explored[now] = np.nan, False
+    record.results[game], record.offsets[game + 1] = result, now + 1
+    record.cursor[_GAME] = game + 1
 
 
 @kernel
@@ -144,16 +229,18 @@ def _play(
     key: int,
     first: int,
     max_plies: int,
+    shares_dice: bool,
     record: _Record,
-) -> int:
-    states, stream = record.states, new_stream()
+) -> None:
+    states, stream, dice = record.states, new_stream(), new_stream()
     for game in range(len(starts)):
         now = since = record.offsets[game]
         if now + max_plies >= len(states):
-            return game
+            return
         restart(stream, key, first + game)
+        restart(dice, ~key, (first + game) >> shares_dice)
         for agent in agents:  # no game may depend on those that shared its task
-            for word in range(len(agent.memory)):
+            for word in range(WORK + 1, len(agent.memory)):
                 agent.memory[word] = 0
         state = load(starts, game)
         while True:
@@ -162,35 +249,16 @@ def _play(
             record.quiet[now] = condition != FORCED
             if condition < PLAYING or now - record.offsets[game] == max_plies:
                 break
-            line = states[since : now + 1]
+            record.cursor[_BOARD], record.rolls[now] = now, draw_roll(rules, state, dice)
+            line, unrolled, state = states[since : now + 1], state, roll(rules, state, record.rolls[now])
+            store(states, now, state)  # the player sees its roll, and the trace keeps the board before it
             if (state[3] ^ (first + game)) & 1:  # indexing the pair by a variable would copy both
                 move, record.values[now], record.explored[now] = decide(rules, agents[1], line, stream)
             else:
                 move, record.values[now], record.explored[now] = decide(rules, agents[0], line, stream)
+            store(states, now, unrolled)
             record.moves[now] = move
             now += 1
             since = now if irreversible(rules, state, move) else since
             state = play(rules, state, move)
-        record.moves[now], record.values[now], record.explored[now] = NO_MOVE, np.nan, False
-        record.results[game] = condition if condition < PLAYING else np.nan
-        record.offsets[game + 1] = now + 1
-    return len(starts)
-
-
-def _play_in_python(task: Task, row: int) -> Traces:
-    number, notes = task.first + row, []
-    position, stream = Position(task.game, tuple(task.starts[row].tolist())), stream_for(task.key, number)
-    while position.outcome() is None and len(position.moves) < task.max_plies:
-        player = task.player if position.state[3] == number % 2 else task.opponent
-        if isinstance(player, CompiledPlayer | PerfectPlayer):  # they draw on the game's own stream
-            move, value, explored = player.decide(position, stream)
-            position = position.play(move)
-        else:
-            value, explored = np.nan, False
-            try:
-                position = position.play(player.choose(position))
-            except IllegalMoveError as error:
-                raise IllegalMoveError(f"{name_of(player)}, in game {number + 1}: {error}") from error
-        notes.append((value, explored))
-    values, exploring = zip(*notes, (np.nan, False), strict=True)
-    return replace(Traces.from_positions([position]), values=np.array(values), explored=np.array(exploring))
+        _end_game(record, now, condition if condition < PLAYING else np.nan)

@@ -1,13 +1,17 @@
 """Where games are played."""
 
+import contextvars
 import functools
 import operator
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Protocol, SupportsIndex, TypeVar
+from typing import Any, Protocol, SupportsIndex, TypeVar, runtime_checkable
 
 import numba
+
+from boardlearn.search.clock import stop_when
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -15,12 +19,13 @@ R = TypeVar("R")
 MAX_THREADS = 1024
 
 
+@runtime_checkable
 class Workers(Protocol):
     @property
     def count(self) -> int: ...
 
-    def map(self, function: Callable[[Any, T], R], shared: object, parts: Sequence[T]) -> list[R]:
-        """`function(shared, part)` for each part, in order."""
+    def map(self, function: Callable[[Any, T], R], shared: object, parts: Sequence[T]) -> Iterator[R]:
+        """`function(shared, part)` for each part, in order. Closing the iterator stops the rest."""
 
 
 class Threads:
@@ -31,9 +36,17 @@ class Threads:
         if not 1 <= self.count <= MAX_THREADS:
             raise ValueError(f"workers must be from 1 to {MAX_THREADS}, not {count}.")
 
-    def map(self, function: Callable[[Any, T], R], shared: object, parts: Sequence[T]) -> list[R]:
-        each = map if self.count == 1 or len(parts) == 1 else _pool(self.count, os.getpid()).map
-        return list(each(functools.partial(function, shared), parts))
+    def map(self, function: Callable[[Any, T], R], shared: object, parts: Sequence[T]) -> Iterator[R]:
+        if self.count == 1 or len(parts) == 1:
+            yield from (function(shared, part) for part in parts)
+            return
+        abandoned = threading.Event()
+        with stop_when(abandoned.is_set):  # Ctrl-C reaches only the main thread
+            context = contextvars.copy_context()
+        try:
+            yield from _pool(self.count, os.getpid()).map(lambda part: context.copy().run(function, shared, part), parts)
+        finally:
+            abandoned.set()
 
 
 @functools.cache
@@ -44,6 +57,11 @@ def _pool(count: int, process: int) -> ThreadPoolExecutor:
 
 def workers_for(workers: Workers | int | None) -> Workers:
     """A number means that many threads, and None one for each core."""
-    if workers is None:
-        return Threads()
-    return Threads(operator.index(workers)) if isinstance(workers, SupportsIndex) else workers
+    if workers is None or isinstance(workers, SupportsIndex):
+        return Threads(None if workers is None else operator.index(workers))
+    if not isinstance(workers, Workers):
+        raise TypeError(
+            f"workers must be a number of threads or a bl.Cluster, not {workers!r}. "
+            "For Dask, give bl.Cluster(address) or bl.Cluster(client)."
+        )
+    return workers

@@ -6,12 +6,14 @@ import numba
 import numpy as np
 from numba import float64, int64
 
-from boardlearn.value.function import CompiledValue
-from boardlearn_envs.jit import Interface, inline, kernel
+from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
+from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator
+from boardlearn_envs.jit import Interface, inline, kernel, references
 from boardlearn_envs.randomness import Stream, restart, uniform
 from boardlearn_envs.rules import Ints, Rules, States, load, random_move
 
-NO_VALUE = CompiledValue(0, 0, np.zeros(1))
+WORK = 0  # The first word of an agent's memory counts the boards since it last read the clock.
+WORK_BETWEEN_TICKS = 1 << 14
 
 
 class Agent(NamedTuple):
@@ -20,24 +22,32 @@ class Agent(NamedTuple):
 
     `line` holds the boards since the last irreversible move, and ends with the one to move on.
     """
-    effort: int
-    """The strategy's plies, playouts, nodes or milliseconds."""
-    exploration: float
-    value: CompiledValue
     memory: Ints
-    """The strategy's own, for a tree or a table."""
-    clock: int = 0
-    """The address of a clock, if the effort is a time."""
+    """WORK, and then the strategy's own tree or table."""
+    effort: int = 0
+    """The strategy's plies, playouts, nodes or milliseconds."""
+    is_timed: bool = False
+    exploration: float = 0.0
+    value: Evaluator = NO_EVALUATOR
+    clock: int = CLOCK_ADDRESS
 
 
-STRATEGY = Interface(
-    numba.types.Tuple((int64, float64)),
-    numba.typeof(Rules(*[0] * len(Rules._fields))),
-    numba.typeof(Agent(0, 0, 0.0, NO_VALUE, np.zeros(0, np.int64))),
-    int64[:, ::1],
-    int64[::1],
-)
-_strategy = STRATEGY.call
+_RULES, _AGENT = numba.typeof(Rules(*[0] * len(Rules._fields))), numba.typeof(Agent(0, np.zeros(1, np.int64)))
+STRATEGY = Interface(numba.types.Tuple((int64, float64)), _RULES, _AGENT, int64[:, ::1], int64[::1])
+ASK = Interface(int64, int64[::1])
+_strategy, _ask = STRATEGY.call, ASK.call_python
+
+# A recursive search hands its rules and agent down as one address, and not as thirty words.
+context_of, context_at = references(numba.types.Tuple((_RULES, _AGENT)))
+
+
+@inline
+def spend(agent: Agent, boards: int) -> None:
+    """Counts work, and now and then reads the clock, so that any search can be stopped."""
+    agent.memory[WORK] += boards
+    if agent.memory[WORK] > WORK_BETWEEN_TICKS:
+        agent.memory[WORK] = 0
+        read_clock(agent.clock)
 
 
 @inline
@@ -46,8 +56,15 @@ def at_random(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple
 
 
 @inline
+def ask_python(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+    """For a player that is written in Python. Its parameters are a handle from ASK."""
+    return _ask(agent.value.parameters[0], (stream,)), np.nan
+
+
+@inline
 def decide(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float, bool]:
     """The move, the board's value, and whether the move is exploration and not the strategy's choice."""
+    spend(agent, 1)
     best, value = _strategy(agent.strategy, (rules, agent, line, stream))
     move = best
     if agent.exploration > 0 and uniform(stream) < agent.exploration:

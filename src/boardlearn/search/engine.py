@@ -4,36 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boardlearn.search.agents import Agent
-from boardlearn.search.alpha_beta import estimate
-from boardlearn.search.clock import CLOCK_ADDRESS as CLOCK_ADDRESS
+from boardlearn.search.agents import Agent, context_at, context_of, spend
 from boardlearn.search.clock import read_clock
-from boardlearn.search.memory import (
-    DECIDED,
-    LIMIT,
-    LOWER,
-    MATE,
-    MAX_HEIGHT,
-    NEXT_CHECK,
-    NODES,
-    PAST,
-    PATH,
-    ROOT_MOVE,
-    STOPPED,
-    UPPER,
-    credit,
-    key_of,
-    recall,
-    remember,
-    standing,
-)
-from boardlearn.value.kernels import WIN
+from boardlearn.search.evaluator import WIN, estimate, is_win_or_lose
+from boardlearn.search.history import history_score, update_history
+from boardlearn.search.memory import DEPTH, LIMIT, MAX_HEIGHT, NEXT_CHECK, NODES, PAST, PATH, ROOT_MOVE, STOPPED
+from boardlearn.search.transpositions import DECIDED, EXACT, LOWER, MATE, UPPER, key_of, probe, store
+from boardlearn.value.function import WON_VALUE
 from boardlearn_envs.jit import inline, recursive
 from boardlearn_envs.jit.bits import as_word
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
     DRAWN,
     FORCED,
+    MAX_MOVES,
+    MOVE_BITS,
     PLAYING,
     Ints,
     Rules,
@@ -47,8 +32,8 @@ from boardlearn_envs.rules import (
     status,
 )
 
-POINTS = 4096  # to one unit of Ṽ. Scores are whole numbers, so that a null window is one point wide.
-CUT_MARGIN = POINTS  # for each ply that a shallow search stands in for
+GRAINS = 4096  # to one unit of Ṽ. Scores are whole numbers, so that a null window is one grain wide.
+CUT_MARGIN = GRAINS  # for each ply that a shallow search stands in for
 FADE = 0.25  # the share of Ṽ that is gone when reversible plies reach their limit
 NODES_BETWEEN_CHECKS = 1024  # of the clock
 NEVER = 1 << 62
@@ -64,8 +49,8 @@ class Node(NamedTuple):
 
 @inline
 def _static(rules: Rules, agent: Agent, node: Node) -> int:
-    """Ṽ in points. It fades while nothing happens, which urges the side that is ahead to make progress."""
-    score = min(max(estimate(agent.value, node.state) * POINTS, -DECIDED / 2), DECIDED / 2)
+    """Ṽ in grains. It fades while nothing happens, which urges the side that is ahead to make progress."""
+    score = min(max(estimate(agent.value, node.state) * GRAINS, -DECIDED / 2), DECIDED / 2)
     return int(score * (1 - FADE * node.idle / rules.reversible_plies) if rules.reversible_plies else score)
 
 
@@ -82,19 +67,20 @@ def _is_drawn(rules: Rules, memory: Ints, node: Node, key: int) -> bool:
 def _out_of_budget(agent: Agent) -> bool:
     memory = agent.memory
     if memory[NODES] >= memory[NEXT_CHECK]:
-        memory[NEXT_CHECK] = memory[NODES] + NODES_BETWEEN_CHECKS if agent.clock else memory[LIMIT]
-        memory[STOPPED] = (read_clock(agent.clock) if agent.clock else memory[NODES]) >= memory[LIMIT]
+        memory[NEXT_CHECK] = memory[NODES] + NODES_BETWEEN_CHECKS if agent.is_timed else memory[LIMIT]
+        memory[STOPPED] = (read_clock(agent.clock) if agent.is_timed else memory[NODES]) >= memory[LIMIT]
     return bool(memory[STOPPED])
 
 
 @inline
 def _take_next(ranks: Ints, count: int) -> int:
-    """The index of the best move not yet tried. A rank's low byte is its index; once tried, it is −1."""
+    """The index of the best move not yet tried. A rank's low bits are its index; once tried, it is −1."""
     best = -1
     for i in range(count):
         best = max(best, ranks[i])
-    ranks[best & 255] = -1
-    return best & 255
+    index = best & (MAX_MOVES - 1)
+    ranks[index] = -1
+    return index
 
 
 @inline
@@ -106,12 +92,13 @@ def _reduction(depth: int, tried: int, principal: bool) -> int:
 
 
 @recursive
-def _search(rules: Rules, agent: Agent, node: Node, depth: int, alpha: int, beta: int) -> int:
-    memory, (state, height, idle) = agent.memory, node
+def _search(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
+    (rules, agent), (state, height, idle) = context_at(context), node
+    memory = agent.memory
     memory[NODES] += 1
     condition = status(rules, state)
     if condition < PLAYING:
-        return condition * (MATE - height)
+        return condition * (MATE - height if is_win_or_lose(rules) else int(WON_VALUE) * GRAINS)
     key = key_of(state) if depth > 0 or idle > 0 else 0
     if _is_drawn(rules, memory, node, key):
         return DRAWN
@@ -123,21 +110,22 @@ def _search(rules: Rules, agent: Agent, node: Node, depth: int, alpha: int, beta
 
     principal, hint = beta - alpha > 1, -1
     if depth > 0:
-        score, known_depth, hint, bound = recall(memory, key, height)
+        score, known_depth, hint, bound = probe(memory, key, height)
         if not principal and known_depth >= depth and bound & (LOWER if score >= beta else UPPER):
             return score
     # ProbCut: where a shallow search clears beta by a wide margin, a deep one would too.
     may_cut = not principal and depth >= 3 and abs(beta) < DECIDED
     if may_cut and (condition == FORCED or _static(rules, agent, node) >= beta):
         margin = depth * CUT_MARGIN
-        score = _search(rules, agent, node, depth * 2 // 5, beta + margin - 1, beta + margin)
+        score = _search(context, node, depth * 2 // 5, beta + margin - 1, beta + margin)
         if score >= beta + margin:
             return score if score > DECIDED else score - margin
 
     moves, ranks = move_buffer(rules.most_moves), move_buffer(rules.most_moves)
     count = legal_moves(rules, state, moves)
+    spend(agent, count)
     for i in range(count):
-        ranks[i] = (1 << 30 if i == hint else standing(memory, state, moves[i])) << 8 | i
+        ranks[i] = ((1 << 30 if i == hint else history_score(memory, state, moves[i])) << MOVE_BITS) | i
     best, bound = -MATE, UPPER
     for tried in range(count):
         index = _take_next(ranks, count)
@@ -146,23 +134,23 @@ def _search(rules: Rules, agent: Agent, node: Node, depth: int, alpha: int, beta
             play(rules, state, move), height + 1, 0 if irreversible(rules, state, move) else idle + 1
         )
         less = 0 if condition == FORCED else _reduction(depth, tried, principal)
-        score = -_search(rules, agent, child, depth - 1 - less, -alpha - 1 if tried else -beta, -alpha)
+        score = -_search(context, child, depth - 1 - less, -alpha - 1 if tried else -beta, -alpha)
         if score > alpha and tried and (less or principal):
-            score = -_search(rules, agent, child, depth - 1, -beta, -alpha)
+            score = -_search(context, child, depth - 1, -beta, -alpha)
         if memory[STOPPED]:
             return 0
         best = max(best, score)
         if score > alpha:
-            alpha, hint, bound = score, index, LOWER if score >= beta else LOWER | UPPER
+            alpha, hint, bound = score, index, LOWER if score >= beta else EXACT
             if height == 0:
                 memory[ROOT_MOVE] = move
             if score >= beta:
                 break
     if depth > 0:
-        remember(memory, key, height, best, depth, hint, bound)
+        store(memory, key, height, best, depth, hint, bound)
         for i in range(count if bound == LOWER and count > 1 else 0):
             if ranks[i] < 0:
-                credit(memory, state, moves[i], depth, i == hint)
+                update_history(memory, state, moves[i], depth, i == hint)
     return best
 
 
@@ -174,16 +162,16 @@ def deepen(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[in
     for back in range(1, min(idle, PAST) + 1):
         memory[PATH - back] = key_of(load(line, idle - back))
     memory[NODES], memory[STOPPED], memory[NEXT_CHECK] = 0, False, NEVER  # one ply is always searched
-    memory[LIMIT] = read_clock(agent.clock) + agent.effort * 1_000_000 if agent.clock else agent.effort
+    memory[LIMIT] = read_clock(agent.clock) + agent.effort * 1_000_000 if agent.is_timed else agent.effort
     count = legal_moves(rules, root.state, moves)
-    remember(memory, key_of(root.state), 0, 0, 0, below(stream, count), UPPER)  # to start from a random move
-    score = 0
+    store(memory, key_of(root.state), 0, 0, 0, below(stream, count), UPPER)  # to start from a random move
+    context, score = context_of((rules, agent)), 0
     for depth in range(1, MAX_HEIGHT // 2):
-        found = _search(rules, agent, root, depth, as_word(-MATE), as_word(MATE))
+        found = _search(context, root, depth, as_word(-MATE), as_word(MATE))
         if memory[STOPPED]:
             break
-        score, memory[NEXT_CHECK] = found, 0
+        score, memory[DEPTH], memory[NEXT_CHECK] = found, depth, 0
         if MATE - abs(score) <= depth or (count == 1 and depth >= 4):
             break
-    value = score / POINTS if abs(score) < DECIDED else np.sign(score) * (WIN - MATE + abs(score))
+    value = score / GRAINS if abs(score) < DECIDED else np.sign(score) * (WIN - MATE + abs(score))
     return memory[ROOT_MOVE], value

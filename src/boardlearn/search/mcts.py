@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import int64
 
-from boardlearn.search.agents import Agent
+from boardlearn.search.agents import Agent, spend
 from boardlearn_envs.jit import inline, stack_array
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
@@ -36,16 +36,16 @@ _line_buffer = stack_array(int64, MAX_PLIES + 1, 4)
 
 
 def memory_for(playouts: int) -> int:
-    return NODE * (playouts + 1)
+    return 1 + NODE * (playouts + 1)
 
 
 @inline
-def _most_promising(tree: Ints, node: int) -> int:
+def _most_promising(tree: Ints, node: int, most_points: int) -> int:
     child, best, best_bound = tree[node + CHILD], 0, -np.inf
     log_visits = math.log(tree[node + VISITS])
     while child:
         visits = tree[child + VISITS]
-        bound = tree[child + TOTAL] / visits + EXPLORATION * math.sqrt(log_visits / visits)
+        bound = tree[child + TOTAL] / (visits * most_points) + EXPLORATION * math.sqrt(log_visits / visits)
         if bound > best_bound:
             best, best_bound = child, bound
         child = tree[child + SIBLING]
@@ -66,7 +66,7 @@ def _descend(rules: Rules, tree: Ints, state: State, new: int, stream: Stream) -
             tree[node + CHILD] = new
             tree[node + TRIED] += 1
             return new, play(rules, state, move)
-        node = _most_promising(tree, node)
+        node = _most_promising(tree, node, rules.most_points)
         state = play(rules, state, tree[node + MOVE])
     return node, state
 
@@ -74,13 +74,14 @@ def _descend(rules: Rules, tree: Ints, state: State, new: int, stream: Stream) -
 @inline
 def uct(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
     """The most visited move after `agent.effort` playouts."""
-    tree, playout = agent.memory, _line_buffer()
+    tree, playout = agent.memory[1:], _line_buffer()
     for word in range(len(tree)):
         tree[word] = 0
     for number in range(1, agent.effort + 1):
         node, state = _descend(rules, tree, load(line, len(line) - 1), NODE * number, stream)
         store(playout, 0, state)
-        result = play_out(rules, playout, stream)[1]
+        plies, result = play_out(rules, playout, stream)
+        spend(agent, plies + 1)
         while node:
             result = -result
             tree[node + VISITS] += 1

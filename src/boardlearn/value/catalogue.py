@@ -1,10 +1,13 @@
-"""The built-in feature sets. A game's first is its default."""
+"""Feature sets by name. A game's first is its default."""
 
+import copyreg
 import functools
+from typing import Any
 
 from boardlearn.user_code import load_object, names_code
-from boardlearn.value.features import Features
+from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.sets import checkers_patterns, lines, six
+from boardlearn.value.sets.board import bare_board
 from boardlearn.value.sets.patterns import SETTINGS, window_patterns
 from boardlearn_envs import Game
 
@@ -13,10 +16,9 @@ _BUILT_IN = [six.SIX, checkers_patterns.PATTERNS, *lines.TICTACTOE, *lines.CONNE
 
 @functools.cache
 def built_in_features(game: Game) -> list[Features]:
-    """A user's game has patterns, which need only its grid."""
-    return [features for features in _BUILT_IN if features.game is game] or [
-        window_patterns(game, settings=SETTINGS)
-    ]
+    """Every game has `board`. One with no features of its own has patterns too, which need only its grid."""
+    own = [features for features in _BUILT_IN if features.game is game]
+    return [*(own or [window_patterns(game, settings=SETTINGS)]), bare_board(game)]
 
 
 def is_built_in(features: Features) -> bool:
@@ -31,6 +33,8 @@ def features_for(game: Game, features: Features | str | None = None) -> Features
         if features.game.name != game.name:
             raise ValueError(f"The features {features.name} are for {features.game.name}, not {game.name}.")
         return features
+    if not isinstance(features, str | None):
+        raise TypeError(f"Features are a name, or are made by bl.Features or bl.Features.of, not {features!r}.")
     known = built_in_features(game)
     for candidate in known:
         if features is None or features.lower() == candidate.name:
@@ -39,4 +43,10 @@ def features_for(game: Game, features: Features | str | None = None) -> Features
     raise ValueError(f"{game.name} has no features called {features!r}. Choose {choices} or file.py:name.")
 
 
-__all__ = ["Features", "built_in_features", "features_for", "is_built_in"]
+def _pickled(features: Features) -> Any:
+    """Built-in features travel by name, so that the other side uses its own cached kernels."""
+    return (features_for, (features.game, features.name)) if is_built_in(features) else features.__reduce_ex__(2)
+
+
+copyreg.pickle(Features, _pickled)
+copyreg.pickle(SparseFeatures, _pickled)

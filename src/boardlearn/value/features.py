@@ -1,27 +1,32 @@
 """Features x₁…xₙ of a board, as Python and as compiled code see them."""
 
-import random
+import hashlib
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
+import numba
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack, vstack
 
-from boardlearn.value.kernels import (
-    BEST_MOVE,
-    ESTIMATE,
-    MAX_ACTIVE,
-    Kernels,
-    dense_kernels,
-    linkable_features,
-)
-from boardlearn_envs import Game
-from boardlearn_envs.jit import is_ours
-from boardlearn_envs.rules import Floats, States
+from boardlearn.value import plain
+from boardlearn.value.probes import probe
+from boardlearn_envs import Game, UserCodeError
+from boardlearn_envs.jit import Interface, inline, is_ours, kernel, linkable
+from boardlearn_envs.rules import PLAYING, STATE, Floats, State, States, load
 
 Rows = Floats | csr_array
+Columns = NDArray[np.int32]
+Entries = Callable[[State, Columns, Floats], int]
+"""Lists a board's features, as their columns and their values, and returns their number."""
+Defaults = Mapping[str, object]
+
+MAX_ACTIVE = 256  # features that one board can have
+_USUAL_ENTRIES = 72  # room that is set aside for each sparse row; longer ones only cost a second call
+EXTRACT = Interface(numba.void, STATE, numba.float64[::1])
 
 
 def stack(blocks: Sequence[Any]) -> Rows:
@@ -37,17 +42,37 @@ class Features:
 
     game: Game
     names: Sequence[str]
-    extract: Callable[..., Any]
+    extract: Any
     """`extract(state, x)` fills in x, which starts as zeros. Numba compiles it."""
+    functions: Sequence[plain.Function] = ()
+    """Plain Python functions of a position. They give the last features, after those of `extract`."""
     name: str = "custom"
     players: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """Weights w₀…wₙ for the players `handset` and `material`."""
-    settings: Mapping[str, object] = field(default_factory=dict)
+    settings: Defaults = field(default_factory=dict)
     """Training settings that suit these features better than the general defaults."""
+    network_settings: Defaults = field(default_factory=dict)
+    """The same, where Ṽ has a hidden layer."""
+    presets: Mapping[str, Defaults] = field(default_factory=dict)
+    """What a preset, such as `strong`, means for these features."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.names, str) or not 0 < len(set(self.names)) == len(self.names) <= MAX_ACTIVE:
-            raise ValueError(f"Features need a list of 1 to {MAX_ACTIVE} names, all different.")
+        if isinstance(self.names, str) or not 0 < len(self.names) <= MAX_ACTIVE:
+            raise ValueError(f"Features need a list of 1 to {MAX_ACTIVE} names.")
+        if twice := [name for name in self.names if list(self.names).count(name) > 1]:
+            raise ValueError(f"Each feature needs a name of its own, and two are called {twice[0]}.")
+
+    @staticmethod
+    def of(game: Game, *functions: plain.Function) -> "Features":
+        """Features that are plain Python functions of a position. Each is named after its function."""
+        if not isinstance(game, Game):
+            raise TypeError(f"Features.of takes a game first, such as boardlearn_envs.checkers, not {game!r}.")
+        return Features(game=game, names=plain.names_of(functions), extract=None, functions=functions)
+
+    def plus(self, *functions: plain.Function) -> Self:
+        """These features, and after them plain Python functions of a position."""
+        names, every = [*self.names, *plain.names_of(functions)], [*self.functions, *functions]
+        return replace(self, names=names, functions=every, name="custom", players={}, presets={})
 
     @property
     def sizes(self) -> Sequence[int]:
@@ -56,44 +81,90 @@ class Features:
 
     @property
     def layout(self) -> list[str]:
-        """What a weights file records of these features."""
+        """What a weights file calls these features."""
         return list(self.names)
+
+    @cached_property
+    def fingerprint(self) -> list[str]:
+        """For each name, a hash of what it computes on the game's fixed boards."""
+        X = csr_array(self.rows(probe(self.game).boards), dtype=np.float32).tocsc()  # rounding is no change
+        X.eliminate_zeros()
+        X.sum_duplicates()
+        ends = np.cumsum(self.sizes)
+        blocks = (X[:, end - size : end] for end, size in zip(ends, self.sizes, strict=True))
+        parts = (np.concatenate([block.indptr, block.indices, block.data], dtype="<f8") for block in blocks)
+        return [hashlib.sha256(part.tobytes()).hexdigest()[:12] for part in parts]
 
     def rows(self, states: States) -> Rows:
         """X: a row of features for each state."""
-        X = np.empty((len(states), len(self.names)))
-        self._kernels.fill(np.ascontiguousarray(states, np.int64), X)
+        states = np.ascontiguousarray(states, np.int64)
+        if not self.functions:
+            return self._compiled_rows(states)
+        more = plain.columns(self.game, self.functions, states)
+        if self.extract is None:
+            return more
+        X: Any = self._compiled_rows(states)
+        rows: Rows = np.hstack((X, more)) if isinstance(X, np.ndarray) else hstack((X, csr_array(more)), "csr")
+        return rows
+
+    @cached_property
+    def entries(self) -> Entries:
+        """The compiled features, for a model's kernels to close over."""
+        extract, size = self._linked, self._compiled_size
+
+        def entries(state: State, columns: Columns, values: Floats) -> int:
+            for i in range(size):
+                columns[i], values[i] = i, 0
+            extract(state, values[:size])
+            return size
+
+        return inline(entries)
+
+    @property
+    def _compiled_size(self) -> int:
+        return len(self) - len(self.functions)
+
+    def _compiled_rows(self, states: States) -> Rows:
+        X = np.empty((len(states), self._compiled_size))
+        self._fill(states, X)
         return X
 
     @cached_property
-    def addresses(self) -> tuple[int, int]:
-        """Those of Ṽ on these features: for one board, and for every move from it."""
-        return ESTIMATE.address(self._kernels.estimate), BEST_MOVE.address(self._kernels.best_move)
+    def _fill(self) -> Callable[..., Any]:
+        extract, size = self._linked, self._compiled_size
+
+        def fill(states: States, X: Floats) -> None:
+            for row in range(len(states)):
+                for i in range(size):
+                    X[row, i] = 0
+                extract(load(states, row), X[row])
+
+        return kernel(fill)
 
     @cached_property
-    def _kernels(self) -> Kernels:
-        if not is_ours(self.extract):
-            self._try_out()
-        return dense_kernels(self.game, self.extract, len(self.names))
+    def _linked(self) -> Any:
+        """`extract`, for kernels. A user's is held to finite numbers wherever they will be used."""
+        if is_ours(self.extract):
+            return self.extract
+        extract = linkable(self.extract, EXTRACT, self.game.describe, error_model="numpy")
+        status = self.game.linkable[2]
 
-    def _try_out(self) -> None:
-        """Finds the usual slips in a user's function, which compiled code could not put into words."""
-        position, rng = self.game.position(), random.Random(0)
-        code = getattr(self.extract, "py_func", self.extract).__code__
-        while position.outcome() is None and len(position.moves) < 200:
-            where = f"{code.co_filename}, line {code.co_firstlineno}: {code.co_name}()"
-            x = np.zeros(len(self))
-            try:
-                returned = linkable_features(self.extract)(position.state, x)
-            except IndexError:
-                raise ValueError(
-                    f"{where} goes past the end of an array. x has {len(x)} places, one for each name."
-                ) from None
-            if returned is not None:
-                raise ValueError(f"{where} must fill in x, and return nothing.")
-            if not np.isfinite(x).all():
-                raise ValueError(f"{where} gives {x} in {position!s}. Features must be finite.")
-            position = position.play(rng.choice(position.legal_moves()))
+        def refuse(state: State, x: Floats) -> None:
+            at = int(np.isfinite(x).argmin())
+            cause = f"gives {x[at]} for {self.names[at]}, and a feature must be a finite number"
+            raise UserCodeError.of(self.extract, self.game.describe(state), cause)
+
+        refusal = EXTRACT.link(refuse)
+
+        def checked(state: State, x: Floats) -> None:
+            extract(state, x)
+            for i in range(len(x)):
+                if not math.isfinite(x[i]):
+                    if status(state) >= PLAYING:
+                        refusal(state, x)
+                    x[i] = 0  # a ratio may divide by zero on a finished board, whose features are never used
+
+        return inline(checked)
 
     @cached_property
     def _size(self) -> int:
@@ -109,12 +180,56 @@ class Features:
         return self
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # kernels do not travel
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        from boardlearn.value.catalogue import features_for, is_built_in
 
-        # Built-in features travel by name, so that the other side uses its own cached kernels.
-        return (
-            (features_for, (self.game, self.name)) if is_built_in(self) else super().__reduce_ex__(protocol)
-        )
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SparseFeatures(Features):
+    """Many features, of which a board has few. A name stands for a block of weights.
+
+    `extract(state, columns, values)` lists a board's features and returns their number.
+    """
+
+    blocks: Sequence[int]
+
+    def __post_init__(self) -> None:
+        assert len(self.sizes) == len(self.names)
+
+    @property
+    def sizes(self) -> Sequence[int]:
+        return [*self.blocks, *[1] * len(self.functions)]
+
+    @property
+    def layout(self) -> list[str]:
+        return [f"{name} ({size})" for name, size in zip(self.names, self.sizes, strict=True)]
+
+    @cached_property
+    def entries(self) -> Entries:
+        entries: Entries = self.extract
+        return entries
+
+    def _compiled_rows(self, states: States) -> Rows:
+        parts, done = list[Any](), 0
+        while done < len(states) or not parts:
+            room = min(len(states) - done, 100_000) * _USUAL_ENTRIES + MAX_ACTIVE
+            columns, values = np.empty(room, np.int32), np.empty(room)
+            ends = np.zeros(len(states) - done + 1, np.int32)
+            count = self._fill(states[done:], columns, values, ends)
+            entries = values[: ends[count]], columns[: ends[count]], ends[: count + 1]
+            parts.append(csr_array(entries, shape=(count, self._compiled_size)))
+            done += count
+        return stack(parts)
+
+    @cached_property
+    def _fill(self) -> Callable[..., Any]:
+        extract = self.extract
+
+        def fill(states: States, columns: Columns, values: Floats, ends: Columns) -> int:
+            for row in range(len(states)):
+                end = ends[row]
+                if end + MAX_ACTIVE > len(columns):
+                    return row
+                ends[row + 1] = end + extract(load(states, row), columns[end:], values[end:])
+            return len(states)
+
+        return kernel(fill)

@@ -1,42 +1,46 @@
 """Ṽ: the learned value of a board."""
 
-import copy
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from boardlearn.value.features import Features, Rows
+from boardlearn.value.models import Linear, Model, Neural, Regressor
 from boardlearn_envs import Game, Position
 from boardlearn_envs.rules import Floats
 
-WON_VALUE = 100.0  # V of a won board
+WON_VALUE = 100.0  # V of a board that is won by one point
 
 
-class CompiledValue(NamedTuple):
-    """The addresses of the features' kernels, and the weights that they take."""
-
-    estimate: int
-    best_move: int
-    weights: Floats
-
-
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class Value:
-    """Ṽ(b) = w₀ + w₁x₁ + … + wₙxₙ, for the side to move. It never changes: learning makes a new one."""
+    """Ṽ(b), for the side to move: a model over the board's features. Learning makes a new one.
 
-    def __init__(self, features: Features, weights: ArrayLike | None = None) -> None:
-        self.features = features
-        self._adopt(np.zeros(len(features) + 1) if weights is None else np.array(weights, np.float64))
+    Given weights w₀…wₙ, or none, the model is the book's: Ṽ(b) = w₀ + w₁x₁ + … + wₙxₙ.
+    """
 
-    def _adopt(self, weights: Floats) -> None:
-        if weights.shape != (len(self.features) + 1,):
-            raise ValueError(
-                f"The features {self.features.name} need {len(self.features) + 1} weights, w₀ first, "
-                f"not an array of shape {weights.shape}."
-            )
-        if not np.isfinite(weights).all():
-            raise ValueError("Weights must be finite, and these hold NaN or infinity.")
-        self._weights = weights
+    features: Features
+    model: Model
+    quiet_only: bool
+    """Whether it was taught no board with a capture pending. Every search then plays such captures out."""
+
+    def __init__(
+        self, features: Features, weights: ArrayLike | Model | None = None, *, quiet_only: bool = False
+    ) -> None:
+        if isinstance(weights, Model):
+            model = weights
+        else:
+            model = Linear(np.zeros(len(features) + 1) if weights is None else np.array(weights, np.float64))
+        if not isinstance(model, Regressor):
+            if model.weights.shape != (size := model.size(len(features)),):
+                raise ValueError(
+                    f"The features {features.name} need {size:,} weights, w₀ first, "
+                    f"not an array of shape {model.weights.shape}."
+                )
+            if not np.isfinite(model.weights).all():
+                raise ValueError("Weights must be finite, and these hold NaN or infinity.")
+        vars(self).update(features=features, model=model, quiet_only=quiet_only)
 
     @property
     def game(self) -> Game:
@@ -44,38 +48,41 @@ class Value:
 
     @property
     def weights(self) -> Floats:
-        """w₀…wₙ, read-only."""
-        view = self._weights.view()
+        """w₀…wₙ, or all of a network's weights, read-only."""
+        view: Floats = self.model.weights.view()
         view.flags.writeable = False
         return view
 
     @property
     def named_weights(self) -> dict[str, float]:
+        if not isinstance(self.model, Linear):
+            raise ValueError(f"Only a linear Ṽ has one weight for each feature, and this is {self!r}.")
         blocks = zip(self.features.names, self.features.sizes, strict=True)
         names = [name if size == 1 else f"{name} [{i}]" for name, size in blocks for i in range(size)]
-        return dict(zip(["constant", *names], self._weights.tolist(), strict=True))
-
-    @property
-    def compiled(self) -> CompiledValue:
-        return CompiledValue(*self.features.addresses, self._weights)
+        return dict(zip(["constant", *names], self.weights.tolist(), strict=True))
 
     def with_weights(self, intercept: ArrayLike, coefficients: ArrayLike) -> "Value":
-        """Ṽ with a learner's `intercept_` and `coef_`."""
-        value = copy.copy(self)  # one copy of many weights is enough, while the workers wait
-        value._adopt(np.concatenate((np.ravel(intercept), np.ravel(coefficients)), dtype=np.float64))
-        return value
+        """The linear Ṽ with a learner's `intercept_` and `coef_`."""
+        weights = np.concatenate((np.ravel(intercept), np.ravel(coefficients)), dtype=np.float64)
+        return Value(self.features, Linear(weights), quiet_only=self.quiet_only)
 
     def of_rows(self, X: Rows) -> Floats:
         """Ṽ of each row of features."""
-        values: Floats = X @ self._weights[1:] + self._weights[0]
-        return values
+        return self.model.predict(X)
 
     def __call__(self, position: Position) -> float:
         return float(self.of_rows(self.features.rows(np.array([self.game.state_of(position)])))[0])
 
     def __repr__(self) -> str:
-        if len(self.features) > 16:
-            return f"<Ṽ of {self.game.name}: {len(self._weights):,} weights on {self.features.name}>"
-        pairs = zip(self._weights[1:], self.features.names, strict=True)
-        terms = "".join(f" {'−' if w < 0 else '+'} {abs(w):.3g}·{name}" for w, name in pairs)
-        return f"Ṽ = {self._weights[0]:.3g}{terms}".replace("= -", "= −")
+        model, features = self.model, self.features
+        if isinstance(model, Regressor):
+            form = f"a {type(model.regressor).__name__}"
+        elif isinstance(model, Neural):
+            form = f"a network of {model.hidden} hidden units and {len(model.weights):,} weights"
+        elif len(features) > 16:
+            form = f"{len(model.weights):,} weights"
+        else:
+            pairs = zip(model.weights[1:], features.names, strict=True)
+            terms = "".join(f" {'−' if w < 0 else '+'} {abs(w):.3g}·{name}" for w, name in pairs)
+            return f"Ṽ = {model.weights[0]:.3g}{terms}".replace("= -", "= −")
+        return f"<Ṽ of {self.game.name}: {form} on {features.name}>"

@@ -1,154 +1,145 @@
-"""Ṽ compiled for one feature set.
+"""Each model as compiled code, with the features' own code compiled into it.
 
-A search calls these by address. Each has the game's and the features' own code compiled into it.
+A kernel reads the model's weights from `parameters`, a plain array of words.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numba
 import numpy as np
-from numba import float64, int32, int64
-from numpy.typing import NDArray
+from numba import float32, float64, int32, int64
 
-from boardlearn_envs import Game
-from boardlearn_envs.jit import Interface, inline, kernel, linkable, stack_array
-from boardlearn_envs.jit.bits import shift_down
-from boardlearn_envs.randomness import scramble
-from boardlearn_envs.rules import (
-    PLAYING,
-    STATE,
-    Floats,
-    State,
-    States,
-    load,
-    move_buffer,
-)
+from boardlearn.learners.layers import Singles, add_rows, padded
+from boardlearn.value.features import MAX_ACTIVE, Columns, Entries
+from boardlearn_envs.jit import Interface, inline, reinterpret, stack_array, stack_space, vectors
+from boardlearn_envs.jit.bits import lowest_bit
+from boardlearn_envs.jit.vectors import LANES, multiply_add, splat, where_positive
+from boardlearn_envs.rules import Floats, Ints, State
 
-Columns = NDArray[np.int32]
+IN_PYTHON = Interface(int64, int64[::1], int64, float64[::1])
+MOST_COMPARED = 1024  # features; among more, finding those that a move changed costs more than it saves
 
-MAX_MOVES = 256
-MAX_ACTIVE = 256  # features that one board can have
-MAX_ESTIMATE = 1e14
-WIN = 1e15  # outranks any Ṽ, and still counts plies exactly
-LANES = 4  # Whole groups of moves are scored together, which the compiler can turn into vector instructions.
-_LOWEST_RANK = -(2**63)
-_LOTS = np.random.PCG64(0).random_raw(MAX_MOVES + LANES).view(np.int64)  # a random word for each move
-
-ESTIMATE = Interface(float64, STATE, float64[::1])
-BEST_MOVE = Interface(numba.types.Tuple((int64, float64)), STATE, float64[::1], int64)
-
-_column_buffer = stack_array(int32, MAX_ACTIVE)
-_value_buffer, _score_buffer = stack_array(float64, MAX_ACTIVE), stack_array(float64, MAX_MOVES + LANES)
+_call_python = IN_PYTHON.call_python
+_as_doubles, _as_singles, _singles = reinterpret(float64), reinterpret(float32), stack_space(float32)
+# Two boards' worth, for those in which they differ.
+_column_buffer, _value_buffer = stack_array(int32, 2 * MAX_ACTIVE), stack_array(float64, 2 * MAX_ACTIVE)
+_one_board, _one_total = stack_array(int64, 4), stack_array(float64, 1)
 
 
 class Kernels(NamedTuple):
-    estimate: Callable[[State, Floats], float]
-    best_move: Callable[[State, Floats, int], tuple[int, float]]
-    """The greedy choice, and its score. The last argument is random and odd, and breaks ties."""
-    fill: Callable[..., Any]
-    """Writes a row of features for each state."""
+    estimate: Callable[[State, Ints], float]
+    """`estimate(state, parameters)`: Ṽ of one board."""
+    estimate_all: Callable[[Ints, int, Ints, Floats], None]
+    """`estimate_all(boards, count, parameters, totals)`: Ṽ of the boards that follow one board's moves."""
 
 
 @inline
-def _bounded(total: float) -> float:
-    """Short of a win, whatever the weights. NaN, from a user's features, counts as the lower bound."""
-    return min(total, MAX_ESTIMATE) if total > -MAX_ESTIMATE else -MAX_ESTIMATE
+def board_at(boards: Ints, i: int) -> State:
+    """`boards` holds every board's first word, then every second word, and so on, which suits vectors."""
+    room = len(boards) // 4
+    return boards[i], boards[room + i], boards[2 * room + i], boards[3 * room + i]
 
 
 @inline
-def _dense_sum(extract: Callable[..., Any], zeros: tuple[float, ...], state: State, weights: Floats) -> float:
-    """A tuple's length is part of its type, so these loops unroll and x lives in registers."""
-    x = _value_buffer()[: len(zeros)]
-    for i in range(len(zeros)):
-        x[i] = 0
-    extract(state, x)
-    total: float = weights[0]
-    for i in range(len(zeros)):
-        total += weights[i + 1] * x[i]
-    return _bounded(total)
+def put_board(boards: Ints, i: int, state: State) -> None:
+    room = len(boards) // 4
+    boards[i], boards[room + i], boards[2 * room + i], boards[3 * room + i] = state
 
 
-@inline
-def _rank(score: float, index: int, noise: int) -> int:
-    """An integer that orders moves by score, and equal ones at random. Its low byte is the move's index.
-
-    The greatest of such integers is found without a branch. Scores are cut to about nine digits.
-    """
-    bits: int = np.float64(score + 0.0).view(np.int64)  # type: ignore[assignment]
-    ordered = bits ^ shift_down(bits >> 63, 1)
-    return ordered >> 20 << 20 | shift_down(scramble(noise, _LOTS[np.uint64(index)]), 52) << 8 | index
-
-
-def linkable_features(extract: Callable[..., Any]) -> Any:
-    """A ratio may divide by zero on a finished board, whose features are worked out but never used."""
-    return linkable(extract, Interface(numba.void, STATE, float64[::1]), str, error_model="numpy")
-
-
-def dense_kernels(game: Game, function: Callable[..., Any], size: int) -> Kernels:
-    extract, zeros = linkable_features(function), (0.0,) * size
-    legal_moves, play, status = game.linkable
-
-    def estimate(state: State, weights: Floats) -> float:
-        return _dense_sum(extract, zeros, state, weights)
-
-    def best_move(state: State, weights: Floats, noise: int) -> tuple[int, float]:
-        moves, scores, best = move_buffer(MAX_MOVES + 8), _score_buffer(), _LOWEST_RANK
-        count = legal_moves(state, moves)
-        first = moves[0]
-        for i in range(count + LANES - 1 & -LANES):
-            move = moves[i]
-            after = play(state, move if i < count else first)
-            condition, total = status(after), _dense_sum(extract, zeros, after, weights)
-            scores[i] = -(total if condition >= PLAYING else condition * WIN)
-            best = max(best, _rank(scores[i], i, noise) if i < count else _LOWEST_RANK)
-        return moves[best & 255], scores[best & 255]
-
-    def fill(states: States, X: Floats) -> None:
-        for row in range(len(states)):
-            for i in range(len(zeros)):
-                X[row, i] = 0
-            extract(load(states, row), X[row])
-
-    return Kernels(estimate, best_move, kernel(fill))
-
-
-@inline
-def _sparse_sum(extract: Callable[..., int], index: Any, state: State, weights: Floats) -> float:
-    columns, values = _column_buffer(), _value_buffer()
-    count = extract(state, index, columns, values)
-    columns[count], values[count] = 0, 0
-    even, odd = weights[0], 0.0  # two sums do not wait for each other
-    for i in range(0, count, 2):
-        even += weights[np.uint32(columns[np.uint64(i)] + 1)] * values[np.uint64(i)]
-        odd += weights[np.uint32(columns[np.uint64(i + 1)] + 1)] * values[np.uint64(i + 1)]
-    return _bounded(even + odd)
-
-
-def sparse_kernels(game: Game, extract: Callable[..., int], index: Any) -> Kernels:
-    legal_moves, play, status = game.linkable
-
-    def estimate(state: State, weights: Floats) -> float:
-        return _sparse_sum(extract, index, state, weights)
-
-    def best_move(state: State, weights: Floats, noise: int) -> tuple[int, float]:
-        moves, scores, best = move_buffer(MAX_MOVES + 8), _score_buffer(), _LOWEST_RANK
-        count = legal_moves(state, moves)
+def _one_by_one(estimate: Callable[[State, Ints], float]) -> Kernels:
+    def estimate_all(boards: Ints, count: int, parameters: Ints, totals: Floats) -> None:
         for i in range(count):
-            after = play(state, moves[i])
-            condition = status(after)
-            scores[i] = -(
-                _sparse_sum(extract, index, after, weights) if condition >= PLAYING else condition * WIN
-            )
-            best = max(best, _rank(scores[i], i, noise))
-        return moves[best & 255], scores[best & 255]
+            totals[i] = estimate(board_at(boards, i), parameters)
 
-    def fill(states: States, columns: Columns, values: Floats, ends: Columns) -> int:
-        for row in range(len(states)):
-            end = ends[row]
-            if end + MAX_ACTIVE > len(columns):
-                return row
-            ends[row + 1] = end + extract(load(states, row), index, columns[end:], values[end:])
-        return len(states)
+    return Kernels(estimate, inline(estimate_all))
 
-    return Kernels(estimate, best_move, kernel(fill))
+
+def linear_kernels(entries: Entries) -> Kernels:
+    def estimate(state: State, parameters: Ints) -> float:
+        weights, columns, values = _as_doubles(parameters), _column_buffer(), _value_buffer()
+        count = entries(state, columns, values)
+        columns[count], values[count] = 0, 0
+        even, odd = weights[0], 0.0  # two sums do not wait for each other
+        for i in range(0, count, 2):
+            even += weights[np.uint32(columns[np.uint64(i)] + 1)] * values[np.uint64(i)]
+            odd += weights[np.uint32(columns[np.uint64(i + 1)] + 1)] * values[np.uint64(i + 1)]
+        total: float = even + odd
+        return total
+
+    return _one_by_one(inline(estimate))
+
+
+@inline
+def _output(table: Singles, width: int, sums: Singles, into: Singles, columns: Columns, values: Floats) -> float:
+    """A network's output, when these features are added to its units' `sums`. The new sums go `into`."""
+    outputs = splat(0.0)
+    for unit in range(0, width, LANES):
+        units = add_rows(vectors.load(sums, unit), table[3 * width :], width, unit, columns, values)
+        vectors.store(into, unit, units)
+        outputs = multiply_add(where_positive(units, units), vectors.load(table, width + unit), outputs)
+    total: float = table[0] + vectors.total(outputs)
+    return total
+
+
+@inline
+def _changes(before: Singles, now: Singles, count: int, columns: Columns, values: Floats) -> int:
+    """Turns a board's list of features into the list of their changes since the board `before`.
+
+    That is a dense row, and becomes this board's. `now` is a row of zeros, to work in.
+    """
+    for k in range(count):
+        now[np.uint32(columns[k])] += values[k]
+    count = 0
+    for first in range(0, len(now), LANES):
+        changed = vectors.differing(vectors.load(before, first), vectors.load(now, first))
+        while changed:
+            column, at = np.uint64(first + lowest_bit(changed)), np.uint64(count)
+            columns[at], values[at] = column, now[column] - before[column]
+            count += 1
+            changed &= changed - 1
+        vectors.store(before, first, vectors.load(now, first))
+        vectors.store(now, first, splat(0.0))
+    return count
+
+
+def neural_kernels(entries: Entries, features: int, hidden: int) -> Kernels:
+    width, row = padded(hidden), padded(features)
+
+    def estimate(state: State, parameters: Ints) -> float:
+        table, columns, values = _as_singles(parameters), _column_buffer(), _value_buffer()
+        count = entries(state, columns, values)
+        return _output(table, width, table[2 * width :], _singles(width), columns[:count], values)
+
+    def estimate_all(boards: Ints, count: int, parameters: Ints, totals: Floats) -> None:
+        """These boards are much alike, so each one's sums are the last one's, plus the little that differs."""
+        table, columns, values = _as_singles(parameters), _column_buffer(), _value_buffer()
+        sums, before, now = _singles(width), _singles(row), _singles(row)
+        for unit in range(width):
+            sums[unit] = table[2 * width + unit]
+        for column in range(row):
+            before[column] = now[column] = 0
+        for i in range(count):
+            changed = _changes(before, now, entries(board_at(boards, i), columns, values), columns, values)
+            totals[i] = _output(table, width, sums, sums, columns[:changed], values)
+
+    if features > MOST_COMPARED:
+        return _one_by_one(inline(estimate))
+    return Kernels(inline(estimate), inline(estimate_all))
+
+
+@inline
+def _ask_about_all(boards: Ints, count: int, parameters: Ints, totals: Floats) -> None:
+    _call_python(parameters[0], (boards, count, totals))
+
+
+@inline
+def _ask_about_one(state: State, parameters: Ints) -> float:
+    boards, totals = _one_board(), _one_total()
+    put_board(boards, 0, state)
+    _ask_about_all(boards, 1, parameters, totals)
+    total: float = totals[0]
+    return total
+
+
+PYTHON_KERNELS = Kernels(_ask_about_one, _ask_about_all)
+"""For a Ṽ with any part in Python. Its one parameter is the id of a function that IN_PYTHON has made ready."""

@@ -2,8 +2,8 @@
 
 import math
 
-from boardlearn.value.kernels import MAX_ACTIVE, Columns
-from boardlearn.value.sets.patterns import Index, SparseFeatures, add_windows
+from boardlearn.value.features import MAX_ACTIVE, Columns, SparseFeatures
+from boardlearn.value.sets.patterns import Index, add_windows
 from boardlearn_envs import checkers
 from boardlearn_envs.games.checkers.rules import SQUARES, WIDTH
 from boardlearn_envs.jit import inline
@@ -102,13 +102,13 @@ def _add_king_pairs(kings: int, foe_kings: int, first: int, columns: Columns, va
 
 
 @inline
-def _extract(state: State, index: Index, columns: Columns, values: Floats) -> int:
+def _extract(state: State, columns: Columns, values: Floats) -> int:
     own, foes, kings, _ = state
     men, foe_men, crowned, foe_crowned = own & ~kings, foes & ~kings, own & kings, foes & kings
     first = _add_counts(state, columns, values)
 
     early = popcount(men | foe_men) / 24  # each arrangement of men has two weights, blended as men leave
-    n = add_windows(index, men, foe_men, MEN, early, columns, values, first)
+    n = add_windows(_INDEX, men, foe_men, MEN, early, columns, values, first)
     for i in range(_WINDOW_COUNT):
         columns[n + i], values[n + i] = columns[first + i] + _WINDOW_COLUMNS, 1 - early
     n += _WINDOW_COUNT
@@ -116,12 +116,12 @@ def _extract(state: State, index: Index, columns: Columns, values: Floats) -> in
         return n
 
     lead = 1 + (popcount(own) > popcount(foes)) - (popcount(own) < popcount(foes))
-    n = add_windows(index, own, foes, PIECES, 1.0, columns, values, n)
-    n = add_windows(index, crowned, foe_crowned, KINGS + lead * _WINDOW_COLUMNS, 1.0, columns, values, n)
+    n = add_windows(_INDEX, own, foes, PIECES, 1.0, columns, values, n)
+    n = add_windows(_INDEX, crowned, foe_crowned, KINGS + lead * _WINDOW_COLUMNS, 1.0, columns, values, n)
     if crowned and foe_men:
-        n = add_windows(index, crowned, foe_men, OWN_KINGS, 1.0, columns, values, n)
+        n = add_windows(_INDEX, crowned, foe_men, OWN_KINGS, 1.0, columns, values, n)
     if men and foe_crowned:
-        n = add_windows(index, men, foe_crowned, OPPOSING_KINGS, 1.0, columns, values, n)
+        n = add_windows(_INDEX, men, foe_crowned, OPPOSING_KINGS, 1.0, columns, values, n)
     if crowned and foe_crowned:
         n = _add_king_pairs(crowned, foe_crowned, KING_PAIRS + lead * WIDTH**2, columns, values, n)
     return n
@@ -132,7 +132,6 @@ PATTERNS = SparseFeatures(
     name="patterns",
     names=list(_BLOCKS),
     blocks=list(_BLOCKS.values()),
-    index=_INDEX,
     extract=_extract,
     settings={
         "search": 2,

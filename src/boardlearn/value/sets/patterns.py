@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from boardlearn.value.features import Features, Rows, stack
-from boardlearn.value.kernels import MAX_ACTIVE, Columns, Kernels, sparse_kernels
+from boardlearn.value.features import Columns, Entries, SparseFeatures
 from boardlearn_envs import Game
 from boardlearn_envs.jit import inline
 from boardlearn_envs.rules import Floats, Ints, State, States
@@ -70,48 +69,12 @@ def add_windows(
     return n + index.windows
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class SparseFeatures(Features):
-    """Many features, of which a board has few. A name stands for a block of weights.
+def _by_colour(index: Index) -> Entries:
+    def windows(state: State, columns: Columns, values: Floats) -> int:
+        own, foes, _, colour = state
+        return add_windows(index, own, foes, (colour & 1) * index.size, 1.0, columns, values, 0)
 
-    `extract(state, index, columns, values)` lists a board's features and returns their number.
-    """
-
-    blocks: Sequence[int]
-    index: Index
-
-    def __post_init__(self) -> None:
-        assert len(self.blocks) == len(self.names)
-
-    @property
-    def sizes(self) -> Sequence[int]:
-        return self.blocks
-
-    @property
-    def layout(self) -> list[str]:
-        return [f"{name} ({size})" for name, size in zip(self.names, self.blocks, strict=True)]
-
-    def rows(self, states: States) -> Rows:
-        states, parts, done = np.ascontiguousarray(states, np.int64), list[Any](), 0
-        while done < len(states) or not parts:
-            room = min(len(states) - done, 100_000) * max(self.index.windows, 48) + MAX_ACTIVE
-            columns, values = np.empty(room, np.int32), np.empty(room)
-            ends = np.zeros(len(states) - done + 1, np.int32)
-            count = self._kernels.fill(states[done:], columns, values, ends)
-            entries = values[: ends[count]], columns[: ends[count]], ends[: count + 1]
-            parts.append(csr_array(entries, shape=(count, len(self))))
-            done += count
-        return stack(parts)
-
-    @cached_property
-    def _kernels(self) -> Kernels:
-        return sparse_kernels(self.game, self.extract, self.index)
-
-
-@inline
-def _windows_by_colour(state: State, index: Index, columns: Columns, values: Floats) -> int:
-    own, foes, _, colour = state
-    return add_windows(index, own, foes, (colour & 1) * index.size, 1.0, columns, values, 0)
+    return inline(windows)
 
 
 def window_patterns(game: Game, *, mirrored: bool = False, **more: Any) -> SparseFeatures:
@@ -132,8 +95,7 @@ def window_patterns(game: Game, *, mirrored: bool = False, **more: Any) -> Spars
         name="patterns",
         names=[f"{name}, {side} to move" for side in game.sides for name in groups],
         blocks=[3 ** len(group[0]) for group in groups.values()] * 2,
-        index=Index.of(list(groups.values())),
-        extract=_windows_by_colour,
+        extract=_by_colour(Index.of(list(groups.values()))),
         **more,
     )
 

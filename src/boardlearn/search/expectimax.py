@@ -1,0 +1,78 @@
+"""Looking ahead in a game with dice: the best reply to each roll, averaged by the rolls' chances."""
+
+import numpy as np
+
+from boardlearn.search.agents import Agent, context_at, context_of, spend
+from boardlearn.search.evaluator import GROUP, score_buffer, score_moves
+from boardlearn.value.function import WON_VALUE
+from boardlearn_envs.jit import inline, recursive
+from boardlearn_envs.jit.bits import as_word
+from boardlearn_envs.randomness import Stream, below
+from boardlearn_envs.rules import (
+    NO_ROLL,
+    PLAYING,
+    Floats,
+    Rules,
+    State,
+    States,
+    chance_buffer,
+    chances,
+    load,
+    move_buffer,
+    play,
+    roll,
+    status,
+)
+
+MAX_DEPTH = 4
+CANDIDATES = 8  # Only so many of a board's moves are searched further: those that Ṽ likes best.
+
+
+@inline
+def _best_of(scores: Floats, count: int, first: int) -> int:
+    """The index of the highest score. Among equals, the first from index `first` on, going round."""
+    best = first
+    for i in range(count):
+        if scores[i] > scores[best] or (scores[i] == scores[best] and best < first <= i):
+            best = i
+    return best
+
+
+@recursive
+def expected(context: int, state: State, depth: int) -> float:
+    """The value of a board before its roll, for its mover, by a search of at least one ply."""
+    rules, agent = context_at(context)
+    condition = status(rules, state)
+    if condition < PLAYING:
+        return condition * WON_VALUE
+    moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
+    probabilities, mean = chance_buffer(), 0.0
+    rolls = chances(rules, state, probabilities)
+    for number in range(rolls) if rolls else range(NO_ROLL, 0):
+        probability = probabilities[number] if rolls else 1.0
+        if probability == 0:
+            continue
+        rolled = roll(rules, state, number)
+        count = score_moves(agent.value, rolled, moves, scores)
+        spend(agent, count)
+        best = scores[_best_of(scores, count, 0)] if depth == 1 else -np.inf
+        for _ in range(min(count, CANDIDATES) if depth > 1 else 0):
+            i = _best_of(scores, count, 0)
+            scores[i], best = -np.inf, max(best, -expected(context, play(rules, rolled, moves[i]), depth - 1))
+        mean += probability * best
+    return mean
+
+
+@inline
+def expectimax(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+    """Searches `agent.effort` plies, at least two, from a board whose dice have been rolled."""
+    context, state = context_of((rules, agent)), load(line, len(line) - 1)
+    moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
+    count = score_moves(agent.value, state, moves, scores)
+    first, best_move, best = below(stream, count), 0, -np.inf
+    for _ in range(min(count, CANDIDATES)):
+        i = _best_of(scores, count, first)
+        scores[i], score = -np.inf, -expected(context, play(rules, state, moves[i]), agent.effort - 1)
+        if score > best:
+            best_move, best = moves[i], score
+    return best_move, best

@@ -1,0 +1,37 @@
+"""The book's way to choose a move: the one whose next board Ṽ likes best."""
+
+import numpy as np
+
+from boardlearn.search.agents import Agent
+from boardlearn.search.evaluator import GROUP, score_buffer, score_moves
+from boardlearn_envs.jit import inline
+from boardlearn_envs.jit.bits import shift_down
+from boardlearn_envs.randomness import Stream, below, scramble
+from boardlearn_envs.rules import MAX_MOVES, MOVE_BITS, Rules, States, load, move_buffer
+
+_LOT_BITS = 12
+_LOTS = np.random.PCG64(0).random_raw(MAX_MOVES + GROUP).view(np.int64)  # a random word for each move
+_LOWEST_RANK = -(2**63)
+
+
+@inline
+def _rank(score: float, index: int, noise: int) -> int:
+    """An integer that orders moves by score, and equal ones by lot. Its low bits are the move's index.
+
+    The greatest of such integers is found without a branch. Scores are cut to about eight digits.
+    """
+    bits: int = np.float64(score + 0.0).view(np.int64)  # type: ignore[assignment]
+    ordered = (bits ^ shift_down(bits >> 63, 1)) >> (_LOT_BITS + MOVE_BITS)
+    lot = shift_down(scramble(noise, _LOTS[np.uint64(index)]), 64 - _LOT_BITS)
+    return (((ordered << _LOT_BITS) | lot) << MOVE_BITS) | index
+
+
+@inline
+def greedy(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+    moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
+    noise, best = 2 * below(stream, 1 << 31) + 1, _LOWEST_RANK
+    count = score_moves(agent.value, load(line, len(line) - 1), moves, scores)
+    for i in range((count + GROUP - 1) & -GROUP):
+        rank = _rank(scores[i], i, noise)
+        best = max(best, rank if i < count else _LOWEST_RANK)
+    return moves[best & (MAX_MOVES - 1)], scores[best & (MAX_MOVES - 1)]

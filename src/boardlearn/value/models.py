@@ -1,0 +1,91 @@
+"""The forms that Ṽ can take over its features: a line, a network, or a regressor in Python."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from boardlearn.learners import Network
+from boardlearn.learners.layers import padded
+from boardlearn.value.features import Rows
+from boardlearn_envs.rules import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """Ṽ = w₀ + w₁x₁ + … + wₙxₙ"""
+
+    weights: Floats
+
+    def size(self, features: int) -> int:
+        """The number of weights that it needs for so many features."""
+        return 1 + features
+
+    def predict(self, X: Rows) -> Floats:
+        values: Floats = X @ self.weights[1:] + self.weights[0]
+        return values
+
+    def packed(self) -> Floats:
+        """The weights as its kernels read them."""
+        return self.weights
+
+
+@dataclass(frozen=True, eq=False)
+class Neural:
+    """Ṽ = w₀ + Σⱼ vⱼ max(0, bⱼ + Σᵢ wᵢⱼxᵢ), with one term for each hidden unit j.
+
+    `weights` are float32: w₀, then every vⱼ, every bⱼ, and a row of wᵢⱼ for each feature i.
+    """
+
+    weights: Any
+    hidden: int
+
+    def size(self, features: int) -> int:
+        return 1 + (2 + features) * self.hidden
+
+    def predict(self, X: Rows) -> Floats:
+        rows = self.weights[1:].reshape(-1, self.hidden)
+        units = X.astype(np.float32) @ rows[2:]
+        units += rows[1]
+        return np.asarray(np.maximum(units, 0, out=units) @ rows[0] + self.weights[0], np.float64)
+
+    def packed(self) -> Any:
+        """Each row in whole vectors, with w₀ in a row of its own before them."""
+        rows = self.weights[1:].reshape(-1, self.hidden)
+        table = np.zeros((1 + len(rows), padded(self.hidden)), np.float32)
+        table[0, 0], table[1:, : self.hidden] = self.weights[0], rows
+        return table.ravel()
+
+
+@dataclass(frozen=True, eq=False)
+class Regressor:
+    """Ṽ is whatever another library's regressor predicts."""
+
+    regressor: Any
+
+    @property
+    def weights(self) -> Floats:
+        raise ValueError(
+            f"This Ṽ is a {type(self.regressor).__name__}, which has no weights that boardlearn can read or save."
+        )
+
+    def predict(self, X: Rows) -> Floats:
+        return np.array(self.regressor.predict(X), np.float64).reshape(X.shape[0])
+
+
+Model = Linear | Neural | Regressor
+
+
+def model_of(learner: Any) -> Model:
+    """What a learner has learned so far, in a copy that its later learning leaves alone."""
+    if getattr(learner, "coef_", None) is not None:
+        intercept = getattr(learner, "intercept_", 0.0)
+        return Linear(np.concatenate((np.ravel(intercept), np.ravel(learner.coef_)), dtype=np.float64))
+    if isinstance(learner, Network):
+        weights, biases, outputs, intercept = learner.layers()
+        flat = np.concatenate(([intercept], outputs, biases, weights.ravel()), dtype=np.float32)
+        return Neural(flat, len(outputs))
+    if not hasattr(learner, "predict"):
+        raise TypeError(f"A learner needs coef_ or predict(X) once it has learned, and {learner!r} has neither.")
+    return Regressor(copy.deepcopy(learner))

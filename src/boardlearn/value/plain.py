@@ -1,0 +1,44 @@
+"""Features that are plain Python functions of a position."""
+
+import math
+from collections.abc import Callable, Sequence
+from numbers import Real
+
+import numpy as np
+
+from boardlearn_envs import Game, Position, UserCodeError
+from boardlearn_envs.rules import PLAYING, Floats, States, statuses
+
+Function = Callable[[Position], float]
+
+
+def names_of(functions: Sequence[Function]) -> list[str]:
+    for function in functions:
+        if not callable(function):
+            raise TypeError(f"A feature is a function of a position, given by its bare name, not {function!r}.")
+    return [getattr(function, "__name__", type(function).__name__) for function in functions]
+
+
+def columns(game: Game, functions: Sequence[Function], states: States) -> Floats:
+    """A column for each function. No function is asked about a finished board, whose row stays zero.
+
+    Where the second colour sees the board turned round, a function sees the first colour to move on it.
+    """
+    conditions, X = np.empty(len(states), np.int64), np.zeros((len(states), len(functions)))
+    statuses(game.rules, states, conditions)
+    for row, ((a, b, c, colour), condition) in enumerate(zip(states.tolist(), conditions.tolist(), strict=True)):
+        if condition >= PLAYING:
+            position = Position(game, (a, b, c, 0 if game.turns else colour))
+            X[row] = [number_from(function, position) for function in functions]
+    return X
+
+
+def number_from(function: Function, position: Position) -> float:
+    try:
+        number = function(position)
+    except Exception as error:
+        raise UserCodeError.of(function, position.game.describe(position.state), error) from error
+    if not (isinstance(number, int | float | Real | np.bool_) and math.isfinite(number)):
+        cause = f"must return a finite number, not {number!r:.60}"
+        raise UserCodeError.of(function, position.game.describe(position.state), cause)
+    return number

@@ -1,0 +1,48 @@
+"""Fixed boards of a game, on which a user's game and features are recognised by what they compute.
+
+Saved files hold hashes of these boards, so the way in which they are chosen must never change.
+"""
+
+import functools
+import hashlib
+import random
+from typing import NamedTuple
+
+import numpy as np
+
+from boardlearn_envs import Game, Position
+from boardlearn_envs.rules import MAX_PLIES, States, last_status, successors
+
+BOARDS, MOST_GAMES = 4000, 500
+
+
+class Probe(NamedTuple):
+    boards: States
+    """Unfinished boards from random games."""
+    digest: str
+    """A hash of the boards that could follow each, and of how the games ended."""
+    longest: int
+    """The plies of the longest of those games."""
+
+
+@functools.lru_cache(16)
+def probe(game: Game) -> Probe:
+    rng, boards, digest, longest = random.Random(0), [], hashlib.sha256(), 0
+    for _ in range(MOST_GAMES):
+        position = game.position()
+        while position.outcome() is None and len(position.moves) < MAX_PLIES:
+            boards.append(position.state)
+            position = _rolled(position, rng)
+            # Sorted by where they lead, so that neither the order of the moves nor their codes matter.
+            following = sorted((board, code) for code, board, _ in successors(game.rules, position.state))
+            digest.update(repr([board for board, _ in following]).encode())
+            position = position.play(position.move_with(following[int(rng.random() * len(following))][1]))
+        digest.update(repr(position.outcome()).encode())
+        longest = max(longest, len(position.moves))
+        if len(boards) >= BOARDS:
+            break
+    return Probe(np.array(boards, np.int64).reshape(-1, 4), digest.hexdigest()[:16], longest)
+
+
+def _rolled(position: Position, rng: random.Random) -> Position:
+    return position
