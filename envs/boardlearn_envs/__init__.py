@@ -5,6 +5,7 @@ import gymnasium
 from boardlearn_envs.adapters.gym import BoardEnv, BoardVectorEnv
 from boardlearn_envs.conformance import ConformanceError, check_game
 from boardlearn_envs.game import Dice, Game, Hops
+from boardlearn_envs.games.backgammon import backgammon
 from boardlearn_envs.games.checkers import checkers
 from boardlearn_envs.games.connect_four import connect_four
 from boardlearn_envs.games.tictactoe import tictactoe
@@ -13,7 +14,7 @@ from boardlearn_envs.jit.bits import lowest_bit, popcount
 from boardlearn_envs.position import IllegalMoveError, InvalidPositionError, Move, Position
 from boardlearn_envs.rules import DRAWN, FORCED, LOST, PLAYING, WON
 
-GAMES = {game.name: game for game in (checkers, tictactoe, connect_four)}
+GAMES = {game.name: game for game in (checkers, tictactoe, connect_four, backgammon)}
 
 for _name, _game in {"Checkers": checkers, "TicTacToe": tictactoe, "ConnectFour": connect_four}.items():
     gymnasium.register(
@@ -42,6 +43,7 @@ __all__ = [
     "Move",
     "Position",
     "UserCodeError",
+    "backgammon",
     "check_game",
     "checkers",
     "connect_four",

@@ -62,7 +62,7 @@ class Game:
     dice: Dice | None = None
     actions: int
     """The size of an environment's action space. Unless the game has `hops`, a move is its action."""
-    grid: Sequence[Sequence[int | None]]
+    grid: Sequence[Sequence[int | None]] = ()
     """The bit of each cell, in rows from the top; None where no piece can stand."""
     turns: bool = False
     """Whether the second colour's states show the board turned round."""
@@ -90,7 +90,9 @@ class Game:
 
     def __post_init__(self) -> None:
         bits = [bit for row in self.grid for bit in row if bit is not None]
-        if len(set(map(len, self.grid))) != 1 or len(set(bits) & set(range(64))) != len(bits) or not bits:
+        if self.grid and (
+            len(set(map(len, self.grid))) != 1 or len(set(bits) & set(range(64))) != len(bits) or not bits
+        ):
             raise ValueError(f"The grid of {self.name} needs equal rows of different bits, from 0 to 63.")
         if len(self.start) != 4 or self.start[3] != 0:
             raise ValueError(f"The start of {self.name} must be four integers, the last being colour 0.")

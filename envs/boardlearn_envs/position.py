@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from boardlearn_envs.drawing import diagram, svg
-from boardlearn_envs.rules import PLAYING, State, last_status, successors
+from boardlearn_envs.rules import (
+    MAX_ROLLS,
+    NO_ROLL,
+    PLAYING,
+    State,
+    after_roll,
+    chances_of,
+    last_status,
+    successors,
+)
 
 if TYPE_CHECKING:
     from boardlearn_envs.game import Game
@@ -51,6 +60,32 @@ class Position:
     """The moves played since `origin`."""
     _origin: State | None = None
     _earlier: tuple[State, ...] = field(default=())  # the boards since the last irreversible move
+    rolls: tuple[int, ...] = ()
+    """The number of the roll before each move, or NO_ROLL. It has one more if the dice now lie rolled."""
+
+    def chances(self) -> dict[str, float]:
+        """Each roll that can come now, with its probability. Empty unless the position waits for a roll."""
+        if not self.game.dice:
+            return {}
+        probabilities = np.zeros(MAX_ROLLS)
+        count = chances_of(self.game.rules, self.state, probabilities)
+        return {
+            n: p for n, p in zip(self.game.dice.names, probabilities[:count].tolist(), strict=False) if p > 0
+        }
+
+    @property
+    def waits_for_roll(self) -> bool:
+        return bool(self.chances())
+
+    def roll(self, name: str) -> "Position":
+        """The position after a roll, given by its name."""
+        if not self.game.dice or name not in self.chances():
+            raise IllegalMoveError(f"{name!r} cannot be rolled in {self._name}.")
+        number = self.game.dice.names.index(name)
+        state = after_roll(self.game.rules, self.state, number)
+        return Position(
+            self.game, state, self.moves, self._origin or self.state, self._earlier, (*self.rolls, number)
+        )
 
     @property
     def origin(self) -> "Position":
@@ -70,7 +105,7 @@ class Position:
     @property
     def is_final(self) -> bool:
         """Whether no move is left."""
-        return not self._successors
+        return not self.waits_for_roll and not self._successors
 
     def history(self) -> list["Position"]:
         """Every position from `origin` to this one."""
@@ -87,7 +122,12 @@ class Position:
         state, irreversible = self._successors[code]
         earlier = () if irreversible else (*self._earlier, self.state)[-self.game.reversible_plies :]
         return Position(
-            self.game, state, (*self.moves, self._move(code)), self._origin or self.state, earlier
+            self.game,
+            state,
+            (*self.moves, self._move(code)),
+            self._origin or self.state,
+            earlier,
+            (*self.rolls, NO_ROLL)[: len(self.moves) + 1],
         )
 
     def outcome(self) -> int | None:

@@ -264,3 +264,13 @@ def statuses(rules: Rules, states: States, conditions: Ints) -> None:
 def last_status(rules: Rules, line: States) -> int:
     """The status of the last of these boards, between which every move was reversible."""
     return status_after(rules, line, 0, len(line) - 1)
+
+
+@kernel
+def chances_of(rules: Rules, state: State, probabilities: Floats) -> int:
+    return chances(rules, state, probabilities)
+
+
+@kernel
+def after_roll(rules: Rules, state: State, number: int) -> State:
+    return roll(rules, state, number)

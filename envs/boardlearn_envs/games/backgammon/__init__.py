@@ -1,0 +1,22 @@
+"""Backgammon: money play with gammons and backgammons, and no doubling cube."""
+
+from boardlearn_envs.game import Dice, Game
+from boardlearn_envs.games.backgammon import plays, positions, rules
+
+backgammon = Game(
+    name="backgammon",
+    start=positions.START,
+    legal_moves=rules.legal_moves,
+    play=rules.play,
+    status=rules.status,
+    most_moves=rules.MOST_MOVES,
+    most_points=rules.BACKGAMMON,
+    dice=Dice([f"{dice:o}" for dice in rules.ROLLS], rules.chances, rules.roll),
+    actions=151,
+    sides=positions.SIDES,
+    opening_plies=0,  # the dice vary the games
+    write_move=plays.write_play,
+    read_move=plays.read_play,
+    write_state=positions.write_position,
+    read_state=positions.read_position,
+)

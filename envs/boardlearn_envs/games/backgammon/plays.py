@@ -1,0 +1,137 @@
+"""A backgammon move as players write it: `24/20`, `13/7*`, `bar/22`, `6/off`, `8/5(2)` or `pass`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise, permutations
+
+from boardlearn_envs.games.backgammon.board import BAR, OFF, count, counts, dice_of, sides
+from boardlearn_envs.games.backgammon.rules import STEP_BITS
+from boardlearn_envs.rules import State
+
+Leg = tuple[int, int]  # the place that a checker leaves, and the one that it reaches
+
+_NAMES = {BAR: "bar", OFF: "off"}
+_PLACES = {name: place for place, name in _NAMES.items()}
+_PLACE = r"(?:bar|off|\d\d?)\*?"
+_ROUTE = re.compile(rf"({_PLACE}(?:/{_PLACE}){{1,4}})(?:\(([1-4])\))?\*?")
+
+
+def _steps(move: int) -> list[tuple[int, int]]:
+    """The place and the die of each step."""
+    return [((move >> (at + 3)) & 31, (move >> at) & 7) for at in range(0, move.bit_length(), STEP_BITS)]
+
+
+def _legs(move: int) -> list[Leg]:
+    return [(source, max(source - die, OFF)) for source, die in _steps(move)]
+
+
+def _hits(state: State, legs: list[Leg]) -> set[int]:
+    foes = sides(state)[1]
+    return {target for _, target in legs if target != OFF and count(foes, BAR - target)}
+
+
+def write_play(state: State, move: int) -> str:
+    """The rearmost checker comes first. A point on a checker's way is named only if it hits there."""
+    legs = sorted(_legs(move), reverse=True)
+    hits = _hits(state, legs)
+    routes: list[list[int]] = []
+    for source, target in legs:
+        route = next((route for route in reversed(routes) if route[-1] == source), None)
+        if route is None:
+            routes.append([source, target])
+        else:
+            route.append(target)
+    texts, unmarked = [], set(hits)
+    named = Counter((first, *(p for p in between if p in hits), last) for first, *between, last in routes)
+    for (first, *rest), times in sorted(named.items(), reverse=True):
+        landings = [f"{_NAMES.get(place, place)}{'*' * (place in unmarked)}" for place in rest]
+        texts.append(f"{_NAMES.get(first, first)}/{'/'.join(landings)}" + f"({times})" * (times > 1))
+        unmarked -= set(rest)
+    return " ".join(texts) or "pass"
+
+
+def read_play(state: State, text: str, moves: Iterable[int]) -> list[int]:
+    """The legal moves that a text can mean. If there are none, a ValueError names the rule that it breaks."""
+    legs, moves = _read_legs(text), list(moves)
+    high, low = divmod(dice_of(state), 8)
+    _check_places(state, legs)
+    used = _dice_used(legs, [high] * 4 if high == low else [high, low])
+    change, named = _change(legs), _hits(state, legs)
+    alike = {move: _hits(state, _legs(move)) for move in moves if _change(_legs(move)) == change}
+    meant = [move for move, hits in alike.items() if hits >= named and len(hits) >= min(text.count("*"), 1)]
+    if meant:  # a checker hits on its way only if the text says so, or if it must
+        return [move for move in meant if alike[move] == named] or meant
+    if alike and "*" in text:
+        raise ValueError("there is no lone checker to hit there")
+    needed = [die for _, die in _steps(moves[0])]
+    if len(used) < len(needed):
+        if high == low:
+            raise ValueError(f"a double is played as many times as it can be, which here is {len(needed)}")
+        raise ValueError(
+            "both dice must be played" if len(needed) == 2 else f"the {needed[0]} must be played"
+        )
+    if used == [low] and needed == [high] != used:
+        raise ValueError("only one die can be played, so it must be the larger")
+    if any(target == OFF for _, target in legs):
+        raise ValueError(
+            "a die larger than needed bears off only from the highest point, and no way may be closed"
+        )
+    raise ValueError("a point on the way is closed")
+
+
+def _read_legs(text: str) -> list[Leg]:
+    words = text.lower().replace(",", " ").split()
+    routes = [] if words == ["pass"] else [_ROUTE.fullmatch(word) for word in words or [""]]
+    legs: list[Leg] = []
+    for route in routes:
+        if not route:
+            raise ValueError("a move is written like 24/20, 13/7*, bar/22, 6/off, 8/5(2) or pass")
+        places = [int(_PLACES.get(name, name)) for name in route[1].replace("*", "").split("/")]
+        legs += list(pairwise(places)) * int(route[2] or 1)
+    if not all(BAR >= source > target for source, target in legs):
+        raise ValueError("a checker moves down its own side's points, from 24 toward 1")
+    return legs
+
+
+def _change(legs: list[Leg]) -> list[int]:
+    """What each of the mover's places gains."""
+    gains = [0] * (BAR + 1)
+    for source, target in legs:
+        gains[source] -= 1
+        gains[target] += 1
+    return gains
+
+
+def _check_places(state: State, legs: list[Leg]) -> None:
+    own, foes = counts(state)
+    for source, target in sorted(legs, reverse=True):
+        if not own[source]:
+            raise ValueError(
+                f"there is no checker to move from {'the bar' if source == BAR else f'point {source}'}"
+            )
+        if own[BAR] and source != BAR:
+            raise ValueError("a checker on the bar must enter first")
+        if target != OFF and foes[BAR - target] > 1:
+            raise ValueError(f"point {target} is closed")
+        own[source] -= 1
+        own[target] += 1
+    if any(target == OFF for _, target in legs) and any(own[7:]):
+        raise ValueError("checkers are borne off only when all are on points 1 to 6")
+
+
+def _dice_used(legs: list[Leg], dice: list[int]) -> list[int]:
+    """The fewest dice that cover these distances."""
+    fits = []
+    for order in sorted(set(permutations(dice)), reverse=True):
+        left = list(order)
+        for source, target in legs:
+            while source > target and left:
+                source = max(source - left.pop(0), OFF)
+            if source != target:
+                break
+        else:
+            fits.append(list(order[: len(order) - len(left)]))
+    if not fits:
+        raise ValueError(f"it does not fit the dice, {dice[0]} and {dice[1]}")
+    return min(fits, key=len)
