@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from boardlearn.learners import GradientDescent as GradientDescent
     from boardlearn.learners import Network as Network
     from boardlearn.learners import NormalEquation as NormalEquation
+    from boardlearn.loop import Lesson as Lesson
     from boardlearn.performance import SelfPlay as SelfPlay
     from boardlearn.play.cluster import Cluster as Cluster
     from boardlearn.play.recording import RecordTraces as RecordTraces
@@ -37,8 +38,8 @@ if TYPE_CHECKING:
     from boardlearn.training.checkpoint import Run as Run
     from boardlearn.training.run import Interrupted as Interrupted
     from boardlearn.training.run import train as train
-    from boardlearn.value.catalogue import Features as Features
     from boardlearn.value.catalogue import features_for as features_for
+    from boardlearn.value.features import Features as Features
     from boardlearn.value.function import Value as Value
 
 # Names load on first use, so that the learners, chapter 2 and `--help` never wait for a game.
@@ -47,7 +48,9 @@ _HOMES = {
     "arena.roster": ["player"],
     "critics": ["Example", "Examples", "LambdaCritic", "OutcomeCritic", "SuccessorCritic"],
     "analysis.explanation": ["Explanation", "explain"],
-    "value.catalogue": ["Features", "features_for"],
+    "value.catalogue": ["features_for"],
+    "value.features": ["Features"],
+    "loop": ["Lesson"],
     "generators": ["InitialBoard", "RandomBoards", "RandomOpenings", "UnplayedMoves"],
     "learners": [
         "LMS",

@@ -1,8 +1,9 @@
 """The critic turns traces into training examples ⟨b, V_train(b)⟩."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from html import escape
+from typing import NamedTuple, Protocol, overload
 
 import numpy as np
 
@@ -12,6 +13,12 @@ from boardlearn.value.function import WON_VALUE, Value
 from boardlearn_envs import Position
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.rules import Bools, Floats, Ints
+
+SHOWN = 20  # examples in a notebook's table
+UNEQUAL_PLAYERS = (
+    "The outcome critic cannot learn from games against a fixed opponent: their results say more of the two "
+    "players than of the boards. Use the successor or the lambda critic."
+)
 
 
 class Example(NamedTuple):
@@ -35,34 +42,75 @@ class Examples:
     traces: Traces
     boards: Ints
     """Where in the traces each example's board is."""
+    names: Sequence[str] = ()
+    """Those of X's columns, if each has its own."""
 
     @classmethod
     def of(cls, traces: Traces, value: Value, targets: Floats) -> "Examples":
-        """An example for each board on which the learner moved, unless its target is NaN.
+        """An example for each board, whichever side moved on it, unless its target is NaN.
 
-        Targets are clipped to V's range. A game's last board is left out: no search asks Ṽ about it, and as
-        it is nearly always lost for its mover, it would teach that having the move is bad.
+        A search asks Ṽ about boards on which the opponent is to move, so those must be taught too. Targets are
+        clipped to V's range. A game's last board is left out: no search asks Ṽ about it, and as it is nearly
+        always lost for its mover, it would teach that having the move is bad.
         """
-        X, y = traces.rows(value.features), np.clip(targets, -WON_VALUE, WON_VALUE)
-        keep = traces.learns & ~np.isnan(y)
+        X, keep = traces.rows(value.features), ~np.isnan(targets)
         keep[traces.ends] = False
         rows = np.flatnonzero(keep)
         X = X.take(rows, axis=0) if isinstance(X, np.ndarray) else X[rows]
-        return cls(X, y.take(rows), traces, rows)
+        return cls(
+            X,
+            _within_range(np.take(targets, rows), traces),
+            traces,
+            rows,
+            value.features.names if isinstance(X, np.ndarray) else (),
+        )
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def __getitem__(self, row: int) -> Example:
-        board = self.traces.position(self.boards[row])
-        x = self.X[row] if isinstance(self.X, np.ndarray) else self.X[[row]].toarray()[0]
-        return Example(board, x, float(self.y[row]))
+    @overload
+    def __getitem__(self, rows: int) -> Example: ...
+    @overload
+    def __getitem__(self, rows: slice) -> "Examples": ...
+    def __getitem__(self, rows: int | slice) -> "Example | Examples":
+        if isinstance(rows, slice):
+            return Examples(self.X[rows], self.y[rows], self.traces, self.boards[rows], self.names)
+        board = self.traces.position(self.boards[rows])
+        x = self.X[rows] if isinstance(self.X, np.ndarray) else self.X[[rows]].toarray()[0]
+        return Example(board, x, float(self.y[rows]))
 
     def __iter__(self) -> Iterator[Example]:
         return (self[row] for row in range(len(self)))
 
     def __repr__(self) -> str:
         return f"<{len(self):,} examples of {self.traces.game.name}>"
+
+    def _repr_html_(self) -> str:
+        """The first examples, as a notebook's table."""
+        rows = [["b", *self.names, "V_train(b)"]]
+        for board, x, v_train in self[:SHOWN]:
+            rows.append([str(board), *(f"{number:.4g}" for number in (*x[: len(self.names)], v_train))])
+        cells = (
+            "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row)
+            for row, tag in zip(rows, ["th"] + ["td"] * SHOWN, strict=False)
+        )
+        caption = f"{len(rows) - 1} of {len(self):,} examples"
+        return f"<table><caption>{caption}</caption>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
+
+
+def teaches_only_quiet_boards(examples: object, before: bool) -> bool:
+    """Whether a critic left out every board with a capture pending. If there was none, it is as `before`."""
+    if not isinstance(examples, Examples):
+        return False
+    quiet = examples.traces.quiet
+    if not (quiet.take(examples.boards[:1000]).all() and quiet.take(examples.boards).all()):
+        return False
+    return before or (len(examples) > 0 and not np.delete(quiet, examples.traces.ends).all())
+
+
+def _within_range(targets: Floats, traces: Traces) -> Floats:
+    most = WON_VALUE * traces.game.most_points
+    return np.clip(targets, -most, most)
 
 
 class Critic(Protocol):
@@ -71,8 +119,7 @@ class Critic(Protocol):
 
 def _estimates(traces: Traces, value: Value) -> Floats:
     """Ṽ of each board, except that a game's last board has its result, if there is one."""
-    with np.errstate(invalid="ignore"):  # a finished board's features need not be finite
-        estimates = value.of_rows(traces.rows(value.features))
+    estimates = value.of_rows(traces.rows(value.features))
     finished = ~np.isnan(traces.results)
     estimates[traces.ends[finished]] = WON_VALUE * traces.results[finished]
     return estimates
@@ -89,13 +136,21 @@ class SuccessorCritic:
         targets[ends - 1] = 0.0 - estimates[ends]  # the game ends before the reply
         return Examples.of(traces, value, targets)
 
+    def describe(self) -> dict[str, object]:
+        return {"critic": "successor"}
+
 
 @dataclass(frozen=True)
 class OutcomeCritic:
     """V_train(b) ← the game's result. A game that was cut short teaches nothing."""
 
     def __call__(self, traces: Traces, value: Value) -> Examples:
+        if not traces.learns.all():
+            raise ValueError(UNEQUAL_PLAYERS)
         return Examples.of(traces, value, WON_VALUE * traces.outcomes)
+
+    def describe(self) -> dict[str, object]:
+        return {"critic": "outcome"}
 
 
 @dataclass(frozen=True)
@@ -122,11 +177,14 @@ class LambdaCritic:
             one_ply = 0.0 - np.roll(estimates, -1)
             one_ply[ends] = estimates[ends]
             searched[unknown] = one_ply[unknown]
-        targets = np.clip(searched, -WON_VALUE, WON_VALUE)
+        targets = _within_range(searched, traces)
         _blend_backwards(targets, traces.explored, traces.offsets, float(self.lambda_))
         if self.quiet_only:
             targets[~traces.quiet] = np.nan
         return Examples.of(traces, value, targets)
+
+    def describe(self) -> dict[str, object]:
+        return {"critic": "lambda", "lambda": self.lambda_, "quiet_only": self.quiet_only}
 
 
 @kernel

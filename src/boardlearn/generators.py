@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from boardlearn.play.players import random_player
 from boardlearn.play.runner import Task, play_games
@@ -24,6 +25,7 @@ from boardlearn_envs.rules import (
     load,
     move_buffer,
     play,
+    roll,
     status,
     store,
 )
@@ -41,6 +43,9 @@ class InitialBoard:
     def propose(self, value: Value, traces: Traces | None, round_: Round) -> States:
         return _initial(value.game, round_.size)
 
+    def describe(self) -> dict[str, object]:
+        return {"generator": "initial"}
+
 
 @dataclass(frozen=True)
 class RandomOpenings:
@@ -51,6 +56,9 @@ class RandomOpenings:
     def propose(self, value: Value, traces: Traces | None, round_: Round) -> States:
         return random_openings(value.game, self.plies, round_)
 
+    def describe(self) -> dict[str, object]:
+        return {"generator": "openings", "opening_plies": self.plies}
+
 
 @dataclass(frozen=True)
 class RandomBoards:
@@ -59,6 +67,9 @@ class RandomBoards:
     def propose(self, value: Value, traces: Traces | None, round_: Round) -> States:
         games = _random_games(value.game, MAX_PLIES, round_)
         return games.states[round_.rng.integers(games.offsets[:-1], games.ends)]
+
+    def describe(self) -> dict[str, object]:
+        return {"generator": "random"}
 
 
 @dataclass(frozen=True)
@@ -74,8 +85,18 @@ class UnplayedMoves:
         if traces is not None:
             boards = round_.rng.integers(len(traces.states), size=round_.size)
             key = key_for(round_.seed, f"unplayed {round_.first}")
-            _deviate(value.game.rules, traces.states[boards], traces.moves[boards], key, starts)
+            _deviate(
+                value.game.rules,
+                traces.states[boards],
+                traces.rolls[boards],
+                traces.moves[boards],
+                key,
+                starts,
+            )
         return starts
+
+    def describe(self) -> dict[str, object]:
+        return {"generator": "unplayed"}
 
 
 def random_openings(game: Game, plies: int | None, round_: Round) -> States:
@@ -99,11 +120,13 @@ def _random_games(game: Game, plies: int, round_: Round) -> Traces:
 
 
 @kernel
-def _deviate(rules: Rules, boards: States, played: Ints, key: int, starts: States) -> None:
+def _deviate(
+    rules: Rules, boards: States, rolls: NDArray[np.int16], played: Ints, key: int, starts: States
+) -> None:
     moves, stream = move_buffer(rules.most_moves), new_stream()
     restart(stream, key, 0)
     for row in range(len(boards)):
-        board, found = load(boards, row), 0
+        board, found = roll(rules, load(boards, row), rolls[row]), 0
         for i in range(legal_moves(rules, board, moves) if played[row] >= 0 else 0):
             after = play(rules, board, moves[i])
             if moves[i] != played[row] and status(rules, after) >= PLAYING:

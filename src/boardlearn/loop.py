@@ -1,24 +1,23 @@
 """The four modules in a loop: figure 1.1 of the book."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from boardlearn.critics import Critic, Examples
+from boardlearn.critics import Critic, Examples, teaches_only_quiet_boards
 from boardlearn.generators import Generator
 from boardlearn.learners import DivergenceError
 from boardlearn.performance import PerformanceSystem
 from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
+from boardlearn.value.models import Regressor, model_of
 
 
-class Learner(Protocol):
-    """The book's generalizer. `partial_fit` moves from the current weights toward these rows' optimum."""
-
-    coef_: Any
-    intercept_: Any
+class Generalizer(Protocol):
+    """Any learner. `partial_fit` moves from the current weights toward these rows' optimum."""
 
     def partial_fit(self, X: Any, y: Any, /) -> object: ...
 
@@ -27,7 +26,7 @@ class Modules(NamedTuple):
     generator: Generator
     performance: PerformanceSystem
     critic: Critic
-    learner: Learner
+    learner: Generalizer
 
 
 class Lesson(NamedTuple):
@@ -37,29 +36,38 @@ class Lesson(NamedTuple):
     traces: Traces
     examples: Examples
     value: Value
+    """Ṽ, once it has learned from these examples."""
 
 
 def learn(
-    modules: Modules, value: Value, rounds: Iterable[Round], traces: Traces | None = None
+    rounds: Iterable[tuple[Round, Modules]], value: Value, traces: Traces | None = None
 ) -> Iterator[Lesson]:
-    generator, performance, critic, learner = modules
-    for round_ in rounds:
+    for round_, (generator, performance, critic, learner) in rounds:
         starts = generator.propose(value, traces, round_)
         traces = performance.play(value, starts, round_)
         examples = critic(traces, value)
-        value = _generalize(learner, examples, value, round_)
-        yield Lesson(round_, traces, examples, value)
+        value = generalize(learner, examples, value, round_)
+        yield Lesson(_as_played(round_, traces), traces, examples, value)
 
 
-def _generalize(learner: Learner, examples: Examples, value: Value, round_: Round) -> Value:
+def generalize(learner: Generalizer, examples: Examples, value: Value, round_: Round) -> Value:
+    """The new Ṽ."""
     if len(examples.y) == 0:
         return value
     try:
         learner.partial_fit(examples.X, examples.y)
     except DivergenceError as error:
         raise DivergenceError(str(error).replace(" diverged", f" diverged in {round_}", 1)) from error
-    if not (np.isfinite(learner.intercept_).all() and np.isfinite(learner.coef_).all()):
+    model = model_of(learner)
+    if not np.isfinite(
+        model.predict(examples.X[:1]) if isinstance(model, Regressor) else model.weights
+    ).all():
         raise DivergenceError(
             f"{type(learner).__name__} diverged in {round_}: its weights are not finite. Lower its η."
         )
-    return value.with_weights(learner.intercept_, learner.coef_)
+    return Value(value.features, model, quiet_only=teaches_only_quiet_boards(examples, value.quiet_only))
+
+
+def _as_played(round_: Round, traces: Traces) -> Round:
+    """A run's time limit can cut its last round short."""
+    return replace(round_, size=len(traces)) if traces.out_of_time else round_

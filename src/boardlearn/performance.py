@@ -1,17 +1,19 @@
 """The performance system of the learning loop."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from boardlearn.play.players import CompiledPlayer, Search
+from boardlearn.play.players import CompiledPlayer, Search, check_player, name_of
 from boardlearn.play.runner import Task, spread
 from boardlearn.play.workers import Workers, workers_for
 from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
+from boardlearn.value.models import Regressor
 from boardlearn_envs import Game, Position
 from boardlearn_envs.adapters.episodes import Player
 from boardlearn_envs.randomness import key_for
@@ -33,10 +35,31 @@ class SelfPlay:
     opponent: Player | None = None
     workers: Workers | int | None = None
 
-    def play(self, value: Value, starts: States | Sequence[Position], round_: Round) -> Traces:
+    def check(self, game: Game) -> None:
+        """Refuses settings that make no sense, or none in this game."""
         if not 0 <= self.exploration <= 1:
             raise ValueError(f"exploration must be from 0 to 1, not {self.exploration}.")
+        Search.parse(self.search).function_for(game, quiet_only=False)
+        if self.opponent is not None:
+            check_player(self.opponent, game)
+
+    def describe(self) -> dict[str, object]:
+        """The settings that it stands for. The workers change no result, and so are none of them."""
+        opponent, value = self.opponent, getattr(self.opponent, "value", None)
+        has_weights = isinstance(value, Value) and not isinstance(value.model, Regressor)
+        return {
+            "search": self.search,
+            "exploration": self.exploration,
+            "opponent": None if opponent is None else name_of(opponent),
+            "opponent_digest": hashlib.sha256(value.weights.data).hexdigest()
+            if value and has_weights
+            else None,
+            "pdn": None,
+        }
+
+    def play(self, value: Value, starts: States | Sequence[Position], round_: Round) -> Traces:
         game, key = value.game, key_for(round_.seed, "self-play")
+        self.check(game)
         learner = CompiledPlayer(game, "Ṽ", Search.parse(self.search), value, self.exploration)
         opponent = learner if self.opponent is None else self.opponent
         if len(starts) != round_.size:

@@ -9,7 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from boardlearn.value.features import Features, Rows, stack
 from boardlearn_envs import Game, Position
-from boardlearn_envs.rules import FORCED, NO_MOVE, NO_ROLL, Bools, Floats, Ints, State, States, replay, statuses
+from boardlearn_envs.rules import (
+    FORCED,
+    NO_MOVE,
+    NO_ROLL,
+    Bools,
+    Floats,
+    Ints,
+    State,
+    States,
+    replay,
+    statuses,
+)
 
 _BY_BOARD = "states", "rolls", "moves", "values", "explored", "quiet", "learns"
 
@@ -62,6 +73,8 @@ class Traces:
     X: Rows | None = None
     """Each board's features, if they have been worked out."""
     forfeits: tuple[Forfeit, ...] = ()
+    out_of_time: bool = False
+    """Whether these are only the first of the games that were asked for."""
 
     @classmethod
     def from_positions(
@@ -74,7 +87,9 @@ class Traces:
         starts = [game.state_of(end.origin) for end in ends]
         moves = [[move.code for move in end.moves] for end in ends]
         results = [end.outcome() for end in ends] if results is None else results
-        return cls.from_moves(game, starts, moves, results, [end.rolls[: len(end.moves)] for end in ends] if game.dice else None)
+        return cls.from_moves(
+            game, starts, moves, results, [end.rolls[: len(end.moves)] for end in ends] if game.dice else None
+        )
 
     @classmethod
     def from_moves(
@@ -125,7 +140,9 @@ class Traces:
     def head(self, games: int) -> "Traces":
         """The first games."""
         arrays = {name: getattr(self, name)[: self.offsets[games]] for name in _BY_BOARD}
-        return Traces(self.game, self.offsets[: games + 1], self.results[:games], **arrays)
+        return Traces(
+            self.game, self.offsets[: games + 1], self.results[:games], **arrays, forfeits=self.forfeits
+        )
 
     def with_rows(self, features: Features) -> "Traces":
         return replace(self, features=features, X=self.rows(features))

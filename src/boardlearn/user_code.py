@@ -30,7 +30,7 @@ def names_code(text: str) -> bool:
     return ".py:" in text or text.endswith(".py")
 
 
-def load_object(reference: str, kind: type) -> Any:
+def load_object(reference: str, kind: Any) -> Any:
     """Runs the file in `file.py:name`, unless it is as it was when last run, and gives what has that name."""
     stem, _, name = reference.rpartition(".py")
     path, name = Path(f"{stem}.py"), name.removeprefix(":")
@@ -38,7 +38,7 @@ def load_object(reference: str, kind: type) -> Any:
     candidates = {key: item for key, item in defined if isinstance(item, kind) and not isinstance(item, type)}
     if name not in candidates:
         hint = f"Try {' or '.join(f'{path}:{key}' for key in candidates)}." if candidates else "It has none."
-        raise ValueError(f"{reference} must name a {kind.__name__} in {path}. {hint}")
+        raise ValueError(f"{reference} must name a {getattr(kind, '__name__', 'player')} in {path}. {hint}")
     return candidates[name]
 
 
@@ -75,14 +75,18 @@ def _run(path: Path) -> _Loaded:
     try:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+        ]
         line = lines[-1] if lines else getattr(error, "lineno", 1)
         raise ValueError(f"{path}, line {line}: {type(error).__name__}: {error}") from error
     finally:
         sys.path.remove(str(path.parent))
         sys.dont_write_bytecode = writes_none
         del sys.modules[module.__name__]
-        neighbours = {name: file for name in set(sys.modules) - before if (file := _file_in(path.parent, name))}
+        neighbours = {
+            name: file for name in set(sys.modules) - before if (file := _file_in(path.parent, name))
+        }
         for name in neighbours:
             del sys.modules[name]
     return _Loaded(module, {path: source} | {file: file.read_bytes() for file in neighbours.values()})

@@ -1,5 +1,6 @@
 """Noticing when Numba compiles, or loads what it compiled before."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,11 +12,16 @@ class Stopwatch(event.Listener):
     """Times a `with` block, less the time in which any thread was compiling."""
 
     def __init__(self) -> None:
-        self.seconds, self._depth, self._since = 0.0, 0, 0.0
+        self._earlier, self._since, self._pauses, self._lock = 0.0, 0.0, 1, threading.Lock()
+
+    @property
+    def seconds(self) -> float:
+        with self._lock:
+            return self._earlier + (0.0 if self._pauses else time.perf_counter() - self._since)
 
     def __enter__(self) -> "Stopwatch":
         event.register("numba:compiler_lock", self)
-        self._since = time.perf_counter()
+        self.on_end(None)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -23,13 +29,13 @@ class Stopwatch(event.Listener):
         self.on_start(None)
 
     def on_start(self, _: object) -> None:
-        if self._depth == 0:
-            self.seconds += time.perf_counter() - self._since
-        self._depth += 1
+        with self._lock:
+            self._earlier += 0.0 if self._pauses else time.perf_counter() - self._since
+            self._pauses += 1
 
     def on_end(self, _: object) -> None:
-        self._depth -= 1
-        self._since = time.perf_counter()
+        with self._lock:
+            self._pauses, self._since = max(self._pauses - 1, 0), time.perf_counter()
 
 
 class _Once(event.Listener):

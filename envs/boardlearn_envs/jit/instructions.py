@@ -70,7 +70,9 @@ def references(kind: Any) -> tuple[Callable[[Any], int], Callable[[int], Any]]:
     """Two functions: one puts a value on its caller's stack and gives the address, and the other reads it back."""
 
     def put(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.ptrtoint(cgutils.alloca_once_value(builder, values[0]), context.get_value_type(numba.int64))
+        return builder.ptrtoint(
+            cgutils.alloca_once_value(builder, values[0]), context.get_value_type(numba.int64)
+        )
 
     def get(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.load(builder.inttoptr(values[0], context.get_value_type(kind).as_pointer()))

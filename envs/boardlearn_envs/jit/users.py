@@ -74,7 +74,9 @@ def _compile(function: Any, interface: Interface, error_model: str) -> Any:
             "boundscheck": True,
             "error_model": error_model,
         }
-        compiled = numba.njit(interface.signature.args if is_void else interface.signature, **options)(function)
+        compiled = numba.njit(interface.signature.args if is_void else interface.signature, **options)(
+            function
+        )
     except (errors.NumbaError, errors.UnsupportedBytecodeError, TypeError) as error:
         raise CompileError(_explain(function, error)) from error
     if compiled.nopython_signatures[0] != interface.signature:

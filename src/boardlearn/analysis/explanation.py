@@ -10,10 +10,12 @@ from scipy.sparse import coo_array
 
 from boardlearn.arena import roster
 from boardlearn.play.players import CompiledPlayer, name_of
-from boardlearn.search.agents import stream_for
+from boardlearn.search.agents import Agent, context_of, stream_for
 from boardlearn.search.alpha_beta import MAX_EXTENSION, minimax
-from boardlearn.value.function import CompiledValue, Value
-from boardlearn.value.kernels import MAX_ESTIMATE
+from boardlearn.search.evaluator import MAX_ESTIMATE
+from boardlearn.search.expectimax import expected
+from boardlearn.value.function import Value
+from boardlearn.value.models import Linear
 from boardlearn_envs import Move, Position
 from boardlearn_envs.drawing import svg
 from boardlearn_envs.jit import kernel
@@ -127,10 +129,10 @@ def explain(player: roster.Who, position: Position | str | None = None) -> Expla
     moves: list[MoveValue] = []
     line: list[Move] = []
     if position.outcome() is None:
-        if found.search.strategy == "plies":
-            moves, line = _to_depth(found.value, position, found.search.effort)
+        if found.search.strategy == "plies" or (found.search.strategy == "greedy" and found.value.quiet_only):
+            moves, line = _to_depth(found.agent(), position, found.search.effort)
         elif found.search.strategy == "greedy":
-            moves = _ranked(found.value, position, -MAX_EXTENSION)  # so shallow that no capture is followed
+            moves = _ranked(found.agent(), position, -MAX_EXTENSION)  # so shallow that no capture is followed
             line = [moves[0].move]
         else:
             moves, line = _on_a_budget(found, position)
@@ -141,6 +143,8 @@ def explain(player: roster.Who, position: Position | str | None = None) -> Expla
 
 
 def _terms(value: Value, position: Position) -> list[Term]:
+    if not isinstance(value.model, Linear):
+        return _terms_by_removal(value, position)
     features, w = value.features, value.weights[1:]
     row = coo_array(features.rows(np.array([position.state])))
     starts = np.cumsum([0, *features.sizes])
@@ -156,32 +160,50 @@ def _terms(value: Value, position: Position) -> list[Term]:
     return terms
 
 
+def _terms_by_removal(value: Value, position: Position) -> list[Term]:
+    """Where Ṽ is no sum: what it loses when each feature alone is set to zero, and then the rest."""
+    features, x = value.features, coo_array(value.features.rows(np.array([position.state]))).toarray()[0]
+    owners = np.repeat(range(len(features.names)), features.sizes)
+    present = np.unique(owners[x != 0])
+    X = np.array([x, *(np.where(owners == owner, 0, x) for owner in present)])
+    whole, *without = value.of_rows(X).tolist()
+    terms = [Term(features.names[owner], whole - rest) for owner, rest in zip(present, without, strict=True)]
+    return [*terms, Term("the rest", whole - sum(term.value for term in terms))]
+
+
 @kernel
-def _score(rules: Rules, value: CompiledValue, after: State, depth: int) -> float:
-    return -minimax(rules, value, after, depth, -np.inf, np.inf)
+def _score(rules: Rules, agent: Agent, after: State, depth: int) -> float:
+    context = context_of((rules, agent))
+    if rules.chances and depth > 0:
+        return -expected(context, after, depth)
+    return -minimax(context, after, depth, -np.inf, np.inf)
 
 
 def _best_first(moves: Iterable[MoveValue]) -> list[MoveValue]:
     return sorted(moves, key=lambda move: -move.value)
 
 
-def _ranked(value: Value, position: Position, depth: int) -> list[MoveValue]:
+def _ranked(agent: Agent, position: Position, depth: int) -> list[MoveValue]:
     """The moves, by a search of `depth` more plies after each."""
     return _best_first(
-        MoveValue(move, _score(position.game.rules, value.compiled, position.play(move).state, depth))
+        MoveValue(move, _score(position.game.rules, agent, position.play(move).state, depth))
         for move in position.legal_moves()
     )
 
 
-def _to_depth(value: Value, position: Position, depth: int) -> tuple[list[MoveValue], list[Move]]:
+def _to_depth(agent: Agent, position: Position, depth: int) -> tuple[list[MoveValue], list[Move]]:
     """The line ends on the very board whose Ṽ the best move's value is."""
-    moves = ranked = _ranked(value, position, depth - 1)
+    moves = ranked = _ranked(agent, position, depth - 1)
     line = []
     while ranked:
         line.append(ranked[0].move)
         position, depth = position.play(line[-1]), depth - 1
         forced = last_status(position.game.rules, position.line[-1:]) == FORCED
-        ranked = _ranked(value, position, depth - 1) if depth > (-MAX_EXTENSION if forced else 0) else []
+        ranked = (
+            _ranked(agent, position, depth - 1)
+            if depth > (-MAX_EXTENSION if forced else 0) and position.legal_moves()
+            else []
+        )
     return moves, line
 
 

@@ -14,9 +14,10 @@ from boardlearn.play.players import name_of
 from boardlearn.play.runner import Task, games_per_task, spread
 from boardlearn.play.workers import Workers, workers_for
 from boardlearn.schedule import Round
-from boardlearn.traces import Traces
+from boardlearn.search.clock import StoppedError
+from boardlearn.traces import Forfeit, Traces
 from boardlearn.user_code import game_for
-from boardlearn.value.catalogue import Features
+from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import Ints, State, States
@@ -37,7 +38,14 @@ class Match:
     losses: int
     distinct_games: int
     pairs: tuple[int, ...]
-    """How many openings gave 0, ½, 1, 1½ and 2 points."""
+    """How many openings gave a score of 0, ½, 1, 1½ and 2."""
+    points: float
+    """For each game, on average. A win is one point, unless the game has larger ones."""
+    points_interval: tuple[float, float]
+    """95%, over the pairs."""
+    in_points: bool = False
+    """Whether the game has wins of more than one point, so that reports show the points."""
+    forfeits: tuple[Forfeit, ...] = ()
     verdict: ratings.Verdict | None = None
     """What a sequential test found the first player to be, if it came to a decision."""
 
@@ -70,7 +78,14 @@ class Match:
         return (
             {name: getattr(self, name) for name in names}
             | dict(zip(("score_low", "score_high"), self.score_interval, strict=True))
-            | {name: elo if math.isfinite(elo) else None for name, elo in elos}
+            | dict(
+                zip(
+                    ("points", "points_low", "points_high"),
+                    map(_finite, (self.points, *self.points_interval)),
+                    strict=True,
+                )
+            )
+            | {name: _finite(elo) for name, elo in elos}
         )
 
     def __str__(self) -> str:
@@ -78,6 +93,9 @@ class Match:
         return (
             f"{self.player} against {self.opponent}: {self.wins} won, {self.draws} drawn, "
             f"{self.losses} lost; score {self.score:.3f}, Elo {signed(self.elo)} ({low} to {high})"
+        ) + (
+            f"; {signed(self.points, 3)} points a game ({' to '.join(signed(p, 3) for p in self.points_interval)})"
+            * self.in_points
         )
 
     def _repr_html_(self) -> str:
@@ -87,8 +105,12 @@ class Match:
         return f"<div>{html.escape(str(self))}{chart}</div>"
 
 
-def signed(elo: float) -> str:
-    return f"{elo:+z.0f}".replace("inf", "∞")
+def _finite(figure: float) -> float | None:
+    return figure if math.isfinite(figure) else None
+
+
+def signed(figure: float, decimals: int = 0) -> str:
+    return f"{figure:+z.{decimals}f}".replace("inf", "∞")
 
 
 def check_length(games: int, margin: float | None) -> None:
@@ -110,13 +132,14 @@ def match(
     seed: int = 0,
     workers: Workers | int | None = None,
     opening_plies: int | None = None,
-    features: Features | str | None = None,
+    features: Offered = None,
     watch: Callable[[Traces, int], object] | None = None,
+    forfeit: bool = False,
 ) -> Match:
     """Plays `games` games; or, given a `margin` in Elo, stops as soon as a sequential test has a verdict.
 
     `watch` is given each batch of games, in which `learns` marks the first player's boards, and the number
-    of games before it.
+    of games before it. With `forfeit`, a player that moves illegally or raises loses that game, and play goes on.
     """
     check_length(games, margin)
     game = roster.game_of([player, opponent], features) if game is None else game_for(game)
@@ -124,26 +147,46 @@ def match(
         roster.player(who, game=game, features=features, seed=seed) for who in (player, opponent)
     )
     starts = np.repeat(_openings(game, games // 2, opening_plies, seed), 2, axis=0)
-    task, workers = Task(game, first, second, starts, key_for(seed, "match"), 0), workers_for(workers)
-    results: list[int] = []
-    distinct: set[int] = set()
+    task = Task(game, first, second, starts, key_for(seed, "match"), 0, shares_dice=True, forfeits=forfeit)
+    points, forfeits, distinct = list[int](), list[Forfeit](), set[int]()
     pairs, verdict = np.zeros(5, int), None
-    batch = _BLOCK * math.ceil(workers.count * max(games_per_task(task), 8) / _BLOCK)
-    while len(results) < games and not verdict:
-        traces = spread(task.part(begin := len(results), begin + batch), workers)
-        for block in np.split(_results(traces, begin), range(_BLOCK, len(traces), _BLOCK)):
-            results += block.tolist()
-            pairs += np.bincount(block[::2] + block[1::2] + 2, minlength=5)
+    for traces in _batches(task, workers_for(workers)):
+        begin = len(points)
+        for block in np.split(_points(traces, begin), range(_BLOCK, len(traces), _BLOCK)):
+            points += block.tolist()
+            pairs += np.bincount(np.sign(block[::2]) + np.sign(block[1::2]) + 2, minlength=5)
             if margin and (verdict := ratings.verdict(pairs.tolist(), margin)):
-                traces = traces.head(len(results) - begin)
+                traces = traces.head(len(points) - begin)
                 break
         distinct.update(_identities(traces))
+        forfeits += traces.forfeits
         if watch:
             watch(traces, begin)
-    losses, draws, wins = (results.count(result) for result in (-1, 0, 1))
+        if verdict:
+            break
+    losses, draws, wins = np.bincount(np.sign(points) + 1, minlength=3).tolist()
     return Match(
-        name_of(first), name_of(second), wins, draws, losses, len(distinct), tuple(pairs.tolist()), verdict
+        *(name_of(first), name_of(second), wins, draws, losses, len(distinct), tuple(pairs.tolist())),
+        *ratings.mean_points(np.reshape(points, (-1, 2)).mean(axis=1)),
+        *(game.most_points > 1, tuple(forfeits), verdict),
     )
+
+
+def _batches(task: Task, workers: Workers) -> Iterator[Traces]:
+    """A task's games, in whole pairs. Under a time limit they end early, and raise if no pair was played."""
+    size = _BLOCK * math.ceil(workers.count * max(games_per_task(task), 8) / _BLOCK)
+    for begin in range(0, len(task.starts), size):
+        try:
+            traces = spread(task.part(begin, begin + size), workers)
+            if len(traces) < 2:
+                raise StoppedError
+        except StoppedError:
+            if begin:
+                return
+            raise
+        yield traces.head(len(traces) // 2 * 2) if traces.out_of_time else traces
+        if traces.out_of_time:
+            return
 
 
 def _openings(game: Game, count: int, plies: int | None, seed: int) -> States:
@@ -158,7 +201,7 @@ def _openings(game: Game, count: int, plies: int | None, seed: int) -> States:
     return np.resize(np.array(list(found), np.int64), (count, 4))
 
 
-def _results(traces: Traces, first: int) -> Ints:
+def _points(traces: Traces, first: int) -> Ints:
     """For the first player. A game that reached the limit on plies is a draw."""
     moves_last = traces.states[traces.ends, 3] == (first + np.arange(len(traces))) % 2
     return np.nan_to_num(np.where(moves_last, traces.results, -traces.results)).astype(np.int64)

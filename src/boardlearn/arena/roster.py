@@ -1,22 +1,26 @@
 """Players by name: `WHO` or `WHO@SEARCH`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 
 from boardlearn.play.perfect import PerfectPlayer
-from boardlearn.play.players import CompiledPlayer, Search, random_player
+from boardlearn.play.players import CompiledPlayer, Search, check_player, random_player
+from boardlearn.search.evaluator import runs_in_python
 from boardlearn.search.mcts import MAX_PLAYOUTS
 from boardlearn.storage.weights import load, pretrained
-from boardlearn.user_code import game_for
-from boardlearn.value.catalogue import Features, built_in_features, features_for
+from boardlearn.user_code import game_for, load_object, names_code
+from boardlearn.value.catalogue import Offered, built_in_features, offered_features
+from boardlearn.value.features import Features
 from boardlearn.value.function import Value
+from boardlearn.value.plain import Function, names_of
 from boardlearn_envs import Game, checkers
 from boardlearn_envs.adapters.episodes import Player
 
-Who = str | PathLike[str] | Value | Player
+Who = str | PathLike[str] | Value | Player | Function
 
-DEFAULT_SEARCH = "4"
+DEFAULT_SEARCH, DEFAULT_SLOW_SEARCH = 4, 2  # the second where each ply costs more: with dice, or in Python
 DEFAULT_PLAYOUTS = "1000"
 NAMES = ("random", "material", "handset", "mcts", "perfect", "pretrained")
 
@@ -26,23 +30,35 @@ def player(
     *,
     game: Game | str | None = None,
     search: str | int | None = None,
-    features: Features | str | None = None,
+    features: Offered = None,
     seed: int = 0,
 ) -> Player:
-    """The player with this name or this Ṽ. Equal moves are chosen at random from the seed.
+    """The player with this name, this Ṽ, or this function of a position as its Ṽ.
+
+    Equal moves are chosen at random from the seed.
 
     `game` defaults to that of the weights, or else to checkers. `search` applies where the name has no `@`.
     `features` are for weights that were made with a user's own.
     """
     game = None if game is None else game_for(game)
-    if isinstance(who, Value | CompiledPlayer) and game and who.game.name != game.name:
+    if isinstance(who, str) and names_code(who) and not _is_weights(_split(who)[0]):
+        return _from_code(who, game, search, seed)
+    if isinstance(who, Value) and game and who.game.name != game.name:
         raise ValueError(f"{who!r} plays {who.game.name}, not {game.name}.")
     if isinstance(who, Value):
         return _searcher("Ṽ", who, search, seed)
     if isinstance(who, Player):
+        check_player(who, game or game_of([who]))
         return who
+    if callable(who):
+        value = Value(
+            Features(game=game or checkers, names=["Ṽ"], extract=None, functions=[who], turns=False), [0, 1]
+        )
+        return _searcher(names_of([who])[0], value, search, seed)
     if not isinstance(who, str | PathLike):
-        raise TypeError(f"A player is a name, a Ṽ or an object with choose(position), not {who!r}.")
+        raise TypeError(
+            f"A player is a name, a Ṽ, a function of a position or an object with choose(position), not {who!r}."
+        )
     name, suffix = _split(fspath(who))
     if name.lower() in NAMES:
         return _built_in(name.lower(), suffix, search, game or checkers, features, seed)
@@ -55,16 +71,33 @@ def player(
     )
 
 
-def game_of(players: Iterable[Who], features: Features | str | None = None) -> Game:
+def game_of(players: Iterable[Who], features: Offered = None) -> Game:
     """The game of the first of these players that is tied to one, or else checkers."""
     for who in players:
         if isinstance(who, str | PathLike):
             name, _ = _split(fspath(who))
-            if name and name.lower() not in NAMES and Path(name).exists():
+            if _is_weights(name):
                 return load(name, features=features).game
-        elif isinstance(game := getattr(who, "game", None), Game):
+            who = load_object(name, Player | Value) if names_code(name) else who
+        if isinstance(game := getattr(who, "game", None), Game):
             return game
     return checkers
+
+
+def _is_weights(name: str) -> bool:
+    return bool(name) and name.lower() not in NAMES and Path(name).exists() and not name.endswith(".py")
+
+
+def _from_code(text: str, game: Game | None, search: str | int | None, seed: int) -> Player:
+    """`file.py:name`: an object with `choose(position)`, or a Ṽ."""
+    name, suffix = _split(text)
+    found = load_object(name, Player | Value)
+    if suffix is not None and not isinstance(found, Value):
+        raise ValueError(f"{name} chooses its own moves, so it takes no @{suffix}.")
+    made = player(found, game=game, search=suffix or search, seed=seed)
+    if isinstance(found, Value) and isinstance(made, CompiledPlayer):
+        return replace(made, name=f"{name}@{made.search}")
+    return made
 
 
 def _split(text: str) -> tuple[str, str | None]:
@@ -73,7 +106,8 @@ def _split(text: str) -> tuple[str, str | None]:
 
 
 def _searcher(name: str, value: Value, search: str | int | None, seed: int) -> CompiledPlayer:
-    how = Search.parse(DEFAULT_SEARCH if search is None else search)
+    usual = DEFAULT_SLOW_SEARCH if value.game.dice or runs_in_python(value) else DEFAULT_SEARCH
+    how = Search.parse(usual if search is None else search)
     return CompiledPlayer(value.game, f"{name}@{how}", how, value, seed=seed)
 
 
@@ -82,7 +116,7 @@ def _built_in(
     suffix: str | None,
     search: str | int | None,
     game: Game,
-    features: Features | str | None,
+    features: Offered,
     seed: int,
 ) -> Player:
     if name in ("random", "perfect"):
@@ -102,9 +136,9 @@ def _built_in(
     return _searcher(name, value, search if suffix is None else suffix, seed)
 
 
-def guessed_value(name: str, game: Game, features: Features | str | None = None) -> Value | None:
+def guessed_value(name: str, game: Game, features: Offered = None) -> Value | None:
     """The weights of `handset` or `material`. A user's features supply them only where the game has none."""
-    for candidate in [*built_in_features(game), features_for(game, features)]:
+    for candidate in [*built_in_features(game), *offered_features(game, features)]:
         if name in candidate.players:
             return Value(candidate, candidate.players[name])
     return None

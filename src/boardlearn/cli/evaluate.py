@@ -22,7 +22,7 @@ from boardlearn.cli.shared import (
 if TYPE_CHECKING:
     from boardlearn.arena.matches import Match
 
-USUAL_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 40_000
+USUAL_GAMES, SLOW_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 100, 40_000
 
 
 def evaluate(
@@ -52,7 +52,8 @@ def evaluate(
     against
         An opponent, named likewise. Repeat it for several. By default, a ladder of baselines.
     games
-        Games against each opponent: by default 1,000, or at most 40,000 in a sequential test.
+        Games against each opponent: by default 1,000, or 100 with plain Python features, or at most 40,000
+        in a sequential test.
     sequential
         Stop as soon as it is known whether one player is stronger.
     margin
@@ -64,28 +65,29 @@ def evaluate(
     pdn
         A new file in which to write the games, for checkers.
     """
-    from tqdm import tqdm
-
     from boardlearn.arena import roster
     from boardlearn.arena.baselines import ladder
     from boardlearn.arena.matches import check_length, match
     from boardlearn.pdn.writer import require_checkers, write_match
     from boardlearn.play.players import name_of
+    from boardlearn.progress import progress_bar
     from boardlearn.traces import Traces
     from boardlearn.user_code import game_for
 
-    games = (MOST_SEQUENTIAL_GAMES if sequential else USUAL_GAMES) if games is None else games
-    check_length(games, margin)
+    check_length(USUAL_GAMES if games is None else games, margin)
     matches = []
     with compile_notice(), open_workers(workers, dask) as pool, ExitStack() as stack:
         played = roster.game_of([player, *(against or [])], features) if game is None else game_for(game)
         names = player, *(against or ladder(played, features))
         first, *opponents = (roster.player(name, game=played, features=features, seed=seed) for name in names)
+        if games is None:
+            slow = any(getattr(who, "runs_in_python", False) for who in (first, *opponents))
+            games = MOST_SEQUENTIAL_GAMES if sequential else SLOW_GAMES if slow else USUAL_GAMES
         if pdn:
             require_checkers(played)
         record = stack.enter_context(_new_pdn(pdn)) if pdn else None
         for opponent in opponents:
-            with tqdm(desc=name_of(opponent), total=games, unit=" games", leave=False, delay=1) as bar:
+            with progress_bar(desc=name_of(opponent), total=games, leave=False, delay=1) as bar:
 
                 def watch(traces: Traces, before: int, opponent: str = name_of(opponent)) -> None:
                     if record:

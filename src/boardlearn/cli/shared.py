@@ -1,7 +1,7 @@
 """What the commands for games have in common."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,11 +24,12 @@ Dask = Annotated[
 GameName = Annotated[
     str | None,
     Parameter(
-        help="checkers, tictactoe, connect-four or file.py:name. By default that of the weights, or checkers."
+        help="checkers, tictactoe, connect-four, backgammon or file.py:name. By default that of the weights, or checkers."
     ),
 ]
 FeaturesName = Annotated[
-    str | None, Parameter(help="file.py:name, for weights that were made with your own features.")
+    list[str] | None,
+    Parameter(help="file.py:name, for weights that were made with your own features. Repeat it for several."),
 ]
 
 
@@ -50,14 +51,25 @@ def open_workers(threads: int | None, dask: str | None) -> AbstractContextManage
     return nullcontext(Threads(threads)) if dask is None else Cluster(dask)
 
 
-def match_table(matches: Iterable["Match"]) -> str:
+def match_table(matches: Sequence["Match"]) -> str:
     from boardlearn.arena.matches import signed
 
     rows = [["player", "opponent", "won", "drawn", "lost", "distinct", "score", "Elo", "95% interval"]]
+    in_points = any(match.in_points for match in matches)
+    rows[0] += ["points a game", "95% interval"] * in_points
     for match in matches:
         counts = map(str, (match.wins, match.draws, match.losses, match.distinct_games))
         interval = " to ".join(map(signed, match.elo_interval))
+        points = [signed(match.points, 3), " to ".join(signed(end, 3) for end in match.points_interval)]
         rows.append(
-            [match.player, match.opponent, *counts, f"{match.score:.3f}", signed(match.elo), interval]
+            [
+                match.player,
+                match.opponent,
+                *counts,
+                f"{match.score:.3f}",
+                signed(match.elo),
+                interval,
+                *points * in_points,
+            ]
         )
-    return columns(rows, "<<>>>>>>>")
+    return columns(rows, "<<".ljust(len(rows[0]), ">"))

@@ -2,20 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack, get_args
+from typing import TYPE_CHECKING, Annotated, TypedDict, Unpack, get_args
 
 import msgspec
 from cyclopts import Parameter
 
 from boardlearn.cli.output import columns, print_json, say
 from boardlearn.cli.shared import Dask, Json, Workers, compile_notice, match_table, open_workers
-from boardlearn.training.settings import Settings, checked, read_config
+from boardlearn.training.settings import Settings, checked, over, read_config
 
 if TYPE_CHECKING:
-    from boardlearn.training.assembly import Plan
     from boardlearn.training.checkpoint import Run
-
-FINAL_GAMES = 400  # against each baseline
+    from boardlearn.training.plan import Plan
 
 
 def _option(field: msgspec.structs.FieldInfo) -> object:
@@ -29,7 +27,9 @@ def _option(field: msgspec.structs.FieldInfo) -> object:
 
 
 _OPTIONS = {
-    field.name: _option(field) for field in msgspec.structs.fields(Settings) if field.name != "stages"
+    field.name: _option(field)
+    for field in msgspec.structs.fields(Settings)
+    if field.name not in ("stages", "monitor", "snapshots")
 }
 Options = TypedDict("Options", _OPTIONS, total=False)  # type: ignore[misc]
 
@@ -41,6 +41,9 @@ def train(
     out: Path | None = None,
     config: Path | None = None,
     resume: Annotated[bool, Parameter(show_default=False)] = False,
+    monitor: list[str] | None = None,
+    no_monitor: Annotated[bool, Parameter(show_default=False)] = False,
+    snapshots: Annotated[bool, Parameter(show_default=False)] = False,
     workers: Workers = None,
     dask: Dask = None,
     json: Json = False,
@@ -51,24 +54,36 @@ def train(
     Parameters
     ----------
     game
-        checkers (the default), tictactoe, connect-four or file.py:name.
+        checkers (the default), tictactoe, connect-four, backgammon or file.py:name.
     out
         The run's folder. By default, a new one in runs/.
     config
         A TOML file of settings, such as an earlier run's settings.toml. Options override it.
     resume
         Go on with the run in --out, with its own settings. More --games or --seconds, in all, extend it.
+    monitor
+        A player to measure Ṽ against as it learns. Repeat it for several. By default, the game's baselines.
+    no_monitor
+        Play no matches.
+    snapshots
+        Keep the weights at each row of metrics.csv, in the run's snapshots/.
     """
-    settings = _settings(config, checked(options))
-    game, _ = game or settings.get("game"), settings.pop("game", None)
+    if monitor and no_monitor:
+        raise ValueError("Give --monitor or --no-monitor, but not both.")
+    settings = checked({**options, "monitor": [] if no_monitor else monitor, "snapshots": snapshots or None})
+    file = read_config(config) if config else {}
+    earlier = file if "format" in file else None
+    if not earlier:
+        named, settings = file.pop("game", None), over(file, settings)
+        game = game or named
 
     from boardlearn.storage.weights import WEIGHTS_FILE
     from boardlearn.training.folder import new_folder
-    from boardlearn.training.metrics import TRUE_ERROR
+    from boardlearn.training.monitor import TRUE_ERROR
     from boardlearn.training.run import Interrupted, carry_out, prepare
 
     with compile_notice(), open_workers(workers, dask) as pool:
-        design = prepare(game, settings, pool, out, resume)
+        design = prepare(game, settings, pool, out, resume, earlier)
         say(_statement(design))
         out = out or new_folder(Path("runs"), design.features.game.name)
         try:
@@ -77,9 +92,7 @@ def train(
             kept = f"What {stop.run.games:,} games taught is in {out}. Go on with --resume --out {out}"
             say(f"Interrupted. {kept if stop.run.games else 'Nothing was learned yet.'}")
             sys.exit(130)
-        matches = [
-            design.yardstick.match(run.value, name, FINAL_GAMES) for name in design.yardstick.baselines
-        ]
+        matches = design.monitor.final_matches(run.value, run.seconds)
 
     squared_error = run.metrics[-1].get(TRUE_ERROR)
     error = None if squared_error is None else squared_error**0.5
@@ -100,25 +113,20 @@ def train(
         )
     else:
         print(f"\nLearned from {run.games:,} games ({run.plies:,} plies) in {run.seconds:.1f} s.\n")
-        print(f"{_weights(run)}\n\n{match_table(matches)}\n")
+        print(f"{_weights(run)}\n")
+        if matches:
+            print(f"{match_table(matches)}\n")
         if error is not None:
             print(f"Ṽ is {error:.1f} from the true V (root mean square over all boards; a win is 100).\n")
         print(f"Saved in {out}")
-
-
-def _settings(config: Path | None, options: dict[str, Any]) -> dict[str, Any]:
-    settings = read_config(config) if config else {}
-    if "games" in options or "seconds" in options:  # an option replaces the file's way of stopping
-        settings = {key: item for key, item in settings.items() if key not in ("games", "seconds")}
-    return settings | options
 
 
 def _statement(design: "Plan") -> str:
     from boardlearn.pdn import RecordedGames
 
     record, source = design.record, design.modules.performance
-    limits = [f"{record[unit]:,.15g} {unit}" for unit in ("games", "seconds") if unit in record]
-    experience = " or ".join(limits) + ("" if "games" in record else " of games")
+    limits = [f"{record[unit]:,.15g} {unit}" for unit in ("games", "seconds") if record[unit]]
+    experience = " or ".join(limits) + ("" if record["games"] else " of games")
     if isinstance(source, RecordedGames):
         experience += f" from the {len(source):,} in {record['pdn']}"
         if left_out := source.left_out:
@@ -126,15 +134,19 @@ def _statement(design: "Plan") -> str:
                 f"\nLeft out:      {len(left_out):,} of the file's games. The first is {left_out[0]}"
             )
     else:
-        experience += f" against {record.get('opponent', 'itself')}"
+        experience += f" against {record['opponent'] or 'itself'}"
+    opponents = ", ".join(design.monitor.opponents)
     return (
         f"Task T:        playing {design.features.game.name}\n"
-        f"Measure P:     the score against {', '.join(design.yardstick.baselines)}\n"
+        f"Measure P:     {f'the score against {opponents}' if opponents else 'not measured in this run'}\n"
         f"Experience E:  {experience}"
     )
 
 
 def _weights(run: "Run") -> str:
+    if hidden := run.settings.get("hidden"):
+        inputs = len(run.value.features)
+        return f"  A network of {inputs:,} inputs and {hidden:,} hidden units: {len(run.value.weights):,} weights"
     if max(run.value.features.sizes) > 1:
         weights, blocks = run.value.weights, len(run.value.features.names)
         return (

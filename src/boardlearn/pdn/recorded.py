@@ -23,6 +23,7 @@ class RecordedGames:
     """
 
     def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = path
         self.left_out: list[BadGame] = []
         self._starts, self._codes, self._results = array("q"), array("q"), array("q")
         self._offsets = array("q", [0])
@@ -47,6 +48,9 @@ class RecordedGames:
             digest.update(part)
         self.digest = digest.hexdigest()
         self._orders: dict[tuple[int, int], Ints] = {}
+
+    def describe(self) -> dict[str, object]:
+        return {"pdn": str(self.path), "pdn_digest": self.digest}
 
     def __len__(self) -> int:
         return len(self._results)

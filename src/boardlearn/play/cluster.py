@@ -37,7 +37,11 @@ class Cluster:
         self.address = address if self._owns_client else address.scheduler.address
         self._version = _own_version()
         try:
-            self._client: Any = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False) if self._owns_client else address  # type: ignore[no-untyped-call]
+            self._client: Any = (
+                Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+                if self._owns_client
+                else address
+            )  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise ConnectionError(f"No Dask scheduler answers at {address}: {error}") from None
         try:

@@ -37,7 +37,7 @@ class Solution:
 @functools.lru_cache(8)
 def solution(game: Game, start: State | None = None) -> Solution | None:
     """None if the game has more than MAX_BOARDS boards, or if its draw rules make V depend on the past."""
-    if game.irreversible:
+    if game.irreversible or game.dice:
         return None
     found = [start or game.start]
     graph: dict[State, list[State]] = {found[0]: []}
@@ -57,25 +57,27 @@ class PerfectPlayer:
 
     def __init__(self, game: Game, seed: int = 0) -> None:
         self.game, self._stream = game, stream_for(key_for(seed, "player"), 0)
+        if game.dice:
+            raise ValueError(f"{game.name} has dice, so it has no perfect player.")
         self._results(game.start)
 
     def choose(self, position: Position) -> Move:
-        return self.decide(position, self._stream)[0]
+        return self.decide(position, self._stream)
 
-    def decide(self, position: Position, stream: Stream) -> tuple[Move, float, bool]:
+    def decide(self, position: Position, stream: Stream) -> Move:
         results = self._results(self.game.state_of(position))
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
         best = results[position.state]
         moves = [move for move in position.legal_moves() if -results[position.play(move).state] == best]
-        return moves[_draw_below(stream, len(moves))], WON_VALUE * best, False
+        return moves[_draw_below(stream, len(moves))]
 
     def choose_many(self, lines: States, now: Ints, stream: Stream) -> Ints:
         """Moves for a batch of an environment's games, drawn from its stream so that its seed fixes them."""
         positions = (
             Position(self.game, tuple(line[at].tolist())) for line, at in zip(lines, now, strict=True)
         )
-        return np.array([self.decide(position, stream)[0].code for position in positions], np.int64)
+        return np.array([self.decide(position, stream).code for position in positions], np.int64)
 
     def _results(self, state: State) -> dict[State, int]:
         solved = solution(self.game)

@@ -55,7 +55,10 @@ class Search(NamedTuple):
             return at_random
         if not game.dice:
             # A Ṽ that knows only quiet boards needs the captures played out, as a search of one ply does.
-            by_name = {"greedy": alpha_beta.alpha_beta if quiet_only else greedy, "plies": alpha_beta.alpha_beta}
+            by_name = {
+                "greedy": alpha_beta.alpha_beta if quiet_only else greedy,
+                "plies": alpha_beta.alpha_beta,
+            }
             return (by_name | {"playouts": mcts.uct}).get(self.strategy, engine.deepen)
         if self.strategy == "greedy" or self == Search("plies", 1):
             return greedy
@@ -159,6 +162,8 @@ def name_of(player: Player) -> str:
 def check_player(player: object, game: Game) -> None:
     """Refuses what is no player, or is one of another game."""
     if not isinstance(player, Player) or isinstance(player, type):
-        raise TypeError(f"Expected a player: an object with choose(position), as from bl.player(), not {player!r}.")
+        raise TypeError(
+            f"Expected a player: an object with choose(position), as from bl.player(), not {player!r}."
+        )
     if isinstance(its_game := getattr(player, "game", None), Game) and its_game.name != game.name:
         raise ValueError(f"{name_of(player)} plays {its_game.name}, not {game.name}.")

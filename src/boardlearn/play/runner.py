@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, name_of
-from boardlearn.play.workers import Workers
+from boardlearn.play.workers import Threads, Workers
 from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, decide
 from boardlearn.search.clock import StoppedError, tick
 from boardlearn.search.evaluator import NO_EVALUATOR
@@ -83,7 +83,7 @@ def spread(task: Task, workers: Workers) -> Traces:
     """
     sides = task.player, task.opponent
     if not all(isinstance(side, CompiledPlayer) and not side.runs_in_python for side in sides):
-        return _play_part(task, slice(0, len(task.starts)))
+        workers = Threads(1)
     tasks = workers.count * math.ceil(len(task.starts) / games_per_task(task) / workers.count)
     size, played = math.ceil(len(task.starts) / tasks), []
     parts = [slice(begin, begin + size) for begin in range(0, len(task.starts), size)]
@@ -95,7 +95,8 @@ def spread(task: Task, workers: Workers) -> Traces:
                 break
     if not played:
         raise StoppedError
-    return Traces.join(played)
+    traces = Traces.join(played)
+    return replace(traces, out_of_time=len(traces) < len(task.starts))
 
 
 def play_games(task: Task) -> Traces:
@@ -162,7 +163,16 @@ class _Referee:
         self.task, self._record, self._known = task, _Record.for_task(task), (-1, task.game.position())
         record, rules = self._record, task.game.rules
         try:
-            _play(rules, self._agents, task.starts, task.key, task.first, task.max_plies, task.shares_dice, record)
+            _play(
+                rules,
+                self._agents,
+                task.starts,
+                task.key,
+                task.first,
+                task.max_plies,
+                task.shares_dice,
+                record,
+            )
         except StoppedError:
             self.stopped = True
         except Exception as error:

@@ -44,7 +44,9 @@ class Threads:
         with stop_when(abandoned.is_set):  # Ctrl-C reaches only the main thread
             context = contextvars.copy_context()
         try:
-            yield from _pool(self.count, os.getpid()).map(lambda part: context.copy().run(function, shared, part), parts)
+            yield from _pool(self.count, os.getpid()).map(
+                lambda part: context.copy().run(function, shared, part), parts
+            )
         finally:
             abandoned.set()
 

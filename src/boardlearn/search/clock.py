@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from numba import int64
 
 from boardlearn_envs.jit import Interface, inline
+from boardlearn_envs.jit.events import Stopwatch
 
 _CLOCK = Interface(int64)
 _call_python = _CLOCK.call_python
@@ -26,6 +27,13 @@ def stop_when(condition: Callable[[], bool]) -> Iterator[None]:
         yield
     finally:
         _conditions.reset(token)
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[Stopwatch]:
+    """Stops searches once the block has run for so long, not counting any time spent compiling."""
+    with Stopwatch() as watch, stop_when(lambda: watch.seconds > seconds):
+        yield watch
 
 
 def tick() -> int:

@@ -8,7 +8,17 @@ from boardlearn.search.agents import Agent, context_at, context_of, spend
 from boardlearn.search.clock import read_clock
 from boardlearn.search.evaluator import WIN, estimate, is_win_or_lose
 from boardlearn.search.history import history_score, update_history
-from boardlearn.search.memory import DEPTH, LIMIT, MAX_HEIGHT, NEXT_CHECK, NODES, PAST, PATH, ROOT_MOVE, STOPPED
+from boardlearn.search.memory import (
+    DEPTH,
+    LIMIT,
+    MAX_HEIGHT,
+    NEXT_CHECK,
+    NODES,
+    PAST,
+    PATH,
+    ROOT_MOVE,
+    STOPPED,
+)
 from boardlearn.search.transpositions import DECIDED, EXACT, LOWER, MATE, UPPER, key_of, probe, store
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs.jit import inline, recursive

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from boardlearn.search.clock import tick
 from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.function import WON_VALUE, Value
-from boardlearn.value.kernels import IN_PYTHON, PYTHON_KERNELS, Kernels, linear_kernels, neural_kernels, put_board
+from boardlearn.value.kernels import (
+    IN_PYTHON,
+    PYTHON_KERNELS,
+    Kernels,
+    linear_kernels,
+    neural_kernels,
+    put_board,
+)
 from boardlearn.value.models import Neural, Regressor
 from boardlearn_envs import Game
 from boardlearn_envs.jit import Interface, inline, is_ours, stack_space

@@ -6,7 +6,6 @@ from boardlearn.search.agents import Agent, context_at, context_of, spend
 from boardlearn.search.evaluator import GROUP, score_buffer, score_moves
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs.jit import inline, recursive
-from boardlearn_envs.jit.bits import as_word
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
     NO_ROLL,

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boardlearn.storage.atomic import write_atomically
+from boardlearn.storage.migrations import VERSION
 
-VERSION = 1
 MAX_BYTES = 2**30  # unpacked
 
 A = TypeVar("A", bound="About")

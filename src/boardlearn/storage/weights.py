@@ -1,51 +1,83 @@
 """The weights file: a Ṽ, and what it is a Ṽ of."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from boardlearn.storage.archive import About, read_archive, write_archive
+from boardlearn.storage.migrations import upgraded
 from boardlearn.user_code import game_for, names_code
-from boardlearn.value.catalogue import Features, features_for, is_built_in
+from boardlearn.value.catalogue import Offered, features_for, is_built_in, offered_features
+from boardlearn.value.features import Features
 from boardlearn.value.function import Value
+from boardlearn.value.models import Neural
+from boardlearn.value.probes import probe
 from boardlearn_envs import GAMES, Game
 
 FORMAT = "boardlearn weights"
 WEIGHTS_FILE = "weights.npz"
 
 
-class _About(About):
+class AboutValue(About, kw_only=True):
+    """What a file must say, beside the weights, for a Ṽ to be made from it."""
+
+    settings: dict[str, Any]
+    hidden: int = 0
+    quiet_only: bool | None = None
+    """Format 1 leaves it to be worked out from the settings."""
+
+    @staticmethod
+    def fields_of(value: Value) -> dict[str, Any]:
+        hidden = value.model.hidden if isinstance(value.model, Neural) else 0
+        return {"hidden": hidden, "quiet_only": value.quiet_only}
+
+    def value(self, features: Features, weights: NDArray[Any]) -> Value:
+        quiet_only = upgraded(self.settings).get("quiet_only") if self.quiet_only is None else self.quiet_only
+        model = Neural(weights.astype(np.float32), self.hidden) if self.hidden > 0 else weights
+        return Value(features, model, quiet_only=bool(quiet_only))
+
+
+class _About(AboutValue, kw_only=True):
     game: str
     game_is_built_in: bool
     features: str
     features_are_built_in: bool
     layout: list[str]
-    """What the weights stand for, so that they are never read with other features."""
-    settings: dict[str, Any]
+    """What the weights stand for, in words."""
+    game_digest: str | None = None
+    fingerprint: list[str] | None = None
+    """These two recognise a user's game and features by what they compute. Format 1 has only names."""
 
 
 def save(value: Value, path: str | PathLike[str], settings: Mapping[str, object] | None = None) -> None:
     """Writes a weights file, atomically. `settings` record how the weights were made."""
+    game, features = value.game, value.features
+    own_game, own_features = GAMES.get(game.name) is not game, not is_built_in(features)
     about = _About(
         format=FORMAT,
-        game=value.game.name,
-        game_is_built_in=GAMES.get(value.game.name) is value.game,
-        features=value.features.name,
-        features_are_built_in=is_built_in(value.features),
-        layout=value.features.layout,
+        game=game.name,
+        game_is_built_in=not own_game,
+        features=features.name,
+        features_are_built_in=not own_features,
+        layout=features.layout,
+        game_digest=probe(game).digest if own_game else None,
+        fingerprint=features.fingerprint if own_game or own_features else None,
         settings=dict(settings or {}),
+        **AboutValue.fields_of(value),
     )
     write_archive(Path(path), about, {"weights": value.weights}, compress=True)
 
 
-def load(
-    path: str | PathLike[str], *, game: Game | str | None = None, features: Features | str | None = None
-) -> Value:
+def load(path: str | PathLike[str], *, game: Game | str | None = None, features: Offered = None) -> Value:
     """Reads a weights file or a run's folder.
 
     A file never chooses code to run: weights for a user's own game or features need those given again.
+    Given several feature sets, it takes the one that computes what it learned on.
     """
     path = Path(path)
     if path.is_dir():
@@ -53,12 +85,9 @@ def load(
             raise ValueError(f"The folder {path} holds no {WEIGHTS_FILE}.")
         path /= WEIGHTS_FILE
     about, arrays = read_archive(path, _About, FORMAT)
-    chosen = _features(path, about, _game(path, about, game), features)
-    if chosen.layout != about.layout:
-        had, have = (", ".join(layout) for layout in (about.layout, chosen.layout))
-        raise ValueError(f"{path} holds weights for other features ({had}), not for these ({have}).")
+    chosen = _matching(path, about, _candidates(path, about, _game(path, about, game), features))
     try:
-        return Value(chosen, arrays.get("weights", []))
+        return about.value(chosen, arrays.get("weights", np.zeros(0)))
     except ValueError as error:
         raise ValueError(f"{path} is damaged. {error}") from error
 
@@ -66,11 +95,8 @@ def load(
 @functools.cache
 def pretrained(game: Game) -> Value | None:
     """The best weights that ship with the package."""
-    return (
-        load(Path(__file__).parent.with_name("pretrained") / f"{game.name}.npz")
-        if game in GAMES.values()
-        else None
-    )
+    path = Path(__file__).parent.with_name("pretrained") / f"{game.name}.npz"
+    return load(path) if game in GAMES.values() and path.exists() else None
 
 
 def _game(path: Path, about: _About, game: Game | str | None) -> Game:
@@ -86,20 +112,51 @@ def _game(path: Path, about: _About, game: Game | str | None) -> Game:
     game = game_for(game)
     if game.name != about.game:
         raise ValueError(f"{path} holds weights for {about.game}, not for {game.name}.")
+    learned_on = GAMES.get(about.game, game) if about.game_is_built_in else game
+    if (about.game_digest or learned_on is not game) and probe(game).digest != (
+        about.game_digest or probe(learned_on).digest
+    ):
+        raise ValueError(f"{path} holds weights for other rules than those that this {game.name} has.")
     return game
 
 
-def _features(path: Path, about: _About, game: Game, features: Features | str | None) -> Features:
+def _candidates(path: Path, about: _About, game: Game, features: Offered) -> Sequence[Features]:
     if about.features_are_built_in:
         if names_code(about.features):
             raise ValueError(f"{path} is damaged: {about.features!r} is no built-in feature set.")
         try:
-            return features_for(game, about.features)
+            return [features_for(game, about.features)]
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from error
-    if features is None:
+    if not (offered := offered_features(game, features)):
         raise ValueError(
             f"{path} holds weights for features from someone's own code. "
             "Name that code again: --features file.py:name, or features= in Python."
         )
-    return features_for(game, features)
+    return offered
+
+
+def _matching(path: Path, about: _About, candidates: Sequence[Features]) -> Features:
+    named_alike = [features for features in candidates if features.layout == about.layout]
+    if about.fingerprint:
+        for features in (*named_alike, *candidates):
+            if features.fingerprint == about.fingerprint:
+                return features
+    elif len(named_alike) == 1 or len({tuple(features.fingerprint) for features in named_alike}) == 1:
+        return named_alike[0]
+    elif named_alike:
+        raise ValueError(
+            f"{path} is of format 1, which knows its features only by their names, and several of those given "
+            "have these names. Give only the one that it learned on."
+        )
+    if about.fingerprint and named_alike:
+        hashes = zip(named_alike[0].names, named_alike[0].fingerprint, about.fingerprint, strict=False)
+        changed = ", ".join(name for name, now, then in hashes if now != then)
+        raise ValueError(
+            f"{path} holds weights for features that computed something else than these do ({changed}). "
+            "Give the code that it learned on, or train again."
+        )
+    have = " or ".join(f"({', '.join(features.layout)})" for features in candidates)
+    raise ValueError(
+        f"{path} holds weights for other features ({', '.join(about.layout)}), not for these {have}."
+    )

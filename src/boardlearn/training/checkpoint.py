@@ -6,13 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from boardlearn.learners.base import Learner
-from boardlearn.storage.archive import About, Arrays, read_archive, write_archive
+from boardlearn.loop import Modules
+from boardlearn.storage.archive import Arrays, read_archive, write_archive
+from boardlearn.storage.migrations import upgraded
+from boardlearn.storage.weights import AboutValue
 from boardlearn.traces import Traces
-from boardlearn.training.metrics import Errors, Row
+from boardlearn.training.curve import learning_curve
+from boardlearn.training.monitor import Errors, Row
 from boardlearn.value.function import Value
+from boardlearn_envs.rules import NO_ROLL
 
 FORMAT = "boardlearn checkpoint"
+_PROGRESS = "games", "plies", "seconds", "metrics", "errors"
 
 
 @dataclass
@@ -31,9 +36,11 @@ class Run:
     errors: Errors = field(default_factory=Errors, repr=False)
     """Those since the last row of metrics."""
 
+    def _repr_png_(self) -> bytes:
+        return learning_curve(self.metrics, self.value.features)
 
-class _About(About):
-    settings: dict[str, Any]
+
+class _About(AboutValue, kw_only=True):
     games: int
     plies: int
     seconds: float
@@ -41,13 +48,14 @@ class _About(About):
     errors: Errors
 
 
-def write_checkpoint(path: Path, run: Run, learner: object) -> None:
-    about = _About(format=FORMAT, **{name: getattr(run, name) for name in _About.__annotations__})
+def write_checkpoint(path: Path, run: Run, modules: Modules) -> None:
+    """Each module that has `get_state()` saves itself, as plain arrays."""
+    progress = {name: getattr(run, name) for name in _PROGRESS}
+    about = _About(format=FORMAT, settings=run.settings, **progress, **AboutValue.fields_of(run.value))
     arrays = {"weights": run.value.weights}
-    if isinstance(learner, Learner):  # another's state could be saved only as code
-        arrays |= {
-            f"learner/{name}": np.asarray(x) for name, x in vars(learner).items() if name.endswith("_")
-        }
+    for role, module in modules._asdict().items():
+        if hasattr(module, "get_state"):
+            arrays |= {f"{role}/{name}": np.asarray(x) for name, x in module.get_state().items()}
     if run.traces is not None:
         columns = {f.name: getattr(run.traces, f.name) for f in fields(run.traces) if f.name != "X"}
         arrays |= {f"traces/{name}": x for name, x in columns.items() if isinstance(x, np.ndarray)}
@@ -58,20 +66,30 @@ class Checkpoint:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._about, self._arrays = read_archive(path, _About, FORMAT)
-        self.settings, self.games, self.seconds = self._about.settings, self._about.games, self._about.seconds
+        self.settings, self.games, self.seconds = (
+            upgraded(self._about.settings),
+            self._about.games,
+            self._about.seconds,
+        )
 
-    def restore(self, run: Run, learner: object) -> None:
-        """Puts a new run and its learner back where the old ones were."""
-        if not isinstance(learner, Learner):
-            raise ValueError(f"The run cannot go on: the state of a {type(learner).__name__} is not saved.")
+    def restore(self, run: Run, modules: Modules) -> None:
+        """Puts a new run and its modules back where the old ones were."""
+        if not hasattr(modules.learner, "set_state"):
+            name = type(modules.learner).__name__
+            raise ValueError(
+                f"The run cannot go on: the state of a {name} is not saved, as it has no get_state()."
+            )
         try:
-            run.value = Value(run.value.features, self._arrays["weights"])
+            run.value = self._about.value(run.value.features, self._arrays["weights"])
             if columns := self._group("traces/"):
-                run.traces = Traces(run.value.game, **columns)  # type: ignore[arg-type]
+                no_rolls = {"rolls": np.full(len(columns["moves"]), NO_ROLL, np.int16)}  # in format 1
+                run.traces = Traces(run.value.game, **no_rolls | dict(columns))  # type: ignore[arg-type]
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{self.path} is damaged, or is for other features: {error}") from error
-        vars(learner).update({name: x if x.ndim else x.item() for name, x in self._group("learner/").items()})
-        for name in "games", "plies", "seconds", "metrics", "errors":
+        for role, module in modules._asdict().items():
+            if hasattr(module, "set_state"):
+                module.set_state(self._group(f"{role}/"))
+        for name in _PROGRESS:
             setattr(run, name, getattr(self._about, name))
 
     def _group(self, prefix: str) -> Arrays:

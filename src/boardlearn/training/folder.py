@@ -2,17 +2,19 @@
 
 import contextlib
 import itertools
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
 import tomli_w
 
+from boardlearn.loop import Modules
 from boardlearn.storage.atomic import write_atomically
+from boardlearn.storage.spreadsheets import as_csv
 from boardlearn.storage.weights import WEIGHTS_FILE, save
 from boardlearn.training.checkpoint import Checkpoint, Run, write_checkpoint
 from boardlearn.training.curve import learning_curve
-from boardlearn.training.metrics import as_csv
 
 SETTINGS_FILE, CHECKPOINT_FILE, METRICS_FILE, CURVE_FILE = (
     "settings.toml",
@@ -21,6 +23,7 @@ SETTINGS_FILE, CHECKPOINT_FILE, METRICS_FILE, CURVE_FILE = (
     "curve.png",
 )
 _FILES = SETTINGS_FILE, CHECKPOINT_FILE, WEIGHTS_FILE, METRICS_FILE, CURVE_FILE
+SNAPSHOTS = "snapshots"
 _LOCK_FILE = ".lock"
 
 
@@ -44,19 +47,26 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def save_checkpoint(self, run: Run, learner: object) -> None:
-        write_checkpoint(self.path / CHECKPOINT_FILE, run, learner)
+    def save_checkpoint(self, run: Run, modules: Modules) -> None:
+        write_checkpoint(self.path / CHECKPOINT_FILE, run, modules)
 
     def save_settings(self, run: Run) -> None:
         write_atomically(self.path / SETTINGS_FILE, tomli_w.dumps(run.settings).encode())
 
     def save_results(self, run: Run) -> None:
-        save(run.value, self.path / WEIGHTS_FILE, run.settings | {"games_played": run.games})
+        _save_weights(run, self.path / WEIGHTS_FILE)
         write_atomically(self.path / METRICS_FILE, as_csv(run.metrics).encode())
 
+    def save_snapshot(self, run: Run) -> None:
+        (self.path / SNAPSHOTS).mkdir(exist_ok=True)
+        _save_weights(run, self.path / SNAPSHOTS / f"{run.games}.npz")
+
     def draw(self, run: Run) -> None:
-        title = f"Learning {run.value.game.name} (features: {run.value.features.name})"
-        write_atomically(self.path / CURVE_FILE, learning_curve(run.metrics, title))
+        write_atomically(self.path / CURVE_FILE, learning_curve(run.metrics, run.value.features))
+
+
+def _save_weights(run: Run, path: Path) -> None:
+    save(run.value, path, run.settings | {"games_played": run.games})
 
 
 @contextlib.contextmanager
@@ -68,7 +78,7 @@ def claim(path: Path, *, resume: bool) -> Iterator[RunFolder]:
     except filelock.Timeout:
         raise ValueError(f"Another process is training in {path}.") from None
     with lock:
-        if not resume and (found := [name for name in _FILES if (path / name).exists()]):
+        if not resume and (found := [name for name in (*_FILES, SNAPSHOTS) if (path / name).exists()]):
             raise ValueError(f"{path} already holds a run ({found[0]}). Choose another folder, or resume it.")
         for name in _FILES:
             for draft in path.glob(f".{name}.*.tmp"):  # left by a kill
@@ -79,3 +89,4 @@ def claim(path: Path, *, resume: bool) -> Iterator[RunFolder]:
             if not resume and not (path / WEIGHTS_FILE).exists():  # nothing was learned, so it is free again
                 for name in _FILES:
                     (path / name).unlink(missing_ok=True)
+                shutil.rmtree(path / SNAPSHOTS, ignore_errors=True)

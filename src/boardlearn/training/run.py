@@ -3,25 +3,33 @@
 import contextlib
 import math
 import time
+from collections.abc import Callable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from boardlearn.loop import Lesson, learn
 from boardlearn.play.workers import Workers, workers_for
+from boardlearn.progress import progress_bar
 from boardlearn.schedule import rounds
-from boardlearn.training import metrics
-from boardlearn.training.assembly import Plan, plan, resumed_plan
+from boardlearn.search.clock import StoppedError, time_limit
+from boardlearn.training import monitor
 from boardlearn.training.checkpoint import Run
 from boardlearn.training.folder import RunFolder, claim, read_checkpoint
-from boardlearn.value.function import Value
+from boardlearn.training.modules import fits_each_round_afresh
+from boardlearn.training.plan import PARTS, Plan, plan
+from boardlearn.training.resuming import resumed_plan
+from boardlearn.training.settings import over, settings_in
+from boardlearn.value.models import Regressor
 from boardlearn_envs import Game
-from boardlearn_envs.jit.events import Stopwatch
 
 SECONDS_BETWEEN_SAVES = 5.0
+SECONDS_OF_GRACE = 0.5  # A round may overrun the limit by this much, so that quick ones are always whole.
+
+Callback = Callable[[Lesson], object]
 
 
 class Interrupted(KeyboardInterrupt):
@@ -38,46 +46,64 @@ def train(
     resume: bool = False,
     workers: Workers | int | None = None,
     progress: bool = False,
+    callback: Callback | None = None,
     **settings: Any,
 ) -> Run:
     """Learns a game, by default checkers. It writes only to a folder `out`, and prints only a `progress` bar.
 
     `settings` are those of `boardlearn train`. Any of `generator`, `performance`, `critic`, `learner`,
     `features` and `opponent` may also be an object of your own. `resume` goes on with the run in `out`.
+    `callback(lesson)` is called after each round, and stops the run if it returns True.
     """
-    folder = None if out is None else Path(out)
-    return carry_out(prepare(game, settings, workers_for(workers), folder, resume), folder, resume, progress)
+    if not (callback is None or callable(callback)):
+        raise TypeError(f"A callback is a function of a round's lesson, not {callback!r}.")
+    folder, earlier = None if out is None else Path(out), None
+    if "format" in settings:  # an earlier run's settings, in which objects may stand for its own parts
+        objects = {key: settings[key] for key in PARTS if not isinstance(settings.get(key), str | None)}
+        earlier, settings = {key: settings[key] for key in settings.keys() - objects}, objects
+    design = prepare(game, settings, workers_for(workers), folder, resume, earlier)
+    return carry_out(design, folder, resume, progress, callback)
 
 
 def prepare(
-    game: Game | str | None, given: dict[str, Any], workers: Workers, out: Path | None, resume: bool
+    game: Game | str | None,
+    given: Mapping[str, Any],
+    workers: Workers,
+    out: Path | None,
+    resume: bool,
+    earlier: Mapping[str, Any] | None = None,
 ) -> Plan:
-    """Finds every fault in the settings, before anything is written."""
-    if not resume:
-        return plan(game, given, workers)
-    if out is None:
+    """Finds every fault in the settings, before anything is written. `earlier` is a run's record, to repeat."""
+    if resume and out is None:
         raise ValueError("To resume a run, name its folder with --out, or out= in Python.")
-    return resumed_plan(game, given, workers, read_checkpoint(out))
+    if resume and out:
+        return resumed_plan(game, over(settings_in(earlier or {}), given), workers, read_checkpoint(out))
+    if earlier and "start_digest" in earlier and isinstance(given.get("learner"), str | None):
+        raise ValueError(
+            "That run began with a learner that had learned before, so its settings cannot repeat it."
+        )
+    return plan(game, given, workers, earlier)
 
 
-def carry_out(design: Plan, out: Path | None, resume: bool, progress: bool) -> Run:
-    value, learner = Value(design.features), design.modules.learner
-    if getattr(learner, "coef_", None) is not None:  # the user's learner has learned before
-        value = value.with_weights(learner.intercept_, learner.coef_)
-    run = Run(value, design.record)
+def carry_out(
+    design: Plan, out: Path | None, resume: bool, progress: bool, callback: Callback | None = None
+) -> Run:
+    run = Run(design.start, {key: item for key, item in design.record.items() if item is not None})
     with contextlib.nullcontext() if out is None else claim(out, resume=resume) as folder:
+        trainer = _Trainer(run, design, folder)
         if folder:
             if resume:
-                read_checkpoint(folder.path).restore(run, learner)
-            folder.save_checkpoint(run, learner)
+                read_checkpoint(folder.path).restore(run, design.modules)
+            trainer.require_weights()
+            folder.save_checkpoint(run, design.modules)
             folder.save_settings(run)
         before = run.games
         try:
-            _Trainer(run, design, folder).train(progress)
+            trainer.train(progress, callback)
+            _finish(run, folder)
         except KeyboardInterrupt:
             _finish(run, folder if run.games > before else None)
             raise Interrupted(run) from None
-        _finish(run, folder)
     return run
 
 
@@ -91,53 +117,86 @@ class _Trainer:
     def __init__(self, run: Run, design: Plan, folder: RunFolder | None) -> None:
         self.run, self.design, self.folder, self.saved = run, design, folder, time.perf_counter()
         self.games, self.seconds = design.settings.games or math.inf, design.settings.seconds or math.inf
+        self.stopped = False
 
     @property
     def finished(self) -> bool:
-        return self.run.games >= self.games or self.run.seconds >= self.seconds
+        return self.stopped or self.run.games >= self.games or self.run.seconds >= self.seconds
 
-    def train(self, progress: bool) -> None:
+    def train(self, progress: bool, callback: Callback | None) -> None:
         run, settings = self.run, self.design.settings
         schedule = rounds(settings.games, settings.round_size, seed=settings.seed, first=run.games)
-        lessons = learn(self.design.modules, run.value, self.design.staged(schedule), run.traces)
+        lessons = learn(self.design.staged(schedule), run.value, run.traces)
         # BLAS sums differently on more threads, and would take cores from the games.
         with threadpool_limits(1):
             if not run.metrics:
                 self.measure()
-            with tqdm(total=settings.games, initial=run.games, unit=" games", disable=not progress) as bar:
-                while not self.finished:
-                    with Stopwatch() as watch:
-                        lesson = next(lessons)
-                    self.note(lesson, watch.seconds)
-                    self.save()
+            with progress_bar(total=settings.games, initial=run.games, disable=not progress) as bar:
+                while not self.finished and (lesson := self.next_lesson(lessons)):
+                    answer = callback(lesson) if callback else None
+                    self.stopped |= isinstance(answer, bool | np.bool_) and bool(answer)
+                    self.note(lesson)
+                    self.save(lesson)
                     bar.update(lesson.round.size)
+            if run.metrics[-1]["games"] != run.games:
+                self.measure()
 
-    def note(self, lesson: Lesson, seconds: float) -> None:
+    def next_lesson(self, lessons: Iterator[Lesson]) -> Lesson | None:
+        """A round, of which only the first games are played if time runs out. None if it can teach nothing."""
+        run, size = self.run, self.design.settings.round_size
+        try:
+            with time_limit(self.seconds - run.seconds + SECONDS_OF_GRACE) as watch:
+                lesson = next(lessons)
+        except StoppedError:
+            if not run.games:
+                raise ValueError(
+                    f"No game ended within seconds = {self.seconds:g}. Give more seconds, or a quicker search."
+                ) from None
+            return None
+        finally:
+            run.seconds += watch.seconds
+        too_few = (
+            run.games and lesson.round.size < size and fits_each_round_afresh(self.design.modules.learner)
+        )
+        return None if too_few and run.seconds >= self.seconds else lesson
+
+    def note(self, lesson: Lesson) -> None:
         run, played_by = self.run, self.run.value
         run.value, run.traces, run.games = lesson.value, lesson.traces, lesson.round.end
         run.plies += lesson.traces.plies
-        run.seconds += seconds
-        point = min(metrics.next_point(run.metrics[-1]), self.games)
-        if run.games + metrics.ERROR_GAMES > point or self.finished:
+        self.require_weights()
+        point = min(monitor.next_point(run.metrics[-1]), self.games)
+        if run.games + monitor.ERROR_GAMES > point or self.finished:
             run.errors.add(lesson.examples, played_by)
         if run.games >= point or self.finished:
             self.measure()
 
+    def require_weights(self) -> None:
+        if self.folder and isinstance(model := self.run.value.model, Regressor):
+            raise ValueError(
+                f"A {type(model.regressor).__name__} has no coef_, so its Ṽ cannot be saved in {self.folder.path}. "
+                "Train with no out=, and keep the learner itself."
+            )
+
     def measure(self) -> None:
         run, design = self.run, self.design
-        progress: metrics.Row = {"games": run.games, "plies": run.plies, "seconds": run.seconds}
-        run.metrics.append(progress | metrics.measure(run.value, run.errors, design.yardstick))
-        run.errors = metrics.Errors()
+        since = run.seconds - ((run.metrics[-1]["seconds"] or 0) if run.metrics else 0)
+        row: monitor.Row = {"games": run.games, "plies": run.plies, "seconds": run.seconds}
+        row |= design.monitor.measure(run.value, run.errors, since)
+        run.metrics.append(row if design.settings.hidden else row | monitor.weight_columns(run.value))
+        run.errors = monitor.Errors()
+        if self.folder and design.settings.snapshots:
+            self.folder.save_snapshot(run)
 
-    def save(self) -> None:
+    def save(self, lesson: Lesson) -> None:
         """A longer run would not play an uneven last round, so the last checkpoint comes before it."""
         run, size = self.run, self.design.settings.round_size
-        if not self.folder or run.games % size:
+        if not self.folder or (run.games >= self.games and lesson.round.size != size):
             return
         due = time.perf_counter() - self.saved > SECONDS_BETWEEN_SAVES
         if due or self.finished or self.games - run.games < 2 * size:
             self.saved = time.perf_counter()
-            self.folder.save_checkpoint(run, self.design.modules.learner)
+            self.folder.save_checkpoint(run, self.design.modules)
             if due:
                 # On Windows, a file that is open in a spreadsheet cannot be replaced. A later save will do.
                 with contextlib.suppress(PermissionError):

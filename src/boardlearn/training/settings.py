@@ -12,11 +12,19 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-MIN_BATCH_ROUND = 128  # refitting to fewer games forgets more than it learns
-MAX_ROUND = 100_000
+from boardlearn.storage.migrations import VERSION, upgraded
 
-# Saved with the settings, so that a resume notices when a file that they name has changed.
-DIGESTS = {"pdn_digest": "other recorded games", "opponent_digest": "other weights for its opponent"}
+MAX_ROUND = 100_000
+LIMITS = {"games", "seconds"}
+OF_THE_RUN = {"preset", *LIMITS, "seed", "round_size", "monitor", "snapshots"}  # the rest belong to modules
+
+# Saved with the settings, so that a resume notices when a file or code that they name has changed.
+DIGESTS = {
+    "pdn_digest": "other recorded games",
+    "opponent_digest": "other weights for its opponent",
+    "game_digest": "other rules for its game",
+    "features_digest": "features that computed something else",
+}
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Rate = Annotated[float, Meta(gt=0, le=1e6)]
@@ -51,6 +59,9 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     learner: Annotated[
         Literal["lms", "gd", "normal"], Meta(description="LMS, gradient descent or the normal equation.")
     ] = "lms"
+    hidden: Annotated[
+        int, Meta(ge=0, le=4096, description="Hidden units, which make Ṽ a network. With 0 it is linear.")
+    ] = 0
     games: Annotated[
         Annotated[int, Meta(ge=1, le=10**15)] | None, Meta(description="Stop after this many games.")
     ] = 50_000
@@ -71,6 +82,12 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         Meta(description="Random plies in an opening. By default, the number that suits the game."),
     ] = None
     lambda_: Annotated[float, Meta(ge=0, le=1, description="λ of the lambda critic.")] = 0.7
+    quiet_only: Annotated[
+        bool | None,
+        Meta(
+            description="true or false: whether the lambda critic leaves out boards with a capture pending. By default it does, unless play is greedy."
+        ),
+    ] = None
     eta: Annotated[
         Rate | None,
         Meta(description="A fixed rate η for LMS. By default it picks its own steps."),
@@ -84,9 +101,18 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     stages: Annotated[
         tuple[Stage, ...], Meta(description="Later changes of search, exploration and eta.")
     ] = ()
+    monitor: Annotated[
+        tuple[str, ...] | None,
+        Meta(
+            description="A player to measure Ṽ against. Repeat it for several. By default, the game's baselines."
+        ),
+    ] = None
+    snapshots: Annotated[bool, Meta(description="Keep the weights at each row of metrics.csv.")] = False
 
     def after(self, games: int) -> "Settings":
         """These settings as the stages have changed them by then."""
+        if not self.stages:
+            return self
         changes: dict[str, Any] = {}
         for stage in sorted(self.stages, key=lambda stage: stage.after):
             changes |= msgspec.to_builtins(stage) if stage.after <= games else {}
@@ -94,43 +120,9 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         return msgspec.structs.replace(self, **changes)
 
     def as_dict(self) -> dict[str, Any]:
-        """As a TOML file has them, where None is left out."""
-        table = msgspec.json.decode(msgspec.json.encode(self))
-        return {key: item for key, item in table.items() if item not in (None, [])}
+        table: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return table
 
-
-PRESETS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "book": {
-        "generator": "initial",
-        "search": "greedy",
-        "exploration": 0.0,
-        "critic": "successor",
-        "round_size": 1,
-        "eta": 1e-3,
-        "coherence": False,
-        "games": 10_000,
-    },
-    "strong": {
-        "features": "patterns",
-        "search": 2,
-        "exploration": 0.05,
-        "critic": "lambda",
-        "eta": 0.03,
-        "coherence": True,
-        "round_size": 256,
-        "games": 860_000,
-        # Many quick games teach the common patterns; then fewer, better ones refine them.
-        "stages": [
-            {"after": 100_000, "search": "300nodes", "eta": 0.06},
-            {"after": 400_000, "search": "1000nodes"},
-            {"after": 520_000, "eta": 0.03},
-            # The engine wins endings with little help from Ṽ. Bare alpha-beta must be shown the way.
-            {"after": 600_000, "search": 4},
-            {"after": 720_000, "search": 2, "eta": 0.008},
-        ],
-    },
-}
 
 _FIELDS = {field.encode_name: field for field in msgspec.structs.fields(Settings)}
 
@@ -140,8 +132,6 @@ def checked(given: Mapping[str, object]) -> dict[str, Any]:
     known: dict[str, Any] = {}
     for spelling, setting in given.items():
         key = spelling.lower().replace("-", "_").removesuffix("_")
-        if key in DIGESTS:
-            continue
         if key not in _FIELDS:
             close = difflib.get_close_matches(key, _FIELDS, 1)
             hint = f"Did you mean {close[0]}?" if close else f"The settings are: {', '.join(_FIELDS)}."
@@ -157,6 +147,7 @@ def _converted(key: str, setting: object) -> object:
     kind = _FIELDS[key].type
     if isinstance(setting, float) and not math.isfinite(setting):
         raise ValueError(f"{key} cannot be {setting}: expected a finite number.")
+    setting = [setting] if key == "monitor" and isinstance(setting, str) else setting
     setting = fspath(setting) if isinstance(setting, PathLike) else setting
     options = getattr(msgspec.inspect.type_info(kind).type, "values", None)  # type: ignore[attr-defined]
     try:
@@ -166,43 +157,28 @@ def _converted(key: str, setting: object) -> object:
         raise ValueError(f"{key} cannot be {setting!r}: {cause}.") from None
 
 
-def resolve(given: Mapping[str, Any], suited: Mapping[str, object]) -> Settings:
-    """What the user gave, over the preset, over what suits the features, over the general defaults."""
-    # Masters' games are few and never follow Ṽ, so their results teach best.
-    recorded = {"critic": "outcome", "generator": "initial"} if "pdn" in given else {}
-    merged = {**checked(suited), **recorded, **PRESETS[given.get("preset", "default")], **given}
-    if "seconds" in given and "games" not in given:
-        merged["games"] = None
-    if (learner := merged.get("learner", "lms")) != "lms":
-        if "eta" in given or given.get("coherence") or any(stage.eta for stage in given.get("stages", ())):
-            raise ValueError(f"eta and coherence set the rate of LMS. The learner {learner} needs neither.")
-        if given.get("round_size", MIN_BATCH_ROUND) < MIN_BATCH_ROUND:
-            raise ValueError(f"The learner {learner} needs a round_size of at least {MIN_BATCH_ROUND} games.")
-        merged |= {
-            "eta": None,
-            "coherence": False,
-            "round_size": max(MIN_BATCH_ROUND, merged.get("round_size", 0)),
-        }
-    usual = suited.get("lambda", Settings().lambda_)  # a run's own settings.toml always gives it
-    if given.get("lambda", usual) != usual and merged.get("critic") != "lambda":
-        raise ValueError("lambda is a setting of the lambda critic. Choose that critic too.")
-    if merged.get("coherence") and "eta" not in merged:
-        raise ValueError("coherence needs an eta: the rate at which every weight starts.")
-    if "stages" not in given:  # what the user has fixed stays fixed
-        fixed = {*given, *["eta"] * (learner != "lms")}
-        stages = msgspec.to_builtins(merged.get("stages", ()))
-        merged["stages"] = [
-            {key: item for key, item in stage.items() if key not in fixed} for stage in stages
-        ]
-    return msgspec.convert(merged, Settings)
+def over(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
+    """Some settings laid over others. Either limit replaces the lower ones' way of stopping."""
+    return {**lower, **(dict.fromkeys(LIMITS) if upper.keys() & LIMITS else {}), **upper}
+
+
+def settings_in(record: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings in a run's record, without its notes, or the labels of a user's own parts."""
+    notes = {"format", "game", "own", "start_digest", *DIGESTS, *record.get("own", ())}
+    return checked({key: item for key, item in record.items() if key not in notes})
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """The settings in a TOML file, and its `game` if it has one."""
+    """The settings in a TOML file, with its `game` if it has one. A run's own record has a `format` too."""
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        game = {key.lower(): str(table.pop(key)) for key in list(table) if key.lower() == "game"}
-        return game | checked(table)
+        table = upgraded(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        table |= {key.lower(): str(table.pop(key)) for key in list(table) if key.lower() == "game"}
+        if not isinstance(table.get("own", []), list) or table.get("format", 1) not in range(1, VERSION + 1):
+            raise ValueError(
+                f"it is damaged, or from a newer boardlearn. This one reads up to format {VERSION}."
+            )
+        settings = settings_in(table)
+        return table if "format" in table else settings | {key: table[key] for key in table.keys() & {"game"}}
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except ValueError as error:

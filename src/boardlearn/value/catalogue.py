@@ -2,6 +2,7 @@
 
 import copyreg
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 from boardlearn.user_code import load_object, names_code
@@ -10,6 +11,9 @@ from boardlearn.value.sets import checkers_patterns, lines, six
 from boardlearn.value.sets.board import bare_board
 from boardlearn.value.sets.patterns import SETTINGS, window_patterns
 from boardlearn_envs import Game
+
+Offered = Features | str | Sequence[Features | str] | None
+"""The features that a user has named, for any weights that were made with them."""
 
 _BUILT_IN = [six.SIX, checkers_patterns.PATTERNS, *lines.TICTACTOE, *lines.CONNECT_FOUR]
 
@@ -34,7 +38,9 @@ def features_for(game: Game, features: Features | str | None = None) -> Features
             raise ValueError(f"The features {features.name} are for {features.game.name}, not {game.name}.")
         return features
     if not isinstance(features, str | None):
-        raise TypeError(f"Features are a name, or are made by bl.Features or bl.Features.of, not {features!r}.")
+        raise TypeError(
+            f"Features are a name, or are made by bl.Features or bl.Features.of, not {features!r}."
+        )
     known = built_in_features(game)
     for candidate in known:
         if features is None or features.lower() == candidate.name:
@@ -43,9 +49,16 @@ def features_for(game: Game, features: Features | str | None = None) -> Features
     raise ValueError(f"{game.name} has no features called {features!r}. Choose {choices} or file.py:name.")
 
 
+def offered_features(game: Game, features: Offered) -> list[Features]:
+    several = [features] if isinstance(features, Features | str) else features or ()
+    return [features_for(game, one) for one in several]
+
+
 def _pickled(features: Features) -> Any:
     """Built-in features travel by name, so that the other side uses its own cached kernels."""
-    return (features_for, (features.game, features.name)) if is_built_in(features) else features.__reduce_ex__(2)
+    return (
+        (features_for, (features.game, features.name)) if is_built_in(features) else features.__reduce_ex__(2)
+    )
 
 
 copyreg.pickle(Features, _pickled)

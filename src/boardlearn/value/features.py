@@ -46,6 +46,8 @@ class Features:
     """`extract(state, x)` fills in x, which starts as zeros. Numba compiles it."""
     functions: Sequence[plain.Function] = ()
     """Plain Python functions of a position. They give the last features, after those of `extract`."""
+    turns: bool = True
+    """Whether those functions see the first colour to move, in a game whose second sees the board turned round."""
     name: str = "custom"
     players: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """Weights w₀…wₙ for the players `handset` and `material`."""
@@ -66,7 +68,9 @@ class Features:
     def of(game: Game, *functions: plain.Function) -> "Features":
         """Features that are plain Python functions of a position. Each is named after its function."""
         if not isinstance(game, Game):
-            raise TypeError(f"Features.of takes a game first, such as boardlearn_envs.checkers, not {game!r}.")
+            raise TypeError(
+                f"Features.of takes a game first, such as boardlearn_envs.checkers, not {game!r}."
+            )
         return Features(game=game, names=plain.names_of(functions), extract=None, functions=functions)
 
     def plus(self, *functions: plain.Function) -> Self:
@@ -100,11 +104,13 @@ class Features:
         states = np.ascontiguousarray(states, np.int64)
         if not self.functions:
             return self._compiled_rows(states)
-        more = plain.columns(self.game, self.functions, states)
+        more = plain.columns(self.game, self.functions, states, self.turns and self.game.turns)
         if self.extract is None:
             return more
         X: Any = self._compiled_rows(states)
-        rows: Rows = np.hstack((X, more)) if isinstance(X, np.ndarray) else hstack((X, csr_array(more)), "csr")
+        rows: Rows = (
+            np.hstack((X, more)) if isinstance(X, np.ndarray) else hstack((X, csr_array(more)), "csr")
+        )
         return rows
 
     @cached_property

@@ -70,7 +70,9 @@ def linear_kernels(entries: Entries) -> Kernels:
 
 
 @inline
-def _output(table: Singles, width: int, sums: Singles, into: Singles, columns: Columns, values: Floats) -> float:
+def _output(
+    table: Singles, width: int, sums: Singles, into: Singles, columns: Columns, values: Floats
+) -> float:
     """A network's output, when these features are added to its units' `sums`. The new sums go `into`."""
     outputs = splat(0.0)
     for unit in range(0, width, LANES):

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from boardlearn.learners import Network
 from boardlearn.learners.layers import padded
+from boardlearn.learners.network import Layers, Network
 from boardlearn.value.features import Rows
 from boardlearn_envs.rules import Floats
 
@@ -45,10 +45,8 @@ class Neural:
         return 1 + (2 + features) * self.hidden
 
     def predict(self, X: Rows) -> Floats:
-        rows = self.weights[1:].reshape(-1, self.hidden)
-        units = X.astype(np.float32) @ rows[2:]
-        units += rows[1]
-        return np.asarray(np.maximum(units, 0, out=units) @ rows[0] + self.weights[0], np.float64)
+        rows = self.weights[1:].reshape(-1, self.hidden).astype(np.float64)
+        return Layers(rows[2:], rows[1], rows[0], float(self.weights[0])).predict(X)
 
     def packed(self) -> Any:
         """Each row in whole vectors, with w₀ in a row of its own before them."""
@@ -77,6 +75,18 @@ class Regressor:
 Model = Linear | Neural | Regressor
 
 
+def has_learned(learner: Any) -> bool:
+    """By scikit-learn's convention, what was learned is in attributes that end in an underscore."""
+    learned = (
+        item
+        for name, item in getattr(learner, "__dict__", {}).items()
+        if name.endswith("_") and name[0] != "_"
+    )
+    if hasattr(learner, "coef_"):
+        return learner.coef_ is not None
+    return hasattr(learner, "predict") and any(item is not None for item in learned)
+
+
 def model_of(learner: Any) -> Model:
     """What a learner has learned so far, in a copy that its later learning leaves alone."""
     if getattr(learner, "coef_", None) is not None:
@@ -87,5 +97,7 @@ def model_of(learner: Any) -> Model:
         flat = np.concatenate(([intercept], outputs, biases, weights.ravel()), dtype=np.float32)
         return Neural(flat, len(outputs))
     if not hasattr(learner, "predict"):
-        raise TypeError(f"A learner needs coef_ or predict(X) once it has learned, and {learner!r} has neither.")
+        raise TypeError(
+            f"A learner needs coef_ or predict(X) once it has learned, and {learner!r} has neither."
+        )
     return Regressor(copy.deepcopy(learner))

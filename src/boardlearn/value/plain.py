@@ -15,20 +15,24 @@ Function = Callable[[Position], float]
 def names_of(functions: Sequence[Function]) -> list[str]:
     for function in functions:
         if not callable(function):
-            raise TypeError(f"A feature is a function of a position, given by its bare name, not {function!r}.")
+            raise TypeError(
+                f"A feature is a function of a position, given by its bare name, not {function!r}."
+            )
     return [getattr(function, "__name__", type(function).__name__) for function in functions]
 
 
-def columns(game: Game, functions: Sequence[Function], states: States) -> Floats:
+def columns(game: Game, functions: Sequence[Function], states: States, turns: bool) -> Floats:
     """A column for each function. No function is asked about a finished board, whose row stays zero.
 
-    Where the second colour sees the board turned round, a function sees the first colour to move on it.
+    If the board `turns`, the second colour's boards are shown as if the first were to move on them.
     """
     conditions, X = np.empty(len(states), np.int64), np.zeros((len(states), len(functions)))
     statuses(game.rules, states, conditions)
-    for row, ((a, b, c, colour), condition) in enumerate(zip(states.tolist(), conditions.tolist(), strict=True)):
+    for row, ((a, b, c, colour), condition) in enumerate(
+        zip(states.tolist(), conditions.tolist(), strict=True)
+    ):
         if condition >= PLAYING:
-            position = Position(game, (a, b, c, 0 if game.turns else colour))
+            position = Position(game, (a, b, c, 0 if turns else colour))
             X[row] = [number_from(function, position) for function in functions]
     return X
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boardlearn_envs import Game, Position
-from boardlearn_envs.rules import MAX_PLIES, States, last_status, successors
+from boardlearn_envs import Game
+from boardlearn_envs.rules import MAX_PLIES, States, successors
 
 BOARDS, MOST_GAMES = 4000, 500
 
@@ -32,7 +32,9 @@ def probe(game: Game) -> Probe:
         position = game.position()
         while position.outcome() is None and len(position.moves) < MAX_PLIES:
             boards.append(position.state)
-            position = _rolled(position, rng)
+            if chances := position.chances():
+                digest.update(np.array(list(chances.values()), "<f4").tobytes())
+                position = position.roll(list(chances)[int(rng.random() * len(chances))])
             # Sorted by where they lead, so that neither the order of the moves nor their codes matter.
             following = sorted((board, code) for code, board, _ in successors(game.rules, position.state))
             digest.update(repr([board for board, _ in following]).encode())
@@ -42,7 +44,3 @@ def probe(game: Game) -> Probe:
         if len(boards) >= BOARDS:
             break
     return Probe(np.array(boards, np.int64).reshape(-1, 4), digest.hexdigest()[:16], longest)
-
-
-def _rolled(position: Position, rng: random.Random) -> Position:
-    return position

@@ -6,6 +6,7 @@ from dataclasses import replace
 from boardlearn.analysis.explanation import explain
 from boardlearn.arena import roster
 from boardlearn.play.players import CompiledPlayer, Search, name_of
+from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game
 from boardlearn_envs.adapters.episodes import Player
 
@@ -17,7 +18,7 @@ LONGEST = [*map(Search.parse, ("8", "2000ms", "10000000nodes")), Search("playout
 
 
 class Opponent:
-    def __init__(self, who: str, *, game: Game | str | None = None, features: str | None = None) -> None:
+    def __init__(self, who: str, *, game: Game | str | None = None, features: Offered = None) -> None:
         self._player = roster.player(who, game=game, features=features, search=DEFAULT_SEARCH)
         self.game = roster.game_of([self._player])
         self.name, self.strength, self.explains = name_of(self._player), "", False

@@ -33,7 +33,11 @@ def bare_board(game: Game) -> SparseFeatures:
     """A feature for each kind of piece on each cell. Unless the board turns, each side to move has its own."""
     places, cells = places_of(game), int(places_of(game).max()) + 1
     has_kings, by_colour = max(map(len, game.symbols)) > 1, not game.turns
-    kinds = [f"{side} {kind}" for kind in (("men", "kings") if has_kings else ("pieces",)) for side in ("own", "opposing")]
+    kinds = [
+        f"{side} {kind}"
+        for kind in (("men", "kings") if has_kings else ("pieces",))
+        for side in ("own", "opposing")
+    ]
     names = [f"{kind}, {side} to move" for side in game.sides for kind in kinds] if by_colour else kinds
     for_a_colour = len(kinds) * cells * by_colour
 

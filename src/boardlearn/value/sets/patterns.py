@@ -1,17 +1,14 @@
 """Patterns: windows of a few cells, with one weight for each arrangement of the pieces in a window."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from boardlearn.value.features import Columns, Entries, SparseFeatures
 from boardlearn_envs import Game
 from boardlearn_envs.jit import inline
-from boardlearn_envs.rules import Floats, Ints, State, States
+from boardlearn_envs.rules import Floats, Ints, State
 
 Window = tuple[int, ...]  # the bits of its cells
 MAX_CELLS = 10  # in a window

@@ -1,0 +1,20 @@
+"""The progress bar of every command."""
+
+import sys
+from typing import Any, NoReturn
+
+from tqdm import tqdm
+
+
+class _Bar(tqdm):  # type: ignore[type-arg]
+    def update(self, n: float | None = 1) -> bool | None:
+        shown = super().update(n)
+        if (
+            shown and not sys.stderr.isatty()
+        ):  # a log or a pipe keeps every line, so they come ever more seldom
+            self.mininterval = self.maxinterval = max(1.0, self.format_dict["elapsed"] / 4)
+        return shown
+
+
+def progress_bar(unit: str = "games", **options: Any) -> "tqdm[NoReturn]":
+    return _Bar(unit=f" {unit}", miniters=1, **options)

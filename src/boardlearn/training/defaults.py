@@ -1,0 +1,73 @@
+"""What a setting is when nobody gives it: by the preset, by the feature set, or else in general."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from boardlearn.training.settings import checked
+from boardlearn.value.catalogue import built_in_features, is_built_in
+from boardlearn.value.features import Features
+from boardlearn_envs import Game
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "book": {
+        "generator": "initial",
+        "search": "greedy",
+        "exploration": 0.0,
+        "critic": "successor",
+        "round_size": 1,
+        "eta": 1e-3,
+        "coherence": False,
+        "games": 10_000,
+    },
+    "strong": {
+        "features": "patterns",
+        "search": 2,
+        "exploration": 0.05,
+        "critic": "lambda",
+        "eta": 0.03,
+        "coherence": True,
+        "round_size": 256,
+        "games": 860_000,
+        # Many quick games teach the common patterns; then fewer, better ones refine them.
+        "stages": [
+            {"after": 100_000, "search": "300nodes", "eta": 0.06},
+            {"after": 400_000, "search": "1000nodes"},
+            {"after": 520_000, "eta": 0.03},
+            # The engine wins endings with little help from Ṽ. Bare alpha-beta must be shown the way.
+            {"after": 600_000, "search": 4},
+            {"after": 720_000, "search": 2, "eta": 0.008},
+        ],
+    },
+}
+
+# A user's features may be blind to a capture that is about to happen, so the search plays it out for them.
+USERS_FEATURES = {"search": 1, "critic": "lambda"}
+# Plain Python is some hundred times slower, so its few games must each teach more.
+PLAIN_FEATURES = {"games": 1000, "round_size": 10}
+# Masters' games are few and never follow Ṽ, so their results teach best.
+RECORDED_GAMES = {"critic": "outcome"}
+
+
+def presets_features(game: Game, preset: str) -> str | None:
+    """The feature set that a preset learns on, unless that is the game's first."""
+    tuned = (features.name for features in built_in_features(game) if preset in features.presets)
+    return next(tuned, PRESETS[preset].get("features"))
+
+
+def preset_for(features: Features, preset: str) -> dict[str, Any]:
+    return checked(features.presets.get(preset, PRESETS[preset])) | {"features": features.name}
+
+
+def defaults_for(features: Features, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The preset's settings, over those that suit the features and the model."""
+    general = {} if is_built_in(features) else USERS_FEATURES
+    plain = PLAIN_FEATURES if features.functions else {}
+    over = (RECORDED_GAMES if "pdn" in given else {}) | preset_for(features, given.get("preset", "default"))
+    suited = general | plain | checked(features.settings)
+    if (suited | over | dict(given)).get("hidden") and given.get("learner", "lms") == "lms":
+        rates = "eta", "coherence"  # a line's rate means nothing to a network
+        suited = {key: item for key, item in suited.items() if key not in rates} | checked(
+            features.network_settings
+        )
+    return checked(suited) | over
