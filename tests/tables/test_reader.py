@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boardlearn.tables import cells, read_table
+from boardlearn.tables import read_table, reader
 
 WEATHER = "Sky,Wind,Play\nSunny,Strong,Yes\nSunny,Weak,Yes\nRainy,Strong,No\n"
 COLUMNS = {
@@ -65,7 +65,7 @@ def test_a_workbook_keeps_its_row_numbers_and_says_which_sheet(tmp_path):
     book.save(tmp_path / "t.xlsx")
     table = read_table(tmp_path / "t.xlsx")
     assert (table.columns, table.row_numbers) == ({"x": ["1", "2.5"], "y": ["True", "False"]}, [5, 6])
-    assert "Only the sheet Sheet" in table.summary()
+    assert "sheet Sheet; --sheet chooses among Sheet, Other" in table.summary()
 
 
 @pytest.mark.parametrize(
@@ -118,14 +118,14 @@ def test_only_a_column_that_numbers_the_rows_is_left_out(read, name, values, lef
     [
         ("", "no rows"),
         ("x,y\n", "no rows"),
-        (b"\x00\x01\xff\xfe\x89PNG", "cannot be read as text"),
+        (b"\x00\x01\xff\xfe\x89PNG", "is not text"),
         ("x,y\n1,2\n\n3,4,5\n", "row 4 has 3 cells"),
         ("x,X\n1,2\n", "two columns are named x"),
         (WEATHER + WEATHER, "row 5 repeats the header"),
         (WEATHER.replace("Weak,", 'Weak,"'), "row 3: a quote is not closed"),
-        ("town,y\nBonn,1\nBonn,2\nTotal,3\n", r"row 4 \(Total\)"),
         ("Ulm,\nBonn,1\nBonn,2\n", "row 1 could be a title or an example"),
-        ("1 2\n3 4\n", "--separator"),
+        ("1:2\n3:4\n", "--separator"),
+        ("area,rent\n40,5,600\n62,5,870\n", "row 2 has 3 cells"),
     ],
 )
 def test_a_broken_table_is_refused_by_cause(read, text, message):
@@ -142,7 +142,7 @@ def test_columns_may_be_lined_up_by_spaces(read):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "t.csv").open("wb") as file:
-        file.truncate(cells.MAX_MEGABYTES * 10**6 + 1)
+        file.truncate(reader.MAX_MEGABYTES * 10**6 + 1)
     with pytest.raises(ValueError, match="limit"):
         read_table(tmp_path / "t.csv")
 
@@ -165,3 +165,63 @@ def test_a_lone_column_is_not_split(read, values):
 def test_the_reader_loads_no_game_and_no_numba():
     probe = "import sys, boardlearn.tables; sys.exit(bool({'numba', 'boardlearn_envs'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["£5", "€5", "Köln", "½"])
+def test_text_is_decoded_however_late_it_comes(read, encoding, text):
+    saved = "kind,y\n" + "plain,1\n" * 30_000 + f"{text},2\n"
+    assert read(saved.encode(encoding)).columns["kind"][-1] == text
+
+
+def test_another_encoding_can_be_named(read):
+    assert read("город,y\nМосква,1\n".encode("cp1251"), encoding="cp1251").names == ["город", "y"]
+
+
+@given(
+    st.lists(st.tuples(*[st.integers(-9999, 9999)] * 3), min_size=2, max_size=8, unique=True),
+    st.sampled_from([";", "\t", "|", " ", "   ", " ; "]),
+    st.sampled_from(".,"),
+    st.sampled_from([None, ["a", "b", "c"], ["a,cm", "b,kg", "c,EUR"]]),
+)
+def test_the_separator_is_found(tmp_path_factory, numbers, separator, mark, header):
+    rows = [[f"{number}{mark}5" for number in row] for row in numbers]
+    path = tmp_path_factory.mktemp("saved") / "t.txt"
+    path.write_text("".join(separator.join(row) + "\n" for row in [header, *rows] if row))
+    assert [list(row) for row in zip(*read_table(path).columns.values(), strict=True)] == rows
+
+
+def test_spaces_and_tabs_together_line_up_columns_with_no_header(read):
+    table = read('18.0   8   3504.\t"ford torino"\n15.0   6   3693.\t"amc rebel"\n')
+    assert [cells[0] for cells in table.columns.values()] == ["18.0", "8", "3504.", "ford torino"]
+
+
+@pytest.mark.parametrize("labels", [["1", "2", "3"], ["Mazda RX4", "Valiant", "Fiat 128"]])
+@pytest.mark.parametrize("separator", " \t,")
+def test_r_writes_no_name_above_its_row_names(read, labels, separator):
+    lines = [['"x"', '"y"'], *([f'"{label}"', "5", "6"] for label in labels)]
+    table = read("".join(separator.join(line) + "\n" for line in lines))
+    assert table.columns == {"x": ["5"] * 3, "y": ["6"] * 3}
+
+
+def test_a_line_break_inside_quotes_stays_in_its_cell(read):
+    table = read('address,rent\n"1 High St\nLeeds, UK",500\nYork,600\n')
+    assert (table.columns["address"], table.row_numbers) == (["1 High St\nLeeds, UK", "York"], [2, 3])
+
+
+@pytest.mark.parametrize(("name", "values"), [("", "0 1 0 1"), ("index", "0 1 2 0 1"), ("No.", "1 2 3 7 8")])
+def test_an_index_may_repeat_or_have_gaps(read, name, values):
+    assert read(f"{name},x,y\n" + "".join(f"{value},5,6\n" for value in values.split())).names == ["x", "y"]
+
+
+def test_a_read_me_sheet_is_passed_over_and_any_sheet_can_be_named(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
+    book.active.append(["Read me first"])
+    for name in "Flats", "Houses":
+        sheet = book.create_sheet(name)
+        for row in [name, "y"], [1, 2]:
+            sheet.append(row)
+    book.save(path)
+    assert (read_table(path).names[0], read_table(path, sheet="HOUSES").names[0]) == ("Flats", "Houses")
+    with pytest.raises(ValueError, match="sheets are Sheet, Flats, Houses"):
+        read_table(path, sheet="Huts")

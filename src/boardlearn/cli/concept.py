@@ -1,5 +1,6 @@
 """`boardlearn concept`: Find-S and Candidate-Elimination on a table."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,8 @@ def concept(
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None,
     separator: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
+    drop_incomplete: bool = False,
     json: bool = False,
 ) -> None:
     """Learn a concept from a table of examples.
@@ -38,23 +41,25 @@ def concept(
         header: Whether TABLE's first row names the columns. By default, judged from the cells.
         separator: What separates the cells: a character, tab or space. By default, detected.
         encoding: The text's encoding, such as utf-8 or cp1252. By default, detected.
+        sheet: The workbook's sheet. By default, the first that holds a table.
+        drop_incomplete: Leave out the rows that have a hole, such as an empty cell, NA or #REF!.
         json: Print one JSON object.
     """
     from boardlearn.concept import Attributes, Conjunctions, LimitError, draw, read_examples
     from boardlearn.concept.drawing import check_format
     from boardlearn.concept.enjoysport import ENJOYSPORT, ENJOYSPORT_FILE
     from boardlearn.concept.report import Report
-    from boardlearn.concept.tables import read_instances
+    from boardlearn.concept.tables import complete, read_instances
     from boardlearn.tables import read_table
 
     if steps < 0:
         raise ValueError("--steps cannot be negative.")
     if plot:
         check_format(plot)
-    rows = read_table(
-        table or ENJOYSPORT_FILE, header=header, ignore=ignore, separator=separator, encoding=encoding
-    )
-    target = rows.names[-1] if target is None else rows.find(target)
+    read = partial(read_table, separator=separator, encoding=encoding, sheet=sheet)
+    rows = read(table or ENJOYSPORT_FILE, header=header, ignore=ignore)
+    target = rows.target(target)
+    rows = complete(rows) if drop_incomplete else rows
     attributes, examples = read_examples(rows, target, positive=positive, domains=domains)
     if not (table or domains):
         attributes = Attributes({name: ENJOYSPORT.get(name, values) for name, values in attributes.items()})
@@ -63,7 +68,8 @@ def concept(
         say(f"{name} is left out, because {reason}.")
     new = []
     if classify:
-        second = read_table(classify, like=rows.without(target), separator=separator, encoding=encoding)
+        second = read(classify, like=rows.without(target))
+        second = complete(second) if drop_incomplete else second
         new = list(read_instances(second, attributes, unseen=True))
         say(second.summary())
 

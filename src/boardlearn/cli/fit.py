@@ -1,5 +1,6 @@
 """`boardlearn fit`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -27,6 +28,8 @@ def fit(
     decimal: Literal["point", "comma"] | None = None,
     separator: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
+    drop_incomplete: bool = False,
     json: bool = False,
 ) -> None:
     """Fit a linear model to a table.
@@ -35,7 +38,7 @@ def fit(
         table: A CSV file, a TSV file or a workbook, with an example in each row.
         target: The column to predict. By default, the last.
         learner: The normal equation, gradient descent or LMS.
-        predict: A second table, whose targets are to be predicted.
+        predict: A second table, whose targets are to be predicted. If it has them, the error is measured.
         out: Write the predictions to this CSV file.
         plot: Draw the fit and J by iteration to this .png, .svg or .pdf file.
         ignore: A column to leave out. May be repeated.
@@ -44,6 +47,8 @@ def fit(
         decimal: The decimal mark, for numbers such as 1,234 that could be read two ways.
         separator: What separates the cells: a character, tab or space. By default, detected.
         encoding: The text's encoding, such as utf-8 or cp1252. By default, detected.
+        sheet: The workbook's sheet. By default, the first that holds a table.
+        drop_incomplete: Leave out the rows that have a hole, such as an empty cell, NA or #REF!.
         json: Print one JSON object.
     """
     from boardlearn.learners import LMS, GradientDescent, NormalEquation
@@ -52,12 +57,16 @@ def fit(
     from boardlearn.tables.writer import write_csv
 
     _check_outputs(table, predict, out, plot)
-    examples = read_table(table, header=header, ignore=ignore, separator=separator, encoding=encoding)
+    read = partial(read_table, separator=separator, encoding=encoding, sheet=sheet)
+    examples = read(table, header=header, ignore=ignore)
     chosen = {"normal": NormalEquation(), "gd": GradientDescent(), "lms": LMS()}[learner]
-    regression = fit_table(examples, target, chosen, categories=category, decimal=decimal)
-    new = (
-        read_table(predict, like=regression.like, separator=separator, encoding=encoding) if predict else None
+    regression = fit_table(
+        examples, target, chosen, categories=category, decimal=decimal, drop_incomplete=drop_incomplete
     )
+    new = read(predict, like=regression.like) if predict else None
+    if new and drop_incomplete:
+        new = regression.complete(new)
+    held_out = regression.held_out(new) if new else None
     predictions = regression.predict(new).tolist() if new else []
 
     if plot:
@@ -70,15 +79,24 @@ def fit(
         write_csv(out, [_heading(regression), *rows])
         say(f"Wrote {out}.")
     if json:
-        second = {"predict_table": new.summary(), "predictions": predictions} if new else {}
-        print_json(_report(regression) | second)
+        report = _report(regression)
+        if new:
+            report |= {
+                "predict_table": new.summary(),
+                "predicted_rows": new.row_numbers,
+                "predictions": predictions,
+            }
+        print_json(report | ({"held_out": held_out._asdict()} if held_out else {}))
         return
-    print(examples.summary(), columns(regression.readings().items(), "<<"), sep="\n")
+    print(regression.table.summary(), columns(regression.readings().items(), "<<"), sep="\n")
     print(f"\n{regression.equation()}\nJ = {regression.cost:.6g}, R² = {regression.r_squared:.6g}")
     if new:
         print(f"\n{new.summary()}")
         if not out:
             print(_listing(regression, new, predictions))
+    if held_out:
+        r_squared = "" if held_out.r_squared is None else f", R² = {held_out.r_squared:.6g}"
+        print(f"Held-out rows: {held_out.rows:,}. J = {held_out.cost:.6g}{r_squared}")
 
 
 def _check_outputs(table: Path, predict: Path | None, out: Path | None, plot: Path | None) -> None:
@@ -100,6 +118,7 @@ def _report(regression: "Regression") -> dict[str, object]:
         "coefficients": regression.coefficients,
         "cost": regression.cost,
         "r_squared": regression.r_squared,
+        "unique": regression.unique,
         "converged": bool(regression.learner.converged_),
     }
 

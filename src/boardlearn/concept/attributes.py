@@ -27,7 +27,7 @@ def fold(value: object) -> str:
 def checked(name: str, value: object) -> str:
     """`value` as text, unless it is missing. In an instance, `?` is never a wildcard."""
     text = "" if value is None or value != value else tidy(value)  # NaN is how pandas marks a gap
-    if fold(text) in ("", ANY, NONE):
+    if fold(text) in (ANY, NONE) or table.is_hole(text, literal=True):
         shown = f"'{text}'" if text else "empty"
         raise ValueError(f"{name} is {shown}, which is a missing value. Fill it in or remove the example.")
     return text

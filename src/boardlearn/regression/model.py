@@ -3,16 +3,36 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from boardlearn.learners import NormalEquation
 from boardlearn.learners.base import Learner
+from boardlearn.regression.features import (
+    Category,
+    Floats,
+    Number,
+    category,
+    holds_numbers,
+    number,
+    refuse_identifier,
+)
+from boardlearn.regression.totals import refuse_totals
 from boardlearn.tables import Table
-from boardlearn.tables.features import Category, Floats, Number, category, holds_numbers, number
 from boardlearn.tables.numbers import Mark
+from boardlearn.tables.table import listed
 
 MAX_ENTRIES = 100_000_000  # of X, which then takes 800 MB
+DEPENDENT = 1e-11  # If the earlier features explain all but this share of a feature, the rest is rounding.
+
+
+class HeldOut(NamedTuple):
+    """The error on rows that the learner did not see. R² is None where their targets are all alike."""
+
+    rows: int
+    cost: float
+    r_squared: float | None
 
 
 @dataclass(frozen=True)
@@ -20,10 +40,10 @@ class Regression:
     table: Table
     target: Number
     inputs: Sequence[Number | Category]
-    decimal: Mark | None
     learner: Learner
     X: Floats
     y: Floats
+    unique: bool  # whether no other coefficients fit as well
 
     @property
     def coefficients(self) -> dict[str, float]:
@@ -33,7 +53,7 @@ class Regression:
     @property
     def cost(self) -> float:
         """J = Σ (h(x) − y)² / 2m."""
-        return float(np.mean((self.learner.predict(self.X) - self.y) ** 2) / 2)
+        return _cost(self.learner.predict(self.X), self.y)
 
     @property
     def r_squared(self) -> float:
@@ -45,7 +65,24 @@ class Regression:
         return self.table.without(self.target.name)
 
     def predict(self, table: Table) -> Floats:
-        return self.learner.predict(_encode(table, self.inputs, self.decimal))
+        return self.learner.predict(_encode(table, self.inputs))
+
+    def complete(self, table: Table) -> Table:
+        """A second table without the rows that cannot be predicted for a hole."""
+        return table.complete([own.name for own in self.inputs if isinstance(own, Category) and own.declared])
+
+    def held_out(self, table: Table) -> HeldOut | None:
+        """The error on those rows of a second table that have the target, if any do."""
+        if self.target.name not in table.cells or not holds_numbers(table.cells[self.target.name]):
+            return None
+        y = self.target.values(table)
+        known = np.isfinite(y)
+        if not known.any():
+            return None
+        refuse_totals(table, [*(own.values(table) for own in self.inputs if isinstance(own, Number)), y])
+        X, y = _encode(table, self.inputs)[known], y[known]
+        r_squared = self.learner.score(X, y) if np.ptp(y) else None
+        return HeldOut(len(y), _cost(self.learner.predict(X), y), r_squared)
 
     def equation(self) -> str:
         terms = [f"{self.target.name} = {self.learner.intercept_:.6g}"]
@@ -66,43 +103,64 @@ def fit_table(
     *,
     categories: Iterable[str] = (),
     decimal: Mark | None = None,
+    drop_incomplete: bool = False,
 ) -> Regression:
     """Fits the target to all other columns. The defaults are the last column and the normal equation."""
-    target = table.names[-1] if target is None else table.find(target)
-    if not holds_numbers(table.columns[target]):
+    target, declared = table.target(target), set(map(table.find, categories))
+    if not holds_numbers(table.cells[target]):
         raise ValueError(
-            f"{table.place(0)}: the target, {target}, is {table.columns[target][0]!r} and not a number. "
+            f"{table.place(0)}: the target, {target}, is {table.cells[target][0]!r} and not a number. "
             "Choose a column of numbers with --target."
         )
-    declared = set(map(table.find, categories))
     if target in declared:
         raise ValueError(f"{target} is the target, so it cannot be a category. Choose another with --target.")
-    inputs = [_column(table, name, name in declared, decimal) for name in table.without(target).names]
-    if not any(column.features for column in inputs):
-        raise ValueError(f"{table.path} has no column to predict {target} from.")
-    output = number(table, target, decimal)
-    X, y = _encode(table, inputs, decimal), _encode(table, [output], decimal)[:, 0]
-    if len(y) <= X.shape[1]:
-        message = f"{len(y)} rows cannot settle {X.shape[1] + 1} weights: other equations fit them as well."
-        warnings.warn(message, stacklevel=2)
-    return Regression(table, output, inputs, decimal, (learner or NormalEquation()).fit(X, y), X, y)
+    if unused := sorted(declared & table.left_out.keys()):
+        raise ValueError(f"{table.source}: {unused[0]} is left out, because {table.left_out[unused[0]]}.")
+    numbers = {
+        name: number(table, name, decimal)
+        for name, cells in table.columns.items()
+        if name not in declared and holds_numbers(cells)
+    }
+    # A total counts the incomplete rows too, so it is looked for before they go.
+    refuse_totals(table, [column.values(table) for column in numbers.values()])
+    output = numbers.pop(target)
+    for name in numbers:
+        refuse_identifier(table, name)
+    if drop_incomplete:
+        table = table.complete(declared)
+    inputs = [
+        numbers.get(name) or category(table, name, name in declared) for name in table.without(target).names
+    ]
+    features = [feature for column in inputs for feature in column.features]
+    if not features:
+        raise ValueError(f"{table.source} has no column to predict {target} from.")
+    X, y = _encode(table, inputs), output.encode(table)[:, 0]
+    learner = (learner or NormalEquation()).fit(X, y)
+    if cause := _why_not_unique(X, features):
+        warnings.warn(f"The coefficients are not unique, and others fit as well: {cause}.", stacklevel=2)
+    return Regression(table, output, inputs, learner, X, y, unique=not cause)
 
 
-def _column(table: Table, name: str, declared: bool, decimal: Mark | None) -> Number | Category:
-    if declared or not holds_numbers(table.columns[name]):
-        return category(table, name, declared)
-    try:
-        return number(table, name, decimal)
-    except ValueError as error:
-        raise ValueError(f"{error} (If the column is not numbers, use --category or --ignore.)") from None
+def _why_not_unique(X: Floats, features: Sequence[str]) -> str | None:
+    if len(X) <= len(features):
+        return f"{len(X)} rows cannot settle {len(features) + 1} weights"
+    # R's diagonal is what is left of each feature once those before it have explained what they can.
+    unexplained = np.abs(np.diag(np.linalg.qr(X - X.mean(axis=0), mode="r")))
+    dependent = np.flatnonzero(unexplained <= DEPENDENT * np.linalg.norm(X, axis=0))
+    names = listed(features[index] for index in dependent.tolist())
+    return f"a feature is constant or follows from those before it ({names})" if names else None
 
 
-def _encode(table: Table, columns: Sequence[Number | Category], decimal: Mark | None) -> Floats:
+def _cost(predictions: Floats, y: Floats) -> float:
+    return float(np.mean((predictions - y) ** 2) / 2)
+
+
+def _encode(table: Table, columns: Sequence[Number | Category]) -> Floats:
     widths = {column.name: len(column.features) for column in columns}
     if len(table) * sum(widths.values()) > MAX_ENTRIES:
         widest = max(widths, key=widths.__getitem__)
         raise ValueError(
-            f"{table.path} is over the limit of {MAX_ENTRIES:,} rows × features: "
+            f"{table.source} is over the limit of {MAX_ENTRIES:,} rows × features: "
             f"{widest} alone makes {widths[widest]:,} features. Leave it out with --ignore."
         )
-    return np.hstack([column.encode(table, decimal) for column in columns], dtype=np.float64)
+    return np.hstack([column.encode(table) for column in columns], dtype=np.float64)

@@ -1,95 +1,83 @@
-"""From a file to rows of text, by clevercsv or calamine."""
+"""From delimited text or a workbook's sheet to lines of cells."""
 
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-import clevercsv
-from clevercsv.dialect import SimpleDialect
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-MAX_MEGABYTES = 200
-MAX_WORKBOOK_MEGABYTES = 30  # compressed
-SEPARATORS = {",", ";", "\t", "|"}
+from boardlearn.tables.numbers import is_several_numbers
+from boardlearn.tables.table import fold, listed
+
+SEPARATORS = "\t;|, "  # those that are least likely to stand inside a cell come first
 SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
-SAMPLE = 20_000  # characters that the separator is told from: that is slow on a whole file
+SAMPLE_CHARACTERS = 100_000
 
 
-class Row(NamedTuple):
-    number: int
-    cells: list[str]
+def find_separator(text: str) -> str:
+    """The separator that splits the most lines into equally many cells, and leaves no numbers joined."""
+
+    def merit(separator: str) -> tuple[int, int]:
+        lines = list(_reader(text[:SAMPLE_CHARACTERS], separator))
+        widths = Counter(len(line) for line in lines if len(line) > 1)
+        return max(widths.values(), default=0), -sum(any(map(is_several_numbers, line)) for line in lines)
+
+    return max(SEPARATORS, key=merit)
 
 
-def read_rows(path: Path, separator: str | None, encoding: str | None) -> tuple[list[Row], str, list[str]]:
-    """The rows that are not empty, their separator ("" in a workbook), and notes on the reading."""
-    workbook = path.suffix.lower() in WORKBOOKS
-    size, limit = path.stat().st_size, MAX_WORKBOOK_MEGABYTES if workbook else MAX_MEGABYTES
-    if not path.is_file():
-        raise ValueError(f"{path} is not a file. Save the table as one.")
-    if size > limit * 10**6:
-        raise ValueError(f"{path} is over the limit of {limit} MB. Pass so much data from Python.")
-    if workbook:
-        separator, (lines, notes) = "", _sheet(path)
-    else:
-        (lines, separator), notes = _text(path, separator, encoding), []
-        _check_quotes(path, lines, separator)
-    if separator == " ":  # columns are lined up by any number of spaces
-        lines = [list(filter(None, line)) for line in lines]
-    stripped = (list(map(str.strip, line)) for line in lines)
-    rows = [Row(number, cells) for number, cells in enumerate(stripped, 1) if any(cells)]
-    if not rows:
-        raise ValueError(f"{path} has no rows.")
-    return rows, separator, notes
-
-
-def _text(path: Path, separator: str | None, encoding: str | None) -> tuple[list[list[str]], str]:
-    separator = separator and SEPARATOR_NAMES.get(separator, separator)
-    if separator is not None and len(separator) != 1:
+def split(path: Path, text: str, separator: str) -> list[list[str]]:
+    if len(separator) != 1:
         raise ValueError(f"The separator is one character, or the word tab or space, not {separator!r}.")
+    lines: list[list[str]] = []
+    # Only where a cell runs over a line break can a stray quote swallow rows, so only there is it a fault.
     try:
-        if separator is None:
-            # Left to itself, clevercsv splits a lone column at its minus signs, and knows only the quotes
-            # that its sample holds. So it is asked for the separator alone.
-            found = clevercsv.detect_dialect(path, SAMPLE, encoding)
-            separator = found.delimiter if found and found.delimiter in SEPARATORS else ","
-        return clevercsv.read_table(path, SimpleDialect(separator, '"', ""), encoding), separator
-    except IndexError:  # how clevercsv meets a file with no text
-        return [], ","
-    except (UnicodeError, LookupError) as error:
+        lines.extend(_reader(text, separator))
+        if len(lines) < text.count("\n"):
+            lines.clear()
+            lines.extend(_reader(text, separator, strict=True))
+    except csv.Error:
         raise ValueError(
-            f"{path} cannot be read as text ({error}). If it is CSV or TSV, name its encoding, "
-            "as in --encoding utf-8. A workbook's name ends in .xlsx, .xls or .ods."
-        ) from error
-    except clevercsv.Error as error:
-        raise ValueError(f"{path} cannot be split into cells ({error}).") from error
+            f"{path}, row {len(lines) + 1}: a quote is not closed at the end of its cell."
+        ) from None
+    return lines
 
 
-def _check_quotes(path: Path, lines: list[list[str]], separator: str) -> None:
-    """A quote that is left open takes the rows below it into its cell."""
-    gaps = max(map(len, lines), default=0) - 1
-    for number, line in enumerate(lines, 1):
-        if any(part.count(separator) >= gaps for part in "".join(line).splitlines()[1:]):
-            raise ValueError(f"{path}, row {number}: a quote is not closed, so rows run together. Close it.")
+def _reader(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    lines: Iterator[str] = io.StringIO(text)
+    if separator == " ":  # columns are lined up by any number of spaces and tabs
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _sheet(path: Path) -> tuple[list[list[str]], list[str]]:
+def read_sheet(path: Path, wanted: str | None, required: bool) -> tuple[list[list[str]], str]:
+    """The wanted sheet, or else the first visible one that holds a table, and what messages call it."""
     try:
         with CalamineWorkbook.from_path(path) as book:
-            names = [
-                sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
-            ]
-            for name in names:
+            visible = [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
+            named = [name for name in book.sheet_names if wanted and fold(name) == fold(wanted)]
+            if wanted and required and not named:
+                raise ValueError(f"{path} has no sheet {wanted}. Its sheets are {listed(visible)}.")
+            found: tuple[list[list[str]], str] = [], str(path)
+            for name in named or visible:
                 sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-                if values := sheet.to_python(skip_empty_area=False):
-                    notes = [f"Only the sheet {name} is read."] if len(names) > 1 else []
-                    return [[_cell(value) for value in row] for row in values], notes
+                values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                lines = [list(map(_cell, row)) for row in values]
+                choice = (
+                    f"; --sheet chooses among {listed(visible)}" if len(visible) > 1 and not named else ""
+                )
+                if sum(sum(map(bool, line)) > 1 for line in lines) > 1:  # two rows of two cells
+                    return lines, f"{path} (sheet {name}{choice})"
+                if not found[0]:
+                    found = lines, f"{path} (sheet {name}{choice})"
+            return found
     except CalamineError as error:
         raise ValueError(f"{path} cannot be read as a workbook ({error}).") from error
-    return [], []
 
 
 def _cell(value: object) -> str:
     if not isinstance(value, float):
-        return str(value)
+        return value.value if isinstance(value, CellError) else str(value)
     text = repr(value).removesuffix(".0")
     return text + "0" if text[-4:-3] == "." and "e" not in text else text  # 1.2340 cannot mean thousands

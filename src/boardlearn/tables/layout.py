@@ -3,20 +3,26 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from math import prod
+from typing import NamedTuple
 
-from boardlearn.tables.cells import Row
 from boardlearn.tables.numbers import unit_of
-from boardlearn.tables.table import fold
+from boardlearn.tables.table import SAMPLE, fold, is_hole
 
-SAMPLE = 200  # rows that the layout is judged from
 LABELS = {"yes", "no", "true", "false", "positive", "negative", "+", "-", "−"}
 INITIALS = {"y", "n", "t", "f"}  # labels in a column, but as likely names above one
-IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|unnamed: 0)|.*[a-z](Id|ID)")
+INDEX = re.compile(r"|id|unnamed: 0(\.\d+)?")
+IDENTIFIER = re.compile(r"(?i:.*[\W_]id)|.*[a-z](Id|ID)")
 COUNTER = re.compile(
     r"#|№|序号|编号|((s|sl|sr|serial|row|example)\W*)?(no|nr|num|number)\.?|index|idx|row|example|instance|obs"
 )
 NUMBERED = re.compile(r"([^\W\d_]+[-_ #]?|#|)(\d{1,18})(?:[.,]00?)?")
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
 
 
 def title_length(rows: Sequence[Row]) -> int:
@@ -73,15 +79,22 @@ def is_header(row: Sequence[str], columns: Sequence[Sequence[str]]) -> bool | No
     return True if not recurring and prod(chances) < 0.05 else None
 
 
-def numbers_the_rows(name: str | None, cells: Sequence[str], first: bool) -> bool:
-    """An ID, an unnamed index, or D1, D2, … Consecutive numbers under another name are data."""
-    identifier = name is not None and (IDENTIFIER.fullmatch(name) or (first and not name))
-    counter = name is not None and COUNTER.fullmatch(fold(name))
+def is_index(name: str | None, cells: Sequence[str], first: bool) -> bool:
+    """Whether a column only tells the rows apart. Consecutive numbers under another name are data."""
+    index = name is not None and INDEX.fullmatch(fold(name)) and (first or name)
+    identifier = index or IDENTIFIER.fullmatch(name or "")
+    counter = COUNTER.fullmatch(fold(name or ""))
     if not (identifier or counter or first):
         return False
+    cells = [cell for cell in cells if not is_hole(cell)]
+    distinct = len(set(cells)) == len(cells)
     matches = [match for cell in cells if (match := NUMBERED.fullmatch(cell))]
-    prefixes, numbers = {fold(match[1]) for match in matches}, {int(match[2]) for match in matches}
-    if len(prefixes) != 1 or len(numbers) != len(cells):
-        return False
-    consecutive = max(numbers) - min(numbers) == len(cells) - 1
-    return bool(identifier or (consecutive and (counter or (prefixes != {""} and len(cells) > 2))))
+    prefixes, numbers = {fold(match[1]) for match in matches}, [int(match[2]) for match in matches]
+    if len(prefixes) != 1 or len(numbers) < len(cells):
+        return bool(identifier) and distinct and all(unit_of(cell) is None for cell in cells)
+    steps = sum(after - before == 1 for before, after in pairwise(numbers))
+    # An index has gaps where rows were deleted, and starts again where tables were joined.
+    counts = 2 * steps >= len(numbers) or (distinct and max(numbers) - min(numbers) == len(numbers) - 1)
+    if prefixes == {""}:
+        return bool(index or (identifier and distinct) or (counter and counts))
+    return distinct and bool(identifier or (counts and (counter or len(cells) > 2)))

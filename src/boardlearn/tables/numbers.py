@@ -3,13 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 from typing import Literal
-
-from boardlearn.tables.table import Table
 
 Mark = Literal["point", "comma"]
 
-LARGEST = 1e100  # so that J, a sum of squares, is finite
 CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY|CNY|INR|Rs\.?|kr\.?"
 WRITTEN = re.compile(
     rf"(?P<sign>[-+−–]?)\s?(?:(?P<currency>{CURRENCY})\s?(?P<late_sign>[-−–])?)?"
@@ -21,7 +19,7 @@ DIGITS: dict[Mark, re.Pattern[str]] = {
     "point": re.compile(r"([1-9]\d{0,2}(?:[,'’\s]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.(\d*))?"),
     "comma": re.compile(r"([1-9]\d{0,2}(?:[.'’\s]\d{3})+|\d*)(?:,(\d+))?"),
 }
-PLAIN = re.compile(r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
+PLAIN = re.compile(r"[-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
 
 
 def unit_of(cell: str) -> str | None:
@@ -46,76 +44,15 @@ def value_of(cell: str, mark: Mark) -> float | None:
     return -value if match["late_sign"] or match["sign"] not in "+" else value
 
 
-def read_numbers(
-    table: Table, name: str, mark: Mark | None = None, unit: str | None = None
-) -> tuple[list[float], Mark, str]:
-    """A column's numbers, decimal mark and unit. The last two are found unless given."""
-    cells = table.columns[name]
-    mark = mark or _mark(table, name)
-    pointed = cells if mark == "point" else [cell.replace(".", " ").replace(",", ".") for cell in cells]
-    if not unit and all(map(PLAIN.fullmatch, pointed)):  # most columns, and much quicker
-        values = list(map(float, pointed))
-        if max(map(abs, values)) < LARGEST:
-            return values, mark, ""
-    units = list(map(unit_of, cells))
-    if unit is None:
-        counts = Counter(own for own in units if own is not None)
-        unit = max(counts, key=lambda own: (counts[own], not own), default="")
-    values = []
-    for index, (cell, own) in enumerate(zip(cells, units, strict=True)):
-        value = value_of(cell, mark)
-        if value is None or own != unit or abs(value) >= LARGEST:
-            raise ValueError(f"{table.place(index)}: {name} {_fault(cell, mark, unit)}")
-        values.append(value)
-    return values, mark, unit
+def marks_shown(cells: Iterable[str]) -> list[Mark]:
+    """The decimal marks of the first numbers that can be read only one way, the commonest first."""
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    possible = ([mark for mark in DIGITS if value_of(cell, mark) is not None] for cell in marked)
+    shown = Counter(islice((marks[0] for marks in possible if len(marks) == 1), 25))
+    return [mark for mark, _ in shown.most_common()]
 
 
-def _fault(cell: str, mark: Mark, unit: str) -> str:
-    if not cell:
-        return "is empty. Fill it in or remove the row."
-    if all(value_of(cell, either) is None for either in DIGITS):
-        fault = "which is not a number"
-    elif unit_of(cell) != unit:
-        fault = f"but its column is in {unit}" if unit else "but its column holds plain numbers, with no unit"
-    elif value_of(cell, mark) is None:
-        fault = f"but its column has a decimal {mark}"
-    else:
-        fault = f"which is over the limit of {LARGEST:g}"
-    return f"is {cell!r}, {fault}. Correct it."
-
-
-def _mark(table: Table, name: str) -> Mark:
-    """A column's own numbers settle its decimal mark. If they are all like 1,234, the other columns do."""
-    cells = table.columns[name]
-    if shown := _marks_shown(cells):
-        return shown.most_common(1)[0][0]
-    doubtful = [
-        index
-        for index, cell in enumerate(cells)
-        if ("." in cell or "," in cell) and value_of(cell, "point") != value_of(cell, "comma")
-    ]
-    if not doubtful:
-        return "point"
-    marks = {mark for other in table.columns.values() for mark in _marks_shown(other)}
-    if len(marks) == 1:
-        return marks.pop()
-    if not marks and table.separator in (",", " ") and any("." in cells[index] for index in doubtful):
-        return "point"  # where the comma is decimal, programs separate cells with something else
-    cell = cells[doubtful[0]]
-    raise ValueError(
-        f"{table.place(doubtful[0])}: {name} is {cell!r}, which could be {value_of(cell, 'point'):g} or "
-        f"{value_of(cell, 'comma'):g}. Give --decimal point for the first, or --decimal comma for the second."
-    )
-
-
-def _marks_shown(cells: Iterable[str]) -> Counter[Mark]:
-    """How many of the first cells that can be read only one way have each mark."""
-    shown: Counter[Mark] = Counter()
-    for cell in cells:
-        if "." in cell or "," in cell:
-            possible = [mark for mark in DIGITS if value_of(cell, mark) is not None]
-            if len(possible) == 1:
-                shown[possible[0]] += 1
-                if shown.total() == 25:
-                    break
-    return shown
+def is_several_numbers(cell: str) -> bool:
+    """True of `40 2.5`, but not of `1 200`, which is one number."""
+    parts = cell.split()
+    return len(parts) > 1 and all(map(PLAIN.fullmatch, parts)) and value_of(cell, "point") is None

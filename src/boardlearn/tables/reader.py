@@ -1,16 +1,21 @@
-"""From rows of text to a Table."""
+"""From a file to a Table."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from boardlearn.tables.cells import Row, read_rows
-from boardlearn.tables.layout import SAMPLE, is_header, numbers_the_rows, title_length
-from boardlearn.tables.table import Table, fold, listed
+from boardlearn.tables import second
+from boardlearn.tables.cells import SEPARATOR_NAMES, find_separator, read_sheet, split
+from boardlearn.tables.layout import Row, is_header, is_index, title_length
+from boardlearn.tables.numbers import marks_shown, unit_of
+from boardlearn.tables.table import EMPTY, SAMPLE, Table, fold, listed
+from boardlearn.tables.text import read_text
 
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+MAX_MEGABYTES = 200
+MAX_WORKBOOK_MEGABYTES = 30  # compressed
 MAX_CELLS = 30_000_000
-TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计"}
 
 
 def read_table(
@@ -21,154 +26,124 @@ def read_table(
     like: Table | None = None,
     separator: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Table:
-    """Reads CSV, TSV or a workbook's first sheet. The header, separator and encoding are found unless given.
+    """Reads delimited text or a workbook. The header, separator, encoding and sheet are found unless given.
 
     Columns that are empty, only number the rows or are named in `ignore` are left out. With `like`, the
     result has exactly that table's columns, in its order and spelling: pass `first.without(target)`.
     """
-    path = Path(path)
-    rows, separator, notes = read_rows(path, separator, encoding)
+    lines, source, separator = _lines(Path(path), separator, encoding, sheet, like)
+    rows = [
+        row
+        for number, line in enumerate(lines, 1)
+        if any((row := Row(number, [*map(str.strip, line)])).cells)
+    ]
+    if not rows:
+        raise ValueError(f"{source} has no rows.")
     length = title_length(rows)
     title, rows = rows[:length], rows[length:]
-    if title:
-        notes.append(f"What stands above row {rows[0].number} is a title.")
-    columns = _columns(path, rows)
+    notes = [f"What stands above row {rows[0].number} is a title."] if title else []
+    columns = _columns(source, rows)
     if like is None and len(columns) == 1:
-        raise ValueError(
-            f"{path} has only one column. If it should have more, give --separator, such as space."
-        )
-    top = [column[0] for column in columns]
+        raise ValueError(f"{source} has only one column. If it should have more, give --separator.")
     if header is None:
-        header = _has_header(path, rows, top) if like is None else _names_columns(path, columns, like)
+        header = _has_header(source, rows, columns, like)
+    names = [" ".join(column[0].split()) if header else "" for column in columns]
+    notes.append(f"Row {rows[0].number} is the header." if header else "There is no header.")
     if header:
-        notes.append(f"Row {rows[0].number} is the header.")
-        _check_body(path, rows)
+        if repeat := next((row for row in rows[1:] if row.cells == rows[0].cells), None):
+            raise ValueError(
+                f"{source}, row {repeat.number} repeats the header. Remove it, or give --no-header."
+            )
         rows, columns = rows[1:], [column[1:] for column in columns]
     elif title and title[-1].number + 1 == rows[0].number and len(title[-1].cells) >= len(columns) > 1:
-        raise ValueError(
-            f"{path}, row {title[-1].number} could be a title or an example with empty cells. "
-            "Fill it in or remove it."
-        )
-    else:
-        notes.append("There is no header.")
-    _check_no_total(path, rows)
+        raise ValueError(f"{source}, row {title[-1].number} could be a title or an example with empty cells.")
+    if not rows:
+        raise ValueError(f"{source} has a header and no rows.")
 
-    named, left_out = {}, {}
-    order: list[str] = []
-    names = [" ".join(cell.split()) if header else "" for cell in top]
-    for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1):
-        # Where columns go by position, skipping an empty one would shift the rest.
-        if not name and not any(cells) and (header or like is None):
-            continue
+    cells: dict[str, Sequence[str]] = {}
+    left_out: dict[str, str] = {}
+    if twice := [name for name, count in Counter(map(fold, names)).items() if name and count > 1]:
+        raise ValueError(f"{source}: two columns are named {twice[0]}. Rename one.")
+    for position, (name, column) in enumerate(zip(names, columns, strict=True), 1):
         label = name or f"column {position}"
-        if like is None and not any(cells):
-            left_out[label] = "it is empty"
-            continue
-        if like is None and numbers_the_rows(name if header else None, cells, first=not order):
+        if any(column) and is_index(name if header else None, column, first=not cells):
             left_out[label] = "it only numbers the rows"
-        else:
-            named[label] = cells
-        order.append(label)
-    if twice := [name for name, count in Counter(map(fold, order)).items() if count > 1]:
-        raise ValueError(f"{path}: two columns are named {twice[0]}. Rename one.")
-
+        elif name and not any(column):
+            left_out[label] = EMPTY
+        if name or any(column) or (like and not header):  # where columns go by position, an empty one counts
+            cells[label] = column
+    marks = marks_shown(chain.from_iterable(row.cells for row in rows[:SAMPLE]))
+    mark = marks[0] if len(marks) == 1 else None
     table = Table(
-        path, named, [row.number for row in rows], header, left_out, tuple(notes), tuple(order), separator
+        source, cells, left_out, [row.number for row in rows], header, tuple(notes), separator, mark
     )
-    if like is not None:
-        return _aligned(table, like)
+    if like:
+        return second.aligned(table, like)
     for name in ignore:
-        if fold(name) not in map(fold, table.left_out):
-            table = replace(table.without(name), left_out=table.left_out | {table.find(name): "you asked"})
-    if not table.columns:
-        raise ValueError(f"{path} has no column to learn from: {listed(table.left_out)} left out.")
+        table = table.without(name)
+    if not table.names:
+        raise ValueError(f"{source} has no column to learn from: {listed(table.left_out)} left out.")
     return table
 
 
-def _columns(path: Path, rows: Sequence[Row]) -> list[Sequence[str]]:
-    width = len(rows[0].cells)
+def _lines(
+    path: Path, separator: str | None, encoding: str | None, sheet: str | None, like: Table | None
+) -> tuple[list[list[str]], str, str]:
+    """The file's lines of cells, its name for messages, and its separator."""
+    workbook = path.suffix.lower() in WORKBOOKS
+    limit = MAX_WORKBOOK_MEGABYTES if workbook else MAX_MEGABYTES
+    if path.stat().st_size > limit * 10**6:
+        raise ValueError(f"{path} is over the limit of {limit} MB. Pass so much data from Python.")
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file. Save the table as one.")
+    if workbook:
+        return *read_sheet(path, sheet, required=like is None), "\t"
+    if sheet and like is None:
+        raise ValueError(f"{path} has no sheets: a workbook's name ends in {listed(sorted(WORKBOOKS))}.")
+    text = read_text(path, encoding)
+    separator = separator or ("\t" if like and second.is_one_column(text, like) else find_separator(text))
+    separator = SEPARATOR_NAMES.get(separator, separator)
+    return split(path, text, separator), str(path), separator
+
+
+def _columns(source: str, rows: Sequence[Row]) -> list[list[str]]:
+    top, below = rows[0].cells, [row.cells for row in rows[1:]]
+    if below and all(len(cells) == len(top) + 1 for cells in below) and any(cells[-1] for cells in below):
+        # R writes no cell above its rows' names, which are words or count the rows.
+        labels = [cells[0] for cells in below]
+        if is_index("id" if unit_of(labels[0]) is None else "row", labels, first=True):
+            top.insert(0, "")
+    width = len(top)
     if width * len(rows) > MAX_CELLS:
-        raise ValueError(f"{path} is over the limit of {MAX_CELLS:,} cells. Pass so much data from Python.")
+        raise ValueError(f"{source} is over the limit of {MAX_CELLS:,} cells. Pass so much data from Python.")
     for number, cells in rows:
-        if len(cells) != width:
-            if any(cells[width:]):
-                raise ValueError(
-                    f"{path}, row {number} has {len(cells)} cells, but row {rows[0].number} has {width}. "
-                    "Put quotes around a cell that holds the separator, or give --separator."
-                )
-            cells[:] = (cells + [""] * width)[:width]
+        if any(cells[width:]):
+            raise ValueError(
+                f"{source}, row {number} has {len(cells)} cells, but row {rows[0].number} has {width}. "
+                "Name every column, put quotes around a cell that holds the separator, or give --separator."
+            )
+        cells[width:] = []
+        cells.extend([""] * (width - len(cells)))
     while not any(row.cells[width - 1] for row in rows):
         width -= 1
     return [[row.cells[position] for row in rows] for position in range(width)]
 
 
-def _has_header(path: Path, rows: Sequence[Row], top: Sequence[str]) -> bool:
-    below = [row.cells for row in rows[1:SAMPLE] if row.cells != rows[0].cells]  # a header may be repeated
-    verdict = is_header(top, [[cells[position] for cells in below] for position in range(len(top))])
-    if verdict is None and len(rows) == 1:
-        raise ValueError(
-            f"{path} has one row, and no rows of examples under it. If it is one, give --no-header."
-        )
-    if verdict is None:
-        raise ValueError(
-            f"{path}, row {rows[0].number} ({listed(top)}) could be the header or an example. "
-            "Correct it if it is mistyped, or give --header or --no-header."
-        )
-    return verdict
-
-
-def _names_columns(path: Path, columns: Sequence[Sequence[str]], like: Table) -> bool:
-    """Whether a second table has a header, judged by the first one's names and values."""
+def _has_header(
+    source: str, rows: Sequence[Row], columns: Sequence[Sequence[str]], like: Table | None
+) -> bool:
     top = [column[0] for column in columns]
-    names = set(map(fold, like.columns))
-    if 2 * len(names.intersection(map(fold, top))) > len(names):
-        return True
-    cells = dict(zip(_by_position(path, len(top), like), top, strict=True))
-    verdict = is_header([cells[name] for name in like.columns], list(like.columns.values()))
-    if verdict is None:
-        raise ValueError(
-            f"{path}: the first row ({listed(top)}) could be a header or an example. "
-            f"Correct it if it is mistyped, or begin with the header {listed(like.columns)}."
-        )
-    return verdict
-
-
-def _by_position(path: Path, width: int, like: Table) -> Sequence[str]:
-    for names in (like.names, like.file_order):
-        if len(names) == width:
-            return names
-    raise ValueError(f"{path} needs the columns {listed(like.columns)}, as in {like.path}, but has {width}.")
-
-
-def _aligned(table: Table, like: Table) -> Table:
-    if table.has_header and (
-        like.has_header or set(map(fold, like.columns)) <= set(map(fold, table.columns))
-    ):
-        own = {name: table.find(name) for name in like.columns}
+    if like:
+        verdict, advice = second.has_header(source, top, like), f"begin with the header {listed(like.names)}"
     else:
-        own = dict(zip(_by_position(table.path, len(table.columns), like), table.columns, strict=True))
-        table = replace(table, notes=(*table.notes, f"The columns are taken as {listed(own)}."))
-    used = {own[name] for name in like.columns}
-    return replace(
-        table,
-        columns={name: table.columns[own[name]] for name in like.columns},
-        left_out={name: "it is not needed" for name in table.columns if name not in used},
-    )
-
-
-def _check_body(path: Path, rows: Sequence[Row]) -> None:
-    if len(rows) == 1:
-        raise ValueError(f"{path} has a header and no rows.")
-    for number, cells in rows[1:]:
-        if cells == rows[0].cells:
-            raise ValueError(f"{path}, row {number} repeats the header. Remove it, or give --no-header.")
-
-
-def _check_no_total(path: Path, rows: Sequence[Row]) -> None:
-    number, cells = rows[-1]
-    position, first = next((position, cell) for position, cell in enumerate(cells) if cell)
-    if fold(first).rstrip(":") in TOTALS and all(
-        fold(row.cells[position]) != fold(first) for row in rows[:-1]
-    ):
-        raise ValueError(f"{path}, row {number} ({first}) sums up the others and is no example. Remove it.")
+        below = [
+            row.cells for row in rows[1:SAMPLE] if row.cells != rows[0].cells
+        ]  # a header may be repeated
+        verdict = is_header(top, [[cells[position] for cells in below] for position in range(len(top))])
+        advice = "give --header or --no-header"
+    if verdict is None:
+        doubt = "could be the header or an example" if rows[1:] or like else "has no rows under it"
+        raise ValueError(f"{source}, row {rows[0].number} ({listed(top)}) {doubt}. Correct it, or {advice}.")
+    return verdict

@@ -1,9 +1,17 @@
 """Named columns of text that remember where they came from."""
 
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from itertools import compress
+
+from boardlearn.tables.numbers import Mark
+
+SAMPLE = 200  # rows that the layout is judged from
+EMPTY = "it is empty"
+ERROR_CELL = re.compile(r"#[^\s#]+[!?]|#N/?[ADV]|#N/[BD]|#{3,}|Err:\d+", re.IGNORECASE)  # #REF!, #WERT!
+MISSING = {"", "?", "-", "–", "—", "n/a", "na", "nan", "null"}
 
 
 def fold(text: str) -> str:
@@ -16,44 +24,76 @@ def listed(items: Iterable[str], most: int = 12) -> str:
     return ", ".join(items[:most]) + (f", … ({len(items):,} in all)" if len(items) > most else "")
 
 
+def is_hole(cell: str, literal: bool = False) -> bool:
+    """Whether a cell lacks its value. If it is taken literally, NA or a dash is a value like any other."""
+    return not cell or bool(ERROR_CELL.fullmatch(cell)) or (not literal and cell.lower() in MISSING)
+
+
 @dataclass(frozen=True)
 class Table:
     """Cells are stripped text, and an empty one is "". There is at least one row."""
 
-    path: Path
-    columns: dict[str, Sequence[str]]
+    source: str  # the file and its sheet, as messages name them
+    cells: dict[str, Sequence[str]]  # every column of the file, in order
+    left_out: dict[str, str]  # a column's name, and why
     row_numbers: Sequence[int]  # as a spreadsheet shows them, from 1
     has_header: bool  # without one, the names are "column 1", "column 2", …
-    left_out: dict[str, str]  # a column's name, and why
     notes: tuple[str, ...]  # how the file was read, a sentence each
-    file_order: tuple[str, ...]  # the names in the file, with those left out unless they are empty
-    separator: str  # "" for a workbook
+    separator: str
+    mark: Mark | None  # the decimal mark, if the first rows show just one
 
     def __len__(self) -> int:
         return len(self.row_numbers)
 
     @property
     def names(self) -> list[str]:
-        return list(self.columns)
+        return [name for name in self.cells if name not in self.left_out]
+
+    @property
+    def columns(self) -> dict[str, Sequence[str]]:
+        return {name: self.cells[name] for name in self.names}
 
     def find(self, name: str) -> str:
         """The table's own spelling of a column's name, given in any letter case."""
-        for own in self.columns:
-            if fold(own) == fold(name):
-                return own
-        for own, reason in self.left_out.items():
-            if fold(own) == fold(name):
-                raise ValueError(f"{self.path}: the column {own} is left out, because {reason}.")
-        raise ValueError(f"{self.path} has no column {name}. Its columns are {listed(self.columns)}.")
+        own = (
+            name if name in self.cells else next((own for own in self.cells if fold(own) == fold(name)), None)
+        )
+        if own is None:
+            raise ValueError(f"{self.source} has no column {name}. Its columns are {listed(self.names)}.")
+        return own
 
-    def without(self, name: str) -> "Table":
-        name = self.find(name)
-        return replace(self, columns={own: cells for own, cells in self.columns.items() if own != name})
+    def target(self, name: str | None) -> str:
+        """The named column, or else the last. An empty last column does not pass that role to another."""
+        last = [own for own in self.cells if self.left_out.get(own, EMPTY) == EMPTY][-1]
+        own = last if name is None else self.find(name)
+        if reason := self.left_out.get(own):
+            advice = " If it holds formulas, open and save the workbook in a spreadsheet." * (reason == EMPTY)
+            raise ValueError(
+                f"{self.source}: {own} cannot be the target, as {reason}. Give --target.{advice}"
+            )
+        return own
+
+    def without(self, name: str, reason: str = "you asked") -> "Table":
+        return replace(self, left_out=self.left_out | {self.find(name): reason})
+
+    def complete(self, literal: Container[str] = ()) -> "Table":
+        """Without the rows that have a hole. The columns named in `literal` are taken literally."""
+        holes = [[is_hole(cell, name in literal) for cell in cells] for name, cells in self.columns.items()]
+        whole = [not any(row) for row in zip(*holes, strict=True)]
+        if not any(whole):
+            worst = max(zip(map(sum, holes), self.names, strict=True))[1]
+            raise ValueError(f"{self.source}: every row has a hole, and {worst} has the most. Use --ignore.")
+        return replace(
+            self,
+            cells={name: list(compress(cells, whole)) for name, cells in self.cells.items()},
+            row_numbers=list(compress(self.row_numbers, whole)),
+            notes=(*self.notes, f"Incomplete rows left out: {whole.count(False):,}."),
+        )
 
     def place(self, index: int) -> str:
         """Where an example is, to begin an error with: `weather.csv, row 7`."""
-        return f"{self.path}, row {self.row_numbers[index]}"
+        return f"{self.source}, row {self.row_numbers[index]}"
 
     def summary(self) -> str:
         """How the file was read. A command prints this, and then what it made of each column."""
-        return " ".join([f"{self.path}: {len(self):,} {'row' if len(self) == 1 else 'rows'}.", *self.notes])
+        return " ".join([f"{self.source}: {len(self):,} {'row' if len(self) == 1 else 'rows'}.", *self.notes])

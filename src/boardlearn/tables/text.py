@@ -1,0 +1,23 @@
+"""From a file's bytes to text, for tables and for PDN."""
+
+from pathlib import Path
+
+import chardet
+
+# Left to choose among all encodings, chardet takes a Windows file's £ for Ł. The user names any other.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
+
+
+def read_text(path: Path, encoding: str | None, errors: str = "strict") -> str:
+    data = path.read_bytes()
+    encoding = (
+        encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) or 1)["encoding"]
+    )
+    if encoding is None:
+        raise ValueError(f"{path} is not text. Unpack it if it is compressed, or else give --encoding.")
+    try:
+        return path.read_text(encoding, errors).removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(
+            f"{path} cannot be read as text ({error}). Name its encoding with --encoding."
+        ) from None
