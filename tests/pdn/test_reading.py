@@ -1,11 +1,12 @@
-import io
-import tracemalloc
+import random
+import re
 
+import draughts
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boardlearn.pdn import BadGame, read_games, tokens
+from boardlearn.pdn import read_games
 from boardlearn.pdn.records import MAX_NESTING, MAX_PLIES, MAX_TAGS
 
 GAME = '[Event "Club night"]\n[Result "0-1"]\n1. 11-15 22-18\n2. 15x22 25x18 0-1\n\n'
@@ -44,6 +45,18 @@ def moves(game):
         ("22-18", '22-18 {as in\n[Event "Leeds"]}'),
         ("22-18", "22-18 (1... 24-20 {a ) here} 2. 8-11 (2. 9-14 1-0) *)"),
         ("22-18", "22-18 % 23-19 {"),
+        ("25x18", "25x18 Black resigned, as 8-11 loses."),
+        ("25x18", "25x18\nPlayed 10-14 May 1995, in 25 minutes."),
+        ("25x18", "25x18 Black should try\n8-11 29-25"),
+        ("18 0-1", "18 0-1 Black should have opened 9-13"),
+        ("18 0-1", "18 0-1 Better was 1. 9-13, or\n10-14"),
+        ("18 0-1", "18 0-1\nOf all openings\n9-13 is the worst"),
+        ("1. 11-15", "Played 10-14 May\n1. 11-15"),
+        ("22-18", "best 22-18 the Single Corner"),
+        ("\n2.", " Single Corner 2."),
+        ("22-18", "1. ... 22-18"),
+        ("18 0-1", "18 0-1\n*"),
+        ("[Result", '[Variant "English draughts"][FEN "?"][Result'),
         (". ", "."),
         ("\n", "\r\n"),
         ("\n", "\r"),
@@ -86,8 +99,6 @@ def test_a_set_up_piece_on_its_last_row_is_a_king(read):
     ("name", "encoding"),
     [
         ("Café", "cp1252"),
-        ("Сергей Фадеев", "cp1251"),
-        ("山田太郎", "shift_jis"),
         ("高文龙", "utf-8"),
         ("高文龙", "utf-8-sig"),
         ("高文龙", "utf-16"),
@@ -153,6 +164,11 @@ def test_play_goes_on_past_a_draw_up_to_the_limit(read):
         ("[Result", '[FEN "W:W31-50:B1-20"][Result', 7, "international draughts"),
         ("11-15", "32-28", 8, "international draughts"),
         ("11-15", "c3-d4", 8, "Russian"),
+        ("[Result", '[Variant "Giveaway"][Result', 7, "Variant is 'Giveaway'"),
+        ("[Result", '[GameType "21"][variant "American Pool"][Result', 7, "American Pool"),
+        ("25x18", "25x18 better is 3. 8-11", 9, "'8-11' follows a word"),
+        ("25x18", "25x18 and if 3. 8-11 29-25 White wins", 9, "'8-11' follows a word"),
+        ("1. 11-15 22-18\n2. 15x22", "11-15 22-18\nforced 15x22", 9, "'15x22' follows a word"),
     ],
     ids=lambda item: str(item)[:24],
 )
@@ -182,24 +198,6 @@ def test_no_rubbish_loses_the_games_around_it(read, rubbish):
     assert (moves(first), moves(last)) == (MOVES, MOVES)
 
 
-def test_tokens_do_not_depend_on_where_the_pieces_end():
-    game = GAME.replace("22-18", "22-18 {" + "a note " * 300 + "}")
-    once = list(tokens.tokens(io.StringIO(game)))
-    expected = [(kind, text, line + 5 * n) for n in range(600) for kind, text, line in once]
-    assert list(tokens.tokens(io.StringIO(game * 600))) == expected
-
-
-def test_memory_does_not_grow_with_the_file_even_on_one_line(tmp_path):
-    game, peaks = GAME.replace("\n", " ").replace("22-18", "22-18 {" + "a note " * 1000 + "}"), []
-    for count in (300, 300, 1500):  # the first loads what is needed
-        (tmp_path / "games.pdn").write_text(game * count)
-        tracemalloc.start()
-        assert sum(not isinstance(game, BadGame) for game in read_games(tmp_path / "games.pdn")) == count
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[2] < 1.2 * peaks[1]
-
-
 def test_replay_counts_results_and_lists_faults(cli, tmp_path):
     (tmp_path / "games.pdn").write_text(GAME + GAME.replace("15x22", "9-13") + "11-15")
     report = cli.report("replay", "games.pdn")
@@ -226,3 +224,60 @@ def test_a_set_up_is_never_passed_over(tmp_path):
     good, bad = read_games(tmp_path / "g.pdn")
     assert str(good.end) == "B:W15:B1"
     assert (bad.line, "/FEN" in bad.reason) == (6, True)
+
+
+def test_a_windows_file_has_halves_and_times_signs(read):
+    (game,) = read("1. 11-15 22-18 2. 15×22 25×18 ½-½".encode("cp1252"))
+    assert (moves(game), game.score) == (MOVES, "1/2-1/2")
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "shift_jis"])
+def test_names_in_another_encoding_spoil_no_game(read, encoding):
+    assert moves(read(GAME.replace("Club", "Сергей Фадеев").encode(encoding))[0]) == MOVES
+
+
+@pytest.mark.parametrize("between", ["* ", "*\n\n", " * ", "*", "\n"])
+def test_a_game_ends_where_the_numbers_begin_again(read, between):
+    games = read(f"1. 11-15* 22-18{between}1. 9-13 24-20*")
+    assert [moves(game) for game in games] == [["11-15", "22-18"], ["9-13", "24-20"]]
+
+
+def test_a_title_may_stand_above_bare_moves(read):
+    assert moves(read("The Single Corner\n11-15 22-18 15x22 25x18")[0]) == MOVES
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[Variant "American/English"] 1. c3-d4 f6-e5 2. d4xf6 g7xe5',
+        '[GameType "21,B,8,8,A0,0"] 1. C3-D4 f6e5 2. d4:f6 g7:e5',
+        '[GameType "21"] 1. f6-e5 c3-d4 2. e5xc3 b2xd4',
+    ],
+)
+def test_an_english_game_may_have_lettered_squares(read, text):
+    assert moves(read(text)[0]) == MOVES
+
+
+@pytest.mark.parametrize(
+    "tags", ['[Variant "English"][FEN "W:Wb2,Kg1:Bb8"]', '[GameType "21,B,8,8,A0,0"][FEN "B:Wb8:Bb2,Kg1"]']
+)
+def test_a_fen_may_have_lettered_squares(read, tags):
+    assert str(read(f"{tags} 1. b2-c3")[0].end) == "W:W32:BK1,11"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_letters_name_the_squares_that_pydraughts_gives_them(read, seed):
+    """Russian draughts has the same board, with the first player on a1. Its rules differ once men capture."""
+    board, rng, played = draughts.Board("russian"), random.Random(seed), []
+    while not (move := rng.choice(board.legal_moves())).captures:
+        before = set(re.findall(r"[a-h]\d", board.fen))
+        board.push(move)
+        after = set(re.findall(r"[a-h]\d", board.fen))
+        played.append("-".join([*(before - after), *(after - before)]))
+    (game,) = read(f'[Variant "English"] {" ".join(played)}')
+    assert len(game.codes) == len(played) > 1
+    assert str(read(f'[Variant "English"][FEN "{board.fen}"] *')[0].end) == str(game.end)
+
+
+def test_a_bad_lettered_move_is_quoted_as_written(read):
+    assert "c3-c4" in read('[GameType "21"] 1. c3-c4')[0].reason

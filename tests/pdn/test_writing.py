@@ -97,7 +97,7 @@ def test_a_later_batch_goes_on_with_the_rounds_and_colours():
 
 def test_a_match_game_that_was_cut_short_is_a_draw(read):
     traces = replace(match_traces()[1], results=np.full(4, np.nan))
-    assert [game.score for game in read(write_match(traces, "one", "two", 0))] == ["1/2-1/2"] * 4
+    assert [game.stated for game in read(write_match(traces, "one", "two", 0))] == ["1/2-1/2"] * 4
 
 
 @pytest.mark.parametrize(

@@ -2,40 +2,63 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Literal
 
-from boardlearn.cli.output import columns, print_json
+from boardlearn.cli.output import columns, print_json, say
 from boardlearn.cli.shared import Json, compile_notice
 
 _MEANINGS = {"1-0": "won by Black", "1/2-1/2": "drawn", "0-1": "won by White", "*": "with no result"}
 
 
-def replay(file: Path, /, *, json: Json = False) -> None:
+def replay(
+    file: Path,
+    /,
+    *,
+    results: Literal["black-first", "white-first"] | None = None,
+    encoding: str | None = None,
+    json: Json = False,
+) -> None:
     """Check every move of a PDN file of checkers games, and list the games that are at fault.
 
     Parameters
     ----------
     file
-        The games, in any encoding.
+        The games.
+    results
+        Whose score comes first in the file's 1-0. By default Black's, unless the final boards show otherwise.
+    encoding
+        The text's encoding, such as utf-8 or cp1251. By default, detected.
     """
     from boardlearn.pdn import BadGame, read_games
+    from boardlearn.pdn.results import REVERSED, Evidence
 
-    results: Counter[str] = Counter()
-    games, plies, errors = 0, 0, []
+    endings: Counter[tuple[str, bool]] = Counter()
+    plies, errors, overruled, evidence = 0, [], [], Evidence()
     with compile_notice():
-        for game in read_games(file):
-            games += 1
-            if not isinstance(game, BadGame):
-                plies += len(game.codes)
-                results[game.score] += 1
-            elif json:
-                errors.append(game._asdict())
-            else:
-                print(f"{file}, {game}")
+        for game in read_games(file, encoding, results):
+            if isinstance(game, BadGame):
+                errors.append(game)
+                continue
+            plies += len(game.codes)
+            endings[game.score, game.decided] += 1
+            evidence.add(game)
+            if game.overruled:
+                stated, shown = _MEANINGS[game.stated], _MEANINGS[game.score]
+                reason = f"Its result says that it was {stated}, but its last board is {shown}."
+                overruled.append(BadGame(game.number, game.line, reason))
+    order, counts = results or evidence.order, dict.fromkeys(_MEANINGS, 0)
+    for (score, decided), count in endings.items():
+        turned = order == "white-first" and not (results or decided)
+        counts[REVERSED.get(score, score) if turned else score] += count
+    legal, games = endings.total(), endings.total() + len(errors)
     if json:
-        counts = {score: results[score] for score in _MEANINGS}
-        print_json(
-            {"games": games, "legal": results.total(), "plies": plies, "results": counts, "errors": errors}
-        )
+        faults = {"errors": errors, "overruled": overruled}
+        report = {"games": games, "legal": legal, "plies": plies, "results": counts, "order": order}
+        print_json(report | {key: [game._asdict() for game in listed] for key, listed in faults.items()})
     else:
-        print(f"Legal games: {results.total():,} of {games:,}, with {plies:,} plies.")
-        print(columns(([f"{results[score]:,}", meaning] for score, meaning in _MEANINGS.items()), "><"))
+        for fault in sorted(errors + overruled):
+            print(f"{file}, {fault}")
+        print(f"Legal games: {legal:,} of {games:,}, with {plies:,} plies.")
+        print(columns(([f"{counts[score]:,}", meaning] for score, meaning in _MEANINGS.items()), "><"))
+    if not results and order != "black-first":
+        say(f"{evidence} --results says whose score comes first.")

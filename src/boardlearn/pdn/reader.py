@@ -1,41 +1,26 @@
 """From records to games of checkers, each move checked against the rules."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from boardlearn.pdn.records import Record, records
-from boardlearn.pdn.tokens import open_text, tokens
+from boardlearn.pdn.records import Fault, Record, records
+from boardlearn.pdn.results import REVERSED, Order
+from boardlearn.pdn.tokens import tokens
+from boardlearn.pdn.variants import hint, in_english
+from boardlearn.tables.text import read_text
 from boardlearn_envs import IllegalMoveError, Position, checkers
 from boardlearn_envs.compiler import kernel
 from boardlearn_envs.games.checkers.notation import keep_meant, read_fen, read_move, read_route
-from boardlearn_envs.rules import Ints, Rules, State, legal_moves, move_buffer, play
+from boardlearn_envs.rules import LOST, Ints, Rules, State, legal_moves, move_buffer, play, status
 
 _SPELLINGS = {"1-0": ["2-0"], "0-1": ["0-2"], "1/2-1/2": ["1-1", "½-½", "1/2"]}
 _SCORES = {text: score for score, others in _SPELLINGS.items() for text in (score, *others)}
-_CHECKERS = "21"
-_OTHER_GAMES = {
-    "0": "chess",
-    "20": "international draughts",
-    "22": "Italian draughts",
-    "23": "American pool checkers",
-    "24": "Spanish draughts",
-    "25": "Russian draughts",
-    "26": "Brazilian draughts",
-    "27": "Canadian draughts",
-    "28": "Portuguese draughts",
-    "29": "Czech draughts",
-    "30": "Turkish draughts",
-    "31": "Thai draughts",
-    "40": "Frisian draughts",
-    "41": "Spantsiretti draughts",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +35,18 @@ class RecordedGame:
     codes: Ints
     """Its moves, as traces have them."""
     score: str
-    """`1-0` if Black won, `0-1`, `1/2-1/2`, or `*` if the file does not say."""
+    """`1-0` if Black won, `0-1`, `1/2-1/2`, or `*` if neither the last board nor the file says."""
+    stated: str
+    """The score that the file gives."""
+    decided: bool
+    """Whether the side to move at the end has no move, and so has lost whatever the file says."""
+    lead: int
+    """Black's pieces less White's, at the end."""
+
+    @property
+    def overruled(self) -> bool:
+        """Whether the last board contradicts the file's result."""
+        return self.stated not in (self.score, "*")
 
     @property
     def result(self) -> int | None:
@@ -78,73 +74,67 @@ class BadGame(NamedTuple):
         return f"game {self.game}, line {self.line}: {self.reason}"
 
 
-class _Fault(Exception):
-    """Its arguments are a line and a cause."""
+def read_games(
+    path: str | PathLike[str], encoding: str | None = None, results: Order | None = None
+) -> Iterator[RecordedGame | BadGame]:
+    """Each game of a PDN file in turn. The encoding is found unless it is given.
 
-
-def read_games(path: str | PathLike[str], encoding: str | None = None) -> Iterator[RecordedGame | BadGame]:
-    """Each game of a PDN file in turn. The encoding is found unless it is given."""
+    With `results="white-first"`, the file's `1-0` is a win for White.
+    """
+    if results not in (None, *get_args(Order)):
+        raise ValueError(f"results is 'black-first' or 'white-first', not {results!r}.")
     number = 0
-    with open_text(Path(path), encoding) as file:
-        for number, record in enumerate(records(tokens(file)), 1):
-            try:
-                yield _game(number, record)
-            except _Fault as fault:
-                yield BadGame(number, *fault.args)
+    text = read_text(Path(path), encoding, errors="replace")  # a garbled name spoils no game
+    for number, record in enumerate(records(tokens(text)), 1):
+        try:
+            yield _game(number, record, results)
+        except Fault as fault:
+            yield BadGame(number, *fault.args)
     if not number:
         raise ValueError(f'{path} holds no games: it has no tag like [Event "…"] and no move like 11-15.')
 
 
-def _game(number: int, record: Record) -> RecordedGame:
-    kind = record.tags.get("GameType", "").partition(",")[0].strip()
-    if kind not in ("", _CHECKERS):
-        name = _OTHER_GAMES.get(kind, f"GameType {kind[:40]!r}")
-        raise _Fault(record.tag_lines["GameType"], f"It is {name}, not English checkers (GameType 21).")
+def _game(number: int, record: Record, results: Order | None) -> RecordedGame:
+    fen, moves = in_english(record)
     if record.fault:
-        raise _Fault(*record.fault)
-    start = _start(record)
-    score = _score(record.tags.get("Result", "")) or _score(record.ending) or "*"
-    return RecordedGame(number, record.line, record.tags, start, _moves(record, start), score)
+        raise Fault(*record.fault)
+    try:
+        start = read_fen(fen, crown=True) if fen else checkers.start
+    except ValueError as error:
+        raise Fault(record.tag_lines["FEN"], f"{hint(record)}Its FEN is no position: {error}.") from None
+    codes, last = _play_through(record, moves, start)
+    stated = _score(record.tags.get("Result", "")) or _score(record.ending) or "*"
+    if results == "white-first":
+        stated = REVERSED.get(stated, stated)
+    own, foes, _, white_to_move = last
+    lead = (own.bit_count() - foes.bit_count()) * (-1 if white_to_move else 1)
+    decided = _is_lost(checkers.rules, last)
+    score = ("1-0" if white_to_move else "0-1") if decided else stated
+    return RecordedGame(number, record.line, record.tags, start, codes, score, stated, decided, lead)
 
 
 def _score(text: str) -> str | None:
     return _SCORES.get("".join(text.split()).replace("–", "-"))
 
 
-def _start(record: Record) -> State:
-    fen = record.tags.get("FEN", "").strip()
-    try:
-        return read_fen(fen, crown=True) if fen else checkers.start
-    except ValueError as error:
-        raise _Fault(
-            record.tag_lines["FEN"], f"{_variant_hint(record)}Its FEN is no position: {error}."
-        ) from None
-
-
-def _variant_hint(record: Record) -> str:
-    """For a game that fails at once. Files of the 10×10 game often have no GameType."""
-    squares = re.findall(r"(?<!\d)\d\d?(?!\d)", " ".join([record.tags.get("FEN", ""), *record.moves]))
-    opens_from_31_or_32 = "FEN" not in record.tags and squares[0] in ("31", "32")
-    if opens_from_31_or_32 or any(32 < int(square) <= 50 for square in squares):
-        return "Its squares suggest international draughts, not English checkers. "
-    return ""
-
-
-def _moves(record: Record, start: State) -> Ints:
-    """The codes of the game's moves, if there is just one legal way to read them."""
-    routes = np.fromiter(map(read_route, record.moves), np.int64, len(record.moves))
+def _play_through(record: Record, moves: list[str], start: State) -> tuple[Ints, State]:
+    """The codes of the game's moves, if there is just one legal way to read them, and the last board."""
+    routes = np.fromiter(map(read_route, moves), np.int64, len(moves))
     codes = np.empty_like(routes)
-    stop = _read_on(record.moves, routes, codes, 0, start)
+    stop = _read_on(moves, routes, codes, 0, start)
     if stop.reason:
-        hint = "" if stop.ply else _variant_hint(record)
-        raise _Fault(record.move_lines[stop.ply], hint + stop.reason)
-    return codes
+        before = "" if stop.ply else hint(record)
+        written = record.moves[stop.ply]
+        after = "" if written == moves[stop.ply] else f" The file writes that move as {written}."
+        raise Fault(record.move_lines[stop.ply], before + stop.reason + after)
+    return codes, stop.state
 
 
 class _Stop(NamedTuple):
-    """How many moves are legal and, if anything is wrong, at which of them and why."""
+    """How many moves are legal, the board after them and, if anything is wrong, at which of them and why."""
 
     legal: int
+    state: State
     ply: int = 0
     reason: str = ""
 
@@ -153,7 +143,7 @@ def _read_on(moves: list[str], routes: Ints, codes: Ints, ply: int, state: State
     """Fills in `codes` from `ply` on. Where a capture could be several, it tries each."""
     ply, state = _follow(checkers.rules, state, ply, routes, codes)
     if ply == len(moves):
-        return _Stop(ply)
+        return _Stop(ply, state)
     position = Position(checkers, state)
     try:
         position.play(moves[ply])
@@ -162,7 +152,7 @@ def _read_on(moves: list[str], routes: Ints, codes: Ints, ply: int, state: State
     meant = read_move(state, moves[ply], (move.code for move in position.legal_moves()))
     # A king that goes round a ring of men leaves the same board either way.
     boards = {position.play(position.move_with(code)).state: code for code in meant}
-    best = _Stop(ply, ply, reason)
+    best = _Stop(ply, state, ply, reason)
     for board, code in boards.items():
         tried = codes.copy()
         tried[ply] = code
@@ -170,7 +160,7 @@ def _read_on(moves: list[str], routes: Ints, codes: Ints, ply: int, state: State
         if stop.legal > best.legal:
             best, codes[:] = stop, tried
         elif stop.legal == len(moves):
-            return _Stop(stop.legal, ply, f"{reason} The later moves do not decide it.")
+            return _Stop(stop.legal, stop.state, ply, f"{reason} The later moves do not decide it.")
     return best
 
 
@@ -183,3 +173,8 @@ def _follow(rules: Rules, state: State, ply: int, routes: Ints, codes: Ints) -> 
         state = play(rules, state, moves[0])
         ply += 1
     return ply, state
+
+
+@kernel
+def _is_lost(rules: Rules, state: State) -> bool:
+    return status(rules, state) == LOST

@@ -1,6 +1,7 @@
 """Learning from recorded games: the book's other kind of training experience."""
 
 import hashlib
+import warnings
 from array import array
 from collections.abc import Sequence
 from os import PathLike
@@ -8,6 +9,7 @@ from os import PathLike
 import numpy as np
 
 from boardlearn.pdn.reader import BadGame, read_games
+from boardlearn.pdn.results import Evidence, Order
 from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.value import Value
@@ -20,13 +22,15 @@ class RecordedGames:
     """A performance system that plays nothing itself: it goes through a PDN file's games, pass after pass.
 
     `left_out` lists the games that it cannot use, and `digest` is a hash of those that it can.
+    `results` says whose score comes first in `1-0`. By default the file's final boards tell.
     """
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    def __init__(self, path: str | PathLike[str], *, results: Order | None = None) -> None:
         self.left_out: list[BadGame] = []
         self._starts, self._codes, self._results = array("q"), array("q"), array("q")
         self._offsets = array("q", [0])
-        for game in read_games(path):
+        evidence, decided = Evidence(), []
+        for game in read_games(path, results=results):
             if isinstance(game, BadGame):
                 self.left_out.append(game)
             elif not len(game.codes):
@@ -38,9 +42,21 @@ class RecordedGames:
                 self._codes.frombytes(game.codes.tobytes())
                 self._offsets.append(len(self._codes))
                 self._results.append(game.result)
+                decided.append(game.decided)
+                evidence.add(game)
         if not self._results:
             raise ValueError(
                 f"{path} has no usable game among its {len(self.left_out):,}; {self.left_out[0]}"
+            )
+        if results is None and evidence.order is None:
+            raise ValueError(
+                f"{path}: {evidence} Say whose score comes first, black-first or white-first, "
+                "with --pdn-results (in Python, results=)."
+            )
+        if results is None and evidence.order == "white-first":
+            warnings.warn(f"{path}: {evidence}", stacklevel=2)
+            self._results = array(
+                "q", (r if sure else -r for r, sure in zip(self._results, decided, strict=True))
             )
         digest = hashlib.sha256()
         for part in self._starts, self._codes, self._offsets, self._results:

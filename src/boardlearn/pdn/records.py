@@ -4,14 +4,19 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from boardlearn.pdn.tokens import MAX_TEXT, MOVE
+from boardlearn.pdn.prose import Prose
+from boardlearn.pdn.tokens import FIRST_MOVE_NUMBER, MAX_TEXT, MOVE
 
 MAX_PLIES = 2000
 MAX_NESTING = 100
 MAX_TAGS = 100
 
 # These decide what the game is, so they count in any letter case, and may not contradict themselves.
-_DECISIVE = {name.lower(): name for name in ("FEN", "GameType", "Result")}
+_DECISIVE = {name.lower(): name for name in ("FEN", "GameType", "Result", "Variant")}
+
+
+class Fault(Exception):
+    """Why a game cannot be used. Its arguments are a line and a cause."""
 
 
 @dataclass
@@ -29,10 +34,14 @@ class Record:
     _past_tags: bool = False
     _depth: int = 0
     _variation_line: int = 0
+    _prose: Prose = field(default_factory=Prose)
 
-    def is_over_at(self, tag: str, line: int) -> bool:
-        """Whether this tag is the next game's. A game may have neither moves nor an ending."""
-        return self._past_tags or (_name(tag) in self.tags and line > max(self.tag_lines.values()) + 1)
+    def is_over_at(self, kind: str, text: str, line: int) -> bool:
+        """Whether this token is the next game's. A game may have neither moves nor an ending."""
+        if kind in ("tag", "broken_tag") and not self.ending:
+            return self._past_tags or (_name(text) in self.tags and line > max(self.tag_lines.values()) + 1)
+        restarts = kind == "number" and self._prose.played > 1 and FIRST_MOVE_NUMBER.match(text)
+        return bool(self.ending or (restarts and not self._depth and not self._prose.is_on(line)))
 
     def add(self, kind: str, text: str, line: int) -> None:
         if kind == "tag":
@@ -50,25 +59,40 @@ class Record:
                 self._fail(line, f"Variations are nested deeper than the limit of {MAX_NESTING}.")
         elif self._depth:
             self._depth -= kind == "close"
+        elif kind == "word":
+            self._prose.word(line)
+        elif kind == "number":
+            if self.moves and not self._prose.played and FIRST_MOVE_NUMBER.match(text):
+                self.moves, self.move_lines, self._prose = (
+                    [],
+                    [],
+                    Prose(),
+                )  # they were a remark above the game
+            self._prose.move_number(line, len(self.moves))
         elif kind == "moves":
-            self._add_moves(MOVE.findall(text), line)
+            self._add_moves(text, line)
         elif kind == "result":
             self.ending = text
-        elif kind == "lettered":
-            self._past_tags = True
-            self._fail(line, "Its squares have letters, as in Russian or Brazilian draughts, not numbers.")
-        elif self.line:
+        elif self.line and not (self._prose.is_on(line) and text[0].isdigit()):
             self._fail(line, f"{text[:40]!r} is not a move, a tag or a result.")
 
     def finished(self) -> Iterator["Record"]:
         """This record, unless it holds no game."""
         if self._depth:
             self._fail(self._variation_line, "A variation is not closed by ).")
+        elif not (self.tags or self.ending) and self._prose.surrounds_the_moves():
+            return
+        if (ply := self._prose.doubtful_from()) is not None:
+            cause = (
+                f"{self.moves[ply]!r} follows a word, so it may be a move or a remark. Put remarks in {{}}."
+            )
+            self._fail(self.move_lines[ply], cause)
+        del self.moves[self._prose.played :]
         if self.line:
             yield self
 
     def _add_tag(self, tag: str, line: int) -> None:
-        self.line = self.line or line
+        self.line, self._prose = self.line or line, Prose()
         name, text = _name(tag), re.sub(r'\\(["\\])', r"\1", tag[tag.index('"') + 1 : tag.rindex('"')])
         if name in _DECISIVE.values() and self.tags.get(name, text) != text:
             self._fail(line, f"It has two different {name} tags.")
@@ -78,13 +102,15 @@ class Record:
             self.tags.setdefault(name, text)
             self.tag_lines[name] = line
 
-    def _add_moves(self, moves: list[str], line: int) -> None:
+    def _add_moves(self, text: str, line: int) -> None:
+        moves = MOVE.findall(text)
         self.line, self._past_tags = self.line or line, True
         if len(self.moves) + len(moves) > MAX_PLIES:
             self._fail(line, f"It is longer than the limit of {MAX_PLIES:,} plies.")
         else:
             self.moves += moves
             self.move_lines += [line] * len(moves)
+            self._prose.moves(line, len(self.moves), numbered="." in text)
 
     def _fail(self, line: int, reason: str) -> None:
         self.line, self.fault = self.line or line, self.fault or (line, reason)
@@ -96,10 +122,10 @@ def _name(tag: str) -> str:
 
 
 def records(tokens: Iterable[tuple[str, str, int]]) -> Iterator[Record]:
-    """A game ends at its result, or else at the next game's tags."""
+    """A game ends at its result, or else at the next game's tags or first move number."""
     record = Record()
     for kind, text, line in tokens:
-        if record.ending or (kind in ("tag", "broken_tag") and record.is_over_at(text, line)):
+        if record.is_over_at(kind, text, line):
             yield from record.finished()
             record = Record()
         record.add(kind, text, line)
