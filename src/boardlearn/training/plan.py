@@ -178,7 +178,7 @@ def _make_the_rest(
     game = features.game
     if "performance" not in modules and settings.pdn is not None:
         require_checkers(game)
-        modules["performance"] = RecordedGames(settings.pdn)
+        modules["performance"] = RecordedGames(settings.pdn, results=settings.pdn_results)
     elif "performance" not in modules:
         who = settings.opponent if opponent is None else opponent
         opponent = None if who is None else player(who, game=game, features=features, seed=settings.seed)

@@ -98,6 +98,12 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     pdn: Annotated[
         str | None, Meta(description="A PDN file of checkers games to learn from, in place of playing.")
     ] = None
+    pdn_results: Annotated[
+        Literal["black-first", "white-first"] | None,
+        Meta(
+            description="Whose score comes first in the file's 1-0: black-first or white-first. By default its final boards tell."
+        ),
+    ] = None
     stages: Annotated[
         tuple[Stage, ...], Meta(description="Later changes of search, exploration and eta.")
     ] = ()
@@ -149,7 +155,8 @@ def _converted(key: str, setting: object) -> object:
         raise ValueError(f"{key} cannot be {setting}: expected a finite number.")
     setting = [setting] if key == "monitor" and isinstance(setting, str) else setting
     setting = fspath(setting) if isinstance(setting, PathLike) else setting
-    options = getattr(msgspec.inspect.type_info(kind).type, "values", None)  # type: ignore[attr-defined]
+    info = msgspec.inspect.type_info(kind).type  # type: ignore[attr-defined]
+    options = getattr(getattr(info, "types", [info])[0], "values", None)
     try:
         return msgspec.convert(str(setting).lower() if options else setting, kind, strict=False)
     except msgspec.ValidationError as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 from boardlearn.user_code import load_object, names_code
 from boardlearn.value.features import Features, SparseFeatures
-from boardlearn.value.sets import checkers_patterns, lines, six
+from boardlearn.value.sets import backgammon, checkers_patterns, lines, six
 from boardlearn.value.sets.board import bare_board
 from boardlearn.value.sets.patterns import SETTINGS, window_patterns
 from boardlearn_envs import Game
@@ -15,13 +15,22 @@ from boardlearn_envs import Game
 Offered = Features | str | Sequence[Features | str] | None
 """The features that a user has named, for any weights that were made with them."""
 
-_BUILT_IN = [six.SIX, checkers_patterns.PATTERNS, *lines.TICTACTOE, *lines.CONNECT_FOUR]
+_BUILT_IN = [
+    six.SIX,
+    checkers_patterns.PATTERNS,
+    *lines.TICTACTOE,
+    *lines.CONNECT_FOUR,
+    backgammon.BOARD,
+    backgammon.CONTACT,
+]
 
 
 @functools.cache
 def built_in_features(game: Game) -> list[Features]:
     """Every game has `board`. One with no features of its own has patterns too, which need only its grid."""
     own = [features for features in _BUILT_IN if features.game is game]
+    if any(features.name == "board" for features in own):
+        return own
     return [*(own or [window_patterns(game, settings=SETTINGS)]), bare_board(game)]
 
 
