@@ -57,6 +57,8 @@ class Regression:
 
     @property
     def r_squared(self) -> float:
+        if len(self.y) == 1:  # which a learner scores NaN. Here it counts as any constant target does.
+            return float(np.allclose(self.learner.predict(self.X), self.y, rtol=1e-12, atol=0))
         return self.learner.score(self.X, self.y)
 
     @property
