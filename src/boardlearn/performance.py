@@ -79,11 +79,9 @@ def _states(game: Game, starts: States | Sequence[Position]) -> States:
     if states.ndim != 2 or states.shape[1] != 4 or states.dtype.kind != "i":
         raise ValueError("A generator must propose positions, or an array with four integers for each board.")
     states = np.array(states, np.int64, order="C")
-    own, foes, _, colour = states.T
-    faulty = own & foes | (own | foes) & ~game.cells | colour & ~1  # kernels trust a board with their memory
+    faulty = game.impossible(states)  # kernels trust a board with their memory
     if faulty.any():
         raise ValueError(
-            f"A generator proposed {states[faulty != 0][0].tolist()}, which is no board of {game.name}: "
-            "each piece needs a cell of the grid to itself, and the colour is 0 or 1."
+            f"A generator proposed {states[faulty][0].tolist()}, which is no board of {game.name}."
         )
     return states

@@ -81,7 +81,7 @@ BOARD = SparseFeatures(
     settings=_SETTINGS,
 )
 
-_COUNTS = [
+_COUNTS = (
     "pips",
     "rearmost checker",
     "pips to break contact",
@@ -92,7 +92,7 @@ _COUNTS = [
     "rolls that cannot enter",
     "rolls that stay on the bar",
     "best anchor",
-]
+)
 _RACE = 2 * (_SIDE + len(_COUNTS))  # the first column for boards on which the sides have passed each other
 _PIP_MASKS = tuple(sum(1 << place for place in range(BAR + 1) if (place >> digit) & 1) for digit in range(5))
 _AHEAD = 12  # points that a blockade can span
