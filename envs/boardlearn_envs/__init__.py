@@ -4,19 +4,28 @@ import gymnasium
 
 from boardlearn_envs.adapters.gym import BoardEnv, BoardVectorEnv
 from boardlearn_envs.conformance import ConformanceError, check_game
-from boardlearn_envs.game import Dice, Game, Hops
+from boardlearn_envs.definition import Dice, Observation
+from boardlearn_envs.game import GAMES, Game, Position
 from boardlearn_envs.games.backgammon import backgammon
 from boardlearn_envs.games.checkers import checkers
 from boardlearn_envs.games.connect_four import connect_four
 from boardlearn_envs.games.tictactoe import tictactoe
+from boardlearn_envs.hops import Hops
 from boardlearn_envs.jit import CompileError, UserCodeError
 from boardlearn_envs.jit.bits import lowest_bit, popcount
-from boardlearn_envs.position import IllegalMoveError, InvalidPositionError, Move, Position
+from boardlearn_envs.player import Player
+from boardlearn_envs.position import IllegalMoveError, InvalidPositionError, Move
 from boardlearn_envs.rules import DRAWN, FORCED, LOST, PLAYING, WON
 
-GAMES = {game.name: game for game in (checkers, tictactoe, connect_four, backgammon)}
+_BUILT_IN = {
+    "Checkers": checkers,
+    "TicTacToe": tictactoe,
+    "ConnectFour": connect_four,
+    "Backgammon": backgammon,
+}
 
-for _name, _game in {"Checkers": checkers, "TicTacToe": tictactoe, "ConnectFour": connect_four}.items():
+for _name, _game in _BUILT_IN.items():
+    GAMES[_game.name] = _game
     gymnasium.register(
         f"boardlearn/{_name}-v0",
         entry_point="boardlearn_envs.adapters.gym:BoardEnv",
@@ -41,6 +50,8 @@ __all__ = [
     "IllegalMoveError",
     "InvalidPositionError",
     "Move",
+    "Observation",
+    "Player",
     "Position",
     "UserCodeError",
     "backgammon",

@@ -1,14 +1,42 @@
 """A test that any game must pass, which tells its author what is wrong."""
 
+import inspect
+import math
+import operator
 import random
 from collections.abc import Iterator
 
 import numpy as np
 
-from boardlearn_envs.game import Game
+from boardlearn_envs.game import Game, Position
 from boardlearn_envs.jit import CompileError, UserCodeError
-from boardlearn_envs.position import Position
-from boardlearn_envs.rules import FORCED, MAX_PLIES, PLAYING, statuses
+from boardlearn_envs.rules import FORCED, MAX_PLIES, MAX_ROLLS, PLAYING, chances_of, statuses, successors
+
+SIGNATURES = {
+    "legal_moves": "state, moves",
+    "play": "state, move",
+    "status": "state",
+    "irreversible": "state, move",
+    "count_moves": "state",
+    "possible": "state",
+    "pieces": "state",
+    "diagram": "state",
+    "draw": "state",
+    "write_move": "state, move",
+    "read_move": "state, text, moves",
+    "write_state": "state",
+    "read_state": "text",
+    "dice.chances": "state, probabilities",
+    "dice.roll": "state, number",
+    "dice.read_roll": "text",
+    "dice.before_roll": "state",
+    "hops.action": "state, move, hops",
+    "hops.partway": "state, move, hops",
+    "hops.orders": "state, under_way, moves",
+    "observation.write": "state, viewer, seen",
+}
+MOVES_TRIED = 32  # on each board, by their text
+_RANDOM = "gave two answers for one board. It must not be random: chance belongs in the game's dice"
 
 
 class ConformanceError(ValueError):
@@ -17,18 +45,22 @@ class ConformanceError(ValueError):
 
 def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
     """Plays random games, and raises ConformanceError at the first fault."""
-    rng, ended, kept_sides = random.Random(seed), 0, 0
+    _check_signatures(game)
+    rng, ended, unswapped = random.Random(seed), 0, 0
     for _ in range(games):
         position = game.position()
-        _check(position)
+        _check(position, rng)
         while position.outcome() is None and len(position.moves) < MAX_PLIES:
-            (own, foes, _, _), position = position.state, position.play(rng.choice(position.legal_moves()))
-            kept_sides += (position.state[0] & own).bit_count() - (position.state[0] & foes).bit_count()
-            if not game.turns and len(position.moves) == 4 and kept_sides > 0:
+            if position.waits_for_roll:
+                position = position.roll(rng)
+                _check(position, rng)
+            before, position = position, position.play(rng.choice(position.legal_moves()))
+            unswapped += game.layout.unswapped(before.state, position.state) if game.layout else 0
+            if len(position.moves) == 4 and unswapped > 0:
                 raise _fault(
                     position, "play() must swap the first two words: a state begins with the mover's pieces"
                 )
-            _check(position)
+            _check(position, rng)
         ended += position.outcome() is not None
         for fault in _history_faults(position):
             raise _fault(position, fault)
@@ -38,17 +70,42 @@ def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
         )
 
 
+def _check_signatures(game: Game) -> None:
+    for field, wanted in SIGNATURES.items():
+        function = getattr(game, field.partition(".")[0]) and operator.attrgetter(field)(game)
+        if function is None and field not in ("legal_moves", "play", "status"):
+            continue
+        if not callable(function):
+            raise ConformanceError(
+                f"{game.name}: {field} must be a function of ({wanted}), not {function!r}."
+            )
+        source = getattr(function, "py_func", function)
+        try:
+            signature = inspect.signature(source)
+        except ValueError:  # some of Python's own functions do not say
+            continue
+        try:
+            signature.bind(*wanted.split(", "))
+        except TypeError:
+            given = f"{getattr(source, '__name__', field)}({', '.join(signature.parameters)})"
+            code = getattr(source, "__code__", None)
+            place = f" in {code.co_filename}, line {code.co_firstlineno}" if code else ""
+            raise ConformanceError(
+                f"{game.name}: {field} must take ({wanted}), but is {given}{place}."
+            ) from None
+
+
 def _fault(position: Position, cause: str) -> ConformanceError:
-    played = " ".join(map(str, position.moves[-30:]))
-    where = f"after the moves {'… ' * (len(position.moves) > 30)}{played}" if played else "at the start"
+    turns = position.turns_played()
+    where = f"after the moves {'… ' * (len(turns) > 30)}{' '.join(turns[-30:])}" if turns else "at the start"
     return ConformanceError(
         f"{position.game.name}, {where}: {cause}.\n{position.diagram()}".replace("?.", "?")
     )
 
 
-def _check(position: Position) -> None:
+def _check(position: Position, rng: random.Random) -> None:
     try:
-        fault = next(_board_faults(position), None)
+        fault = next(_board_faults(position, rng), None)
     except (CompileError, UserCodeError):
         raise
     except (ArithmeticError, ValueError) as error:
@@ -57,38 +114,93 @@ def _check(position: Position) -> None:
         raise _fault(position, fault)
 
 
-def _board_faults(position: Position) -> Iterator[str]:
-    game, (own, foes, _, colour) = position.game, position.state
-    if own & foes:
-        yield "both sides have a piece on one cell"
-    if stray := ((own | foes) & ~game.cells) % 2**64:
-        yield f"bit {stray.bit_length() - 1} holds a piece, and is not in the grid"
+def _status(position: Position) -> int:
     conditions = np.empty(1, np.int64)
-    statuses(game.rules, np.array([position.state]), conditions)
-    condition, moves = conditions[0], position.legal_moves()
+    statuses(position.game.rules, np.array([position.state]), conditions)
+    return int(conditions[0])
+
+
+def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
+    game, condition = position.game, _status(position)
+    if game.layout:
+        yield from game.layout.faults(position.state)
+    if game.impossible(np.array([position.state]))[0]:
+        yield "possible() refuses a board that the rules have reached"
+    if condition != _status(position):
+        yield f"status() {_RANDOM}"
     if abs(condition) > game.most_points and condition not in (PLAYING, FORCED):
-        yield f"status() gave {condition}, which is none of LOST, DRAWN, WON, PLAYING and FORCED"
-    if moves and condition < PLAYING:
+        points = f", nor within most_points = {game.most_points}"
+        yield f"status() gave {condition}, which is none of LOST, DRAWN, WON, PLAYING and FORCED{points}"
+    if chances_of(game.rules, position.state, np.zeros(MAX_ROLLS)):
+        if condition < PLAYING:
+            yield "status() says that the game is over, so chances() must return 0"
+        yield from _roll_faults(position)
+    else:
+        yield from _move_faults(position, condition, rng)
+
+
+def _roll_faults(position: Position) -> Iterator[str]:
+    game, written = position.game, np.full(MAX_ROLLS, np.nan)
+    count, names = chances_of(game.rules, position.state, written), len(game.dice.names) if game.dice else 0
+    if not 0 <= count <= names:
+        yield f"chances() returned {count}, but the dice have {names} names"
+    chances = written[:count].tolist()
+    if not all(chance >= 0 for chance in chances):
+        yield f"chances() must write a probability of 0 or more for each of its {count} rolls"
+    if not math.isclose(sum(chances), 1, abs_tol=1e-6):
+        yield f"the probabilities that chances() writes add up to {sum(chances):.7g}, and not to 1"
+    if chances != game.chances_in(position.state):
+        yield f"chances() {_RANDOM}"
+    for number in np.flatnonzero(chances).tolist():
+        rolled = position.roll_with(number)
+        if rolled != position.roll_with(number):
+            yield f"roll() {_RANDOM}"
+        if rolled.state[3] != position.state[3]:
+            yield "roll() must keep the colour, since the same side is still to move"
+        if rolled.waits_for_roll:
+            yield f"after the roll {rolled.dice}, chances() must return 0. Keep the roll in the state"
+        if _status(rolled) < PLAYING:
+            yield f"the roll {rolled.dice} ends the game, which only a move may do"
+
+
+def _move_faults(position: Position, condition: int, rng: random.Random) -> Iterator[str]:
+    game, state = position.game, position.state
+    codes = game.moves_in(state)
+    if codes and condition < PLAYING:
         yield "status() says that the game is over, so legal_moves() must return 0"
-    if not moves and condition >= PLAYING:
+    if not codes and condition >= PLAYING:
         yield "legal_moves() finds no move, so status() must say LOST, DRAWN or WON. A pass must be a move"
-    if game.perft(1, position) != len(moves):
+    if len(set(codes)) != len(codes):
         yield "legal_moves() lists a move twice"
-    if game.count_moves and game.perft(2, position) != sum(game.perft(1, position.play(m)) for m in moves):
-        yield "count_moves() disagrees with legal_moves()"
-    for move in moves:
-        if move.code < 0 or (move.code >= game.actions and not game.hops):
-            yield f"legal_moves() gave {move.code}, but moves must be below actions = {game.actions}"
-        after = position.play(move)
-        if after.state[3] != 1 - colour:
+    if codes != game.moves_in(state):
+        yield f"legal_moves() {_RANDOM}"
+    following = list(successors(game.rules, state))
+    if following != list(successors(game.rules, state)):
+        yield f"play() {_RANDOM}"
+    for code, after, _ in following:
+        if code < 0 or (code >= game.actions and not game.hops):
+            yield f"legal_moves() gave {code}, but moves must be below actions = {game.actions}"
+        if after[3] != 1 - state[3]:
             yield "play() must change the colour, the state's last word, between 0 and 1"
-        if position.play(move.text) != after:
-            yield f"the move {move} does not read back as itself"
+    if game.count_moves and not game.dice:
+        replies = sum(len(game.moves_in(after)) for _, after, _ in following)
+        if game.perft(2, position) != replies:
+            yield "count_moves() disagrees with legal_moves()"
+    for code, after, _ in rng.sample(following, min(len(following), MOVES_TRIED)):
+        move = position.move_with(code)
+        read = position.play(move.text)
+        if read.state != after:
+            yield (
+                f"play() {_RANDOM}"
+                if read.moves[-1] == move
+                else f"the move {move} does not read back as itself"
+            )
 
 
 def _history_faults(end: Position) -> Iterator[str]:
     game, seen = end.game, set()
-    for position in end.history():
+    # With dice a board may well come again, as when both sides must pass, and the game still ends.
+    for position in [] if game.dice else end.history():
         if position.state in seen and position.state not in map(tuple, position.line[:-1].tolist()):
             yield "a board came again, so the game needs irreversible(), to say which moves cannot be undone"
         seen.add(position.state)

@@ -1,31 +1,33 @@
 """Positions and moves of any game, for use from Python."""
 
+import functools
 import re
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, zip_longest
+from typing import Any, Generic, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 
-from boardlearn_envs.drawing import diagram, svg
+from boardlearn_envs.definition import Definition
 from boardlearn_envs.rules import (
-    MAX_ROLLS,
     NO_ROLL,
     PLAYING,
     State,
+    States,
+    after_move,
     after_roll,
-    chances_of,
     last_status,
     successors,
 )
 
-if TYPE_CHECKING:
-    from boardlearn_envs.game import Game
+G = TypeVar("G", bound=Definition)
+MOST_MOVES_LISTED = 30  # in an error message
 
 
 class IllegalMoveError(ValueError):
-    """A move that the position does not allow, or text that could mean more than one move."""
+    """A move or a roll that the position does not allow, or text that could mean more than one move."""
 
 
 class InvalidPositionError(ValueError):
@@ -45,52 +47,35 @@ class Move:
         return f"<Move {self.text}>"
 
 
-class _Successor(NamedTuple):
-    state: State
-    irreversible: bool
+@runtime_checkable
+class Random(Protocol):
+    """Python's `random.Random`, or one of NumPy's generators."""
+
+    def random(self) -> float: ...
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Position:
-    """A board, whose move it is, and the game that led there. Equal boards are equal, whatever their past."""
+class BasePosition(Generic[G]):
+    """All that a `Position` does. It needs only a game's definition, so a game can make its own positions."""
 
-    game: "Game"
+    game: G
     state: State
     moves: tuple[Move, ...] = ()
     """The moves played since `origin`."""
-    _origin: State | None = None
-    _earlier: tuple[State, ...] = field(default=())  # the boards since the last irreversible move
     rolls: tuple[int, ...] = ()
-    """The number of the roll before each move, or NO_ROLL. It has one more if the dice now lie rolled."""
+    """The number of the roll before each move, or NO_ROLL. It has one more while a roll is still to be played."""
+    _origin: State | None = None
+    _earlier: tuple[State, ...] = ()  # the boards since the last irreversible move, each before its roll
+    _unrolled: State | None = None  # this board before its roll
 
-    def chances(self) -> dict[str, float]:
-        """Each roll that can come now, with its probability. Empty unless the position waits for a roll."""
-        if not self.game.dice:
-            return {}
-        probabilities = np.zeros(MAX_ROLLS)
-        count = chances_of(self.game.rules, self.state, probabilities)
-        return {
-            n: p for n, p in zip(self.game.dice.names, probabilities[:count].tolist(), strict=False) if p > 0
-        }
+    def __init__(self, game: G, state: State, **past: Any) -> None:
+        # Plain Python features make a position for every board, so this is written for speed.
+        fields = self.__dict__
+        fields["game"], fields["state"] = game, state
+        if past:
+            fields.update(past)
 
-    @property
-    def waits_for_roll(self) -> bool:
-        return bool(self.chances())
-
-    def roll(self, name: str) -> "Position":
-        """The position after a roll, given by its name."""
-        if not self.game.dice or name not in self.chances():
-            raise IllegalMoveError(f"{name!r} cannot be rolled in {self._name}.")
-        number = self.game.dice.names.index(name)
-        state = after_roll(self.game.rules, self.state, number)
-        return Position(
-            self.game, state, self.moves, self._origin or self.state, self._earlier, (*self.rolls, number)
-        )
-
-    @property
-    def origin(self) -> "Position":
-        """The position that was set up, from which `moves` were played."""
-        return Position(self.game, self._origin or self.state)
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A position never changes. play() gives a new one.")
 
     @property
     def turn(self) -> str:
@@ -98,148 +83,294 @@ class Position:
         return self.game.sides[self.state[3]]
 
     @property
-    def line(self) -> np.ndarray:
+    def own(self) -> frozenset[Any]:
+        """Where the side to move has its pieces."""
+        return self.game.piece_readers[0](self.state)
+
+    @property
+    def opposing(self) -> frozenset[Any]:
+        """Where the other side has its pieces."""
+        return self.game.piece_readers[1](self.state)
+
+    @property
+    def kings(self) -> frozenset[Any]:
+        """Where either side has a king."""
+        return self.game.piece_readers[2](self.state)
+
+    @property
+    def origin(self) -> Self:
+        """The position that was set up, from which `rolls` and `moves` were played."""
+        return type(self)(self.game, self._origin or self.state)
+
+    def history(self) -> list[Self]:
+        """The position in which each of `moves` was played, with its dice rolled, and then this one."""
+        positions, position = [], self.origin
+        for number, move in zip(self.rolls, self.moves, strict=False):
+            positions.append(position.roll_with(number))
+            position = positions[-1].play(move)
+        return [*positions, self]
+
+    @property
+    def line(self) -> States:
         """The states that the draw rules look at, ending with this one."""
         return np.array([*self._earlier, self.state], np.int64)
 
-    @property
-    def is_final(self) -> bool:
-        """Whether no move is left."""
-        return not self.waits_for_roll and not self._successors
-
-    def history(self) -> list["Position"]:
-        """Every position from `origin` to this one."""
-        return list(accumulate(self.moves, Position.play, initial=self.origin))
-
-    def legal_moves(self) -> list[Move]:
-        """Ignores the draw rules, since a draw must be claimed."""
-        return sorted(map(self._move, self._successors), key=_in_reading_order)
-
-    def play(self, move: Move | str | int) -> "Position":
-        """The position after a move, which may be given as it is written."""
-        known = isinstance(move, Move) and move.code in self._successors and self._move(move.code) == move
-        code = move.code if known else self._code_of(str(move).strip())  # type: ignore[union-attr]
-        state, irreversible = self._successors[code]
-        earlier = () if irreversible else (*self._earlier, self.state)[-self.game.reversible_plies :]
-        return Position(
-            self.game,
-            state,
-            (*self.moves, self._move(code)),
-            self._origin or self.state,
-            earlier,
-            (*self.rolls, NO_ROLL)[: len(self.moves) + 1],
-        )
-
     def outcome(self) -> int | None:
-        """+1, 0 or −1 for the side to move, or None while play goes on."""
-        condition = last_status(self.game.rules, self.line)
+        """The result in points for the side to move, or None while play goes on."""
+        condition = last_status(self.game.rules, self.before_roll.line)
         return None if condition >= PLAYING else condition
 
     def summary(self) -> str:
         """Whose move it is, or how the game ended."""
         outcome = self.outcome()
         if outcome is None:
-            return f"{self.turn} to move"
-        return f"{self.game.sides[self.state[3] ^ (outcome < 0)]} has won" if outcome else "A draw"
+            return self._to_act
+        margin = f" {abs(outcome)} points" if abs(outcome) > 1 else ""
+        return f"{self.game.sides[self.state[3] ^ (outcome < 0)]} has won{margin}" if outcome else "A draw"
+
+    # Dice
+
+    def chances(self) -> dict[str, float]:
+        """Each roll that can come now, with its probability. Empty unless the position waits for a roll."""
+        named = zip(self._roll_names, self.game.chances_in(self.state), strict=False)
+        return {name: chance for name, chance in named if chance > 0}
+
+    @property
+    def waits_for_roll(self) -> bool:
+        return self.game.dice is not None and bool(self.game.chances_in(self.state))
+
+    @property
+    def dice(self) -> str | None:
+        """The roll that is to be played, if `roll()` or the position's text gave one."""
+        return self._roll_names[self.rolls[-1]] if self._unrolled else None
+
+    def roll(self, dice: str | int | Random) -> Self:
+        """The position after a roll, given as it is written. A random generator rolls by the chances."""
+        chances = self.chances()
+        if isinstance(dice, Random) and chances:
+            drawn = bisect(list(accumulate(chances.values())), dice.random())
+            return self.roll_with(self._roll_names.index(list(chances)[min(drawn, len(chances) - 1)]))
+        read = self.game.dice and self.game.dice.read_roll
+        name = read(str(dice)) if read else str(dice).strip()
+        if name not in chances:
+            raise self._refusal_of_roll(repr(str(dice)[:40]) if isinstance(dice, str | int) else "Dice")
+        return self.roll_with(self._roll_names.index(name))
+
+    def roll_with(self, number: int) -> Self:
+        """The position after the roll that has this number. NO_ROLL leaves it as it is."""
+        if number == NO_ROLL:
+            return self
+        chances, number = self.game.chances_in(self.state), int(number)
+        if not (0 <= number < len(chances) and chances[number] > 0):
+            raise self._refusal_of_roll(f"Roll number {number}")
+        state = after_roll(self.game.rules, self.state, number)
+        return self._next(state, self.moves, (*self.rolls, number), self._earlier, self.state)
+
+    @property
+    def before_roll(self) -> Self:
+        """This position without its `dice`."""
+        if not self._unrolled:
+            return self
+        return self._next(self._unrolled, self.moves, self.rolls[:-1], self._earlier)
+
+    @property
+    def _roll_names(self) -> Sequence[str]:
+        return self.game.dice.names if self.game.dice else ()
+
+    def _refusal_of_roll(self, what: str) -> IllegalMoveError:
+        if not self.game.dice:
+            cause = f"{self.game.name} has no dice"
+        elif self.waits_for_roll:
+            cause = f"the rolls that can come are {_listed(list(self.chances()))}"
+        else:
+            cause = "the game is over" if self.is_final else "it waits for a move, and not for a roll"
+        return IllegalMoveError(f"{what} cannot be rolled in {self._name}: {cause}.")
+
+    # Moves
+
+    @property
+    def is_final(self) -> bool:
+        """Whether no move is left."""
+        return not self.waits_for_roll and not self._codes()
+
+    def legal_moves(self) -> list[Move]:
+        """The moves in reading order. Ignores the draw rules, since a draw must be claimed."""
+        write, state = self.game.write_move, self.state
+        if write:
+            keyed = [_keyed_move(write(state, code), code) for code in self._codes()]
+            keyed.sort()
+            return [move for _, _, move in keyed]
+        return list(map(_numbered_move, sorted(self._codes())))
+
+    def play(self, move: Move | str | int) -> Self:
+        """The position after a move, which may be given as it is written."""
+        if not (isinstance(move, Move) and move.code in self._codes() and self._move(move.code) == move):
+            move = self._move(self._code_of(str(move).strip()))
+        state, irreversible = after_move(self.game.rules, self.state, move.code)
+        recent = () if irreversible else (*self._earlier, self._unrolled or self.state)
+        rolls = self.rolls if self._unrolled else (*self.rolls, NO_ROLL)
+        return self._next(state, (*self.moves, move), rolls, recent[-self.game.reversible_plies :])
 
     def move_with(self, code: int) -> Move:
         """The legal move that has this code."""
-        if code not in self._successors:
+        if code not in self._codes():
             raise IllegalMoveError(f"No legal move in {self._name} has the code {code}.")
-        return self._move(code)
+        return self._move(int(code))
 
-    def diagram(self) -> str:
-        """The board as text."""
-        return diagram(self.game, self.state)
-
-    @cached_property
-    def _successors(self) -> dict[int, _Successor]:
-        return {
-            code: _Successor(board, reset) for code, board, reset in successors(self.game.rules, self.state)
-        }
+    def _codes(self) -> list[int]:
+        codes: list[int] | None = self.__dict__.get("_known_codes")
+        if codes is None:
+            if self.game.dice and self.waits_for_roll:
+                raise IllegalMoveError(
+                    f"No move can be made before the roll, and {self._name} waits for one. "
+                    f"Call roll() first, as in roll({next(iter(self.chances()), '')!r})."
+                )
+            codes = self.__dict__["_known_codes"] = self.game.moves_in(self.state)
+        return codes
 
     def _move(self, code: int) -> Move:
         write = self.game.write_move
-        return Move(write(self.state, code) if write else str(code + 1), code)
+        return Move(write(self.state, code), code) if write else _numbered_move(code)
 
     def _code_of(self, text: str) -> int:
-        if self.game.read_move:
-            meant = self.game.read_move(self.state, text, self._successors)
-        else:
+        codes, shown = self._codes(), repr(text[:40])
+        if not codes:
+            raise IllegalMoveError(f"{shown} cannot be played in {self._name}: the game is over.")
+        cause, meant = "", []
+        if not self.game.read_move:
             meant = [move.code for move in self.legal_moves() if move.text.lower() == text.lower()]
+        else:
+            try:
+                meant = self.game.read_move(self.state, text, tuple(codes))
+            except ValueError as error:
+                cause = f": {str(error).removesuffix('.')}"
         if len(meant) == 1:
             return meant[0]
-        if self.is_final:
-            raise IllegalMoveError(f"{text[:40]!r} cannot be played in {self._name}: the game is over.")
-        options = ", ".join(move.text for move in self.legal_moves() if move.code in meant or not meant)
+        options = _listed([move.text for move in self.legal_moves() if move.code in meant or not meant])
         if meant:
-            raise IllegalMoveError(f"{text!r} is ambiguous in {self._name}. It could mean {options}.")
-        raise IllegalMoveError(f"{text[:40]!r} is not legal in {self._name}. The legal moves are {options}.")
+            raise IllegalMoveError(f"{shown} is ambiguous in {self._name}. It could mean {options}.")
+        raise IllegalMoveError(f"{shown} is not legal in {self._name}{cause}. The legal moves are {options}.")
 
-    @property
-    def _name(self) -> str:
-        return str(self) or "the initial position"
+    def _next(
+        self,
+        state: State,
+        moves: tuple[Move, ...],
+        rolls: tuple[int, ...],
+        earlier: tuple[State, ...],
+        unrolled: State | None = None,
+    ) -> Self:
+        origin = self._origin or self.state
+        return type(self)(
+            self.game, state, moves=moves, rolls=rolls, _origin=origin, _earlier=earlier, _unrolled=unrolled
+        )
+
+    # Text and pictures
+
+    @classmethod
+    def read(cls, game: G, text: str) -> Self:
+        """The position that `str()` writes so."""
+        try:
+            return cls._set_up(game, game.read_state(text)) if game.read_state else cls._replay(game, text)
+        except ValueError as error:
+            cause = str(error).removesuffix(".")
+            raise InvalidPositionError(f"{text[:120]!r} is no position of {game.name}: {cause}.") from None
+
+    @classmethod
+    def _set_up(cls, game: G, state: State) -> Self:
+        """A position whose dice, if they lie rolled, are part of its history."""
+        if game.dice and game.dice.before_roll:
+            before = cls(game, game.dice.before_roll(state))
+            for number, chance in enumerate(game.chances_in(before.state)):
+                if chance > 0 and after_roll(game.rules, before.state, number) == state:
+                    return before.roll_with(number)
+        return cls(game, state)
+
+    @classmethod
+    def _replay(cls, game: G, text: str) -> Self:
+        position, words = cls(game, game.start), (text if game.write_move else text.replace(",", " ")).split()
+        for word in "".join(words) if _is_compact(game) else words:
+            if position.waits_for_roll and ":" in word:
+                dice, _, word = word.partition(":")
+                position = position.roll(dice)
+            position = position.play(word) if word else position
+        return position
+
+    def turns_played(self) -> list[str]:
+        """Each move since `origin` as text. A roll comes before its move, as in `64:24/14`."""
+        rolls = ["" if number == NO_ROLL else f"{self._roll_names[number]}:" for number in self.rolls]
+        return [f"{roll}{move}" for roll, move in zip_longest(rolls, self.moves, fillvalue="")]
 
     def __str__(self) -> str:
         """The text that the game's `position()` reads back."""
         if self.game.write_state:
             return self.game.write_state(self.state)
-        way = _way_to(self.origin)
+        way = self.origin._way_here()
         if way is None:
             return f"state {self.state}"
-        return ("" if _is_compact(self.game) else " ").join(map(str, (*way, *self.moves)))
+        return ("" if _is_compact(self.game) else " ").join([*way, *self.turns_played()])
+
+    def _way_here(self) -> list[str] | None:
+        """Moves that reach this board from the initial one by only adding pieces, if there are any."""
+        grid, stack, seen = self.game.layout, [type(self)(self.game, self.game.start)], set()
+        while stack:
+            position = stack.pop()
+            if position == self:
+                return position.turns_played()
+            if not grid or self.game.dice:
+                break
+            for code, state, _ in successors(self.game.rules, position.state):
+                grows = grid.filled(position.state, state) and grid.is_within(state, self.state)
+                if grows and state not in seen:
+                    seen.add(state)
+                    stack.append(position.play(position._move(code)))
+        return None
+
+    @property
+    def _name(self) -> str:
+        return str(self) or "the initial position"
+
+    @property
+    def _to_act(self) -> str:
+        if self.waits_for_roll:
+            return f"{self.turn} to roll"
+        return f"{self.turn} to play {self.dice}" if self.dice else f"{self.turn} to move"
+
+    def diagram(self) -> str:
+        """The board as text."""
+        return self.game.diagram_of(self.state)
 
     def __repr__(self) -> str:
-        return f"{self.diagram()}\n{self.turn} to move: {self._name}"
+        return f"{self.diagram()}\n{self._to_act}: {self._name}"
 
     def _repr_svg_(self) -> str:
-        return svg(self.game, self.state)
+        return self.game.svg_of(self.state)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Position) and (self.game.name, self.state) == (other.game.name, other.state)
+        return isinstance(other, BasePosition) and (self.game.name, self.state) == (
+            other.game.name,
+            other.state,
+        )
 
     def __hash__(self) -> int:
         return hash(self.state)
 
 
-def _in_reading_order(move: Move) -> list[str]:
-    return [part.zfill(8) for part in re.findall(r"\d+|\D+", move.text)]
+@functools.lru_cache(1 << 14)
+def _keyed_move(text: str, code: int) -> tuple[str, int, Move]:
+    """A move, after the key that sorts it into reading order."""
+    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text)), code, Move(text, code)
 
 
-def read_position(game: "Game", text: str) -> Position:
-    try:
-        if game.read_state:
-            return Position(game, game.read_state(text))
-        position, words = (
-            Position(game, game.start),
-            (text if game.write_move else text.replace(",", " ")).split(),
-        )
-        for move in "".join(words) if _is_compact(game) else words:
-            position = position.play(move)
-    except ValueError as error:
-        cause = str(error).removesuffix(".")
-        raise InvalidPositionError(f"{text[:120]!r} is no position of {game.name}: {cause}.") from None
-    return position
+@functools.lru_cache(1 << 14)
+def _numbered_move(code: int) -> Move:
+    return Move(str(code + 1), code)
 
 
-def _is_compact(game: "Game") -> bool:
+def _is_compact(game: Definition) -> bool:
     """Whether every move is one digit, so that moves are written with nothing between them."""
-    return not game.write_move and game.actions <= 9
+    return not game.write_move and not game.dice and game.actions <= 9
 
 
-def _way_to(goal: Position) -> tuple[Move, ...] | None:
-    """Moves that reach a board from the initial one by only adding pieces, if there are any."""
-    pieces = goal.state[goal.state[3]], goal.state[1 - goal.state[3]]  # by colour
-    stack, seen = [goal.game.position()], set()
-    while stack:
-        position = stack.pop()
-        if position == goal:
-            return position.moves
-        filled = position.state[0] | position.state[1]
-        for code, (state, _) in position._successors.items():
-            own, foes, _, colour = state
-            fits = not (own & ~pieces[colour] or foes & ~pieces[1 - colour])
-            if fits and (own | foes) & ~filled and state not in seen:
-                seen.add(state)
-                stack.append(position.play(position._move(code)))
-    return None
+def _listed(texts: list[str]) -> str:
+    more = len(texts) - MOST_MOVES_LISTED
+    return ", ".join(texts[:MOST_MOVES_LISTED]) + (f" and {more:,} more" if more > 0 else "")

@@ -13,10 +13,11 @@ from boardlearn_envs.jit.bits import shift_down
 from boardlearn_envs.randomness import Stream, below, new_stream, restart, scramble, uniform
 
 State = tuple[int, int, int, int]
-"""A board as its mover sees it. The last word is the mover's colour, 0 or 1, and the rest are the game's own."""
+"""A board as its mover sees it. The last word is the mover's colour, 0 or 1. The rest are the game's own."""
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
+Bytes = NDArray[np.int8]
 States = NDArray[np.int64]  # a row of four words for each board
 
 # A board's status. Any number below PLAYING ends the game, and is its result in points for the side to move.
@@ -36,8 +37,6 @@ IRREVERSIBLE = Interface(boolean, STATE, int64)
 CHANCES = Interface(int64, STATE, float64[::1])
 ROLL = Interface(STATE, STATE, int64)
 COUNT_MOVES = Interface(int64, STATE)
-ACTION = Interface(int64, STATE, int64, int64)
-PARTWAY = Interface(STATE, STATE, int64, int64)
 _legal_moves, _play, _status = LEGAL_MOVES.call, PLAY.call, STATUS.call
 _irreversible, _count_replies = IRREVERSIBLE.call, COUNT_MOVES.call
 _chances, _roll = CHANCES.call, ROLL.call
@@ -48,7 +47,7 @@ chance_buffer = stack_array(float64, MAX_ROLLS)
 
 
 class Rules(NamedTuple):
-    """A game as kernels take it: the addresses of its functions, and its numbers. Zero means that it has none."""
+    """A game as kernels take it: its functions' addresses, which are zero where it has none, and its numbers."""
 
     legal_moves: int
     play: int
@@ -274,3 +273,16 @@ def chances_of(rules: Rules, state: State, probabilities: Floats) -> int:
 @kernel
 def after_roll(rules: Rules, state: State, number: int) -> State:
     return roll(rules, state, number)
+
+
+@kernel
+def after_move(rules: Rules, state: State, move: int) -> tuple[State, bool]:
+    """The board that a move leads to, and whether the move is irreversible."""
+    return play(rules, state, move), irreversible(rules, state, move)
+
+
+@kernel
+def moves_of(address: int, state: State, moves: Ints) -> int:
+    """`legal_moves` for Python, which passes one address more quickly than all the rules."""
+    count: int = _legal_moves(address, (state, moves))
+    return count

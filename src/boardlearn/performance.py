@@ -13,7 +13,7 @@ from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, Position
-from boardlearn_envs.adapters.episodes import Player
+from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import States
 

@@ -1,34 +1,20 @@
 """An agent against an opponent, in many games at once: what both Gymnasium environments are made of."""
 
-from typing import Any, Literal, NamedTuple, Protocol, cast, runtime_checkable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boardlearn_envs.adapters.batch import CUT_SHORT, FORFEITED, Bytes, Table
+from boardlearn_envs.adapters.batch import Batch, Illegal, Records, raises
+from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.game import Game
 from boardlearn_envs.jit import kernel
-from boardlearn_envs.position import Move, Position
+from boardlearn_envs.player import BatchPlayer, Player
 from boardlearn_envs.randomness import Stream, below
-from boardlearn_envs.rules import NO_MOVE, PLAYING, Bools, Floats, Ints, States
+from boardlearn_envs.rules import NO_MOVE, PLAYING, Bools, Bytes, Floats, Ints
 
 Side = int | str | None
-Illegal = Literal["forfeit", "raise"]
-
-
-@runtime_checkable
-class Player(Protocol):
-    """Any object with this method can play. If it has a `name`, results use it."""
-
-    def choose(self, position: Position, /) -> Move | str: ...
-
-
-@runtime_checkable
-class BatchPlayer(Protocol):
-    game: Game
-
-    def choose_many(self, lines: States, now: Ints, stream: Ints, /) -> Ints:
-        """A move for each row, whose recent boards are `lines[row, : now[row] + 1]`."""
+RESET_OPTIONS = ("position", "side", "reset_mask")  # the last is Gymnasium's
 
 
 class Step(NamedTuple):
@@ -38,7 +24,7 @@ class Step(NamedTuple):
     illegal: Bools
 
 
-class Duels:
+class Episodes:
     def __init__(
         self, game: Game, size: int, opponent: Player | None, side: Side, illegal: Illegal, max_plies: int
     ) -> None:
@@ -49,71 +35,85 @@ class Duels:
             )
         if isinstance(opponent, BatchPlayer) and opponent.game.name != game.name:
             raise ValueError(f"The opponent plays {opponent.game.name}, not {game.name}.")
-        self.table, self.opponent, self.raises = Table(game, size, max_plies), opponent, raises(illegal)
+        self.batch, self.opponent, self.raises = Batch(game, size, max_plies), opponent, raises(illegal)
         self._in_batches = isinstance(opponent, BatchPlayer)
         self._usual_side = self._side = self._colour(side)
-        self._stream = np.zeros(1, np.int64)
         self.sides = np.zeros(size, np.int64)
         """The agent's colour in each game."""
 
-    def reset(self, rng: np.random.Generator, options: dict[str, Any] | None) -> None:
-        """Starts every game. The options `position` and `side` hold until the next reset."""
+    def reset(
+        self, rng: np.random.Generator, options: dict[str, Any] | None, rows: Ints | None = None
+    ) -> None:
+        """Starts every game, and the options `position` and `side` then hold until the next reset.
+
+        With `rows`, it starts only those, and changes only the options that are given.
+        """
         options = options or {}
+        for name in options:
+            if name not in RESET_OPTIONS:
+                raise ValueError(f"reset() has no option {name!r}. Its options are position and side.")
         side = self._colour(options["side"]) if "side" in options else self._usual_side
-        self.table.set_origin(options.get("position"))
-        # Someone who sets up a position means to move in it.
-        self._side = self.table.origin.state[3] if side is None and options.get("position") else side
-        self._stream[0] = rng.integers(2**63)
-        self._reply(np.arange(len(self.sides)))
+        if rows is None or "position" in options:
+            self.batch.set_origin(options.get("position"))
+        if rows is None or "position" in options or "side" in options:
+            # Someone who sets up a position means to move in it.
+            self._side = self.batch.origin.state[3] if side is None and options.get("position") else side
+        self.batch.seed(rng)
+        self.restart(np.arange(len(self.sides)) if rows is None else rows)
 
     def step(self, actions: ArrayLike) -> Step:
         """An action in each game, and the opponent's reply wherever that ends the move.
 
         A game that was over only restarts.
         """
-        table, over = self.table, self.table.over
-        moves = table.find(actions)
+        batch, over = self.batch, self.batch.over
+        moves = batch.find(actions)
         illegal = (moves == NO_MOVE) & ~over
         if illegal.any():
             if self.raises:  # before any game has changed
-                raise table.refuse(row := int(illegal.argmax()), np.asarray(actions)[row])
-            table.status[illegal] = FORFEITED
-        table.hop(moves)
-        self._reply(over.nonzero()[0])
-        rewards, terminated = table.rewards(self.sides)
-        return Step(rewards, terminated, table.status == CUT_SHORT, illegal)
+                raise batch.refusal(row := int(illegal.argmax()), np.asarray(actions)[row])
+            batch.status[illegal] = FORFEITED
+        batch.hop(moves)
+        self.restart(over.nonzero()[0])
+        rewards, terminated = batch.rewards(self.sides)
+        return Step(rewards, terminated, batch.status == CUT_SHORT, illegal)
 
     def observe(self) -> tuple[Bytes, Bytes]:
-        return self.table.observe(self.sides)
+        return self.batch.observe(self.sides)
 
-    def _reply(self, restarting: Ints) -> None:
+    def records(self, rows: Ints) -> tuple[Records, Ints]:
+        """These games as they now stand, and the agent's colour in each."""
+        return self.batch.records(rows), self.sides[rows]
+
+    def restart(self, restarting: Ints) -> None:
         """Restarts these games, and then moves in every game where it is the opponent's turn."""
-        table = self.table
-        table.restart(restarting)
-        _draw_sides(self.sides, restarting, -1 if self._side is None else self._side, self._stream)
+        batch = self.batch
+        if len(restarting):
+            batch.restart(restarting)
+            _draw_sides(self.sides, restarting, -1 if self._side is None else self._side, batch.stream)
         if self.opponent is None:
-            table.reply_at_random(self.sides, self._stream)
-        elif len(rows := np.flatnonzero((table.colours != self.sides) & ~table.over)):
+            batch.reply_at_random(self.sides)
+        elif len(rows := np.flatnonzero((batch.colours != self.sides) & ~batch.over)):
             moves = np.full(len(self.sides), NO_MOVE)
-            table.status[rows] = FORFEITED  # if the opponent fails, the agent must not move in its place
+            batch.status[rows] = FORFEITED  # if the opponent fails, the agent must not move in its place
             moves[rows] = self._ask(self.opponent, rows)
-            table.play(moves)
-        if table.status[restarting].min(initial=PLAYING) < PLAYING:
-            raise ValueError(f"The game from {table.origin} ended before the agent could move.")
+            batch.play(moves)
+        if len(restarting) and batch.status[restarting].min() < PLAYING:
+            raise ValueError(f"The game from {batch.origin} ended before the agent could move.")
 
     def _ask(self, opponent: Player, rows: Ints) -> ArrayLike:
         if self._in_batches:
-            return cast(BatchPlayer, opponent).choose_many(*self.table.recent(rows), self._stream)
-        positions = [self.table.position(row) for row in rows.tolist()]
+            return cast(BatchPlayer, opponent).choose_many(*self.batch.recent(rows), self.batch.stream)
+        positions = [self.batch.position(row) for row in rows.tolist()]
         return [position.play(opponent.choose(position)).moves[-1].code for position in positions]
 
     def _colour(self, side: Side) -> int | None:
-        names = [name.lower() for name in self.table.game.sides]
+        names = [name.lower() for name in self.batch.game.sides]
         if isinstance(side, str) and side.lower() in names:
             return names.index(side.lower())
         if side not in (None, 0, 1):
             raise ValueError(
-                f"side must be {' or '.join(self.table.game.sides)}, 0 or 1, or None, not {side!r}."
+                f"side must be {' or '.join(self.batch.game.sides)}, 0 or 1, or None, not {side!r}."
             )
         return None if side is None else int(side)
 
@@ -122,9 +122,3 @@ class Duels:
 def _draw_sides(sides: Ints, rows: Ints, side: int, stream: Stream) -> None:
     for row in rows:
         sides[row] = below(stream, 2) if side < 0 else side
-
-
-def raises(illegal: Illegal) -> bool:
-    if illegal not in ("forfeit", "raise"):
-        raise ValueError(f"illegal must be 'forfeit' or 'raise', not {illegal!r}.")
-    return illegal == "raise"

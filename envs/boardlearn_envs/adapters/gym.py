@@ -1,27 +1,29 @@
 """Gymnasium environments for any game: an agent plays one side against an opponent."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from boardlearn_envs.adapters.batch import CUT_SHORT, Bytes
-from boardlearn_envs.adapters.episodes import Duels, Illegal, Player, Side
-from boardlearn_envs.drawing import RENDERERS, Frame, checked_render_mode
-from boardlearn_envs.game import Game, built_in
-from boardlearn_envs.position import IllegalMoveError, Move, Position
-from boardlearn_envs.rules import MAX_PLIES, Bools, Floats
+from boardlearn_envs.adapters.batch import RENDER_MODES, Frame, Illegal, Records, checked_render_mode
+from boardlearn_envs.adapters.episodes import Episodes, Side
+from boardlearn_envs.adapters.stepping import CUT_SHORT
+from boardlearn_envs.game import Game, Position, built_in
+from boardlearn_envs.player import Player
+from boardlearn_envs.position import IllegalMoveError, Move
+from boardlearn_envs.rules import MAX_PLIES, Bools, Bytes, Floats, Ints
 
 Info = dict[str, Any]
-_METADATA = {"render_modes": list(RENDERERS), "render_fps": 2}
+_METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
 
 class BoardEnv(gymnasium.Env[Bytes, int]):
-    """One game. The reward is +1, 0 or −1 when it ends, and 0 before.
+    """One game. The reward is the agent's points when it ends, and 0 before.
 
     opponent: any object with `choose(position)`. By default it plays at random.
     side: the agent's side, by name or as 0 or 1. By default each reset draws it.
@@ -41,49 +43,53 @@ class BoardEnv(gymnasium.Env[Bytes, int]):
         max_plies: int = MAX_PLIES,
         render_mode: str | None = None,
     ) -> None:
-        game = built_in(game) if isinstance(game, str) else game
+        game = built_in(game)
         self.game, self.render_mode = game, checked_render_mode(render_mode)
         self.metadata = dict(_METADATA)  # Gymnasium's own vector environments write to it
-        self.duels = Duels(game, 1, opponent, side, illegal, max_plies)
-        self.observation_space = Box(0, 1, self.duels.table.shape, np.int8)
+        self.episodes = Episodes(game, 1, opponent, side, illegal, max_plies)
+        self.observation_space = self.episodes.batch.space
         self.action_space = Discrete(game.actions)  # type: ignore[assignment]
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
         """`options` may give a `position` to start from, and the agent's `side`."""
         super().reset(seed=seed)
-        self.duels.reset(self.np_random, options)
+        self.episodes.reset(self.np_random, options)
         return self._observe(illegal=False)
 
     def step(self, action: int) -> tuple[Bytes, float, bool, bool, Info]:
-        if self.duels.table.over[0]:
+        if self.episodes.batch.over[0]:
             raise IllegalMoveError("The game is over, or has not begun. Call reset().")
-        reward, terminated, truncated, illegal = self.duels.step(np.ravel(action))
+        reward, terminated, truncated, illegal = self.episodes.step(np.ravel(action))
         observation, info = self._observe(bool(illegal[0]))
         return observation, float(reward[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def action_masks(self) -> Bytes:
-        mask: Bytes = self.duels.observe()[1][0]
+        mask: Bytes = self.episodes.observe()[1][0]
         return mask
 
     @property
     def position(self) -> Position:
-        """The position on the board, before any multiple jump that is under way."""
-        return self.duels.table.position(0)
+        """The position on the board, before any move that is under way."""
+        return self.episodes.batch.position(0)
 
     def actions_for(self, move: Move | str) -> list[int]:
         """The actions that play this move from `position`."""
-        return self.duels.table.actions_for(0, move)
+        return self.episodes.batch.actions_for(0, move)
 
     def render(self) -> Any:
-        return RENDERERS[self.render_mode](self.game, self.duels.table.shown(0)) if self.render_mode else None
+        return self.episodes.batch.render(0, self.render_mode) if self.render_mode else None
 
     def _observe(self, illegal: bool) -> tuple[Bytes, Info]:
-        planes, masks = self.duels.observe()
-        return planes[0], {"action_mask": masks[0], "side": int(self.duels.sides[0]), "illegal": illegal}
+        planes, masks = self.episodes.observe()
+        return planes[0], {"action_mask": masks[0], "side": int(self.episodes.sides[0]), "illegal": illegal}
 
 
 class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
-    """Many games, stepped in compiled code. The step after a game's end only restarts it."""
+    """Many games, stepped in compiled code. The options are those of BoardEnv, and:
+
+    autoreset_mode: when a game that has ended restarts. By default the next step does that, and nothing else.
+    max_episode_steps: the number of the agent's steps at which a game is truncated.
+    """
 
     metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -97,59 +103,101 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
         illegal: Illegal = "forfeit",
         max_plies: int = MAX_PLIES,
         max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
     ) -> None:
         if num_envs < 1:
             raise ValueError(f"num_envs must be at least 1, not {num_envs}.")
-        game = built_in(game) if isinstance(game, str) else game
+        game = built_in(game)
+        try:
+            self.autoreset_mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            modes = ", ".join(mode.value for mode in AutoresetMode)
+            raise ValueError(f"autoreset_mode must be one of {modes}, not {autoreset_mode!r}.") from None
+        self.metadata = _METADATA | {"autoreset_mode": self.autoreset_mode}
         self._max_steps, self._steps = max_episode_steps, np.zeros(num_envs, np.int64)
         self.game, self.num_envs, self.render_mode = game, num_envs, checked_render_mode(render_mode)
-        self.duels, self._begun = Duels(game, num_envs, opponent, side, illegal, max_plies), False
-        self.single_observation_space = Box(0, 1, self.duels.table.shape, np.int8)
+        self.episodes, self._begun = Episodes(game, num_envs, opponent, side, illegal, max_plies), False
+        self.single_observation_space = self.episodes.batch.space
         self.single_action_space = Discrete(game.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def reset(
-        self, *, seed: int | list[int] | None = None, options: Info | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Bytes, Info]:
-        """`options` are those of BoardEnv, and hold for every game until the next reset.
+        """`options` are those of BoardEnv, and hold until the next reset. `reset_mask` restarts only some games.
 
         The games share one random stream, so a list of seeds is mixed into one.
         """
-        if options and "reset_mask" in options:
-            raise ValueError("reset_mask is not supported: each game restarts by itself when it ends.")
-        super().reset(
-            seed=int(np.random.default_rng(seed).integers(2**63)) if isinstance(seed, list) else seed
-        )
-        self.duels.reset(self.np_random, options)
-        self._begun, self._steps[:] = True, 0
+        rows = self._rows_of(options["reset_mask"]) if options and "reset_mask" in options else None
+        if isinstance(seed, Sequence):
+            given = [number for number in seed if number is not None]
+            seed = int(np.random.default_rng(given).integers(2**63)) if given else None
+        super().reset(seed=seed)
+        self.episodes.reset(self.np_random, options, rows)
+        self._begun, self._steps[slice(None) if rows is None else rows] = True, 0
         return self._observe(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: ArrayLike) -> tuple[Bytes, Floats, Bools, Bools, Info]:
         if not self._begun:
             raise IllegalMoveError("The games have not begun. Call reset().")
-        table, restarting = self.duels.table, self.duels.table.over
-        rewards, terminated, truncated, illegal = self.duels.step(actions)
+        batch, restarting = self.episodes.batch, self.episodes.batch.over
+        if self.autoreset_mode is AutoresetMode.DISABLED and restarting.any():
+            raise IllegalMoveError(
+                f"Game {restarting.argmax()} is over, and autoreset is disabled. Call reset() with a reset_mask."
+            )
+        rewards, terminated, truncated, illegal = self.episodes.step(actions)
         if self._max_steps:
             self._steps = np.where(restarting, 0, self._steps + 1)
             truncated |= self._steps >= self._max_steps
-            table.status[truncated & ~terminated] = CUT_SHORT
+            batch.status[truncated & ~terminated] = CUT_SHORT
         observations, info = self._observe(illegal)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and (terminated | truncated).any():
+            observations, info = self._restart_now(terminated | truncated, observations, info)
         return observations, rewards, terminated, truncated, info
 
+    def _restart_now(self, ended: Bools, observations: Bytes, info: Info) -> tuple[Bytes, Info]:
+        """Restarts the games that have ended. The new info keeps their last observations and info."""
+        rows, last = np.flatnonzero(ended), np.full(self.num_envs, None, object)
+        for row in rows.tolist():
+            last[row] = observations[row]
+        self._restarted = self.episodes.records(rows)
+        self.episodes.restart(rows)
+        self._steps[rows] = 0
+        final_info = info | {key: ended.copy() for key in info if key.startswith("_")}
+        finals = {
+            "final_obs": last,
+            "_final_obs": ended,
+            "final_info": final_info,
+            "_final_info": ended.copy(),
+        }
+        observations, info = self._observe(np.zeros(self.num_envs, np.bool_))
+        return observations, info | finals
+
+    def records(self, ended: Bools) -> tuple[Records, Ints]:
+        """The games that the last step ended, and the agent's colour in each."""
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
+            return self._restarted
+        return self.episodes.records(np.flatnonzero(ended))
+
+    def _rows_of(self, reset_mask: ArrayLike) -> Ints:
+        mask = np.asarray(reset_mask)
+        if mask.shape != (self.num_envs,) or mask.dtype != np.bool_:
+            raise ValueError(f"reset_mask needs True or False for each of the {self.num_envs} games.")
+        if not (self._begun or mask.all()):
+            raise ValueError("The first reset must start every game, so its reset_mask cannot leave any out.")
+        return np.flatnonzero(mask)
+
     def action_masks(self) -> Bytes:
-        return self.duels.observe()[1]
+        return self.episodes.observe()[1]
 
     def render(self) -> tuple[Frame, ...] | None:
         if not self.render_mode:
             return None
-        return tuple(
-            RENDERERS[self.render_mode](self.game, self.duels.table.shown(row))
-            for row in range(self.num_envs)
-        )
+        return tuple(self.episodes.batch.render(row, self.render_mode) for row in range(self.num_envs))
 
     def _observe(self, illegal: Bools) -> tuple[Bytes, Info]:
-        planes, masks = self.duels.observe()
-        info: Info = {"action_mask": masks, "side": self.duels.sides.copy(), "illegal": illegal}
+        planes, masks = self.episodes.observe()
+        info: Info = {"action_mask": masks, "side": self.episodes.sides.copy(), "illegal": illegal}
         return planes, info | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}

@@ -15,7 +15,6 @@ from boardlearn.search.alpha_beta import MAX_EXTENSION, minimax
 from boardlearn.value.function import CompiledValue, Value
 from boardlearn.value.kernels import MAX_ESTIMATE
 from boardlearn_envs import Move, Position
-from boardlearn_envs.drawing import svg
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.rules import FORCED, Rules, State, last_status
 
@@ -104,7 +103,7 @@ class Explanation:
         return "\n\n".join(parts + self._expectation())
 
     def _repr_html_(self) -> str:
-        board = f"{svg(self.position.game, self.position.state)}<p>{escape(self.position.summary())}</p>"
+        board = f"{self.position.game.svg_of(self.position.state)}<p>{escape(self.position.summary())}</p>"
         tables = [
             f"<b>{escape(heading)}</b><table>{''.join(map(_table_row, bars))}</table>"
             for heading, bars in self.charts().items()

@@ -12,7 +12,7 @@ from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import Features, built_in_features, features_for
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, checkers
-from boardlearn_envs.adapters.episodes import Player
+from boardlearn_envs.player import Player
 
 Who = str | PathLike[str] | Value | Player
 

@@ -21,7 +21,7 @@ from boardlearn.search.agents import (
 )
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
-from boardlearn_envs.adapters.episodes import Player
+from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import Stream, key_for
 from boardlearn_envs.rules import Ints, States
 

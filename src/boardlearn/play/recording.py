@@ -1,6 +1,6 @@
 """Episodes that were played through Gymnasium, as traces for the same critics and learners."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import Env, Wrapper
@@ -9,7 +9,8 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 
 from boardlearn.traces import Traces
 from boardlearn_envs import BoardEnv, BoardVectorEnv
-from boardlearn_envs.rules import DRAWN, LOST, WON, State
+from boardlearn_envs.adapters.batch import Record, Records
+from boardlearn_envs.rules import Ints
 
 
 class _Recorder:
@@ -18,15 +19,11 @@ class _Recorder:
     def _attach(self, env: object) -> None:
         if not isinstance(env, BoardEnv | BoardVectorEnv):
             raise TypeError(f"Only boardlearn's environments can be recorded, not {env}.")
-        self._duels = env.duels
-        self._episodes: list[tuple[State, list[int], int | None, int]] = []
+        self._game = env.game
+        self._episodes: list[tuple[Record, int]] = []
 
-    def _keep(self, ended: Any) -> None:
-        table = self._duels.table
-        for row in np.flatnonzero(ended).tolist():
-            moves, condition = table.played(row), int(table.status[row])
-            result = condition if condition in (LOST, DRAWN, WON) else None
-            self._episodes.append((table.origin.state, moves, result, self._duels.sides[row]))
+    def _keep(self, records: Records, sides: Ints) -> None:
+        self._episodes += zip(records, sides.tolist(), strict=True)
 
     @property
     def episodes(self) -> int:
@@ -35,9 +32,10 @@ class _Recorder:
 
     def take_traces(self) -> Traces:
         """The episodes that have ended since the last call. The agent's side is the learner's."""
-        starts, moves, results, sides = zip(*self._episodes, strict=True) if self._episodes else [()] * 4
+        rows = [(*record, side) for record, side in self._episodes]
+        starts, moves, rolls, results, sides = zip(*rows, strict=True) if rows else [()] * 5
         self._episodes = []
-        return Traces.from_moves(self._duels.table.game, starts, moves, results).learning_as(sides)
+        return Traces.from_moves(self._game, starts, moves, results, rolls).learning_as(sides)
 
 
 class RecordTraces(_Recorder, Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
@@ -50,7 +48,8 @@ class RecordTraces(_Recorder, Wrapper[Any, Any, Any, Any], RecordConstructorArgs
 
     def step(self, action: Any) -> Any:
         _, _, terminated, truncated, _ = outcome = self.env.step(action)
-        self._keep(terminated or truncated)
+        if terminated or truncated:
+            self._keep(*cast(BoardEnv, self.unwrapped).episodes.records(np.arange(1)))
         return outcome
 
 
@@ -63,5 +62,5 @@ class RecordVectorTraces(_Recorder, VectorWrapper):
 
     def step(self, actions: Any) -> Any:
         _, _, terminated, truncated, _ = outcome = self.env.step(actions)
-        self._keep(terminated | truncated)
+        self._keep(*cast(BoardVectorEnv, self.unwrapped).records(terminated | truncated))
         return outcome

@@ -13,8 +13,8 @@ from boardlearn.search.agents import Agent, decide, stream_for
 from boardlearn.traces import Traces
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, IllegalMoveError, Position
-from boardlearn_envs.adapters.episodes import Player
 from boardlearn_envs.jit import kernel
+from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import new_stream, restart
 from boardlearn_envs.rules import (
     FORCED,

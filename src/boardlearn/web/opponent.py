@@ -6,8 +6,9 @@ from dataclasses import replace
 from boardlearn.analysis.explanation import explain
 from boardlearn.arena import roster
 from boardlearn.play.players import CompiledPlayer, Search, name_of
+from boardlearn.web.views import check_playable
 from boardlearn_envs import Game
-from boardlearn_envs.adapters.episodes import Player
+from boardlearn_envs.player import Player
 
 DEFAULT_SEARCH = "50ms"
 SEARCHES = [Search.parse(text) for text in ("greedy", "2", "4", "6", DEFAULT_SEARCH, "500ms")]
@@ -20,6 +21,7 @@ class Opponent:
     def __init__(self, who: str, *, game: Game | str | None = None, features: str | None = None) -> None:
         self._player = roster.player(who, game=game, features=features, search=DEFAULT_SEARCH)
         self.game = roster.game_of([self._player])
+        check_playable(self.game)
         self.name, self.strength, self.explains = name_of(self._player), "", False
         self.strengths: dict[str, Search] = {}
         if isinstance(self._player, CompiledPlayer) and self._player.search.strategy != "random":

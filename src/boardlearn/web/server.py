@@ -18,7 +18,7 @@ from boardlearn.play.players import name_of
 from boardlearn.web import views
 from boardlearn.web.opponent import Opponent
 from boardlearn_envs import Position
-from boardlearn_envs.adapters.episodes import Player
+from boardlearn_envs.player import Player
 from boardlearn_envs.rules import MAX_PLIES
 
 HOST = "127.0.0.1"

@@ -6,11 +6,16 @@ from itertools import chain, pairwise
 
 from boardlearn.pdn import write_game
 from boardlearn_envs import Game, Move, Position, checkers
-from boardlearn_envs.drawing import cells, drops_pieces, labels, svg
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import ACTION, NO_MOVE, PARTWAY, State
+from boardlearn_envs.grid import Cell
+from boardlearn_envs.hops import board_after
+from boardlearn_envs.rules import State
 
-_action, _partway = ACTION.call, PARTWAY.call
+
+def check_playable(game: Game) -> None:
+    if game.dice:
+        raise ValueError(f"The page cannot roll dice, so it cannot play {game.name}.")
+    if not game.layout or game.draw:
+        raise ValueError(f"The page plays on the usual picture of a grid, which {game.name} does not have.")
 
 
 def layout(game: Game) -> dict[str, object]:
@@ -18,9 +23,9 @@ def layout(game: Game) -> dict[str, object]:
         "game": game.name,
         "sides": game.sides,
         "columns": len(game.grid[0]),
-        "labels": list(chain(*labels(game))),
+        "labels": list(chain(*game.cell_labels)),
         "turns": game.turns,
-        "drops": drops_pieces(game),
+        "drops": game.drops,
     }
 
 
@@ -33,17 +38,17 @@ def view(position: Position, flipped: bool) -> dict[str, object]:
         {
             "text": move.text,
             "path": path if starts[tuple(path)] == 1 else [],  # a move that clicks cannot tell gets a button
-            "partway": [svg(game, state, flipped=flipped) for state in _between(position, move)],
+            "partway": [game.svg_of(state, flipped=flipped) for state in _between(position, move)],
         }
         for move, path in paths.items()
     ]
     pieces = [
         "" if not cell or cell.colour is None else game.sides[cell.colour] + " king" * cell.crowned
-        for cell in chain(*cells(game, position.state))
+        for cell in _cells(game, position.state)
     ]
     return {
         "text": str(position),
-        "board": svg(game, position.state, flipped=flipped, marked=last),
+        "board": game.svg_of(position.state, flipped=flipped, marked=last),
         "pieces": pieces,
         "turn": position.state[3],
         "summary": position.summary(),
@@ -64,25 +69,15 @@ def record(position: Position, players: list[str]) -> dict[str, object]:
     return {"name": f"{game.name}.txt", "text": f"{position.origin}\n{moves}\n".lstrip()}
 
 
-@kernel
-def _after_hops(action: int, partway: int, state: State, move: int, hops: int) -> tuple[bool, State]:
-    """Whether the move goes on after so many hops, and if so the board by then."""
-    if _action(action, (state, move, hops)) == NO_MOVE:
-        return False, state
-    own, foes, crowns, _ = _partway(partway, (state, move, hops))
-    return True, (own, foes, crowns, state[3])
+def _cells(game: Game, state: State) -> list[Cell | None]:
+    return list(chain(*game.layout.cells(state))) if game.layout else []
 
 
 def _between(position: Position, move: Move) -> list[State]:
     """The boards in the middle of a multiple jump."""
-    boards: list[State] = []
-    addresses = position.game.hop_addresses
-    while position.game.hops:
-        goes_on, board = _after_hops(*addresses, position.state, move.code, len(boards) + 1)
-        if not goes_on:
-            break
-        boards.append(board)
-    return boards
+    game, state = position.game, position.state
+    hops = range(1, len(game.actions_in(state, move.code)))
+    return [board_after(game.hop_addresses, state, move.code, made) for made in hops]
 
 
 def _path(position: Position, move: Move) -> list[int]:
@@ -96,5 +91,5 @@ def _path(position: Position, move: Move) -> list[int]:
 
 
 def _colours(game: Game, state: State) -> dict[int, int]:
-    numbered = enumerate(chain(*cells(game, state)))
+    numbered = enumerate(_cells(game, state))
     return {at: cell.colour for at, cell in numbered if cell and cell.colour is not None}

@@ -1,7 +1,9 @@
 """Backgammon: money play with gammons and backgammons, and no doubling cube."""
 
-from boardlearn_envs.game import Dice, Game
-from boardlearn_envs.games.backgammon import plays, positions, rules
+from boardlearn_envs.definition import Dice, Observation
+from boardlearn_envs.game import Game
+from boardlearn_envs.games.backgammon import actions, board, look, plays, positions, rules
+from boardlearn_envs.hops import Hops
 
 backgammon = Game(
     name="backgammon",
@@ -11,8 +13,20 @@ backgammon = Game(
     status=rules.status,
     most_moves=rules.MOST_MOVES,
     most_points=rules.BACKGAMMON,
-    dice=Dice([f"{dice:o}" for dice in rules.ROLLS], rules.chances, rules.roll),
-    actions=151,
+    dice=Dice(
+        [f"{dice:o}" for dice in rules.ROLLS],
+        rules.chances,
+        rules.roll,
+        positions.roll_name,
+        positions.before_roll,
+    ),
+    actions=actions.ACTIONS,
+    hops=Hops(actions.action, actions.partway, actions.orders),
+    observation=Observation((actions.OBSERVED,), actions.observe, board.CHECKERS),
+    possible=rules.possible,
+    pieces=board.pieces,
+    diagram=look.diagram,
+    draw=look.draw,
     sides=positions.SIDES,
     opening_plies=0,  # the dice vary the games
     write_move=plays.write_play,

@@ -1,8 +1,8 @@
 """A backgammon board in three words, and how compiled code reads it.
 
-Each side numbers its own places: 0 holds the checkers borne off, 1 to 24 are the points, and 25 is the bar. So
-one side's point p is the other's 25 − p. A `Side` keeps the count on every place in binary, as four masks with a
-bit for each place. A step then changes all four with a few operations, and a board never has to be turned round.
+Each side numbers its own places: 0 holds the checkers borne off, 1 to 24 are the points, and 25 is the bar.
+So one side's point p is the other's 25 − p. A `Side` keeps the count on every place in binary, as four masks
+with a bit for each place. A step changes them with a few operations, and a board is never turned round.
 
     bits             0–25               26–51                 52–
     first word       the mover's ones   its twos              the one place, if any, with eight or more
@@ -31,7 +31,12 @@ UNROLLED, OPENING = 0, 0o007  # both wait for a roll, and the opening one is nev
 
 @inline
 def _unpack(word: int, fours: int) -> Side:
-    return word & PLACES, (word >> WIDTH) & PLACES, fours & PLACES, (1 << (word >> (2 * WIDTH))) & PLACES
+    return (
+        word & PLACES,
+        (word >> WIDTH) & PLACES,
+        fours & PLACES,
+        (1 << ((word >> (2 * WIDTH)) & 31)) & PLACES,
+    )
 
 
 @inline
@@ -109,7 +114,7 @@ def turned(points: int) -> int:
 
 @inline
 def moved(side: Side, source: int, target: int) -> Side:
-    """Moves a checker between two places, each given as a mask. The borrow and the carry ripple up together."""
+    """Moves a checker between two places, each given as a mask. Borrow and carry ripple up together."""
     carry = source | target
     ones = side[0] ^ carry
     carry &= ones ^ target
@@ -129,3 +134,10 @@ def counts(state: State) -> tuple[list[int], list[int]]:
     """For plain Python: the checkers on each of the mover's places, and on each of the opponent's."""
     own, foes = sides(state)
     return [count(own, place) for place in range(WIDTH)], [count(foes, place) for place in range(WIDTH)]
+
+
+def pieces(state: State) -> tuple[list[int], list[int], list[int]]:
+    """The points that each side holds, both in the mover's numbering. There are no kings."""
+    own, foes = map(occupied, sides(state))
+    points = range(1, BAR)
+    return [p for p in points if (own >> p) & 1], [p for p in points if (foes >> (BAR - p)) & 1], []

@@ -1,5 +1,6 @@
 """A backgammon move as players write it: `24/20`, `13/7*`, `bar/22`, `6/off`, `8/5(2)` or `pass`."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -58,7 +59,7 @@ def read_play(state: State, text: str, moves: Iterable[int]) -> list[int]:
     _check_places(state, legs)
     used = _dice_used(legs, [high] * 4 if high == low else [high, low])
     change, named = _change(legs), _hits(state, legs)
-    alike = {move: _hits(state, _legs(move)) for move in moves if _change(_legs(move)) == change}
+    alike = {move: _hits(state, _legs(move)) for move in moves if _change_by(move) == change}
     meant = [move for move, hits in alike.items() if hits >= named and len(hits) >= min(text.count("*"), 1)]
     if meant:  # a checker hits on its way only if the text says so, or if it must
         return [move for move in meant if alike[move] == named] or meant
@@ -73,10 +74,8 @@ def read_play(state: State, text: str, moves: Iterable[int]) -> list[int]:
         )
     if used == [low] and needed == [high] != used:
         raise ValueError("only one die can be played, so it must be the larger")
-    if any(target == OFF for _, target in legs):
-        raise ValueError(
-            "a die larger than needed bears off only from the highest point, and no way may be closed"
-        )
+    if sum(used) > sum(source - target for source, target in legs):
+        raise ValueError("a die larger than needed bears off only from the highest point")
     raise ValueError("a point on the way is closed")
 
 
@@ -94,13 +93,14 @@ def _read_legs(text: str) -> list[Leg]:
     return legs
 
 
-def _change(legs: list[Leg]) -> list[int]:
-    """What each of the mover's places gains."""
-    gains = [0] * (BAR + 1)
-    for source, target in legs:
-        gains[source] -= 1
-        gains[target] += 1
-    return gains
+def _change(legs: list[Leg]) -> int:
+    """What each of the mover's places gains, as the digits of one number."""
+    return sum((1 << (8 * target)) - (1 << (8 * source)) for source, target in legs)
+
+
+@functools.lru_cache(1 << 16)
+def _change_by(move: int) -> int:
+    return _change(_legs(move))
 
 
 def _check_places(state: State, legs: list[Leg]) -> None:

@@ -1,7 +1,8 @@
 """English checkers, also called draughts."""
 
-from boardlearn_envs.game import Game, Hops
+from boardlearn_envs.game import Game
 from boardlearn_envs.games.checkers import hops, notation, rules
+from boardlearn_envs.hops import Hops
 
 # Black's side is at the bottom, so square 1 is at the bottom right.
 GRID = [
@@ -19,6 +20,7 @@ checkers = Game(
     actions=hops.ACTIONS,
     hops=Hops(hops.action, hops.partway),
     grid=GRID,
+    labels=[[None if bit is None else notation.square_of(bit, 0) for bit in row] for row in GRID],
     turns=True,
     sides=("Black", "White"),
     symbols=("bB", "wW"),

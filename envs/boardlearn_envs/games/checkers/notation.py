@@ -52,7 +52,13 @@ def squares_of(state: State, move: int) -> list[int]:
 
 
 def write_move(state: State, move: int) -> str:
-    return ("x" if move >> WIDTH else "-").join(map(str, squares_of(state, move)))
+    return _text(state[0] & move, state[1] & move, state[3], move)
+
+
+@functools.lru_cache(1 << 14)
+def _text(own: int, foes: int, colour: int, move: int) -> str:
+    """Only the pieces that a move touches bear on its text, so the same few texts serve every board."""
+    return ("x" if move >> WIDTH else "-").join(map(str, squares_of((own, foes, 0, colour), move)))
 
 
 def read_move(state: State, text: str, moves: Iterable[int]) -> list[int]:

@@ -1,0 +1,66 @@
+"""What an agent sees: a game's own observation, or else planes of its grid, or else the bits of its state."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from boardlearn_envs.definition import OBSERVE
+from boardlearn_envs.game import Game
+from boardlearn_envs.jit import kernel
+from boardlearn_envs.rules import NO_ROLL, Bytes, Ints, States, load
+
+_observe = OBSERVE.call
+STATE_BITS = 3 * 64
+
+
+class Sight(NamedTuple):
+    """Many boards, and who looks at each."""
+
+    words: States
+    """The boards with any move that is under way. The last word marks the moving piece."""
+    movers: Ints
+    viewers: Ints
+    rolls: Ints | None
+    """The roll that is to be played on each, in a game with dice."""
+
+
+def space_of(game: Game) -> Box:
+    if game.observation:
+        return Box(0, game.observation.most, tuple(game.observation.shape), np.int8)
+    if game.layout:
+        planes = _words(game) + (len(game.dice.names) if game.dice else 0) + 1
+        return Box(0, 1, (len(game.grid), len(game.grid[0]), planes), np.int8)
+    return Box(0, 1, (STATE_BITS + 2,), np.int8)
+
+
+def observe(game: Game, shape: tuple[int, ...], sight: Sight) -> Bytes:
+    words, movers, viewers, rolls = sight
+    if game.observation:
+        seen = np.zeros((len(words), math.prod(shape)), np.int8)
+        _write_all(game.observation_address, words, movers, viewers, seen)
+    elif game.layout:
+        blanks = np.zeros((2, shape[0] * shape[1], shape[2]), np.int8)
+        blanks[1, :, -1] = 1  # the last plane is the viewer's colour
+        seen = blanks.take(viewers, axis=0)
+        game.layout.mark(words, _words(game), movers != viewers, seen)
+        if rolls is not None:
+            rolled = np.flatnonzero(rolls != NO_ROLL)
+            seen[rolled, :, _words(game) + rolls[rolled]] = 1
+    else:
+        bits = np.unpackbits(words[:, :3].astype("<i8").view(np.uint8), axis=1, bitorder="little")
+        seen = np.column_stack([bits, movers != viewers, viewers == 1]).astype(np.int8)
+    return seen.reshape(len(words), *shape)
+
+
+def _words(game: Game) -> int:
+    """How many of a board's words become planes."""
+    return 4 if game.hops else 3
+
+
+@kernel
+def _write_all(address: int, words: States, movers: Ints, viewers: Ints, seen: Bytes) -> None:
+    for row in range(len(seen)):
+        a, b, c, _ = load(words, row)
+        _observe(address, ((a, b, c, movers[row]), viewers[row], seen[row]))

@@ -1,0 +1,185 @@
+"""The kernels that step a batch of games."""
+
+from typing import NamedTuple
+
+from boardlearn_envs.hops import HopAddresses, action_of, orders, partway
+from boardlearn_envs.jit import inline, kernel
+from boardlearn_envs.randomness import Stream, below
+from boardlearn_envs.rules import (
+    NO_MOVE,
+    NO_ROLL,
+    PLAYING,
+    Bools,
+    Bytes,
+    Floats,
+    Ints,
+    Rules,
+    State,
+    States,
+    draw_roll,
+    irreversible,
+    legal_moves,
+    load,
+    move_buffer,
+    play,
+    roll,
+    status_after,
+    store,
+)
+
+# Ends besides those of the rules: at a limit on length, and where the side to move cannot be let go on.
+CUT_SHORT, FORFEITED = -PLAYING, -PLAYING - 1
+
+
+class Boards(NamedTuple):
+    """A batch as kernels take it. Each array has a row for each game."""
+
+    rules: Rules
+    hop_addresses: HopAddresses
+    states: States
+    """The boards, with their dice rolled."""
+    lines: States
+    """The boards since the last irreversible move, before their rolls. `now` indexes the latest."""
+    now: Ints
+    moves: Ints
+    """The moves played so far, `plies` of them, and then the one that is `hops` actions under way."""
+    plies: Ints
+    hops: Ints
+    status: Ints
+
+
+@inline
+def _candidates(boards: Boards, row: int, state: State, moves: Ints) -> int:
+    """Writes moves among which is a way to go on with each action that is allowed."""
+    if boards.hop_addresses.orders:
+        return orders(boards.hop_addresses, state, _begun(boards, row), boards.hops[row], moves)
+    return legal_moves(boards.rules, state, moves)
+
+
+@inline
+def _begun(boards: Boards, row: int) -> int:
+    move: int = boards.moves[row, boards.plies[row]]
+    return move
+
+
+@inline
+def _next_action(boards: Boards, row: int, state: State, move: int) -> int:
+    """The action with which this move would go on, unless it differs from the hops already made."""
+    addresses = boards.hop_addresses
+    for hop in range(boards.hops[row]):
+        if action_of(addresses, state, move, hop) != action_of(addresses, state, _begun(boards, row), hop):
+            return NO_MOVE
+    return action_of(addresses, state, move, boards.hops[row])
+
+
+@kernel
+def restart(boards: Boards, rows: Ints, line: States) -> None:
+    for row in rows:
+        for now in range(len(line)):
+            store(boards.lines[row], now, load(line, now))
+        store(boards.states, row, load(line, len(line) - 1))
+        boards.now[row], boards.status[row] = len(line) - 1, PLAYING
+        boards.plies[row] = boards.hops[row] = 0
+
+
+@kernel
+def roll_dice(boards: Boards, rolls: Ints, stream: Stream) -> None:
+    """Rolls in each game that waits for it, unless `rolls` already says what is to come."""
+    for row, ply in enumerate(boards.plies):
+        state = load(boards.states, row)
+        goes_on = boards.status[row] >= PLAYING or boards.status[row] == CUT_SHORT
+        if goes_on and state == load(boards.lines[row], boards.now[row]):
+            if rolls[row, ply] == NO_ROLL:
+                rolls[row, ply] = draw_roll(boards.rules, state, stream)
+            store(boards.states, row, roll(boards.rules, state, rolls[row, ply]))
+
+
+@kernel
+def find(boards: Boards, actions: Ints, found: Ints) -> None:
+    moves = move_buffer(boards.rules.most_moves)
+    for row in range(len(found)):
+        state, found[row] = load(boards.states, row), NO_MOVE
+        if actions[row] < 0 or boards.status[row] < PLAYING:
+            continue
+        for i in range(_candidates(boards, row, state, moves)):
+            if _next_action(boards, row, state, moves[i]) == actions[row]:
+                found[row] = moves[i]
+                break
+
+
+@inline
+def _play(boards: Boards, row: int, move: int) -> None:
+    state = load(boards.states, row)
+    boards.moves[row, boards.plies[row]] = move
+    now = 0 if irreversible(boards.rules, state, move) else boards.now[row] + 1
+    after = play(boards.rules, state, move)
+    store(boards.states, row, after)
+    store(boards.lines[row], now, after)
+    boards.now[row], boards.hops[row] = now, 0
+    boards.plies[row] += 1
+    condition = status_after(boards.rules, boards.lines[row], 0, now)
+    capped = condition >= PLAYING and boards.plies[row] == boards.moves.shape[1]
+    boards.status[row] = CUT_SHORT if capped else condition
+
+
+@inline
+def _as_listed(rules: Rules, state: State, move: int, moves: Ints) -> int:
+    """The legal move that leads to the same board as this order of its actions."""
+    after = play(rules, state, move)
+    for i in range(legal_moves(rules, state, moves)):
+        if play(rules, state, moves[i]) == after:
+            listed: int = moves[i]
+            return listed
+    raise ValueError("orders() gave a move that leads to a board that no legal move does.")
+
+
+@kernel
+def advance(boards: Boards, chosen: Ints, whole: bool) -> None:
+    """Plays each game's move, or only its next action. Games whose move is NO_MOVE stay as they are."""
+    moves = move_buffer(boards.rules.most_moves)
+    for row, move in enumerate(chosen):
+        if move == NO_MOVE:
+            continue
+        state = load(boards.states, row)
+        if not whole and action_of(boards.hop_addresses, state, move, boards.hops[row] + 1) != NO_MOVE:
+            boards.moves[row, boards.plies[row]] = move
+            boards.hops[row] += 1
+        else:
+            reordered = not whole and boards.hop_addresses.orders != 0
+            _play(boards, row, _as_listed(boards.rules, state, move, moves) if reordered else move)
+
+
+@kernel
+def reply_at_random(boards: Boards, sides: Ints, stream: Stream) -> None:
+    moves = move_buffer(boards.rules.most_moves)
+    for row, side in enumerate(sides):
+        state = load(boards.states, row)
+        if state[3] != side and boards.status[row] >= PLAYING:
+            _play(boards, row, moves[below(stream, legal_moves(boards.rules, state, moves))])
+
+
+@kernel
+def score(status: Ints, states: States, sides: Ints, forfeit: int, rewards: Floats, decided: Bools) -> None:
+    for row, condition in enumerate(status):
+        decided[row] = condition < PLAYING and condition != CUT_SHORT
+        result = -forfeit if condition == FORFEITED else condition * decided[row]
+        rewards[row] = result if states[row, 3] == sides[row] else -result
+
+
+@kernel
+def look(boards: Boards, viewers: Ints, words: States, masks: Bytes) -> None:
+    """Writes each board with any move that is under way, and marks the actions that its viewer may take."""
+    moves = move_buffer(boards.rules.most_moves)
+    for row in range(len(masks)):
+        state = load(boards.states, row)
+        if boards.hops[row]:
+            store(words, row, partway(boards.hop_addresses, state, _begun(boards, row), boards.hops[row]))
+        else:
+            store(words, row, (state[0], state[1], state[2], 0))
+        if state[3] == viewers[row] and boards.status[row] >= PLAYING:
+            for i in range(_candidates(boards, row, state, moves)):
+                action = _next_action(boards, row, state, moves[i])
+                if action >= masks.shape[1]:
+                    raise ValueError("A move of this game is not below its number of actions.")
+                if action >= 0:
+                    masks[row, action] = 1

@@ -1,0 +1,363 @@
+"""What a game supplies."""
+
+import contextlib
+import re
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numba
+import numpy as np
+
+from boardlearn_envs import rules as kernels
+from boardlearn_envs.grid import Grid, Labels, Names, Rows
+from boardlearn_envs.grid_look import GridLook
+from boardlearn_envs.hops import ACTION, MAX_HOPS, ORDERS, PARTWAY, HopAddresses, Hops, actions_of
+from boardlearn_envs.jit import Interface, UserCodeError, inline, is_ours, kernel, linkable
+from boardlearn_envs.jit.bits import signed
+from boardlearn_envs.picture import Picture, Pixels, picture_of_text
+from boardlearn_envs.rules import (
+    MAX_MOVES,
+    MAX_ROLLS,
+    PLAYING,
+    STATE,
+    Bools,
+    Bytes,
+    Floats,
+    Ints,
+    Rules,
+    State,
+    States,
+    load,
+)
+
+OBSERVE = Interface(numba.void, STATE, numba.int64, numba.int8[::1])
+POSSIBLE = Interface(numba.boolean, STATE)
+_possible = POSSIBLE.call
+
+
+class Dice(NamedTuple):
+    """For a game with chance, which may come before any move."""
+
+    names: Sequence[str]
+    """Each roll as it is written. A roll's number is its place here."""
+    chances: Callable[[State, Floats], int]
+    """Writes each roll's probability and returns their number: 0 if the board waits for no roll."""
+    roll: Callable[[State, int], State]
+    """The state after the roll with this number. The same side is still to move."""
+    read_roll: Callable[[str], str] | None = None
+    """Plain Python: the name of the roll that a text means, if a roll can be written in several ways."""
+    before_roll: Callable[[State], State] | None = None
+    """Plain Python: a state without its roll, if `read_state` can give one whose dice are rolled."""
+
+
+class Observation(NamedTuple):
+    """What an agent sees in an environment: an array of whole numbers from 0 to `most`."""
+
+    shape: tuple[int, ...]
+    write: Callable[[State, int, Bytes], None]
+    """`write(state, viewer, seen)` fills in a flat array of zeros, for the side whose colour is `viewer`."""
+    most: int = 1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Definition:
+    """The fields of a `Game`, and what follows from them for a bare state.
+
+    A state is four integers, as the side to move sees the board. The last is the mover's colour, 0 or 1, and the
+    other three mean what the game likes, unless it has a `grid`. A move is a non-negative integer. Functions are
+    compiled by Numba, except those that deal in text, pictures and sets.
+    """
+
+    name: str
+    start: State = (0, 0, 0, 0)
+    legal_moves: Callable[[State, Ints], int]
+    """Writes the moves into the array and returns their number, which is 0 once the game is over."""
+    play: Callable[[State, int], State]
+    """The state after a move, as the next mover sees it."""
+    status: Callable[[State], int]
+    """PLAYING, or FORCED where a search must go on. Once the game is over, the points of the side to move:
+    LOST, DRAWN and WON are −1, 0 and 1."""
+    most_moves: int = 256
+    """The most legal moves that a board can have."""
+    most_points: int = 1
+    """The most that a game can be won by."""
+    dice: Dice | None = None
+    actions: int
+    """The size of an environment's action space. Unless the game has `hops`, a move is its action."""
+    grid: Rows = ()
+    """The bit of each cell, in rows from the top; None where no piece can stand.
+
+    With a grid, a state's first word is the mover's pieces and its second is the opponent's. The game then needs
+    no `possible`, `pieces`, `observation`, `diagram` or `draw`, though it may give them.
+    """
+    labels: Labels | None = None
+    """What each cell is called, in rows as the first colour sees them. By default, the move that fills it."""
+    drops: bool = False
+    """Whether pieces are dropped into columns, and drawn so."""
+    turns: bool = False
+    """Whether the second colour's states show the board turned round."""
+    sides: tuple[str, str] = ("X", "O")
+    symbols: tuple[str, str] = ("X", "O")
+    """Each side's piece in a diagram. A second letter is for a piece whose bit is set in the third word."""
+    irreversible: Callable[[State, int], bool] | None = None
+    """Whether no earlier board can recur after this move. By default none ever can."""
+    repetitions: int = 0
+    """The game is drawn when a board occurs this many times."""
+    reversible_plies: int = 0
+    """The game is drawn after this many reversible plies in a row."""
+    hops: Hops | None = None
+    count_moves: Callable[[State], int] | None = None
+    """A quicker way to the number of legal moves, for `perft`."""
+    opening_plies: int = 2
+    """The number of random plies that makes a varied and still fair opening."""
+    write_move: Callable[[State, int], str] | None = None
+    """By default a move is written as its number, counting from 1."""
+    read_move: Callable[[State, str, Iterable[int]], list[int]] | None = None
+    """Those of the legal moves that a text can mean. By default, the one that is written so.
+
+    It may raise a ValueError that says why the text is no legal move.
+    """
+    write_state: Callable[[State], str] | None = None
+    """By default a position is written as the moves played."""
+    read_state: Callable[[str], State] | None = None
+    possible: Callable[[State], bool] | None = None
+    """Whether a state is one that the rules can safely be given."""
+    pieces: Callable[[State], tuple[Iterable[Hashable], Iterable[Hashable], Iterable[Hashable]]] | None = None
+    """Where the mover's pieces are, the opponent's, and the kings."""
+    observation: Observation | None = None
+    diagram: Callable[[State], str] | None = None
+    """The board as text."""
+    draw: Callable[[State], Picture] | None = None
+    """The board as a picture, of the same size for every state."""
+
+    def __post_init__(self) -> None:
+        if self.labels is not None and (
+            not self.layout or [*map(len, self.labels)] != [*map(len, self.grid)]
+        ):
+            raise ValueError(
+                f"The labels of {self.name} need a grid, and the same rows and columns as it has."
+            )
+        if not self.layout and (self.turns or self.drops):
+            raise ValueError(f"{self.name} has no grid, so it can have neither turns nor drops.")
+        names = self.dice.names if self.dice else ["none"]
+        plain = all(isinstance(name, str) and re.fullmatch(r"[^\s:,]+", name) for name in names)
+        if not (plain and 1 <= len(set(names)) == len(names) <= MAX_ROLLS):
+            raise ValueError(
+                f"The dice of {self.name} need from 1 to {MAX_ROLLS} different names, "
+                "each a string with no space, comma or colon."
+            )
+        if self.observation and not 1 <= self.observation.most <= 127:
+            raise ValueError(f"The observation of {self.name} is of int8, so its most must be from 1 to 127.")
+        if len(self.start) != 4 or self.start[3] != 0:
+            raise ValueError(f"The start of {self.name} must be four integers, the last being colour 0.")
+        if bool(self.repetitions or self.reversible_plies) != bool(self.irreversible):
+            raise ValueError(f"{self.name} needs both irreversible() and a draw rule, or neither.")
+        if bool(self.read_state) != bool(self.write_state):
+            raise ValueError(f"{self.name} needs both read_state() and write_state(), or neither.")
+        if not (1 <= self.most_moves <= MAX_MOVES and 1 <= self.most_points < PLAYING):
+            raise ValueError(
+                f"{self.name} needs most_moves from 1 to {MAX_MOVES:,} and most_points from 1 to {PLAYING - 1}."
+            )
+        object.__setattr__(self, "start", tuple(map(signed, self.start)))
+
+    # The rules
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The game as kernels take it. Compiles it, the first time."""
+        legal_moves, play, status = self.linkable
+        dice = self.dice
+        return Rules(
+            kernels.LEGAL_MOVES.address(legal_moves),
+            kernels.PLAY.address(play),
+            kernels.STATUS.address(status),
+            self._address(self.irreversible, kernels.IRREVERSIBLE),
+            self._address(dice.chances if dice else None, kernels.CHANCES),
+            self._address(dice.roll if dice else None, kernels.ROLL),
+            self.repetitions,
+            self.reversible_plies,
+            self.most_moves,
+            self.most_points,
+        )
+
+    def moves_in(self, state: State) -> list[int]:
+        """The codes of the legal moves. Any dice must have been rolled."""
+        moves = np.empty(self.most_moves, np.int64)
+        codes: list[int] = moves[: kernels.moves_of(self.rules.legal_moves, state, moves)].tolist()
+        return codes
+
+    def chances_in(self, state: State) -> list[float]:
+        """Each roll's probability, by its number. Empty if the board waits for no roll."""
+        if not self.dice:
+            return []
+        probabilities = np.zeros(MAX_ROLLS)
+        chances: list[float] = probabilities[: kernels.chances_of(self.rules, state, probabilities)].tolist()
+        return chances
+
+    def actions_in(self, state: State, move: int) -> list[int]:
+        """The actions that make a move."""
+        actions = np.empty(MAX_HOPS, np.int64)
+        made: list[int] = actions[: actions_of(self.hop_addresses, state, move, actions)].tolist()
+        return made
+
+    def impossible(self, states: States) -> Bools:
+        """For each row of four integers, whether it is plainly no board of this game."""
+        states = np.ascontiguousarray(states, np.int64).reshape(-1, 4)
+        faulty: Bools = (states[:, 3] & ~1) != 0
+        if self.layout:
+            faulty |= self.layout.impossible(states)
+        if self.possible:
+            _mark_impossible(self._possible_address, states, faulty)
+        return faulty
+
+    def _address(self, function: Callable[..., Any] | None, interface: Interface) -> int:
+        return interface.address(linkable(function, interface, self.describe)) if function else 0
+
+    @cached_property
+    def hop_addresses(self) -> HopAddresses:
+        functions = self.hops or (None, None, None)
+        return HopAddresses(*map(self._address, functions, (ACTION, PARTWAY, ORDERS)))
+
+    @cached_property
+    def observation_address(self) -> int:
+        return self._address(self.observation.write if self.observation else None, OBSERVE)
+
+    @cached_property
+    def _possible_address(self) -> int:
+        return self._address(self.possible, POSSIBLE)
+
+    @cached_property
+    def linkable(self) -> tuple[Any, Any, Any]:
+        """`legal_moves`, `play` and `status`, for a kernel that is worth compiling anew for each game."""
+        legal_moves = linkable(self.legal_moves, kernels.LEGAL_MOVES, self.describe)
+        status = linkable(self.status, kernels.STATUS, self.describe)
+        if not (is_ours(legal_moves) and is_ours(status)):
+            legal_moves = self._counting_checked(legal_moves, status)
+        return legal_moves, linkable(self.play, kernels.PLAY, self.describe), status
+
+    def _counting_checked(self, legal_moves: Any, status: Any) -> Any:
+        """Kernels trust the number of moves with their memory, so a user's is checked on every board."""
+
+        def refuse(state: State, count: int) -> State:
+            if count:
+                cause = f"must return the number of moves that it wrote, up to {self.most_moves}, not {count}"
+            else:
+                cause = "finds no move, so status() must say LOST, DRAWN or WON. A pass must be a move"
+            raise UserCodeError.of(self.legal_moves, self.describe(state), cause)
+
+        refusal = kernels.PLAY.link(refuse)
+
+        def checked(state: State, moves: Ints) -> int:
+            count: int = legal_moves(state, moves)
+            if not 0 <= count <= len(moves) or (count == 0 and status(state) >= PLAYING):
+                refusal(state, count)
+            return count
+
+        return inline(checked)
+
+    @cached_property
+    def _reply_counter(self) -> int:
+        if not self.count_moves:
+            return 0
+        legal_moves, play, _ = self.linkable
+        count_moves = linkable(self.count_moves, kernels.COUNT_MOVES, self.describe)
+        return kernels.reply_counter(legal_moves, play, count_moves, self.most_moves)
+
+    # Pieces and looks
+
+    @cached_property
+    def layout(self) -> Grid | None:
+        """The grid, with all that can be read from it."""
+        try:
+            return Grid(self.grid, self.turns, self.symbols) if len(self.grid) else None
+        except ValueError as error:
+            raise ValueError(f"The grid of {self.name} needs {error}.") from None
+
+    @property
+    def cells(self) -> int:
+        """A word with a bit for each cell of the grid."""
+        return self.layout.mask if self.layout else 0
+
+    @cached_property
+    def cell_labels(self) -> list[list[str]]:
+        """What each cell is called, in rows as the first colour sees them. Empty where it has no name."""
+        names = self._moves_by_cell() if self.labels is None else {}
+        labels = self.labels or [[names.get(bit) for bit in row] for row in self.grid]
+        return [
+            ["" if bit is None or label is None else str(label) for bit, label in zip(*rows, strict=True)]
+            for rows in zip(self.grid, labels, strict=True)
+        ]
+
+    def _moves_by_cell(self) -> dict[int | None, str]:
+        """The move that fills each cell, if a move's code is its cell's bit, as the first moves show."""
+        grid, state = self.layout, self.start
+        if not grid or self.hops or max(grid.bits) >= self.actions:
+            return {}
+        if chances := self.chances_in(state):
+            state = kernels.after_roll(self.rules, state, chances.index(max(chances)))
+        for move, after, _ in kernels.successors(self.rules, state):
+            if move in grid.bits and not self.turns and grid.filled(state, after) != 1 << move:
+                return {}
+        with contextlib.suppress(Exception):  # write_move() need not cope with a move that is not legal
+            return {
+                bit: self.write_move(state, bit) if self.write_move else str(bit + 1) for bit in grid.bits
+            }
+        return {}
+
+    @cached_property
+    def piece_readers(self) -> list[Callable[[State], Names]]:
+        """The functions behind a position's `own`, `opposing` and `kings`."""
+        if pieces := self.pieces:
+            return [
+                lambda state: frozenset(pieces(state)[0]),
+                lambda state: frozenset(pieces(state)[1]),
+                lambda state: frozenset(pieces(state)[2]),
+            ]
+        if not self.layout:
+            raise ValueError(f"{self.name} has no grid and no pieces(), so read a position's state instead.")
+        return self.layout.readers(self.cell_labels)
+
+    def diagram_of(self, state: State) -> str:
+        if self.diagram:
+            return self.diagram(state)
+        return self.layout.diagram(state) if self.layout else "\n".join(map(str, state[:3]))
+
+    def svg_of(self, state: State, *, flipped: bool = False, marked: Collection[int] = ()) -> str:
+        """A grid can be flipped, and have cells marked, counting from 0 row by row."""
+        title = f"{self.name}, {self.sides[state[3]]} to move"
+        look = self._grid_look
+        return look.svg(state, title, flipped, marked) if look else self._picture(state).svg(title)
+
+    def pixels_of(self, state: State) -> Pixels:
+        return self._grid_look.pixels(state) if self._grid_look else self._picture(state).pixels()
+
+    @cached_property
+    def _grid_look(self) -> GridLook | None:
+        if self.draw or not self.layout:
+            return None
+        return GridLook(self.layout, self.sides, self.cell_labels, self.drops)
+
+    def _picture(self, state: State) -> Picture:
+        return self.draw(state) if self.draw else picture_of_text(self.diagram_of(state))
+
+    def describe(self, state: State) -> str:
+        """A board in an error message. It calls none of the rules, since they may be at fault."""
+        text = self.write_state(state) if self.write_state else f"the state {state}"
+        return f"{text}\n{self.diagram_of(state)}" if self.diagram or self.layout else text
+
+    def __repr__(self) -> str:
+        return f"<Game {self.name}>"
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # addresses do not travel
+
+
+@kernel
+def _mark_impossible(address: int, states: States, faulty: Bools) -> None:
+    for row in range(len(states)):
+        faulty[row] = faulty[row] or not _possible(address, (load(states, row),))

@@ -1,0 +1,163 @@
+"""A board as a grid of bits, which is the easy way for a game to say what its states hold.
+
+In a game with a grid, a state's first word has a bit for each of the mover's pieces, and its second for each of
+the opponent's. If a side has kings, the third word marks them. Only this module reads a state in that way.
+"""
+
+import functools
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from boardlearn_envs.jit import kernel
+from boardlearn_envs.jit.bits import lowest_bit, signed
+from boardlearn_envs.rules import Bools, Bytes, Ints, State, States
+
+Rows = Sequence[Sequence[int | None]]
+Labels = Sequence[Sequence[str | int | None]]
+Names = frozenset[Hashable]
+
+
+class Cell(NamedTuple):
+    colour: int | None
+    """Whose piece stands here."""
+    crowned: bool
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: Rows
+    turns: bool
+    symbols: tuple[str, str]
+
+    def __post_init__(self) -> None:
+        if len(set(map(len, self.rows))) != 1 or not 0 < len({*self.bits} & {*range(64)}) == len(self.bits):
+            raise ValueError("equal rows of different bits, from 0 to 63")
+
+    @functools.cached_property
+    def bits(self) -> list[int]:
+        return [bit for bit in chain(*self.rows) if bit is not None]
+
+    @functools.cached_property
+    def mask(self) -> int:
+        """A word with a bit for each cell."""
+        return signed(sum(1 << bit for bit in self.bits))
+
+    def seen_by_first(self, mover: int) -> Rows:
+        """Each cell's bit while this colour is to move, with the board as the first colour sees it."""
+        return [row[::-1] for row in self.rows[::-1]] if self.turns and mover else self.rows
+
+    def kings(self, state: State) -> int:
+        own, foes, marks, mover = state
+        return marks & (own * (len(self.symbols[mover]) > 1) | foes * (len(self.symbols[1 - mover]) > 1))
+
+    def cells(self, state: State) -> list[list[Cell | None]]:
+        """The board in rows from the top, as the first colour sees it. None where no piece can stand."""
+        (own, foes, _, mover), kings = state, self.kings(state)
+
+        def cell(bit: int) -> Cell:
+            colour = mover if (own >> bit) & 1 else 1 - mover if (foes >> bit) & 1 else None
+            return Cell(colour, bool((kings >> bit) & 1))
+
+        return [[None if bit is None else cell(bit) for bit in row] for row in self.seen_by_first(mover)]
+
+    def diagram(self, state: State) -> str:
+        def symbol(cell: Cell | None) -> str:
+            if cell is None:
+                return " "
+            return "." if cell.colour is None else self.symbols[cell.colour][cell.crowned]
+
+        return "\n".join(" ".join(map(symbol, row)).rstrip() for row in self.cells(state))
+
+    def readers(self, labels: Sequence[Sequence[str]]) -> list[Callable[[State], Names]]:
+        """Functions that name the cells of the mover's pieces, of the opponent's, and of the kings."""
+        texts = [label for label in chain(*labels) if label]
+        numbered = len({text for text in texts if text.isdecimal()}) == len(self.bits)
+
+        def namer(mover: int) -> Callable[[int], Names]:
+            names = {
+                bit: int(labels[r][c]) if numbered else (c + 1, len(self.rows) - r)
+                for r, row in enumerate(self.seen_by_first(mover))
+                for c, bit in enumerate(row)
+                if bit is not None
+            }
+            return _namer(names)
+
+        by_mover = namer(0), namer(1)
+        return [
+            lambda state: by_mover[state[3]](state[0]),
+            lambda state: by_mover[state[3]](state[1]),
+            lambda state: by_mover[state[3]](self.kings(state)),
+        ]
+
+    def impossible(self, states: States) -> Bools:
+        own, foes = states[:, 0], states[:, 1]
+        faulty: Bools = ((own & foes) | ((own | foes) & ~self.mask)) != 0
+        return faulty
+
+    def faults(self, state: State) -> Iterator[str]:
+        own, foes, _, _ = state
+        if own & foes:
+            yield "both sides have a piece on one cell"
+        if stray := ((own | foes) & ~self.mask) % 2**64:
+            yield f"bit {stray.bit_length() - 1} holds a piece, and is not in the grid"
+
+    def unswapped(self, before: State, after: State) -> int:
+        """Above zero if a move seems to have left the sides' pieces in the words where they were."""
+        return 0 if self.turns else (after[0] & before[0]).bit_count() - (after[0] & before[1]).bit_count()
+
+    def filled(self, before: State, after: State) -> int:
+        """The cells on which a move has put a piece, as bits."""
+        return ((after[0] | after[1]) & ~(before[0] | before[1])) % 2**64
+
+    def is_within(self, state: State, goal: State) -> bool:
+        """Whether every piece of a board stands on the goal too."""
+        own, foes = goal[:2] if state[3] == goal[3] else goal[1::-1]
+        return not (state[0] & ~own or state[1] & ~foes)
+
+    @functools.cached_property
+    def _places(self) -> Ints:
+        """For each bit, its cell's index when the rows are laid end to end, or −1."""
+        places = np.full(64, -1)
+        places[self.bits] = [place for place, bit in enumerate(chain(*self.rows)) if bit is not None]
+        return places
+
+    def mark(self, words: States, count: int, waiting: Bools, planes: Bytes) -> None:
+        """Marks the bits of each board's first `count` words, in planes of shape (boards, cells, planes).
+
+        Where the viewer is waiting for its turn, the sides change places so that its own pieces come first.
+        """
+        _mark(words, count, waiting, self._places, self.turns, planes)
+
+
+def _namer(names: dict[int, Hashable]) -> Callable[[int], Names]:
+    """A function from a word to the names of its bits. It is called for millions of boards, so it uses tables."""
+    tables = [
+        [tuple(names[at + k] for k in range(8) if (byte >> k) & 1 and at + k in names) for byte in range(256)]
+        for at in range(0, 64, 8)
+    ]
+    t0, t1, t2, t3, t4, t5, t6, t7 = tables
+
+    @functools.lru_cache(4096)
+    def named(word: int) -> Names:
+        a, b, c, d, e, f, g, h = int(word).to_bytes(8, "little", signed=word < 0)
+        return frozenset([*t0[a], *t1[b], *t2[c], *t3[d], *t4[e], *t5[f], *t6[g], *t7[h]])
+
+    return named
+
+
+@kernel
+def _mark(words: States, count: int, waiting: Bools, places: Ints, turns: bool, planes: Bytes) -> None:
+    last = planes.shape[1] - 1
+    for row in range(len(planes)):
+        swapped = int(waiting[row])
+        for word in range(count):
+            bits, plane = words[row, word], word ^ swapped if word < 2 else word
+            while bits:
+                cell = places[lowest_bit(bits)]
+                if cell >= 0:
+                    planes[row, np.uint64(last - cell if turns and swapped else cell), plane] = 1
+                bits &= bits - 1

@@ -1,0 +1,77 @@
+"""Moves that take several actions, as a multiple jump does. Each action is a hop."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numba
+from numba import int64
+
+from boardlearn_envs.jit import Interface, inline, kernel
+from boardlearn_envs.rules import NO_MOVE, STATE, Ints, State
+
+MAX_HOPS = 64
+
+ACTION = Interface(int64, STATE, int64, int64)
+PARTWAY = Interface(STATE, STATE, int64, int64)
+ORDERS = Interface(int64, STATE, numba.types.UniTuple(int64, 2), int64[::1])
+_action, _partway, _orders = ACTION.call, PARTWAY.call, ORDERS.call
+
+
+class Hops(NamedTuple):
+    """For a game in which one move can take several actions."""
+
+    action: Callable[[State, int, int], int]
+    """`action(state, move, hops)`: the action that follows that many, or −1 if the move is complete."""
+    partway: Callable[[State, int, int], State]
+    """`partway(state, move, hops)`: the board after that many. On a grid, its last word marks the moving piece."""
+    orders: Callable[[State, tuple[int, int], Ints], int] | None = None
+    """`orders(state, (move, hops), moves)`, for actions that may come in other orders than `legal_moves` has.
+
+    For each action that can follow the first `hops` of `move`, it writes a whole move that goes on so. It returns
+    their number. Each must lead to the same board as one of the legal moves.
+    """
+
+
+class HopAddresses(NamedTuple):
+    """The functions of `Hops` as kernels take them. Zero means that the game has no such function."""
+
+    action: int
+    partway: int
+    orders: int
+
+
+@inline
+def action_of(hops: HopAddresses, state: State, move: int, made: int) -> int:
+    if hops.action:
+        action: int = _action(hops.action, (state, move, made))
+        return action
+    return NO_MOVE if made else move
+
+
+@inline
+def partway(hops: HopAddresses, state: State, move: int, made: int) -> State:
+    board: State = _partway(hops.partway, (state, move, made))
+    return board
+
+
+@inline
+def orders(hops: HopAddresses, state: State, move: int, made: int, moves: Ints) -> int:
+    count: int = _orders(hops.orders, (state, (move, made), moves))
+    return min(count, len(moves))
+
+
+@kernel
+def actions_of(hops: HopAddresses, state: State, move: int, actions: Ints) -> int:
+    """Writes a move's actions, and gives their number."""
+    for made in range(len(actions)):
+        actions[made] = action_of(hops, state, move, made)
+        if actions[made] == NO_MOVE:
+            return made
+    return len(actions)
+
+
+@kernel
+def board_after(hops: HopAddresses, state: State, move: int, made: int) -> State:
+    """The board in the middle of a move, with the mover's colour."""
+    a, b, c, _ = partway(hops, state, move, made)
+    return a, b, c, state[3]
