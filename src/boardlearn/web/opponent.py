@@ -6,6 +6,7 @@ from dataclasses import replace
 from boardlearn.analysis.explanation import explain
 from boardlearn.arena import roster
 from boardlearn.play.players import CompiledPlayer, Search, name_of
+from boardlearn.value.catalogue import Offered
 from boardlearn.web.views import check_playable
 from boardlearn_envs import Game
 from boardlearn_envs.player import Player
@@ -18,7 +19,7 @@ LONGEST = [*map(Search.parse, ("8", "2000ms", "10000000nodes")), Search("playout
 
 
 class Opponent:
-    def __init__(self, who: str, *, game: Game | str | None = None, features: str | None = None) -> None:
+    def __init__(self, who: str, *, game: Game | str | None = None, features: Offered = None) -> None:
         self._player = roster.player(who, game=game, features=features, search=DEFAULT_SEARCH)
         self.game = roster.game_of([self._player])
         check_playable(self.game)
