@@ -15,7 +15,7 @@ from boardlearn.traces import Traces
 from boardlearn.value.function import Value
 from boardlearn.value.models import Regressor
 from boardlearn_envs import Game, Position
-from boardlearn_envs.adapters.episodes import Player
+from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import States
 

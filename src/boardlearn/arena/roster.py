@@ -16,7 +16,7 @@ from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.plain import Function, names_of
 from boardlearn_envs import Game, checkers
-from boardlearn_envs.adapters.episodes import Player
+from boardlearn_envs.player import Player
 
 Who = str | PathLike[str] | Value | Player | Function
 
