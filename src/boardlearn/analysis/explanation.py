@@ -17,7 +17,6 @@ from boardlearn.search.expectimax import expected
 from boardlearn.value.function import Value
 from boardlearn.value.models import Linear
 from boardlearn_envs import Move, Position
-from boardlearn_envs.drawing import svg
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.rules import FORCED, Rules, State, last_status
 
@@ -106,7 +105,7 @@ class Explanation:
         return "\n\n".join(parts + self._expectation())
 
     def _repr_html_(self) -> str:
-        board = f"{svg(self.position.game, self.position.state)}<p>{escape(self.position.summary())}</p>"
+        board = f"{self.position.game.svg_of(self.position.state)}<p>{escape(self.position.summary())}</p>"
         tables = [
             f"<b>{escape(heading)}</b><table>{''.join(map(_table_row, bars))}</table>"
             for heading, bars in self.charts().items()

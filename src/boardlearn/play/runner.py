@@ -17,8 +17,8 @@ from boardlearn.search.evaluator import NO_EVALUATOR
 from boardlearn.traces import Forfeit, Traces, rolled
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, IllegalMoveError, Position
-from boardlearn_envs.adapters.episodes import Player
 from boardlearn_envs.jit import inline, kernel
+from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import Stream, new_stream, restart
 from boardlearn_envs.rules import (
     FORCED,
