@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.play.workers import Threads, Workers
-from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, decide
+from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, context_of, decide
 from boardlearn.search.clock import StoppedError, tick
 from boardlearn.search.evaluator import NO_EVALUATOR
 from boardlearn.traces import Forfeit, Traces, rolled
@@ -243,6 +243,7 @@ def _play(
     record: _Record,
 ) -> None:
     states, stream, dice = record.states, new_stream(), new_stream()
+    contexts = context_of((rules, agents[0])), context_of((rules, agents[1]))
     for game in range(len(starts)):
         now = since = record.offsets[game]
         if now + max_plies >= len(states):
@@ -262,10 +263,8 @@ def _play(
             record.cursor[_BOARD], record.rolls[now] = now, draw_roll(rules, state, dice)
             line, unrolled, state = states[since : now + 1], state, roll(rules, state, record.rolls[now])
             store(states, now, state)  # the player sees its roll, and the trace keeps the board before it
-            if (state[3] ^ (first + game)) & 1:  # indexing the pair by a variable would copy both
-                move, record.values[now], record.explored[now] = decide(rules, agents[1], line, stream)
-            else:
-                move, record.values[now], record.explored[now] = decide(rules, agents[0], line, stream)
+            mover = contexts[(state[3] ^ (first + game)) & 1]
+            move, record.values[now], record.explored[now] = decide(mover, line, stream)
             store(states, now, unrolled)
             record.moves[now] = move
             now += 1

@@ -18,7 +18,7 @@ WORK_BETWEEN_TICKS = 1 << 14
 
 class Agent(NamedTuple):
     strategy: int
-    """The address of `strategy(rules, agent, line, stream)`, which gives a move and the board's value.
+    """The address of `strategy(context, line, stream)`, which gives a move and the board's value.
 
     `line` holds the boards since the last irreversible move, and ends with the one to move on.
     """
@@ -33,11 +33,11 @@ class Agent(NamedTuple):
 
 
 _RULES, _AGENT = numba.typeof(Rules(*[0] * len(Rules._fields))), numba.typeof(Agent(0, np.zeros(1, np.int64)))
-STRATEGY = Interface(numba.types.Tuple((int64, float64)), _RULES, _AGENT, int64[:, ::1], int64[::1])
+STRATEGY = Interface(numba.types.Tuple((int64, float64)), int64, int64[:, ::1], int64[::1])
 ASK = Interface(int64, int64[::1])
 _strategy, _ask = STRATEGY.call, ASK.call_python
 
-# A recursive search hands its rules and agent down as one address, and not as thirty words.
+# A context is the rules and an agent, handed from call to call as one address and not as thirty words.
 context_of, context_at = references(numba.types.Tuple((_RULES, _AGENT)))
 
 
@@ -51,21 +51,24 @@ def spend(agent: Agent, boards: int) -> None:
 
 
 @inline
-def at_random(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+def at_random(context: int, line: States, stream: Stream) -> tuple[int, float]:
+    rules, _ = context_at(context)
     return random_move(rules, load(line, len(line) - 1), stream), np.nan
 
 
 @inline
-def ask_python(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+def ask_python(context: int, line: States, stream: Stream) -> tuple[int, float]:
     """For a player that is written in Python. Its parameters are a handle from ASK."""
+    _, agent = context_at(context)
     return _ask(agent.value.parameters[0], (stream,)), np.nan
 
 
 @inline
-def decide(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float, bool]:
+def decide(context: int, line: States, stream: Stream) -> tuple[int, float, bool]:
     """The move, the board's value, and whether the move is exploration and not the strategy's choice."""
+    rules, agent = context_at(context)
     spend(agent, 1)
-    best, value = _strategy(agent.strategy, (rules, agent, line, stream))
+    best, value = _strategy(agent.strategy, (context, line, stream))
     move = best
     if agent.exploration > 0 and uniform(stream) < agent.exploration:
         move = random_move(rules, load(line, len(line) - 1), stream)
@@ -74,13 +77,14 @@ def decide(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[in
 
 @kernel
 def decide_once(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float, bool]:
-    return decide(rules, agent, line, stream)
+    return decide(context_of((rules, agent)), line, stream)
 
 
 @kernel
 def decide_many(rules: Rules, agent: Agent, lines: States, now: Ints, stream: Stream, moves: Ints) -> None:
+    context = context_of((rules, agent))
     for row in range(len(now)):
-        moves[row] = decide(rules, agent, lines[row][: now[row] + 1], stream)[0]
+        moves[row] = decide(context, lines[row][: now[row] + 1], stream)[0]
 
 
 _restart = kernel(restart)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boardlearn.search.agents import Agent, context_at, context_of, spend
+from boardlearn.search.agents import context_at, spend
 from boardlearn.search.evaluator import GROUP, WIN, estimate, is_win_or_lose, score_buffer, score_moves
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs.jit import inline, recursive
@@ -10,7 +10,6 @@ from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
     FORCED,
     PLAYING,
-    Rules,
     State,
     States,
     legal_moves,
@@ -49,9 +48,10 @@ def minimax(context: int, state: State, depth: int, alpha: float, beta: float) -
 
 
 @inline
-def alpha_beta(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+def alpha_beta(context: int, line: States, stream: Stream) -> tuple[int, float]:
     """Minimax to `agent.effort` plies. It knows no draw rules."""
-    context, state = context_of((rules, agent)), load(line, len(line) - 1)
+    rules, agent = context_at(context)
+    state = load(line, len(line) - 1)
     moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
     scored, best_move, best = agent.effort == 1 and agent.value.in_python, 0, -np.inf
     count = score_moves(agent.value, state, moves, scores) if scored else legal_moves(rules, state, moves)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boardlearn.search.agents import Agent, context_at, context_of, spend
+from boardlearn.search.agents import Agent, context_at, spend
 from boardlearn.search.clock import read_clock
 from boardlearn.search.evaluator import WIN, estimate, is_win_or_lose
 from boardlearn.search.history import history_score, update_history
@@ -165,8 +165,9 @@ def _search(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
 
 
 @inline
-def deepen(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+def deepen(context: int, line: States, stream: Stream) -> tuple[int, float]:
     """Searches a ply deeper each time, until the budget is spent or the game's end is in sight."""
+    rules, agent = context_at(context)
     memory, idle = agent.memory, len(line) - 1
     root, moves = Node(load(line, idle), as_word(0), idle), move_buffer(rules.most_moves)
     for back in range(1, min(idle, PAST) + 1):
@@ -175,7 +176,7 @@ def deepen(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[in
     memory[LIMIT] = read_clock(agent.clock) + agent.effort * 1_000_000 if agent.is_timed else agent.effort
     count = legal_moves(rules, root.state, moves)
     store(memory, key_of(root.state), 0, 0, 0, below(stream, count), UPPER)  # to start from a random move
-    context, score = context_of((rules, agent)), 0
+    score = 0
     for depth in range(1, MAX_HEIGHT // 2):
         found = _search(context, root, depth, as_word(-MATE), as_word(MATE))
         if memory[STOPPED]:

@@ -15,6 +15,7 @@ from boardlearn.value.kernels import (
     IN_PYTHON,
     PYTHON_KERNELS,
     Kernels,
+    board_at,
     linear_kernels,
     neural_kernels,
     put_board,
@@ -73,28 +74,38 @@ def score_moves(value: Evaluator, state: State, moves: Ints, scores: Floats) -> 
     return count
 
 
+@inline
+def _worth(condition: int, total: float, point: float) -> float:
+    """What a board with this status and this Ṽ is worth to the side that has just moved."""
+    playing = np.float64(condition >= PLAYING)  # a branch here would keep the compiler from using vectors
+    return -(playing * _bounded(total) + (1 - playing) * point * np.int32(condition))
+
+
 def _scorer(game: Game, kernels: Kernels, group: int) -> Callable[..., int]:
     """`score_moves`, with the game's rules and the model compiled into it."""
-    (legal_moves, play, status), estimate_all = game.linkable, kernels.estimate_all
-    room, point = game.most_moves + GROUP, WIN if is_win_or_lose(game.rules) else WON_VALUE
+    (legal_moves, play, status), (estimate, estimate_all) = game.linkable, kernels
+    point = WIN if is_win_or_lose(game.rules) else WON_VALUE
 
-    def score(state: State, parameters: Ints, moves: Ints, scores: Floats) -> int:
-        boards, conditions, totals = move_buffer(4 * room), move_buffer(room), score_buffer(room)
+    def one_by_one(state: State, parameters: Ints, moves: Ints, scores: Floats) -> int:
         count: int = legal_moves(state, moves)
-        filled, first = (count + group - 1) & -group, moves[0]
-        for i in range(count, filled):
-            moves[i] = first
-        for i in range(filled):
-            after = play(state, moves[i])
-            put_board(boards, i, after)
-            conditions[i] = status(after)
-        estimate_all(boards, filled, parameters, totals)
-        for i in range(filled):
-            total, condition = _bounded(totals[i]), conditions[i]
-            scores[i] = -(total if condition >= PLAYING else condition * point)
+        first = moves[0]
+        for i in range((count + group - 1) & -group):
+            move = moves[i]
+            after = play(state, move if i < count else first)
+            scores[i] = _worth(status(after), estimate(after, parameters), point)
         return count
 
-    return score
+    def together(state: State, parameters: Ints, moves: Ints, scores: Floats) -> int:
+        count: int = legal_moves(state, moves)
+        boards = move_buffer(4 * count)
+        for i in range(count):
+            put_board(boards, i, play(state, moves[i]))
+        estimate_all(boards, parameters, scores[:count])  # type: ignore[misc]
+        for i in range(count):
+            scores[i] = _worth(status(board_at(boards, i)), scores[i], point)
+        return count
+
+    return together if estimate_all else one_by_one
 
 
 def _addresses(game: Game, kernels: Kernels, group: int = 1) -> tuple[int, int]:
@@ -125,10 +136,9 @@ def evaluator_for(value: Value) -> Evaluator:
         addresses = _compiled(value.features, model.hidden if isinstance(model, Neural) else 0)
         return Evaluator(*addresses, value.quiet_only, False, _aligned_copy(model.packed()))
 
-    def estimate_all(boards: Ints, count: int, totals: Floats) -> int:
+    def estimate_all(boards: Ints, totals: Floats) -> None:
         tick()
-        totals[:count] = value.of_rows(value.features.rows(boards.reshape(4, -1)[:, :count].T))
-        return count
+        totals[:] = value.of_rows(value.features.rows(boards.reshape(-1, 4)))
 
     return Evaluator(*_through_python(value.game), value.quiet_only, True, IN_PYTHON.handle(estimate_all))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boardlearn.search.agents import Agent, context_at, context_of, spend
+from boardlearn.search.agents import context_at, spend
 from boardlearn.search.evaluator import GROUP, score_buffer, score_moves
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs.jit import inline, recursive
@@ -11,7 +11,6 @@ from boardlearn_envs.rules import (
     NO_ROLL,
     PLAYING,
     Floats,
-    Rules,
     State,
     States,
     chance_buffer,
@@ -63,9 +62,10 @@ def expected(context: int, state: State, depth: int) -> float:
 
 
 @inline
-def expectimax(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+def expectimax(context: int, line: States, stream: Stream) -> tuple[int, float]:
     """Searches `agent.effort` plies, at least two, from a board whose dice have been rolled."""
-    context, state = context_of((rules, agent)), load(line, len(line) - 1)
+    rules, agent = context_at(context)
+    state = load(line, len(line) - 1)
     moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
     count = score_moves(agent.value, state, moves, scores)
     first, best_move, best = below(stream, count), 0, -np.inf

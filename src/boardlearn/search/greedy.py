@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from boardlearn.search.agents import Agent
+from boardlearn.search.agents import context_at
 from boardlearn.search.evaluator import GROUP, score_buffer, score_moves
 from boardlearn_envs.jit import inline
 from boardlearn_envs.jit.bits import shift_down
 from boardlearn_envs.randomness import Stream, below, scramble
-from boardlearn_envs.rules import MAX_MOVES, MOVE_BITS, Rules, States, load, move_buffer
+from boardlearn_envs.rules import MAX_MOVES, MOVE_BITS, States, load, move_buffer
 
 _LOT_BITS = 12
 _LOTS = np.random.PCG64(0).random_raw(MAX_MOVES + GROUP).view(np.int64)  # a random word for each move
@@ -27,7 +27,8 @@ def _rank(score: float, index: int, noise: int) -> int:
 
 
 @inline
-def greedy(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+def greedy(context: int, line: States, stream: Stream) -> tuple[int, float]:
+    rules, agent = context_at(context)
     moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
     noise, best = 2 * below(stream, 1 << 31) + 1, _LOWEST_RANK
     count = score_moves(agent.value, load(line, len(line) - 1), moves, scores)

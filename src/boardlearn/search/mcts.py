@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import int64
 
-from boardlearn.search.agents import Agent, spend
+from boardlearn.search.agents import context_at, spend
 from boardlearn_envs.jit import inline, stack_array
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
@@ -72,8 +72,9 @@ def _descend(rules: Rules, tree: Ints, state: State, new: int, stream: Stream) -
 
 
 @inline
-def uct(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float]:
+def uct(context: int, line: States, stream: Stream) -> tuple[int, float]:
     """The most visited move after `agent.effort` playouts."""
+    rules, agent = context_at(context)
     tree, playout = agent.memory[1:], _line_buffer()
     for word in range(len(tree)):
         tree[word] = 0

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import float32, float64, int32, int64
+from numba import float32, float64, int32, int64, void
 
 from boardlearn.learners.layers import Singles, add_rows, padded
 from boardlearn.value.features import MAX_ACTIVE, Columns, Entries
@@ -16,7 +16,7 @@ from boardlearn_envs.jit.bits import lowest_bit
 from boardlearn_envs.jit.vectors import LANES, multiply_add, splat, where_positive
 from boardlearn_envs.rules import Floats, Ints, State
 
-IN_PYTHON = Interface(int64, int64[::1], int64, float64[::1])
+IN_PYTHON = Interface(void, int64[::1], float64[::1])
 MOST_COMPARED = 1024  # features; among more, finding those that a move changed costs more than it saves
 
 _call_python = IN_PYTHON.call_python
@@ -29,29 +29,18 @@ _one_board, _one_total = stack_array(int64, 4), stack_array(float64, 1)
 class Kernels(NamedTuple):
     estimate: Callable[[State, Ints], float]
     """`estimate(state, parameters)`: Ṽ of one board."""
-    estimate_all: Callable[[Ints, int, Ints, Floats], None]
-    """`estimate_all(boards, count, parameters, totals)`: Ṽ of the boards that follow one board's moves."""
+    estimate_all: Callable[[Ints, Ints, Floats], None] | None = None
+    """`estimate_all(boards, parameters, totals)`, if a board's next boards are quicker taken together."""
 
 
 @inline
 def board_at(boards: Ints, i: int) -> State:
-    """`boards` holds every board's first word, then every second word, and so on, which suits vectors."""
-    room = len(boards) // 4
-    return boards[i], boards[room + i], boards[2 * room + i], boards[3 * room + i]
+    return boards[4 * i], boards[4 * i + 1], boards[4 * i + 2], boards[4 * i + 3]
 
 
 @inline
 def put_board(boards: Ints, i: int, state: State) -> None:
-    room = len(boards) // 4
-    boards[i], boards[room + i], boards[2 * room + i], boards[3 * room + i] = state
-
-
-def _one_by_one(estimate: Callable[[State, Ints], float]) -> Kernels:
-    def estimate_all(boards: Ints, count: int, parameters: Ints, totals: Floats) -> None:
-        for i in range(count):
-            totals[i] = estimate(board_at(boards, i), parameters)
-
-    return Kernels(estimate, inline(estimate_all))
+    boards[4 * i], boards[4 * i + 1], boards[4 * i + 2], boards[4 * i + 3] = state
 
 
 def linear_kernels(entries: Entries) -> Kernels:
@@ -66,7 +55,7 @@ def linear_kernels(entries: Entries) -> Kernels:
         total: float = even + odd
         return total
 
-    return _one_by_one(inline(estimate))
+    return Kernels(inline(estimate))
 
 
 @inline
@@ -112,7 +101,7 @@ def neural_kernels(entries: Entries, features: int, hidden: int) -> Kernels:
         count = entries(state, columns, values)
         return _output(table, width, table[2 * width :], _singles(width), columns[:count], values)
 
-    def estimate_all(boards: Ints, count: int, parameters: Ints, totals: Floats) -> None:
+    def estimate_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
         """These boards are much alike, so each one's sums are the last one's, plus the little that differs."""
         table, columns, values = _as_singles(parameters), _column_buffer(), _value_buffer()
         sums, before, now = _singles(width), _singles(row), _singles(row)
@@ -120,25 +109,25 @@ def neural_kernels(entries: Entries, features: int, hidden: int) -> Kernels:
             sums[unit] = table[2 * width + unit]
         for column in range(row):
             before[column] = now[column] = 0
-        for i in range(count):
+        for i in range(len(totals)):
             changed = _changes(before, now, entries(board_at(boards, i), columns, values), columns, values)
             totals[i] = _output(table, width, sums, sums, columns[:changed], values)
 
     if features > MOST_COMPARED:
-        return _one_by_one(inline(estimate))
+        return Kernels(inline(estimate))
     return Kernels(inline(estimate), inline(estimate_all))
 
 
 @inline
-def _ask_about_all(boards: Ints, count: int, parameters: Ints, totals: Floats) -> None:
-    _call_python(parameters[0], (boards, count, totals))
+def _ask_about_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
+    _call_python(parameters[0], (boards, totals))
 
 
 @inline
 def _ask_about_one(state: State, parameters: Ints) -> float:
     boards, totals = _one_board(), _one_total()
     put_board(boards, 0, state)
-    _ask_about_all(boards, 1, parameters, totals)
+    _ask_about_all(boards, parameters, totals)
     total: float = totals[0]
     return total
 
