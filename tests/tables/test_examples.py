@@ -184,3 +184,8 @@ def test_held_out_figures_are_given_only_where_they_exist(cli, rent, held_out):
     second = save([HEADER, ("", 2, 1), (50, 2, rent)], "n.csv")
     fit = cli.report("fit", save([HEADER, *FLATS]), "--predict", second, "--drop-incomplete")
     assert (fit.get("held_out"), fit["predicted_rows"]) == (pytest.approx(held_out), [3])
+
+
+def test_a_target_that_mostly_counts_up_is_still_the_target(cli):
+    rows = [("a", "b", "index"), (4, 1, 100), (7, 0, 101), (6, 1, 102), (9, 5, 103), (2, 2, 105)]
+    assert cli.report("fit", save(rows))["target"] == "index"

@@ -102,6 +102,7 @@ def test_a_bad_number_is_named_by_row_and_column(cli, cell):
     [
         (["170 cm", "180 cm", "1.9 m"], "row 4: x is '1.9 m', but its column is in cm"),
         (["a", "a", "?"], "row 4: x is '?', a missing value"),
+        (["a", "b", "a."], "row 4: x is 'a.' here and 'a' elsewhere"),
         (["Ann", "Bo", "Cy"], "x has a different text in every row"),
         (["2024-01-05", "2024-01-05", "2024-02-01"], "row 2: x is '2024-01-05', which is not a number"),
     ],
@@ -120,7 +121,7 @@ def test_too_few_rows_are_warned_of(cli):
     assert "2 rows cannot settle 3 weights" in cli.run("fit", save("a,b,y\n1,2,3\n4,7,6\n")).err
 
 
-@pytest.mark.parametrize("new", ["TOWN;Area;price\nKO\u0308LN;10,5;\n", "10.5,Köln\n"])
+@pytest.mark.parametrize("new", ["TOWN;Area;price\nＫO\u0308LN;10,5;\n", "10.5,Köln\n"])
 def test_a_second_table_is_predicted_however_it_was_saved(cli, new):
     assert cli.report("fit", save(HOUSES), "--predict", save(new, "n.csv"))["predictions"] == pytest.approx(
         [61.5]

@@ -3,7 +3,6 @@
 import itertools
 import math
 import operator
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
@@ -21,7 +20,7 @@ def tidy(value: object) -> str:
 @lru_cache(maxsize=100_000, typed=True)
 def fold(value: object) -> str:
     """Values that differ only in letter case, width or stray spaces fold alike, and are one value."""
-    return table.fold(unicodedata.normalize("NFKC", str(value)))
+    return table.fold_value(str(value))
 
 
 def checked(name: str, value: object) -> str:

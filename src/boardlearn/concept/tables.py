@@ -1,6 +1,5 @@
 """From a user's table, and a file of declared values, to attributes and examples."""
 
-import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -47,20 +46,13 @@ def read_instances(table: Table, attributes: Attributes, *, unseen: bool = False
 
 
 def _values(table: Table, name: str) -> Sequence[str]:
-    """A column's values, each as it is first spelled."""
-    cells, values = table.cells[name], dict[str, str]()
+    cells = table.cells[name]
     for cell in dict.fromkeys(cells):
         try:
-            values.setdefault(fold(cell), checked(name, cell))
+            checked(name, cell)
         except ValueError as error:
-            raise ValueError(f"{table.place(cells.index(cell))}: {error}") from None
-    for cell in dict.fromkeys(cells):
-        if (twin := re.sub(r"\.0*$", "", fold(cell))) != fold(cell) and twin in values:
-            raise ValueError(
-                f"{table.place(cells.index(cell))}: {name} is '{cell}' here and '{values[twin]}' elsewhere. "
-                "Spell them alike if they are one value, and further apart if not."
-            )
-    return sorted(values.values(), key=fold)
+            raise ValueError(f"{table.place(cells.index(cell))}: {error} See --drop-incomplete.") from None
+    return table.values(name)
 
 
 def _labels(table: Table, target: str, positive: str | None) -> list[bool]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from boardlearn.tables.layout import IDENTIFIER
 from boardlearn.tables.numbers import DIGITS, PLAIN, Mark, marks_shown, unit_of, value_of
-from boardlearn.tables.table import SAMPLE, Table, fold, is_hole, listed
+from boardlearn.tables.table import SAMPLE, Table, fold_value, is_hole, listed
 
 Floats = NDArray[np.float64]
 
@@ -98,9 +98,9 @@ class Category:
 
     def encode(self, table: Table) -> NDArray[np.bool_]:
         require_values(table, self.name, self.declared)
-        known = {fold(value): code for code, value in enumerate(self.values)}
+        known = {fold_value(value): code for code, value in enumerate(self.values)}
         cells = table.cells[self.name]
-        codes = [known.get(fold(cell)) for cell in cells]
+        codes = [known.get(fold_value(cell)) for cell in cells]
         if None in codes:
             index = codes.index(None)
             raise ValueError(
@@ -165,20 +165,18 @@ def _are_months(cells: Sequence[str]) -> bool:
 
 def category(table: Table, name: str, declared: bool) -> Category:
     require_values(table, name, declared)
-    spellings: dict[str, str] = {}
-    for cell in dict.fromkeys(table.cells[name]):
-        spellings.setdefault(fold(cell), " ".join(cell.split()))
-    if len(spellings) == len(table) > 1:
+    values = table.values(name)
+    if len(values) == len(table) > 1:
         raise ValueError(
             f"{table.source}: {name} has a different text in every row, so nothing can be learned from it. "
             "Leave it out with --ignore."
         )
-    if len(spellings) > max(len(table) / 2, FEW_VALUES) and not declared:
+    if len(values) > max(len(table) / 2, FEW_VALUES) and not declared:
         raise ValueError(
-            f"{table.source}: {name} has {len(spellings):,} different texts in {len(table):,} rows, so it "
+            f"{table.source}: {name} has {len(values):,} different texts in {len(table):,} rows, so it "
             "looks like names. Leave it out with --ignore, or insist with --category."
         )
-    return Category(name, tuple(spellings[value] for value in sorted(spellings)), declared)
+    return Category(name, tuple(values), declared)
 
 
 def refuse_identifier(table: Table, name: str) -> None:

@@ -12,8 +12,8 @@ from boardlearn.tables.table import SAMPLE, fold, is_hole
 
 LABELS = {"yes", "no", "true", "false", "positive", "negative", "+", "-", "−"}
 INITIALS = {"y", "n", "t", "f"}  # labels in a column, but as likely names above one
-INDEX = re.compile(r"|id|unnamed: 0(\.\d+)?")
-IDENTIFIER = re.compile(r"(?i:.*[\W_]id)|.*[a-z](Id|ID)")
+INDEX = {"", "id", "unnamed: 0"}
+IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|unnamed: 0.*)|.*[a-z](Id|ID)")
 COUNTER = re.compile(
     r"#|№|序号|编号|((s|sl|sr|serial|row|example)\W*)?(no|nr|num|number)\.?|index|idx|row|example|instance|obs"
 )
@@ -81,7 +81,7 @@ def is_header(row: Sequence[str], columns: Sequence[Sequence[str]]) -> bool | No
 
 def is_index(name: str | None, cells: Sequence[str], first: bool) -> bool:
     """Whether a column only tells the rows apart. Consecutive numbers under another name are data."""
-    index = name is not None and INDEX.fullmatch(fold(name)) and (first or name)
+    index = first and name is not None and fold(name) in INDEX
     identifier = index or IDENTIFIER.fullmatch(name or "")
     counter = COUNTER.fullmatch(fold(name or ""))
     if not (identifier or counter or first):
@@ -92,9 +92,10 @@ def is_index(name: str | None, cells: Sequence[str], first: bool) -> bool:
     prefixes, numbers = {fold(match[1]) for match in matches}, [int(match[2]) for match in matches]
     if len(prefixes) != 1 or len(numbers) < len(cells):
         return bool(identifier) and distinct and all(unit_of(cell) is None for cell in cells)
+    consecutive = distinct and max(numbers) - min(numbers) == len(numbers) - 1
+    # A leading index may have gaps where rows were deleted, and start again where tables were joined.
     steps = sum(after - before == 1 for before, after in pairwise(numbers))
-    # An index has gaps where rows were deleted, and starts again where tables were joined.
-    counts = 2 * steps >= len(numbers) or (distinct and max(numbers) - min(numbers) == len(numbers) - 1)
+    counts = consecutive or (first and 2 * steps >= len(numbers))
     if prefixes == {""}:
         return bool(index or (identifier and distinct) or (counter and counts))
     return distinct and bool(identifier or (counts and (counter or len(cells) > 2)))

@@ -19,6 +19,11 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
+def fold_value(text: str) -> str:
+    """Values also fold alike in any width: Ａ is A. Names do not, as x² and x2 may be two columns."""
+    return fold(unicodedata.normalize("NFKC", text))
+
+
 def listed(items: Iterable[str], most: int = 12) -> str:
     items = list(items)
     return ", ".join(items[:most]) + (f", … ({len(items):,} in all)" if len(items) > most else "")
@@ -89,6 +94,19 @@ class Table:
             row_numbers=list(compress(self.row_numbers, whole)),
             notes=(*self.notes, f"Incomplete rows left out: {whole.count(False):,}."),
         )
+
+    def values(self, name: str) -> list[str]:
+        """A column's distinct values in alphabetical order, each as it is first spelled."""
+        cells, values = self.cells[name], dict[str, str]()
+        for cell in dict.fromkeys(cells):
+            values.setdefault(fold_value(cell), cell)
+        for value, cell in values.items():
+            if (twin := re.sub(r"\.0*$", "", value)) != value and twin in values:
+                raise ValueError(
+                    f"{self.place(cells.index(cell))}: {name} is '{cell}' here and '{values[twin]}' "
+                    "elsewhere. Spell them alike if they are one value, and further apart if not."
+                )
+        return [" ".join(values[value].split()) for value in sorted(values)]
 
     def place(self, index: int) -> str:
         """Where an example is, to begin an error with: `weather.csv, row 7`."""
