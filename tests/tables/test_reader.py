@@ -37,6 +37,10 @@ def read(tmp_path):
         "".join(f",{line}\n" for line in WEATHER.splitlines()),
         "Weather,,\n" + WEATHER + ",,\n",
         "Weather, in March\n\n" + WEATHER,
+        "Weather, wind, play\n\n" + WEATHER,
+        "Weather in May\n" + WEATHER.replace(",", ", "),
+        "The weather in May and June\nby day\n\n" + WEATHER.replace(",", "  "),
+        WEATHER.replace("Play\n", "Play\n\n"),
         "sep=;\n" + WEATHER.replace(",", ";"),
     ],
 )
@@ -225,3 +229,15 @@ def test_a_read_me_sheet_is_passed_over_and_any_sheet_can_be_named(tmp_path):
     assert (read_table(path).names[0], read_table(path, sheet="HOUSES").names[0]) == ("Flats", "Houses")
     with pytest.raises(ValueError, match="sheets are Sheet, Flats, Houses"):
         read_table(path, sheet="Huts")
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Rents, 2024\n\nArea, m2;Rent\n40,5;600\n62,5;870\n", ["Area, m2", "Rent"]),
+        ("Flat data\nfloor area,rent\n40 m2,600\n62 m2,870\n", ["floor area", "rent"]),
+        ("tags,rent\nold;dark,600\nnew;light,870\n", ["tags", "rent"]),
+    ],
+)
+def test_a_title_or_a_cell_does_not_decide_the_separator(read, text, names):
+    assert read(text).names == names

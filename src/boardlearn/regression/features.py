@@ -19,7 +19,7 @@ FEW_VALUES = 5  # so many may be a category even in a short table
 BEGINS_AS_A_NUMBER = re.compile(r"\W{0,3}\d")
 MONTH = re.compile(r"(0?[1-9]|1[0-2])[.,](?:19|20)\d\d|(?:19|20)\d\d[.,](0[1-9]|1[0-2])")
 # After these replacements, a cell that looks like a plain number is one, under that decimal mark.
-TO_PLAIN = {"point": {}, "comma": str.maketrans(".,", " ."), None: str.maketrans(".", " ")}
+TO_PLAIN = {"comma": str.maketrans(".,", " ."), None: str.maketrans(".", " ")}
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,10 @@ class Number:
         return [self.name]
 
     def encode(self, table: Table) -> Floats:
-        require_values(table, self.name)
-        return self.values(table)[:, None]
+        values = self.values(table)
+        if np.isnan(values).any():
+            require_values(table, self.name)
+        return values[:, None]
 
     def values(self, table: Table) -> Floats:
         """The column's numbers, with NaN for a hole."""
@@ -43,7 +45,7 @@ class Number:
         # A second table takes the first one's mark. If it shows the other, a number must be clear by itself.
         marks = {self.mark, None if self.mark_is_stated else _mark(table, self.name)} - {None}
         mark = marks.pop() if len(marks) == 1 else None
-        plain = [cell.translate(TO_PLAIN[mark]) for cell in cells]
+        plain = cells if mark == "point" else [cell.translate(TO_PLAIN[mark]) for cell in cells]
         if not self.unit and all(map(PLAIN.fullmatch, plain)):  # most columns, and much quicker
             values = np.fromiter(map(float, plain), np.float64)
             if np.abs(values).max() < LARGEST:

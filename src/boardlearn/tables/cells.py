@@ -8,7 +8,7 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
-from boardlearn.tables.numbers import is_several_numbers
+from boardlearn.tables.numbers import PLAIN, is_several_numbers, unit_of
 from boardlearn.tables.table import fold, listed
 
 SEPARATORS = "\t;|, "  # those that are least likely to stand inside a cell come first
@@ -17,14 +17,22 @@ SAMPLE_CHARACTERS = 100_000
 
 
 def find_separator(text: str) -> str:
-    """The separator that splits the most lines into equally many cells, and leaves no numbers joined."""
+    """The separator that splits the most lines cleanly into equally many cells."""
 
     def merit(separator: str) -> tuple[int, int]:
         lines = list(_reader(text[:SAMPLE_CHARACTERS], separator))
-        widths = Counter(len(line) for line in lines if len(line) > 1)
+        likelier = SEPARATORS.partition(separator)[0]
+        clean = (line for line in lines if not any(_is_cut_badly(cell, likelier) for cell in line))
+        widths = Counter(len(line) for line in clean if len(line) > 1)
         return max(widths.values(), default=0), -sum(any(map(is_several_numbers, line)) for line in lines)
 
     return max(SEPARATORS, key=merit)
+
+
+def _is_cut_badly(cell: str, likelier: str) -> bool:
+    """Whether a likelier separator stands at the cell's edge or beside a number, as in `40,` or `5;600`."""
+    parts = [part for separator in likelier if separator in cell for part in cell.split(separator)]
+    return any(not part or PLAIN.fullmatch(part) for part in parts) and unit_of(cell) is None
 
 
 def split(path: Path, text: str, separator: str) -> list[list[str]]:

@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from math import prod
 from typing import NamedTuple
 
 from boardlearn.tables.numbers import unit_of
 from boardlearn.tables.table import SAMPLE, fold, is_hole
 
+LONGEST_TITLE = 5  # rows, where a title has as many cells as the table
 LABELS = {"yes", "no", "true", "false", "positive", "negative", "+", "-", "−"}
 INITIALS = {"y", "n", "t", "f"}  # labels in a column, but as likely names above one
 INDEX = {"", "id", "unnamed: 0"}
@@ -26,7 +27,7 @@ class Row(NamedTuple):
 
 
 def title_length(rows: Sequence[Row]) -> int:
-    """How many rows at the top are a title: they hold one text, or a few and then comes an empty row."""
+    """How many rows at the top are a title: they hold one text, or an empty row sets them apart."""
     filled = [sum(map(bool, row.cells)) for row in rows[:SAMPLE]]
     counts = Counter(count for count in filled if count > 1)
     usual = max(counts, key=lambda count: (counts[count], count), default=1)
@@ -40,6 +41,15 @@ def title_length(rows: Sequence[Row]) -> int:
         set_apart = rows[index + 1].number > number + 1
         if comment or set_apart or (filled[index] == 1 and length == index and not _recurs(index, rows)):
             length = index + 1
+    for index in range(length + 1, min(LONGEST_TITLE + 1, len(filled) - 1)):
+        # Separators split a title too. Then it is known by the header that follows the empty row.
+        if rows[index].number > rows[index - 1].number + 1 and filled[:index].count(usual) <= 1:
+            columns = list(zip_longest(*(row.cells for row in rows[index:SAMPLE]), fillvalue=""))
+            if (
+                is_header([cells[0] for cells in columns], [cells[1:] for cells in columns])
+                and filled[index] == usual
+            ):
+                return index
     return length
 
 
