@@ -43,13 +43,14 @@ def _by_sums(columns: Sequence[Floats]) -> list[int]:
     """Rows that in most columns are the sum of all the rows above them, all below them, or both."""
     if not columns:
         return []
+    rounding = ROUNDING if len(columns) > 1 else 1e-9  # in one column alone, a near miss may be chance
     agreeing, terms = np.zeros((2, 3, len(columns[0])), np.int64)
     for column in map(np.nan_to_num, columns):
         sums = _around(np.add, column)
         counts = _around(np.add, np.abs(np.sign(column)))
         largest = _around(np.maximum, np.abs(column))
         # In 1, 2, 4, 8, … every number is nearly the sum of those above it, and is twice the largest.
-        tolerance = np.where(np.abs(column) > 2.1 * largest, ROUNDING, 1e-9)
+        tolerance = np.where(np.abs(column) > 2.1 * largest, rounding, 1e-9)
         agrees = np.abs(sums - column) <= tolerance * np.abs(column)
         agreeing += agrees
         telling = agrees & (counts >= LEAST_TERMS_IN_A_COLUMN) & (np.abs(column) > largest)
