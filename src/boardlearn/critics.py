@@ -1,18 +1,18 @@
 """The critic turns traces into training examples ⟨b, V_train(b)⟩."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from html import escape
 from typing import NamedTuple, Protocol, overload
 
 import numpy as np
 
 from boardlearn.traces import Traces
-from boardlearn.value.features import Rows
+from boardlearn.value.features import Features, Rows
 from boardlearn.value.function import WON_VALUE, Value
 from boardlearn_envs import Position
 from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import Bools, Floats, Ints
+from boardlearn_envs.rules import Bools, Floats, Ints, States
 
 SHOWN = 20  # examples in a notebook's table
 UNEQUAL_PLAYERS = (
@@ -39,11 +39,12 @@ class Examples:
 
     X: Rows
     y: Floats
-    traces: Traces
+    features: Features
+    states: States
     boards: Ints
-    """Where in the traces each example's board is."""
-    names: Sequence[str] = ()
-    """Those of X's columns, if each has its own."""
+    """Each example's board, as its row in `states`."""
+    quiet_only: bool | None = None
+    """Whether every board with a capture pending was left out. None if the games had no such board."""
 
     @classmethod
     def of(cls, traces: Traces, value: Value, targets: Floats) -> "Examples":
@@ -57,12 +58,9 @@ class Examples:
         keep[traces.ends] = False
         rows = np.flatnonzero(keep)
         X = X.take(rows, axis=0) if isinstance(X, np.ndarray) else X[rows]
+        quiet_only = False if (keep & ~traces.quiet).any() else None if traces.quiet.all() else True
         return cls(
-            X,
-            _within_range(np.take(targets, rows), traces),
-            traces,
-            rows,
-            value.features.names if isinstance(X, np.ndarray) else (),
+            X, _within_range(np.take(targets, rows), traces), value.features, traces.states, rows, quiet_only
         )
 
     def __len__(self) -> int:
@@ -74,8 +72,8 @@ class Examples:
     def __getitem__(self, rows: slice) -> "Examples": ...
     def __getitem__(self, rows: int | slice) -> "Example | Examples":
         if isinstance(rows, slice):
-            return Examples(self.X[rows], self.y[rows], self.traces, self.boards[rows], self.names)
-        board = self.traces.position(self.boards[rows])
+            return replace(self, X=self.X[rows], y=self.y[rows], boards=self.boards[rows])
+        board = Position(self.features.game, tuple(self.states[self.boards[rows]].tolist()))
         x = self.X[rows] if isinstance(self.X, np.ndarray) else self.X[[rows]].toarray()[0]
         return Example(board, x, float(self.y[rows]))
 
@@ -83,29 +81,20 @@ class Examples:
         return (self[row] for row in range(len(self)))
 
     def __repr__(self) -> str:
-        return f"<{len(self):,} examples of {self.traces.game.name}>"
+        return f"<{len(self):,} examples of {self.features.game.name}>"
 
     def _repr_html_(self) -> str:
         """The first examples, as a notebook's table."""
-        rows = [["b", *self.names, "V_train(b)"]]
+        names = self.features.names if isinstance(self.X, np.ndarray) else ()
+        rows = [["b", *names, "V_train(b)"]]
         for board, x, v_train in self[:SHOWN]:
-            rows.append([str(board), *(f"{number:.4g}" for number in (*x[: len(self.names)], v_train))])
+            rows.append([str(board), *(f"{number:.4g}" for number in (*x[: len(names)], v_train))])
         cells = (
             "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row)
             for row, tag in zip(rows, ["th"] + ["td"] * SHOWN, strict=False)
         )
         caption = f"{len(rows) - 1} of {len(self):,} examples"
         return f"<table><caption>{caption}</caption>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
-
-
-def teaches_only_quiet_boards(examples: object, before: bool) -> bool:
-    """Whether a critic left out every board with a capture pending. If there was none, it is as `before`."""
-    if not isinstance(examples, Examples):
-        return False
-    quiet = examples.traces.quiet
-    if not (quiet.take(examples.boards[:1000]).all() and quiet.take(examples.boards).all()):
-        return False
-    return before or (len(examples) > 0 and not np.delete(quiet, examples.traces.ends).all())
 
 
 def _within_range(targets: Floats, traces: Traces) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from boardlearn.critics import Critic, Examples, teaches_only_quiet_boards
+from boardlearn.critics import Critic, Examples
 from boardlearn.generators import Generator
 from boardlearn.learners import DivergenceError
 from boardlearn.performance import PerformanceSystem
@@ -65,7 +65,8 @@ def generalize(learner: Generalizer, examples: Examples, value: Value, round_: R
         raise DivergenceError(
             f"{type(learner).__name__} diverged in {round_}: its weights are not finite. Lower its η."
         )
-    return Value(value.features, model, quiet_only=teaches_only_quiet_boards(examples, value.quiet_only))
+    quiet_only = getattr(examples, "quiet_only", False)
+    return Value(value.features, model, quiet_only=value.quiet_only if quiet_only is None else quiet_only)
 
 
 def _as_played(round_: Round, traces: Traces) -> Round:

@@ -29,4 +29,4 @@ def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
     searches = [record["search"], *(stage.get("search") for stage in record.get("stages", ()))]
     never_greedy = "greedy" not in (str(search).lower() for search in searches)
     quiet_only = "quiet_only=True" in record["critic"] or (record["critic"] == "lambda" and never_greedy)
-    return record | {"format": 1, "own": own, "hidden": 0, "quiet_only": quiet_only}
+    return record | {"format": 1, "own": own, "hidden": 0, "replay": 0, "quiet_only": quiet_only}

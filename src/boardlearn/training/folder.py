@@ -10,6 +10,7 @@ import filelock
 import tomli_w
 
 from boardlearn.loop import Modules
+from boardlearn.replay import Replay
 from boardlearn.storage.atomic import write_atomically
 from boardlearn.storage.spreadsheets import as_csv
 from boardlearn.storage.weights import WEIGHTS_FILE, save
@@ -23,7 +24,7 @@ SETTINGS_FILE, CHECKPOINT_FILE, METRICS_FILE, CURVE_FILE = (
     "curve.png",
 )
 _FILES = SETTINGS_FILE, CHECKPOINT_FILE, WEIGHTS_FILE, METRICS_FILE, CURVE_FILE
-SNAPSHOTS = "snapshots"
+SNAPSHOTS, EXAMPLES = _FOLDERS = "snapshots", "examples"
 _LOCK_FILE = ".lock"
 
 
@@ -48,7 +49,18 @@ class RunFolder:
         self.path = path
 
     def save_checkpoint(self, run: Run, modules: Modules) -> None:
+        """Kept examples go first and are tidied last, so that a kill at any moment leaves all that is needed."""
+        replay = modules.critic if isinstance(modules.critic, Replay) else None
+        if replay:
+            replay.save_examples(self.path / EXAMPLES)
         write_checkpoint(self.path / CHECKPOINT_FILE, run, modules)
+        if replay:
+            replay.tidy(self.path / EXAMPLES)
+
+    def restore(self, run: Run, modules: Modules) -> None:
+        read_checkpoint(self.path).restore(run, modules)
+        if isinstance(modules.critic, Replay):
+            modules.critic.load_examples(self.path / EXAMPLES)
 
     def save_settings(self, run: Run) -> None:
         write_atomically(self.path / SETTINGS_FILE, tomli_w.dumps(run.settings).encode())
@@ -78,10 +90,10 @@ def claim(path: Path, *, resume: bool) -> Iterator[RunFolder]:
     except filelock.Timeout:
         raise ValueError(f"Another process is training in {path}.") from None
     with lock:
-        if not resume and (found := [name for name in (*_FILES, SNAPSHOTS) if (path / name).exists()]):
+        if not resume and (found := [name for name in (*_FILES, *_FOLDERS) if (path / name).exists()]):
             raise ValueError(f"{path} already holds a run ({found[0]}). Choose another folder, or resume it.")
-        for name in _FILES:
-            for draft in path.glob(f".{name}.*.tmp"):  # left by a kill
+        for pattern in (*(f".{name}.*.tmp" for name in _FILES), *(f"{name}/.*.tmp" for name in _FOLDERS)):
+            for draft in path.glob(pattern):  # left by a kill
                 draft.unlink()
         try:
             yield RunFolder(path)
@@ -89,4 +101,5 @@ def claim(path: Path, *, resume: bool) -> Iterator[RunFolder]:
             if not resume and not (path / WEIGHTS_FILE).exists():  # nothing was learned, so it is free again
                 for name in _FILES:
                     (path / name).unlink(missing_ok=True)
-                shutil.rmtree(path / SNAPSHOTS, ignore_errors=True)
+                for name in _FOLDERS:
+                    shutil.rmtree(path / name, ignore_errors=True)

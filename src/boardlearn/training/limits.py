@@ -16,7 +16,8 @@ def check_round_fits(features: Features, settings: Settings) -> None:
     boards, _, plies = probe(features.game)
     X = features.rows(boards[:500])
     row_bytes = (X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes) / X.shape[0]
-    most = int(ROUND_BYTES / (_COPIES * (_TRACE_BYTES + row_bytes) * (plies + 1)))
+    copies, room = _COPIES + 2 * settings.reuse * bool(settings.replay), ROUND_BYTES - 36 * settings.replay
+    most = int(room / (copies * (_TRACE_BYTES + row_bytes) * (plies + 1)))
     games, size = settings.games, settings.round_size
     largest = min(games, size + games % size) if games else size  # games left over join the last round
     if largest > most:

@@ -17,6 +17,7 @@ from boardlearn.pdn.writer import require_checkers
 from boardlearn.performance import SelfPlay
 from boardlearn.play.players import Search
 from boardlearn.play.workers import Workers
+from boardlearn.replay import Replay
 from boardlearn.schedule import Round
 from boardlearn.storage.migrations import VERSION
 from boardlearn.training.defaults import defaults_for, preset_for, presets_features
@@ -118,6 +119,9 @@ def plan(
     _refuse_idle_preset(named, features, earlier)
     _check_pairing(modules, game)
 
+    if settings.replay:
+        modules["critic"] = Replay(modules["critic"], settings.replay, settings.reuse)
+
     start = Value(features)
     if not resuming and has_learned(modules["learner"]):
         start = Value(features, model_of(modules["learner"]))
@@ -200,6 +204,7 @@ def _record(
     game, table = features.game, settings.as_dict()
     record: dict[str, Any] = {"format": VERSION, "game": game.name, "features": features.name}
     record |= {key: table[key] for key in table if key in OF_THE_RUN}
+    record |= {"reuse": settings.reuse} if settings.replay else {}
     own, described = [], dict[str, list[str]]()
     if GAMES.get(game.name) is not game:
         own, record["game_digest"] = ["game"], probe(game).digest

@@ -93,7 +93,7 @@ def carry_out(
         trainer = _Trainer(run, design, folder)
         if folder:
             if resume:
-                read_checkpoint(folder.path).restore(run, design.modules)
+                folder.restore(run, design.modules)
             trainer.require_weights()
             folder.save_checkpoint(run, design.modules)
             folder.save_settings(run)

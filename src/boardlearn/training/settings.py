@@ -16,7 +16,15 @@ from boardlearn.storage.migrations import VERSION, upgraded
 
 MAX_ROUND = 100_000
 LIMITS = {"games", "seconds"}
-OF_THE_RUN = {"preset", *LIMITS, "seed", "round_size", "monitor", "snapshots"}  # the rest belong to modules
+OF_THE_RUN = {
+    "preset",
+    *LIMITS,
+    "seed",
+    "round_size",
+    "replay",
+    "monitor",
+    "snapshots",
+}  # the rest belong to modules
 
 # Saved with the settings, so that a resume notices when a file or code that they name has changed.
 DIGESTS = {
@@ -88,6 +96,15 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
             description="true or false: whether the lambda critic leaves out boards with a capture pending. By default it does, unless play is greedy."
         ),
     ] = None
+    replay: Annotated[
+        int,
+        Meta(
+            ge=0, le=25_000_000, description="How many of the latest examples to keep, and learn from again."
+        ),
+    ] = 0
+    reuse: Annotated[
+        int, Meta(ge=1, le=32, description="Kept examples that are learned for each new one.")
+    ] = 4
     eta: Annotated[
         Rate | None,
         Meta(description="A fixed rate η for LMS. By default it picks its own steps."),

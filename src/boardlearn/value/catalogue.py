@@ -7,7 +7,7 @@ from typing import Any
 
 from boardlearn.user_code import load_object, names_code
 from boardlearn.value.features import Features, SparseFeatures
-from boardlearn.value.sets import backgammon, checkers_patterns, lines, six
+from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
 from boardlearn.value.sets.board import bare_board
 from boardlearn.value.sets.patterns import SETTINGS, window_patterns
 from boardlearn_envs import Game
@@ -18,6 +18,7 @@ Offered = Features | str | Sequence[Features | str] | None
 _BUILT_IN = [
     six.SIX,
     checkers_patterns.PATTERNS,
+    checkers_stages.STAGES,
     *lines.TICTACTOE,
     *lines.CONNECT_FOUR,
     backgammon.BOARD,

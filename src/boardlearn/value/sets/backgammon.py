@@ -199,4 +199,14 @@ CONTACT = SparseFeatures(
     blocks=list(_BLOCKS.values()),
     extract=_contact,
     settings=_SETTINGS,
+    presets={
+        "strong": {
+            "lambda": 0.5,
+            "games": 1_600_000,
+            "stages": [
+                {"after": 400_000, "eta": 0.1},
+                {"after": 1_000_000, "eta": 0.04},
+            ],  # the dice are noise
+        }
+    },
 )

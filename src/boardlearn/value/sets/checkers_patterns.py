@@ -22,8 +22,8 @@ _INDEX = Index.of([[window] for window in _WINDOWS.values()])
 _WINDOW_COUNT, _WINDOW_COLUMNS = _INDEX.windows, _INDEX.size
 
 _LEADS = "behind", "level", "ahead"
-_MEN, _KINGS, _STEPS = 13, 5, 10  # the values that a count can have; more kings or steps count as the most
-_EVEN_ROWS = sum(0b1111 << row for row in range(0, WIDTH, 9))
+_MEN, _KINGS, STEPS = 13, 5, 10  # the values that a count can have; more kings or steps count as the most
+EVEN_ROWS = sum(0b1111 << row for row in range(0, WIDTH, 9))
 
 
 def _windows(name: str) -> dict[str, int]:
@@ -44,7 +44,7 @@ def _place(*blocks: dict[str, int]) -> int:
 MEN_AHEAD = _place({"men ahead": 1})
 KINGS_AHEAD = _place({"kings ahead": 1})
 MATERIAL = _place({"material": _MEN**2 * _KINGS**2 * 2})
-MOBILITY = _place({"safe steps": 7 * _STEPS**2})
+MOBILITY = _place({"safe steps": 7 * STEPS**2})
 MEN = _place(_windows("men early"), _windows("men late"))
 PIECES = _place(_windows("all pieces"))
 OWN_KINGS = _place(_windows("own kings and opposing men"))
@@ -54,7 +54,7 @@ KING_PAIRS = _place({f"pairs of kings when {lead}": WIDTH**2 for lead in _LEADS}
 
 
 @inline
-def _safe_steps(up: int, down: int, foes_up: int, foes_down: int, empty: int) -> int:
+def safe_steps(up: int, down: int, foes_up: int, foes_down: int, empty: int) -> int:
     """Steps, by pieces that go up the board or down it, that do not land where a foe stands ready to jump."""
     across_4 = foes_up << 4 & empty >> 4 | foes_down >> 4 & empty << 4
     across_5 = foes_up << 5 & empty >> 5 | foes_down >> 5 & empty << 5
@@ -63,7 +63,7 @@ def _safe_steps(up: int, down: int, foes_up: int, foes_down: int, empty: int) ->
         + popcount(up << 5 & empty & ~(foes_down >> 5 | across_4))
         + popcount(down >> 4 & empty & ~(foes_up << 4 | across_5))
         + popcount(down >> 5 & empty & ~(foes_up << 5 | across_4)),
-        _STEPS - 1,
+        STEPS - 1,
     )
 
 
@@ -77,13 +77,13 @@ def _add_counts(state: State, columns: Columns, values: Floats) -> int:
 
     crowns = min(crowned, _KINGS - 1) * _KINGS + min(foe_crowned, _KINGS - 1)
     material = (men * _MEN + foe_men) * _KINGS**2 + crowns
-    opposition = popcount((own | foes) & _EVEN_ROWS) & 1  # who must give way, which decides many endings
+    opposition = popcount((own | foes) & EVEN_ROWS) & 1  # who must give way, which decides many endings
     columns[2], values[2] = MATERIAL + 2 * material + opposition, 1.0
 
     empty, stage = SQUARES & ~(own | foes), popcount(own | foes) // 4
-    steps = _safe_steps(own, own & kings, foes & kings, foes, empty)
-    foe_steps = _safe_steps(foes & kings, foes, own, own & kings, empty)
-    columns[3], values[3] = MOBILITY + (stage * _STEPS + steps) * _STEPS + foe_steps, 1.0
+    steps = safe_steps(own, own & kings, foes & kings, foes, empty)
+    foe_steps = safe_steps(foes & kings, foes, own, own & kings, empty)
+    columns[3], values[3] = MOBILITY + (stage * STEPS + steps) * STEPS + foe_steps, 1.0
     return 4
 
 

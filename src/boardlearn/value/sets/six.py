@@ -9,7 +9,7 @@ from boardlearn_envs.rules import Floats, State
 
 
 @inline
-def _threatened(up: int, down: int, prey: int, empty: int) -> int:
+def threatened(up: int, down: int, prey: int, empty: int) -> int:
     """How many of the prey can be jumped at once, by pieces that go up the board or down it."""
     from_below = up << 4 & empty >> 4 | up << 5 & empty >> 5
     from_above = down >> 4 & empty << 4 | down >> 5 & empty << 5
@@ -22,8 +22,8 @@ def _six(state: State, x: Floats) -> None:
     empty = SQUARES & ~(own | foes)
     x[0], x[1] = popcount(own), popcount(foes)
     x[2], x[3] = popcount(own & kings), popcount(foes & kings)
-    x[4] = _threatened(foes & kings, foes, own, empty)
-    x[5] = _threatened(own, own & kings, foes, empty)
+    x[4] = threatened(foes & kings, foes, own, empty)
+    x[5] = threatened(own, own & kings, foes, empty)
 
 
 SIX = Features(

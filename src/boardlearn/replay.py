@@ -1,0 +1,99 @@
+"""Experience replay: a critic whose examples are kept, and taught again in later rounds."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boardlearn.critics import Critic, Examples
+from boardlearn.storage.archive import About, read_archive, write_archive
+from boardlearn.traces import Traces
+from boardlearn.value.function import Value
+from boardlearn_envs.randomness import key_for
+
+FORMAT = "boardlearn examples"
+MOST_EXAMPLES = 25_000_000  # of 36 bytes each
+
+
+class Replay:
+    """Keeps a critic's latest `size` examples. For each new one, it teaches `reuse` that are drawn from those.
+
+    An example from a deep search costs far more to make than to learn from. Only the newer half of all the
+    examples so far is drawn on, since the older ones come from a weaker Ṽ.
+    """
+
+    def __init__(self, critic: Critic, size: int, reuse: int) -> None:
+        if not (1 <= size <= MOST_EXAMPLES and reuse >= 1):
+            raise ValueError(
+                f"Replay keeps from 1 to {MOST_EXAMPLES:,} examples, and reuses each at least once."
+            )
+        self.critic, self.size, self.reuse = critic, size, reuse
+        self._states, self._targets = np.empty((size, 4), np.int64), np.empty(size, np.float32)  # rings
+        self._seen = self._saved = 0
+
+    def __call__(self, traces: Traces, value: Value) -> Examples:
+        new = self.critic(traces, value)
+        if not isinstance(new, Examples):
+            raise TypeError("To be replayed, a critic must give Examples, as Examples.of makes them.")
+        self._keep(self._seen, new.states[new.boards], new.y)
+        self._seen += len(new)
+        rng = np.random.default_rng(key_for(self._seen, "replay"))
+        drawn = rng.integers(self._oldest, max(self._seen, 1), self.reuse * len(new)) % self.size
+        states, targets = self._states.take(drawn, axis=0), self._targets.take(drawn).astype(np.float64)
+        return Examples(
+            value.features.rows(states),
+            targets,
+            value.features,
+            states,
+            np.arange(len(drawn)),
+            new.quiet_only,
+        )
+
+    @property
+    def _oldest(self) -> int:
+        """The number of the first example that is still of use."""
+        return max(self._seen - self.size, self._seen // 2)
+
+    def _keep(self, first: int, states: Any, targets: Any) -> None:
+        places = np.arange(first, first + len(targets))[-self.size :] % self.size
+        self._states[places], self._targets[places] = states[-self.size :], targets[-self.size :]
+
+    def get_state(self) -> dict[str, Any]:
+        return {"seen": self._seen}
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        self._seen = self._saved = int(state["seen"])
+
+    def save_examples(self, folder: Path) -> None:
+        """Writes those that are new since the last call, in a file that is named by their numbers."""
+        first = max(self._saved, self._oldest)
+        if first < self._seen:
+            folder.mkdir(exist_ok=True)
+            places = np.arange(first, self._seen) % self.size
+            arrays = {"states": self._states[places], "targets": self._targets[places]}
+            write_archive(folder / f"{first}-{self._seen}.npz", About(format=FORMAT), arrays, compress=False)
+        self._saved = self._seen
+
+    def tidy(self, folder: Path) -> None:
+        """Deletes the files that a checkpoint of the present state does not need: outworn, or left by a kill."""
+        for path, first, end in _files(folder):
+            if end <= self._oldest or end > self._seen:
+                path.unlink()
+
+    def load_examples(self, folder: Path) -> None:
+        self.tidy(folder)
+        reached = self._oldest
+        for path, first, end in _files(folder):
+            arrays = read_archive(path, About, FORMAT)[1]
+            if first <= reached and len(arrays.get("targets", ())) == end - first:
+                self._keep(first, arrays["states"], arrays["targets"])
+                reached = end
+        if reached != self._seen:
+            raise ValueError(f"The run cannot go on: {folder} has lost its examples from number {reached:,}.")
+
+
+def _files(folder: Path) -> list[tuple[Path, int, int]]:
+    named = ((path, *path.stem.partition("-")[::2]) for path in folder.glob("*-*.npz"))
+    files = [(path, int(first), int(end)) for path, first, end in named if (first + end).isdecimal()]
+    return sorted(files, key=lambda file: file[1:])
