@@ -11,11 +11,13 @@ ALL_GAMES = list(GAMES.values())
 
 
 def random_positions(game, games, seed=0, start=None):
-    """Every unfinished position of some random games."""
+    """Every unfinished position of some random games, with any dice rolled."""
     rng = random.Random(seed)
     for _ in range(games):
         position = game.position(start)
         while position.outcome() is None:
+            if position.waits_for_roll:
+                position = position.roll(rng)
             yield position
             position = position.play(rng.choice(position.legal_moves()))
 
@@ -28,8 +30,8 @@ def played(game, moves, start=None):
 
 
 def guide_file(name):
-    """A file that the guide to extending shows in full."""
-    guide = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    """A file that some page of the manual shows in full."""
+    guide = "\n".join(page.read_text(encoding="utf-8") for page in sorted(ROOT.glob("docs/*.md")))
     return re.search(rf'title="{name}"\n(.*?)^```$', guide, re.MULTILINE | re.DOTALL)[1]
 
 

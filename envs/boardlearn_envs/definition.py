@@ -65,9 +65,9 @@ class Observation(NamedTuple):
 class Definition:
     """The fields of a `Game`, and what follows from them for a bare state.
 
-    A state is four integers, as the side to move sees the board. The last is the mover's colour, 0 or 1, and the
-    other three mean what the game likes, unless it has a `grid`. A move is a non-negative integer. Functions are
-    compiled by Numba, except those that deal in text, pictures and sets.
+    A state is four integers, as the side to move sees the board. The last is the mover's colour, 0 or 1. The
+    other three mean what the game likes, unless it has a `grid`. A move is a non-negative integer. Functions
+    are compiled by Numba, except those that deal in text, pictures and sets.
     """
 
     name: str
@@ -89,8 +89,8 @@ class Definition:
     grid: Rows = ()
     """The bit of each cell, in rows from the top; None where no piece can stand.
 
-    With a grid, a state's first word is the mover's pieces and its second is the opponent's. The game then needs
-    no `possible`, `pieces`, `observation`, `diagram` or `draw`, though it may give them.
+    With a grid, a state's first word is the mover's pieces and its second is the opponent's. The game then
+    needs no `possible`, `pieces`, `observation`, `diagram` or `draw`, though it may give them.
     """
     labels: Labels | None = None
     """What each cell is called, in rows as the first colour sees them. By default, the move that fills it."""
@@ -136,9 +136,7 @@ class Definition:
         if self.labels is not None and (
             not self.layout or [*map(len, self.labels)] != [*map(len, self.grid)]
         ):
-            raise ValueError(
-                f"The labels of {self.name} need a grid, and the same rows and columns as it has."
-            )
+            raise ValueError(f"The labels of {self.name} need a grid, and must have its rows and columns.")
         if not self.layout and (self.turns or self.drops):
             raise ValueError(f"{self.name} has no grid, so it can have neither turns nor drops.")
         names = self.dice.names if self.dice else ["none"]
@@ -297,9 +295,9 @@ class Definition:
             return {}
         if chances := self.chances_in(state):
             state = kernels.after_roll(self.rules, state, chances.index(max(chances)))
-        for move, after, _ in kernels.successors(self.rules, state):
-            if move in grid.bits and not self.turns and grid.filled(state, after) != 1 << move:
-                return {}
+        first = [grid.fills(state, after, move) for move, after, _ in kernels.successors(self.rules, state)]
+        if not any(first) or first.count(False) > 1:  # one may be a pass
+            return {}
         with contextlib.suppress(Exception):  # write_move() need not cope with a move that is not legal
             return {
                 bit: self.write_move(state, bit) if self.write_move else str(bit + 1) for bit in grid.bits

@@ -1,11 +1,11 @@
 """A board as a grid of bits, which is the easy way for a game to say what its states hold.
 
-In a game with a grid, a state's first word has a bit for each of the mover's pieces, and its second for each of
-the opponent's. If a side has kings, the third word marks them. Only this module reads a state in that way.
+In a game with a grid, a state's first word has a bit for each of the mover's pieces, and its second for each
+of the opponent's. If a side has kings, the third word marks them. Only this module reads a state in that way.
 """
 
 import functools
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -25,6 +25,9 @@ class Cell(NamedTuple):
     colour: int | None
     """Whose piece stands here."""
     crowned: bool
+
+
+EMPTY = Cell(None, False)
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Grid:
 
     def kings(self, state: State) -> int:
         own, foes, marks, mover = state
-        return marks & (own * (len(self.symbols[mover]) > 1) | foes * (len(self.symbols[1 - mover]) > 1))
+        return marks & ((own * (len(self.symbols[mover]) > 1)) | (foes * (len(self.symbols[1 - mover]) > 1)))
 
     def cells(self, state: State) -> list[list[Cell | None]]:
         """The board in rows from the top, as the first colour sees it. None where no piece can stand."""
@@ -109,9 +112,15 @@ class Grid:
         """Above zero if a move seems to have left the sides' pieces in the words where they were."""
         return 0 if self.turns else (after[0] & before[0]).bit_count() - (after[0] & before[1]).bit_count()
 
-    def filled(self, before: State, after: State) -> int:
-        """The cells on which a move has put a piece, as bits."""
-        return ((after[0] | after[1]) & ~(before[0] | before[1])) % 2**64
+    def grows(self, before: State, after: State) -> bool:
+        """Whether a move has put a piece on an empty cell."""
+        return (after[0] | after[1]) & ~(before[0] | before[1]) != 0
+
+    def fills(self, before: State, after: State, bit: int) -> bool:
+        """Whether a move has put one more piece on the board, on the cell that had this bit."""
+        old, new = (list(chain(*self.cells(state))) for state in (before, after))
+        cells = zip(chain(*self.seen_by_first(before[3])), old, new, strict=True)
+        return [at for at, was, now in cells if (was == EMPTY) != (now == EMPTY)] == [bit]
 
     def is_within(self, state: State, goal: State) -> bool:
         """Whether every piece of a board stands on the goal too."""
@@ -133,8 +142,8 @@ class Grid:
         _mark(words, count, waiting, self._places, self.turns, planes)
 
 
-def _namer(names: dict[int, Hashable]) -> Callable[[int], Names]:
-    """A function from a word to the names of its bits. It is called for millions of boards, so it uses tables."""
+def _namer(names: Mapping[int, Hashable]) -> Callable[[int], Names]:
+    """A function from a word to the names of its bits. It serves millions of boards, so it uses tables."""
     tables = [
         [tuple(names[at + k] for k in range(8) if (byte >> k) & 1 and at + k in names) for byte in range(256)]
         for at in range(0, 64, 8)

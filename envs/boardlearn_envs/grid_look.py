@@ -65,7 +65,7 @@ class GridLook:
         )
 
     def _colour(self, side: int) -> Colour:
-        """The colour that a side is named for. Failing that, black or white, whichever the other side is not."""
+        """The colour that a side is named for, or else black or white, whichever the other side is not."""
         own, other = (NAMED.get(self.sides[colour].lower()) for colour in (side, 1 - side))
         usual, unusual = (WHITE, BLACK) if side else (BLACK, WHITE)
         return own or (unusual if other == usual else usual)
@@ -93,7 +93,7 @@ class GridLook:
         return (
             '<circle cx="50" cy="52" r="38.5" opacity=".3"/>'
             f'<circle cx="50" cy="50" r="37" fill="{_hex(self._colour(side))}" stroke="#0005"/>'
-            '<circle cx="50" cy="50" r="27" fill="none" stroke="#777" stroke-opacity=".35" stroke-width="2.5"/>'
+            '<circle cx="50" cy="50" r="27" fill="none" stroke="#77777759" stroke-width="2.5"/>'
             f"{crown if crowned else ''}"
         )
 

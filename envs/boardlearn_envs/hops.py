@@ -23,12 +23,12 @@ class Hops(NamedTuple):
     action: Callable[[State, int, int], int]
     """`action(state, move, hops)`: the action that follows that many, or −1 if the move is complete."""
     partway: Callable[[State, int, int], State]
-    """`partway(state, move, hops)`: the board after that many. On a grid, its last word marks the moving piece."""
+    """`partway(state, move, hops)`: the board after that many. On a grid, the last word marks the piece."""
     orders: Callable[[State, tuple[int, int], Ints], int] | None = None
     """`orders(state, (move, hops), moves)`, for actions that may come in other orders than `legal_moves` has.
 
-    For each action that can follow the first `hops` of `move`, it writes a whole move that goes on so. It returns
-    their number. Each must lead to the same board as one of the legal moves.
+    For each action that can follow the first `hops` of `move`, it writes a whole move that goes on so. It
+    returns their number. Each must lead to the same board as one of the legal moves.
     """
 
 

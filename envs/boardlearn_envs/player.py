@@ -21,4 +21,4 @@ class BatchPlayer(Protocol):
     game: Game
 
     def choose_many(self, lines: States, now: Ints, stream: Ints, /) -> Ints:
-        """A move for each row, whose recent boards are `lines[row, : now[row] + 1]`. The last has its dice."""
+        """A move for each row, whose recent boards are `lines[row, : now[row] + 1]`. The last is rolled."""

@@ -62,7 +62,7 @@ class BasePosition(Generic[G]):
     moves: tuple[Move, ...] = ()
     """The moves played since `origin`."""
     rolls: tuple[int, ...] = ()
-    """The number of the roll before each move, or NO_ROLL. It has one more while a roll is still to be played."""
+    """The number of the roll before each move, or NO_ROLL. It has one more while a roll lies unplayed."""
     _origin: State | None = None
     _earlier: tuple[State, ...] = ()  # the boards since the last irreversible move, each before its roll
     _unrolled: State | None = None  # this board before its roll
@@ -319,7 +319,7 @@ class BasePosition(Generic[G]):
             if not grid or self.game.dice:
                 break
             for code, state, _ in successors(self.game.rules, position.state):
-                grows = grid.filled(position.state, state) and grid.is_within(state, self.state)
+                grows = grid.grows(position.state, state) and grid.is_within(state, self.state)
                 if grows and state not in seen:
                     seen.add(state)
                     stack.append(position.play(position._move(code)))

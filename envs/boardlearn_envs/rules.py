@@ -47,7 +47,7 @@ chance_buffer = stack_array(float64, MAX_ROLLS)
 
 
 class Rules(NamedTuple):
-    """A game as kernels take it: its functions' addresses, which are zero where it has none, and its numbers."""
+    """A game as kernels take it: its functions' addresses, zero where it has none, and its numbers."""
 
     legal_moves: int
     play: int

@@ -6,14 +6,28 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test, seed_test
+from gymnasium.vector import AutoresetMode
+from pettingzoo.test import api_test, render_test, seed_test
 
 import boardlearn as bl
-from boardlearn_envs import BoardEnv, BoardVectorEnv, IllegalMoveError, aec, checkers, connect_four, tictactoe
+from boardlearn_envs import (
+    BoardEnv,
+    BoardVectorEnv,
+    IllegalMoveError,
+    Position,
+    aec,
+    checkers,
+    connect_four,
+    tictactoe,
+)
 from support import ALL_GAMES, FirstMove, played, random_positions
 
-IDS = [f"boardlearn_envs:boardlearn/{name}-v0" for name in ("Checkers", "TicTacToe", "ConnectFour")]
+IDS = [
+    f"boardlearn_envs:boardlearn/{name}-v0" for name in ("Checkers", "TicTacToe", "ConnectFour", "Backgammon")
+]
 each_game = pytest.mark.parametrize("game", ALL_GAMES, ids=repr)
+
+without_dice = pytest.mark.parametrize("game", [game for game in ALL_GAMES if not game.dice], ids=repr)
 
 
 def random_actions(masks, rng):
@@ -32,9 +46,10 @@ def test_gymnasium_has_no_complaint(env_id):
 def test_pettingzoo_has_no_complaint(game):
     api_test(aec.env(game), num_cycles=200)
     seed_test(lambda: aec.env(game))
+    render_test(lambda **options: aec.env(game.name, **options))
 
 
-@each_game
+@without_dice
 def test_every_move_is_a_series_of_allowed_actions_and_nothing_else_is_allowed(game):
     env = aec.env(game)
     for position in random_positions(game, 4):
@@ -132,6 +147,12 @@ def test_an_illegal_action_loses_in_pettingzoo():
         (lambda: BoardEnv(checkers, opponent="material"), "choose"),
         (lambda: BoardEnv(checkers, opponent=bl.player("random", game=tictactoe)), "plays tictactoe"),
         (lambda: BoardEnv(tictactoe).reset(options={"position": "14253"}), "already over"),
+        (lambda: BoardEnv(tictactoe).reset(options={"fen": "5"}), "no option 'fen'"),
+        (lambda: BoardVectorEnv(tictactoe).reset(options={"fen": "5"}), "no option 'fen'"),
+        (lambda: BoardVectorEnv(tictactoe, autoreset_mode="never"), "NextStep, SameStep, Disabled"),
+        (lambda: BoardVectorEnv(tictactoe, 2).reset(options={"reset_mask": [True]}), "each of the 2"),
+        (lambda: BoardVectorEnv(tictactoe, 2).reset(options={"reset_mask": [True, False]}), "first reset"),
+        (lambda: aec.env("chess"), "no game called 'chess'"),
         (lambda: BoardEnv(tictactoe).step(0), "reset"),
     ],
 )
@@ -145,16 +166,47 @@ def test_each_reset_draws_a_side_unless_one_is_chosen():
     assert set(BoardVectorEnv(checkers, 32, side="white").reset(seed=0)[1]["side"]) == {1}
 
 
-@each_game
-def test_the_native_vector_environment_steps_as_gymnasiums_own(game):
+@without_dice
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_the_native_vector_environment_steps_as_gymnasiums_own(game, mode):
     options = {"opponent": FirstMove(), "side": 1, "max_plies": 50}
-    ours = BoardVectorEnv(game, 3, **options)
-    theirs = gymnasium.vector.SyncVectorEnv([lambda: BoardEnv(game, **options)] * 3)
-    (_, info), _, rng = ours.reset(seed=0), theirs.reset(seed=0), np.random.default_rng(0)
-    for step in range(150):
-        actions = random_actions(info["action_mask"] * (step % 47 > 0), rng)  # now and then, illegal ones
+    ours = BoardVectorEnv(game, 3, autoreset_mode=mode, **options)
+    theirs = gymnasium.vector.SyncVectorEnv([lambda: BoardEnv(game, **options)] * 3, autoreset_mode=mode)
+    assert ours.autoreset_mode == ours.metadata["autoreset_mode"] == mode
+    (_, info), _, rng = ours.reset(seed=[0, None, 2]), theirs.reset(seed=0), np.random.default_rng(0)
+    for step in range(100):
+        actions = random_actions(ours.action_masks() * (step % 47 > 0), rng)  # now and then, illegal ones
         (*outcome, info), (*expected, their_info) = ours.step(actions), theirs.step(actions)
         np.testing.assert_equal([*outcome, info["action_mask"]], [*expected, their_info["action_mask"]])
+        assert info.keys() == their_info.keys()
+        ended = outcome[2] | outcome[3]
+        if "final_obs" in info:
+            finals = [
+                (
+                    list(i["final_obs"]),
+                    i["_final_obs"],
+                    i["final_info"]["illegal"][ended],
+                    i["final_info"]["_side"],
+                )
+                for i in (info, their_info)
+            ]
+            np.testing.assert_equal(*finals)
+        if mode == AutoresetMode.DISABLED and ended.any():
+            with pytest.raises(IllegalMoveError, match="reset_mask"):
+                ours.step(actions)
+            np.testing.assert_equal(
+                *(envs.reset(options={"reset_mask": ended})[0] for envs in (ours, theirs))
+            )
+
+
+def test_a_game_keeps_its_own_start_when_others_are_reset_to_another():
+    envs = bl.RecordVectorTraces(BoardVectorEnv(tictactoe, 2, opponent=FirstMove()))
+    envs.reset(options={"position": "1425"})
+    envs.reset(options={"position": "4152", "reset_mask": np.array([False, True])})
+    envs.step(np.array([2, 5]))
+    assert [str(trace.positions[0]) for trace in envs.take_traces()] == [
+        str(Position(tictactoe, tictactoe.position(text).state)) for text in ("1425", "4152")
+    ]
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
@@ -203,16 +255,19 @@ def test_a_game_gives_the_same_examples_through_gymnasium_as_through_the_loop(cr
     assert len(env.take_traces()) == 0
 
 
-def test_a_vector_recording_holds_each_episode_with_its_reward():
-    envs, rng, rewards = bl.RecordVectorTraces(gymnasium.make_vec(IDS[1], 8)), np.random.default_rng(0), []
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize(("env_id", "steps"), [(IDS[1], 30), (IDS[3], 250)])
+def test_a_vector_recording_holds_each_episode_with_its_reward(env_id, steps, mode):
+    envs = bl.RecordVectorTraces(gymnasium.make_vec(env_id, 8, autoreset_mode=mode))
+    rng, rewards = np.random.default_rng(0), []
     _, info = envs.reset(seed=0)
-    for _ in range(30):
+    for _ in range(steps):
         _, reward, terminated, _, info = envs.step(random_actions(info["action_mask"], rng))
         rewards += reward[terminated].tolist()
     traces = envs.take_traces()
     assert np.where(traces.learns[traces.ends], traces.results, -traces.results).tolist() == rewards
     assert [trace.positions[-1].outcome() for trace in traces] == traces.results.tolist()
-    assert {trace.positions[0] for trace in traces} == {tictactoe.position()}
+    assert {trace.positions[-1].origin for trace in traces} == {envs.unwrapped.game.position()}
 
 
 def test_a_forfeited_episode_is_cut_short():

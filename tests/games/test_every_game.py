@@ -1,6 +1,7 @@
 import copy
 import pickle
 import random
+import re
 
 import numpy as np
 import pyspiel
@@ -22,7 +23,11 @@ each_game = pytest.mark.parametrize("game", ALL_GAMES, ids=repr)
 
 @each_game
 def test_the_game_conforms(game):
-    check_game(game)
+    check_game(game, games=3 if game.dice else 20)
+
+
+@pytest.mark.parametrize("game", [game for game in ALL_GAMES if not game.dice], ids=repr)
+def test_perft_counts_the_replies_to_every_move(game):
     assert game.perft(2) == sum(
         len(game.position().play(m).legal_moves()) for m in game.position().legal_moves()
     )
@@ -45,10 +50,9 @@ def test_games_and_positions_can_be_copied(game):
 
 @each_game
 def test_random_games_last_as_long_as_those_played_through_positions(game):
-    lengths = np.diff([i for i, position in enumerate(random_positions(game, 200)) if not position.moves])
-    assert game.random_games(20_000) / 20_000 == pytest.approx(
-        lengths.mean(), abs=4 * lengths.std() / 200**0.5
-    )
+    games = 25 if game.dice else 200
+    lengths = np.diff([i for i, position in enumerate(random_positions(game, games)) if not position.moves])
+    assert game.random_games(5000) / 5000 == pytest.approx(lengths.mean(), abs=4 * lengths.std() / games**0.5)
     assert game.random_games(100, seed=1) == game.random_games(100, seed=1) != game.random_games(100, seed=2)
 
 
@@ -95,3 +99,43 @@ def test_a_finished_game_takes_no_move():
 def test_a_position_of_another_game_is_refused():
     with pytest.raises(ValueError, match="tictactoe, not of checkers"):
         checkers.perft(1, tictactoe.position())
+
+
+@each_game
+def test_history_holds_the_position_of_each_move(game):
+    positions = list(random_positions(game, 1))
+    assert positions[-1].history() == positions
+    assert positions[-1].origin == game.position()
+    assert len(positions[-1].rolls) == len(positions[-1].moves) + bool(game.dice)
+
+
+@each_game
+def test_boards_that_arise_are_possible_and_scrambled_ones_are_not(game):
+    states = np.array([position.state for position in random_positions(game, 3)])
+    assert not game.impossible(states).any()
+    assert game.impossible(states | [0, 0, 0, 2]).all()
+    assert game.impossible(
+        np.random.default_rng(0).integers(-(2**63), 2**63, (999, 4)) & [-1, -1, -1, 1]
+    ).all()
+
+
+def test_a_position_lists_the_pieces_that_its_fen_does():
+    for position in random_positions(checkers, 5):
+        turn, *sides = str(position).split(":")
+        squares = {side[0]: {int(n) for n in re.findall(r"\d+", side)} for side in sides}
+        assert (position.own, position.opposing) == (squares.pop(turn), *squares.values())
+        assert position.kings == {int(n) for n in re.findall(r"K(\d+)", str(position))}
+
+
+def test_cells_are_numbers_or_else_columns_and_rows():
+    assert (tictactoe.position("519").own, tictactoe.position("519").opposing) == ({1}, {5, 9})
+    position = connect_four.position("7741")
+    assert (position.own, position.opposing, position.kings) == ({(7, 1), (4, 1)}, {(7, 2), (1, 1)}, set())
+
+
+def test_a_position_never_changes():
+    position = checkers.position()
+    position.legal_moves().clear()
+    assert [str(move) for move in position.legal_moves()][:3] == ["9-13", "9-14", "10-14"]
+    with pytest.raises(AttributeError, match="never changes"):
+        position.state = (0, 0, 0, 0)

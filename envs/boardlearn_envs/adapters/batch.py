@@ -58,7 +58,7 @@ class Batch:
         self.game, self.size, self.space = game, size, observations.space_of(game)
         memory = (game.reversible_plies or 2 * MAX_PLIES) + 1 if game.irreversible else 1
         self.lines, self.moves = np.zeros((size, memory, 4), np.int64), np.zeros((size, max_plies), np.int64)
-        self.rolls = np.full((size, max_plies + 1 if game.dice else 0), NO_ROLL, np.int16)
+        self.rolls = np.full((size, max_plies + 1 if game.dice else 0), NO_ROLL, np.int64)
         self.now, self.plies, self.hops, self.status = np.zeros((4, size), np.int64)
         self.states = np.tile(np.array(game.start, np.int64), (size, 1))
         self.stream = np.zeros(1, np.int64)

@@ -47,7 +47,7 @@ class BoardEnv(gymnasium.Env[Bytes, int]):
         self.game, self.render_mode = game, checked_render_mode(render_mode)
         self.metadata = dict(_METADATA)  # Gymnasium's own vector environments write to it
         self.episodes = Episodes(game, 1, opponent, side, illegal, max_plies)
-        self.observation_space = self.episodes.batch.space
+        self.observation_space = self.episodes.batch.space  # type: ignore[assignment]
         self.action_space = Discrete(game.actions)  # type: ignore[assignment]
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
@@ -126,7 +126,7 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Bytes, Info]:
-        """`options` are those of BoardEnv, and hold until the next reset. `reset_mask` restarts only some games.
+        """`options` are BoardEnv's, and hold until the next reset. `reset_mask` restarts only some games.
 
         The games share one random stream, so a list of seeds is mixed into one.
         """
@@ -145,7 +145,7 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
         batch, restarting = self.episodes.batch, self.episodes.batch.over
         if self.autoreset_mode is AutoresetMode.DISABLED and restarting.any():
             raise IllegalMoveError(
-                f"Game {restarting.argmax()} is over, and autoreset is disabled. Call reset() with a reset_mask."
+                f"Game {restarting.argmax()} is over and autoreset is disabled. Give reset() a reset_mask."
             )
         rewards, terminated, truncated, illegal = self.episodes.step(actions)
         if self._max_steps:

@@ -1,4 +1,4 @@
-"""Backgammon for an environment. An action is one step: 6 × (the place that it leaves − 1) + (the die − 1)."""
+"""Backgammon for an environment. An action is one step: 6 × (the place left − 1) + (the die − 1)."""
 
 from boardlearn_envs.games.backgammon.board import BAR, WIDTH, Side, count, dice_of, sides, state_from
 from boardlearn_envs.games.backgammon.rules import (

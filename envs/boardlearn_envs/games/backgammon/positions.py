@@ -1,4 +1,4 @@
-"""A backgammon position as text: GNU Backgammon's Position ID, then the dice and the side to move. Or an XGID."""
+"""A backgammon position as text: GNU Backgammon's Position ID with the dice and the side, or an XGID."""
 
 import base64
 import re

@@ -1,7 +1,7 @@
 """Backgammon's rules, for money play with no cube.
 
-A step moves one checker by one die, and is a byte: 8 × the place that it leaves + the die. A move is up to four
-steps, with the first in the lowest byte. A pass has none.
+A step moves one checker by one die, and is a byte: 8 × the place that it leaves + the die. A move is up to
+four steps, with the first in the lowest byte. A pass has none.
 """
 
 import numpy as np
@@ -113,7 +113,7 @@ def _add_steps(begun: int, shift: int, places: int, die: int, moves: Ints, n: in
 
 @recursive
 def _add_doubles(own: Side, landings: int, die: int, begun: int, left: int, moves: Ints, n: int) -> int:
-    """Adds each way to make `left` more steps. No step starts behind the one before, so no board comes twice."""
+    """Adds each way to make `left` more steps. None starts behind the one before, so no board comes twice."""
     shift, highest = 0, BAR
     while begun >> shift:
         highest, shift = begun >> (shift + 3), shift + STEP_BITS
@@ -144,7 +144,7 @@ def _add_pairs(own: Side, foes: Side, high: int, low: int, moves: Ints) -> int:
         second = sources(stepped(own, source, high), landings, low) & ~((either_way & (1 << source)) >> high)
         n = _add_steps(step_of(source, high), STEP_BITS, second, low, moves, n)
         places &= places - 1
-    # With the low die first, only the steps that it makes possible are new. None are, if both dice must bear off.
+    # With the low die first, only the steps that it makes possible are new. None are if both dice bear off.
     places = sources(own, landings, low) if occupied(own) >> (low + 1) else 0
     while places:
         source = lowest_bit(places)
