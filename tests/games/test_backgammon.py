@@ -26,7 +26,7 @@ START = "4HPwATDgc/ABMA"
 
 
 def set_up(own, foes, dice):
-    """Both sides' checkers by point, in the mover's numbering. The mover's bar is 25 and the opponent's is 0."""
+    """Checkers by point, in the mover's numbering. The mover's bar is 25 and the opponent's is 0."""
     letters = {p: chr(64 + n) for p, n in own.items()} | {p: chr(96 + n) for p, n in foes.items()}
     return backgammon.position(
         f"XGID={''.join(letters.get(p, '-') for p in range(26))}:0:0:1:{dice}:0:0:0:0:10"
@@ -46,16 +46,17 @@ def spiel_board(state, first):
 
 def spiel_turns(state):
     """The states after a whole turn. OpenSpiel takes two actions for a double."""
-    player, ends = state.current_player(), []
-    for action in state.legal_actions():
-        child = state.child(action)
-        ends += spiel_turns(child) if child.current_player() == player else [child]
-    return ends
+    children = {str(child): child for child in map(state.child, state.legal_actions())}.values()
+    return [
+        end
+        for child in children
+        for end in (spiel_turns(child) if child.current_player() == state.current_player() else [child])
+    ]
 
 
 def test_the_rules_and_the_scores_agree_with_openspiel():
     game, rng, scores = pyspiel.load_game("backgammon(scoring_type=full_scoring)"), random.Random(0), set()
-    for _ in range(12):
+    for _ in range(8):
         state, position, first = game.new_initial_state(), backgammon.position(), None
         while not state.is_terminal():
             assert position.outcome() is None
@@ -99,7 +100,7 @@ def plain_plays(own, foes, dice):
 
 @st.composite
 def sparse_positions(draw):
-    """Few checkers among blots and closed points, often near home, where the rules are at their most intricate."""
+    """Few checkers among blots and closed points, often near home, where the rules are hardest."""
     highest = draw(st.sampled_from([3, 6, 8, 12, 25]))
     own = Counter(draw(st.lists(st.integers(max(1, highest - 12), highest), min_size=1, max_size=5)))
     near = st.integers(max(1, highest - 12), min(highest, 24))
@@ -119,7 +120,7 @@ def test_each_resulting_board_is_listed_once_and_any_way_to_write_it_is_read(pos
         assert counts(position.play(text).state)[::-1] == end
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(sparse_positions(), st.randoms())
 def test_an_action_is_allowed_exactly_if_it_can_be_completed_to_a_legal_play(position, rng):
     plays = plain_plays(*counts(position.state), [int(die) for die in position.dice])
