@@ -156,7 +156,8 @@ class Definition:
             raise ValueError(f"{self.name} needs both read_state() and write_state(), or neither.")
         if not (1 <= self.most_moves <= MAX_MOVES and 1 <= self.most_points < PLAYING):
             raise ValueError(
-                f"{self.name} needs most_moves from 1 to {MAX_MOVES:,} and most_points from 1 to {PLAYING - 1}."
+                f"{self.name} needs most_moves from 1 to {MAX_MOVES:,} "
+                f"and most_points from 1 to {PLAYING - 1}."
             )
         object.__setattr__(self, "start", tuple(map(signed, self.start)))
 

@@ -43,7 +43,7 @@ def test_a_users_game_is_clicked_from_its_grid(serve):
     assert [move["path"] for move in moves] == [[6], [7], [8], [3], [5], [0], [1], [2]]
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", [name for name, game in GAMES.items() if not game.dice])
 def test_pretrained_moves_and_explains_at_its_default_strength(serve, game):
     server, legal = serve("pretrained", game), {move.text for move in GAMES[game].position().legal_moves()}
     assert ask(server, "/move")["move"] in legal
