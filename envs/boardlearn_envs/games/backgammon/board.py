@@ -10,6 +10,8 @@ with a bit for each place. A step changes them with a few operations, and a boar
     third word       the mover's fours  the opponent's fours  the dice
 """
 
+import functools
+
 from boardlearn_envs.jit import inline
 from boardlearn_envs.jit.bits import lowest_bit, popcount, reverse_bits
 from boardlearn_envs.rules import State
@@ -133,7 +135,14 @@ def side_from(counts: list[int]) -> Side:
 def counts(state: State) -> tuple[list[int], list[int]]:
     """For plain Python: the checkers on each of the mover's places, and on each of the opponent's."""
     own, foes = sides(state)
-    return [count(own, place) for place in range(WIDTH)], [count(foes, place) for place in range(WIDTH)]
+    return list(_counts(own)), list(_counts(foes))
+
+
+@functools.lru_cache(1024)
+def _counts(side: Side) -> bytes:
+    # A mask's binary digits, read as hexadecimal, leave room on each place for the whole count.
+    digits = sum(int(f"{mask:b}", 16) << k for k, mask in enumerate(side))
+    return bytes((digits >> (4 * place)) & 15 for place in range(WIDTH))
 
 
 def pieces(state: State) -> tuple[list[int], list[int], list[int]]:
