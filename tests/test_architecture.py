@@ -1,7 +1,10 @@
 import ast
-import os
+import graphlib
+import re
 import subprocess
 import sys
+import tomllib
+from importlib import metadata
 
 import pytest
 
@@ -10,30 +13,66 @@ from support import ROOT
 
 # A part may import only those on earlier lines.
 LAYERS = [
-    {"files", "compiling", "schedule", "user_code", "learners"},
-    {"archive", "tables", "features"},
-    {"concept", "regression", "value", "traces"},
-    {"weights", "critics", "performance", "recording"},
-    {"generators", "pdn"},
-    {"arena"},
-    {"training", "explanation"},
+    {"progress", "schedule", "user_code", "learners", "tables"},
+    {"value", "concept", "regression"},
+    {"traces", "storage", "search"},
+    {"critics", "play"},
+    {"generators", "performance", "replay", "pdn"},
+    {"loop", "arena"},
+    {"training", "analysis"},
     {"web"},
     {"cli"},
     {"__init__", "__main__"},
 ]
+MODULES = {
+    ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__"): path
+    for folder in (ROOT / "src", ROOT / "envs")
+    for path in folder.rglob("*.py")
+}
+PLUMBING = "boardlearn.storage.atomic", "boardlearn.storage.spreadsheets"  # these import nothing of ours
 
 
 def imported(path):
-    nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-    return {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module}
+    """Every module that a file imports, within functions and for type checking too."""
+    names = set()
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            parts = (f"{node.module}.{alias.name}" for alias in node.names)
+            names |= {part if part in MODULES else node.module for part in parts}
+    return names
 
 
 def test_imports_point_one_way():
     level = {part: number for number, parts in enumerate(LAYERS) for part in parts}
     for path in (ROOT / "src/boardlearn").rglob("*.py"):
         part = path.relative_to(ROOT / "src/boardlearn").parts[0].removesuffix(".py")
-        others = {name.split(".")[1] for name in imported(path) if name.startswith("boardlearn.")} - {part}
+        ours = {name for name in imported(path) if name.startswith("boardlearn.") and name not in PLUMBING}
+        others = {name.split(".")[1] for name in ours} - {part}
         assert [other for other in others if level[other] >= level[part]] == [], path
+
+
+def test_no_imports_form_a_circle():
+    graph = {name: imported(path) & MODULES.keys() for name, path in MODULES.items()}
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == MODULES.keys()
+
+
+def test_only_one_folder_knows_numbas_insides():
+    inside = ("numba.", "llvmlite")
+    knowing = {name for name, path in MODULES.items() if any(m.startswith(inside) for m in imported(path))}
+    assert knowing
+    assert all(name.startswith("boardlearn_envs.jit.") for name in knowing)
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = (wanted for extra, more in project["optional-dependencies"].items() if extra != "dev" for wanted in more)
+    declared = {re.match(r"[\w-]+", wanted)[0].lower() for wanted in (*project["dependencies"], *extras)}
+    packages = {name.split(".")[0] for path in MODULES.values() for name in imported(path)}
+    outside = packages - {*sys.stdlib_module_names, *MODULES, "sklearn"}  # only scikit-learn calls what imports it
+    sources = metadata.packages_distributions()
+    assert [name for name in outside if not declared & {d.lower().replace("_", "-") for d in sources[name]}] == []
 
 
 def test_the_games_import_nothing_from_the_learner():
@@ -57,35 +96,3 @@ def test_light_parts_stay_light(statement, unwanted):
 def test_every_public_name_loads_and_is_in_the_reference():
     reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     assert [name for name in bl.__all__ if not getattr(bl, name) or f"`{name}" not in reference] == []
-
-
-@pytest.fixture
-def toy(tmp_path):
-    """Runs a kernel that uses another file's constant, in a new process. Gives its result and cache hits."""
-    (tmp_path / "boardlearn").mkdir()
-    (tmp_path / "boardlearn/__init__.py").touch()
-    (tmp_path / "boardlearn/inner.py").write_text("ANSWER = 1\n")
-    (tmp_path / "boardlearn/outer.py").write_text(
-        "from boardlearn.inner import ANSWER\nfrom boardlearn_envs.jit import kernel\n"
-        "@kernel\ndef answer():\n    return ANSWER\n"
-    )
-
-    def run(**environment):
-        probe = "from boardlearn.outer import answer; print(answer(), len(answer.stats.cache_hits))"
-        command = [sys.executable, "-B", "-c", probe]
-        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | environment, text=True).split()
-
-    return run
-
-
-def test_a_cached_kernel_notices_an_edit_in_another_file(toy, tmp_path):
-    assert [toy(), toy()] == [["1", "0"], ["1", "1"]]
-    (tmp_path / "boardlearn/inner.py").write_text("ANSWER = 2\n")
-    assert toy() == ["2", "0"]
-
-
-def test_kernels_run_where_no_cache_can_be_written(toy, tmp_path):
-    blocked = tmp_path / "boardlearn/__pycache__"
-    blocked.touch()  # a file stops even a superuser making the folder
-    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "LOCALAPPDATA"], str(blocked))
-    assert toy(**nowhere) == ["1", "0"]

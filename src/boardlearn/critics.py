@@ -146,7 +146,8 @@ class OutcomeCritic:
 class LambdaCritic:
     """V_train(b) ← the λ-return: (1 − λ) of what search made of b, and λ of the next board's return.
 
-    λ = 0 trusts the search, and λ = 1 the result. A return stops at an exploring move.
+    λ = 0 trusts the search, and λ = 1 the result. A return stops at an exploring move, and at a fixed
+    opponent's, since what follows those says more of who moved than of the board.
     """
 
     lambda_: float = 0.7
@@ -167,7 +168,7 @@ class LambdaCritic:
             one_ply[ends] = estimates[ends]
             searched[unknown] = one_ply[unknown]
         targets = _within_range(searched, traces)
-        _blend_backwards(targets, traces.explored, traces.offsets, float(self.lambda_))
+        _blend_backwards(targets, traces.explored | ~traces.learns, traces.offsets, float(self.lambda_))
         if self.quiet_only:
             targets[~traces.quiet] = np.nan
         return Examples.of(traces, value, targets)
@@ -177,8 +178,8 @@ class LambdaCritic:
 
 
 @kernel
-def _blend_backwards(targets: Floats, explored: Bools, offsets: Ints, lambda_: float) -> None:
+def _blend_backwards(targets: Floats, stops: Bools, offsets: Ints, lambda_: float) -> None:
     for game in range(len(offsets) - 1):
         for board in range(offsets[game + 1] - 2, offsets[game] - 1, -1):
-            if not explored[board]:
+            if not stops[board]:
                 targets[board] = (1 - lambda_) * targets[board] - lambda_ * targets[board + 1]

@@ -77,7 +77,7 @@ class Replay:
 
     def tidy(self, folder: Path) -> None:
         """Deletes the files that a checkpoint of the present state does not need: outworn, or left by a kill."""
-        for path, first, end in _files(folder):
+        for path, _, end in _files(folder):
             if end <= self._oldest or end > self._seen:
                 path.unlink()
 

@@ -32,7 +32,9 @@ def built_in_features(game: Game) -> list[Features]:
     own = [features for features in _BUILT_IN if features.game is game]
     if any(features.name == "board" for features in own):
         return own
-    return [*(own or [window_patterns(game, settings=SETTINGS)]), bare_board(game)]
+    if not own and game.layout:
+        own = [window_patterns(game, settings=SETTINGS)]
+    return [*own, bare_board(game)]
 
 
 def is_built_in(features: Features) -> bool:

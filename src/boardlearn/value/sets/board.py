@@ -9,7 +9,6 @@ from boardlearn_envs.jit.bits import lowest_bit
 from boardlearn_envs.rules import Floats, State
 
 SETTINGS = {"search": 1, "critic": "lambda", "round_size": 256, "games": 100_000}
-NETWORK_SETTINGS = {"search": 1, "critic": "lambda", "round_size": 256, "games": 100_000}
 
 
 @inline
@@ -30,23 +29,25 @@ def places_of(game: Game) -> Columns:
 
 
 def bare_board(game: Game) -> SparseFeatures:
-    """A feature for each kind of piece on each cell. Unless the board turns, each side to move has its own."""
-    places, cells = places_of(game), int(places_of(game).max()) + 1
-    has_kings, by_colour = max(map(len, game.symbols)) > 1, not game.turns
-    kinds = [
-        f"{side} {kind}"
-        for kind in (("men", "kings") if has_kings else ("pieces",))
-        for side in ("own", "opposing")
-    ]
-    names = [f"{kind}, {side} to move" for side in game.sides for kind in kinds] if by_colour else kinds
-    for_a_colour = len(kinds) * cells * by_colour
+    """A feature for each kind of piece on each cell. Unless the board turns, each side to move has its own.
+
+    In a game without a grid, the cells are the bits of the state's first three words.
+    """
+    on_grid, has_kings = bool(game.layout), max(map(len, game.symbols)) > 1
+    places = places_of(game) if on_grid else np.arange(64, dtype=np.int32)
+    pieces = ("men", "kings") if has_kings else ("pieces",)
+    kinds = [f"{side} {kind}" for kind in pieces for side in ("own", "opposing")]
+    kinds = kinds if on_grid else ["first word", "second word", "third word"]
+    names = kinds if game.turns else [f"{kind}, {side} to move" for side in game.sides for kind in kinds]
+    cells = int(places.max()) + 1
+    for_a_colour = 0 if game.turns else len(kinds) * cells
 
     def extract(state: State, columns: Columns, values: Floats) -> int:
-        own, foes, kings, colour = state
-        first, kings = (colour & 1) * for_a_colour, kings if has_kings else 0
+        own, foes, third, colour = state
+        first, kings = (colour & 1) * for_a_colour, third if on_grid and has_kings else 0
         n = add_cells(own & ~kings, places, first, columns, values, 0)
         n = add_cells(foes & ~kings, places, first + cells, columns, values, n)
-        n = add_cells(own & kings, places, first + 2 * cells, columns, values, n)
+        n = add_cells(own & kings if on_grid else third, places, first + 2 * cells, columns, values, n)
         return add_cells(foes & kings, places, first + 3 * cells, columns, values, n)
 
     return SparseFeatures(
@@ -56,5 +57,4 @@ def bare_board(game: Game) -> SparseFeatures:
         blocks=[cells] * len(names),
         extract=inline(extract),
         settings=SETTINGS,
-        network_settings=NETWORK_SETTINGS,
     )
