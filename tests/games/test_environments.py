@@ -239,7 +239,7 @@ def test_a_picture_shows_the_pieces():
     assert picture[-24, 24].tolist() != picture[-24, 72].tolist() == picture[24, 24].tolist()
 
 
-@pytest.mark.parametrize("critic", [bl.SuccessorCritic(), bl.LambdaCritic()])
+@pytest.mark.parametrize("critic", [bl.SuccessorCritic(), bl.OutcomeCritic()])
 @pytest.mark.parametrize("side", [0, 1])
 def test_a_game_gives_the_same_examples_through_gymnasium_as_through_the_loop(critic, side):
     value = bl.Value(bl.features_for(checkers), [1, 9, -8, 4, -3, -2, 7])
