@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from boardlearn.analysis.explanation import Explanation as Explanation
     from boardlearn.analysis.explanation import explain as explain
+    from boardlearn.analysis.verdicts import Verdicts as Verdicts
+    from boardlearn.analysis.verdicts import solve as solve
     from boardlearn.arena.matches import Match as Match
     from boardlearn.arena.matches import match as match
     from boardlearn.arena.roster import player as player
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from boardlearn.play.recording import RecordVectorTraces as RecordVectorTraces
     from boardlearn.schedule import Round as Round
     from boardlearn.schedule import rounds as rounds
+    from boardlearn.search.solver import TooLargeError as TooLargeError
     from boardlearn.storage.weights import load as load
     from boardlearn.storage.weights import save as save
     from boardlearn.traces import Trace as Trace
@@ -48,6 +51,8 @@ _HOMES = {
     "arena.roster": ["player"],
     "critics": ["Example", "Examples", "LambdaCritic", "OutcomeCritic", "SuccessorCritic"],
     "analysis.explanation": ["Explanation", "explain"],
+    "analysis.verdicts": ["Verdicts", "solve"],
+    "search.solver": ["TooLargeError"],
     "value.catalogue": ["features_for"],
     "value.features": ["Features"],
     "loop": ["Lesson"],

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
+from boardlearn.analysis.verdicts import Verdicts, verdicts
 from boardlearn.arena import roster
+from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.search.agents import Agent, context_of, stream_for
 from boardlearn.search.alpha_beta import MAX_EXTENSION, minimax
@@ -118,9 +120,11 @@ class Explanation:
         return [f"Expected line: {' '.join(map(str, self.line))}"] if self.line else []
 
 
-def explain(player: roster.Who, position: Position | str | None = None) -> Explanation:
-    """How a player with a Ṽ sees a position, by default the initial one."""
+def explain(player: roster.Who, position: Position | str | None = None) -> Explanation | Verdicts:
+    """How `perfect`, or a player with a Ṽ, sees a position, by default the initial one."""
     found = roster.player(player, game=position.game if isinstance(position, Position) else None)
+    if isinstance(found, PerfectPlayer):
+        return verdicts(found.solver, position if isinstance(position, Position) else found.game.position(position))
     if not isinstance(found, CompiledPlayer) or found.value is None:
         raise ValueError(f"{name_of(found)} has no Ṽ to explain. Try pretrained, handset or a run's folder.")
     if not isinstance(position, Position):

@@ -15,10 +15,12 @@ def explain(
 ) -> None:
     """Show a position's Ṽ term by term, every legal move's value, and the expected line of play.
 
+    For perfect, show each move's exact result, and the plies to the end of the game.
+
     Parameters
     ----------
     player
-        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, pretrained, material or handset.
+        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, pretrained, material, handset or perfect.
         SEARCH is greedy, a number of plies (by default 4) or a time such as 50ms.
     position
         A FEN in checkers, such as B:W18,24:B12,K16; else the moves played, such as 4453.

@@ -1,0 +1,91 @@
+"""What `perfect` knows of a position: the exact result of every move."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import NamedTuple
+
+from boardlearn.search.solver import MAX_BOARDS, Solver, Verdict
+from boardlearn_envs import Move, Position
+
+MAX_LINE = 200  # plies of best play in a report
+
+
+class MoveVerdict(NamedTuple):
+    move: Move
+    verdict: Verdict
+    """For the side that makes the move. Its plies include the move."""
+
+
+@dataclass(frozen=True, repr=False)
+class Verdicts:
+    position: Position
+    verdict: Verdict
+    """For the side to move."""
+    moves: list[MoveVerdict]
+    """Every legal move, the best first. There are none once the game is over."""
+    line: list[Move]
+    """Best play by both sides to the end of the game. A draw may have no end, so it has only its first move."""
+
+    def as_dict(self) -> dict[str, object]:
+        return {
+            "game": self.position.game.name,
+            "player": "perfect",
+            "position": str(self.position),
+            "turn": self.position.turn,
+            "outcome": self.position.outcome(),
+            **_fields(self.verdict),
+            "moves": [{"move": move.text, **_fields(verdict)} for move, verdict in self.moves],
+            "line": [move.text for move in self.line],
+        }
+
+    def __repr__(self) -> str:
+        parts = [f"{self.position.diagram()}\n{self.position.summary()}: {self.position}".removesuffix(": ")]
+        if self.moves:
+            width = max(len(move.text) for move, _ in self.moves)
+            rows = (f"  {move.text:{width}}  {verdict}" for move, verdict in self.moves)
+            parts += ["\n".join([self._heading, *rows]), self._best_play]
+        return "\n\n".join(parts)
+
+    def _repr_html_(self) -> str:
+        board = f"{self.position.game.svg_of(self.position.state)}<p>{escape(self.position.summary())}</p>"
+        if not self.moves:
+            return board
+        rows = "".join(f"<tr><td>{escape(move.text)}</td><td>{verdict}</td></tr>" for move, verdict in self.moves)
+        columns = f"<div>{board}</div><div><b>{escape(self._heading)}</b><table>{rows}</table></div>"
+        return f'<div style="display:flex;flex-wrap:wrap;gap:1.5em">{columns}</div><p>{escape(self._best_play)}</p>'
+
+    @property
+    def _heading(self) -> str:
+        return f"For {self.position.turn}, a {self.verdict}"
+
+    @property
+    def _best_play(self) -> str:
+        return f"Best play: {' '.join(map(str, self.line))}"
+
+
+def solve(position: Position, max_boards: int = MAX_BOARDS) -> Verdicts:
+    """The exact result of a position and of each move. TooLargeError if it leads to more than `max_boards` boards."""
+    if not isinstance(position, Position):
+        raise TypeError(f"Expected a position, from a game's position(), not {position!r}.")
+    return verdicts(Solver(position.game, max_boards), position)
+
+
+def verdicts(solver: Solver, position: Position) -> Verdicts:
+    """Like `solve`, by a solver that keeps its boards for the next position."""
+    solver.game.state_of(position)
+    if (outcome := position.outcome()) is not None:
+        return Verdicts(position, Verdict(outcome, 0 if outcome else None), [], [])
+    moves = _ranked(solver, position)
+    line, later = [moves[0].move], position.play(moves[0].move)
+    while moves[0].verdict.points and later.outcome() is None and len(line) < MAX_LINE:
+        line.append(_ranked(solver, later)[0].move)
+        later = later.play(line[-1])
+    return Verdicts(position, moves[0].verdict, moves, line)
+
+
+def _ranked(solver: Solver, position: Position) -> list[MoveVerdict]:
+    return [MoveVerdict(position.move_with(code), verdict) for code, verdict in solver.ranked_moves(position.line)]
+
+
+def _fields(verdict: Verdict) -> dict[str, object]:
+    return {"result": verdict.result, "points": verdict.points, "plies": verdict.plies}

@@ -1,0 +1,122 @@
+"""The exact solver: the result of best play by both sides, in any game without dice.
+
+It looks at boards alone, and not at how they came about. So play that can go on for ever is a draw, but a win is
+a win however long it takes, whatever the game's draw rules say.
+"""
+
+import operator
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from boardlearn.search.retrograde import ABSENT, POINT, Table, extend, number_of, one_ply_earlier
+from boardlearn.value.function import WON_VALUE
+from boardlearn_envs import Game
+from boardlearn_envs.rules import PLAYING, Floats, State, States, last_status, statuses, successors
+
+MAX_BOARDS = 10_000_000
+_FIRST_ROOM, _GROWTH = 10_000, 32  # a small position needs only a small table, and outgrowing one wastes little
+
+
+class TooLargeError(ValueError):
+    """A position leads to more boards than the solver may look at."""
+
+
+class Verdict(NamedTuple):
+    """How the game ends under best play: the most points first, and then the quickest win or the slowest loss."""
+
+    points: int
+    """For the side to move. A plain win is 1, a draw 0 and a loss −1."""
+    plies: int | None
+    """To the end of the game. None for a draw."""
+
+    @classmethod
+    def of_score(cls, score: int) -> "Verdict":
+        points, plies = divmod(-abs(score), POINT)
+        return cls(-points if score > 0 else points, plies if score else None)
+
+    @property
+    def result(self) -> str:
+        return "win" if self.points > 0 else "loss" if self.points else "draw"
+
+    def __str__(self) -> str:
+        margin = f" by {abs(self.points)} points" if abs(self.points) > 1 else ""
+        length = f" in {self.plies} {'ply' if self.plies == 1 else 'plies'}" if self.plies else ""
+        return f"{self.result}{margin}{length}"
+
+
+class Solver:
+    """Solves positions that lead to at most `max_boards` boards. Threads may share one.
+
+    It keeps the boards that it has solved until it needs their room, and builds on them for the next position.
+    """
+
+    def __init__(self, game: Game, max_boards: int = MAX_BOARDS) -> None:
+        if game.dice:
+            raise ValueError(f"{game.name} has dice, so it has no perfect player and cannot be solved.")
+        if not 1 <= operator.index(max_boards) <= MAX_BOARDS:
+            raise ValueError(f"The solver takes from 1 to {MAX_BOARDS:,} boards, not {max_boards:,}.")
+        self.game, self.max_boards, self._lock = game, operator.index(max_boards), threading.RLock()
+        self._refused: State | None = None  # the last one, which is often asked about again
+        self._clear(_FIRST_ROOM)
+
+    @property
+    def boards(self) -> int:
+        """How many boards it holds, the final ones included."""
+        return self._solved
+
+    def verdict(self, state: State) -> Verdict:
+        return Verdict.of_score(self._score(state))
+
+    def ranked_moves(self, line: States) -> list[tuple[int, Verdict]]:
+        """Each move's code with its verdict, the best first, on the last board of a position's `line`.
+
+        The plies include the move. A move after which a draw rule applies at once is a draw.
+        """
+        rules, state, scores = self.game.rules, tuple(line[-1].tolist()), {}
+        with self._lock:
+            self._score(state)  # which solves the boards after all its moves together
+            for code, after, irreversible in successors(rules, state):
+                is_drawn = not irreversible and last_status(rules, np.vstack((line, after))) == 0
+                scores[code] = 0 if is_drawn else one_ply_earlier(self._score(after))
+        return [(code, Verdict.of_score(scores[code])) for code in sorted(scores, key=lambda c: -scores[c])]
+
+    def true_values(self) -> tuple[States, Floats]:
+        """The boards that it holds on which a move is to be made, and the book's V(b) of each."""
+        with self._lock:
+            states, scores = self._table.states[: self._solved], self._table.scores[: self._solved]
+            conditions = np.empty(len(states), np.int64)
+            statuses(self.game.rules, states, conditions)
+            states, scores = states[conditions >= PLAYING], scores[conditions >= PLAYING]
+        return states, WON_VALUE * np.sign(scores) * np.ceil(np.abs(scores) / POINT)
+
+    def _score(self, state: State) -> int:
+        with self._lock:
+            if number_of(self._table, state) == ABSENT:
+                self._solve(state)
+            return int(self._table.scores[number_of(self._table, state)])
+
+    def _solve(self, state: State) -> None:
+        while state != self._refused:
+            room, solved, count = len(self._table.scores), self._solved, None
+            try:
+                count = extend(self.game.rules, self._table, solved, state)
+            finally:
+                if count is None:
+                    self._clear(_FIRST_ROOM)
+            if count is not None:
+                self._solved = count
+                return
+            if room == self.max_boards and not solved:
+                self._refused = state
+            else:
+                self._clear(room * _GROWTH)
+        subject = self.game.name if state == self.game.start else f"This position of {self.game.name}"
+        raise TooLargeError(
+            f"{subject} is too large to solve: it leads to more than {self.max_boards:,} boards. "
+            "perfect can only play positions that are nearer the end."
+        )
+
+    def _clear(self, room: int) -> None:
+        self._table, self._solved = Table.with_room(min(room, self.max_boards)), 0
