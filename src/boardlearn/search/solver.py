@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boardlearn.search.retrograde import ABSENT, POINT, Table, extend, number_of, one_ply_earlier
+from boardlearn.search.sizing import surely_exceeds
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game
 from boardlearn_envs.rules import PLAYING, Floats, State, States, last_status, statuses, successors
@@ -108,7 +109,8 @@ class Solver:
             if count is not None:
                 self._solved = count
                 return
-            if room == self.max_boards and not solved:
+            had_all_the_room, gets_it_next = room == self.max_boards and not solved, room * _GROWTH >= self.max_boards
+            if had_all_the_room or (gets_it_next and surely_exceeds(self.game.rules, state, self.max_boards)):
                 self._refused = state
             else:
                 self._clear(room * _GROWTH)

@@ -1,0 +1,41 @@
+"""Telling quickly that a position leads to too many boards, without listing them.
+
+It is the birthday problem. Among n boards drawn at random from N, about n² / 2N repeat an earlier one, and more
+do if some boards are likelier than others. So very few repeats show that N is large.
+"""
+
+import math
+
+import numpy as np
+
+from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
+from boardlearn.search.transpositions import key_of
+from boardlearn_envs.jit import kernel
+from boardlearn_envs.randomness import new_stream, restart
+from boardlearn_envs.rules import Ints, Rules, State, States, load, play_out
+
+_PLIES = 24  # enough for random games to drift apart, and few enough for many to be still going
+_FEWEST_EXPECTED = 64  # repeats. A quarter of so many turn up by luck less than once in 10¹¹ tries.
+
+
+def surely_exceeds(rules: Rules, state: State, boards: int) -> bool:
+    """True if more than so many boards can follow this one. False says nothing."""
+    keys = np.empty(40 * math.isqrt(boards), np.int64)
+    drawn = _sample(rules, np.tile(np.array(state, np.int64), (_PLIES + 1, 1)), keys, CLOCK_ADDRESS)
+    repeats = np.count_nonzero(np.diff(np.sort(keys[:drawn])) == 0)
+    expected = drawn + boards * math.expm1(-drawn / (boards + 1))  # at least, if there were just so many
+    return bool(expected >= _FEWEST_EXPECTED and repeats < expected / 4)
+
+
+@kernel
+def _sample(rules: Rules, line: States, keys: Ints, clock: int) -> int:
+    """Plays random games from `line[0]`. Writes the last board's key for each that fills the line, and counts them."""
+    stream, drawn = new_stream(), 0
+    for game in range(len(keys)):
+        if game % 256 == 0:
+            read_clock(clock)
+        restart(stream, 0, game)
+        if play_out(rules, line, stream)[0] == len(line) - 1:
+            keys[drawn] = key_of(load(line, len(line) - 1))
+            drawn += 1
+    return drawn
