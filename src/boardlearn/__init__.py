@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from boardlearn.analysis.annotate import annotate as annotate
     from boardlearn.analysis.explanation import Explanation as Explanation
     from boardlearn.analysis.explanation import explain as explain
     from boardlearn.analysis.verdicts import Verdicts as Verdicts
@@ -51,6 +52,7 @@ _HOMES = {
     "arena.roster": ["player"],
     "critics": ["Example", "Examples", "LambdaCritic", "OutcomeCritic", "SuccessorCritic"],
     "analysis.explanation": ["Explanation", "explain"],
+    "analysis.annotate": ["annotate"],
     "analysis.verdicts": ["Verdicts", "solve"],
     "search.solver": ["TooLargeError"],
     "value.catalogue": ["features_for"],

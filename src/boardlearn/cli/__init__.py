@@ -13,6 +13,7 @@ COMMANDS = {
     "explain": "Show why a player moves as it does.",
     "play": "Play against a player in the browser.",
     "replay": "Check a PDN file of checkers games.",
+    "annotate": "Mark the mistakes in a PDN file of checkers games.",
     "fit": "Fit a linear model to a table.",
     "concept": "Learn a concept from a table of examples.",
 }

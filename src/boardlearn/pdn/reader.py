@@ -1,7 +1,7 @@
 """From records to games of checkers, each move checked against the rules."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -43,6 +43,8 @@ class RecordedGame:
     """Whether the side to move at the end has no move, and so has lost whatever the file says."""
     lead: int
     """Black's pieces less White's, at the end."""
+    runs: list[tuple[int, str]] = field(repr=False)
+    """The stretches of the file's text that hold its moves, each after the index at which it starts."""
 
     @property
     def overruled(self) -> bool:
@@ -84,8 +86,13 @@ def read_games(
     """
     if results not in (None, *get_args(Order)):
         raise ValueError(f"results is 'black-first' or 'white-first', not {results!r}.")
-    number = 0
     text = read_text(Path(path), encoding, errors="replace")  # a garbled name spoils no game
+    yield from games_in(text, Path(path), results)
+
+
+def games_in(text: str, path: Path, results: Order | None = None) -> Iterator[RecordedGame | BadGame]:
+    """Like `read_games`, for the text that was read from this file."""
+    number = 0
     for number, record in enumerate(records(tokens(text)), 1):
         try:
             yield _game(number, record, results)
@@ -111,7 +118,7 @@ def _game(number: int, record: Record, results: Order | None) -> RecordedGame:
     lead = (own.bit_count() - foes.bit_count()) * (-1 if white_to_move else 1)
     decided = _is_lost(checkers.rules, last)
     score = ("1-0" if white_to_move else "0-1") if decided else stated
-    return RecordedGame(number, record.line, record.tags, start, codes, score, stated, decided, lead)
+    return RecordedGame(number, record.line, record.tags, start, codes, score, stated, decided, lead, record.runs)
 
 
 def _score(text: str) -> str | None:

@@ -27,6 +27,8 @@ class Record:
     tag_lines: dict[str, int] = field(default_factory=dict)
     moves: list[str] = field(default_factory=list)
     move_lines: list[int] = field(default_factory=list)
+    runs: list[tuple[int, str]] = field(default_factory=list)
+    """The tokens that hold `moves`, each after the index in the text at which it starts."""
     ending: str = ""
     """The result that follows the moves."""
     fault: tuple[int, str] | None = None
@@ -43,7 +45,7 @@ class Record:
         restarts = kind == "number" and self._prose.played > 1 and FIRST_MOVE_NUMBER.match(text)
         return bool(self.ending or (restarts and not self._depth and not self._prose.is_on(line)))
 
-    def add(self, kind: str, text: str, line: int) -> None:
+    def add(self, kind: str, text: str, line: int, start: int) -> None:
         if kind == "tag":
             self._add_tag(text, line)
         elif kind == "broken_tag":
@@ -63,14 +65,11 @@ class Record:
             self._prose.word(line)
         elif kind == "number":
             if self.moves and not self._prose.played and FIRST_MOVE_NUMBER.match(text):
-                self.moves, self.move_lines, self._prose = (
-                    [],
-                    [],
-                    Prose(),
-                )  # they were a remark above the game
+                # They were a remark above the game.
+                self.moves, self.move_lines, self.runs, self._prose = [], [], [], Prose()
             self._prose.move_number(line, len(self.moves))
         elif kind == "moves":
-            self._add_moves(text, line)
+            self._add_moves(text, line, start)
         elif kind == "result":
             self.ending = text
         elif self.line and not (self._prose.is_on(line) and text[0].isdigit()):
@@ -102,13 +101,14 @@ class Record:
             self.tags.setdefault(name, text)
             self.tag_lines[name] = line
 
-    def _add_moves(self, text: str, line: int) -> None:
+    def _add_moves(self, text: str, line: int, start: int) -> None:
         moves = MOVE.findall(text)
         self.line, self._past_tags = self.line or line, True
         if len(self.moves) + len(moves) > MAX_PLIES:
             self._fail(line, f"It is longer than the limit of {MAX_PLIES:,} plies.")
         else:
             self.moves += moves
+            self.runs.append((start, text))
             self.move_lines += [line] * len(moves)
             self._prose.moves(line, len(self.moves), numbered="." in text)
 
@@ -121,12 +121,12 @@ def _name(tag: str) -> str:
     return _DECISIVE.get(name.lower(), name)
 
 
-def records(tokens: Iterable[tuple[str, str, int]]) -> Iterator[Record]:
+def records(tokens: Iterable[tuple[str, str, int, int]]) -> Iterator[Record]:
     """A game ends at its result, or else at the next game's tags or first move number."""
     record = Record()
-    for kind, text, line in tokens:
+    for kind, text, line, start in tokens:
         if record.is_over_at(kind, text, line):
             yield from record.finished()
             record = Record()
-        record.add(kind, text, line)
+        record.add(kind, text, line, start)
     yield from record.finished()

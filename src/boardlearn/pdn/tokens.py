@@ -39,11 +39,11 @@ _KINDS = {
 _TOKEN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 
 
-def tokens(text: str) -> Iterator[tuple[str, str, int]]:
-    """Each token's kind, text and line."""
+def tokens(text: str) -> Iterator[tuple[str, str, int, int]]:
+    """Each token's kind, text and line, and the index at which it starts."""
     line = 1
     for match in _TOKEN.finditer(text):
         kind, token = str(match.lastgroup), match[0]
         if kind != "ignored":
-            yield kind, token, line
+            yield kind, token, line, match.start()
         line += token.count("\n")

@@ -20,7 +20,7 @@ _FEWEST_EXPECTED = 64  # repeats. A quarter of so many turn up by luck less than
 
 def surely_exceeds(rules: Rules, state: State, boards: int) -> bool:
     """True if more than so many boards can follow this one. False says nothing."""
-    keys = np.empty(40 * math.isqrt(boards), np.int64)
+    keys = np.empty(13 * math.isqrt(boards), np.int64)
     drawn = _sample(rules, np.tile(np.array(state, np.int64), (_PLIES + 1, 1)), keys, CLOCK_ADDRESS)
     repeats = np.count_nonzero(np.diff(np.sort(keys[:drawn])) == 0)
     expected = drawn + boards * math.expm1(-drawn / (boards + 1))  # at least, if there were just so many
@@ -29,13 +29,17 @@ def surely_exceeds(rules: Rules, state: State, boards: int) -> bool:
 
 @kernel
 def _sample(rules: Rules, line: States, keys: Ints, clock: int) -> int:
-    """Plays random games from `line[0]`. Writes the last board's key for each that fills the line, and counts them."""
-    stream, drawn = new_stream(), 0
-    for game in range(len(keys)):
+    """Plays random games from `line[0]`, and writes the last board's key for each that fills the line.
+
+    Gives the number of keys, which falls short if nearly all the games end sooner.
+    """
+    stream, drawn, game = new_stream(), 0, 0
+    while drawn < len(keys) and game < 16 * (drawn + 64):
         if game % 256 == 0:
             read_clock(clock)
         restart(stream, 0, game)
         if play_out(rules, line, stream)[0] == len(line) - 1:
             keys[drawn] = key_of(load(line, len(line) - 1))
             drawn += 1
+        game += 1
     return drawn

@@ -9,6 +9,12 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 
 
 def read_text(path: Path, encoding: str | None, errors: str = "strict") -> str:
+    text, _ = read_verbatim(path, encoding, errors)
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_verbatim(path: Path, encoding: str | None, errors: str = "surrogateescape") -> tuple[str, str]:
+    """The text with its own line ends, and the encoding that turns it back into the file's bytes."""
     data = path.read_bytes()
     encoding = (
         encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) or 1)["encoding"]
@@ -16,7 +22,7 @@ def read_text(path: Path, encoding: str | None, errors: str = "strict") -> str:
     if encoding is None:
         raise ValueError(f"{path} is not text. Unpack it if it is compressed, or else give --encoding.")
     try:
-        return path.read_text(encoding, errors).removeprefix("\ufeff")
+        return data.decode(encoding, errors), encoding
     except (UnicodeError, LookupError) as error:
         raise ValueError(
             f"{path} cannot be read as text ({error}). Name its encoding with --encoding."
