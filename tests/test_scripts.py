@@ -16,6 +16,7 @@ SMALL = {
     "learn_through_gymnasium": ("--rounds 2 --episodes 3", "Round 2: mean reward"),
     "masters_or_self_play": ("games.pdn --examples 200 --seeds 2 --games 2", "self-play"),
     "self_play": ("--games 200 --out w.npz", "own pieces"),
+    "true_values": ("--position B:WK32:BK1,K2 --boards 500", "lost in 1 to 10"),
 }
 
 

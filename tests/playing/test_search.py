@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.play.perfect import solution
+from boardlearn.search.solver import Solver
 from boardlearn_envs import IllegalMoveError, Position, checkers, connect_four, tictactoe
 from support import ALL_GAMES, played, random_positions
 
@@ -67,12 +67,6 @@ def test_material_counts_a_king_as_140():
     assert bl.player("material").value(checkers.position("B:W30:BK1,2")) == 140
 
 
-def test_tictactoe_is_a_draw_with_5478_boards():
-    results = solution(tictactoe).results
-    assert (len(results), results[tictactoe.start]) == (5478, 0)
-    assert results[tictactoe.position("52").state] == 1
-
-
 def test_the_perfect_player_never_loses():
     result = bl.match("perfect", "mcts@30", game=tictactoe, games=100)
     assert result.losses == 0 < result.wins
@@ -86,10 +80,10 @@ def test_mcts_grows_stronger_with_playouts():
 
 def test_the_engine_finds_the_true_value_of_tictactoe_boards():
     engine = bl.player(bl.Value(bl.features_for(tictactoe)), search="20000nodes")
-    results = solution(tictactoe).results
+    verdict = Solver(tictactoe).verdict
     for position in random_positions(tictactoe, 30):
         move, found = decide(engine, position)
-        assert np.sign(found) == results[position.state] == -results[position.play(move).state]
+        assert np.sign(found) == verdict(position.state).points == -verdict(position.play(move).state).points
 
 
 def test_the_engine_solves_connect_four_endings_as_brute_force_does():
@@ -103,9 +97,13 @@ def test_the_engine_solves_connect_four_endings_as_brute_force_does():
         while position.outcome() is None and len(position.moves) < 30:
             position = position.play(careful.choose(position))
         if position.outcome() is None:
-            results, (move, found) = solution(connect_four, position.state).results, decide(engine, position)
-            assert found == 0 if results[position.state] == 0 else found * results[position.state] > WIN / 2
-            assert -results[position.play(move).state] == results[position.state]
+            verdict, (move, found) = Solver(connect_four).verdict, decide(engine, position)
+            assert (
+                found == 0
+                if verdict(position.state).points == 0
+                else found * verdict(position.state).points > WIN / 2
+            )
+            assert -verdict(position.play(move).state).points == verdict(position.state).points
             solved += 1
 
 
@@ -152,8 +150,6 @@ def test_threads_can_share_an_engine():
     ("name", "game", "cause"),
     [
         ("material", tictactoe, "tictactoe has no material player"),
-        ("perfect", checkers, "too large to solve"),
-        ("perfect", connect_four, "too large to solve"),
         ("handset@0", checkers, "from 1 to 20 plies"),
         ("handset@9999999ms", checkers, "from 1 to 60,000 ms"),
         ("handset@", checkers, "is no search"),

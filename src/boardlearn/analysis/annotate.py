@@ -26,7 +26,7 @@ from boardlearn_envs.jit import kernel
 from boardlearn_envs.rules import Rules, State
 
 PLIES = 8  # unless the player's name says otherwise
-THRESHOLD = 15.0
+THRESHOLD = 20.0
 BLUNDER = 3  # times the threshold
 MAX_LINE = 6  # plies in a better line
 
@@ -150,8 +150,10 @@ def _bounded(value: float) -> float:
     return min(max(value, -WON_VALUE), WON_VALUE)
 
 
-def _best(agent: Agent, position: Position, moves: list[Move], depth: int, floor: float) -> tuple[Move, float]:
-    """The best of these moves at this depth, with its value. If none is above `floor`, any move and `floor`."""
+def _best(
+    agent: Agent, position: Position, moves: list[Move], depth: int, floor: float
+) -> tuple[Move, float]:
+    """The best of these moves at this depth, with its value, provided that this is above `floor`."""
     best = moves[0]
     for move in moves:
         value = _value(checkers.rules, agent, position.play(move).state, depth - 1, floor)
@@ -169,5 +171,5 @@ def _line(agent: Agent, position: Position, first: Move) -> tuple[str, ...]:
 
 @kernel
 def _value(rules: Rules, agent: Agent, after: State, depth: int, floor: float) -> float:
-    """A move's value, by searching `depth` plies from the board after it. It is exact if it is above `floor`."""
+    """A move's value, by searching `depth` plies from the board after it. Exact only if above `floor`."""
     return -minimax(context_of((rules, agent)), after, depth, -np.inf, -floor)

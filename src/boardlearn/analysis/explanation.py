@@ -124,7 +124,9 @@ def explain(player: roster.Who, position: Position | str | None = None) -> Expla
     """How `perfect`, or a player with a Ṽ, sees a position, by default the initial one."""
     found = roster.player(player, game=position.game if isinstance(position, Position) else None)
     if isinstance(found, PerfectPlayer):
-        return verdicts(found.solver, position if isinstance(position, Position) else found.game.position(position))
+        return verdicts(
+            found.solver, position if isinstance(position, Position) else found.game.position(position)
+        )
     if not isinstance(found, CompiledPlayer) or found.value is None:
         raise ValueError(f"{name_of(found)} has no Ṽ to explain. Try pretrained, handset or a run's folder.")
     if not isinstance(position, Position):

@@ -24,7 +24,7 @@ class Verdicts:
     moves: list[MoveVerdict]
     """Every legal move, the best first. There are none once the game is over."""
     line: list[Move]
-    """Best play by both sides to the end of the game. A draw may have no end, so it has only its first move."""
+    """Best play by both sides to the end. A draw may have no end, so it has only its first move."""
 
     def as_dict(self) -> dict[str, object]:
         return {
@@ -50,9 +50,12 @@ class Verdicts:
         board = f"{self.position.game.svg_of(self.position.state)}<p>{escape(self.position.summary())}</p>"
         if not self.moves:
             return board
-        rows = "".join(f"<tr><td>{escape(move.text)}</td><td>{verdict}</td></tr>" for move, verdict in self.moves)
+        rows = "".join(
+            f"<tr><td>{escape(move.text)}</td><td>{verdict}</td></tr>" for move, verdict in self.moves
+        )
         columns = f"<div>{board}</div><div><b>{escape(self._heading)}</b><table>{rows}</table></div>"
-        return f'<div style="display:flex;flex-wrap:wrap;gap:1.5em">{columns}</div><p>{escape(self._best_play)}</p>'
+        line = f"<p>{escape(self._best_play)}</p>"
+        return f'<div style="display:flex;flex-wrap:wrap;gap:1.5em">{columns}</div>{line}'
 
     @property
     def _heading(self) -> str:
@@ -64,7 +67,10 @@ class Verdicts:
 
 
 def solve(position: Position, max_boards: int = MAX_BOARDS) -> Verdicts:
-    """The exact result of a position and of each move. TooLargeError if it leads to more than `max_boards` boards."""
+    """The exact result of a position and of each move.
+
+    Raises TooLargeError if the position leads to more than `max_boards` boards.
+    """
     if not isinstance(position, Position):
         raise TypeError(f"Expected a position, from a game's position(), not {position!r}.")
     return verdicts(Solver(position.game, max_boards), position)
@@ -84,7 +90,9 @@ def verdicts(solver: Solver, position: Position) -> Verdicts:
 
 
 def _ranked(solver: Solver, position: Position) -> list[MoveVerdict]:
-    return [MoveVerdict(position.move_with(code), verdict) for code, verdict in solver.ranked_moves(position.line)]
+    return [
+        MoveVerdict(position.move_with(code), verdict) for code, verdict in solver.ranked_moves(position.line)
+    ]
 
 
 def _fields(verdict: Verdict) -> dict[str, object]:

@@ -14,7 +14,7 @@ def annotate(
     *,
     out: Path,
     player: str = "pretrained",
-    threshold: float = 15,
+    threshold: float = 20,
     features: FeaturesName = None,
     encoding: str | None = None,
     workers: int | None = None,

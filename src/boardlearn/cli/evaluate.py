@@ -69,6 +69,7 @@ def evaluate(
     from boardlearn.arena.baselines import ladder
     from boardlearn.arena.matches import check_length, match
     from boardlearn.pdn.writer import require_checkers, write_match
+    from boardlearn.play.perfect import check_whole_games
     from boardlearn.play.players import name_of
     from boardlearn.progress import progress_bar
     from boardlearn.traces import Traces
@@ -80,6 +81,8 @@ def evaluate(
         played = roster.game_of([player, *(against or [])], features) if game is None else game_for(game)
         names = player, *(against or ladder(played, features))
         first, *opponents = (roster.player(name, game=played, features=features, seed=seed) for name in names)
+        if opening_plies is None:
+            check_whole_games(first, *opponents)
         if games is None:
             slow = any(getattr(who, "runs_in_python", False) for who in (first, *opponents))
             games = MOST_SEQUENTIAL_GAMES if sequential else SLOW_GAMES if slow else USUAL_GAMES

@@ -118,7 +118,9 @@ def _game(number: int, record: Record, results: Order | None) -> RecordedGame:
     lead = (own.bit_count() - foes.bit_count()) * (-1 if white_to_move else 1)
     decided = _is_lost(checkers.rules, last)
     score = ("1-0" if white_to_move else "0-1") if decided else stated
-    return RecordedGame(number, record.line, record.tags, start, codes, score, stated, decided, lead, record.runs)
+    return RecordedGame(
+        number, record.line, record.tags, start, codes, score, stated, decided, lead, record.runs
+    )
 
 
 def _score(text: str) -> str | None:

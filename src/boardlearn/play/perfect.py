@@ -12,7 +12,7 @@ from boardlearn.value.function import Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.randomness import Stream, below, key_for
-from boardlearn_envs.rules import Floats, Ints, States
+from boardlearn_envs.rules import Floats, Ints, States, last_status, successors
 
 SMALL_GAME = 200_000  # boards: few enough to find Ṽ of them all at each measurement of a run
 
@@ -45,7 +45,7 @@ def solution(game: Game) -> Solution | None:
 
 
 class PerfectPlayer:
-    """Wins in the fewest plies and loses in the most. It solves a position when it first has to move in it."""
+    """Wins in the fewest plies and loses in the most. It solves a position when it first meets it."""
 
     name = "perfect"
 
@@ -64,15 +64,31 @@ class PerfectPlayer:
 
     def choose_many(self, lines: States, now: Ints, stream: Stream) -> Ints:
         """Moves for a batch of an environment's games, drawn from its stream so that its seed fixes them."""
-        return np.array([self._best(line[: at + 1], stream) for line, at in zip(lines, now, strict=True)], np.int64)
+        return np.array(
+            [self._best(line[: at + 1], stream) for line, at in zip(lines, now, strict=True)], np.int64
+        )
 
     def _best(self, line: States, stream: Stream) -> int:
-        ranked = self.solver.ranked_moves(line)
-        equals = [code for code, verdict in ranked if verdict == ranked[0][1]]
-        return equals[_draw_below(stream, len(equals))]
+        rules = self.game.rules
+        moves = successors(rules, tuple(line[-1].tolist()))
+        # Nothing beats the largest win at once, however many boards the other moves lead to.
+        best = [
+            code for code, after, _ in moves if last_status(rules, np.array([after])) == -rules.most_points
+        ]
+        if not best:
+            ranked = self.solver.ranked_moves(line)
+            best = [code for code, verdict in ranked if verdict == ranked[0][1]]
+        return best[_draw_below(stream, len(best))]
 
     def __reduce__(self) -> tuple[object, ...]:
         return PerfectPlayer, (self.game,), {"_stream": self._stream}  # what it has solved stays behind
 
     def __repr__(self) -> str:
         return f"<Player {self.name} of {self.game.name}>"
+
+
+def check_whole_games(*players: object) -> None:
+    """Refuses, before any game is played, a `perfect` that could not play from the initial position."""
+    for player in players:
+        if isinstance(player, PerfectPlayer):
+            player.solver.verdict(player.game.start)

@@ -1,7 +1,7 @@
 """Retrograde analysis: list every board that can follow a position, and work back from the final ones.
 
-A board's score, for its mover, is 0 for a draw. A win by some points in some plies is `points * POINT - plies`,
-and such a loss is the negative of that. So the mover always wants the highest score.
+A board's score, for its mover, is 0 for a draw. A win by some points in some plies is
+`points * POINT - plies`, and such a loss is the negative of that. So the mover wants the highest score.
 """
 
 from typing import NamedTuple
@@ -63,7 +63,9 @@ def extend(rules: Rules, table: Table, solved: int, root: State) -> int | None:
     Gives the number of boards, or None if they do not fit. The table is then spoiled, as it is by Ctrl-C.
     """
     room = len(table.scores) - solved
-    children = _Links(np.empty(room + 1, np.int32), np.empty(min(room * rules.most_moves, MAX_LINKS), np.int32))
+    children = _Links(
+        np.empty(room + 1, np.int32), np.empty(min(room * rules.most_moves, MAX_LINKS), np.int32)
+    )
     count = _explore(rules, table, solved, root, children, CLOCK_ADDRESS)
     if count == ABSENT:
         return None
@@ -111,7 +113,8 @@ def number_of(table: Table, state: State) -> int:
 def _explore(rules: Rules, table: Table, solved: int, root: State, children: _Links, clock: int) -> int:
     """Adds the new boards breadth first, and links them. Gives the number of boards, or ABSENT if too many.
 
-    A new board's score is for now that of its exit: its result if it is final, or its best move to an old board.
+    A new board's score is for now that of its exit, if it has one: its result if it is final, or else its
+    best move to a board that was solved before.
     """
     if solved == len(table.scores):
         return ABSENT
@@ -185,8 +188,8 @@ def _work_back(
 ) -> None:
     """Scores every board that is won or lost, which leaves none of its moves unanswered.
 
-    Each of the sorted `exits` is the size of a score above a board's number. The queue holds the boards that are
-    settled. Each step takes from whichever of the two has the score of larger size.
+    Each of the sorted `exits` is the size of a score above a board's number. The queue holds the boards
+    that are settled. Each step takes from whichever of the two has the score of larger size.
     """
     head, tail, left = 0, 0, len(exits)
     while head < tail or left:

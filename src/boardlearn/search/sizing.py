@@ -1,7 +1,7 @@
 """Telling quickly that a position leads to too many boards, without listing them.
 
-It is the birthday problem. Among n boards drawn at random from N, about n² / 2N repeat an earlier one, and more
-do if some boards are likelier than others. So very few repeats show that N is large.
+It is the birthday problem. Among n boards drawn at random from N, about n² / 2N repeat an earlier one,
+and more do if some boards are likelier than others. So very few repeats show that N is large.
 """
 
 import math

@@ -1,7 +1,7 @@
 """The exact solver: the result of best play by both sides, in any game without dice.
 
-It looks at boards alone, and not at how they came about. So play that can go on for ever is a draw, but a win is
-a win however long it takes, whatever the game's draw rules say.
+It looks at boards alone, and not at how they came about. So play that can go on for ever is a draw,
+but a win is a win however long it takes, whatever the game's draw rules say.
 """
 
 import operator
@@ -10,14 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boardlearn.search.retrograde import ABSENT, POINT, Table, extend, number_of, one_ply_earlier
+from boardlearn.search.retrograde import ABSENT, MAX_LINKS, POINT, Table, extend, number_of, one_ply_earlier
 from boardlearn.search.sizing import surely_exceeds
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game
 from boardlearn_envs.rules import PLAYING, Floats, State, States, last_status, statuses, successors
 
 MAX_BOARDS = 10_000_000
-_FIRST_ROOM, _GROWTH = 10_000, 32  # a small position needs only a small table, and outgrowing one wastes little
+_FIRST_ROOM, _GROWTH = (
+    10_000,
+    32,
+)  # a small position needs only a small table, and outgrowing one wastes little
 
 
 class TooLargeError(ValueError):
@@ -25,7 +28,7 @@ class TooLargeError(ValueError):
 
 
 class Verdict(NamedTuple):
-    """How the game ends under best play: the most points first, and then the quickest win or the slowest loss."""
+    """How the game ends under best play: for the most points, by the quickest win or the slowest loss."""
 
     points: int
     """For the side to move. A plain win is 1, a draw 0 and a loss −1."""
@@ -50,7 +53,7 @@ class Verdict(NamedTuple):
 class Solver:
     """Solves positions that lead to at most `max_boards` boards. Threads may share one.
 
-    It keeps the boards that it has solved until it needs their room, and builds on them for the next position.
+    It keeps what it has solved until it needs the room, and builds on that for the next position.
     """
 
     def __init__(self, game: Game, max_boards: int = MAX_BOARDS) -> None:
@@ -99,24 +102,28 @@ class Solver:
             return int(self._table.scores[number_of(self._table, state)])
 
     def _solve(self, state: State) -> None:
+        """Tries beside the boards that it holds, and then in ever larger empty tables."""
+        rules = self.game.rules
         while state != self._refused:
             room, solved, count = len(self._table.scores), self._solved, None
+            if room == self.max_boards and surely_exceeds(rules, state, room):
+                break
             try:
-                count = extend(self.game.rules, self._table, solved, state)
+                count = extend(rules, self._table, solved, state)
             finally:
                 if count is None:
-                    self._clear(_FIRST_ROOM)
+                    self._clear(room * _GROWTH)
             if count is not None:
                 self._solved = count
                 return
-            had_all_the_room, gets_it_next = room == self.max_boards and not solved, room * _GROWTH >= self.max_boards
-            if had_all_the_room or (gets_it_next and surely_exceeds(self.game.rules, state, self.max_boards)):
+            if room == self.max_boards and not solved:
                 self._refused = state
-            else:
-                self._clear(room * _GROWTH)
         subject = self.game.name if state == self.game.start else f"This position of {self.game.name}"
+        limits = f"{self.max_boards:,} boards"
+        if self.max_boards * rules.most_moves > MAX_LINKS:
+            limits += f", or {MAX_LINKS:,} moves"
         raise TooLargeError(
-            f"{subject} is too large to solve: it leads to more than {self.max_boards:,} boards. "
+            f"{subject} is too large to solve: it leads to more than {limits}. "
             "perfect can only play positions that are nearer the end."
         )
 

@@ -9,7 +9,7 @@ from boardlearn.arena.baselines import ladder
 from boardlearn.arena.matches import Match, match
 from boardlearn.arena.roster import player
 from boardlearn.critics import Examples
-from boardlearn.play.perfect import solution
+from boardlearn.play.perfect import check_whole_games, solution
 from boardlearn.play.players import CompiledPlayer
 from boardlearn.play.workers import Workers
 from boardlearn.search.clock import StoppedError, time_limit
@@ -68,6 +68,7 @@ class Monitor:
             deep = "@2" if features.functions else "@4"  # plain Python is too slow for more
             chosen = [name.replace("greedy", self._shallow).replace("@4", deep) for name in rungs]
         self.opponents = {name: player(name, game=game, features=features, seed=seed) for name in chosen}
+        check_whole_games(*self.opponents.values())
 
     def measure(self, value: Value, errors: Errors, seconds: float) -> Row:
         """A row of metrics, after so many seconds of learning since the last."""

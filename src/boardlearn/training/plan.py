@@ -15,6 +15,7 @@ from boardlearn.loop import Modules
 from boardlearn.pdn import RecordedGames
 from boardlearn.pdn.writer import require_checkers
 from boardlearn.performance import SelfPlay
+from boardlearn.play.perfect import check_whole_games
 from boardlearn.play.players import Search
 from boardlearn.play.workers import Workers
 from boardlearn.schedule import Round
@@ -182,6 +183,7 @@ def _make_the_rest(
     elif "performance" not in modules:
         who = settings.opponent if opponent is None else opponent
         opponent = None if who is None else player(who, game=game, features=features, seed=settings.seed)
+        check_whole_games(opponent)
         modules["performance"] = SelfPlay(settings.search, settings.exploration, opponent)
     if type(modules["performance"]) is SelfPlay and modules["performance"].workers is None:
         modules["performance"] = replace(modules["performance"], workers=workers)

@@ -13,7 +13,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 import bottle
 import msgspec
 
-from boardlearn.analysis.explanation import explain
+from boardlearn.analysis.explanation import Explanation, explain
 from boardlearn.play.players import name_of
 from boardlearn.web import views
 from boardlearn.web.opponent import Opponent
@@ -78,6 +78,8 @@ class Api:
 
     def explanation(self, question: Question) -> Answer:
         result = explain(self._player(question), self._position(question))
+        if not isinstance(result, Explanation):
+            raise ValueError(f"{self.opponent.name} has no Ṽ to explain.")
         charts = [(heading, [bar._asdict() for bar in bars]) for heading, bars in result.charts().items()]
         return {"charts": charts, "line": [move.text for move in result.line]}
 
