@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from boardlearn.analysis.explanation import Explanation as Explanation
     from boardlearn.analysis.explanation import explain as explain
+    from boardlearn.analysis.lesson import WorkedGame as WorkedGame
+    from boardlearn.analysis.lesson import work_through as work_through
     from boardlearn.arena.matches import Match as Match
     from boardlearn.arena.matches import match as match
     from boardlearn.arena.roster import player as player
+    from boardlearn.arena.standings import Tournament as Tournament
+    from boardlearn.arena.tournaments import tournament as tournament
     from boardlearn.critics import Example as Example
     from boardlearn.critics import Examples as Examples
     from boardlearn.critics import LambdaCritic as LambdaCritic
@@ -46,6 +50,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "arena.matches": ["Match", "match"],
     "arena.roster": ["player"],
+    "arena.standings": ["Tournament"],
+    "arena.tournaments": ["tournament"],
+    "analysis.lesson": ["WorkedGame", "work_through"],
     "critics": ["Example", "Examples", "LambdaCritic", "OutcomeCritic", "SuccessorCritic"],
     "analysis.explanation": ["Explanation", "explain"],
     "value.catalogue": ["features_for"],

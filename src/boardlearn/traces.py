@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from html import escape
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from boardlearn.display import stepper
 from boardlearn.value.features import Features, Rows, stack
 from boardlearn_envs import Game, Position
 from boardlearn_envs.rules import (
@@ -37,6 +39,33 @@ class Trace(NamedTuple):
     positions: list[Position]
     result: int | None
     """For the side to move in the last position. None if the game was cut short."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<Trace of {self.positions[0].game.name}, {len(self.positions) - 1:,} plies. {self._ending()}>"
+        )
+
+    def _repr_html_(self) -> str:
+        """The game in a notebook, a board at a time."""
+        moves = self.positions[-1].turns_played()
+        plays = (
+            f"Ply {ply} of {len(moves)}: {before.turn} played {move}"
+            for ply, (before, move) in enumerate(zip(self.positions, moves, strict=False), 1)
+        )
+        captions = [self.positions[0].summary(), *plays]
+        captions[-1] += f". {self._ending()}"
+        return stepper(
+            [
+                f"<p>{escape(caption)}</p>{position.game.svg_of(position.state)}"
+                for caption, position in zip(captions, self.positions, strict=True)
+            ]
+        )
+
+    def _ending(self) -> str:
+        end = self.positions[-1]
+        if self.result == end.outcome():
+            return "Cut short" if self.result is None else end.summary()
+        return f"{end.turn} {'won' if self.result > 0 else 'lost'} here" if self.result else "Drawn here"
 
 
 class Forfeit(NamedTuple):

@@ -41,7 +41,7 @@ def player(
     `features` are for weights that were made with a user's own.
     """
     game = None if game is None else game_for(game)
-    if isinstance(who, str) and names_code(who) and not _is_weights(_split(who)[0]):
+    if isinstance(who, str) and names_code(who) and not _is_weights(split_name(who)[0]):
         return _from_code(who, game, search, seed)
     if isinstance(who, Value) and game and who.game.name != game.name:
         raise ValueError(f"{who!r} plays {who.game.name}, not {game.name}.")
@@ -59,7 +59,7 @@ def player(
         raise TypeError(
             f"A player is a name, a Ṽ, a function of a position or an object with choose(position), not {who!r}."
         )
-    name, suffix = _split(fspath(who))
+    name, suffix = split_name(fspath(who))
     if name.lower() in NAMES:
         return _built_in(name.lower(), suffix, search, game or checkers, features, seed)
     if not name or not Path(name).exists():
@@ -75,7 +75,7 @@ def game_of(players: Iterable[Who], features: Offered = None) -> Game:
     """The game of the first of these players that is tied to one, or else checkers."""
     for who in players:
         if isinstance(who, str | PathLike):
-            name, _ = _split(fspath(who))
+            name, _ = split_name(fspath(who))
             if _is_weights(name):
                 return load(name, features=features).game
             who = load_object(name, Player | Value) if names_code(name) else who
@@ -90,7 +90,7 @@ def _is_weights(name: str) -> bool:
 
 def _from_code(text: str, game: Game | None, search: str | int | None, seed: int) -> Player:
     """`file.py:name`: an object with `choose(position)`, or a Ṽ."""
-    name, suffix = _split(text)
+    name, suffix = split_name(text)
     found = load_object(name, Player | Value)
     if suffix is not None and not isinstance(found, Value):
         raise ValueError(f"{name} chooses its own moves, so it takes no @{suffix}.")
@@ -100,7 +100,7 @@ def _from_code(text: str, game: Game | None, search: str | int | None, seed: int
     return made
 
 
-def _split(text: str) -> tuple[str, str | None]:
+def split_name(text: str) -> tuple[str, str | None]:
     name, at, suffix = text.rpartition("@")
     return (name, suffix) if at and not Path(text).exists() else (text, None)  # a path may hold an @
 

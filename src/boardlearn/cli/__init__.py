@@ -9,7 +9,9 @@ from cyclopts import App, Parameter
 
 COMMANDS = {
     "train": "Learn a game by self-play.",
+    "lesson": "Work through one game of learning, step by step.",
     "evaluate": "Play matches and rate a player.",
+    "tournament": "Play a round robin and rank the players.",
     "explain": "Show why a player moves as it does.",
     "play": "Play against a player in the browser.",
     "replay": "Check a PDN file of checkers games.",

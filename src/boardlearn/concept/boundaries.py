@@ -8,8 +8,9 @@ from itertools import islice
 
 from boardlearn.concept.examples import Example, Instance
 from boardlearn.concept.limits import Budget
+from boardlearn.concept.ordering import extremes
 from boardlearn.concept.spaces import H, HypothesisSpace, check_listable
-from boardlearn.concept.version_spaces import VersionSpace, extremes
+from boardlearn.concept.version_spaces import VersionSpace
 
 
 class OrderedSpace(HypothesisSpace[H]):

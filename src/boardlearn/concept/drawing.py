@@ -2,13 +2,14 @@
 
 import io
 import operator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from boardlearn.concept.limits import Budget, LimitError
+from boardlearn.concept.ordering import extremes
 from boardlearn.concept.spaces import H
-from boardlearn.concept.version_spaces import VersionSpace, extremes
 from boardlearn.storage.atomic import write_atomically
 
 if TYPE_CHECKING:
@@ -20,7 +21,20 @@ MAX_CHARACTERS = 1500  # across the picture
 ROW, CHARACTER, MARGIN = 1.0, 0.08, 0.7  # inches
 
 
-def draw(version_space: VersionSpace[H], path: Path | str | None = None) -> "Figure":
+class Drawable(Protocol[H]):
+    """What a picture needs of a version space."""
+
+    @property
+    def S(self) -> tuple[H, ...]: ...
+    @property
+    def G(self) -> tuple[H, ...]: ...
+    @property
+    def size(self) -> int: ...
+    def __iter__(self) -> Iterator[H]: ...
+    def __contains__(self, hypothesis: H) -> bool: ...
+
+
+def draw(version_space: Drawable[H], path: Path | str | None = None) -> "Figure":
     """Arrows lead from each member to the next more specific. Of a large space, only S and G are drawn."""
     from matplotlib.figure import Figure
 
@@ -51,10 +65,14 @@ def draw(version_space: VersionSpace[H], path: Path | str | None = None) -> "Fig
             tip = places[specific][0], places[specific][1] + 0.14
             axes.annotate("", tip, (x, y - 0.14), arrowprops={"arrowstyle": "->", "color": "0.4"}, zorder=1)
     if path is not None:
-        image = io.BytesIO()
-        figure.savefig(image, format=Path(path).suffix[1:].lower(), dpi=130)
-        write_atomically(Path(path), image.getvalue())
+        write_atomically(Path(path), image_of(figure, Path(path).suffix[1:].lower(), dpi=130))
     return figure
+
+
+def image_of(figure: "Figure", kind: str, dpi: int) -> bytes:
+    image = io.BytesIO()
+    figure.savefig(image, format=kind, dpi=dpi)
+    return image.getvalue()
 
 
 def check_format(path: Path) -> None:
@@ -62,7 +80,7 @@ def check_format(path: Path) -> None:
         raise ValueError(f"{path}: a picture's name ends in one of {', '.join(FORMATS)}.")
 
 
-def _rows(version_space: VersionSpace[H]) -> tuple[list[list[H]], str]:
+def _rows(version_space: Drawable[H]) -> tuple[list[list[H]], str]:
     """The members to draw, from S down to G, and a caption."""
     size, s, g = version_space.size, version_space.S, version_space.G
     if not size:

@@ -2,13 +2,15 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Generic, NamedTuple
 
+from boardlearn.concept.drawing import draw, image_of
 from boardlearn.concept.examples import Instance
 from boardlearn.concept.limits import MAX_G, MAX_WORK, Budget, LimitError
+from boardlearn.concept.ordering import extremes
 from boardlearn.concept.spaces import H, Hypothesis, HypothesisSpace
 
 SHOWN = 30
@@ -102,6 +104,13 @@ class VersionSpace(ABC, Generic[H]):
     def __repr__(self) -> str:
         return describe(self.S, *self.glance())
 
+    def _repr_png_(self) -> bytes | None:
+        """Its picture in a notebook. One that is too large to draw at a glance is shown as text."""
+        with suppress(LimitError):
+            if None not in self.glance():
+                return image_of(draw(self), "png", dpi=90)
+        return None
+
 
 def describe(s: Sequence[Hypothesis], g: Sequence[Hypothesis] | None, size: int | None) -> str:
     """S, G and the size as lines of text."""
@@ -114,17 +123,6 @@ def describe(s: Sequence[Hypothesis], g: Sequence[Hypothesis] | None, size: int 
         return "\n      ".join([*map(str, boundary[:SHOWN]), *more]) or "(empty)"
 
     return f"S     {lines(s)}\nG     {lines(g)}\nsize  {too_large if size is None else format(size, ',')}"
-
-
-def extremes(hypotheses: Iterable[H], beats: Callable[[H, H], bool], budget: Budget) -> list[H]:
-    """The maximally general of `hypotheses` if `beats` is ≥, and the maximally specific if it is ≤."""
-    kept: list[H] = []
-    for hypothesis in hypotheses:
-        budget.spend(len(kept))
-        if not any(beats(other, hypothesis) for other in kept):
-            kept = [other for other in kept if not beats(hypothesis, other)]
-            kept.append(hypothesis)
-    return kept
 
 
 class ListedVersionSpace(VersionSpace[H]):

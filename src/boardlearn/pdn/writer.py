@@ -30,17 +30,21 @@ def write_game(end: Position, tags: Mapping[str, str], result: int | None = None
     return _write(tags, end.origin.state, moves, end.outcome() if result is None else result)
 
 
-def write_match(traces: Traces, player: str, opponent: str, first: int) -> str:
+def write_match(
+    traces: Traces, player: str, opponent: str, first: int, event: str = "boardlearn match"
+) -> str:
     """A batch of a match's games, of which `first` came before. `player` has Black in games 0, 2, 4…"""
     require_checkers(traces.game)
     states, codes = [tuple(state) for state in traces.states.tolist()], traces.moves.tolist()
-    games = []
+    games, forfeits = [], {forfeit.number: forfeit.player for forfeit in traces.forfeits}
     for number, (begin, end, result) in enumerate(
         zip(traces.offsets[:-1], traces.ends, traces.results, strict=True), first
     ):
         black, white = (opponent, player) if number % 2 else (player, opponent)
-        tags = {"Event": "boardlearn match", "Round": str(number + 1), "Black": black, "White": white}
-        if np.isnan(result):
+        tags = {"Event": event, "Round": str(number + 1), "Black": black, "White": white}
+        if number in forfeits:
+            tags["Termination"] = f"forfeited by {forfeits[number]}"
+        elif np.isnan(result):
             tags["Termination"] = "drawn at the limit on plies"
         moves = list(map(write_move, states[begin:end], codes[begin:end]))
         start, opening = _way_to(states[begin])
@@ -67,8 +71,13 @@ def _openings(plies: int) -> dict[State, Position]:
     return {position.state: position for position in after}
 
 
+def records(game: Game) -> bool:
+    """Whether PDN can record this game."""
+    return game.name == checkers.name
+
+
 def require_checkers(game: Game) -> None:
-    if game.name != checkers.name:
+    if not records(game):
         raise ValueError(f"PDN records checkers, not {game.name}.")
 
 

@@ -175,14 +175,14 @@ class _Referee:
             )
         except StoppedError:
             self.stopped = True
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if not task.forfeits:
                 raise
             forfeit = self._forfeit(error)
             return replace(record.traces(task.game), forfeits=(forfeit,))
         return record.traces(task.game)
 
-    def _forfeit(self, error: Exception) -> Forfeit:
+    def _forfeit(self, error: BaseException) -> Forfeit:
         """Ends the game in play as a loss for its mover."""
         task, record = self.task, self._record
         game, now = record.cursor.tolist()

@@ -1,0 +1,170 @@
+"""A tournament's entrants, each under a name of its own. A fault in one entrant's files harms no other."""
+
+import copy
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from boardlearn.arena import roster
+from boardlearn.play.perfect import PerfectPlayer
+from boardlearn.play.players import CompiledPlayer, Search, name_of
+from boardlearn.storage.weights import WEIGHTS_FILE
+from boardlearn.user_code import game_for, load_object, names_code
+from boardlearn.value.catalogue import Offered, features_for
+from boardlearn.value.features import Features
+from boardlearn_envs import Game, Move, Position, UserCodeError
+from boardlearn_envs.player import Player
+
+Entries = Iterable[roster.Who] | Mapping[str, roster.Who]
+"""Players, or players by the names under which they enter."""
+
+MAX_ENTRANTS = 200
+
+
+@dataclass
+class _Named:
+    """A user's player, under its name in the tournament. Its errors say where in its code they arose."""
+
+    name: str
+    player: Player
+
+    def choose(self, position: Position) -> Move | str:
+        try:
+            return self.player.choose(position)
+        except (Exception, SystemExit) as error:
+            cause = error if isinstance(error, Exception) else "called sys.exit"
+            raise UserCodeError.of(
+                self.player.choose, position.game.describe(position.state), cause
+            ) from error
+
+
+@dataclass
+class _Absent:
+    """Stands in for a player that could not be loaded, and forfeits its games."""
+
+    name: str
+    error: str
+
+    def choose(self, position: Position) -> Move:
+        raise ValueError(self.error)
+
+
+def enter(
+    entries: Entries, game: Game | str | None, features: Offered, search: str | int | None, seed: int
+) -> tuple[Game, list[Player]]:
+    """The game and the players. A name that stands for no player and no file is refused."""
+    listed = list(_listed(entries))
+    if not 2 <= len(listed) <= MAX_ENTRANTS:
+        raise ValueError(f"A tournament takes from 2 to {MAX_ENTRANTS} players, not {len(listed):,}.")
+    offered = [features] if isinstance(features, Features | str) else list(features or ())
+    played = _game_of([who for _, who in listed], offered) if game is None else game_for(game)
+    if search is not None:
+        Search.parse(search).function_for(played, quiet_only=False)
+    usable, players, absent = list(_usable(played, offered)), dict[str, Player](), []
+    for given, who in listed:
+        try:
+            player = roster.player(who, game=played, features=usable, search=search, seed=seed)
+            name = _unique(given or _name(who, player), players)
+            players[name] = _renamed(player, name)
+        except (Exception, SystemExit) as error:
+            if not _is_a_file(who):
+                raise
+            name = _unique(given or str(who), players)
+            players[name] = _Absent(name, _cause(error))
+            absent.append(f"{name} cannot be loaded: {_cause(error)}")
+    if len(players) - len(absent) < 2:
+        raise ValueError(f"Fewer than two of the players can play. {absent[0]}")
+    for message in absent:
+        warnings.warn(f"{message.rstrip('.: ')}. It forfeits its games.", stacklevel=3)
+    return played, list(players.values())
+
+
+def python_cost(player: Player) -> int:
+    """Roughly the boards that it looks at in Python for a move. A user's own player may search a little."""
+    if isinstance(player, CompiledPlayer):
+        return player.search.nodes if player.runs_in_python else 0
+    return Search("plies", roster.DEFAULT_SLOW_SEARCH).nodes if isinstance(player, _Named) else 0
+
+
+def _listed(entries: Entries) -> Iterator[tuple[str | None, roster.Who]]:
+    """Each entrant, after the name that it was given. A folder of weights files stands for them all."""
+    if isinstance(entries, Mapping):
+        yield from ((str(name), who) for name, who in entries.items())
+        return
+    for who in [entries] if isinstance(entries, str | PathLike) else entries:
+        yield from ((None, one) for one in _files_in(who) or [who])
+
+
+def _files_in(who: roster.Who) -> list[str]:
+    if not _is_a_file(who):
+        return []
+    name, search = roster.split_name(str(who))
+    files = [] if (Path(name) / WEIGHTS_FILE).exists() else list(Path(name).glob("[!.]*.npz"))
+    files.sort(key=lambda file: (int(file.stem) if file.stem.isdecimal() else -1, file.name))
+    return [fspath(file) if search is None else f"{file}@{search}" for file in files]
+
+
+def _is_a_file(who: object) -> bool:
+    """Whether it names a file or a folder that exists, or something in such a file."""
+    if not isinstance(who, str | PathLike):
+        return False
+    name, _ = roster.split_name(fspath(who))
+    if not name or name.lower() in roster.NAMES:
+        return False
+    return Path(name).exists() or (names_code(name) and Path(f"{name.rpartition('.py')[0]}.py").exists())
+
+
+def _game_of(players: Sequence[roster.Who], offered: Sequence[Features | str]) -> Game:
+    """The game of the first player that is tied to one, among those that load."""
+    features, loading = list[Features](), []
+    for one in offered:
+        with suppress(Exception, SystemExit):
+            features.append(_computing(load_object(one, Features) if isinstance(one, str) else one))
+    for who in players:
+        with suppress(Exception, SystemExit):
+            roster.game_of([who], features)
+            loading.append(who)
+    return roster.game_of(loading, features)
+
+
+def _usable(game: Game, offered: Iterable[Features | str]) -> Iterator[Features]:
+    for features in offered:
+        try:
+            yield _computing(features_for(game, features))
+        except (Exception, SystemExit) as error:
+            if not _is_a_file(features):
+                raise
+            warnings.warn(f"The features {features} are left out: {_cause(error)}", stacklevel=4)
+
+
+def _computing(features: Features) -> Features:
+    """Loading any weights may ask for these features' fingerprint, so a fault in them must show first."""
+    _ = features.fingerprint
+    return features
+
+
+def _name(who: roster.Who, player: Player) -> str:
+    return who if isinstance(who, str) and not hasattr(player, "name") else name_of(player)
+
+
+def _unique(name: str, taken: Mapping[str, object]) -> str:
+    """On one line, and numbered from its second use."""
+    name = "".join(letter if letter.isprintable() else " " for letter in name).strip() or "unnamed"
+    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
+    return next(choice for choice in (name, *numbered) if choice not in taken)
+
+
+def _renamed(player: Player, name: str) -> Player:
+    if not isinstance(player, CompiledPlayer | PerfectPlayer):
+        return _Named(name, player)
+    twin: Any = copy.copy(player)  # the runner knows our own players by their class
+    twin.name = name
+    return twin  # type: ignore[no-any-return]
+
+
+def _cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"

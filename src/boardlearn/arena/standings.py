@@ -1,0 +1,194 @@
+"""A tournament's result: the standings and the cross-table, as text, HTML, CSV and a picture."""
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import NamedTuple
+
+import numpy as np
+
+from boardlearn.arena.bradley_terry import bradley_terry
+from boardlearn.arena.matches import Match, signed
+from boardlearn.arena.ratings import mean_points
+from boardlearn.display import columns, html_table
+from boardlearn.storage.spreadsheets import as_csv
+from boardlearn_envs import Game
+from boardlearn_envs.rules import Floats
+
+MOST_NUMBERED = 12  # players in a picture whose squares show their scores
+LONGEST_LABEL = 40
+
+
+class Standing(NamedTuple):
+    """One player's result. The intervals are 95%."""
+
+    place: int
+    """Players with equal scores share one."""
+    player: str
+    wins: int
+    draws: int
+    losses: int
+    score: float
+    elo: float
+    elo_low: float
+    elo_high: float
+    points: float
+    """For each game, on average."""
+    points_low: float
+    points_high: float
+    forfeits: int
+    error: str | None
+    """The cause of its first forfeit."""
+
+
+@dataclass(frozen=True, repr=False)
+class Tournament:
+    game: Game
+    standings: list[Standing]
+    """The best first."""
+    matches: list[Match]
+    """One for each pairing."""
+
+    @cached_property
+    def cross_table(self) -> Floats:
+        """The score of each row's player against each column's, in the order of the standings."""
+        rows = {standing.player: row for row, standing in enumerate(self.standings)}
+        table = np.full((len(rows), len(rows)), np.nan)
+        for match in self.matches:
+            first, second = rows[match.player], rows[match.opponent]
+            table[first, second], table[second, first] = match.score, 1 - match.score
+        return table
+
+    def as_dict(self) -> dict[str, object]:
+        """For JSON."""
+        return {
+            "game": self.game.name,
+            "games_per_pairing": self.matches[0].games,
+            "standings": [self._record(standing) for standing in self.standings],
+            "cross_table": [list(map(_plain, row)) for row in self.cross_table.tolist()],
+        }
+
+    def as_csv(self) -> str:
+        """The standings, and then the cross-table, with a column for each opponent."""
+        headings = [f"against {standing.player}" for standing in self.standings]
+        return as_csv(
+            [
+                self._record(standing) | dict(zip(headings, map(_plain, scores), strict=True))
+                for standing, scores in zip(self.standings, self.cross_table.tolist(), strict=True)
+            ]
+        )
+
+    def picture(self) -> bytes:
+        """A PNG of the ratings with their intervals, beside the cross-table."""
+        from matplotlib.figure import Figure
+
+        count, rows = len(self.standings), np.arange(len(self.standings))
+        labels = [f"{row}. {_shortened(standing.player)}" for row, standing in enumerate(self.standings, 1)]
+        elo, low, high = np.array([(one.elo, one.elo_low, one.elo_high) for one in self.standings]).T
+        figure = Figure(figsize=(12, min(max(1.5 + 0.27 * count, 3.5), 40)), layout="constrained")
+        figure.suptitle(self._title, parse_math=False)
+        ratings, table = figure.subplots(1, 2, sharey=True)
+        ratings.errorbar(elo, rows, xerr=(elo - low, high - elo), fmt="o", capsize=3, color="#1f4e8c")
+        ratings.axvline(0, color="grey", linewidth=0.6)
+        ratings.set_yticks(rows, labels, parse_math=False)
+        ratings.set_xlabel("Elo, with 95% intervals")
+        ratings.grid(axis="y", color="0.92")
+        ratings.spines[["top", "right"]].set_visible(False)
+        shades = table.imshow(self.cross_table, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
+        ticks = rows[:: math.ceil(count / 16)]
+        table.set_xticks(ticks, map(str, ticks + 1))
+        table.set_xlabel("opponent")
+        figure.colorbar(shades, label="score of the row's player")
+        for (row, column), score in np.ndenumerate(self.cross_table):
+            if count <= MOST_NUMBERED and row != column:
+                ink = "white" if abs(score - 0.5) > 0.3 else "black"
+                table.text(column, row, f"{score:.2f}", ha="center", va="center", color=ink, fontsize=9)
+        image = io.BytesIO()
+        figure.savefig(image, format="png", dpi=100)
+        return image.getvalue()
+
+    def __repr__(self) -> str:
+        tables = (f"{heading}\n{columns(rows, align)}" for heading, rows, align in self._tables())
+        return "\n\n".join([*tables, *self._notes()])
+
+    def _repr_html_(self) -> str:
+        tables = (f"<b>{escape(title)}</b>{html_table(rows, align)}" for title, rows, align in self._tables())
+        notes = (f'<p style="white-space:pre-wrap">{escape(note)}</p>' for note in self._notes())
+        # These classes keep a notebook from reading a name's $ signs as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join([*tables, *notes])}</div>'
+
+    @property
+    def _title(self) -> str:
+        return f"{self.game.name}: {len(self.standings)} players, {self.matches[0].games:,} games a pairing"
+
+    def _record(self, standing: Standing) -> dict[str, object]:
+        figures = standing._asdict().items()
+        return {key: _plain(x) for key, x in figures if self.game.most_points > 1 or "points" not in key}
+
+    def _tables(self) -> list[tuple[str, list[list[str]], str]]:
+        """Each one's heading, rows and alignment."""
+        in_points, forfeits = self.game.most_points > 1, any(one.forfeits for one in self.standings)
+        ranking = [["place", "player", "won", "drawn", "lost", "score", "Elo", "95% interval"]]
+        ranking[0] += ["points a game", "95% interval"] * in_points + ["forfeits"] * forfeits
+        crossed = [["", "player", *(str(row + 1) for row in range(len(self.standings)))]]
+        for row, (one, scores) in enumerate(zip(self.standings, self.cross_table, strict=True), 1):
+            counts = map(str, (one.place, one.player, one.wins, one.draws, one.losses))
+            elo = signed(one.elo), f"{signed(one.elo_low)} to {signed(one.elo_high)}"
+            points = [signed(one.points, 3), f"{signed(one.points_low, 3)} to {signed(one.points_high, 3)}"]
+            ranking.append(
+                [*counts, f"{one.score:.3f}", *elo, *points * in_points, *[str(one.forfeits)] * forfeits]
+            )
+            crossed.append([str(row), one.player, *("·" if np.isnan(x) else f"{x:.2f}" for x in scores)])
+        headed = (self._title, ranking), ("Each row's score against each column", crossed)
+        return [(heading, rows, "><".ljust(len(rows[0]), ">")) for heading, rows in headed]
+
+    def _notes(self) -> list[str]:
+        notes = [
+            f"{one.player} forfeited {one.forfeits:,} of its games. The first cause: {one.error}"
+            for one in self.standings
+            if one.forfeits
+        ]
+        for row, one in enumerate(self.standings[:-1], 1):
+            if (self.cross_table[:row, row:] == 1).all():
+                notes.append(
+                    f"No player below {one.player} won or drew against it{' or those above it' * (row > 1)}, "
+                    "so that gap may be wider than the ratings show."
+                )
+        return notes
+
+
+def rank(
+    game: Game, names: Sequence[str], matches: list[Match], scores: Floats, points: Floats
+) -> Tournament:
+    """`scores` and `points` have a row for each opening, with each player's total on it."""
+    totals, ratings, standings = scores.sum(axis=0), np.transpose(bradley_terry(scores)).tolist(), []
+    for column, name in enumerate(names):
+        its = [match for match in matches if name in (match.player, match.opponent)]
+        counts = [
+            (m.wins, m.draws, m.losses) if m.player == name else (m.losses, m.draws, m.wins) for m in its
+        ]
+        wins, draws, losses = map(sum, zip(*counts, strict=True))
+        errors = [forfeit.error for match in its for forfeit in match.forfeits if forfeit.player == name]
+        elo, elo_low, elo_high = ratings[column]
+        mean, (low, high) = mean_points(points[:, column] / (2 * len(its)))
+        standings.append(
+            Standing(
+                *(1 + int((totals > totals[column]).sum()), name),
+                *(wins, draws, losses, (wins + draws / 2) / (wins + draws + losses)),
+                *(elo, elo_low, elo_high),
+                *(mean, max(low, -game.most_points), min(high, game.most_points)),
+                *(len(errors), errors[0] if errors else None),
+            )
+        )
+    return Tournament(game, sorted(standings, key=lambda standing: standing.place), matches)
+
+
+def _plain(item: object) -> object:
+    return None if isinstance(item, float) and math.isnan(item) else item
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= LONGEST_LABEL else f"…{name[1 - LONGEST_LABEL :]}"

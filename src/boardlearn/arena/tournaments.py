@@ -1,0 +1,123 @@
+"""A round robin: a match between every two players, all on the same openings."""
+
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import combinations
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from boardlearn.arena.entrants import Entries, enter, python_cost
+from boardlearn.arena.matches import Match, check_length, match
+from boardlearn.arena.standings import Tournament, rank
+from boardlearn.pdn.writer import records, write_match
+from boardlearn.play.players import name_of
+from boardlearn.play.workers import Workers, workers_for
+from boardlearn.progress import progress_bar
+from boardlearn.traces import Traces
+from boardlearn.value.catalogue import Offered
+from boardlearn_envs import Game
+from boardlearn_envs.player import Player
+
+USUAL_GAMES = 100  # in each pairing
+PYTHON_BUDGET = 90_000  # boards for one move of every game: 500 games between two-ply searches in Python
+MAX_GAMES = 50_000_000  # in all
+STANDINGS_FILE, PICTURE_FILE, GAMES_FILE = "standings.csv", "ratings.png", "games.pdn"
+
+
+def tournament(
+    players: Entries,
+    *,
+    game: Game | str | None = None,
+    games: int | None = None,
+    search: str | int | None = None,
+    features: Offered = None,
+    seed: int = 0,
+    opening_plies: int | None = None,
+    workers: Workers | int | None = None,
+    out: str | PathLike[str] | None = None,
+    progress: bool = False,
+) -> Tournament:
+    """Every two players play `games` games. One that moves illegally or raises forfeits that game.
+
+    `players` is a list of what `player()` takes, or a dict that gives each a name. In a list, a folder of
+    weights files, such as a run's snapshots, enters them all. `search` applies where a name has no `@`.
+    A folder `out` gets the standings, their picture and, in checkers, the games.
+    """
+    check_length(USUAL_GAMES if games is None else games, None)
+    played, entrants = enter(players, game, features, search, seed)
+    games, pool = games or _usual_games(entrants), workers_for(workers)
+    total = games * math.comb(len(entrants), 2)
+    if total > MAX_GAMES:
+        raise ValueError(f"That makes {total:,} games, and a tournament's limit is {MAX_GAMES:,}.")
+    # Each player's totals on each opening.
+    scores, points = np.zeros((2, games // 2, len(entrants)))
+    names = [STANDINGS_FILE, PICTURE_FILE, *[GAMES_FILE] * records(played)]
+
+    def play(first: int, second: int) -> Match:
+        pair = entrants[first], entrants[second]
+        bar.set_description(" against ".join(map(name_of, pair)), refresh=sys.stderr.isatty())
+
+        def watch(traces: Traces, before: int) -> None:
+            starts, openings = traces.offsets[:-1], (before + np.arange(len(traces))) // 2
+            won = np.nan_to_num(traces.outcomes[starts]) * np.where(traces.learns[starts], 1, -1)
+            for player, its_points in ((first, won), (second, -won)):
+                np.add.at(points[:, player], openings, its_points)
+                np.add.at(scores[:, player], openings, (np.sign(its_points) + 1) / 2)
+            if GAMES_FILE in files:
+                text = write_match(
+                    traces, name_of(pair[0]), name_of(pair[1]), before, "boardlearn tournament"
+                )
+                files[GAMES_FILE].write(text.encode())
+            bar.update(len(traces))
+
+        return match(
+            *pair,
+            game=played,
+            games=games,
+            seed=seed,
+            workers=pool,
+            opening_plies=opening_plies,
+            watch=watch,
+            forfeit=True,
+        )
+
+    with _new_files(out, names) as files:
+        with progress_bar(total=total, disable=not progress, leave=False) as bar:
+            matches = [play(*pairing) for pairing in combinations(range(len(entrants)), 2)]
+        result = rank(played, list(map(name_of, entrants)), matches, scores, points)
+        if files:
+            files[STANDINGS_FILE].write(result.as_csv().encode("utf-8-sig"))  # or Excel garbles the names
+            files[PICTURE_FILE].write(result.picture())
+    return result
+
+
+def _usual_games(entrants: Sequence[Player]) -> int:
+    """Fewer where players run in Python, so that a class can wait for the result."""
+    one_each = (len(entrants) - 1) * sum(map(python_cost, entrants))
+    return min(max(PYTHON_BUDGET // max(one_each, 1) // 2 * 2, 2), USUAL_GAMES)
+
+
+@contextmanager
+def _new_files(folder: str | PathLike[str] | None, names: Sequence[str]) -> Iterator[dict[str, BinaryIO]]:
+    """Makes the files before any game is played, and never over others. Those that stay empty are removed."""
+    files: dict[str, BinaryIO] = {}
+    with ExitStack() as stack:
+        for path in [] if folder is None else [Path(folder, name) for name in names]:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                path.touch(exist_ok=False)
+            except FileExistsError:
+                raise ValueError(f"{path} exists already. Choose another folder for the results.") from None
+            stack.callback(_remove_if_empty, path)
+            files[path.name] = stack.enter_context(path.open("wb"))
+        yield files
+
+
+def _remove_if_empty(path: Path) -> None:
+    if not path.stat().st_size:
+        path.unlink()
