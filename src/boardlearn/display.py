@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
+_SIDES = {"<": "left", ">": "right"}
 # Handlers in attributes need no element ids, so one output can be shown any number of times.
 _SHOW = (
     "const view = this.parentNode.nextSibling, [parts, frames] = JSON.parse(view.dataset.frames);"
@@ -32,7 +33,7 @@ def html_table(rows: Iterable[Sequence[str]], align: str) -> str:
     for number, row in enumerate(rows):
         tag = "td" if number else "th"
         cells = (
-            f'<{tag} style="text-align:{"left" if side == "<" else "right"}">{escape(cell)}</{tag}>'
+            f'<{tag} style="text-align:{_SIDES[side]};padding:.2em .5em">{escape(cell)}</{tag}>'
             for cell, side in zip(row, align, strict=True)
         )
         lines.append(f"<tr>{''.join(cells)}</tr>")

@@ -71,7 +71,7 @@ def test_the_printed_sums_can_be_checked_with_a_calculator(cli):
 def test_whites_board_is_also_shown_as_a_plain_feature_sees_it():
     features = bl.Features.of(checkers, lambda position: sum(position.own))
     worked = bl.work_through(features=features)
-    turned = re.search(r"turned round, as.*\n +(\S+)", worked.text())[1]
+    turned = re.search(r"b, as Python features see it +(\S+)", worked.text())[1]
     assert checkers.position(turned).turn == "Black"
     assert sum(checkers.position(turned).own) == worked.steps[1].x[0]
 

@@ -103,6 +103,10 @@ def test_a_failing_entrant_forfeits_with_its_error_and_stops_no_other(cli):
         assert rows[name]["forfeits"] == rows[name]["losses"] >= 4
         assert error in rows[name]["error"]
         assert error in str(result)
+
+
+def test_a_forfeit_is_in_the_report_and_the_games_and_an_entrants_printing_is_not(cli):
+    Path("entrants.py").write_text(ENTRANTS)
     report = cli.report("tournament", "entrants.py:crash", "random", "--games", 2, "--out", "results")
     assert by_name(report)["entrants.py:crash"]["forfeits"] == 2
     endings = [(game.tags["Termination"], game.stated) for game in read_games("results/games.pdn")]
@@ -139,7 +143,7 @@ def test_entrants_with_one_name_stay_apart():
 
 
 def test_a_folder_enters_all_of_a_runs_snapshots(cli):
-    cli.output("train", "--game", "tictactoe", "--games", 300, "--snapshots", "--no-monitor", "--out", "run")
+    cli.output("train", "tictactoe", "--games", 300, "--snapshots", "--no-monitor", "--out", "run")
     snapshots = {f"{file}@1" for file in Path("run/snapshots").iterdir()}
     report = cli.report("tournament", "run/snapshots@1", "run", "--search", 2, "--games", 2)
     assert len(snapshots) > 1

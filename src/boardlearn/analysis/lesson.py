@@ -3,6 +3,7 @@
 import math
 import textwrap
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from itertools import zip_longest
 from typing import NamedTuple
@@ -76,7 +77,7 @@ class WorkedGame:
                 "error": step.error,
                 "weights": step.weights.tolist(),
             }
-            for step, move in zip(self.steps, self.trace.positions[-1].turns_played(), strict=True)
+            for step, move in zip(self.steps, self._moves, strict=True)
         ]
         return {
             "game": self.value.game.name,
@@ -104,9 +105,13 @@ class WorkedGame:
         pages = [self._introduction(), *map(self._step, range(len(self.steps))), self._summary()]
         return stepper([f"<pre>{escape(page)}</pre>" for page in pages])
 
-    @property
+    @cached_property
     def _names(self) -> list[str]:
         return list(self.value.named_weights)
+
+    @cached_property
+    def _moves(self) -> list[str]:
+        return self.trace.positions[-1].turns_played()
 
     def _introduction(self) -> str:
         game, features = self.value.game, self.value.features
@@ -128,16 +133,17 @@ class WorkedGame:
         return "\n".join(lines)
 
     def _step(self, number: int) -> str:
-        step, start, end = self.steps[number], self.value.weights, self.trace.positions[-1]
+        step, start = self.steps[number], self.value.weights
         before, x = self.steps[number - 1].weights if number else start, np.append(1, step.x)
-        plays = zip(self.trace.positions[number:], end.turns_played()[number : number + 2], strict=False)
+        plays = zip(self.trace.positions[number:], self._moves[number : number + 2], strict=False)
         heading = f"Step {number + 1}. " + ", and ".join(f"{b.turn} plays {move}" for b, move in plays) + "."
-        table = {"wᵢ": before, "xᵢ(b)": x, "new wᵢ": step.weights}
+        table, present = {"wᵢ": before, "xᵢ(b)": x, "new wᵢ": step.weights}, x != 0
         if step.successor_x is None:
             target = f"the result for {step.position.turn} = {_written(step.v_train)}"
         else:
             later = np.append(1, step.successor_x)
             table |= {"starting wᵢ": start, "xᵢ(Successor(b))": later}
+            present |= later != 0
             target = f"Ṽ(Successor(b)) = {_working(start, later)}"
             if abs(start @ later) > WON_VALUE * self.value.game.most_points:
                 target += f", which is cut to V's limit of {_written(step.v_train)}"
@@ -147,29 +153,24 @@ class WorkedGame:
             f"error      = {_written(step.v_train)} − {_bracketed(step.estimate)} = {_written(step.error)}",
             f"new wᵢ     = wᵢ + {self.eta:g} × {_bracketed(step.error)} × xᵢ(b)",
         ]
-        lines = (
-            textwrap.fill(line, WIDTH, initial_indent="  ", subsequent_indent=" " * 15) for line in working
-        )
-        boards = _side_by_side(
-            self._board("b", step.position),
-            self._board("Successor(b)", step.successor)
-            if step.successor
-            else ["The game ends first", *end.diagram().splitlines(), end.summary()],
-        )
-        present = (x != 0) | (table.get("xᵢ(Successor(b))", x) != 0)
-        return "\n\n".join([heading, boards, self._table(table, present), "\n".join(lines)])
+        wrapper = textwrap.TextWrapper(WIDTH, initial_indent="  ", subsequent_indent=" " * 15)
+        sums = "\n".join(map(wrapper.fill, working))
+        return "\n\n".join([heading, self._boards(step), self._table(table, present), sums])
 
-    def _board(self, label: str, position: Position) -> list[str]:
-        lines = [label, *position.diagram().splitlines(), str(position)]
-        if (
-            self.value.features.functions
-            and self.value.features.turns
-            and position.game.turns
-            and position.state[3]
-        ):
-            turned = Position(position.game, (*position.state[:3], 0))
-            lines += ["Python features see it turned round, as", str(turned)]
-        return lines
+    def _boards(self, step: Step) -> str:
+        """The two boards side by side, and then as text."""
+        end, features = self.trace.positions[-1], self.value.features
+        boards = {"b": step.position} | ({"Successor(b)": step.successor} if step.successor else {})
+        labels = "b", "Successor(b)" if step.successor else f"No Successor(b): {end.summary()}"
+        diagrams = (board.diagram().splitlines() for board in (step.position, step.successor or end))
+        drawn = [(left, "    ", right) for left, right in [labels, *zip_longest(*diagrams, fillvalue="")]]
+        texts = [(label, str(board) or "the initial position") for label, board in boards.items()]
+        if features.functions and features.turns and end.game.turns and step.position.state[3]:
+            texts += [
+                (f"{label}, as Python features see it", str(Position(end.game, (*board.state[:3], 0))))
+                for label, board in boards.items()
+            ]
+        return f"{columns(drawn, '<<<')}\n\n{columns(texts, '<<')}"
 
     def _summary(self) -> str:
         start, final = self.value.weights, self.steps[-1].weights
@@ -265,10 +266,3 @@ def _working(weights: Floats, x: Floats) -> str:
     )
     total = f" = {_written(float(weights @ x))}" if x[1:].any() else ""
     return f"{_written(weights[0])}{''.join(terms)}{total}"
-
-
-def _side_by_side(left: list[str], right: list[str]) -> str:
-    """Two blocks of text, or one below the other where they are too wide."""
-    if max(map(len, left)) + max(map(len, right)) > WIDTH + 20:
-        return textwrap.indent("\n".join([*left, "", *right]), "  ")
-    return columns(((one, " ", other) for one, other in zip_longest(left, right, fillvalue="")), "<<<")

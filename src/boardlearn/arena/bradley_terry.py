@@ -26,9 +26,9 @@ class Ratings(NamedTuple):
 def bradley_terry(scores: Floats) -> Ratings:
     """`scores[k, i]` is player i's total on opening k, which it played from both sides against every other.
 
-    A draw counts a half. An interval ends where the likelihood has fallen far enough, so that of a clean sweep
-    is long on one side only. Games from one opening are not independent, so how far is enough comes from how
-    the totals vary from opening to opening (the sandwich estimate of variance).
+    A draw counts a half. An interval ends where the likelihood has fallen far enough, which makes it long
+    on one side only after a clean sweep. Games from one opening are not independent, so how far is enough
+    comes from how the totals vary from opening to opening (the sandwich estimate of variance).
     """
     openings, players = scores.shape
     extra = EXTRA_GAMES / (players - 1)
