@@ -3,17 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from math import prod
 from typing import NamedTuple
 
 from boardlearn.tables.numbers import unit_of
 from boardlearn.tables.table import SAMPLE, fold, is_hole
 
+LONGEST_TITLE = 5  # rows, where a title has as many cells as the table
 LABELS = {"yes", "no", "true", "false", "positive", "negative", "+", "-", "−"}
 INITIALS = {"y", "n", "t", "f"}  # labels in a column, but as likely names above one
-INDEX = re.compile(r"|id|unnamed: 0(\.\d+)?")
-IDENTIFIER = re.compile(r"(?i:.*[\W_]id)|.*[a-z](Id|ID)")
+INDEX = {"", "id", "unnamed: 0"}
+IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|unnamed: 0.*)|.*[a-z](Id|ID)")
 COUNTER = re.compile(
     r"#|№|序号|编号|((s|sl|sr|serial|row|example)\W*)?(no|nr|num|number)\.?|index|idx|row|example|instance|obs"
 )
@@ -26,7 +27,7 @@ class Row(NamedTuple):
 
 
 def title_length(rows: Sequence[Row]) -> int:
-    """How many rows at the top are a title: they hold one text, or a few and then comes an empty row."""
+    """How many rows at the top are a title: they hold one text, or an empty row sets them apart."""
     filled = [sum(map(bool, row.cells)) for row in rows[:SAMPLE]]
     counts = Counter(count for count in filled if count > 1)
     usual = max(counts, key=lambda count: (counts[count], count), default=1)
@@ -40,6 +41,15 @@ def title_length(rows: Sequence[Row]) -> int:
         set_apart = rows[index + 1].number > number + 1
         if comment or set_apart or (filled[index] == 1 and length == index and not _recurs(index, rows)):
             length = index + 1
+    for index in range(length + 1, min(LONGEST_TITLE + 1, len(filled) - 1)):
+        # Separators split a title too. Then it is known by the header that follows the empty row.
+        if rows[index].number > rows[index - 1].number + 1 and filled[:index].count(usual) <= 1:
+            columns = list(zip_longest(*(row.cells for row in rows[index:SAMPLE]), fillvalue=""))
+            if (
+                is_header([cells[0] for cells in columns], [cells[1:] for cells in columns])
+                and filled[index] == usual
+            ):
+                return index
     return length
 
 
@@ -81,7 +91,7 @@ def is_header(row: Sequence[str], columns: Sequence[Sequence[str]]) -> bool | No
 
 def is_index(name: str | None, cells: Sequence[str], first: bool) -> bool:
     """Whether a column only tells the rows apart. Consecutive numbers under another name are data."""
-    index = name is not None and INDEX.fullmatch(fold(name)) and (first or name)
+    index = first and name is not None and fold(name) in INDEX
     identifier = index or IDENTIFIER.fullmatch(name or "")
     counter = COUNTER.fullmatch(fold(name or ""))
     if not (identifier or counter or first):
@@ -92,9 +102,10 @@ def is_index(name: str | None, cells: Sequence[str], first: bool) -> bool:
     prefixes, numbers = {fold(match[1]) for match in matches}, [int(match[2]) for match in matches]
     if len(prefixes) != 1 or len(numbers) < len(cells):
         return bool(identifier) and distinct and all(unit_of(cell) is None for cell in cells)
+    consecutive = distinct and max(numbers) - min(numbers) == len(numbers) - 1
+    # A leading index may have gaps where rows were deleted, and start again where tables were joined.
     steps = sum(after - before == 1 for before, after in pairwise(numbers))
-    # An index has gaps where rows were deleted, and starts again where tables were joined.
-    counts = 2 * steps >= len(numbers) or (distinct and max(numbers) - min(numbers) == len(numbers) - 1)
+    counts = consecutive or (first and 2 * steps >= len(numbers))
     if prefixes == {""}:
         return bool(index or (identifier and distinct) or (counter and counts))
     return distinct and bool(identifier or (counts and (counter or len(cells) > 2)))
