@@ -67,12 +67,23 @@ def test_only_one_folder_knows_numbas_insides():
 
 def test_every_imported_package_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    extras = (wanted for extra, more in project["optional-dependencies"].items() if extra != "dev" for wanted in more)
+    extras = (
+        wanted
+        for extra, more in project["optional-dependencies"].items()
+        if extra != "dev"
+        for wanted in more
+    )
     declared = {re.match(r"[\w-]+", wanted)[0].lower() for wanted in (*project["dependencies"], *extras)}
     packages = {name.split(".")[0] for path in MODULES.values() for name in imported(path)}
-    outside = packages - {*sys.stdlib_module_names, *MODULES, "sklearn"}  # only scikit-learn calls what imports it
+    outside = packages - {
+        *sys.stdlib_module_names,
+        *MODULES,
+        "sklearn",
+    }  # only scikit-learn calls what imports it
     sources = metadata.packages_distributions()
-    assert [name for name in outside if not declared & {d.lower().replace("_", "-") for d in sources[name]}] == []
+    assert [
+        name for name in outside if not declared & {d.lower().replace("_", "-") for d in sources[name]}
+    ] == []
 
 
 def test_the_games_import_nothing_from_the_learner():

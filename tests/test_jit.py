@@ -36,8 +36,12 @@ def toy_project(folder, form="from"):
     )
 
     def run(before="", **environment):
-        probe = f"{before}\nfrom boardlearn.outer import answer; print(answer(), len(answer.stats.cache_hits))"
-        environment = {key: text for key, text in os.environ.items() if key != "NUMBA_CACHE_DIR"} | environment
+        probe = (
+            f"{before}\nfrom boardlearn.outer import answer; print(answer(), len(answer.stats.cache_hits))"
+        )
+        environment = {
+            key: text for key, text in os.environ.items() if key != "NUMBA_CACHE_DIR"
+        } | environment
         command = [sys.executable, "-B", "-c", probe]
         return subprocess.check_output(command, cwd=folder, env=environment, text=True).split()
 
@@ -67,7 +71,9 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     run = toy_project(tmp_path)
     assert run("import os\ndef full(*_): raise OSError(28, 'No space')\nos.replace = full") == ["1", "0"]
     (tmp_path / "boardlearn/__pycache__").rmdir()
-    (blocked := tmp_path / "boardlearn/__pycache__").touch()  # a file stops even a superuser making the folder
+    (
+        blocked := tmp_path / "boardlearn/__pycache__"
+    ).touch()  # a file stops even a superuser making the folder
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "LOCALAPPDATA"], str(blocked))
     assert run(**nowhere) == ["1", "0"]
 
@@ -80,7 +86,12 @@ def bit_operations(word, by):
 @given(st.integers(-(2**63), 2**63 - 1), st.integers(0, 63))
 def test_bit_operations_agree_with_the_digits_of_a_word(word, by):
     digits = f"{word % 2**64:064b}"
-    expected = digits.count("1"), f"1{digits}"[::-1].index("1"), signed(int(digits, 2) >> by), signed(int(digits[::-1], 2))
+    expected = (
+        digits.count("1"),
+        f"1{digits}"[::-1].index("1"),
+        signed(int(digits, 2) >> by),
+        signed(int(digits[::-1], 2)),
+    )
     assert bit_operations(word, by) == expected
     assert (popcount(word), lowest_bit(word)) == expected[:2]  # as plain Python too
 
@@ -152,7 +163,9 @@ def test_with_the_jit_disabled_a_users_code_runs_as_python_and_learns_the_same(c
         "print(play().moves.tolist(), sorted(seen & {'joins', 'status', 'legal_moves', 'extract'}), sep='\\n')\n"
     )
     stepped, compiled = (
-        subprocess.check_output([sys.executable, "probe.py"], env=os.environ | {"NUMBA_DISABLE_JIT": flag}, text=True)
+        subprocess.check_output(
+            [sys.executable, "probe.py"], env=os.environ | {"NUMBA_DISABLE_JIT": flag}, text=True
+        )
         for flag in "10"
     )
     assert stepped.splitlines() == [compiled.splitlines()[0], "['extract', 'joins', 'legal_moves', 'status']"]

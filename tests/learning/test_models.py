@@ -19,7 +19,12 @@ def searched(player, position):
 
 @pytest.mark.parametrize(
     ("game", "name", "hidden"),
-    [(checkers, "six", 5), (checkers, "stages", 128), (tictactoe, "patterns", 3), (ALL_GAMES[-1], "contact", 128)],
+    [
+        (checkers, "six", 5),
+        (checkers, "stages", 128),
+        (tictactoe, "patterns", 3),
+        (ALL_GAMES[-1], "contact", 128),
+    ],
     ids=str,
 )
 def test_search_sees_the_network_that_the_formula_defines(game, name, hidden):
@@ -28,7 +33,10 @@ def test_search_sees_the_network_that_the_formula_defines(game, name, hidden):
     value, rows = bl.Value(features, Neural(weights, hidden)), weights[1:].reshape(-1, hidden)
 
     def formula(position):
-        return weights[0] + np.maximum(features.rows(np.array([position.state])) @ rows[2:] + rows[1], 0) @ rows[0]
+        return (
+            weights[0]
+            + np.maximum(features.rows(np.array([position.state])) @ rows[2:] + rows[1], 0) @ rows[0]
+        )
 
     greedy, one_ply = bl.player(value, search="greedy"), bl.player(value, search=1)
     for position in list(random_positions(game, 2))[::3]:
@@ -49,8 +57,12 @@ def test_every_game_learns_on_its_bare_board(game, hidden):
 
 
 def test_a_hidden_layer_beats_a_line_on_the_bare_board():
-    line, network = (bl.train(connect_four, features="board", hidden=n, games=60_000, monitor=[]) for n in (0, 64))
-    assert bl.match(bl.player(network.value, search=2), bl.player(line.value, search=2), games=400).score > 0.6
+    line, network = (
+        bl.train(connect_four, features="board", hidden=n, games=60_000, monitor=[]) for n in (0, 64)
+    )
+    assert (
+        bl.match(bl.player(network.value, search=2), bl.player(line.value, search=2), games=400).score > 0.6
+    )
 
 
 def test_a_network_is_saved_whole_and_serves_every_command(cli):
@@ -82,7 +94,9 @@ def test_a_regressor_plays_and_learns_as_the_line_that_it_is():
     python, compiled = bl.train(learner=Counting(), **settings).value, bl.train(**settings).value
     for position in list(random_positions(checkers, 1))[::5]:
         for search in "greedy", 1, 3, "300nodes":
-            found, expected = (searched(bl.player(value, search=search), position) for value in (python, compiled))
+            found, expected = (
+                searched(bl.player(value, search=search), position) for value in (python, compiled)
+            )
             assert found == pytest.approx(expected, abs=1e-3)
 
 
@@ -97,7 +111,14 @@ def test_a_regressor_is_asked_once_about_all_of_a_boards_moves(search, sizes):
 def test_a_regressors_value_is_left_alone_by_later_learning():
     values = []
     learner = MLPRegressor((4,), learning_rate_init=0.1, random_state=0)
-    bl.train(tictactoe, learner=learner, games=6, round_size=2, monitor=[], callback=lambda it: values.append(it.value))
+    bl.train(
+        tictactoe,
+        learner=learner,
+        games=6,
+        round_size=2,
+        monitor=[],
+        callback=lambda it: values.append(it.value),
+    )
     assert len({value(tictactoe.position("5")) for value in values}) == 3
 
 
@@ -127,5 +148,7 @@ def test_weights_that_know_only_quiet_boards_say_so_and_greedy_play_heeds_it(tmp
     assert bl.load(tmp_path).quiet_only
     assert not bl.train(checkers, critic="lambda", games=2, monitor=[]).value.quiet_only
     for position in random_positions(checkers, 1):
-        assert searched(bl.player(value, search="greedy"), position) == searched(bl.player(value, search=1), position)
+        assert searched(bl.player(value, search="greedy"), position) == searched(
+            bl.player(value, search=1), position
+        )
     assert bl.match("pretrained@greedy", "random", games=200).score > 0.97

@@ -49,7 +49,12 @@ def test_they_serve_every_game_and_model(game):
     for hidden in 0, 4:
         run = bl.train(game, features=features, hidden=hidden, games=4, round_size=2, monitor=[])
         assert run.value.weights.any()
-        assert bl.match(bl.player(run.value, search="greedy" if game is backgammon else 2), "random", games=2).games == 2
+        assert (
+            bl.match(
+                bl.player(run.value, search="greedy" if game is backgammon else 2), "random", games=2
+            ).games
+            == 2
+        )
 
 
 def test_no_feature_is_asked_about_a_finished_board():
@@ -68,7 +73,9 @@ def test_no_feature_is_asked_about_a_finished_board():
     ],
 )
 def test_a_slip_names_the_function_its_line_and_the_board(slip, cause, cli):
-    Path("student.py").write_text(STUDENT.replace("return len((position.own - position.kings) & {1, 2, 3, 4})", slip))
+    Path("student.py").write_text(
+        STUDENT.replace("return len((position.own - position.kings) & {1, 2, 3, 4})", slip)
+    )
     message = cli.refusal("train", "--features", "student.py:features")
     assert f"student.py, {cause}" in message
     assert "The board was B:W21,22" in message
@@ -80,7 +87,9 @@ def test_a_slip_on_a_rare_board_is_named_from_inside_a_search():
         return 1 / (len(position.own) - 1)
 
     value = bl.Value(bl.Features.of(checkers, rare), [0, 1])
-    with pytest.raises(UserCodeError, match=r"rare\(\) raised ZeroDivisionError.* The board was B:W\d+,\d+:BK\d+\n"):
+    with pytest.raises(
+        UserCodeError, match=r"rare\(\) raised ZeroDivisionError.* The board was B:W\d+,\d+:BK\d+\n"
+    ):
         bl.player(value, search="100nodes").choose(checkers.position("B:WK30:B1,2"))
 
 

@@ -37,7 +37,11 @@ def test_an_edited_file_or_neighbour_is_read_again_and_an_untouched_one_is_not(c
 
     name = write("a", 5)
     assert bl.features_for(tictactoe, name) is bl.features_for(tictactoe, name)
-    assert [x(name), x(write("a", 2)), x(write("a", 2, CENTRE.replace("CELL in", "CELL not in")))] == [1, 0, 1]
+    assert [x(name), x(write("a", 2)), x(write("a", 2, CENTRE.replace("CELL in", "CELL not in")))] == [
+        1,
+        0,
+        1,
+    ]
 
 
 def test_weights_refuse_features_that_now_compute_something_else(cli):
@@ -45,7 +49,9 @@ def test_weights_refuse_features_that_now_compute_something_else(cli):
     before = Path("run/weights.npz").read_bytes()
     changed = "--features", write("a", 2)
     assert "computed something else than these do (centre)" in cli.refusal("evaluate", "run", *changed)
-    assert "computed something else" in cli.refusal("train", "--resume", "--out", "run", "--games", 40, *changed)
+    assert "computed something else" in cli.refusal(
+        "train", "--resume", "--out", "run", "--games", 40, *changed
+    )
     assert Path("run/weights.npz").read_bytes() == before
 
 

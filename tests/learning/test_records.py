@@ -55,7 +55,9 @@ def test_an_idle_setting_is_let_through_at_its_default_and_is_not_recorded():
 
 
 def test_objects_and_names_leave_the_same_record():
-    by_name = train(generator="openings", opening_plies=2, search=1, exploration=0.2, critic="lambda", eta=0.001)
+    by_name = train(
+        generator="openings", opening_plies=2, search=1, exploration=0.2, critic="lambda", eta=0.001
+    )
     by_object = train(
         generator=bl.RandomOpenings(2),
         performance=bl.SelfPlay(1, 0.2),
@@ -69,12 +71,16 @@ def test_objects_and_names_leave_the_same_record():
 
 def test_a_preset_beside_a_complete_record_is_refused(cli):
     train(out="run")
-    assert "preset = book would do nothing" in cli.refusal("train", "--config", "run/settings.toml", "--preset", "book")
+    assert "preset = book would do nothing" in cli.refusal(
+        "train", "--config", "run/settings.toml", "--preset", "book"
+    )
 
 
 def test_a_record_repeats_its_run_after_the_defaults_have_changed(cli, monkeypatch):
     first = train(preset="book", games=40, out="run")
-    monkeypatch.setitem(defaults.PRESETS, "book", {"opponent": "random", "stages": [{"after": 9, "eta": 0.1}]})
+    monkeypatch.setitem(
+        defaults.PRESETS, "book", {"opponent": "random", "stages": [{"after": 9, "eta": 0.1}]}
+    )
     again = cli.report("train", "--config", "run/settings.toml")
     assert np.array_equal(bl.load(again["weights"]).weights, first.value.weights)
     assert again["settings"] == first.settings
@@ -82,7 +88,9 @@ def test_a_record_repeats_its_run_after_the_defaults_have_changed(cli, monkeypat
 
 def test_a_record_of_format_1_repeats_its_run_whatever_idle_settings_it_lists(cli):
     stored = ROOT / "tests/fixtures/format-1/run"
-    Path("old.toml").write_text((stored / "settings.toml").read_text().replace("lambda = 0.7", "lambda = 0.2"))
+    Path("old.toml").write_text(
+        (stored / "settings.toml").read_text().replace("lambda = 0.7", "lambda = 0.2")
+    )
     again = cli.report("train", "--config", "old.toml", "--no-monitor")
     assert bl.load(again["weights"]).weights == pytest.approx(bl.load(stored).weights)
     assert "lambda" not in again["settings"]
@@ -90,7 +98,10 @@ def test_a_record_of_format_1_repeats_its_run_whatever_idle_settings_it_lists(cl
 
 def test_an_option_may_idle_part_of_a_record_but_an_edit_may_not(cli):
     train(critic="lambda", lambda_=0.2, out="run")
-    assert "lambda" not in cli.report("train", "--config", "run/settings.toml", "--critic", "outcome")["settings"]
+    assert (
+        "lambda"
+        not in cli.report("train", "--config", "run/settings.toml", "--critic", "outcome")["settings"]
+    )
     Path("edited.toml").write_text(Path("run/settings.toml").read_text().replace('= "lambda"', '= "outcome"'))
     assert "lambda = 0.2 would do nothing" in cli.refusal("train", "--config", "edited.toml")
 
@@ -98,7 +109,11 @@ def test_an_option_may_idle_part_of_a_record_but_an_edit_may_not(cli):
 @pytest.mark.parametrize(
     ("first", "then", "cause"),
     [
-        ({"performance": bl.SelfPlay("greedy", 0.1)}, {"performance": bl.SelfPlay(1, 0.1)}, "search = greedy, not 1"),
+        (
+            {"performance": bl.SelfPlay("greedy", 0.1)},
+            {"performance": bl.SelfPlay(1, 0.1)},
+            "search = greedy, not 1",
+        ),
         ({"opponent": "random"}, {"performance": bl.SelfPlay()}, "opponent = random, not None"),
         ({}, {"learner": bl.LMS(0.01)}, "eta = None, not 0.01"),
         ({}, {"critic": lambda traces, value: None}, "critic = successor, not <lambda>"),
@@ -119,14 +134,19 @@ def test_a_run_of_format_1_resumes_with_its_objects_given_again(tmp_path):
     assert bl.load(run).quiet_only
     resumed = bl.train(out=run, resume=True, games=12, **modules)
     modules["learner"] = bl.LMS(0.0001)
-    assert resumed.value.weights == pytest.approx(train(checkers, games=12, round_size=4, **modules).value.weights)
+    assert resumed.value.weights == pytest.approx(
+        train(checkers, games=12, round_size=4, **modules).value.weights
+    )
 
 
 @pytest.mark.parametrize("as_object", [True, False])
 def test_an_opponent_must_play_this_game(as_object):
     stranger = bl.player("handset@2", game=connect_four)
     with pytest.raises(ValueError, match="plays connect-four, not checkers"):
-        train(checkers, **({"performance": bl.SelfPlay(opponent=stranger)} if as_object else {"opponent": stranger}))
+        train(
+            checkers,
+            **({"performance": bl.SelfPlay(opponent=stranger)} if as_object else {"opponent": stranger}),
+        )
 
 
 def test_a_batch_learner_has_its_limit_however_it_is_given():

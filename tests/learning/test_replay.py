@@ -20,7 +20,9 @@ def test_each_round_draws_on_the_newer_half_of_the_examples():
         made.extend(str(example.board) for example in examples)
         return examples
 
-    bl.train(tictactoe, critic=numbering, games=300, callback=lambda it: taught.append((len(made), it)), **SETTINGS)
+    bl.train(
+        tictactoe, critic=numbering, games=300, callback=lambda it: taught.append((len(made), it)), **SETTINGS
+    )
     before = 0
     for seen, lesson in taught:
         numbers = np.round(lesson.examples.y * 1000).astype(int)

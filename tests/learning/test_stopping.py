@@ -56,11 +56,15 @@ def test_a_time_limit_cuts_a_round_short_and_learns_its_first_games(tmp_path):
     settings = {"search": 6, "round_size": 5000, "monitor": []}
     run = bl.train(checkers, seconds=1, out=tmp_path, **settings)
     assert 0 < run.games == run.metrics[-1]["games"] < 5000
-    assert np.array_equal(bl.load(tmp_path).weights, bl.train(checkers, games=run.games, **settings).value.weights)
+    assert np.array_equal(
+        bl.load(tmp_path).weights, bl.train(checkers, games=run.games, **settings).value.weights
+    )
 
 
 def test_a_time_limit_within_which_no_game_ends_is_named(cli):
-    assert "No game ended within" in cli.refusal("train", "--search", "60000ms", "--seconds", 0.01, "--no-monitor")
+    assert "No game ended within" in cli.refusal(
+        "train", "--search", "60000ms", "--seconds", 0.01, "--no-monitor"
+    )
 
 
 def test_a_days_progress_takes_few_lines_of_a_log(monkeypatch):

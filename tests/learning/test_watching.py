@@ -42,7 +42,9 @@ def test_each_row_has_the_weights_of_its_snapshot_and_the_chosen_opponents(cli):
     opponents = "--monitor", "perfect", "--monitor", "handset@2"
     report = cli.report("train", "tictactoe", "--games", 600, "--snapshots", *opponents, "--out", "run")
     rows = rows_of("run")
-    assert [name for name in rows[0] if name.startswith("score")] == [f"score against {o}" for o in opponents[1::2]]
+    assert [name for name in rows[0] if name.startswith("score")] == [
+        f"score against {o}" for o in opponents[1::2]
+    ]
     assert [match["opponent"] for match in report["matches"]] == list(opponents[1::2])
     assert {path.stem for path in Path("run/snapshots").iterdir()} == {row["games"] for row in rows}
     for row in rows:

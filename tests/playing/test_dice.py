@@ -27,7 +27,9 @@ def best(position, value, depth):
     return max(-worth(after, value, depth - 1) for after in following)
 
 
-@pytest.mark.parametrize(("depth", "plies"), [(1, slice(0, None, 9)), (2, slice(-12, None, 3)), (3, slice(-3, None))])
+@pytest.mark.parametrize(
+    ("depth", "plies"), [(1, slice(0, None, 9)), (2, slice(-12, None, 3)), (3, slice(-3, None))]
+)
 def test_the_search_is_plain_expectimax(depth, plies):
     features = bl.features_for(backgammon)
     value = bl.Value(features, np.random.default_rng(depth).normal(size=len(features) + 1))
@@ -40,7 +42,8 @@ def test_the_search_is_plain_expectimax(depth, plies):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("handset@50ms", "@50ms"), ("handset@9nodes", "@9nodes"), ("mcts", "mcts"), ("perfect", "perfect")]
+    ("name", "cause"),
+    [("handset@50ms", "@50ms"), ("handset@9nodes", "@9nodes"), ("mcts", "mcts"), ("perfect", "perfect")],
 )
 def test_a_search_that_dice_rule_out_is_refused_by_name(name, cause):
     with pytest.raises(ValueError, match=f"dice.*{cause}|{cause}.*dice"):
@@ -54,7 +57,9 @@ def test_no_player_moves_before_the_roll():
 
 def games(player, opponent, count, **options):
     batches = []
-    result = bl.match(player, opponent, game=backgammon, games=count, watch=lambda t, _: batches.append(t), **options)
+    result = bl.match(
+        player, opponent, game=backgammon, games=count, watch=lambda t, _: batches.append(t), **options
+    )
     return result, bl.Traces.join(batches)
 
 
@@ -116,6 +121,8 @@ def test_the_counts_of_contact_equal_those_made_by_playing_every_roll():
         hits = sum(
             36 * chance
             for name, chance in board.chances().items()
-            if any(x(board.roll(name).play(move))[on_bar] > waiting for move in board.roll(name).legal_moves())
+            if any(
+                x(board.roll(name).play(move))[on_bar] > waiting for move in board.roll(name).legal_moves()
+            )
         )
         assert 18 * x(board)[column] == pytest.approx(hits)

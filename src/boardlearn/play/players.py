@@ -14,7 +14,7 @@ from boardlearn.search.agents import STRATEGY, Agent, at_random, decide_many, de
 from boardlearn.search.evaluator import NO_EVALUATOR, evaluator_for, runs_in_python
 from boardlearn.search.greedy import greedy
 from boardlearn.value.function import Value
-from boardlearn_envs import Game, IllegalMoveError, Move, Position
+from boardlearn_envs import Game, IllegalMoveError, Move, Position, Pruning
 from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import Stream, key_for
 from boardlearn_envs.rules import Ints, States
@@ -109,6 +109,7 @@ class CompiledPlayer:
             self.search.strategy == "ms",
             float(self.exploration),
             NO_EVALUATOR if self.value is None else evaluator_for(self.value),
+            Pruning(*(kind(x) for kind, x in zip(map(type, Pruning()), self.game.pruning, strict=True))),
         )
 
     def choose(self, position: Position) -> Move:

@@ -8,6 +8,7 @@ from numba import float64, int64
 
 from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
 from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator
+from boardlearn_envs import Pruning
 from boardlearn_envs.jit import Interface, inline, kernel, references
 from boardlearn_envs.randomness import Stream, restart, uniform
 from boardlearn_envs.rules import Ints, Rules, States, load, random_move
@@ -29,6 +30,7 @@ class Agent(NamedTuple):
     is_timed: bool = False
     exploration: float = 0.0
     value: Evaluator = NO_EVALUATOR
+    pruning: Pruning = Pruning()
     clock: int = CLOCK_ADDRESS
 
 
