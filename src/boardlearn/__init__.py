@@ -7,13 +7,10 @@ if TYPE_CHECKING:
     from boardlearn.analysis.annotate import annotate as annotate
     from boardlearn.analysis.explanation import Explanation as Explanation
     from boardlearn.analysis.explanation import explain as explain
-<<<<<<< HEAD
-    from boardlearn.analysis.verdicts import Verdicts as Verdicts
-    from boardlearn.analysis.verdicts import solve as solve
-=======
     from boardlearn.analysis.lesson import WorkedGame as WorkedGame
     from boardlearn.analysis.lesson import work_through as work_through
->>>>>>> class
+    from boardlearn.analysis.verdicts import Verdicts as Verdicts
+    from boardlearn.analysis.verdicts import solve as solve
     from boardlearn.arena.matches import Match as Match
     from boardlearn.arena.matches import match as match
     from boardlearn.arena.roster import player as player

@@ -27,12 +27,6 @@ from boardlearn_envs.rules import (
 _BY_BOARD = "states", "rolls", "moves", "values", "explored", "quiet", "learns"
 
 
-def rolled(position: Position, number: int) -> Position:
-    """A position after the roll with this number, which may be NO_ROLL."""
-    dice = position.game.dice
-    return position.roll(dice.names[number]) if dice and number != NO_ROLL else position
-
-
 class Trace(NamedTuple):
     """One game."""
 
@@ -213,7 +207,7 @@ class Traces:
         first, end, result = self.offsets[number], self.ends[number], self.results[number]
         positions = [self.position(first)]
         for roll, code in zip(self.rolls[first:end].tolist(), self.moves[first:end].tolist(), strict=True):
-            position = rolled(positions[-1], roll)
+            position = positions[-1].roll_with(roll)
             positions.append(position.play(position.move_with(code)))
         return Trace(positions, None if np.isnan(result) else int(result))
 

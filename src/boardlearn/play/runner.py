@@ -14,7 +14,7 @@ from boardlearn.play.workers import Threads, Workers
 from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, context_of, decide
 from boardlearn.search.clock import StoppedError, tick
 from boardlearn.search.evaluator import NO_EVALUATOR
-from boardlearn.traces import Forfeit, Traces, rolled
+from boardlearn.traces import Forfeit, Traces
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, IllegalMoveError, Position
 from boardlearn_envs.jit import inline, kernel
@@ -215,9 +215,11 @@ class _Referee:
         game, now = record.cursor.tolist()
         if row < record.offsets[game]:
             row, start = record.offsets[game], tuple(self.task.starts[game].tolist())
-            position = rolled(Position(self.task.game, start), record.rolls[row])
+            position = Position(self.task.game, start).roll_with(record.rolls[row])
         for at in range(row, now):
-            position = rolled(position.play(position.move_with(int(record.moves[at]))), record.rolls[at + 1])
+            position = position.play(position.move_with(int(record.moves[at]))).roll_with(
+                record.rolls[at + 1]
+            )
         self._known = now, position
         return position
 
