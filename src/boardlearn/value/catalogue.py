@@ -10,6 +10,7 @@ from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
 from boardlearn.value.sets.board import bare_board
 from boardlearn.value.sets.patterns import SETTINGS, window_patterns
+from boardlearn.value.sets.windows import symmetric_windows
 from boardlearn_envs import Game
 
 Offered = Features | str | Sequence[Features | str] | None
@@ -28,12 +29,12 @@ _BUILT_IN = [
 
 @functools.cache
 def built_in_features(game: Game) -> list[Features]:
-    """Every game has `board`. One with no features of its own has patterns too, which need only its grid."""
+    """Every game has `board`. One with no features of its own has two more, if it has a grid."""
     own = [features for features in _BUILT_IN if features.game is game]
     if any(features.name == "board" for features in own):
         return own
     if not own and game.layout:
-        own = [window_patterns(game, settings=SETTINGS)]
+        own = [symmetric_windows(game), window_patterns(game, settings=SETTINGS)]
     return [*own, bare_board(game)]
 
 

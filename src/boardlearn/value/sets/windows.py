@@ -1,0 +1,147 @@
+"""The features `windows`, on which a user's game learns by default: small patterns that share their weights.
+
+Saved weights depend on all that is chosen here, apart from the settings. Other choices need another name.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from boardlearn.value.features import MAX_ACTIVE, Columns, Entries, SparseFeatures
+from boardlearn.value.probes import probe
+from boardlearn.value.sets.board import add_cells
+from boardlearn.value.sets.patterns import MAX_CELLS, Index, Window, add_windows
+from boardlearn.value.sets.symmetries import IDENTITY, Symmetry, symmetries
+from boardlearn_envs import Game
+from boardlearn_envs.jit import inline
+from boardlearn_envs.jit.bits import popcount
+from boardlearn_envs.rules import Floats, State
+
+RECTANGLE, DIAGONAL = 6, 4  # cells in a window
+MAX_WINDOWS = MAX_ACTIVE - 64 - 1  # leaves room for the third word's bits and for the lead
+MARKS = "marks on own pieces", "marks on opposing pieces", "other marks"  # the third word's bits
+
+SETTINGS = {"search": 1, "critic": "lambda", "lambda": 0.6, "round_size": 128, "eta": 0.02, "coherence": True}
+# A run has as many games as make about a minute or less. A game's cost is taken as its plies × its windows.
+WORK, MOST_GAMES = 700_000_000, 300_000
+
+
+def symmetric_windows(game: Game) -> SparseFeatures:
+    """Windows of the grid, the lead in pieces, and the bits of the third word.
+
+    A board and its images under the game's symmetries have the same features. Unless some symmetry swaps the
+    colours, each side to move has weights of its own.
+    """
+    found, third_is_cells = shared_symmetries(game)
+    keeping = [symmetry for symmetry in found if not symmetry.swaps]
+    swap = next((symmetry for symmetry in found if symmetry.swaps), None)
+    groups = _groups(game, keeping)
+    names = [*groups, "lead in pieces", *MARKS]
+    blocks = [*(3 ** len(group[0]) for group in groups.values()), 1, *[64] * len(MARKS)]
+    entries = partial(_entries, list(groups.values()), keeping, game.cells if third_is_cells else 0)
+    cost = max(probe(game).longest, 1) * sum(map(len, groups.values()))
+    return SparseFeatures(
+        game=game,
+        name="windows",
+        names=names if swap else [f"{name}, {side} to move" for side in game.sides for name in names],
+        blocks=blocks if swap else blocks * 2,
+        extract=_for_each_colour(
+            entries(IDENTITY, 0), entries(swap, 0) if swap else entries(IDENTITY, sum(blocks))
+        ),
+        settings=SETTINGS | {"games": min(round(WORK // cost, -3), MOST_GAMES)},
+    )
+
+
+def shared_symmetries(game: Game) -> tuple[list[Symmetry], bool]:
+    """The symmetries whose images share weights, and whether the third word turns with the board under them."""
+    has_kings = max(map(len, game.symbols)) > 1
+    readings = [True] if has_kings else [False, True] if probe(game).boards[:, 2].any() else [False]
+    trials = [(symmetries(game, third_is_cells=reading), reading) for reading in readings]
+    found, third_is_cells = max(trials, key=lambda trial: len(trial[0]))
+    # Rules that never look at the colour may still treat the sides unlike, by counting the pieces.
+    if IDENTITY._replace(swaps=True) in found and _board_tells_the_colour(game):
+        found = [symmetry for symmetry in found if not symmetry.swaps]
+    return found, third_is_cells
+
+
+def _board_tells_the_colour(game: Game) -> bool:
+    """Whether the colour is the parity of some of a board's bits, as where every move adds one piece.
+
+    It is not, if an even number of boards cancel in all but the colour. Gaussian elimination finds those.
+    """
+    basis: dict[int, int] = {}
+    for board in probe(game).boards:
+        row = (int.from_bytes(board[:3].tobytes()) << 2) | 2 | int(board[3])
+        while row.bit_length() in basis:
+            row ^= basis[row.bit_length()]
+        if row:
+            basis[row.bit_length()] = row
+    return 1 not in basis
+
+
+def _groups(game: Game, keeping: Sequence[Symmetry]) -> dict[str, list[Window]]:
+    """Each window with its images, the largest first. One that lies within another is left out."""
+    windows = {
+        name: tuple(bit for row, column in cells if (bit := game.grid[row][column]) is not None)
+        for name, cells in _shapes(game)
+    }
+    groups: dict[str, list[Window]] = {}
+    taken: list[set[int]] = []
+    for name, window in sorted(windows.items(), key=lambda item: -len(item[1])):
+        # A window that is its own image comes again in another order, so that the sum is the same either way.
+        images = sorted({tuple(symmetry.bits[bit] for bit in window) for symmetry in keeping})
+        if len(taken) + len(images) <= MAX_WINDOWS and not any(other >= set(window) for other in taken):
+            groups[name] = images
+            taken += map(set, images)
+    return groups
+
+
+def _shapes(game: Game) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+    """A small board whole. On a larger one, every rectangle of 2 × 3 cells and every diagonal of four."""
+    rows, columns = len(game.grid), len(game.grid[0])
+    if sum(bit is not None for row in game.grid for bit in row) <= MAX_CELLS:
+        yield "the whole board", [(r, c) for r in range(rows) for c in range(columns)]
+        return
+    high, wide = min(rows, 2), min(columns, 2)
+    shapes = {
+        "rows": [(r, c) for r in range(high) for c in range(RECTANGLE // high)],
+        "columns": [(r, c) for r in range(RECTANGLE // wide) for c in range(wide)],
+        "falling diagonal": [(i, i) for i in range(DIAGONAL)],
+        "rising diagonal": [(i, DIAGONAL - 1 - i) for i in range(DIAGONAL)],
+    }
+    for name, shape in shapes.items():
+        height, width = np.max(shape, axis=0)
+        for top in range(rows - height):
+            for left in range(columns - width):
+                yield f"{name} at {top + 1},{left + 1}", [(top + r, left + c) for r, c in shape]
+
+
+def _entries(
+    groups: Sequence[Sequence[Window]], keeping: Sequence[Symmetry], cells: int, view: Symmetry, first: int
+) -> Entries:
+    """The features of one colour, which sees the board through `view`, in the columns from `first`.
+
+    `cells` has the bits of the third word that turn with the board.
+    """
+    index = Index.of([[tuple(view.bits[bit] for bit in window) for window in group] for group in groups])
+    lead, places = first + index.size, np.arange(64, dtype=np.int32)
+    if cells:
+        places[list(view.bits)] = np.min([symmetry.bits for symmetry in keeping], axis=0)
+
+    def entries(state: State, columns: Columns, values: Floats) -> int:
+        own, foes, third, _ = state
+        n = add_windows(index, own, foes, first, 1.0, columns, values, 0)
+        columns[n], values[n] = lead, popcount(own) - popcount(foes)
+        n = add_cells(third & own & cells, places, lead + 1, columns, values, n + 1)
+        n = add_cells(third & foes & cells, places, lead + 1 + 64, columns, values, n)
+        return add_cells(third & ~((own | foes) & cells), places, lead + 1 + 2 * 64, columns, values, n)
+
+    return inline(entries)
+
+
+def _for_each_colour(first: Entries, second: Entries) -> Entries:
+    def entries(state: State, columns: Columns, values: Floats) -> int:
+        return second(state, columns, values) if state[3] & 1 else first(state, columns, values)
+
+    return inline(entries)
