@@ -9,7 +9,7 @@ from typing import Any, NewType
 
 import numba
 from llvmlite import ir
-from numba import float32, int64
+from numba import float32, int16, int64
 from numba.core import cgutils
 from numba.extending import models, register_model
 
@@ -17,40 +17,46 @@ from boardlearn_envs.jit.instructions import instruction
 
 LANES = 64
 Vector = NewType("Vector", object)
+Shorts = NewType("Shorts", object)
+"""As many int16 numbers, which take half the room and so half the time."""
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _ZEROS = ir.Constant(_VECTOR, None)
 
 
 class _VectorType(numba.types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__("Vector")
+    def __init__(self, code: Any) -> None:
+        super().__init__(f"Vector {code}")
+        self.code = code
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, kind.code)
 
 
-_vector, _array = _VectorType(), float32[::1]
+_vector, _shorts = _VectorType(_VECTOR), _VectorType(ir.VectorType(ir.IntType(16), LANES))
+_array = float32[::1]
 
 
 def _lanes(*indices: int) -> Any:
     return ir.Constant(ir.VectorType(ir.IntType(32), len(indices)), list(indices))
 
 
-def _pointer(context: Any, builder: Any, array: Any, at: Any) -> Any:
-    data = context.make_array(_array)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [at]), _VECTOR.as_pointer())
+def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(
+        builder.gep(data, [at]), ir.VectorType(context.get_data_type(kind.dtype), LANES).as_pointer()
+    )
 
 
-def _load(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    return builder.load(_pointer(context, builder, *values), align=4)
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_pointer(context, builder, signature.args[0], *values), align=2)
 
 
 def _store(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    builder.store(values[2], _pointer(context, builder, *values[:2]), align=4)
+    builder.store(values[2], _pointer(context, builder, _array, *values[:2]), align=4)
     return context.get_dummy_value()
 
 
@@ -79,6 +85,13 @@ def _total(context: Any, builder: Any, _: Any, values: Any) -> Any:
         )
         vector = builder.fadd(low, high)
     return builder.extract_element(vector, ir.IntType(32)(0))
+
+
+def _rectified(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    zeros = ir.Constant(values[0].type, None)
+    return builder.sitofp(
+        builder.select(builder.icmp_signed(">", values[0], zeros), values[0], zeros), _VECTOR
+    )
 
 
 def _differing(context: Any, builder: Any, _: Any, values: Any) -> Any:
@@ -113,3 +126,12 @@ total: Callable[[Vector], float] = instruction(float32, _vector, generate=_total
 
 differing: Callable[[Vector, Vector], int] = instruction(int64, _vector, _vector, generate=_differing)
 """A word with a bit set for each lane in which two vectors differ."""
+
+load_shorts: Callable[[Any, int], Shorts] = instruction(_shorts, int16[::1], int64, generate=_load)
+
+add_shorts: Callable[[Shorts, Shorts], Shorts] = instruction(
+    _shorts, _shorts, _shorts, generate=lambda context, builder, _, values: builder.add(*values)
+)
+
+rectified: Callable[[Shorts], Vector] = instruction(_vector, _shorts, generate=_rectified)
+"""max(0, x) in each lane, as float32."""

@@ -19,10 +19,12 @@ from boardlearn.value.kernels import (
     linear_kernels,
     neural_kernels,
     put_board,
+    rounded_neural_kernels,
 )
 from boardlearn.value.models import Neural, Regressor
 from boardlearn_envs import Game
 from boardlearn_envs.jit import Interface, inline, is_ours, stack_space
+from boardlearn_envs.jit.vectors import LANES
 from boardlearn_envs.rules import PLAYING, STATE, Floats, Ints, Rules, State, move_buffer
 
 MAX_ESTIMATE = 1e14
@@ -112,8 +114,16 @@ def _addresses(game: Game, kernels: Kernels, group: int = 1) -> tuple[int, int]:
     return _ESTIMATE.address(kernels.estimate), _SCORE_MOVES.address(_scorer(game, kernels, group))
 
 
+def _can_round(features: Features, hidden: int) -> int:
+    """The features' `most_ones`, if this network is searched in integers, and else 0."""
+    fits = isinstance(features, SparseFeatures) and hidden > 0 and hidden % (2 * LANES) == 0
+    return features.most_ones if fits else 0  # type: ignore[attr-defined]
+
+
 @functools.cache
 def _compiled(features: Features, hidden: int) -> tuple[int, int]:
+    if _can_round(features, hidden):
+        return _addresses(features.game, rounded_neural_kernels(features.entries, hidden))
     if hidden:
         return _addresses(features.game, neural_kernels(features.entries, len(features), hidden))
     vectorises = is_ours(features.entries) and not isinstance(features, SparseFeatures)
@@ -133,8 +143,10 @@ def evaluator_for(value: Value) -> Evaluator:
     """It has its own copy of the weights: cores that read one large table each run a seventh slower."""
     model = value.model
     if not isinstance(model, Regressor) and not runs_in_python(value):
-        addresses = _compiled(value.features, model.hidden if isinstance(model, Neural) else 0)
-        return Evaluator(*addresses, value.quiet_only, False, _aligned_copy(model.packed()))
+        hidden = model.hidden if isinstance(model, Neural) else 0
+        ones = _can_round(value.features, hidden)
+        packed = model.packed_as_shorts(ones) if isinstance(model, Neural) and ones else model.packed()
+        return Evaluator(*_compiled(value.features, hidden), value.quiet_only, False, _aligned_copy(packed))
 
     def estimate_all(boards: Ints, totals: Floats) -> None:
         tick()

@@ -197,6 +197,8 @@ class SparseFeatures(Features):
     """
 
     blocks: Sequence[int]
+    most_ones: int = 0
+    """If every feature is 0 or 1: the most that are 1 on a board. A network can then be searched in integers."""
 
     def __post_init__(self) -> None:
         assert len(self.sizes) == len(self.names)

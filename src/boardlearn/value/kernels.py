@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import float32, float64, int32, int64, void
+from numba import float32, float64, int16, int32, int64, void
 
 from boardlearn.learners.layers import Singles, add_rows, padded
 from boardlearn.value.features import MAX_ACTIVE, Columns, Entries
@@ -21,6 +21,7 @@ MOST_COMPARED = 1024  # features; among more, finding those that a move changed 
 
 _call_python = IN_PYTHON.call_python
 _as_doubles, _as_singles, _singles = reinterpret(float64), reinterpret(float32), stack_space(float32)
+_as_shorts = reinterpret(int16)
 # Two boards' worth, for those in which they differ.
 _column_buffer, _value_buffer = stack_array(int32, 2 * MAX_ACTIVE), stack_array(float64, 2 * MAX_ACTIVE)
 _one_board, _one_total = stack_array(int64, 4), stack_array(float64, 1)
@@ -116,6 +117,28 @@ def neural_kernels(entries: Entries, features: int, hidden: int) -> Kernels:
     if features > MOST_COMPARED:
         return Kernels(inline(estimate))
     return Kernels(inline(estimate), inline(estimate_all))
+
+
+def rounded_neural_kernels(entries: Entries, hidden: int) -> Kernels:
+    """For features that are 0 or 1, whose rows need only be added, and can be added as int16."""
+    width = padded(hidden)
+
+    def estimate(state: State, parameters: Ints) -> float:
+        head, layer = _as_singles(parameters), _as_shorts(parameters)[4 * width :]
+        columns, outputs = _column_buffer(), splat(0.0)
+        count = entries(state, columns, _value_buffer())
+        for unit in range(0, width, 2 * LANES):
+            sums, more = vectors.load_shorts(layer, unit), vectors.load_shorts(layer, unit + LANES)
+            for k in range(count):
+                at = (columns[np.uint64(k)] + 1) * width + unit
+                sums = vectors.add_shorts(sums, vectors.load_shorts(layer, at))
+                more = vectors.add_shorts(more, vectors.load_shorts(layer, at + LANES))
+            outputs = multiply_add(vectors.rectified(sums), vectors.load(head, width + unit), outputs)
+            outputs = multiply_add(vectors.rectified(more), vectors.load(head, width + unit + LANES), outputs)
+        total: float = head[0] + vectors.total(outputs)
+        return total
+
+    return Kernels(inline(estimate))
 
 
 @inline

@@ -55,6 +55,20 @@ class Neural:
         table[0, 0], table[1:, : self.hidden] = self.weights[0], rows
         return table.ravel()
 
+    def packed_as_shorts(self, most_ones: int) -> Any:
+        """As `packed`, but with the hidden layer rounded to int16, for features that are 0 or 1.
+
+        Each unit has the finest scale at which its bias and its `most_ones` largest weights cannot overflow.
+        """
+        table = self.packed().reshape(-1, padded(self.hidden))
+        head, layer = table[:2], table[2:]
+        largest = np.partition(np.abs(layer[1:]), -most_ones, axis=0)[-most_ones:].sum(axis=0) + np.abs(
+            layer[0]
+        )
+        scale = (2**15 - 2 - most_ones) / np.maximum(largest, 1e-30)
+        head[1] /= scale
+        return np.concatenate((head.view(np.int16), np.rint(layer * scale).astype(np.int16)), axis=None)
+
 
 @dataclass(frozen=True, eq=False)
 class Regressor:

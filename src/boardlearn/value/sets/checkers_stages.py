@@ -50,8 +50,9 @@ STAGES = SparseFeatures(
     names=list(_PIECES | _COUNTS),
     blocks=list((_PIECES | _COUNTS).values()),
     extract=_extract,
+    most_ones=24 + len(_COUNTS),
     settings={
-        "hidden": 128,
+        "hidden": 256,
         "search": 2,
         "exploration": 0.05,
         "opening_plies": 6,
