@@ -13,7 +13,7 @@ import pyspiel
 from open_spiel.python.algorithms.minimax import alpha_beta_search
 
 import boardlearn as bl
-from boardlearn_envs import checkers
+from boardlearn_envs import backgammon, checkers
 
 THEIRS = pyspiel.load_game("checkers")
 
@@ -37,8 +37,8 @@ def their_perft(state: pyspiel.State, depth: int) -> int:
     )
 
 
-def their_game(observe: bool = False) -> int:
-    state = THEIRS.new_initial_state()
+def their_game(observe: bool = False, game: pyspiel.Game = THEIRS) -> int:
+    state = game.new_initial_state()
     while not state.is_terminal():
         if observe:
             state.observation_tensor()
@@ -78,8 +78,8 @@ def learning(seconds: float, **settings: object) -> tuple[float, float]:
             playing.append(time.perf_counter() - start)
             return traces
 
-    bl.train(checkers, performance=performance, games=2, **settings)  # compiles
-    run = bl.train(checkers, performance=Timed(), seconds=seconds, **settings)
+    bl.train(checkers, performance=performance, games=2, monitor=[], **settings)  # compiles
+    run = bl.train(checkers, performance=Timed(), seconds=seconds, monitor=[], **settings)
     return run.plies / run.seconds, 1 - sum(playing) / run.seconds
 
 
@@ -94,9 +94,9 @@ def peak_megabytes() -> float:
 def main(seconds: float = 3.0, workers: int = 2) -> None:
     def show(name: str, ours: float, theirs: float | None = None, note: str = "") -> None:
         beside = f"{theirs:>12,.0f} {ours / theirs:>8,.1f}×" if theirs else " " * 22
-        print(f"{name:<44}{ours:>14,.0f} {beside} {peak_megabytes():>6,.0f} MB  {note}")
+        print(f"{name:<48}{ours:>14,.0f} {beside} {peak_megabytes():>6,.0f} MB  {note}")
 
-    print(f"{'each second':<44}{'boardlearn':>14} {'OpenSpiel':>12} {'ratio':>9} {'peak':>9}")
+    print(f"{'each second':<48}{'boardlearn':>14} {'OpenSpiel':>12} {'ratio':>9} {'peak':>9}")
     their_plies = rate(their_game, seconds)
     their_leaves = rate(lambda: their_perft(THEIRS.new_initial_state(), 5), seconds)
     show("perft leaves", rate(lambda: checkers.perft(9), seconds), their_leaves)
@@ -107,12 +107,20 @@ def main(seconds: float = 3.0, workers: int = 2) -> None:
         rate(our_search("material@4"), seconds),
         rate(their_search, seconds),
     )
-    show("nodes of the engine, on patterns", 50_000 * rate(our_search("pretrained@50000nodes"), seconds))
+    show(
+        "nodes of the engine, on the pretrained network",
+        50_000 * rate(our_search("pretrained@50000nodes"), seconds),
+    )
     for features, search in ("six", "greedy"), ("patterns", 2), ("patterns", 4), ("patterns", "2000nodes"):
         for count in sorted({1, workers}):
             plies, serial = learning(seconds, features=features, search=search, workers=count)
             note = f"serial share {serial:.1%}" if count == 1 else ""
             show(f"plies learned, {features}@{search}, workers={count}", plies, their_plies, note)
+    their_backgammon = pyspiel.load_game("backgammon")
+    their_games = rate(lambda: bool(their_game(game=their_backgammon)), seconds)
+    for features in "board", "contact":
+        run = bl.train(backgammon, features=features, seconds=seconds, workers=1, monitor=[])
+        show(f"backgammon games learned, {features}", run.games / run.seconds, their_games)
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def test_search_and_learning_see_the_same_value(features):
     greedy = bl.player(value, search="greedy")
     for position in list(random_positions(features.game, 3))[::3]:
         following = [position.play(move) for move in position.legal_moves()]
-        if not any(after.is_final for after in following):
+        if all(after.outcome() is None for after in following):
             _, searched, _ = greedy.decide(position, np.zeros(1, np.int64))
             assert searched == pytest.approx(max(-value(after) for after in following))
 

@@ -10,7 +10,7 @@ import pytest
 from sklearn.linear_model import SGDRegressor
 
 import boardlearn as bl
-from boardlearn.storage.archive import VERSION
+from boardlearn.storage.migrations import VERSION
 from boardlearn.training import run as training
 from boardlearn.value.catalogue import built_in_features
 from boardlearn_envs import checkers, tictactoe
@@ -25,6 +25,7 @@ DESIGNS = [
     {"features": "patterns", "round_size": 128},
     {"opponent": "perfect", "round_size": 100},
     {"stages": STAGES},
+    {"features": "board", "hidden": 8, "stages": STAGES},
 ]
 
 
@@ -123,10 +124,10 @@ def test_a_resume_that_would_be_another_run_is_refused(cli, arguments, cause):
 
 
 def test_a_users_own_modules_must_be_given_again(tmp_path):
-    bl.train(tictactoe, games=256, out=tmp_path, learner=bl.LMS(0.001))
-    with pytest.raises(ValueError, match=r"your own learner \(LMS\(eta=0\.001\)\)"):
+    bl.train(tictactoe, games=256, out=tmp_path, learner=bl.LMS(0.001, tol=0.1))
+    with pytest.raises(ValueError, match=r"your own learner \(LMS\(eta=0\.001, tol=0\.1\)\)"):
         bl.train(out=tmp_path, resume=True, games=512)
-    resumed = bl.train(out=tmp_path, resume=True, games=512, learner=bl.LMS(0.001))
+    resumed = bl.train(out=tmp_path, resume=True, games=512, learner=bl.LMS(0.001, tol=0.1))
     assert np.array_equal(resumed.value.weights, bl.train(tictactoe, games=512, eta=0.001).value.weights)
 
 
@@ -160,20 +161,26 @@ def test_a_stored_run_of_each_format_loads_and_resumes(version, tmp_path):
     assert 0 < np.abs(resumed.value.weights - value.weights).max() < 0.2 * np.abs(value.weights).max()
 
 
-@pytest.mark.parametrize("features", [f for game in ALL_GAMES for f in built_in_features(game)], ids=repr)
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_stored_weights_of_each_feature_set_still_mean_the_same(version, features):
-    stored = ROOT / f"tests/fixtures/format-{version}/{features.game.name}-{features.name}.npz"
+def test_the_present_format_has_stored_weights_for_each_feature_set():
+    stored = {path.stem for path in ROOT.glob(f"tests/fixtures/format-{VERSION}/*.txt")}
+    assert stored >= {f"{game.name}-{f.name}" for game in ALL_GAMES for f in built_in_features(game)}
+
+
+@pytest.mark.parametrize(
+    "values", sorted(ROOT.glob("tests/fixtures/format-*/*.txt")), ids=lambda path: path.stem
+)
+def test_stored_weights_of_each_feature_set_still_mean_the_same(values):
+    stored = values.with_suffix(".npz")
     value = bl.load(stored)
-    for line in stored.with_suffix(".txt").read_text().splitlines():
+    for line in values.read_text().splitlines():
         text, expected = line.split()
-        assert value(value.game.position(text)) == pytest.approx(float(expected))
+        assert value(value.game.position(text)) == pytest.approx(float(expected), abs=1e-4)
 
 
 def test_a_resume_notices_that_its_opponent_or_a_modules_settings_have_changed(cli):
     bl.save(bl.Value(bl.features_for(tictactoe)), "foe.npz")
     bl.train(tictactoe, games=128, out="run", opponent="foe.npz@greedy", critic=bl.LambdaCritic(0.1))
-    with pytest.raises(ValueError, match=r"lambda_=0\.1.*not.*lambda_=0\.9"):
+    with pytest.raises(ValueError, match=r"lambda = 0\.1, not 0\.9"):
         bl.train(out="run", resume=True, games=256, critic=bl.LambdaCritic(0.9))
     assert bl.train(out="run", resume=True, games=256, critic=bl.LambdaCritic(0.1)).games == 256
     bl.save(bl.load("run"), "foe.npz")

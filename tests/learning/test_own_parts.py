@@ -10,7 +10,7 @@ import pytest
 
 import boardlearn as bl
 from boardlearn.user_code import game_for
-from boardlearn_envs import tictactoe
+from boardlearn_envs import UserCodeError, checkers, tictactoe
 from support import guide_file
 
 
@@ -68,7 +68,7 @@ def test_a_users_features_need_naming_again(cli):
         ("0, colour ^ 1", "0, colour", "must change the colour"),
         ("if status(state) == PLAYING:", "if True:", "legal_moves() must return 0"),
         ("actions=SIZE * SIZE", "actions=20", "below actions = 20"),
-        ("moves[n] = cell", "moves[300] = cell", "past the end of an array"),
+        ("moves[n] = cell", "moves[300] = cell", "legal_moves() raised IndexError"),
         ("else PLAYING", "else 7", "status() gave 7"),
         ("SIZE = 5", "SIZE = five", "NameError"),
     ],
@@ -94,7 +94,9 @@ def test_a_typing_error_names_the_users_line(cli, name, line_with):
 
 def test_features_that_write_past_their_names_are_named(cli):
     Path("mine.py").write_text(guide_file("mine.py").replace("x[1] =", "x[40] ="), encoding="utf-8")
-    assert "past the end of an array" in cli.refusal("train", "--features", "mine.py:features")
+    assert "mine.py, line 14: extract() raised IndexError" in cli.refusal(
+        "train", "--features", "mine.py:features"
+    )
     assert not Path("runs").exists()
 
 
@@ -112,3 +114,36 @@ def test_a_feature_may_divide_by_zero_on_a_finished_board(cli):
 def test_a_move_may_be_written_with_a_comma():
     game = replace(tictactoe, name="commas", write_move=lambda _, move: f"{move // 3},{move % 3}")
     assert game.position("1,1 0,2").state == tictactoe.position("53").state
+
+
+def test_a_users_features_learn_to_play_with_no_option(cli):
+    Path("mine.py").write_text(guide_file("mine.py"), encoding="utf-8")
+    value = bl.train(features="mine.py:features", games=5000, monitor=[]).value
+    assert bl.match(bl.player(value, search="greedy"), "random", games=200).score > 0.95
+
+
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        ("x[3 + (popcount(own & kings) == 4)] = 1", r"line 19: extract\(\) raised IndexError"),
+        ("x[3] = 1 / (4 - popcount(own & kings))", r"extract\(\) gives inf for centre"),
+    ],
+)
+def test_a_slip_that_shows_only_on_a_rare_board_names_the_function_and_that_board(slip, cause, cli):
+    text = guide_file("mine.py").replace("\n\n\nnames =", f"\n\n\n    {slip}\nnames =")
+    Path("mine.py").write_text(text, encoding="utf-8")
+    value = bl.Value(bl.features_for(checkers, "mine.py:features"))
+    with pytest.raises(UserCodeError, match=f"mine.py, .*{cause}.* The board was B:WK\\d+:BK1,K2,K3,K4"):
+        bl.player(value, search=1).choose(checkers.position("W:WK30:BK1,K2,K3,K4"))
+
+
+def test_a_game_that_runs_out_of_moves_on_a_rare_board_names_it(cli):
+    text = guide_file("hex.py").replace(
+        "if status(state) == PLAYING:", "if status(state) == PLAYING and own != 15:"
+    )
+    Path("slip.py").write_text(text, encoding="utf-8")
+    game = game_for("slip.py:game")
+    with pytest.raises(UserCodeError, match=r"legal_moves\(\) finds no move.*\nX X X X \.\n"):
+        bl.player(bl.Value(bl.features_for(game, "board")), search=2).choose(
+            game.position("1 25 2 24 3 23 4")
+        )

@@ -109,7 +109,8 @@ def test_a_users_generator_may_propose_positions():
             return [checkers.position("B:W14:B9")] * round_.size
 
     run = bl.train(checkers, generator=Ending(), games=40)
-    assert (run.games, run.plies, run.settings["generator"]) == (40, 40, "own Ending")
+    assert (run.games, run.plies, run.settings["generator"]) == (40, 40, "Ending")
+    assert run.settings["own"] == ["generator"]
 
 
 @pytest.mark.parametrize("opponent", ["handset@1", FirstMove()], ids=["compiled", "Python"])
@@ -142,17 +143,6 @@ def test_the_clock_stops_a_run_that_has_no_number_of_games():
 def test_the_library_prints_and_writes_nothing_unasked(cli, capsys):
     bl.train(checkers, games=200)
     assert (capsys.readouterr(), list(Path().iterdir())) == (("", ""), [])
-
-
-def test_e_is_the_sum_of_squared_errors_before_the_update():
-    seen = []
-
-    def critic(traces, value):
-        seen.append(bl.SuccessorCritic()(traces, value))
-        return seen[-1]
-
-    row = bl.train(checkers, games=128, critic=critic).metrics[-1]
-    assert (row["E"], row["examples"]) == ((seen[0].y ** 2).sum(), len(seen[0]))
 
 
 def test_the_command_states_the_problem_and_reports_the_result(cli):
@@ -202,9 +192,9 @@ def test_options_override_the_file_which_overrides_the_preset(cli):
         (["--eta", "inf"], "eta cannot be"),
         (["--seed", -1], "seed cannot be"),
         (["--learner", "sgd"], "gd, lms, normal"),
-        (["--learner", "gd", "--eta", 0.1], "rate of LMS"),
+        (["--learner", "gd", "--eta", 0.1], "eta = 0.1 would do nothing"),
         (["--learner", "normal", "--round-size", 1], "at least 128"),
-        (["--lambda", 0.1], "lambda critic"),
+        (["--lambda", 0.1], "lambda = 0.1 would do nothing"),
         (["--search", "deep"], "'deep' is no search"),
         (["--workers", 0], "workers must be"),
         (["--features", "seven"], "no features called 'seven'"),

@@ -43,6 +43,18 @@ def test_a_users_game_travels_to_the_workers(local, tmp_path):
     assert np.array_equal(spread.value.weights, here.value.weights)
 
 
+def test_a_client_is_taken_through_cluster_and_stays_open(local):
+    with Client(local) as client:
+        for given in client, local.scheduler_address:
+            with pytest.raises(TypeError, match=r"bl\.Cluster\(address\) or bl\.Cluster\(client\)"):
+                bl.match("random", "random", workers=given)
+        with bl.Cluster(client) as cluster:
+            assert bl.match("random", "random", games=8, workers=cluster) == bl.match(
+                "random", "random", games=8
+            )
+        assert client.submit(abs, -1).result() == 1
+
+
 def test_a_worker_with_another_version_is_named(local, monkeypatch):
     monkeypatch.setattr(module, "_own_version", lambda: "99.0")
     with pytest.raises(ValueError, match=r"worker at tcp://127.0.0.1.* has boardlearn \d.*needs 99.0"):
@@ -93,4 +105,4 @@ def test_a_scheduler_that_is_lost_is_named():
         cluster = bl.Cluster(doomed.scheduler_address)
         threading.Timer(0.3, doomed.sync, [doomed.scheduler.close]).start()
         with cluster, pytest.raises(ConnectionError, match="has failed"):
-            cluster.map(lambda seconds, _: time.sleep(seconds), 2, [0])
+            list(cluster.map(lambda seconds, _: time.sleep(seconds), 2, [0]))

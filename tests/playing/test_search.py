@@ -1,11 +1,14 @@
 import random
 import threading
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import boardlearn as bl
+from boardlearn.search.agents import decide_once
+from boardlearn.search.memory import DEPTH
 from boardlearn.search.solver import Solver
 from boardlearn_envs import IllegalMoveError, Position, checkers, connect_four, tictactoe
 from support import ALL_GAMES, played, random_positions
@@ -27,7 +30,7 @@ def decide(player, position):
     return player.decide(position, np.zeros(1, np.int64))[:2]
 
 
-@pytest.mark.parametrize("game", ALL_GAMES, ids=repr)
+@pytest.mark.parametrize("game", [game for game in ALL_GAMES if not game.dice], ids=repr)
 @pytest.mark.parametrize(("depth", "every"), [(1, 2), (2, 5), (4, 29)])
 def test_alpha_beta_is_plain_minimax(game, depth, every):
     features = bl.features_for(game)
@@ -129,6 +132,30 @@ def test_the_engine_moves_a_man_before_the_eightieth_ply():
     position = checkers.position("B:WK32:BK1,K2,12")
     idle = Position(checkers, position.state, _earlier=tuple((1, n, 0, n % 2) for n in range(79)))
     assert str(bl.player("material@3000nodes").choose(idle)) == "12-16"
+
+
+def engine_with(name, **pruning):
+    return replace(bl.player(name), game=replace(checkers, pruning=checkers.pruning._replace(**pruning)))
+
+
+@pytest.mark.parametrize("off", [{"cut_margin": np.inf}, {"full_moves": 256}], ids=["ProbCut", "reductions"])
+def test_each_kind_of_pruning_takes_the_engine_deeper(off):
+    def plies(**pruning):
+        engine, total = engine_with("pretrained@20000nodes", **pruning), 0
+        for position in list(random_positions(checkers, 3))[::4]:
+            agent = engine.agent()
+            decide_once(checkers.rules, agent, position.line, np.zeros(1, np.int64))
+            total += agent.memory[DEPTH] * (len(position.legal_moves()) > 4 and len(position.opposing) > 4)
+        return total
+
+    assert plies() > 1.03 * plies(**off)
+
+
+def test_a_lead_fades_while_nothing_happens():
+    position = checkers.position("B:WK32:BK1,K2")
+    idle = Position(checkers, position.state, _earlier=tuple((1, n, 0, n % 2) for n in range(39)))
+    assert decide(engine_with("material@1nodes", fade=0.0), idle)[1] == 140
+    assert decide(bl.player("material@1nodes"), idle)[1] == 140 * (1 - 0.25 * 40 / 80)
 
 
 def test_threads_can_share_an_engine():
