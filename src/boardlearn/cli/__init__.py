@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
+from boardlearn.cli.interrupts import INTERRUPTED, exit_soon_after_ctrl_c
+
 COMMANDS = {
     "train": "Learn a game by self-play.",
     "lesson": "Work through one game of learning, step by step.",
@@ -33,6 +35,8 @@ for name, summary in COMMANDS.items():
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command. A user's mistake is a ValueError or an OSError, and ends in one message."""
+    if arguments is None:  # the process is ours
+        exit_soon_after_ctrl_c()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # Ṽ, η and ⟨⟩ are in no legacy code page
@@ -42,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             app(arguments)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
-        sys.exit(130)
+        sys.exit(INTERRUPTED)
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
     except ValueError as error:

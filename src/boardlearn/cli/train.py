@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypedDict, Unpack, get_args
 
 import msgspec
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
+from boardlearn.cli.interrupts import INTERRUPTED
 from boardlearn.cli.output import columns, print_json, say
 from boardlearn.cli.shared import Dask, Json, Workers, compile_notice, match_table, open_workers
 from boardlearn.training.settings import Settings, checked, over, read_config
@@ -16,20 +17,35 @@ if TYPE_CHECKING:
     from boardlearn.training.plan import Plan
 
 
-def _option(field: msgspec.structs.FieldInfo) -> object:
+_RUN, _VALUE, _PLAY, _CRITIC, _LEARNER, _OUTPUT = map(
+    Group.create_ordered, ("The run", "Ṽ", "The games", "The critic", "The learner", "Watching and saving")
+)
+# The settings that are options, with what --help calls their values.
+_SETTINGS = {
+    _RUN: {"preset": "NAME", "games": "INT", "seconds": "NUMBER", "seed": "INT", "round_size": "INT"},
+    _VALUE: {"features": "NAME", "hidden": "INT"},
+    _PLAY: {
+        **{"generator": "NAME", "opening_plies": "INT", "search": "SEARCH", "exploration": "NUMBER"},
+        **{"opponent": "PLAYER", "pdn": "PATH", "pdn_results": "ORDER"},
+    },
+    _CRITIC: {"critic": "NAME", "lambda_": "NUMBER", "quiet_only": "BOOL", "replay": "INT", "reuse": "INT"},
+    _LEARNER: {"learner": "NAME", "eta": "NUMBER", "coherence": "BOOL"},
+}
+
+
+def _option(name: str, group: Group, metavar: str) -> object:
     """Options arrive as text, and are checked as a file's settings are."""
+    field = next(field for field in msgspec.structs.fields(Settings) if field.name == name)
     kind, meta = get_args(field.type)
-    choices = (
-        f" One of: {', '.join(get_args(kind))}." if isinstance(next(iter(get_args(kind)), 0), str) else ""
-    )
-    default = "" if field.default is None else f" [default: {field.default}]"
-    return Annotated[str, Parameter(help=meta.description + choices + default, allow_leading_hyphen=True)]
+    names = [choice for choice in get_args(kind) if isinstance(choice, str)]
+    choices = f" One of: {', '.join(names)}." if names else ""
+    default = "" if field.default is None else f" [default: {str(field.default).lower()}]"
+    text = meta.description + choices + default
+    return Annotated[str, Parameter(help=text, group=group, metavar=metavar, allow_leading_hyphen=True)]
 
 
 _OPTIONS = {
-    field.name: _option(field)
-    for field in msgspec.structs.fields(Settings)
-    if field.name not in ("stages", "monitor", "snapshots")
+    name: _option(name, group, word) for group, words in _SETTINGS.items() for name, word in words.items()
 }
 Options = TypedDict("Options", _OPTIONS, total=False)  # type: ignore[misc]
 
@@ -38,15 +54,15 @@ def train(
     game: str | None = None,
     /,
     *,
-    out: Path | None = None,
-    config: Path | None = None,
-    resume: Annotated[bool, Parameter(show_default=False)] = False,
-    monitor: list[str] | None = None,
-    no_monitor: Annotated[bool, Parameter(show_default=False)] = False,
-    snapshots: Annotated[bool, Parameter(show_default=False)] = False,
-    workers: Workers = None,
-    dask: Dask = None,
-    json: Json = False,
+    config: Annotated[Path | None, Parameter(group=_RUN)] = None,
+    resume: Annotated[bool, Parameter(group=_RUN, show_default=False)] = False,
+    workers: Annotated[Workers, Parameter(group=_RUN)] = None,
+    dask: Annotated[Dask, Parameter(group=_RUN)] = None,
+    out: Annotated[Path | None, Parameter(group=_OUTPUT)] = None,
+    monitor: Annotated[list[str] | None, Parameter(group=_OUTPUT, metavar="PLAYER")] = None,
+    no_monitor: Annotated[bool, Parameter(group=_OUTPUT, show_default=False)] = False,
+    snapshots: Annotated[bool, Parameter(group=_OUTPUT, show_default=False)] = False,
+    json: Annotated[Json, Parameter(group=_OUTPUT)] = False,
     **options: Unpack[Options],
 ) -> None:
     """Learn a game by self-play.
@@ -91,7 +107,7 @@ def train(
         except Interrupted as stop:
             kept = f"What {stop.run.games:,} games taught is in {out}. Go on with --resume --out {out}"
             say(f"Interrupted. {kept if stop.run.games else 'Nothing was learned yet.'}")
-            sys.exit(130)
+            sys.exit(INTERRUPTED)
         matches = design.monitor.final_matches(run.value, run.seconds)
 
     squared_error = run.metrics[-1].get(TRUE_ERROR)
