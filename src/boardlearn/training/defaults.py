@@ -46,7 +46,7 @@ USERS_FEATURES = {"search": 1, "critic": "lambda"}
 # Plain Python is some hundred times slower, so its few games must each teach more.
 PLAIN_FEATURES = {"games": 1000, "round_size": 10}
 # Masters' games are few and never follow Ṽ, so their results teach best.
-RECORDED_GAMES = {"critic": "outcome"}
+RECORDED_GAMES = {"critic": "outcome", "generator": "initial"}
 
 
 def presets_features(game: Game, preset: str) -> str | None:
@@ -63,7 +63,7 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> dict[str, Any]
     """The preset's settings, over those that suit the features and the model."""
     general = {} if is_built_in(features) else USERS_FEATURES
     plain = PLAIN_FEATURES if features.functions else {}
-    over = (RECORDED_GAMES if "pdn" in given else {}) | preset_for(features, given.get("preset", "default"))
+    over = (RECORDED_GAMES if given.get("pdn") else {}) | preset_for(features, given.get("preset", "default"))
     suited = general | plain | checked(features.settings)
     if (suited | over | dict(given)).get("hidden") and given.get("learner", "lms") == "lms":
         rates = "eta", "coherence"  # a line's rate means nothing to a network
