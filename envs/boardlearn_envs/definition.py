@@ -1,6 +1,7 @@
 """What a game supplies."""
 
 import contextlib
+import math
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -52,6 +53,22 @@ class Dice(NamedTuple):
     """Plain Python: a state without its roll, if `read_state` can give one whose dice are rolled."""
 
 
+class Pruning(NamedTuple):
+    """How boldly the engine, which searches by time or by nodes, cuts its search short. A win is worth 100."""
+
+    cut_margin: float = 1.0
+    """ProbCut trusts a shallow search that clears the bound by this much for each ply. Infinity switches it off."""
+    futility_margin: float = math.inf
+    """Near the leaves, Ṽ itself is trusted if it clears the bound by this much for each ply."""
+    full_moves: int = 2
+    """So many of a board's moves are searched to the full depth. Later ones are reduced."""
+    fade: float = 0.25
+    """The share of Ṽ that is gone when reversible plies reach their limit."""
+    x1: float = 0.0
+    x2: float = 0.0
+    x3: float = 0.0
+
+
 class Observation(NamedTuple):
     """What an agent sees in an environment: an array of whole numbers from 0 to `most`."""
 
@@ -65,9 +82,9 @@ class Observation(NamedTuple):
 class Definition:
     """The fields of a `Game`, and what follows from them for a bare state.
 
-    A state is four integers, as the side to move sees the board. The last is the mover's colour, 0 or 1, and the
-    other three mean what the game likes, unless it has a `grid`. A move is a non-negative integer. Functions are
-    compiled by Numba, except those that deal in text, pictures and sets.
+    A state is four integers, as the side to move sees the board. The last is the mover's colour, 0 or 1. The
+    other three mean what the game likes, unless it has a `grid`. A move is a non-negative integer. Functions
+    are compiled by Numba, except those that deal in text, pictures and sets.
     """
 
     name: str
@@ -89,8 +106,8 @@ class Definition:
     grid: Rows = ()
     """The bit of each cell, in rows from the top; None where no piece can stand.
 
-    With a grid, a state's first word is the mover's pieces and its second is the opponent's. The game then needs
-    no `possible`, `pieces`, `observation`, `diagram` or `draw`, though it may give them.
+    With a grid, a state's first word is the mover's pieces and its second is the opponent's. The game then
+    needs no `possible`, `pieces`, `observation`, `diagram` or `draw`, though it may give them.
     """
     labels: Labels | None = None
     """What each cell is called, in rows as the first colour sees them. By default, the move that fills it."""
@@ -112,6 +129,7 @@ class Definition:
     """A quicker way to the number of legal moves, for `perft`."""
     opening_plies: int = 2
     """The number of random plies that makes a varied and still fair opening."""
+    pruning: Pruning = Pruning()  # noqa: RUF009 (a tuple)
     write_move: Callable[[State, int], str] | None = None
     """By default a move is written as its number, counting from 1."""
     read_move: Callable[[State, str, Iterable[int]], list[int]] | None = None
@@ -136,9 +154,7 @@ class Definition:
         if self.labels is not None and (
             not self.layout or [*map(len, self.labels)] != [*map(len, self.grid)]
         ):
-            raise ValueError(
-                f"The labels of {self.name} need a grid, and the same rows and columns as it has."
-            )
+            raise ValueError(f"The labels of {self.name} need a grid, and must have its rows and columns.")
         if not self.layout and (self.turns or self.drops):
             raise ValueError(f"{self.name} has no grid, so it can have neither turns nor drops.")
         names = self.dice.names if self.dice else ["none"]
@@ -158,7 +174,8 @@ class Definition:
             raise ValueError(f"{self.name} needs both read_state() and write_state(), or neither.")
         if not (1 <= self.most_moves <= MAX_MOVES and 1 <= self.most_points < PLAYING):
             raise ValueError(
-                f"{self.name} needs most_moves from 1 to {MAX_MOVES:,} and most_points from 1 to {PLAYING - 1}."
+                f"{self.name} needs most_moves from 1 to {MAX_MOVES:,} "
+                f"and most_points from 1 to {PLAYING - 1}."
             )
         object.__setattr__(self, "start", tuple(map(signed, self.start)))
 
@@ -297,9 +314,9 @@ class Definition:
             return {}
         if chances := self.chances_in(state):
             state = kernels.after_roll(self.rules, state, chances.index(max(chances)))
-        for move, after, _ in kernels.successors(self.rules, state):
-            if move in grid.bits and not self.turns and grid.filled(state, after) != 1 << move:
-                return {}
+        first = [grid.fills(state, after, move) for move, after, _ in kernels.successors(self.rules, state)]
+        if not any(first) or first.count(False) > 1:  # one may be a pass
+            return {}
         with contextlib.suppress(Exception):  # write_move() need not cope with a move that is not legal
             return {
                 bit: self.write_move(state, bit) if self.write_move else str(bit + 1) for bit in grid.bits

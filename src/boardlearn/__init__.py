@@ -7,11 +7,15 @@ if TYPE_CHECKING:
     from boardlearn.analysis.annotate import annotate as annotate
     from boardlearn.analysis.explanation import Explanation as Explanation
     from boardlearn.analysis.explanation import explain as explain
+    from boardlearn.analysis.lesson import WorkedGame as WorkedGame
+    from boardlearn.analysis.lesson import work_through as work_through
     from boardlearn.analysis.verdicts import Verdicts as Verdicts
     from boardlearn.analysis.verdicts import solve as solve
     from boardlearn.arena.matches import Match as Match
     from boardlearn.arena.matches import match as match
     from boardlearn.arena.roster import player as player
+    from boardlearn.arena.standings import Tournament as Tournament
+    from boardlearn.arena.tournaments import tournament as tournament
     from boardlearn.critics import Example as Example
     from boardlearn.critics import Examples as Examples
     from boardlearn.critics import LambdaCritic as LambdaCritic
@@ -50,6 +54,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "arena.matches": ["Match", "match"],
     "arena.roster": ["player"],
+    "arena.standings": ["Tournament"],
+    "arena.tournaments": ["tournament"],
+    "analysis.lesson": ["WorkedGame", "work_through"],
     "critics": ["Example", "Examples", "LambdaCritic", "OutcomeCritic", "SuccessorCritic"],
     "analysis.explanation": ["Explanation", "explain"],
     "analysis.annotate": ["annotate"],

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.play.workers import Threads, Workers
-from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, decide
+from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, context_of, decide
 from boardlearn.search.clock import StoppedError, tick
 from boardlearn.search.evaluator import NO_EVALUATOR
-from boardlearn.traces import Forfeit, Traces, rolled
+from boardlearn.traces import Forfeit, Traces
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, IllegalMoveError, Position
 from boardlearn_envs.jit import inline, kernel
@@ -175,14 +175,14 @@ class _Referee:
             )
         except StoppedError:
             self.stopped = True
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if not task.forfeits:
                 raise
             forfeit = self._forfeit(error)
             return replace(record.traces(task.game), forfeits=(forfeit,))
         return record.traces(task.game)
 
-    def _forfeit(self, error: Exception) -> Forfeit:
+    def _forfeit(self, error: BaseException) -> Forfeit:
         """Ends the game in play as a loss for its mover."""
         task, record = self.task, self._record
         game, now = record.cursor.tolist()
@@ -215,9 +215,11 @@ class _Referee:
         game, now = record.cursor.tolist()
         if row < record.offsets[game]:
             row, start = record.offsets[game], tuple(self.task.starts[game].tolist())
-            position = rolled(Position(self.task.game, start), record.rolls[row])
+            position = Position(self.task.game, start).roll_with(record.rolls[row])
         for at in range(row, now):
-            position = rolled(position.play(position.move_with(int(record.moves[at]))), record.rolls[at + 1])
+            position = position.play(position.move_with(int(record.moves[at]))).roll_with(
+                record.rolls[at + 1]
+            )
         self._known = now, position
         return position
 
@@ -243,6 +245,7 @@ def _play(
     record: _Record,
 ) -> None:
     states, stream, dice = record.states, new_stream(), new_stream()
+    contexts = context_of((rules, agents[0])), context_of((rules, agents[1]))
     for game in range(len(starts)):
         now = since = record.offsets[game]
         if now + max_plies >= len(states):
@@ -262,10 +265,8 @@ def _play(
             record.cursor[_BOARD], record.rolls[now] = now, draw_roll(rules, state, dice)
             line, unrolled, state = states[since : now + 1], state, roll(rules, state, record.rolls[now])
             store(states, now, state)  # the player sees its roll, and the trace keeps the board before it
-            if (state[3] ^ (first + game)) & 1:  # indexing the pair by a variable would copy both
-                move, record.values[now], record.explored[now] = decide(rules, agents[1], line, stream)
-            else:
-                move, record.values[now], record.explored[now] = decide(rules, agents[0], line, stream)
+            mover = contexts[(state[3] ^ (first + game)) & 1]
+            move, record.values[now], record.explored[now] = decide(mover, line, stream)
             store(states, now, unrolled)
             record.moves[now] = move
             now += 1
