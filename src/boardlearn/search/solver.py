@@ -63,6 +63,7 @@ class Solver:
             raise ValueError(f"The solver takes from 1 to {MAX_BOARDS:,} boards, not {max_boards:,}.")
         self.game, self.max_boards, self._lock = game, operator.index(max_boards), threading.RLock()
         self._refused: State | None = None  # the last one, which is often asked about again
+        self._solved: int = 0
         self._clear(_FIRST_ROOM)
 
     @property
