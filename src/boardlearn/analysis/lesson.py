@@ -239,9 +239,10 @@ def _pupil(who: roster.Who | None, game: Game | str | None, features: Offered) -
 
 
 def _first_guess(game: Game | str | None, offered: Offered) -> Value:
-    given, *others = [offered] if isinstance(offered, Features | str) else offered or [None]
-    if others:
+    sets = [offered] if isinstance(offered, Features | str) else offered or []
+    if len(sets) > 1:
         raise ValueError("With no player, a lesson starts from one set of features, not several.")
+    given = sets[0] if sets else None
     if isinstance(given, str) and names_code(given):
         given = load_object(given, Features)
     features = features_for(getattr(given, "game", checkers) if game is None else game_for(game), given)

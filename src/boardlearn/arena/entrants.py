@@ -96,7 +96,8 @@ def _listed(entries: Entries) -> Iterator[tuple[str | None, roster.Who]]:
         yield from ((str(name), who) for name, who in entries.items())
         return
     for who in [entries] if isinstance(entries, str | PathLike) else entries:
-        yield from ((None, one) for one in _files_in(who) or [who])
+        each: Sequence[roster.Who] = _files_in(who)
+        yield from ((None, one) for one in each or [who])
 
 
 def _files_in(who: roster.Who) -> list[str]:

@@ -176,11 +176,20 @@ def rank(
         mean, (low, high) = mean_points(points[:, column] / (2 * len(its)))
         standings.append(
             Standing(
-                *(1 + int((totals > totals[column]).sum()), name),
-                *(wins, draws, losses, (wins + draws / 2) / (wins + draws + losses)),
-                *(elo, elo_low, elo_high),
-                *(mean, max(low, -game.most_points), min(high, game.most_points)),
-                *(len(errors), errors[0] if errors else None),
+                place=1 + int((totals > totals[column]).sum()),
+                player=name,
+                wins=wins,
+                draws=draws,
+                losses=losses,
+                score=(wins + draws / 2) / (wins + draws + losses),
+                elo=elo,
+                elo_low=elo_low,
+                elo_high=elo_high,
+                points=mean,
+                points_low=max(low, -game.most_points),
+                points_high=min(high, game.most_points),
+                forfeits=len(errors),
+                error=errors[0] if errors else None,
             )
         )
     return Tournament(game, sorted(standings, key=lambda standing: standing.place), matches)
