@@ -4,7 +4,7 @@ import gymnasium
 
 from boardlearn_envs.adapters.gym import BoardEnv, BoardVectorEnv
 from boardlearn_envs.conformance import ConformanceError, check_game
-from boardlearn_envs.definition import Dice, Observation
+from boardlearn_envs.definition import Dice, Observation, Pruning
 from boardlearn_envs.game import GAMES, Game, Position
 from boardlearn_envs.games.backgammon import backgammon
 from boardlearn_envs.games.checkers import checkers
@@ -53,6 +53,7 @@ __all__ = [
     "Observation",
     "Player",
     "Position",
+    "Pruning",
     "UserCodeError",
     "backgammon",
     "check_game",

@@ -1,6 +1,7 @@
 """What a game supplies."""
 
 import contextlib
+import math
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -50,6 +51,22 @@ class Dice(NamedTuple):
     """Plain Python: the name of the roll that a text means, if a roll can be written in several ways."""
     before_roll: Callable[[State], State] | None = None
     """Plain Python: a state without its roll, if `read_state` can give one whose dice are rolled."""
+
+
+class Pruning(NamedTuple):
+    """How boldly the engine, which searches by time or by nodes, cuts its search short. A win is worth 100."""
+
+    cut_margin: float = 1.0
+    """ProbCut trusts a shallow search that clears the bound by this much for each ply. Infinity switches it off."""
+    futility_margin: float = math.inf
+    """Near the leaves, Ṽ itself is trusted if it clears the bound by this much for each ply."""
+    full_moves: int = 2
+    """So many of a board's moves are searched to the full depth. Later ones are reduced."""
+    fade: float = 0.25
+    """The share of Ṽ that is gone when reversible plies reach their limit."""
+    x1: float = 0.0
+    x2: float = 0.0
+    x3: float = 0.0
 
 
 class Observation(NamedTuple):
@@ -112,6 +129,7 @@ class Definition:
     """A quicker way to the number of legal moves, for `perft`."""
     opening_plies: int = 2
     """The number of random plies that makes a varied and still fair opening."""
+    pruning: Pruning = Pruning()  # noqa: RUF009 (a tuple)
     write_move: Callable[[State, int], str] | None = None
     """By default a move is written as its number, counting from 1."""
     read_move: Callable[[State, str, Iterable[int]], list[int]] | None = None

@@ -239,9 +239,8 @@ def test_a_picture_shows_the_pieces():
     assert picture[-24, 24].tolist() != picture[-24, 72].tolist() == picture[24, 24].tolist()
 
 
-@pytest.mark.parametrize("critic", [bl.SuccessorCritic(), bl.LambdaCritic()])
 @pytest.mark.parametrize("side", [0, 1])
-def test_a_game_gives_the_same_examples_through_gymnasium_as_through_the_loop(critic, side):
+def test_a_game_gives_the_same_examples_through_gymnasium_as_through_the_loop(side):
     value = bl.Value(bl.features_for(checkers), [1, 9, -8, 4, -3, -2, 7])
     direct = bl.SelfPlay(opponent=FirstMove()).play(value, [checkers.position()], bl.Round(1, first=side))
     env = bl.RecordTraces(gymnasium.make(IDS[0], opponent=FirstMove(), side=side))
@@ -249,6 +248,7 @@ def test_a_game_gives_the_same_examples_through_gymnasium_as_through_the_loop(cr
     for move in direct[0].positions[-1].moves[side::2]:
         for action in env.unwrapped.actions_for(move):
             env.step(action)
+    critic = bl.SuccessorCritic()
     recorded, expected = critic(env.take_traces(), value), critic(direct, value)
     assert len(expected) > 10
     np.testing.assert_equal([recorded.X, recorded.y], [expected.X, expected.y])

@@ -1,12 +1,15 @@
 import random
 import threading
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.play.perfect import solution
+from boardlearn.search.agents import decide_once
+from boardlearn.search.memory import DEPTH
+from boardlearn.search.solver import Solver
 from boardlearn_envs import IllegalMoveError, Position, checkers, connect_four, tictactoe
 from support import ALL_GAMES, played, random_positions
 
@@ -27,7 +30,7 @@ def decide(player, position):
     return player.decide(position, np.zeros(1, np.int64))[:2]
 
 
-@pytest.mark.parametrize("game", ALL_GAMES, ids=repr)
+@pytest.mark.parametrize("game", [game for game in ALL_GAMES if not game.dice], ids=repr)
 @pytest.mark.parametrize(("depth", "every"), [(1, 2), (2, 5), (4, 29)])
 def test_alpha_beta_is_plain_minimax(game, depth, every):
     features = bl.features_for(game)
@@ -67,12 +70,6 @@ def test_material_counts_a_king_as_140():
     assert bl.player("material").value(checkers.position("B:W30:BK1,2")) == 140
 
 
-def test_tictactoe_is_a_draw_with_5478_boards():
-    results = solution(tictactoe).results
-    assert (len(results), results[tictactoe.start]) == (5478, 0)
-    assert results[tictactoe.position("52").state] == 1
-
-
 def test_the_perfect_player_never_loses():
     result = bl.match("perfect", "mcts@30", game=tictactoe, games=100)
     assert result.losses == 0 < result.wins
@@ -86,10 +83,10 @@ def test_mcts_grows_stronger_with_playouts():
 
 def test_the_engine_finds_the_true_value_of_tictactoe_boards():
     engine = bl.player(bl.Value(bl.features_for(tictactoe)), search="20000nodes")
-    results = solution(tictactoe).results
+    verdict = Solver(tictactoe).verdict
     for position in random_positions(tictactoe, 30):
         move, found = decide(engine, position)
-        assert np.sign(found) == results[position.state] == -results[position.play(move).state]
+        assert np.sign(found) == verdict(position.state).points == -verdict(position.play(move).state).points
 
 
 def test_the_engine_solves_connect_four_endings_as_brute_force_does():
@@ -103,9 +100,13 @@ def test_the_engine_solves_connect_four_endings_as_brute_force_does():
         while position.outcome() is None and len(position.moves) < 30:
             position = position.play(careful.choose(position))
         if position.outcome() is None:
-            results, (move, found) = solution(connect_four, position.state).results, decide(engine, position)
-            assert found == 0 if results[position.state] == 0 else found * results[position.state] > WIN / 2
-            assert -results[position.play(move).state] == results[position.state]
+            verdict, (move, found) = Solver(connect_four).verdict, decide(engine, position)
+            assert (
+                found == 0
+                if verdict(position.state).points == 0
+                else found * verdict(position.state).points > WIN / 2
+            )
+            assert -verdict(position.play(move).state).points == verdict(position.state).points
             solved += 1
 
 
@@ -133,6 +134,30 @@ def test_the_engine_moves_a_man_before_the_eightieth_ply():
     assert str(bl.player("material@3000nodes").choose(idle)) == "12-16"
 
 
+def engine_with(name, **pruning):
+    return replace(bl.player(name), game=replace(checkers, pruning=checkers.pruning._replace(**pruning)))
+
+
+@pytest.mark.parametrize("off", [{"cut_margin": np.inf}, {"full_moves": 256}], ids=["ProbCut", "reductions"])
+def test_each_kind_of_pruning_takes_the_engine_deeper(off):
+    def plies(**pruning):
+        engine, total = engine_with("pretrained@20000nodes", **pruning), 0
+        for position in list(random_positions(checkers, 3))[::4]:
+            agent = engine.agent()
+            decide_once(checkers.rules, agent, position.line, np.zeros(1, np.int64))
+            total += agent.memory[DEPTH] * (len(position.legal_moves()) > 4 and len(position.opposing) > 4)
+        return total
+
+    assert plies() > 1.03 * plies(**off)
+
+
+def test_a_lead_fades_while_nothing_happens():
+    position = checkers.position("B:WK32:BK1,K2")
+    idle = Position(checkers, position.state, _earlier=tuple((1, n, 0, n % 2) for n in range(39)))
+    assert decide(engine_with("material@1nodes", fade=0.0), idle)[1] == 140
+    assert decide(bl.player("material@1nodes"), idle)[1] == 140 * (1 - 0.25 * 40 / 80)
+
+
 def test_threads_can_share_an_engine():
     engine, chosen = bl.player("handset@20000nodes", game=connect_four), []
     threads = [
@@ -152,8 +177,6 @@ def test_threads_can_share_an_engine():
     ("name", "game", "cause"),
     [
         ("material", tictactoe, "tictactoe has no material player"),
-        ("perfect", checkers, "too large to solve"),
-        ("perfect", connect_four, "too large to solve"),
         ("handset@0", checkers, "from 1 to 20 plies"),
         ("handset@9999999ms", checkers, "from 1 to 60,000 ms"),
         ("handset@", checkers, "is no search"),

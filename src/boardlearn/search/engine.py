@@ -43,8 +43,6 @@ from boardlearn_envs.rules import (
 )
 
 GRAINS = 4096  # to one unit of Ṽ. Scores are whole numbers, so that a null window is one grain wide.
-CUT_MARGIN = GRAINS  # for each ply that a shallow search stands in for
-FADE = 0.25  # the share of Ṽ that is gone when reversible plies reach their limit
 NODES_BETWEEN_CHECKS = 1024  # of the clock
 NEVER = 1 << 62
 
@@ -61,7 +59,11 @@ class Node(NamedTuple):
 def _static(rules: Rules, agent: Agent, node: Node) -> int:
     """Ṽ in grains. It fades while nothing happens, which urges the side that is ahead to make progress."""
     score = min(max(estimate(agent.value, node.state) * GRAINS, -DECIDED / 2), DECIDED / 2)
-    return int(score * (1 - FADE * node.idle / rules.reversible_plies) if rules.reversible_plies else score)
+    return int(
+        score * (1 - agent.pruning.fade * node.idle / rules.reversible_plies)
+        if rules.reversible_plies
+        else score
+    )
 
 
 @inline
@@ -94,15 +96,15 @@ def _take_next(ranks: Ints, count: int) -> int:
 
 
 @inline
-def _reduction(depth: int, tried: int, principal: bool) -> int:
+def _reduction(depth: int, late: int, principal: bool) -> int:
     """Late moves are seldom best, so they are searched less deeply unless they surprise."""
-    if depth < 2 or tried < (3 if principal else 2):
+    if depth < 2 or late < principal:
         return 0
-    return 2 if tried >= 4 and not principal else 1
+    return 2 if late >= 2 and not principal else 1
 
 
 @recursive
-def _search(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
+def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
     (rules, agent), (state, height, idle) = context_at(context), node
     memory = agent.memory
     memory[NODES] += 1
@@ -123,13 +125,21 @@ def _search(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
         score, known_depth, hint, bound = probe(memory, key, height)
         if not principal and known_depth >= depth and bound & (LOWER if score >= beta else UPPER):
             return score
-    # ProbCut: where a shallow search clears beta by a wide margin, a deep one would too.
-    may_cut = not principal and depth >= 3 and abs(beta) < DECIDED
-    if may_cut and (condition == FORCED or _static(rules, agent, node) >= beta):
-        margin = depth * CUT_MARGIN
-        score = _search(context, node, depth * 2 // 5, beta + margin - 1, beta + margin)
-        if score >= beta + margin:
-            return score if score > DECIDED else score - margin
+    if not principal and depth > 0 and abs(beta) < DECIDED:
+        futile, cut = (
+            depth * GRAINS * agent.pruning.futility_margin,
+            depth * GRAINS * agent.pruning.cut_margin,
+        )
+        if depth < 3 and futile < DECIDED and condition != FORCED:
+            score = _static(rules, agent, node) - int(futile)
+            if score >= beta:
+                return score
+        # ProbCut: where a shallow search clears beta by a wide margin, a deep one would too.
+        elif depth >= 3 and cut < DECIDED and (condition == FORCED or _static(rules, agent, node) >= beta):
+            margin = int(cut)
+            score = negamax(context, node, depth * 2 // 5, beta + margin - 1, beta + margin)
+            if score >= beta + margin:
+                return score if score > DECIDED else score - margin
 
     moves, ranks = move_buffer(rules.most_moves), move_buffer(rules.most_moves)
     count = legal_moves(rules, state, moves)
@@ -137,16 +147,19 @@ def _search(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
     for i in range(count):
         ranks[i] = ((1 << 30 if i == hint else history_score(memory, state, moves[i])) << MOVE_BITS) | i
     best, bound = -MATE, UPPER
+    depth += agent.pruning.x1 > 0 and count == 1 and depth > 0 and height > 0
     for tried in range(count):
         index = _take_next(ranks, count)
         move = moves[index]
         child = Node(
             play(rules, state, move), height + 1, 0 if irreversible(rules, state, move) else idle + 1
         )
-        less = 0 if condition == FORCED else _reduction(depth, tried, principal)
-        score = -_search(context, child, depth - 1 - less, -alpha - 1 if tried else -beta, -alpha)
+        less = 0 if condition == FORCED else _reduction(depth, tried - agent.pruning.full_moves, principal)
+        if less and agent.pruning.x2 and not principal and depth >= agent.pruning.x2:
+            less += 1
+        score = -negamax(context, child, depth - 1 - less, -alpha - 1 if tried else -beta, -alpha)
         if score > alpha and tried and (less or principal):
-            score = -_search(context, child, depth - 1, -beta, -alpha)
+            score = -negamax(context, child, depth - 1, -beta, -alpha)
         if memory[STOPPED]:
             return 0
         best = max(best, score)
@@ -157,6 +170,7 @@ def _search(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
             if score >= beta:
                 break
     if depth > 0:
+        depth -= agent.pruning.x1 > 0 and count == 1 and height > 0
         store(memory, key, height, best, depth, hint, bound)
         for i in range(count if bound == LOWER and count > 1 else 0):
             if ranks[i] < 0:
@@ -178,7 +192,10 @@ def deepen(context: int, line: States, stream: Stream) -> tuple[int, float]:
     store(memory, key_of(root.state), 0, 0, 0, below(stream, count), UPPER)  # to start from a random move
     score = 0
     for depth in range(1, MAX_HEIGHT // 2):
-        found = _search(context, root, depth, as_word(-MATE), as_word(MATE))
+        window = int(agent.pruning.x3 * GRAINS) if depth > 3 else 0
+        found = negamax(context, root, depth, score - window, score + window) if window else score
+        if abs(found - score) >= window and not memory[STOPPED]:
+            found = negamax(context, root, depth, as_word(-MATE), as_word(MATE))
         if memory[STOPPED]:
             break
         score, memory[DEPTH], memory[NEXT_CHECK] = found, depth, 0
