@@ -168,7 +168,7 @@ SQUARES = {
 def reference(game: Game) -> bl.Value | str:
     """The game's table of square values, or else Monte Carlo tree search."""
     if game not in SQUARES:
-        return "mcts@1000"
+        return "mcts@200"
     first, second = SQUARES[game].ravel() / 10, SQUARES[game][::-1].ravel() / 10
     return bl.Value(bl.features_for(game, "board"), np.concatenate([[0], first, -second, second, -first]))
 
@@ -189,7 +189,7 @@ def score(one: bl.Value, other: bl.Value | str, games: int) -> str:
     return f"{result.score:.2f} ({result.score_interval[0]:.2f} to {result.score_interval[1]:.2f})"
 
 
-def main(names: tuple[str, ...] = (), *, seconds: float = 15, games: int = 400, seed: int = 0) -> None:
+def main(names: tuple[str, ...] = (), *, seconds: float = 10, games: int = 400, seed: int = 0) -> None:
     """`names` are some of othello, hex and breakthrough. Matches have so many `games`, at 2 plies."""
     for game in othello, hex7, breakthrough:
         if names and game.name not in names:

@@ -62,7 +62,8 @@ def found(game):
 
 def images(game, name, boards, words=2):
     to, moved = cell_map(game, name.removesuffix(" swap")), boards.copy()
-    moved[:, :words] = sum(((boards[:, :words] >> bit) & 1) << to[bit] for bit in game.layout.bits)
+    moved[:, :words] &= ~game.cells
+    moved[:, :words] |= sum(((boards[:, :words] >> bit) & 1) << to[bit] for bit in game.layout.bits)
     moved[:, 3] ^= name.endswith("swap")
     return moved
 
@@ -72,10 +73,10 @@ def have_the_same_features(game, boards, others):
     return not (features.rows(boards) - features.rows(others)).count_nonzero()
 
 
-# One set of rules for many games, since each takes a while to compile. Sides fill the cells of the third word's
-# low half in turn, and three in a row of six win. The bits above choose a twist.
+# One set of rules for many games, since each takes a while to compile. The sides take turns to fill
+# the cells that the third word marks, and three in a row win. Its bits above the cells choose a twist.
 CELLS, TWIST = (1 << 32) - 1, 1 << 32
-RARE_DRAW, COUNTING, FUSSY = TWIST, 2 * TWIST, 4 * TWIST
+RARE_DRAW, COUNTING, FUSSY, UNMARKING = TWIST, 2 * TWIST, 4 * TWIST, 8 * TWIST
 SIX_WIDE = [[7 * row + column for column in range(6)] for row in range(4)]
 
 
@@ -86,7 +87,7 @@ def status(state):
         only_the_first_wins = third & COUNTING and popcount(own | foes) % 2 == 0
         rare = third & RARE_DRAW and foes & 0x3FFF == 0b0110000_0000111 and own & (1 << 7)
         return DRAWN if only_the_first_wins or rare else LOST
-    return DRAWN if (own | foes) == third & CELLS else PLAYING
+    return DRAWN if third & CELLS & ~(own | foes) == 0 else PLAYING
 
 
 @njit
@@ -104,7 +105,7 @@ def legal_moves(state, moves):
 @njit
 def play(state, cell):
     own, foes, third, colour = state
-    return foes, own | (1 << cell), third, colour ^ 1
+    return foes, own | (1 << cell), third ^ (1 << cell) if third & UNMARKING else third, colour ^ 1
 
 
 ROWS = Game(name="rows", status=status, legal_moves=legal_moves, play=play, actions=32, grid=SIX_WIDE)
@@ -127,16 +128,16 @@ RECTANGLE = {"same", "mirror", "flip", "half turn"}
         ({"twist": RARE_DRAW}, {"same"}),
         ({"twist": COUNTING}, RECTANGLE),
         ({"twist": FUSSY}, RECTANGLE),
-        ({"closed": 1}, RECTANGLE),
+        ({"twist": UNMARKING}, RECTANGLE),
+        ({"closed": 1}, {"same"}),
         ({"grid": [[None, 1, 2, 3, 4, None], *SIX_WIDE[1:]]}, {"same", "mirror"}),
         ({"grid": [list(range(14))]}, {"same", "mirror"}),
-        ({"grid": [[bit] for bit in range(14)]}, {"same", "mirror"}),
+        ({"grid": [[bit] for bit in range(14)]}, {"same", "flip"}),
     ],
-    ids=["plain", "a rare exception", "sides told by counting", "raises", "marks", "holes", "row", "column"],
+    ids=["plain", "rare exception", "counting", "raises", "marks", "wall", "holes", "row", "column"],
 )
 def test_only_true_symmetries_are_found(options, expected):
-    game = rows_game(**options)
-    assert found(game) == (expected if len(game.grid[0]) > 1 else {"same", "flip"})
+    assert found(rows_game(**options)) == expected
 
 
 def test_hex_has_a_half_turn_and_transpositions_that_swap_the_colours(hex_):
@@ -156,6 +157,11 @@ def test_well_known_games_have_their_well_known_symmetries(game, expected):
     assert found(game) == expected
 
 
+def test_sides_that_begin_unequal_keep_their_own_weights():
+    own, foes, _, _ = checkers.start
+    assert found(replace(checkers, start=(own & (own - 1), foes, 0, 0))) == {"same"}
+
+
 def test_a_board_and_only_its_true_images_have_the_same_features(hex_):
     boards = probe(hex_).boards
     alike = {n for n in {*MAPS, *SWAPPED} if have_the_same_features(hex_, boards, images(hex_, n, boards))}
@@ -163,7 +169,7 @@ def test_a_board_and_only_its_true_images_have_the_same_features(hex_):
 
 
 def test_marks_are_seen_and_turn_with_the_board():
-    game = rows_game(closed=1)
+    game = rows_game(twist=UNMARKING)
     boards = probe(game).boards
     assert have_the_same_features(game, boards, images(game, "mirror", boards, words=3))
     assert not have_the_same_features(game, boards, images(game, "mirror", boards))

@@ -12,6 +12,7 @@ import numpy as np
 
 from boardlearn_envs import Game, UserCodeError
 from boardlearn_envs.jit import inline, kernel
+from boardlearn_envs.jit.bits import popcount
 from boardlearn_envs.randomness import mix
 from boardlearn_envs.rules import (
     MAX_PLIES,
@@ -65,7 +66,7 @@ class _Map(NamedTuple):
 def symmetries(game: Game, *, third_is_cells: bool = False) -> list[Symmetry]:
     """All that a game on a grid has, the identity first.
 
-    If the third word of a state marks cells, as it does for kings, it turns with the board. Otherwise it stays.
+    A third word that marks cells, as for kings, turns with the board. Any other stays as it is.
     """
     found = [IDENTITY]
     for candidate in _candidates(game):
@@ -77,7 +78,7 @@ def symmetries(game: Game, *, third_is_cells: bool = False) -> list[Symmetry]:
 
 
 def _candidates(game: Game) -> Iterator[Symmetry]:
-    """The symmetries of a square that take the grid's cells to its cells, without and with a swap of colours."""
+    """A square's symmetries that take cells to cells, without and with a swap of colours."""
     grid = np.array([[-1 if bit is None else bit for bit in row] for row in game.grid])
     rows, columns = np.nonzero(grid >= 0)
     grid = grid[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
@@ -89,12 +90,23 @@ def _candidates(game: Game) -> Iterator[Symmetry]:
 
 
 def _holds(game: Game, map_: _Map) -> bool:
-    if game.impossible(np.array([_image_of(map_, game.start)]))[0]:
+    image = _image_of(map_, game.start)
+    if not _is_like(game.start, image) or game.impossible(np.array([image]))[0]:
         return False
     try:
         return bool(_plays_alike(game.rules, map_, game.start))
     except UserCodeError:  # rules need not cope with a board that no game of theirs reaches
         return False
+
+
+def _is_like(start: State, image: State) -> bool:
+    """Whether the start's image has the same cells filled and marked, and as many pieces for each colour.
+
+    If not, as where one corner is marked as a wall, images may obey the rules and yet belong to another game.
+    """
+    own, foes, third, _ = start
+    is_fair = image[3] == 0 or popcount(own) == popcount(foes)
+    return is_fair and (image[0] | image[1], image[2]) == (own | foes, third)
 
 
 @inline

@@ -54,7 +54,7 @@ def symmetric_windows(game: Game) -> SparseFeatures:
 
 
 def shared_symmetries(game: Game) -> tuple[list[Symmetry], bool]:
-    """The symmetries whose images share weights, and whether the third word turns with the board under them."""
+    """The symmetries whose images share weights, and whether they turn the third word too."""
     has_kings = max(map(len, game.symbols)) > 1
     readings = [True] if has_kings else [False, True] if probe(game).boards[:, 2].any() else [False]
     trials = [(symmetries(game, third_is_cells=reading), reading) for reading in readings]
