@@ -103,7 +103,9 @@ def test_an_option_may_idle_part_of_a_record_but_an_edit_may_not(cli):
         not in cli.report("train", "--config", "run/settings.toml", "--critic", "outcome")["settings"]
     )
     Path("edited.toml").write_text(Path("run/settings.toml").read_text().replace('= "lambda"', '= "outcome"'))
-    assert "lambda = 0.2 would do nothing" in cli.refusal("train", "--config", "edited.toml")
+    assert "lambda = 0.2 and quiet_only = False would do nothing" in cli.refusal(
+        "train", "--config", "edited.toml"
+    )
 
 
 @pytest.mark.parametrize(

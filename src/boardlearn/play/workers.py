@@ -6,7 +6,7 @@ import operator
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, Protocol, SupportsIndex, TypeVar, runtime_checkable
 
 import numba
@@ -17,6 +17,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_THREADS = 1024
+SECONDS_BETWEEN_LOOKS = 0.1
 
 
 @runtime_checkable
@@ -43,12 +44,17 @@ class Threads:
         abandoned = threading.Event()
         with stop_when(abandoned.is_set):  # Ctrl-C reaches only the main thread
             context = contextvars.copy_context()
+        pool = _pool(self.count, os.getpid())
+        futures = [pool.submit(context.copy().run, function, shared, part) for part in parts]
         try:
-            yield from _pool(self.count, os.getpid()).map(
-                lambda part: context.copy().run(function, shared, part), parts
-            )
+            for future in futures:
+                while not wait([future], SECONDS_BETWEEN_LOOKS).done:
+                    pass  # a wait with no end need not notice Ctrl-C
+                yield future.result()
         finally:
             abandoned.set()
+            for future in futures:
+                future.cancel()
 
 
 @functools.cache
