@@ -1,5 +1,6 @@
 """Experience replay: a critic whose examples are kept, and taught again in later rounds."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,13 @@ class Replay:
     """Keeps a critic's latest `size` examples. For each new one, it teaches `reuse` that are drawn from those.
 
     An example from a deep search costs far more to make than to learn from. Only the newer half of all the
-    examples so far is drawn on, since the older ones come from a weaker Ṽ.
+    examples so far is drawn on, since the older ones come from a weaker Ṽ. While `reuse` is 0, none are kept.
     """
 
     def __init__(self, critic: Critic, size: int, reuse: int) -> None:
-        if not (1 <= size <= MOST_EXAMPLES and reuse >= 1):
+        if not (1 <= size <= MOST_EXAMPLES and reuse >= 0):
             raise ValueError(
-                f"Replay keeps from 1 to {MOST_EXAMPLES:,} examples, and reuses each at least once."
+                f"Replay keeps from 1 to {MOST_EXAMPLES:,} examples, and reuse cannot be negative."
             )
         self.critic, self.size, self.reuse = critic, size, reuse
         self._states, self._targets = np.empty((size, 4), np.int64), np.empty(size, np.float32)  # rings
@@ -34,6 +35,8 @@ class Replay:
 
     def __call__(self, traces: Traces, value: Value) -> Examples:
         new = self.critic(traces, value)
+        if not self.reuse:
+            return new
         if not isinstance(new, Examples):
             raise TypeError("To be replayed, a critic must give Examples, as Examples.of makes them.")
         self._keep(self._seen, new.states[new.boards], new.y)
@@ -49,6 +52,12 @@ class Replay:
             np.arange(len(drawn)),
             new.quiet_only,
         )
+
+    def reusing(self, reuse: int) -> "Replay":
+        """A replay that takes over these examples."""
+        successor = copy.copy(self)
+        successor.reuse = reuse
+        return successor
 
     @property
     def _oldest(self) -> int:

@@ -66,6 +66,9 @@ class Plan:
                 learner, old = make("learner", now), self.modules.learner
                 learner.set_state(old.get_state())
                 self.modules = self.modules._replace(learner=learner)
+            if now.reuse != self._stage.reuse:
+                old = self.modules.critic
+                self.modules = self.modules._replace(critic=old.reusing(now.reuse))
             self._stage = now
             yield round_, self.modules
 
@@ -112,7 +115,7 @@ def plan(
 
     record, described = _record(features, settings, modules, objects)
     staged = {key for role in METHODS if role not in objects for key in described[role]}
-    settings = _with_stages_of(staged, settings, strict="stages" in named)
+    settings = _with_stages_of(staged | (record.keys() & {"reuse"}), settings, strict="stages" in named)
     record["stages"] = settings.as_dict()["stages"] or None
     # What the user wrote into a record of the present format counts as given, unless an option has idled it.
     edited = earlier and earlier["format"] == VERSION and not (objects or named.keys() - OF_THE_RUN)

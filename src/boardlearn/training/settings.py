@@ -45,6 +45,7 @@ class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     search: str | int | None = None
     exploration: Share | None = None
     eta: Rate | None = None
+    reuse: Annotated[int, Meta(ge=0, le=32)] | None = None
 
 
 class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "lambda"}):
@@ -103,7 +104,10 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         ),
     ] = 0
     reuse: Annotated[
-        int, Meta(ge=1, le=32, description="Kept examples that are learned for each new one.")
+        int,
+        Meta(
+            ge=0, le=32, description="Kept examples that are learned for each new one. With 0, none are kept."
+        ),
     ] = 4
     eta: Annotated[
         Rate | None,
@@ -122,7 +126,7 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         ),
     ] = None
     stages: Annotated[
-        tuple[Stage, ...], Meta(description="Later changes of search, exploration and eta.")
+        tuple[Stage, ...], Meta(description="Later changes of search, exploration, eta and reuse.")
     ] = ()
     monitor: Annotated[
         tuple[str, ...] | None,

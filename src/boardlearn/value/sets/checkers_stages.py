@@ -60,4 +60,16 @@ STAGES = SparseFeatures(
         "round_size": 256,
         "games": 100_000,
     },
+    presets={
+        "strong": {
+            "games": 700_000,
+            "replay": 20_000_000,
+            "reuse": 0,
+            # Quick games teach the basics. The engine's are worth more, and cost so much that they are reused.
+            "stages": [
+                {"after": 100_000, "search": "300nodes", "reuse": 4},
+                {"after": 400_000, "search": "600nodes", "reuse": 6},
+            ],
+        }
+    },
 )
