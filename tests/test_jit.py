@@ -26,7 +26,7 @@ IMPORTS = {
 
 
 def toy_project(folder, form="from"):
-    """A kernel that uses another file's constant. Running it, in a new process, gives its result and cache hits."""
+    """A kernel that uses another file's constant. Each run is a new process: (result, cache hits)."""
     (folder / "boardlearn").mkdir()
     (folder / "boardlearn/__init__.py").touch()
     (folder / "boardlearn/inner.py").write_text("ANSWER = 1\n")
@@ -160,7 +160,8 @@ def test_with_the_jit_disabled_a_users_code_runs_as_python_and_learns_the_same(c
         "def play(): return bl.SelfPlay(workers=1).play(value, [game.position()] * 2, round_)\n"
         "play()\n"
         "sys.settrace(lambda frame, *_: seen.add(frame.f_code.co_name))\n"
-        "print(play().moves.tolist(), sorted(seen & {'joins', 'status', 'legal_moves', 'extract'}), sep='\\n')\n"
+        "print(play().moves.tolist())\n"
+        "print(sorted(seen & {'joins', 'status', 'legal_moves', 'extract'}))\n"
     )
     stepped, compiled = (
         subprocess.check_output(

@@ -54,10 +54,10 @@ class Dice(NamedTuple):
 
 
 class Pruning(NamedTuple):
-    """How boldly the engine, which searches by time or by nodes, cuts its search short. A win is worth 100."""
+    """How boldly the engine cuts its search short. The margins are in Ṽ's units, where a win is worth 100."""
 
     cut_margin: float = 1.0
-    """ProbCut trusts a shallow search that clears the bound by this much for each ply. Infinity switches it off."""
+    """ProbCut trusts a shallow search that clears the bound by this much a ply. Infinity means never."""
     futility_margin: float = math.inf
     """Near the leaves, Ṽ itself is trusted if it clears the bound by this much for each ply."""
     full_moves: int = 2

@@ -50,9 +50,9 @@ class Examples:
     def of(cls, traces: Traces, value: Value, targets: Floats) -> "Examples":
         """An example for each board, whichever side moved on it, unless its target is NaN.
 
-        A search asks Ṽ about boards on which the opponent is to move, so those must be taught too. Targets are
-        clipped to V's range. A game's last board is left out: no search asks Ṽ about it, and as it is nearly
-        always lost for its mover, it would teach that having the move is bad.
+        A search asks Ṽ about boards on which the opponent is to move, so those must be taught too. Targets
+        are clipped to V's range. A game's last board is left out: no search asks Ṽ about it, and as it is
+        nearly always lost for its mover, it would teach that having the move is bad.
         """
         X, keep = traces.rows(value.features), ~np.isnan(targets)
         keep[traces.ends] = False

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 
 class _Bar(tqdm):  # type: ignore[type-arg]
-    def update(self, n: float | None = 1) -> bool | None:
+    def update(self, n: float = 1) -> bool | None:
         shown = super().update(n)
         if (
             shown and not sys.stderr.isatty()

@@ -14,11 +14,12 @@ from boardlearn.value.function import Value
 from boardlearn_envs.randomness import key_for
 
 FORMAT = "boardlearn examples"
+_SEEN = "seen"
 MOST_EXAMPLES = 25_000_000  # of 36 bytes each
 
 
 class Replay:
-    """Keeps a critic's latest `size` examples. For each new one, it teaches `reuse` that are drawn from those.
+    """Keeps a critic's latest `size` examples. For each new one, it teaches `reuse` drawn from those.
 
     An example from a deep search costs far more to make than to learn from. Only the newer half of all the
     examples so far is drawn on, since the older ones come from a weaker Ṽ. While `reuse` is 0, none are kept.
@@ -69,10 +70,13 @@ class Replay:
         self._states[places], self._targets[places] = states[-self.size :], targets[-self.size :]
 
     def get_state(self) -> dict[str, Any]:
-        return {"seen": self._seen}
+        own = self.critic.get_state() if hasattr(self.critic, "get_state") else {}
+        return {**own, _SEEN: self._seen}
 
     def set_state(self, state: Mapping[str, Any]) -> None:
-        self._seen = self._saved = int(state["seen"])
+        self._seen = self._saved = int(state[_SEEN])
+        if hasattr(self.critic, "set_state"):
+            self.critic.set_state({name: x for name, x in state.items() if name != _SEEN})
 
     def save_examples(self, folder: Path) -> None:
         """Writes those that are new since the last call, in a file that is named by their numbers."""
@@ -80,12 +84,12 @@ class Replay:
         if first < self._seen:
             folder.mkdir(exist_ok=True)
             places = np.arange(first, self._seen) % self.size
-            arrays = {"states": self._states[places], "targets": self._targets[places]}
+            arrays: dict[str, Any] = {"states": self._states[places], "targets": self._targets[places]}
             write_archive(folder / f"{first}-{self._seen}.npz", About(format=FORMAT), arrays, compress=False)
         self._saved = self._seen
 
     def tidy(self, folder: Path) -> None:
-        """Deletes the files that a checkpoint of the present state does not need: outworn, or left by a kill."""
+        """Deletes the files that the present state does not need: too old, or left by a kill."""
         for path, _, end in _files(folder):
             if end <= self._oldest or end > self._seen:
                 path.unlink()

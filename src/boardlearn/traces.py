@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -151,7 +151,7 @@ class Traces:
         """The games of all the parts, in order."""
         if len(parts) == 1:
             return parts[0]
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts]) for name in ("results", *_BY_BOARD)
         }
         offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()

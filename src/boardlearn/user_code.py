@@ -61,9 +61,9 @@ def _module_of(path: Path) -> ModuleType:
 
 
 def _run(path: Path) -> _Loaded:
-    """Runs a file as Python runs a script, with its folder on the path, and then forgets it and its neighbours.
+    """Runs a file as Python runs a script, with its folder on the path. Python then forgets all that it ran.
 
-    So an edited neighbour is read again, two folders may have neighbours of one name, and Dask sends them whole.
+    So an edited neighbour is read again, two folders' neighbours may share a name, and Dask sends them whole.
     """
     module = ModuleType(f"users_file_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")  # hides no other module
     module.__file__, source, before = str(path), path.read_bytes(), set(sys.modules)

@@ -1,4 +1,4 @@
-"""Ctrl-C and time limits, inside a search too. Each search here would take hours, so only stopping ends it."""
+"""Ctrl-C and time limits, inside a search too. Each search here would take hours."""
 
 import _thread
 import io

@@ -1,4 +1,4 @@
-"""How Python becomes machine code here. Everything that depends on Numba's inner workings is in this folder."""
+"""How Python becomes machine code here. All that depends on Numba's inner workings is in this folder."""
 
 from boardlearn_envs.jit.calls import Interface
 from boardlearn_envs.jit.instructions import references, reinterpret, stack_array, stack_space

@@ -10,7 +10,7 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.serialize import dumps
 
 
-class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+class _CheckedFiles(IndexDataCacheFile):
     """Stores machine code with its key and a checksum.
 
     Damaged code would crash the process, and so would that of another signature, which two processes can
@@ -36,7 +36,7 @@ class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
             return {}
 
 
-class MendingCache(FunctionCache):  # type: ignore[misc]
+class MendingCache(FunctionCache):
     """The cache of a function whose name already tells it from every other version of itself."""
 
     def __init__(self, function: Callable[..., Any]) -> None:

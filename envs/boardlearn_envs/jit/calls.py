@@ -1,4 +1,4 @@
-"""Calls from compiled code to a function that it knows only by its address, be it compiled or plain Python."""
+"""Calls from compiled code to a function that it knows only by its address: compiled, or plain Python."""
 
 import weakref
 from collections.abc import Callable
@@ -47,7 +47,7 @@ class Interface:
         return self._compiled[function][0]
 
     def _ready(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """A Python function, made ready for `call_python`. It must be kept for as long as its id is in use."""
+        """A Python function, made ready for `call_python`. It must be kept while its id is in use."""
         kinds, returns = self.signature.args, self.signature.return_type
         arrays = {
             i: np.dtype(kind.dtype.name) for i, kind in enumerate(kinds) if isinstance(kind, types.Array)
@@ -64,7 +64,7 @@ class Interface:
         return called
 
     def handle(self, function: Callable[..., Any]) -> NDArray[np.int64]:
-        """An array of one word, the id to give `call_python`. The function is kept as long as the array is."""
+        """An array of one word, the id to give `call_python`. The array keeps the function alive."""
         ready = self._ready(function)
         words = np.array([id(ready)], np.int64)
         weakref.finalize(words, id, ready)
@@ -94,7 +94,11 @@ class Interface:
             return builder.load(result)
 
         call = instruction(signature.return_type, types.Tuple(signature.args), generate=generate)
-        by_count = [lambda a: call((a,)), lambda a, b: call((a, b)), lambda a, b, c: call((a, b, c))]
+        by_count: list[Any] = [
+            lambda a: call((a,)),
+            lambda a, b: call((a, b)),
+            lambda a, b, c: call((a, b, c)),
+        ]
         return inline(by_count[len(signature.args) - 1])
 
     def _call(self, context: Any, builder: Any, _: Any, values: Any) -> Any:

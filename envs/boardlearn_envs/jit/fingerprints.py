@@ -1,4 +1,4 @@
-"""A hash of all the source that can go into a kernel. Numba itself notices edits only to a function's own file."""
+"""A hash of all the source that can go into a kernel. Numba looks only at a function's own file."""
 
 import ast
 import functools

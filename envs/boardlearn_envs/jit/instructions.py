@@ -45,7 +45,7 @@ def stack_array(item: Any, *shape: int) -> Callable[[], Any]:
 
 
 def stack_space(item: Any) -> Callable[[int], Any]:
-    """Like `stack_array`, for a length that is given in each call. Each call takes more, so keep it out of loops."""
+    """Like `stack_array`, for a length that each call gives. Calls add up, so keep it out of loops."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = builder.alloca(context.get_data_type(item), size=values[0])
@@ -67,7 +67,7 @@ def reinterpret(item: Any) -> Callable[[Any], Any]:
 
 
 def references(kind: Any) -> tuple[Callable[[Any], int], Callable[[int], Any]]:
-    """Two functions: one puts a value on its caller's stack and gives the address, and the other reads it back."""
+    """Two functions. One puts a value on its caller's stack and gives the address. The other reads it."""
 
     def put(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.ptrtoint(

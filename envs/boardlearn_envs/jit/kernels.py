@@ -21,7 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-class Compiled(CPUDispatcher):  # type: ignore[misc]
+class Compiled(CPUDispatcher):
     """A function that is compiled even under NUMBA_DISABLE_JIT, which then applies to a user's code alone."""
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
@@ -47,7 +47,7 @@ def kernel(function: F) -> F:
     renamed = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     digest = hashlib.sha256(pickle.dumps(_identity(function))).hexdigest()
     renamed.__qualname__ = f"{function.__name__}_{digest[:12]}"
-    compiled = Compiled(renamed)
+    compiled: Any = Compiled(renamed)
     with contextlib.suppress(RuntimeError):  # no folder is writable, so every run compiles
         compiled._cache = MendingCache(renamed)
     return cast(F, compiled)

@@ -80,10 +80,8 @@ def _compile(function: Any, interface: Interface, error_model: str) -> Any:
     except (errors.NumbaError, errors.UnsupportedBytecodeError, TypeError) as error:
         raise CompileError(_explain(function, error)) from error
     if compiled.nopython_signatures[0] != interface.signature:
-        code = function.__code__
-        raise CompileError(
-            f"{code.co_filename}, line {code.co_firstlineno}: {code.co_name}() must fill in its array, and return nothing."
-        )
+        place = f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"
+        raise CompileError(f"{place}: {function.__name__}() must fill in its array, and return nothing.")
     return compiled
 
 

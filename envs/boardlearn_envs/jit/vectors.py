@@ -24,14 +24,14 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _ZEROS = ir.Constant(_VECTOR, None)
 
 
-class _VectorType(numba.types.Type):  # type: ignore[misc]
+class _VectorType(numba.types.Type):
     def __init__(self, code: Any) -> None:
         super().__init__(f"Vector {code}")
         self.code = code
 
 
 @register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, kind.code)
 

@@ -90,12 +90,11 @@ class Match:
 
     def __str__(self) -> str:
         low, high = map(signed, self.elo_interval)
+        fewest, most = (signed(end, 3) for end in self.points_interval)
+        points = f"; {signed(self.points, 3)} points a game ({fewest} to {most})" if self.in_points else ""
         return (
             f"{self.player} against {self.opponent}: {self.wins} won, {self.draws} drawn, "
-            f"{self.losses} lost; score {self.score:.3f}, Elo {signed(self.elo)} ({low} to {high})"
-        ) + (
-            f"; {signed(self.points, 3)} points a game ({' to '.join(signed(p, 3) for p in self.points_interval)})"
-            * self.in_points
+            f"{self.losses} lost; score {self.score:.3f}, Elo {signed(self.elo)} ({low} to {high}){points}"
         )
 
     def _repr_html_(self) -> str:
@@ -139,7 +138,7 @@ def match(
     """Plays `games` games; or, given a `margin` in Elo, stops as soon as a sequential test has a verdict.
 
     `watch` is given each batch of games, in which `learns` marks the first player's boards, and the number
-    of games before it. With `forfeit`, a player that moves illegally or raises loses that game, and play goes on.
+    of games before it. With `forfeit`, a player that moves illegally or raises loses only that game.
     """
     check_length(games, margin)
     game = roster.game_of([player, opponent], features) if game is None else game_for(game)
@@ -165,10 +164,20 @@ def match(
         if verdict:
             break
     losses, draws, wins = np.bincount(np.sign(points) + 1, minlength=3).tolist()
+    mean, interval = ratings.mean_points(np.reshape(points, (-1, 2)).mean(axis=1))
     return Match(
-        *(name_of(first), name_of(second), wins, draws, losses, len(distinct), tuple(pairs.tolist())),
-        *ratings.mean_points(np.reshape(points, (-1, 2)).mean(axis=1)),
-        *(game.most_points > 1, tuple(forfeits), verdict),
+        player=name_of(first),
+        opponent=name_of(second),
+        wins=wins,
+        draws=draws,
+        losses=losses,
+        distinct_games=len(distinct),
+        pairs=tuple(pairs.tolist()),
+        points=mean,
+        points_interval=interval,
+        in_points=game.most_points > 1,
+        forfeits=tuple(forfeits),
+        verdict=verdict,
     )
 
 

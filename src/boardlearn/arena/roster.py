@@ -57,7 +57,7 @@ def player(
         return _searcher(names_of([who])[0], value, search, seed)
     if not isinstance(who, str | PathLike):
         raise TypeError(
-            f"A player is a name, a Ṽ, a function of a position or an object with choose(position), not {who!r}."
+            f"A player is a name, a Ṽ, a function or an object with choose(position), not {who!r}."
         )
     name, suffix = split_name(fspath(who))
     if name.lower() in NAMES:

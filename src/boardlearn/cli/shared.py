@@ -24,7 +24,8 @@ Dask = Annotated[
 GameName = Annotated[
     str | None,
     Parameter(
-        help="checkers, tictactoe, connect-four, backgammon or file.py:name. By default that of the weights, or checkers."
+        help="checkers, tictactoe, connect-four, backgammon or file.py:name. "
+        "By default that of the weights, or checkers."
     ),
 ]
 FeaturesName = Annotated[

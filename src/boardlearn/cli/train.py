@@ -25,8 +25,13 @@ _SETTINGS = {
     _RUN: {"preset": "NAME", "games": "INT", "seconds": "NUMBER", "seed": "INT", "round_size": "INT"},
     _VALUE: {"features": "NAME", "hidden": "INT"},
     _PLAY: {
-        **{"generator": "NAME", "opening_plies": "INT", "search": "SEARCH", "exploration": "NUMBER"},
-        **{"opponent": "PLAYER", "pdn": "PATH", "pdn_results": "ORDER"},
+        "generator": "NAME",
+        "opening_plies": "INT",
+        "search": "SEARCH",
+        "exploration": "NUMBER",
+        "opponent": "PLAYER",
+        "pdn": "PATH",
+        "pdn_results": "ORDER",
     },
     _CRITIC: {"critic": "NAME", "lambda_": "NUMBER", "quiet_only": "BOOL", "replay": "INT", "reuse": "INT"},
     _LEARNER: {"learner": "NAME", "eta": "NUMBER", "coherence": "BOOL"},
@@ -161,8 +166,8 @@ def _statement(design: "Plan") -> str:
 
 def _weights(run: "Run") -> str:
     if hidden := run.settings.get("hidden"):
-        inputs = len(run.value.features)
-        return f"  A network of {inputs:,} inputs and {hidden:,} hidden units: {len(run.value.weights):,} weights"
+        inputs, weights = len(run.value.features), run.value.weights
+        return f"  A network of {inputs:,} inputs and {hidden:,} hidden units: {len(weights):,} weights"
     if max(run.value.features.sizes) > 1:
         weights, blocks = run.value.weights, len(run.value.features.names)
         return (

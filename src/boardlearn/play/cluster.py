@@ -10,7 +10,8 @@ from importlib import metadata
 from typing import Any, Self, TypeVar
 
 from boardlearn.search.clock import tick
-from boardlearn.value.catalogue import Features, is_built_in
+from boardlearn.value.catalogue import is_built_in
+from boardlearn.value.features import Features
 from boardlearn_envs import GAMES, Game
 
 T = TypeVar("T")
@@ -37,11 +38,9 @@ class Cluster:
         self.address = address if self._owns_client else address.scheduler.address
         self._version = _own_version()
         try:
-            self._client: Any = (
-                Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
-                if self._owns_client
-                else address
-            )  # type: ignore[no-untyped-call]
+            self._client: Any = address
+            if self._owns_client:
+                self._client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise ConnectionError(f"No Dask scheduler answers at {address}: {error}") from None
         try:

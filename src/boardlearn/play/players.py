@@ -66,7 +66,7 @@ class Search(NamedTuple):
             return expectimax.expectimax
         name = "mcts" if self.strategy == "playouts" else f"@{self}"
         raise ValueError(
-            f"{game.name} has dice, so {name} cannot search it. Use @greedy, or up to {expectimax.MAX_DEPTH} plies."
+            f"{game.name} has dice, so {name} cannot search it. Use greedy, or 1 to {expectimax.MAX_DEPTH}."
         )
 
     def new_memory(self) -> Ints:

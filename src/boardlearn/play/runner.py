@@ -138,9 +138,18 @@ class _Record(NamedTuple):
     def for_task(cls, task: Task) -> "_Record":
         games = len(task.starts)
         room = games * min(task.max_plies + 1, _USUAL_PLIES) + task.max_plies
-        counters = (np.zeros(size, np.int64) for size in (2, 1 << TALLY_BITS, games + 1))
-        columns = (np.empty(room, kind) for kind in (np.int16, np.int64, np.float64, np.bool_, np.bool_))
-        return cls(*counters, np.empty(games), np.empty((room, 4), np.int64), *columns)  # type: ignore[call-arg]
+        return cls(
+            cursor=np.zeros(2, np.int64),
+            tallies=np.zeros(1 << TALLY_BITS, np.int64),
+            offsets=np.zeros(games + 1, np.int64),
+            results=np.empty(games),
+            states=np.empty((room, 4), np.int64),
+            rolls=np.empty(room, np.int16),
+            moves=np.empty(room, np.int64),
+            values=np.empty(room),
+            explored=np.empty(room, np.bool_),
+            quiet=np.empty(room, np.bool_),
+        )
 
     def traces(self, game: Game) -> Traces:
         games = self.cursor[_GAME]
@@ -151,7 +160,7 @@ class _Record(NamedTuple):
 
 
 class _Referee:
-    """The Python side of the runner. It asks players that are written in Python, and judges what they raise."""
+    """The Python side of the runner. It asks the players that are in Python, and judges what they raise."""
 
     def __init__(self, task: Task) -> None:
         self.task, self.stopped = task, False

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 def as_csv(rows: Sequence[Mapping[str, object]]) -> str:
     """A column for each key that any row has."""
     names, text = list(dict.fromkeys(name for row in rows for name in row)), io.StringIO()
-    table = [names, *([row.get(name) for name in names] for row in rows)]
+    table: list[Sequence[object]] = [names, *([row.get(name) for name in names] for row in rows)]
     csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in table)
     return text.getvalue()
 

@@ -146,8 +146,8 @@ def _matching(path: Path, about: _About, candidates: Sequence[Features]) -> Feat
         return named_alike[0]
     elif named_alike:
         raise ValueError(
-            f"{path} is of format 1, which knows its features only by their names, and several of those given "
-            "have these names. Give only the one that it learned on."
+            f"{path} is of format 1, which knows its features only by their names, and several of those "
+            "given have these names. Give only the one that it learned on."
         )
     if about.fingerprint and named_alike:
         hashes = zip(named_alike[0].names, named_alike[0].fingerprint, about.fingerprint, strict=False)

@@ -13,7 +13,7 @@ MOST_WEIGHTS = 10  # lines that can be told apart
 
 
 def learning_curve(rows: Sequence[Row], features: Features) -> bytes:
-    """A PNG of the scores with their 95% bands, the errors and the named weights, as far as the run has them."""
+    """A PNG of the scores with their 95% bands, the errors and the named weights, where a run has them."""
     from matplotlib.figure import Figure
 
     def column(name: str) -> Floats:

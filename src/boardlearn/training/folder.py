@@ -49,7 +49,7 @@ class RunFolder:
         self.path = path
 
     def save_checkpoint(self, run: Run, modules: Modules) -> None:
-        """Kept examples go first and are tidied last, so that a kill at any moment leaves all that is needed."""
+        """Kept examples go first and are tidied last, so that no kill loses any that are needed."""
         replay = modules.critic if isinstance(modules.critic, Replay) else None
         if replay:
             replay.save_examples(self.path / EXAMPLES)

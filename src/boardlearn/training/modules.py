@@ -28,7 +28,7 @@ _MAKERS: dict[str, Callable[[Settings], Any]] = {
     "gd": lambda _: GradientDescent(),
     "normal": lambda _: NormalEquation(),
 }
-_LEARNERS = {LMS: "lms", Network: "lms", GradientDescent: "gd", NormalEquation: "normal"}
+_LEARNERS: dict[type, str] = {LMS: "lms", Network: "lms", GradientDescent: "gd", NormalEquation: "normal"}
 
 
 class Description(NamedTuple):
@@ -58,7 +58,7 @@ def describe(role: str, module: Any, seed: int) -> Description:
 
 
 def labels(module: object) -> list[str]:
-    """What a record may call a user's object. Our own classes print their settings, and others their address."""
+    """What a record may call a user's object. Only our own classes are sure to print their settings."""
     name = str(getattr(module, "__name__", type(module).__name__))
     return [repr(module), name] if _is_ours(module) else [name]
 

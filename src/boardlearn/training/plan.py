@@ -1,4 +1,4 @@
-"""The plan of a run: its modules, and a record of their settings that is true because they wrote it."""
+"""The plan of a run: from the settings and objects that were given, to its modules and its record."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,13 +21,14 @@ from boardlearn.play.workers import Workers
 from boardlearn.replay import Replay
 from boardlearn.schedule import Round
 from boardlearn.storage.migrations import VERSION
-from boardlearn.training.defaults import defaults_for, preset_for, presets_features
+from boardlearn.training.defaults import defaults_for, presets_features
 from boardlearn.training.limits import MIN_BATCH_ROUND, check_round_fits
 from boardlearn.training.modules import METHODS, describe, fits_each_round_afresh, make
 from boardlearn.training.monitor import Monitor
+from boardlearn.training.record import record_of, refuse_idle, refuse_idle_preset, with_stages_of
 from boardlearn.training.settings import LIMITS, OF_THE_RUN, Settings, checked, over, settings_in
-from boardlearn.user_code import game_for, names_code
-from boardlearn.value.catalogue import features_for, is_built_in
+from boardlearn.user_code import game_for
+from boardlearn.value.catalogue import features_for
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import has_learned, model_of
@@ -55,7 +56,7 @@ class Plan:
         self._stage = self.settings
 
     def staged(self, rounds: Iterable[Round]) -> Iterator[tuple[Round, Modules]]:
-        """Each round with its modules. A stage makes new ones, and the new learner takes over from the old."""
+        """Each round with its modules. A stage makes new ones, which take over what the old ones know."""
         for round_ in rounds:
             now = self.settings.after(round_.first)
             if (now.search, now.exploration) != (self._stage.search, self._stage.exploration):
@@ -113,15 +114,15 @@ def plan(
     if "round_size" in named and not resuming:
         check_round_fits(features, settings)
 
-    record, described = _record(features, settings, modules, objects)
+    record, described = record_of(features, settings, modules, objects)
     staged = {key for role in METHODS if role not in objects for key in described[role]}
-    settings = _with_stages_of(staged | (record.keys() & {"reuse"}), settings, strict="stages" in named)
+    settings = with_stages_of(staged | (record.keys() & {"reuse"}), settings, strict="stages" in named)
     record["stages"] = settings.as_dict()["stages"] or None
     # What the user wrote into a record of the present format counts as given, unless an option has idled it.
     edited = earlier and earlier["format"] == VERSION and not (objects or named.keys() - OF_THE_RUN)
-    _refuse_idle((inherited if edited else {}) | named, record, {} if earlier else defaults, objects)
-    _refuse_idle_preset(named, features, earlier)
-    _check_pairing(modules, game)
+    refuse_idle((inherited if edited else {}) | named, record, {} if earlier else defaults, objects)
+    refuse_idle_preset(named, features, earlier)
+    _check_pairing(modules, game, settings)
 
     if settings.replay:
         modules["critic"] = Replay(modules["critic"], settings.replay, settings.reuse)
@@ -165,9 +166,6 @@ def _settled(game: Game, merged: dict[str, Any], fixed: Iterable[str], keeps_sta
         stages = msgspec.to_builtins(merged.get("stages", ()))
         merged["stages"] = [{key: stage[key] for key in stage.keys() - set(fixed)} for stage in stages]
     settings: Settings = msgspec.convert(msgspec.to_builtins(merged, enc_hook=lambda x: x.item()), Settings)
-    for stage in (settings, *settings.stages):
-        if stage.search is not None:
-            Search.parse(stage.search)
     return msgspec.structs.replace(
         settings,
         opening_plies=game.opening_plies if settings.opening_plies is None else settings.opening_plies,
@@ -177,7 +175,12 @@ def _settled(game: Game, merged: dict[str, Any], fixed: Iterable[str], keeps_sta
 
 def _plays_greedily(settings: Settings) -> bool:
     """Whether Ṽ is ever asked about a board with a capture pending."""
-    return any(str(stage.search).lower() == "greedy" for stage in (settings, *settings.stages))
+    return "greedy" in [search.strategy for search in _searches(settings)]
+
+
+def _searches(settings: Settings) -> list[Search]:
+    searches = settings.search, *(stage.search for stage in settings.stages)
+    return [Search.parse(search) for search in searches if search is not None]
 
 
 def _make_the_rest(
@@ -203,89 +206,10 @@ def _make_the_rest(
     return settings
 
 
-def _record(
-    features: Features, settings: Settings, modules: Mapping[str, Any], objects: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, list[str]]]:
-    game, table = features.game, settings.as_dict()
-    record: dict[str, Any] = {"format": VERSION, "game": game.name, "features": features.name}
-    record |= {key: table[key] for key in table if key in OF_THE_RUN}
-    record |= {"reuse": settings.reuse} if settings.replay else {}
-    own, described = [], dict[str, list[str]]()
-    if GAMES.get(game.name) is not game:
-        own, record["game_digest"] = ["game"], probe(game).digest
-    if not is_built_in(features):
-        own.append("features")
-    if own:
-        record["features_digest"] = hashlib.sha256("".join(features.fingerprint).encode()).hexdigest()[:16]
-    for role in METHODS:
-        heeded = role != "generator" or not isinstance(modules["performance"], RecordedGames)
-        description, labels = describe(role, modules[role], settings.seed) if heeded else ({}, [])
-        record, own, described[role] = record | description, own + labels, list(description)
-    if settings.opponent and "opponent" in own and not objects.keys() & {"opponent", "performance"}:
-        record["opponent"] = settings.opponent  # it came from a name, which can make it again
-        if not names_code(settings.opponent):
-            own.remove("opponent")
-    if "opening_plies" in record:
-        record["opening_plies"] = settings.opening_plies
-    return msgspec.to_builtins(record | {"own": own or None}, enc_hook=lambda x: x.item()), described
-
-
-def _with_stages_of(keys: set[str], settings: Settings, *, strict: bool) -> Settings:
-    """The settings, whose stages change only these keys."""
-    stages = settings.as_dict()["stages"]
-    if strict and (idle := [key for stage in stages for key in stage.keys() - {"after", *keys}]):
-        raise ValueError(
-            f"A stage sets {idle[0]}, which would do nothing: no module made from the settings has it."
-        )
-    kept = [{key: item for key, item in stage.items() if key in {"after", *keys}} for stage in stages]
-    return msgspec.convert(
-        settings.as_dict() | {"stages": [stage for stage in kept if len(stage) > 1]}, Settings
-    )
-
-
-def _refuse_idle(
-    named: Mapping[str, Any],
-    record: Mapping[str, Any],
-    defaults: Mapping[str, Any],
-    objects: Mapping[str, Any],
-) -> None:
-    """The record must bear out each setting that was given, unless that has its default value."""
-    general = Settings().as_dict()
-    asked = {key: item for key, item in named.items() if key not in (*OF_THE_RUN, "features", "stages")}
-    idle = [
-        f"{key} = {item}"
-        for key, item in asked.items()
-        if not any(same(item, table.get(key)) for table in (record, defaults, general))
-    ]
-    ignored = {
-        "generator": "generator" not in record,
-        "opponent": "performance" in objects or record.get("pdn"),
-    }
-    if idle := idle + [f"your {key}" for key in ignored if ignored[key] and key in objects]:
-        modules = {key: record[key] for key in (*METHODS, "pdn", "hidden") if record.get(key)}
-        modules |= {key: f"your {type(objects[key]).__name__}" for key in METHODS if key in objects}
-        in_force = ", ".join(f"{key} = {item}" for key, item in modules.items())
-        raise ValueError(f"{' and '.join(idle)} would do nothing in a run with {in_force}. Leave it out.")
-
-
-def same(one: object, other: object) -> bool:
-    """Whether two values of a setting mean the same, as 2 and "2" do for a search."""
-    return one == other or str(one).lower() == str(other).lower()
-
-
-def _refuse_idle_preset(
-    named: Mapping[str, Any], features: Features, earlier: Mapping[str, Any] | None
-) -> None:
-    preset, before = named.get("preset", "default"), (earlier or {}).get("preset", "default")
-    overridden = earlier or preset_for(features, preset).keys() - {"features"} <= named.keys()
-    if preset not in ("default", before) and overridden:
-        raise ValueError(
-            f"preset = {preset} would do nothing, since each of its settings is given too. Leave it out."
-        )
-
-
-def _check_pairing(modules: Mapping[str, Any], game: Game) -> None:
+def _check_pairing(modules: Mapping[str, Any], game: Game, settings: Settings) -> None:
     if isinstance(modules["performance"], SelfPlay):
+        for search in _searches(settings):  # a late stage's too
+            search.function_for(game, quiet_only=False)
         modules["performance"].check(game)
         if modules["performance"].opponent and isinstance(modules["critic"], OutcomeCritic):
             raise ValueError(UNEQUAL_PLAYERS)

@@ -6,7 +6,8 @@ from typing import Any
 from boardlearn.play.workers import Workers
 from boardlearn.training.checkpoint import Checkpoint
 from boardlearn.training.modules import METHODS, labels
-from boardlearn.training.plan import Plan, plan, same, split
+from boardlearn.training.plan import Plan, plan, split
+from boardlearn.training.record import same
 from boardlearn.training.settings import DIGESTS, LIMITS, Settings
 from boardlearn.user_code import names_code
 from boardlearn_envs import Game
@@ -18,18 +19,20 @@ def resumed_plan(
     """The saved plan. It may be given new limits, and must be given the user's own parts again."""
     saved, folder = dict(checkpoint.settings), checkpoint.path.parent
     # A saved file never chooses code to run.
-    code = [key for key in ("game", "features", "opponent") if names_code(str(saved.get(key)))]
+    code = [key for key in ("game", "features", "opponent", "monitor") if names_code(str(saved.get(key)))]
     saved["own"] = own = [*saved.get("own", ()), *code]
     objects, named = split(given)
 
     def refuse(cause: str) -> ValueError:
-        return ValueError(f"The run in {folder} was made with {cause}. Only games and seconds can change.")
+        return ValueError(
+            f"The run in {folder} was made with {cause}. Only its limits and watching can change."
+        )
 
     news = {
         key: item for key, item in named.items() if key in (*LIMITS, *own) or not same(item, saved.get(key))
     }
     design = plan(game, news | objects, workers, saved, resuming=True)
-    now, settled = design.record, {*LIMITS, "format", "own", "pdn"}
+    now, settled = design.record, {*LIMITS, "monitor", "snapshots", "format", "own", "pdn"}
     for role in METHODS.keys() & own:
         if role not in objects or saved[role] not in labels(objects[role]):
             raise refuse(

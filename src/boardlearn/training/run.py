@@ -73,7 +73,7 @@ def prepare(
     resume: bool,
     earlier: Mapping[str, Any] | None = None,
 ) -> Plan:
-    """Finds every fault in the settings, before anything is written. `earlier` is a run's record, to repeat."""
+    """Finds every fault in the settings, before anything is written. `earlier` is a record to repeat."""
     if resume and out is None:
         raise ValueError("To resume a run, name its folder with --out, or out= in Python.")
     if resume and out:
@@ -142,7 +142,7 @@ class _Trainer:
                 self.measure()
 
     def next_lesson(self, lessons: Iterator[Lesson]) -> Lesson | None:
-        """A round, of which only the first games are played if time runs out. None if it can teach nothing."""
+        """A round, of which only the first games are played if time runs out. None if it teaches nothing."""
         run, size = self.run, self.design.settings.round_size
         try:
             with time_limit(self.seconds - run.seconds + SECONDS_OF_GRACE) as watch:
@@ -150,7 +150,7 @@ class _Trainer:
         except StoppedError:
             if not run.games:
                 raise ValueError(
-                    f"No game ended within seconds = {self.seconds:g}. Give more seconds, or a quicker search."
+                    f"No game ended within seconds = {self.seconds:g}. Give more, or a quicker search."
                 ) from None
             return None
         finally:
@@ -174,8 +174,8 @@ class _Trainer:
     def require_weights(self) -> None:
         if self.folder and isinstance(model := self.run.value.model, Regressor):
             raise ValueError(
-                f"A {type(model.regressor).__name__} has no coef_, so its Ṽ cannot be saved in {self.folder.path}. "
-                "Train with no out=, and keep the learner itself."
+                f"A {type(model.regressor).__name__} has no coef_, so its Ṽ cannot be saved in "
+                f"{self.folder.path}. Train with no out=, and keep the learner itself."
             )
 
     def measure(self) -> None:

@@ -94,7 +94,8 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     quiet_only: Annotated[
         bool | None,
         Meta(
-            description="true or false: whether the lambda critic leaves out boards with a capture pending. By default it does, unless play is greedy."
+            description="true or false: whether the lambda critic leaves out boards with a capture "
+            "pending. By default it does, unless play is greedy."
         ),
     ] = None
     replay: Annotated[
@@ -122,7 +123,8 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     pdn_results: Annotated[
         Literal["black-first", "white-first"] | None,
         Meta(
-            description="Whose score comes first in the file's 1-0: black-first or white-first. By default its final boards tell."
+            description="Whose score comes first in the file's 1-0: black-first or white-first. "
+            "By default its final boards tell."
         ),
     ] = None
     stages: Annotated[
@@ -130,9 +132,7 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     ] = ()
     monitor: Annotated[
         tuple[str, ...] | None,
-        Meta(
-            description="A player to measure Ṽ against. Repeat it for several. By default, the game's baselines."
-        ),
+        Meta(description="The players to measure Ṽ against. By default, the game's baselines."),
     ] = None
     snapshots: Annotated[bool, Meta(description="Keep the weights at each row of metrics.csv.")] = False
 

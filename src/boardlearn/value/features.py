@@ -47,7 +47,7 @@ class Features:
     functions: Sequence[plain.Function] = ()
     """Plain Python functions of a position. They give the last features, after those of `extract`."""
     turns: bool = True
-    """Whether those functions see the first colour to move, in a game whose second sees the board turned round."""
+    """Whether those functions always see the first colour to move, if the game turns its board round."""
     name: str = "custom"
     players: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """Weights w₀…wₙ for the players `handset` and `material`."""
@@ -91,7 +91,7 @@ class Features:
     @cached_property
     def fingerprint(self) -> list[str]:
         """For each name, a hash of what it computes on the game's fixed boards."""
-        X = csr_array(self.rows(probe(self.game).boards), dtype=np.float32).tocsc()  # rounding is no change
+        X = csr_array(self.rows(probe(self.game).boards)).astype(np.float32).tocsc()  # rounding is no change
         X.eliminate_zeros()
         X.sum_duplicates()
         ends = np.cumsum(self.sizes)
@@ -198,7 +198,7 @@ class SparseFeatures(Features):
 
     blocks: Sequence[int]
     most_ones: int = 0
-    """If every feature is 0 or 1: the most that are 1 on a board. A network can then be searched in integers."""
+    """If every feature is 0 or 1: the most that are 1 on a board. A network is then searched in integers."""
 
     def __post_init__(self) -> None:
         assert len(self.sizes) == len(self.names)

@@ -103,7 +103,7 @@ def neural_kernels(entries: Entries, features: int, hidden: int) -> Kernels:
         return _output(table, width, table[2 * width :], _singles(width), columns[:count], values)
 
     def estimate_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
-        """These boards are much alike, so each one's sums are the last one's, plus the little that differs."""
+        """These boards are much alike, so each one's sums are the last one's, plus what differs."""
         table, columns, values = _as_singles(parameters), _column_buffer(), _value_buffer()
         sums, before, now = _singles(width), _singles(row), _singles(row)
         for unit in range(width):
@@ -156,4 +156,4 @@ def _ask_about_one(state: State, parameters: Ints) -> float:
 
 
 PYTHON_KERNELS = Kernels(_ask_about_one, _ask_about_all)
-"""For a Ṽ with any part in Python. Its one parameter is the id of a function that IN_PYTHON has made ready."""
+"""For a Ṽ with any part in Python. Its one parameter is a handle from IN_PYTHON."""

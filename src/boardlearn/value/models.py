@@ -79,7 +79,7 @@ class Regressor:
     @property
     def weights(self) -> Floats:
         raise ValueError(
-            f"This Ṽ is a {type(self.regressor).__name__}, which has no weights that boardlearn can read or save."
+            f"This Ṽ is a {type(self.regressor).__name__}, whose weights boardlearn cannot read or save."
         )
 
     def predict(self, X: Rows) -> Floats:

@@ -121,7 +121,7 @@ def _pips(side: Side, places: int) -> int:
 def _shots(movers: int, waiting: int, landings: int, blots: int) -> tuple[int, int]:
     """Of the 36 rolls: how many can hit a blot, and the sum of the most pips that each sends back.
 
-    The masks are in the victim's numbering, so the hitters move up from their bar at 0, on which `waiting` are.
+    The masks are in the victim's numbering, so the hitters move up. `waiting` are on their bar, at 0.
     """
     first = 1 if waiting else movers
     rolls = gained = 0

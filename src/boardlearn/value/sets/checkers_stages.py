@@ -1,4 +1,4 @@
-"""A network's inputs for checkers: the pieces, with weights of their own for each stage of the game, and a few counts."""
+"""A network's inputs for checkers: the pieces, apart for each stage of the game, and a few counts."""
 
 from boardlearn.value.features import Columns, SparseFeatures
 from boardlearn.value.sets.board import add_cells, places_of
@@ -65,7 +65,7 @@ STAGES = SparseFeatures(
             "games": 700_000,
             "replay": 20_000_000,
             "reuse": 0,
-            # Quick games teach the basics. The engine's are worth more, and cost so much that they are reused.
+            # Quick games teach the basics. The engine's teach more, and cost so much that they are reused.
             "stages": [
                 {"after": 100_000, "search": "300nodes", "reuse": 4},
                 {"after": 400_000, "search": "600nodes", "reuse": 6},
