@@ -46,6 +46,13 @@ class Command:
 
 
 @pytest.fixture
+def unhurried(monkeypatch):
+    """A run's own matches are played in full, however busy the machine is."""
+    monkeypatch.setattr("boardlearn.training.monitor.MATCH_SECONDS", float("inf"))
+    monkeypatch.setattr("boardlearn.training.monitor.FINAL_SECONDS", float("inf"))
+
+
+@pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """The command line, in an empty folder."""
     monkeypatch.chdir(tmp_path)

@@ -60,7 +60,7 @@ def test_an_option_overrides_a_presets_stages():
 
 
 @pytest.mark.parametrize("failing_write", range(3, 14, 2))
-def test_a_full_disk_at_any_write_loses_nothing(failing_write, tmp_path, monkeypatch):
+def test_a_full_disk_at_any_write_loses_nothing(failing_write, tmp_path, monkeypatch, unhurried):
     whole, writes, sync = bl.train(tictactoe, games=900), iter(range(1000)), os.fsync
 
     def fill_up(file):
@@ -96,7 +96,7 @@ def test_a_killed_run_holds_its_folder_until_it_dies_and_then_resumes(cli):
     assert not list(Path("run").glob("*.tmp"))
 
 
-def test_resuming_a_finished_run_changes_nothing(tmp_path):
+def test_resuming_a_finished_run_changes_nothing(tmp_path, unhurried):
     first = bl.train(tictactoe, games=300, out=tmp_path)
     before = (tmp_path / "weights.npz").read_bytes()
     assert without_time(bl.train(out=tmp_path, resume=True)) == without_time(first)

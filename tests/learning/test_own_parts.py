@@ -38,7 +38,7 @@ def test_the_guides_hex_agrees_with_openspiel(hex_file):
 
 
 def test_a_users_game_is_learned_and_its_weights_need_it_named_again(cli, hex_file):
-    report = cli.report("train", hex_file, "--games", 20_000, "--out", "run")
+    report = cli.report("train", hex_file, "--games", 20_000, "--monitor", "random", "--out", "run")
     assert report["matches"][0]["score"] > 0.9
     assert "--game file.py:name" in cli.refusal("evaluate", "run")
     value = bl.load("run", game=hex_file)

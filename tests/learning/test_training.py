@@ -145,7 +145,7 @@ def test_the_library_prints_and_writes_nothing_unasked(cli, capsys):
     assert (capsys.readouterr(), list(Path().iterdir())) == (("", ""), [])
 
 
-def test_the_command_states_the_problem_and_reports_the_result(cli):
+def test_the_command_states_the_problem_and_reports_the_result(cli, unhurried):
     done = cli.run("train", "--games", 300, "--round-size", 128)
     assert all(part in done.err for part in ("Task T", "Measure P", "Experience E", "300/300"))
     assert all(part in done.out for part in ("own pieces", "handset@greedy", "95% interval", "checkers-1"))

@@ -22,7 +22,7 @@ def local():
 
 
 def test_a_cluster_gives_the_same_weights_and_matches_as_threads(local, cli):
-    options = "--games", 64, "--round-size", 32, "--search", 2
+    options = "--games", 64, "--round-size", 32, "--search", 2, "--monitor", "material@1"
     spread, here = (
         cli.report("train", *options, "--dask", local.scheduler_address),
         cli.report("train", *options),

@@ -43,8 +43,6 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 # A user's features may be blind to a capture that is about to happen, so the search plays it out for them.
 USERS_FEATURES = {"search": 1, "critic": "lambda"}
-# Plain Python is some hundred times slower, so its few games must each teach more.
-PLAIN_FEATURES = {"games": 1000, "round_size": 10}
 # Masters' games are few and never follow Ṽ, so their results teach best.
 RECORDED_GAMES = {"critic": "outcome", "generator": "initial"}
 
@@ -62,9 +60,8 @@ def preset_for(features: Features, preset: str) -> dict[str, Any]:
 def defaults_for(features: Features, given: Mapping[str, Any]) -> dict[str, Any]:
     """The preset's settings, over those that suit the features and the model."""
     general = {} if is_built_in(features) else USERS_FEATURES
-    plain = PLAIN_FEATURES if features.functions else {}
     over = (RECORDED_GAMES if given.get("pdn") else {}) | preset_for(features, given.get("preset", "default"))
-    suited = general | plain | checked(features.settings)
+    suited = general | checked(features.settings)
     if (suited | over | dict(given)).get("hidden") and given.get("learner", "lms") == "lms":
         rates = "eta", "coherence"  # a line's rate means nothing to a network
         suited = {key: item for key, item in suited.items() if key not in rates} | checked(

@@ -11,7 +11,7 @@ from boardlearn.arena.roster import player
 from boardlearn.critics import Examples
 from boardlearn.play.perfect import check_whole_games, solution
 from boardlearn.play.players import CompiledPlayer
-from boardlearn.play.workers import Workers
+from boardlearn.play.workers import Threads, Workers
 from boardlearn.search.clock import StoppedError, time_limit
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
@@ -22,7 +22,7 @@ Row = dict[str, int | float | None]
 TRUE_ERROR = "error against V per board"
 MATCH_GAMES, FINAL_GAMES = 200, 400  # against each baseline: for each row, and at the end
 # A match that the user did not ask for stops early: after these seconds, and a share of those spent learning.
-MATCH_SECONDS, FINAL_SECONDS, SHARE = 0.3, 2.0, 0.04
+MATCH_SECONDS, FINAL_SECONDS, SHARE = 0.25, 1.5, 0.025
 ERROR_GAMES = 128  # E is summed over the rounds that hold this many games before each row
 GROWTH = 1.5  # Learning is fastest at first, so the rows are evenly spaced in log(games).
 
@@ -58,7 +58,9 @@ class Monitor:
         self, features: Features, shallow: str, seed: int, workers: Workers, chosen: Sequence[str] | None
     ) -> None:
         game, self._is_chosen = features.game, chosen is not None
-        self._shallow, self._seed, self._workers = "greedy" if game.dice else shallow, seed, workers
+        self._shallow, self._seed, self._least = "greedy" if game.dice else shallow, seed, dict[str, float]()
+        # A cluster would spend a short match's time on starting it.
+        self._workers = workers if self._is_chosen or isinstance(workers, Threads) else Threads()
         if chosen is None:
             rungs = [
                 name
@@ -78,7 +80,11 @@ class Monitor:
         if truth := solution(value.game):
             row[TRUE_ERROR] = truth.squared_error(value)
         for name in list(self.opponents)[: None if self._is_chosen else 2]:
-            result = self._match(value, name, MATCH_GAMES, MATCH_SECONDS + SHARE * seconds)
+            result = self._match(
+                value, name, MATCH_GAMES, self._least.get(name, MATCH_SECONDS) + SHARE * seconds
+            )
+            if result is None:  # so short a match is of no use against this opponent
+                self._least[name] = 0
             figures = (result.score, *result.score_interval) if result else (None, None, None)
             row |= zip(
                 (f"{figure} against {name}" for figure in ("score", "low", "high")), figures, strict=True

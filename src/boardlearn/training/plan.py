@@ -131,9 +131,8 @@ def plan(
     if not resuming and has_learned(modules["learner"]):
         start = Value(features, model_of(modules["learner"]))
         record["start_digest"] = _digest(start.of_rows(features.rows(probe(game).boards)))
-    monitor = Monitor(
-        features, "greedy" if _plays_greedily(settings) else "2", settings.seed, workers, settings.monitor
-    )
+    shallow = "greedy" if _plays_greedily(settings) else "1" if features.functions else "2"
+    monitor = Monitor(features, shallow, settings.seed, workers, settings.monitor)
     return Plan(features, settings, Modules(**modules), monitor, start, record, described)
 
 

@@ -71,12 +71,26 @@ class Features:
             raise TypeError(
                 f"Features.of takes a game first, such as boardlearn_envs.checkers, not {game!r}."
             )
-        return Features(game=game, names=plain.names_of(functions), extract=None, functions=functions)
+        return Features(
+            game=game,
+            names=plain.names_of(functions),
+            extract=None,
+            functions=functions,
+            settings=plain.SETTINGS,
+        )
 
     def plus(self, *functions: plain.Function) -> Self:
         """These features, and after them plain Python functions of a position."""
         names, every = [*self.names, *plain.names_of(functions)], [*self.functions, *functions]
-        return replace(self, names=names, functions=every, name="custom", players={}, presets={})
+        # The built-in features see a pending capture, and so learn better from every board.
+        settings = {
+            **({"quiet_only": False} if is_ours(self.extract) else {}),
+            **self.settings,
+            **plain.SETTINGS,
+        }
+        return replace(
+            self, names=names, functions=every, name="custom", players={}, settings=settings, presets={}
+        )
 
     @property
     def sizes(self) -> Sequence[int]:
