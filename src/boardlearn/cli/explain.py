@@ -13,7 +13,7 @@ def explain(
     features: FeaturesName = None,
     json: Json = False,
 ) -> None:
-    """Show a position's Ṽ term by term, every legal move's value, and the expected line of play.
+    """Show a position's Ṽ, every legal move's value, why the best is best, and what each piece is worth.
 
     For perfect, show each move's exact result, and the plies to the end of the game.
 
@@ -23,8 +23,8 @@ def explain(
         WHO or WHO@SEARCH. WHO is a weights file, a run's folder, pretrained, material, handset or perfect.
         SEARCH is greedy, a number of plies (by default 4) or a time such as 50ms.
     position
-        A FEN in checkers, such as B:W18,24:B12,K16; else the moves played, such as 4453.
-        By default, the initial position.
+        A FEN in checkers, such as B:W18,24:B12,K16. In backgammon, a Position ID and the dice.
+        Else the moves played, such as 4453. By default, the initial position.
     """
     from boardlearn.analysis import explanation
     from boardlearn.arena import roster

@@ -15,7 +15,7 @@ def play(
     *,
     game: GameName = None,
     features: FeaturesName = None,
-    port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535), show_default=False)] = 0,
+    port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))] = None,
     no_browser: Annotated[bool, Parameter(show_default=False)] = False,
 ) -> None:
     """Play against a player in the browser, and see why it moves as it does.
@@ -24,9 +24,9 @@ def play(
     ----------
     player
         A weights file, a run's folder, pretrained, material, handset, mcts, perfect or random.
-        @SEARCH sets the strength that the page opens with, by default 50ms.
+        @SEARCH sets the strength that the page opens with, by default 50ms, or 2 in a game with dice.
     port
-        The port on 127.0.0.1. By default, any that is free.
+        The port on 127.0.0.1. By default 8642, or any that is free if that one is taken.
     no_browser
         Only print the page's address.
     """

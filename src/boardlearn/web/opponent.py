@@ -3,34 +3,55 @@
 import secrets
 from dataclasses import replace
 
-from boardlearn.analysis.explanation import explain
 from boardlearn.arena import roster
+from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, Search, name_of
+from boardlearn.search.clock import StoppedError, time_limit
+from boardlearn.search.solver import Solver, TooLargeError, Verdict
+from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import Offered
-from boardlearn.web.views import check_playable
-from boardlearn_envs import Game
+from boardlearn_envs import Game, Position
 from boardlearn_envs.player import Player
 
-DEFAULT_SEARCH = "50ms"
-SEARCHES = [Search.parse(text) for text in ("greedy", "2", "4", "6", DEFAULT_SEARCH, "500ms")]
-PLAYOUTS = [Search("playouts", count) for count in (100, 1000, 10_000)]
-# Nothing can stop a search once it has begun, so none may take more than some seconds.
+DEFAULT_SEARCH, DEFAULT_DICE_SEARCH = "50ms", "2"
+SEARCHES = {
+    Search.parse("greedy"): "Easiest",
+    Search.parse("2"): "Easy",
+    Search.parse("4"): "Medium",
+    Search.parse("6"): "Hard",
+    Search.parse(DEFAULT_SEARCH): "Harder",
+    Search.parse("500ms"): "Hardest",
+}
+DICE_SEARCHES = {Search.parse("greedy"): "Easier", Search.parse(DEFAULT_DICE_SEARCH): "Harder"}
+PLAYOUTS = {
+    Search("playouts", 100): "Easy",
+    Search("playouts", 1000): "Medium",
+    Search("playouts", 10_000): "Hard",
+}
+# A person is waiting for every search, so none may take more than some seconds.
 LONGEST = [*map(Search.parse, ("8", "2000ms", "10000000nodes")), Search("playouts", 100_000)]
+SOLVER_BOARDS, SOLVER_SECONDS = 500_000, 1.0
 
 
 class Opponent:
     def __init__(self, who: str, *, game: Game | str | None = None, features: Offered = None) -> None:
-        self._player = roster.player(who, game=game, features=features, search=DEFAULT_SEARCH)
-        self.game = roster.game_of([self._player])
-        check_playable(self.game)
+        self.game = roster.game_of([who], features) if game is None else game_for(game)
+        search = DEFAULT_DICE_SEARCH if self.game.dice else DEFAULT_SEARCH
+        self._player = roster.player(who, game=self.game, features=features, search=search)
         self.name, self.strength, self.explains = name_of(self._player), "", False
-        self.strengths: dict[str, Search] = {}
+        self._searches: dict[str, Search] = {}
+        self.strengths: dict[str, str] = {}
+        """What follows the @ in the player's name, with its words in the menu."""
         if isinstance(self._player, CompiledPlayer) and self._player.search.strategy != "random":
-            search = _bounded(self._player)
-            self.name, self.strength = self.name.rpartition("@")[0], str(search)
+            named = _bounded(self._player)
+            self.name, self.strength = self.name.rpartition("@")[0], str(named)
             self.explains = self._player.value is not None
-            self.strengths = {str(s): s for s in (*(SEARCHES if self.explains else PLAYOUTS), search)}
-        self._compile()
+            menu = DICE_SEARCHES if self.game.dice else SEARCHES if self.explains else PLAYOUTS
+            self._searches = {str(s): s for s in (*menu, named)}
+            self.strengths = {text: _label(s, menu.get(s, "As named")) for text, s in self._searches.items()}
+        self._solver = None if self.game.dice else Solver(self.game, SOLVER_BOARDS)
+        if isinstance(self._player, PerfectPlayer):
+            self._solver = self._player.solver
 
     def at(self, strength: str) -> Player:
         """A player for one request, so that tabs share no memory and games vary."""
@@ -40,20 +61,31 @@ class Opponent:
         if not isinstance(self._player, CompiledPlayer):
             return self._player
         name = f"{self.name}@{strength}" if strength else self.name
-        search = self.strengths.get(strength, self._player.search)
+        search = self._searches.get(strength, self._player.search)
         return replace(self._player, name=name, search=search, seed=secrets.randbits(32))
 
-    def _compile(self) -> None:
-        """Tries each kind of search at its quickest, so that no move waits for the compiler."""
-        by_effort = sorted(self.strengths.values(), key=lambda search: -search.effort)
-        for strength in {search.strategy: str(search) for search in by_effort}.values() or [""]:
-            self.at(strength).choose(self.game.position())
-            if self.explains:
-                explain(self.at(strength))
+    def quickest_of_each_kind(self) -> list[str]:
+        """Strengths that together use all the code that any will need."""
+        by_effort = sorted(self._searches.values(), key=lambda search: -search.effort)
+        return list({search.strategy: str(search) for search in by_effort}.values()) or [""]
+
+    def solved(self, position: Position) -> list[tuple[int, Verdict]]:
+        """Each move's code and exact result, the best first. Empty unless the solver answers quickly."""
+        if not self._solver or position.outcome() is not None:
+            return []
+        try:
+            with time_limit(SOLVER_SECONDS):
+                return self._solver.ranked_moves(position.line)
+        except (StoppedError, TooLargeError):
+            return []
+
+
+def _label(search: Search, word: str) -> str:
+    return f"{word}: {search}{f' {search.strategy}' * (search.strategy in ('plies', 'playouts'))}"
 
 
 def _bounded(player: CompiledPlayer) -> Search:
-    for limit in LONGEST:
+    for limit in DICE_SEARCHES if player.game.dice else LONGEST:
         if player.search.strategy == limit.strategy and player.search.effort > limit.effort:
             raise ValueError(f"{player.name} would keep the page waiting. The most is @{limit}.")
     return player.search

@@ -7,97 +7,30 @@ from contextlib import suppress
 from functools import partial
 from importlib.resources import files
 from socketserver import ThreadingMixIn
-from typing import Annotated, Literal
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
 import bottle
 import msgspec
 
-from boardlearn.analysis.explanation import Explanation, explain
-from boardlearn.play.players import name_of
-from boardlearn.web import views
+from boardlearn.web.api import Api, OtherServerError, Question
 from boardlearn.web.opponent import Opponent
-from boardlearn_envs import Position
-from boardlearn_envs.player import Player
-from boardlearn_envs.rules import MAX_PLIES
+from boardlearn.web.views import Answer
 
 HOST = "127.0.0.1"
+DEFAULT_PORT = 8642
 MAX_REQUEST = 65_536  # bytes
-MAX_POSITION = 2000  # characters
+SCRIPTS = "page", "board", "figure", "games", "link", "panel"
 FILES = {
     "/": ("index.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/board.js": ("board.js", "text/javascript"),
     "/icon.svg": ("icon.svg", "image/svg+xml"),
+    **{f"/{name}.js": (f"{name}.js", "text/javascript") for name in SCRIPTS},
 }
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-
-Answer = dict[str, object]
-
-
-class Question(msgspec.Struct, forbid_unknown_fields=True):
-    """One tab's game."""
-
-    start: str = ""
-    moves: Annotated[list[str], msgspec.Meta(max_length=MAX_PLIES)] = []
-    side: Literal[0, 1] = 0
-    """The person's colour."""
-    strength: str | None = None
-
-
-class Api:
-    """Each of `position`, `move`, `explanation` and `record` answers a POST to its own name."""
-
-    def __init__(self, opponent: Opponent) -> None:
-        self.opponent = opponent
-
-    def setup(self) -> Answer:
-        opponent = self.opponent
-        units = {"plies": " plies", "playouts": " playouts"}
-        strengths = [(text, text + units.get(s.strategy, "")) for text, s in opponent.strengths.items()]
-        return views.layout(opponent.game) | {
-            "player": opponent.name,
-            "explains": opponent.explains,
-            "strength": opponent.strength,
-            "strengths": strengths,
-        }
-
-    def position(self, question: Question) -> Answer:
-        return views.view(self._position(question), flipped=self.opponent.game.turns and question.side == 1)
-
-    def move(self, question: Question) -> Answer:
-        position = self._position(question)
-        if position.outcome() is not None:
-            raise ValueError("The game is over.")
-        return {"move": str(self._player(question).choose(position))}
-
-    def explanation(self, question: Question) -> Answer:
-        result = explain(self._player(question), self._position(question))
-        if not isinstance(result, Explanation):
-            raise ValueError(f"{self.opponent.name} has no Ṽ to explain.")
-        charts = [(heading, [bar._asdict() for bar in bars]) for heading, bars in result.charts().items()]
-        return {"charts": charts, "line": [move.text for move in result.line]}
-
-    def record(self, question: Question) -> Answer:
-        players = [name_of(self._player(question))]
-        players.insert(question.side, "Human")
-        return views.record(self._position(question), players)
-
-    def _player(self, question: Question) -> Player:
-        return self.opponent.at(self.opponent.strength if question.strength is None else question.strength)
-
-    def _position(self, question: Question) -> Position:
-        if len(question.start) > MAX_POSITION:
-            raise ValueError(f"That is too long: a position may have {MAX_POSITION:,} characters.")
-        position = self.opponent.game.position(question.start.strip() or None)
-        for move in question.moves:
-            position = position.play(move)
-        return position
 
 
 class _Handler(WSGIRequestHandler):
@@ -118,13 +51,16 @@ class Server(ThreadingMixIn, WSGIServer):
     request_queue_size = 64
     allow_reuse_address = sys.platform != "win32"  # there it would let two servers share a port
 
-    def __init__(self, opponent: Opponent, port: int = 0) -> None:
+    def __init__(self, opponent: Opponent, port: int | None = None) -> None:
+        """With no port it takes DEFAULT_PORT, where open tabs will find it again, or else any that is free."""
         api = Api(opponent)
-        api.position(Question())  # compiles, before anyone waits
+        api.compile()
         try:
-            super().__init__((HOST, port), _Handler)
+            super().__init__((HOST, DEFAULT_PORT if port is None else port), _Handler)
         except OSError as error:
-            raise OSError(f"Cannot listen on port {port}: {error.strerror}. Choose another.") from None
+            if port is not None:
+                raise OSError(f"Cannot listen on port {port}: {error.strerror}. Choose another.") from None
+            super().__init__((HOST, 0), _Handler)
         self.set_app(_application(api))
         self.url = f"http://{HOST}:{self.server_port}/"
 
@@ -137,7 +73,7 @@ def _application(api: Api) -> bottle.Bottle:
     for path, (name, kind) in FILES.items():
         app.get(path, callback=partial(_file, name, kind))
     app.get("/setup", callback=api.setup)
-    for method in api.position, api.move, api.explanation, api.record:
+    for method in api.position, api.refusal, api.move, api.explanation, api.verdict, api.record:
         app.post(f"/{method.__name__}", callback=partial(_answer, method))
     return app
 
@@ -165,6 +101,8 @@ def _file(name: str, kind: str) -> bytes:
 def _answer(method: Callable[[Question], Answer]) -> Answer:
     try:
         return method(msgspec.json.decode(bottle.request.body.read(), type=Question))
+    except OtherServerError as error:
+        raise bottle.HTTPError(409, str(error)) from None
     except (ValueError, msgspec.DecodeError) as error:
         raise bottle.HTTPError(400, str(error)) from None
 

@@ -1,121 +1,165 @@
-// The board: the server's picture, under a button for each cell. A move is the path of cells to click.
+// The board on which the person moves: a figure, under a button for each place.
+// The server lists the routes, each from a source (null for a new piece) to a target.
+
+import { Figure, element } from "./figure.js";
 
 const STEP_MS = 160;
-const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+const DRAG_PIXELS = 6;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export class Board {
-  #clicked = [];
-  #moves = [];
+  #routes = [];
+  #held = null;
+  #drag = null;
+  #byKeyboard = false;
 
-  constructor(picture, grid, layout, onMove) {
-    Object.assign(this, { picture, grid, layout, onMove });
-    grid.style.gridTemplateColumns = `repeat(${layout.columns}, 1fr)`;
-    this.buttons = layout.labels.map((_, place) => {
-      const button = grid.appendChild(document.createElement("button"));
-      button.onclick = (event) => this.#click(this.#turned(place), event.detail === 0);
-      button.onkeydown = (event) => this.#key(event, place);
-      button.onpointerenter = () => this.#light("aimed", [this.#meant(this.#turned(place))]);
+  /** `onRefusal(source, target)` is called for a click that makes no move, and `onChoice()` for one that may. */
+  constructor(root, layout, handlers) {
+    Object.assign(this, { root, layout, ...handlers, figure: new Figure(layout.boxes) });
+    this.ghost = element("div", "ghost");
+    this.ghost.hidden = true;
+    this.buttons = layout.boxes.map((box, slot) => {
+      const button = element("button", ""), [left, top, width, height] = box.map((share) => `${100 * share}%`);
+      Object.assign(button.style, { left, top, width, height });
+      button.onclick = (event) => this.#click(this.figure.turned(slot), event.detail === 0);
+      button.onkeydown = (event) => this.#key(event, slot);
+      button.onpointerdown = (event) => this.#press(event, this.figure.turned(slot));
       return button;
     });
-    grid.onpointerleave = () => this.#light("aimed", []);
+    root.append(this.figure.root, ...this.buttons, this.ghost);
+    addEventListener("pointermove", (event) => this.#pull(event));
+    addEventListener("pointerup", (event) => this.#release(event));
+    addEventListener("pointercancel", () => this.#release(null));
   }
 
-  /** Shows a position, in which the person may make these moves. */
-  show(view, flipped, moves) {
-    Object.assign(this, { view, flipped });
-    this.#moves = moves.filter((move) => move.path.length);
-    this.#clicked = [];
+  /** In the middle of a move, the piece that alone can go on stays in hand. */
+  show(view, side, isPartway) {
+    Object.assign(this, { view, side });
+    const { width, height, hasStacks } = this.figure.show(view.board, view.flipped);
+    this.root.closest("main").style.setProperty("--ratio", width / height);
+    this.root.classList.toggle("stacked", hasStacks);
+    this.clear();
+    this.#routes = view.routes;
+    const landed = view.last.at(-1)?.[1];
+    this.#held = isPartway && view.routes.every((route) => route.source === landed) ? landed : null;
     this.#draw();
+    if (isPartway) this.#focusNext();
   }
 
-  /** Brings the piece that has just moved along its path. */
-  async slide(path) {
-    const { columns, drops } = this.layout;
-    const end = path.at(-1);
-    const piece = this.picture.querySelector(`[data-cell="${end}"]`);
-    if (drops) path = [end % columns, end];
-    if (!piece || path.length < 2 || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
-    const [row, column] = this.#at(this.#turned(end));
-    const frames = path.map((cell) => {
-      const [r, c] = this.#at(this.#turned(cell));
-      return { transform: `translate(${100 * (c - column)}px, ${100 * (r - row)}px)`, easing: "ease-in-out" };
-    });
+  /** Takes any hints off the board. A grid's picture marks the last move itself, and any other gets arrows. */
+  clear() {
+    const { figure, view } = this;
+    figure.label({}).light(view.deciding).point({ last: figure.hasStacks ? view.last : [] });
+  }
+
+  /** No move can be made until the next `show`. */
+  lock() {
+    [this.#routes, this.#held] = [[], null];
+    if (this.view) this.#draw();
+  }
+
+  /** Brings the piece that has just moved along its shifts. */
+  async slide(shifts) {
+    if (!shifts.length || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+    const [source] = shifts[0], end = shifts.at(-1)[1];
+    const piece = this.figure.picture.querySelector(`[data-cell="${end}"]`);
+    if (!piece || (source === null && !this.layout.drops)) return;
+    const [x, y] = this.figure.centre(end);
+    const path = [source === null ? [x, 0] : this.figure.centre(source), ...shifts.map(([, to]) => this.figure.centre(to))];
+    const frames = path.map(([a, b]) => ({ transform: `translate(${a - x}px, ${b - y}px)`, easing: "ease-in-out" }));
     piece.ownerSVGElement.append(piece.parentNode); // above the others
-    const duration = STEP_MS * (path.length - 1);
-    piece.animate(frames, duration);
-    await new Promise((resolve) => setTimeout(resolve, duration));
+    piece.animate(frames, STEP_MS * shifts.length);
+    await new Promise((resolve) => setTimeout(resolve, STEP_MS * shifts.length));
   }
 
-  hint(path) {
-    this.#light("hinted", path);
-  }
-
-  /** A cell's place on the screen, or the cell at a place. */
-  #turned(number) {
-    return this.flipped ? this.buttons.length - 1 - number : number;
-  }
-
-  #at(place) {
-    return [Math.floor(place / this.layout.columns), place % this.layout.columns];
-  }
-
-  #light(name, cells) {
-    this.buttons.forEach((button, place) => button.classList.toggle(name, cells.includes(this.#turned(place))));
-  }
-
-  #following(clicked) {
-    return this.#moves.filter((move) => clicked.every((cell, i) => move.path[i] === cell));
-  }
-
-  #next() {
-    return this.#following(this.#clicked).map((move) => move.path[this.#clicked.length]);
+  #from(source) {
+    return this.#routes.filter((route) => route.source === source);
   }
 
   /** Where pieces drop, a click anywhere in a column means its free cell. */
-  #meant(cell) {
-    const { columns, drops } = this.layout;
-    return (drops ? this.#next().find((free) => free % columns === cell % columns) : cell) ?? cell;
+  #routeTo(place) {
+    const column = (at) => this.figure.box(at).x;
+    const means = ({ target }) => target === place || (this.layout.drops && column(target) === column(place));
+    return this.#from(this.#held).find(means);
   }
 
-  #click(cell, byKeyboard) {
-    if (!this.#moves.length) return;
-    cell = this.#meant(cell);
-    const again = this.#clicked.length === 1 && this.#clicked[0] === cell;
-    const options = again ? [] : [[...this.#clicked, cell], [cell]];
-    this.#clicked = options.find((clicked) => this.#following(clicked).length) ?? [];
-    const made = this.#following(this.#clicked).find((move) => move.path.length === this.#clicked.length);
-    if (made) {
-      this.#moves = [];
-      return this.onMove(made.text);
-    }
+  #hold(place) {
+    this.#held = place;
+    this.onChoice();
     this.#draw();
-    if (byKeyboard && this.#clicked.length) this.buttons[this.#turned(this.#next()[0])].focus();
   }
 
-  #key(event, place) {
-    if (event.key === "Escape" && this.#moves.length) {
-      this.#clicked = [];
-      this.#draw();
-    } else if (event.key in ARROWS && !event.altKey) {
-      event.preventDefault();
-      const [row, column] = this.#at(place).map((n, axis) => n + ARROWS[event.key][axis]);
-      if (column >= 0 && column < this.layout.columns) this.buttons[row * this.layout.columns + column]?.focus();
+  #click(place, byKeyboard) {
+    if (this.#drag?.isOver && !byKeyboard) return; // the end of a drag is no click
+    this.#byKeyboard = byKeyboard;
+    const route = this.#routeTo(place), isOwn = this.view?.stacks[place]?.colour === this.side;
+    if (route) return this.onRoute(route, false);
+    if (place === this.#held) return this.#hold(null);
+    if (this.#from(place).length) {
+      this.#hold(place);
+      return this.#focusNext();
     }
+    const piecesMove = this.#routes.some(({ source }) => source !== null);
+    if (isOwn && piecesMove) this.onRefusal(place, null);
+    else this.onRefusal(this.#held, place);
+  }
+
+  /** The first on the screen, so that Tab goes on through all the others. */
+  #focusNext() {
+    if (this.#byKeyboard) this.buttons.find((button) => button.tabIndex === 0)?.focus();
+  }
+
+  #press(event, place) {
+    const canMove = event.button === 0 && this.#from(place).length;
+    this.#drag = canMove ? { place, x: event.clientX, y: event.clientY } : null;
+  }
+
+  #pull({ clientX: x, clientY: y }) {
+    const drag = this.#drag;
+    if (!drag || drag.isOver || (this.ghost.hidden && Math.hypot(x - drag.x, y - drag.y) < DRAG_PIXELS)) return;
+    if (this.#held !== drag.place) this.#hold(drag.place);
+    const board = this.root.getBoundingClientRect(), width = `${80 * this.layout.boxes[0][2]}%`;
+    Object.assign(this.ghost.style, { left: `${x - board.x}px`, top: `${y - board.y}px`, width });
+    this.ghost.hidden = false;
+  }
+
+  #release(event) {
+    if (this.ghost.hidden) return (this.#drag = null);
+    this.ghost.hidden = true;
+    this.#drag = { isOver: true };
+    setTimeout(() => this.#drag?.isOver && (this.#drag = null));
+    const slot = event ? this.buttons.indexOf(document.elementFromPoint(event.clientX, event.clientY)) : -1;
+    const place = this.figure.turned(slot);
+    if (slot < 0 || place === this.#held) return;
+    this.#byKeyboard = false;
+    const route = this.#routeTo(place);
+    if (route) this.onRoute(route, true);
+    else this.onRefusal(this.#held, place);
+  }
+
+  #key(event, slot) {
+    if (event.key === "Escape") this.#hold(null);
+    if (!(event.key in ARROWS) || event.altKey) return;
+    event.preventDefault();
+    const [right, down] = ARROWS[event.key], [x, y] = this.layout.boxes[slot];
+    const ahead = this.layout.boxes
+      .map(([a, b], at) => ({ at, along: (a - x) * right + (b - y) * down, aside: Math.abs((a - x) * down + (b - y) * right) }))
+      .filter(({ along, aside }) => along > 0 && aside === 0);
+    this.buttons[ahead.sort((a, b) => a.along - b.along)[0]?.at]?.focus();
   }
 
   #draw() {
-    const clicked = this.#clicked, next = this.#next(), { pieces, board } = this.view;
-    this.picture.innerHTML = clicked.length > 1 ? this.#following(clicked)[0].partway[clicked.length - 2] : board;
-    this.buttons.forEach((button, place) => {
-      const cell = this.#turned(place), offered = next.includes(cell), chosen = cell === clicked.at(-1);
-      const movable = offered && !clicked.length && pieces[cell];
-      const role = chosen ? "chosen" : movable ? "movable" : offered ? "target" : "";
-      const [row, column] = this.#at(place);
-      const name = this.layout.labels[cell] || `row ${row + 1}, column ${column + 1}`;
+    const { names, stacks } = this.view, targets = this.#from(this.#held).map((route) => route.target);
+    this.buttons.forEach((button, slot) => {
+      const place = this.figure.turned(slot), stack = stacks[place], canMove = this.#from(place).length > 0;
+      const isOffered = canMove && this.#held === null;
+      const role = place === this.#held ? "chosen" : targets.includes(place) ? "target" : isOffered ? "movable" : "";
+      const pieces = stack && `${this.layout.sides[stack.colour]} ${stack.kind}${stack.size > 1 ? ` × ${stack.size}` : ""}`;
       button.className = role;
-      button.classList.toggle("live", next.includes(this.#meant(cell)));
-      button.tabIndex = offered ? 0 : -1;
-      button.ariaLabel = [name, pieces[cell], role].filter(Boolean).join(", ");
+      button.classList.toggle("grip", canMove);
+      button.classList.toggle("live", Boolean(this.#routeTo(place)));
+      button.tabIndex = role === "target" || role === "movable" ? 0 : -1;
+      button.ariaLabel = [names[place], pieces, role].filter(Boolean).join(", ");
     });
   }
 }

@@ -1,161 +1,186 @@
-// One tab's game: where it began and the moves since. The server works out everything else from those.
+// The page. Whatever the person does changes the game at once, and `update` then brings the screen after it.
 
 import { Board } from "./board.js";
+import { Figure, element } from "./figure.js";
+import { Games, read, write, written } from "./games.js";
+import { Refusal, ask } from "./link.js";
+import { addVerdict, chips, opinionOf, remark } from "./panel.js";
 
 const $ = (id) => document.getElementById(id);
+const onTrouble = (text) => ($("trouble").textContent = text);
+const say = (text) => ($("error").textContent = text);
 
-/** Strings among the children become text, never markup. */
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
+const setup = await ask("setup", null, onTrouble);
+const games = new Games(setup.game);
+const board = new Board($("board"), setup, { onRoute, onRefusal, onChoice: () => say("") });
+let view = null; // of the game as it stands, or null while the server has yet to give it
+let updates = 0, explanations = 0; // an answer to any but the latest question is dropped
 
-async function ask(path, question) {
-  const request = question && { method: "POST", body: JSON.stringify(question) };
-  const response = await fetch(path, request).catch(() => {
-    throw new Error("The server does not answer. Start boardlearn play on this port again, then reload.");
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
-}
-
-function complain(error) {
-  $("error").textContent = error.message;
-}
-
-const setup = await ask("setup");
-const board = new Board($("picture"), $("cells"), setup, play);
-let game = { start: "", moves: [], side: 0, strength: setup.strength };
-let view;
-let asked = 0, explained = 0; // an answer to any but the latest question is dropped
-
-function play(move) {
-  return change({ moves: [...game.moves, move] }, 1);
-}
-
-/** Goes on to a changed game, and has the player reply. `hops` of the last move are acted out. */
-async function change(changes, hops = 0) {
-  const next = { ...game, ...changes }, ticket = ++asked;
+/** Null if the answer is no longer wanted, or if the question is refused, which is then said. */
+async function about(path, question, isWanted) {
   try {
-    const shown = await ask("position", next);
-    if (ticket !== asked) return;
-    [game, view] = [next, shown];
-    sessionStorage.setItem(setup.game, JSON.stringify(game));
-    draw();
-    const slid = hops && board.slide(view.last.slice(-hops - 1));
-    if (view.over || view.turn === game.side) return explain();
-    explained++;
-    $("explanation").ariaBusy = setup.explains;
-    const [{ move }] = await Promise.all([ask("move", game), slid]);
-    if (ticket === asked) await change({ moves: [...game.moves, move] }, Infinity);
+    return await ask(path, { ...question, strength: $("strength").value, server: setup.server }, onTrouble, isWanted);
   } catch (error) {
-    if (ticket !== asked) return;
-    if (view) draw();
-    complain(error);
+    if (!(error instanceof Refusal)) throw error;
+    say(error.message);
+    return null;
   }
 }
 
-/** How many moves were made before this side's last one. Negative if it has made none. */
-function beforeLastMove(side) {
-  return game.moves.length - (view.turn === side ? 2 : 1);
+/** Shows the game as it now stands, and has the player reply. The last `shifts` are acted out. */
+async function update(shifts = 0) {
+  const ticket = ++updates, isWanted = () => ticket === updates;
+  view = null;
+  explanations++;
+  board.lock();
+  say("");
+  drawControls();
+  const shown = await about("position", games.question(), isWanted);
+  if (!shown) return;
+  view = shown;
+  games.change({ roll: view.roll });
+  board.show(view, games.now.side, games.now.steps.length > 0);
+  drawControls();
+  const slid = shifts && board.slide(view.last.slice(-shifts));
+  if (view.over || view.turn === games.now.side) return explain();
+  $("explanation").ariaBusy = true;
+  const [reply] = await Promise.all([about("move", games.question(), isWanted), slid]);
+  if (!isWanted()) return;
+  if (!reply) return ($("status").textContent = `${setup.player} cannot move`);
+  games.play({ ...reply, colour: view.turn, player: setup.player });
+  await update(Infinity);
 }
 
-function chips(moves) {
-  return moves.map((move) => element("span", "", move));
+function play(move, shifts) {
+  games.play({ move, colour: games.now.side, by: setup.human });
+  update(shifts);
 }
 
-function draw() {
-  const yours = !view.over && view.turn === game.side, moves = yours ? view.moves : [];
-  board.show(view, setup.turns && game.side === 1, moves);
-  const offBoard = moves.filter((move) => !move.path.length);
-  $("other-moves").replaceChildren(
-    ...offBoard.map(({ text }) => Object.assign(element("button", "", text), { onclick: () => play(text) })),
-  );
-  $("status").textContent = view.over ? view.summary : yours ? "Your move" : "Thinking…";
-  $("error").textContent = "";
-  $("position").value = view.text;
-  $("side").value = game.side;
-  $("strength").value = game.strength;
-  $("undo").disabled = beforeLastMove(game.side) < 0;
-  $("played").replaceChildren(...chips(game.moves));
+function onRoute({ actions, move }, isDragged) {
+  const shifts = isDragged ? 0 : actions.length;
+  if (move !== null) return play(move, shifts);
+  games.change({ steps: [...games.now.steps, actions] });
+  update(shifts);
+}
+
+async function onRefusal(source, target) {
+  if (!view) return say("Wait a moment for the board.");
+  if (view.over) return say("The game is over. Take a move back, or begin a new game.");
+  if (view.turn !== games.now.side) return say("Wait for its move.");
+  if (!view.routes.length) return say("No move can be made on the board. Use a button.");
+  if (source === null && view.routes.every((route) => route.source !== null) && !games.now.steps.length) {
+    return say(`First choose one of the marked pieces. You play ${setup.sides[games.now.side]}.`);
+  }
+  const shown = view, answer = await about("refusal", { ...games.question(), refused: [source, target] }, () => view === shown);
+  if (answer) say(answer.rule);
+}
+
+function status() {
+  if (view.over) return view.summary;
+  if (view.turn !== games.now.side) return view.roll ? `It rolls ${view.roll}…` : "Thinking…";
+  return view.roll ? `Your move: you rolled ${view.roll}` : "Your move";
+}
+
+function drawControls() {
+  const { turns, side } = games.now, last = turns.at(-1);
+  const button = (move) => Object.assign(element("button", "", move), { onclick: () => play(move, 1) });
+  $("other-moves").replaceChildren(...(view?.buttons ?? []).map(button));
+  $("board").ariaBusy = !view;
+  $("side").value = side;
+  $("undo").disabled = !games.canTakeBack;
+  $("earlier").hidden = !games.earlier.length;
+  $("played").replaceChildren(...chips(turns.map(written)));
+  if (!view) return;
+  const its = last && last.colour !== side ? `It ${last.roll ? `rolled ${last.roll} and ` : ""}played ${last.move}.` : "";
+  $("status").textContent = status();
+  $("detail").textContent = view.over ? view.reason : its;
+  $("text").textContent = view.text;
 }
 
 async function explain() {
-  const ticket = ++explained, panel = $("explanation");
-  const subject = document.querySelector("#subject :checked").value;
-  const count = subject === "last" ? beforeLastMove(1 - game.side) : game.moves.length;
-  let parts = [];
-  if (!setup.explains) {
-    parts = [element("p", "remark", `${setup.player} has no Ṽ, so there is nothing to explain.`)];
-  } else if (count < 0) {
-    parts = [element("p", "remark", "It has not moved yet.")];
-  } else if (subject !== "none") {
-    panel.ariaBusy = true;
-    const played = game.moves[count], moves = subject === "now" ? view.moves : [];
-    try {
-      const { charts, line } = await ask("explanation", { ...game, moves: game.moves.slice(0, count) });
-      parts = charts.flatMap(([heading, bars]) => [
-        element("h2", "", heading),
-        element("table", "", ...bars.map((bar) => row(bar, played, moves))),
-      ]);
-      if (line.length) parts.push(element("h2", "", "Expected line"), element("p", "moves", ...chips(line)));
-    } catch (error) {
-      parts = [element("p", "remark", error.message)];
-    }
-  }
-  if (ticket !== explained) return;
-  panel.replaceChildren(...parts);
-  panel.ariaBusy = false;
-}
+  const ticket = ++explanations, isWanted = () => ticket === explanations, panel = $("explanation");
+  if (!view || (!view.over && view.turn !== games.now.side)) return; // `update` will come back here
+  const subject = document.querySelector("#subject :checked").value, isPlayed = subject === "last";
+  const { turns, side, steps } = games.now, shown = view;
+  const number = turns.findLastIndex((turn) => turn.colour !== side && turn.by !== setup.human), turn = turns[number];
+  const fill = (...parts) => {
+    const result = shown.over ? [element("p", "verdict", `${shown.summary}. ${shown.reason}`)] : [];
+    panel.replaceChildren(...result, ...parts);
+    panel.ariaBusy = false;
+  };
+  board.clear();
+  if (subject === "none" || (shown.over && !isPlayed)) return fill();
+  if (isPlayed && !turn) return fill(remark("It has not moved yet. Once it has, its reason is shown here."));
+  if (!isPlayed && steps.length) return fill(remark("Finish your move, or take its steps back, to see the hints."));
 
-function row({ label, note, text, length }, played, moves) {
-  const bar = element("div", length < 0 ? "negative" : "");
-  bar.style.width = `${50 * Math.abs(length)}%`;
-  bar.style.marginLeft = `${50 + 50 * Math.min(length, 0)}%`;
-  const made = element(
-    "tr", label === played ? "played" : "",
-    element("th", "", label),
-    element("td", "note", label === played ? "played" : note),
-    element("td", "number", text),
-    element("td", "track", bar),
-  );
-  const path = moves.find((move) => move.text === label)?.path ?? [];
-  made.onpointerenter = () => board.hint(path);
-  made.onpointerleave = () => board.hint([]);
-  return made;
+  const question = games.question(isPlayed ? number : undefined);
+  panel.ariaBusy = true;
+  if (!setup.explains) {
+    fill(remark(`${setup.player} has no Ṽ to explain.`));
+  } else if (isPlayed && turn.player !== setup.player) {
+    fill(remark(`That move was made by ${turn.by}, which this server does not have.`));
+  } else {
+    const opinion = await about("explanation", { ...question, notes: isPlayed ? turn.notes : null }, isWanted);
+    if (!opinion) return isWanted() && fill();
+    const figure = isPlayed ? new Figure(setup.boxes).show(opinion.board, shown.flipped) : board.figure;
+    fill(...opinionOf(opinion, figure, { isPlayed, flipped: shown.flipped }));
+  }
+  const verdict = shown.over ? null : await about("verdict", question, isWanted);
+  if (verdict) addVerdict(panel, verdict, isPlayed);
 }
 
 async function download() {
-  const { name, text } = await ask("record", game);
-  const link = Object.assign(element("a", ""), { download: name, href: URL.createObjectURL(new Blob([text])) });
+  const file = await about("record", { ...games.question(), movers: games.movers() });
+  if (!file) return;
+  const link = Object.assign(element("a", ""), { download: file.name, href: URL.createObjectURL(new Blob([file.text])) });
   link.click();
   URL.revokeObjectURL(link.href);
 }
 
+/** Whoever sets up a position wants to look at it, so they take the side to move. */
+async function setUp(event) {
+  event.preventDefault();
+  const start = $("position").value.trim();
+  if (!start) return say("Paste a position into the box first.");
+  const found = await about("position", { start }, () => $("position").value.trim() === start);
+  if (!found) return;
+  $("position").value = "";
+  games.begin({ start, side: found.turn });
+  update();
+}
+
+/** A handler that changes the game. */
+const changing = (change) => () => {
+  change();
+  update();
+};
+
 document.title = `boardlearn: ${setup.game}`;
-$("title").textContent = `${setup.game} against ${setup.player}`;
+$("title").textContent = setup.server;
 $("side").append(...setup.sides.map((name, colour) => new Option(name, colour)));
 $("strength").append(...setup.strengths.map(([value, name]) => new Option(name, value)));
 $("strength-field").hidden = !setup.strengths.length;
-$("subject").hidden = !setup.explains;
 
-$("side").onchange = () => change({ side: Number($("side").value) });
-$("strength").onchange = () => change({ strength: $("strength").value });
-$("subject").onchange = explain;
-$("undo").onclick = () => change({ moves: game.moves.slice(0, beforeLastMove(game.side)) });
-$("new").onclick = () => change({ start: "", moves: [] });
-$("download").onclick = () => download().catch(complain);
-$("position").onfocus = () => $("position").select();
-$("setup").onsubmit = async (event) => {
-  event.preventDefault();
-  const pasted = { start: $("position").value, moves: [] };
-  // Whoever sets up a position wants to look at it, so they take the side to move.
-  await ask("position", pasted).then(({ turn }) => change({ ...pasted, side: turn }), complain);
+// A reload keeps the choices, though the server may now have another player.
+const strength = read("sessionStorage", `strength of ${setup.server}`);
+$("strength").value = setup.strengths.some(([value]) => value === strength) ? strength : setup.strength;
+for (const choice of document.querySelectorAll("#subject input")) {
+  choice.checked = choice.value === (read("sessionStorage", "subject") ?? read("localStorage", "subject") ?? "last");
+}
+
+$("side").onchange = changing(() => games.change({ side: Number($("side").value), steps: [] }));
+$("undo").onclick = changing(() => games.takeBack());
+$("new").onclick = changing(() => games.begin({}));
+$("earlier").onclick = changing(() => games.goBack());
+$("strength").onchange = () => {
+  write("sessionStorage", `strength of ${setup.server}`, $("strength").value);
+  explain();
 };
+$("subject").onchange = ({ target }) => {
+  for (const storage of ["sessionStorage", "localStorage"]) write(storage, "subject", target.value);
+  explain();
+};
+$("download").onclick = download;
+$("setup").onsubmit = setUp;
 
-// A reload keeps the game, though the server may now have another player.
-const saved = JSON.parse(sessionStorage.getItem(setup.game)) ?? {};
-if (!setup.strengths.some(([value]) => value === saved.strength)) delete saved.strength;
-await change(saved);
-if (!view) await change({});
+await update();

@@ -1,0 +1,58 @@
+"""Signed numbers as a chart of bars, in text and in HTML."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import NamedTuple
+
+import numpy as np
+
+from boardlearn.analysis.terms import Term
+
+_BLOCKS = 12  # characters in the longest bar
+
+
+class Bar(NamedTuple):
+    """A row of a report."""
+
+    label: str
+    note: str
+    text: str
+    length: float
+    """From −1 to 1."""
+
+
+def written(value: float) -> str:
+    if np.isinf(value):
+        return "win" if value > 0 else "loss"
+    return f"{value:+.2f}".replace("-", "−") if round(value, 2) else "0.00"
+
+
+def bars_of(terms: Iterable[Term]) -> list[Bar]:
+    terms = list(terms)
+    values = np.array([term.value for term in terms])
+    longest = np.max(np.abs(values), where=np.isfinite(values), initial=1.0)
+    longest *= 1.0 if np.isfinite(values).all() else 1.5  # a win or a loss stands out from any number
+    lengths = np.clip(values / longest, -1, 1).tolist()
+    return [Bar(t.name, t.working, written(t.value), n) for t, n in zip(terms, lengths, strict=True)]
+
+
+def as_text(heading: str, bars: list[Bar]) -> str:
+    label, note, text = np.max([(0, 0, 0), *((len(b.label), len(b.note), len(b.text)) for b in bars)], axis=0)
+    rows = (f"  {b.label:{label}}  {b.note:>{note}}  {b.text:>{text}}  {_blocks(b)}" for b in bars)
+    return "\n".join([heading, *map(str.rstrip, rows)])
+
+
+def as_html(heading: str, bars: list[Bar]) -> str:
+    return f"<b>{escape(heading)}</b><table>{''.join(map(_table_row, bars))}</table>"
+
+
+def _blocks(bar: Bar) -> str:
+    blocks = "█" * round(abs(bar.length) * _BLOCKS)
+    return f"{blocks:>{_BLOCKS}}│" if bar.length < 0 else f"{'':{_BLOCKS}}│{blocks}"
+
+
+def _table_row(bar: Bar) -> str:
+    cells = "".join(f"<td>{escape(text)}</td>" for text in (bar.label, bar.note, bar.text))
+    left, fill = 50 + 50 * min(bar.length, 0), "#c8553d" if bar.length < 0 else "#2f8f6f"
+    shape = f'<rect x="{left:.1f}" width="{50 * abs(bar.length):.1f}" height="12" fill="{fill}"/>'
+    return f'<tr>{cells}<td><svg width="100" height="12">{shape}</svg></td></tr>'

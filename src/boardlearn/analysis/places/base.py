@@ -1,0 +1,67 @@
+"""What explanations and the page need to know of a board."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from boardlearn_envs import Game, Position
+from boardlearn_envs.rules import State
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, as shares of the picture."""
+
+
+class Stack(NamedTuple):
+    """The pieces on one place."""
+
+    colour: int
+    kind: str
+    size: int = 1
+
+
+def counted(number: int, one: str, several: str) -> str:
+    return f"{number or 'no'} {one if number == 1 else several}"
+
+
+class Ending(NamedTuple):
+    """Why a game is over."""
+
+    reason: str = ""
+    places: tuple[int, ...] = ()
+    """The pieces that decide it, such as a winning line."""
+
+
+@dataclass(frozen=True)
+class Places:
+    """Places are numbered from 0, whoever is to move. This class itself is a board that has none."""
+
+    game: Game
+    removal: ClassVar[str] = "taken off the board"
+    """What `removals` does to a piece."""
+
+    def boxes(self) -> list[Box]:
+        """Where each place is in the game's picture. Empty if that is not known."""
+        return []
+
+    def names(self, mover: int) -> list[str]:
+        """What each place is called in the moves of this colour."""
+        return []
+
+    def stacks(self, state: State) -> dict[int, Stack]:
+        """The places that hold pieces."""
+        return {}
+
+    def removals(self, state: State) -> dict[int, State]:
+        """For each place with a piece in play, the board without that piece."""
+        return {}
+
+    def tally(self, state: State, colour: int) -> list[str]:
+        """What a person would count for one side, such as "2 kings". Every board has the same things counted."""
+        return []
+
+    def win(self, end: Position, winner: int) -> Ending:
+        """Why this colour has won."""
+        return Ending()
+
+    def refusal(self, state: State, is_partway: bool, source: int | None, target: int | None) -> str:
+        """The rule against a step of the mover's. No source places a piece, and no target only picks one up."""
+        return "That is not a legal move."

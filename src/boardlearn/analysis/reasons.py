@@ -1,0 +1,116 @@
+"""Why the best move is better than the next best, in sentences."""
+
+import functools
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from boardlearn.analysis.bars import written
+from boardlearn.analysis.places import places_of
+from boardlearn.analysis.ranking import Ranking, static_depth
+from boardlearn.analysis.terms import terms_of
+from boardlearn.analysis.worth import pieces_of
+from boardlearn.search.agents import Agent
+from boardlearn.search.scores import scores_at_depth
+from boardlearn.value.function import Value
+from boardlearn_envs import Move, Position
+from boardlearn_envs.rules import State
+
+MOST_NAMED = 3  # counts or terms in a sentence
+
+
+def end_of(position: Position, line: Sequence[Move | str]) -> Position:
+    return functools.reduce(Position.play, line, position)
+
+
+def reasons(value: Value, agent: Agent, position: Position, ranking: Ranking) -> Iterator[str]:
+    side, (best, score) = position.turn, ranking.moves[0]
+    if len(ranking.moves) == 1:
+        yield f"{best} is {side}'s only legal move."
+        return
+    other, other_score = ranking.moves[1]
+    looking = f"Looking {ranking.depth} {'ply' if ranking.depth == 1 else 'plies'} ahead, {side}"
+    if score == math.inf:
+        yield f"{looking} sees that {best} wins, whatever the other side does."
+    elif score == -math.inf:
+        yield f"{looking} sees that every move loses against the best play. None holds out longer than {best}."
+    elif other_score == -math.inf:
+        yield f"{looking} sees that every move but {best} loses against the best play."
+    elif written(score) == written(other_score):
+        yield f"{looking} values both {best} and {other} at {written(score)}, so either would do."
+    else:
+        yield f"{looking} values {best} at {written(score)}, and the next best, {other}, at {written(other_score)}."
+        if worths := [abs(piece.worth) for piece in pieces_of(agent, position)]:
+            yield f"The gap is {score - other_score:.2f}. For scale, a typical piece is worth {median(worths):.2f}."
+        yield from _counts(position, ranking.lines) if _moves_pieces(position, best) else ()
+        yield from _terms(value, position, ranking.lines)
+        yield from filter(None, (_landing(agent, position, move) for move in (best, other)))
+        yield from _at_a_glance(agent, position, best, other)
+
+
+def _moves_pieces(position: Position, move: Move) -> bool:
+    """Where pieces are only ever added, their number says no more than how long a line is."""
+    stacks = places_of(position.game).stacks
+    return not stacks(position.state).items() <= stacks(position.play(move).state).items()
+
+
+def _counts(position: Position, lines: list[list[Move]]) -> Iterator[str]:
+    """What a person can count on the two boards at which the lines end."""
+    places, mover = places_of(position.game), position.state[3]
+    ends = [end_of(position, line).state for line in lines]
+
+    def holdings(end: State, other: State) -> Iterator[str]:
+        for colour in mover, 1 - mover:
+            if own := [
+                count for count in places.tally(end, colour) if count not in places.tally(other, colour)
+            ]:
+                yield f"{position.game.sides[colour]} has {' and '.join(own)}"
+
+    first, second = ", and ".join(holdings(*ends)), ", and ".join(holdings(*ends[::-1]))
+    if first:
+        expected = " and the play that it expects" * (max(map(len, lines)) > 1)
+        yield f"After {lines[0][0]}{expected}, {first}. After {lines[1][0]}, {second}."
+    else:
+        yield "Both lead to the same number of pieces, so the difference is in where they stand."
+
+
+def _terms(value: Value, position: Position, lines: list[list[Move]]) -> Iterator[str]:
+    """The named features that make the difference between the two boards at which the lines end."""
+    ends, gains = [end_of(position, line) for line in lines], defaultdict[str, float](float)
+    if max(value.features.sizes) > 1 or any(end.outcome() is not None for end in ends):
+        return
+    for end, sign in zip(ends, (1, -1), strict=True):
+        for term in terms_of(value, end)[1:]:
+            gains[_with_sides(term.name, end)] += term.value * (sign if end.turn == position.turn else -sign)
+    largest = sorted((name for name in gains if round(gains[name], 2)), key=lambda name: -abs(gains[name]))
+    if largest:
+        listed = ", ".join(f"{written(gains[name])} from {name}" for name in largest[:MOST_NAMED])
+        yield f"Where the two lines of play end, {lines[0][0]} gains {listed}."
+
+
+def _with_sides(name: str, position: Position) -> str:
+    """A feature's name that means the same whoever is to move: "own kings" becomes "Black's kings"."""
+    colour = position.state[3] ^ name.startswith("opposing ")
+    return f"{position.game.sides[colour]}'s {re.sub('^(own|opposing) ', '', name)}"
+
+
+def _landing(agent: Agent, position: Position, move: Move) -> str:
+    """What the pieces that a move brings are worth on their new places."""
+    places, mover, after = places_of(position.game), position.state[3], position.play(move)
+    old, new = (
+        {place: stack.size for place, stack in places.stacks(each.state).items() if stack.colour == mover}
+        for each in (position, after)
+    )
+    names = places.names(mover)
+    landed = [p for p in pieces_of(agent, after) if new.get(p.place, 0) > old.get(p.place, 0)][:MOST_NAMED]
+    worths = [f"a {p.kind} on {names[p.place]}, where it is worth {written(p.worth)}" for p in landed]
+    return f"Playing {move} puts {', and '.join(worths)}." if worths else ""
+
+
+def _at_a_glance(agent: Agent, position: Position, best: Move, other: Move) -> Iterator[str]:
+    boards = [position.play(move).state for move in (best, other)]
+    first, second = -scores_at_depth(position.game.rules, agent, boards, static_depth(agent))
+    if round(second - first, 2) > 0:
+        yield f"Judging by the next board alone, Ṽ would prefer {other}. It is looking ahead that favours {best}."

@@ -1,0 +1,138 @@
+"""The questions that the page asks. Each brings its whole game, since the server keeps none."""
+
+import random
+import re
+from typing import Annotated, Literal
+
+import msgspec
+
+from boardlearn.analysis.places import places_of
+from boardlearn.analysis.ranking import rank
+from boardlearn.play.players import CompiledPlayer, name_of
+from boardlearn.web import panel, views
+from boardlearn.web.opponent import Opponent
+from boardlearn.web.steps import Steps
+from boardlearn.web.views import Answer
+from boardlearn_envs import Position
+from boardlearn_envs.hops import MAX_HOPS
+from boardlearn_envs.player import Player
+from boardlearn_envs.rules import MAX_PLIES
+
+MAX_POSITION = 2000  # characters
+HUMAN = "Human"
+_FEN_TAG = re.compile(r'\[\s*FEN\s*"([^"]*)"\s*\]', re.IGNORECASE)
+
+
+class OtherServerError(Exception):
+    """The page was loaded from a server with another game or player, which had this port before."""
+
+
+class Question(msgspec.Struct, forbid_unknown_fields=True):
+    """One tab's game, and what some questions need beside it."""
+
+    start: str = ""
+    moves: Annotated[list[str], msgspec.Meta(max_length=MAX_PLIES)] = []
+    """With dice, each has its roll before it, as in `64:24/14`."""
+    roll: str | None = None
+    """The dice that are now to be played. Without them, the server rolls."""
+    actions: Annotated[list[int], msgspec.Meta(max_length=MAX_HOPS)] = []
+    """The steps that the person has made of their move."""
+    side: Literal[0, 1] = 0
+    """The person's colour."""
+    strength: str | None = None
+    server: str | None = None
+    """The `server` of the page's setup."""
+    refused: tuple[int | None, int | None] = (None, None)
+    """For `refusal`: the places from which and to which the person tried to move."""
+    notes: panel.Notes | None = None
+    """For `explanation`: a search that was made earlier."""
+    movers: tuple[list[str], list[str]] = msgspec.field(default_factory=lambda: ([], []))
+    """For `record`: all who have moved for each colour."""
+
+
+class Api:
+    """Each method that takes a question answers a POST to its own name."""
+
+    def __init__(self, opponent: Opponent) -> None:
+        self.opponent, self._name = opponent, f"{opponent.game.name} against {opponent.name}"
+
+    def setup(self) -> Answer:
+        opponent = self.opponent
+        return views.layout(opponent.game) | {
+            "server": self._name,
+            "player": opponent.name,
+            "human": HUMAN,
+            "explains": opponent.explains,
+            "strength": opponent.strength,
+            "strengths": list(opponent.strengths.items()),
+        }
+
+    def compile(self) -> None:
+        """Asks each kind of question once, so that no move waits for the compiler."""
+        for strength in self.opponent.quickest_of_each_kind():
+            question = Question(strength=strength)
+            self.move(question)
+            if self.opponent.explains:
+                self.explanation(question)
+        self.position(Question())
+        self.verdict(Question())
+
+    def position(self, question: Question) -> Answer:
+        return views.view(self._position(question), question.side, question.actions)
+
+    def refusal(self, question: Question) -> Answer:
+        position = self._position(question)
+        state = Steps(position).after(question.actions).state
+        return {"rule": places_of(position.game).refusal(state, bool(question.actions), *question.refused)}
+
+    def move(self, question: Question) -> Answer:
+        """A player with a Ṽ plays the first move of its ranking, so its explanation is never of another."""
+        position, player = self._unfinished(question), self._player(question)
+        if not (isinstance(player, CompiledPlayer) and player.value):
+            return {"move": str(player.choose(position)), "by": name_of(player), "notes": None}
+        notes = panel.Notes.of(rank(player, position, varied=True))
+        return {"move": notes.moves[0][0], "by": player.name, "notes": msgspec.to_builtins(notes)}
+
+    def explanation(self, question: Question) -> Answer:
+        position, player = self._unfinished(question), self._player(question)
+        if not (isinstance(player, CompiledPlayer) and player.value):
+            raise ValueError(f"{self.opponent.name} has no Ṽ to explain.")
+        ranking = question.notes.ranking(position) if question.notes else rank(player, position)
+        return panel.opinion(player, position, ranking, question.side)
+
+    def verdict(self, question: Question) -> Answer:
+        position = self._position(question)
+        return panel.exact(position, self.opponent.solved(position))
+
+    def record(self, question: Question) -> Answer:
+        seated = [name_of(self._player(question))]
+        seated.insert(question.side, HUMAN)
+        players = [" and ".join(movers) or now for movers, now in zip(question.movers, seated, strict=True)]
+        position = self._position(question)
+        return views.record(position if question.roll else position.before_roll, players)
+
+    def _player(self, question: Question) -> Player:
+        return self.opponent.at(self.opponent.strength if question.strength is None else question.strength)
+
+    def _unfinished(self, question: Question) -> Position:
+        position = self._position(question)
+        if position.outcome() is not None:
+            raise ValueError("The game is over.")
+        return position
+
+    def _position(self, question: Question) -> Position:
+        if question.server not in (None, self._name):
+            raise OtherServerError(f"This server now plays {self._name}.")
+        if len(question.start) > MAX_POSITION:
+            raise ValueError(f"That is too long: a position may have {MAX_POSITION:,} characters.")
+        start = question.start.strip()
+        tag = _FEN_TAG.fullmatch(start)
+        position = self.opponent.game.position(tag[1] if tag else start or None)
+        for move in question.moves:
+            if position.before_roll.waits_for_roll:
+                roll, _, move = move.partition(":")
+                position = position.before_roll.roll(roll)
+            position = position.play(move)
+        if position.waits_for_roll and position.outcome() is None:
+            return position.roll(question.roll or random.SystemRandom())
+        return position

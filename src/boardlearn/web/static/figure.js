@@ -1,0 +1,101 @@
+// The server's picture of a board, with marks over it: arrows, lit places and the pieces' worths.
+
+/** Strings among the children become text, never markup. */
+export function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+
+function shape(tag, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
+}
+
+export class Figure {
+  constructor(boxes) {
+    this.boxes = boxes;
+    this.picture = element("div", "picture");
+    this.marks = shape("svg", { class: "marks" });
+    this.layers = Object.fromEntries(
+      ["lit", "arrows", "worths"].map((name) => [name, this.marks.appendChild(shape("g", { class: name }))]),
+    );
+    this.root = element("div", "figure", this.picture, this.marks);
+    this.root.ariaHidden = "true";
+  }
+
+  show(svg, flipped) {
+    this.picture.innerHTML = svg;
+    const { width, height } = this.picture.firstChild.viewBox.baseVal;
+    Object.assign(this, { flipped, width, height });
+    this.marks.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    for (const layer of Object.values(this.layers)) layer.replaceChildren();
+    return this;
+  }
+
+  /** A place's number among the boxes on the screen, or the place of a box. */
+  turned(number) {
+    return this.flipped ? this.boxes.length - 1 - number : number;
+  }
+
+  /** In the picture's own units. */
+  box(place) {
+    const [x, y, width, height] = this.boxes[this.turned(place)].map((n, i) => n * (i % 2 ? this.height : this.width));
+    return { x, y, width, height };
+  }
+
+  /** Whether places are tall, as the points of backgammon are. */
+  get hasStacks() {
+    return this.boxes.length > 0 && this.box(0).height > 1.5 * this.box(0).width;
+  }
+
+  centre(place) {
+    const { x, y, width, height } = this.box(place);
+    return [x + width / 2, y + height / 2];
+  }
+
+  light(places) {
+    return this.#fill("lit", () => places.map((place) => shape("rect", this.box(place))));
+  }
+
+  /** For each kind of arrow, its shifts. A piece that comes from nowhere gets a ring. */
+  point(kinds) {
+    const arrows = ([kind, shifts]) => shifts.map((shift) => this.#arrow(kind, ...shift));
+    return this.#fill("arrows", () => Object.entries(kinds).flatMap(arrows));
+  }
+
+  label(worths) {
+    const decimals = Math.max(0, ...Object.values(worths).map(Math.abs)) < 10 ? 1 : 0;
+    const badge = ([place, worth]) => this.#badge(Number(place), String(Number(worth.toFixed(decimals))));
+    return this.#fill("worths", () => Object.entries(worths).map(badge));
+  }
+
+  #fill(layer, make) {
+    if (this.boxes.length) this.layers[layer].replaceChildren(...make());
+    return this;
+  }
+
+  #arrow(kind, source, target) {
+    const [x, y] = this.centre(target), size = this.box(target).width;
+    if (source === null) return shape("circle", { class: kind, cx: x, cy: y, r: 0.33 * size, "stroke-width": size / 9 });
+    const [fromX, fromY] = this.centre(source), length = Math.hypot(x - fromX, y - fromY) / size;
+    const neck = length - 0.38, turn = (Math.atan2(y - fromY, x - fromX) * 180) / Math.PI;
+    return shape("path", {
+      class: kind,
+      d: `M.25 -.07H${neck}V-.22L${length} 0L${neck} .22V.07H.25Z`,
+      transform: `translate(${fromX} ${fromY}) rotate(${turn}) scale(${size})`,
+    });
+  }
+
+  /** In a tall place, which holds a stack, it lies on the piece at the edge of the board. */
+  #badge(place, text) {
+    const { x, y, width, height } = this.box(place), isTall = this.hasStacks;
+    const middle = y + height / 2 < this.height / 2 ? y + width / 2 : y + height - width / 2;
+    const scale = width * (isTall ? 1.4 : 1), at = `${x + width / 2} ${isTall ? middle : y + 0.72 * height}`;
+    const made = shape("g", { transform: `translate(${at}) scale(${scale / 100})` }), half = 10 + 8 * text.length;
+    made.append(shape("rect", { x: -half, y: -17, width: 2 * half, height: 34, rx: 17 }), shape("text", { y: 10 }));
+    made.lastChild.textContent = text.replace("-", "−");
+    return made;
+  }
+}
