@@ -9,9 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import boardlearn as bl
+from boardlearn.analysis.endings import ending
 from boardlearn.analysis.explanation import MAX_TERMS, explain
+from boardlearn.analysis.places import places_of
+from boardlearn.analysis.terms import places_of_terms
 from boardlearn.value.catalogue import built_in_features
-from boardlearn_envs import GAMES, checkers, connect_four, tictactoe
+from boardlearn.value.models import Neural
+from boardlearn_envs import GAMES, backgammon, checkers, connect_four, tictactoe
+from boardlearn_envs.games.backgammon.board import counts
+from support import played, random_positions
 
 FEATURES = [features for game in GAMES.values() for features in built_in_features(game)]
 SVG = "{http://www.w3.org/2000/svg}"
@@ -22,11 +28,16 @@ def arbitrary_value(features):
 
 
 def unfinished_position(game, seed):
-    rng, position = random.Random(seed), game.position()
-    for _ in range(rng.randrange(40)):
-        after = position.play(rng.choice(position.legal_moves()))
-        position = after if after.outcome() is None else position
-    return position
+    return random.Random(seed).choice(list(random_positions(game, 1, seed))[:40])
+
+
+def arbitrary_network(features, hidden=4):
+    weights = np.random.default_rng(0).normal(size=1 + (2 + len(features)) * hidden)
+    return bl.Value(features, Neural(weights.astype(np.float32), hidden))
+
+
+def names(position, places):
+    return {places_of(position.game).names(position.state[3])[place] for place in places}
 
 
 def leaf(value, position):
@@ -51,10 +62,10 @@ def test_the_terms_sum_to_the_value_also_when_the_small_ones_are_one_row(feature
     for seed in range(5):
         position = unfinished_position(features.game, seed)
         result = explain(bl.player(value, search="greedy"), position)
-        assert sum(term.value for term in result.terms) == pytest.approx(value(position))
+        assert sum(term.value for term in result.terms) == pytest.approx(value(position.before_roll))
         shown = [float(bar.text.replace("−", "-")) for bar in next(iter(result.charts().values()))]
         assert len(shown) <= MAX_TERMS
-        assert sum(shown) == pytest.approx(value(position), abs=0.005 * MAX_TERMS)
+        assert sum(shown) == pytest.approx(result.value, abs=0.005 * MAX_TERMS)
 
 
 def test_each_term_is_a_weight_times_a_count():
@@ -65,7 +76,7 @@ def test_each_term_is_a_weight_times_a_count():
 
 
 @settings(max_examples=15)
-@given(st.sampled_from(list(GAMES.values())), st.integers(), st.integers(1, 2))
+@given(st.sampled_from([checkers, connect_four, tictactoe]), st.integers(), st.integers(1, 2))
 def test_every_move_has_its_minimax_value_and_the_line_leads_to_the_best(game, seed, depth):
     value, position = arbitrary_value(bl.features_for(game)), unfinished_position(game, seed)
     result = explain(bl.player(value, search=depth), position)
@@ -97,10 +108,106 @@ def test_a_search_on_a_budget_looks_past_a_forced_reply(search):
     assert values(result)["14-18"] <= -100 < values(result)[result.line[0].text]
 
 
-def test_a_finished_game_names_its_winner_and_has_no_moves():
-    result = explain("handset", connect_four.position("1212121"))
+@pytest.mark.parametrize("seed", range(4))
+def test_a_budget_values_every_move_at_the_one_depth_that_it_states(seed):
+    """So few nodes reach only depths at which the engine, like plain minimax, prunes nothing that matters."""
+    value, position = arbitrary_value(bl.features_for(connect_four)), connect_four.position("4453"[:seed])
+    result = explain(bl.player(value, search="60nodes"), position)
+    moves = position.legal_moves()
+    truth = {m.text: -plain_minimax(value, position.play(m), result.depth - 1) for m in moves}
+    assert result.depth == 2
+    assert values(result) == pytest.approx(truth, abs=0.001)
+    assert len(result.line) == 2
+
+
+def test_a_play_of_the_dice_is_valued_by_the_best_reply_to_each_roll():
+    value, position = bl.player("handset", game=backgammon).value, backgammon.position().roll("65")
+
+    def mean(after):
+        rolled = ((after.roll(dice), chance) for dice, chance in after.chances().items())
+        return sum(chance * max(-value(p.play(m)) for m in p.legal_moves()) for p, chance in rolled)
+
+    truth = {move.text: -mean(position.play(move)) for move in position.legal_moves()}
+    assert values(explain("handset@2", position)) == pytest.approx(truth)
+    assert "depend on the dice" in str(explain("handset", backgammon.position()))
+
+
+def lead(position):
+    return len(position.own) ** 2 - sum(position.opposing)
+
+
+@pytest.mark.parametrize("model", ["line", "network", "python"])
+@pytest.mark.parametrize("turn", "BW")
+def test_a_piece_is_worth_what_its_side_would_lose_without_it(model, turn):
+    make = arbitrary_network if model == "network" else arbitrary_value
+    value = lead if model == "python" else make(bl.features_for(checkers, "six"))
+    fen, sides = f"{turn}:W18,K24,27:B9,11,K16", {"Black": ("9", "11", "K16"), "White": ("18", "K24", "27")}
+    position, truth = checkers.position(fen), {}
+    for side, pieces in sides.items():
+        for piece in pieces:
+            fewer = checkers.position(fen.replace(f"{piece},", "").replace(f",{piece}", ""))
+            loss = value(position) - value(fewer)
+            truth[side, piece.strip("K")] = loss if side == position.turn else -loss
+    result = explain(bl.player(value, search="greedy"), position)
+    assert {(p.side, p.square): p.worth for p in result.pieces} == pytest.approx(truth, abs=1e-4)
+    assert sum(term.value for term in result.terms) == pytest.approx(value(position))
+
+
+def test_a_checker_is_worth_what_its_side_would_lose_if_it_were_hit():
+    def pips(position):
+        return sum(place * n for place, n in enumerate(counts(position.state)[0]))
+
+    result = explain(bl.player(lambda b: -pips(b), game=backgammon, search="greedy"), "4HPwATDgc/ABMA 31")
+    worths = {piece.square: piece.worth for piece in result.pieces if piece.side == "White"}
+    assert worths == {f"point {point}": 25 - point for point in (6, 8, 13, 24)}
+
+
+def test_a_function_that_fails_on_a_board_with_a_piece_missing_is_still_explained():
+    player = bl.player(lambda b: 1 / (len(b.own) + len(b.opposing) - 23), search="greedy")
+    result = explain(player)
+    assert (len(result.moves), result.pieces) == (7, [])
+
+
+def test_the_reason_names_the_piece_that_the_next_best_move_loses():
+    reason = " ".join(explain("material@2", "B:W21,23,32:B5,14,K29").reason[:1])
+    assert "so either would do" in reason
+    reason = " ".join(explain("material@2", "B:W22,32:B12,13").reason)
+    assert "values 12-16 at 0.00, and the next best, 13-17, at −100.00" in reason
+    assert "Black has 2 men. After 13-17, Black has 1 man." in reason
+    assert "12-16 gains +100.00 from Black's pieces." in reason
+
+
+def test_a_term_lights_the_pieces_that_it_counts_or_its_window():
+    position = checkers.position("W:W18,K30,32:B14,K1")
+    lit = places_of_terms(bl.features_for(checkers, "six"), position)
+    assert (names(position, lit["own kings"]), names(position, lit["opposing pieces"])) == (
+        {"30"},
+        {"1", "14"},
+    )
+    corner = [1, 2, 5, 6, 9, 10, 13, 14]
+    for position, squares in (checkers.position(), corner), (position, [33 - square for square in corner]):
+        lit = places_of_terms(bl.features_for(checkers, "patterns"), position)
+        assert names(position, lit["men early, near right"]) == set(map(str, squares))
+
+
+@pytest.mark.parametrize(
+    ("end", "reason", "deciding"),
+    [
+        (tictactoe.position("1245837"), "X has 3 in a line.", {"1", "4", "7"}),
+        (tictactoe.position("123546879"), "No move is left, and neither side has won.", set()),
+        (checkers.position("B:W5:B"), "Black has no pieces left.", set()),
+        (checkers.position("B:W32:B28"), "Black has no legal move.", set()),
+        (played(checkers, "1-5 32-28 5-1 28-32 " * 2, "B:WK32:BK1"), "has come up 3 times.", set()),
+        (played(backgammon, "1/off", f"XGID=-A{'-' * 17}o------:0:0:1:21"), "a gammon.", {"White's tray"}),
+    ],
+)
+def test_a_finished_game_has_a_result_and_its_reason_in_place_of_a_value(end, reason, deciding):
+    result = explain("handset", end)
     assert (result.moves, result.line) == ([], [])
-    assert "Red has won" in str(result)
+    assert end.summary() in str(result)
+    assert str(result).endswith(reason)
+    assert "Ṽ" not in str(result)
+    assert names(end, ending(end).places) == deciding
 
 
 def test_names_stay_text_in_a_notebook():

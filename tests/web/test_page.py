@@ -1,5 +1,7 @@
-"""The page, in a real browser."""
+"""The page, in a real browser: Chromium, or Firefox with BOARDLEARN_BROWSER=firefox."""
 
+import os
+import re
 import shutil
 
 import pytest
@@ -7,16 +9,32 @@ from playwright.sync_api import expect, sync_playwright
 
 import boardlearn as bl
 from boardlearn.pdn import read_games
-from boardlearn_envs import checkers, connect_four
+from boardlearn_envs import backgammon, connect_four
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="No browser is installed: chromium is not on PATH.")
+IS_FIREFOX = os.environ.get("BOARDLEARN_BROWSER") == "firefox"
+NAMES = ["firefox", "firefox-esr"] if IS_FIREFOX else ["chromium", "chromium-browser", "google-chrome"]
+PROGRAM = next(filter(None, map(shutil.which, NAMES)), None)
+pytestmark = pytest.mark.skipif(not PROGRAM, reason=f"No browser is installed: {NAMES[0]} is not on PATH.")
+expect.set_options(timeout=20_000)
+
+TRIPLE_JUMP = "W:W31:B4,10,19,27"
+# Plays the person's side to the end, by clicking the first piece and the first place that are offered.
+PLAY_ON = """async () => {
+  const $ = (selector) => document.querySelector(selector);
+  while (!/won|draw/.test($("#status").textContent)) {
+    ($("#board .target") ?? $("#board .movable") ?? $("#other-moves button"))?.click();
+    await new Promise((resolve) => setTimeout(resolve, 2));
+  }
+}"""
 
 
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        if IS_FIREFOX:
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=PROGRAM)
+        else:
+            yield playwright.chromium.launch(executable_path=PROGRAM)
 
 
 @pytest.fixture
@@ -25,11 +43,11 @@ def tab(browser):
     context, faults = browser.new_context(reduced_motion="reduce"), []
 
     def open_at(server):
-        page = context.new_page()
+        page, own = context.new_page(), (server.url, f"blob:{server.url}")
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request))
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request))
         page.goto(server.url)
-        expect(page.get_by_role("status")).to_have_text("Your move")
+        expect(page.get_by_role("status")).to_contain_text("Your move")
         return page
 
     yield open_at
@@ -38,60 +56,184 @@ def tab(browser):
 
 
 def cell(page, name):
-    return page.locator(f'#cells [aria-label="{name}"], #cells [aria-label^="{name},"]').first
+    return page.locator(f'#board [aria-label="{name}"], #board [aria-label^="{name},"]').first
+
+
+def click(page, *names):
+    for name in names:
+        expect(page.locator("#board")).to_have_attribute("aria-busy", "false")
+        cell(page, name).click()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
 
 
 def played(page):
     return page.locator("#played span")
 
 
+def box(page):
+    return page.get_by_label("Position", exact=True)
+
+
 def set_up(page, text):
-    page.get_by_label("Position", exact=True).fill(text)
-    with page.expect_response("**/explanation"):
-        page.get_by_role("button", name="Set up").click()
+    box(page).fill(text)
+    press(page, "Set up")
+    expect(box(page)).to_have_value("")
 
 
 def download(page):
     with page.expect_download() as saved:
-        page.get_by_role("button", name="Download").click()
+        press(page, "Download")
     return saved.value.path()
 
 
-def test_a_game_of_checkers_is_played_to_its_end_and_downloaded(serve, tab):
-    page, position = tab(serve("handset@6")), checkers.position()
-    while position.outcome() is None:
-        move = position.legal_moves()[-1]
-        for square in move.text.replace("x", "-").split("-"):
-            cell(page, square).dispatch_event("click", {"detail": 1})
-        position = position.play(move)
-        if position.outcome() is None:
-            position = position.play(played(page).nth(len(position.moves)).inner_text())
-    expect(page.get_by_role("status")).to_have_text(position.summary())
+def test_checkers_is_played_to_its_end_and_the_file_names_who_played_each_side(serve, tab):
+    page = tab(serve("handset@4"))
+    page.evaluate(PLAY_ON)
+    moves = played(page).all_inner_texts()
+    page.get_by_label("You play").select_option("White")
     [game] = read_games(download(page))
-    assert game.end.moves == position.moves
+    assert [move.text for move in game.end.moves] == moves
+    assert (game.tags["Black"], game.tags["White"]) == ("Human", "handset@4")
+    expect(page.get_by_role("status")).to_have_text(game.end.summary())
+    expect(page.locator("#explanation")).to_contain_text(game.end.summary())
+    expect(page.locator("#explanation")).not_to_contain_text("Ṽ")
 
 
-def test_a_multiple_jump_is_clicked_hop_by_hop_and_taken_back(serve, tab):
+def test_backgammon_is_played_to_its_end(serve, tab):
+    page = tab(serve("handset@greedy", "backgammon"))
+    page.evaluate(PLAY_ON)
+    start, *turns = download(page).read_text().splitlines()
+    position = backgammon.position(start)
+    for turn in turns:
+        position = position.roll(turn[:2]).play(turn[3:])
+    expect(page.get_by_role("status")).to_have_text(position.summary())
+    expect(page.locator("#explanation")).to_contain_text("has borne off every checker")
+
+
+def test_checkers_of_backgammon_move_in_any_order_and_are_taken_back_with_the_same_dice(serve, tab):
+    page = tab(serve(game="backgammon"))
+    set_up(page, "4HPwATDgc/ABMA 31")
+    page.get_by_text("Hints for you").click()
+    expect(page.locator("[data-move]")).to_have_count(16)
+    click(page, "point 24", "point 21")
+    expect(cell(page, "point 21")).to_have_attribute("aria-label", re.compile("White checker"))
+    press(page, "Take back")
+    for first, second in ("point 6", "point 8"), ("point 8", "point 6"):
+        click(page, first, "point 5", second, "point 5")
+        expect(played(page)).to_have_count(2)
+        expect(played(page).first).to_have_text("31:8/5 6/5")
+        press(page, "Take back")
+        expect(page.locator("#text")).to_have_text("4HPwATDgc/ABMA 31")
+
+
+def test_a_jump_is_made_hop_by_hop_or_dragged_and_a_refused_click_says_why(serve, tab):
     page = tab(serve())
-    set_up(page, "W:W31:B4,10,19,27")
-    for square, targets, pieces in ("31", 1, 5), ("24", 1, 4):
-        cell(page, square).click()
-        expect(page.locator(".target")).to_have_count(targets)
-        expect(page.locator("[data-cell]")).to_have_count(pieces)
-    cell(page, "15").click()
-    expect(page.locator("[data-cell]")).to_have_count(3)
-    cell(page, "6").click()
+    set_up(page, '[FEN "W:W29,31:B4,10,19,27"]')
+    click(page, "29")
+    expect(page.get_by_role("alert")).to_have_text("You must jump.")
+    click(page, "31", "24")
+    expect(page.locator("#board [data-cell]")).to_have_count(5)
+    click(page, "29")
+    expect(page.get_by_role("alert")).to_contain_text("Keep jumping")
+    click(page, "15", "6")
     expect(played(page)).to_have_count(2)
+    press(page, "Take back")
+    expect(cell(page, "31")).to_have_class(re.compile("movable"))
+    cell(page, "31").hover()
+    page.mouse.down()
+    cell(page, "6").hover()
+    page.mouse.up()
     expect(played(page).first).to_have_text("31x24x15x6")
-    page.get_by_role("button", name="Take back").click()
-    expect(page.get_by_label("Position", exact=True)).to_have_value("W:W31:B4,10,19,27")
 
 
-def test_the_keyboard_plays_and_two_tabs_are_two_games_that_outlast_a_reload(serve, tab):
+def test_take_back_goes_no_turn_too_far_halfway_through_a_jump_or_on_a_slow_link(serve, tab):
+    page, held = tab(serve()), []
+    set_up(page, "W:W27,28,31:B4,10,19,20")
+    click(page, "27", "24")
+    expect(played(page)).to_have_text(["27-24", "20x27"])
+    click(page, "31", "24")
+    press(page, "Take back")
+    expect(cell(page, "31")).to_have_class(re.compile("movable"))
+    expect(played(page)).to_have_count(2)
+    page.route("**/position", lambda route: held.append(route), times=1)
+    with page.expect_request("**/position"):
+        click(page, "31", "6")
+    press(page, "Take back")
+    expect(cell(page, "31")).to_have_class(re.compile("movable"))
+    held[0].continue_()
+    expect(played(page)).to_have_text(["27-24", "20x27"])
+
+
+def test_the_panel_shows_the_board_before_the_move_that_it_explains(serve, tab):
+    page = tab(serve())
+    set_up(page, "B:W22,32:B1,14")
+    click(page, "14", "18")
+    expect(page.locator("tr.played th")).to_have_text("22x15")
+    expect(page.locator("#board [data-cell]")).to_have_count(3)
+    expect(page.locator(".subject [data-cell]")).to_have_count(4)
+    page.get_by_label("Strength").select_option("greedy")
+    page.reload()
+    expect(page.locator("#explanation")).to_contain_text("White's moves, as handset@2 values them")
+    page.locator(".terms tr", has_text="own pieces").first.hover()
+    expect(page.locator(".subject .lit rect")).to_have_count(2)
+
+
+def test_no_slip_loses_a_paste_or_a_game(serve, tab):
+    server = serve()
+    page = tab(server)
+    box(page).fill(TRIPLE_JUMP)
+    click(page, "11", "15")
+    page.get_by_label("Strength").select_option("greedy")
+    expect(played(page)).to_have_count(2)
+    expect(box(page)).to_have_value(TRIPLE_JUMP)
+    box(page).fill("")
+    press(page, "Set up")
+    expect(page.get_by_role("alert")).to_contain_text("Paste a position")
+    expect(played(page)).to_have_count(2)
+    set_up(page, TRIPLE_JUMP)
+    press(page, "New game")
+    press(page, "Earlier game")
+    expect(page.locator("#text")).to_have_text(TRIPLE_JUMP)
+    press(page, "Earlier game")
+    expect(played(page)).to_have_count(2)
+    page.close()
+    page = tab(server)
+    press(page, "Earlier game")
+    expect(played(page)).to_have_count(2)
+
+
+def test_a_game_and_no_hints_outlast_a_failed_request_and_the_server_itself(serve, tab):
+    server = serve()
+    page = tab(server)
+    page.get_by_text("No hints").click()
+    click(page, "11", "15")
+    expect(played(page)).to_have_count(2)
+    page.route("**/position", lambda route: route.abort(), times=1)
+    page.reload()
+    expect(page.get_by_role("status")).to_have_text("Your move")
+    expect(played(page)).to_have_count(2)
+    expect(page.get_by_label("No hints")).to_be_checked()
+    expect(page.locator("#explanation")).to_be_empty()
+    server.shutdown()
+    server.server_close()
+    page.locator(".movable").first.click()
+    page.locator(".target").first.click()
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    serve("material@2", port=server.server_port)
+    expect(page.locator("#title")).to_have_text("checkers against material")
+    expect(played(page)).to_have_count(4)
+    expect(page.get_by_role("alert")).to_have_text("")
+
+
+def test_the_keyboard_reaches_both_landings_and_two_tabs_are_two_games(serve, tab):
     server = serve()
     first, second = tab(server), tab(server)
+    first.bring_to_front()
     first.get_by_label("Strength").focus()
-    for key in "Tab", "Enter", "Escape", "ArrowDown", "ArrowRight", "Enter", "Enter":
+    for key in "Tab", "Enter", "Escape", "ArrowDown", "ArrowRight", "Enter", "Tab", "Enter":
         first.keyboard.press(key)
     second.get_by_label("You play").select_option("White")
     for page, count in (first, 2), (second, 1):
@@ -101,14 +243,18 @@ def test_the_keyboard_plays_and_two_tabs_are_two_games_that_outlast_a_reload(ser
     expect(played(first).first).to_have_text("11-15")
 
 
-def test_a_disc_drops_from_anywhere_in_its_column_on_a_narrow_screen(serve, tab):
+@pytest.mark.parametrize(("width", "height"), [(320, 640), (640, 320)])
+def test_a_disc_drops_from_anywhere_in_its_column_on_a_phone(serve, tab, width, height):
     page = tab(serve(game="connect-four"))
-    page.set_viewport_size({"width": 320, "height": 640})
+    page.set_viewport_size({"width": width, "height": height})
     set_up(page, "121212")
+    page.get_by_text("Hints for you").click()
     expect(page.locator("tr", has_text="win")).to_contain_text("1")
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
-    cell(page, "1").click()
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    click(page, "column 1, row 6")
     expect(page.get_by_role("status")).to_have_text("Red has won")
+    expect(page.locator("#board .lit rect")).to_have_count(4)
+    assert page.locator("#board").bounding_box()["height"] < height
     assert connect_four.position(download(page).read_text()) == connect_four.position("1212121")
 
 
@@ -117,8 +263,8 @@ def test_a_bad_position_loses_nothing_and_names_stay_text(serve, tab, tmp_path):
     bl.save(bl.player("handset").value, weights)
     page = tab(serve(f"{weights}@2"))
     page.get_by_label("You play").select_option("White")
-    expect(page.locator("#explanation")).to_contain_text(f"White's moves, as {weights}@2")
-    page.get_by_label("Position", exact=True).fill("<i>")
+    expect(page.locator("#explanation")).to_contain_text(f"Black's moves, as {weights}@2")
+    box(page).fill("<i>")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("'<i>' is no position")
     expect(page.locator("i")).to_have_count(0)

@@ -7,7 +7,9 @@ from http.client import HTTPConnection
 import pytest
 
 from boardlearn.web.server import MAX_REQUEST
-from boardlearn_envs import GAMES, checkers, tictactoe
+from boardlearn.web.views import view
+from boardlearn_envs import GAMES, backgammon, checkers, tictactoe
+from support import random_positions
 
 
 def request(server, path, body=None, headers=()):
@@ -23,43 +25,91 @@ def ask(server, path, **question):
     return json.loads(text)
 
 
-def clicks(server, **question):
-    labels = json.loads(request(server, "/setup")[1])["labels"]
-    moves = ask(server, "/position", **question)["moves"]
-    return {move["text"]: [labels[cell] for cell in move["path"]] for move in moves}
+def reachable(position, actions=()):
+    """The moves that some series of clicks and buttons makes."""
+    shown = view(position, position.state[3], actions)
+    routes = [route for route in shown["routes"] if len(route["actions"]) == 1]
+    later = (reachable(position, (*actions, *r["actions"])) for r in routes if r["move"] is None)
+    return {route["move"] for route in routes if route["move"]}.union(shown["buttons"], *later)
+
+
+def routes(position):
+    shown = view(position, position.state[3], ())
+    return {(shown["names"][r["source"]], shown["names"][r["target"]]): r["move"] for r in shown["routes"]}
+
+
+@pytest.mark.parametrize("game", GAMES.values(), ids=GAMES)
+def test_every_legal_move_can_be_clicked_and_no_other(game):
+    positions = [p for p in random_positions(game, 2) if len(p.legal_moves()) < 15]
+    for position in positions[:: len(positions) // 40 + 1] + positions[-5:]:
+        assert reachable(position) == {move.text for move in position.legal_moves()}
+
+
+def test_a_piece_goes_straight_to_its_last_square_only_where_that_is_clear():
+    assert routes(checkers.position("W:W31:B4,10,19,27"))["31", "6"] == "31x24x15x6"
+    two_ways = checkers.position("B:W6,7,14,15:B2")
+    assert routes(two_ways) == {("2", "9"): None, ("2", "11"): None}
+    assert reachable(two_ways) == {"2x9x18", "2x11x18"}
+    assert routes(backgammon.position().roll("31"))["point 13", "point 9"] == "13/9"
+    may_hit = backgammon.position("XGID=-----------a-A-----n------:0:0:1:32")
+    assert ("point 13", "point 8") not in routes(may_hit)
+    assert reachable(may_hit) == {"13/8", "13/11*/8"}
 
 
 @pytest.mark.parametrize(
-    "start", ["", "W:W21-32:B1-12", "B:W6,14,15,23:B2", "W:WK2:B6,7,14,15", "B:W26,27:B22"]
+    ("game", "start", "source", "target", "rule"),
+    [
+        ("checkers", "B:W18,32:B1,14", "1", None, "You must jump."),
+        ("checkers", "", "9", "15", "That piece cannot go there."),
+        ("connect-four", "111111", None, "column 1, row 6", "That column is full."),
+        ("backgammon", "4HPwATDgc/ABMA 51", "point 24", "point 19", "Point 19 is closed"),
+        ("backgammon", "4HPwATDgc/ABMA 61", "point 6", "White's tray", "only when all are on points 1 to 6"),
+        ("backgammon", "XGID=------A------------o-----A:0:0:1:21", "point 6", None, "must enter first"),
+    ],
 )
-def test_a_move_is_clicked_on_the_squares_that_it_names(serve, start):
-    moves = [move.text for move in checkers.position(start or None).legal_moves()]
-    assert clicks(serve(), start=start) == {move: move.replace("x", "-").split("-") for move in moves}
+def test_a_refused_click_is_told_its_rule(serve, game, start, source, target, rule):
+    server = serve(game=game)
+    names = ask(server, "/position", start=start)["names"]
+    refused = [name and names.index(name) for name in (source, target)]
+    assert rule in ask(server, "/refusal", start=start, refused=refused)["rule"]
 
 
-def test_a_users_game_is_clicked_from_its_grid(serve):
+def test_a_users_game_is_clicked_from_its_grid_or_else_has_buttons(serve):
     game = replace(tictactoe, name="mine", grid=[[6, 7, 8], [3, 4, 5], [0, 1, 2]])
-    moves = ask(serve("random", game), "/position", moves=["5"])["moves"]
-    assert [move["path"] for move in moves] == [[6], [7], [8], [3], [5], [0], [1], [2]]
+    shown = ask(serve("random", game), "/position", moves=["5"], side=1)
+    assert {r["move"]: r["target"] for r in shown["routes"]} == dict(
+        zip("78946123", [0, 1, 2, 3, 5, 6, 7, 8], strict=True)
+    )
+    shown = ask(serve("random", replace(tictactoe, name="bare", grid=())), "/position", moves=["5"], side=1)
+    assert (shown["routes"], shown["buttons"]) == ([], list("12346789"))
 
 
-@pytest.mark.parametrize("game", [name for name, game in GAMES.items() if not game.dice])
-def test_pretrained_moves_and_explains_at_its_default_strength(serve, game):
-    server, legal = serve("pretrained", game), {move.text for move in GAMES[game].position().legal_moves()}
-    assert ask(server, "/move")["move"] in legal
-    heading, bars = ask(server, "/explanation")["charts"][1]
-    assert "pretrained@50ms" in heading
-    assert {bar["label"] for bar in bars} == legal
+@pytest.mark.parametrize("game", GAMES)
+def test_a_move_is_explained_by_the_search_that_chose_it_whatever_the_strength_is_now(serve, game):
+    server, roll = serve("handset", game), "31" if GAMES[game].dice else None
+    reply = ask(server, "/move", roll=roll)
+    opinion = ask(server, "/explanation", roll=roll, notes=reply["notes"], strength="greedy")
+    assert reply["by"] == ("handset@2" if roll else "handset@50ms")
+    assert reply["by"] in opinion["heading"]
+    assert opinion["moves"][0]["label"] == reply["move"]
+    position = GAMES[game].position().roll(roll) if roll else GAMES[game].position()
+    assert {bar["label"] for bar in opinion["moves"]} == {move.text for move in position.legal_moves()}
+
+
+def test_the_solver_gives_its_verdict_only_where_it_is_quick(serve):
+    found = ask(serve(game="tictactoe"), "/verdict", start="1425")
+    assert (found["verdict"], found["moves"]["7"]) == ("win in 1 ply for X", "loss in 2 plies")
+    assert ask(serve(), "/verdict") == {"verdict": "", "moves": {}}
 
 
 @pytest.mark.parametrize("player", ["mcts", "perfect", "handset"])
 def test_a_player_takes_a_win_in_one(serve, player):
-    assert ask(serve(player, "tictactoe"), "/move", start="14", moves=["2", "5"]) == {"move": "3"}
+    assert ask(serve(player, "tictactoe"), "/move", start="14", moves=["2", "5"])["move"] == "3"
 
 
 def test_a_third_repetition_ends_the_game(serve):
-    view = ask(serve(), "/position", start="B:WK32:BK1", moves=["1-5", "32-28", "5-1", "28-32"] * 2)
-    assert (view["summary"], view["moves"]) == ("A draw", [])
+    shown = ask(serve(), "/position", start="B:WK32:BK1", moves=["1-5", "32-28", "5-1", "28-32"] * 2)
+    assert (shown["summary"], shown["routes"]) == ("A draw", [])
 
 
 def test_a_game_without_pdn_downloads_as_a_position_that_can_be_pasted(serve):
@@ -127,3 +177,12 @@ def test_the_command_refuses_a_search_that_would_hang_the_page(cli, player):
 def test_the_command_names_a_port_that_is_taken(cli, serve):
     port = serve().server_port
     assert f"port {port}" in cli.refusal("play", "handset@2", "--port", port, "--no-browser")
+
+
+def test_the_default_port_is_used_where_it_is_free(serve, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        monkeypatch.setattr("boardlearn.web.server.DEFAULT_PORT", port)
+        elsewhere = serve(port=None)
+    assert request(elsewhere, "/")[0] == 200
+    assert elsewhere.server_port != port == serve(port=None).server_port

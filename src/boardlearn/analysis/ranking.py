@@ -33,7 +33,7 @@ class Ranking(NamedTuple):
     moves: list[MoveValue]
     """The best first."""
     lines: list[list[Move]]
-    """The play that the search expects after the best move and the next best, each beginning with its move."""
+    """The play that the search expects from the best move on, and from the next best."""
 
 
 def rank(player: CompiledPlayer, position: Position, *, varied: bool = False) -> Ranking:

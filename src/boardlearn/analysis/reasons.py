@@ -3,12 +3,12 @@
 import functools
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
 from boardlearn.analysis.bars import written
-from boardlearn.analysis.places import places_of
+from boardlearn.analysis.places import Stack, places_of
 from boardlearn.analysis.ranking import Ranking, static_depth
 from boardlearn.analysis.terms import terms_of
 from boardlearn.analysis.worth import pieces_of
@@ -32,18 +32,20 @@ def reasons(value: Value, agent: Agent, position: Position, ranking: Ranking) ->
         return
     other, other_score = ranking.moves[1]
     looking = f"Looking {ranking.depth} {'ply' if ranking.depth == 1 else 'plies'} ahead, {side}"
+    high, low = written(score), written(other_score)
     if score == math.inf:
-        yield f"{looking} sees that {best} wins, whatever the other side does."
+        yield f"{looking} sees that playing {best} wins, whatever the other side does."
     elif score == -math.inf:
-        yield f"{looking} sees that every move loses against the best play. None holds out longer than {best}."
+        yield f"{looking} sees that every move loses to the best play. None holds out longer than {best}."
     elif other_score == -math.inf:
-        yield f"{looking} sees that every move but {best} loses against the best play."
-    elif written(score) == written(other_score):
-        yield f"{looking} values both {best} and {other} at {written(score)}, so either would do."
+        yield f"{looking} sees that every move but {best} loses to the best play."
+    elif high == low:
+        yield f"{looking} values both {best} and {other} at {high}, so either would do."
     else:
-        yield f"{looking} values {best} at {written(score)}, and the next best, {other}, at {written(other_score)}."
+        yield f"{looking} values {best} at {high}, and the next best, {other}, at {low}."
         if worths := [abs(piece.worth) for piece in pieces_of(agent, position)]:
-            yield f"The gap is {score - other_score:.2f}. For scale, a typical piece is worth {median(worths):.2f}."
+            gap = round(score, 2) - round(other_score, 2)
+            yield f"The gap is {gap:.2f}. For scale, a typical piece is worth {median(worths):.2f}."
         yield from _counts(position, ranking.lines) if _moves_pieces(position, best) else ()
         yield from _terms(value, position, ranking.lines)
         yield from filter(None, (_landing(agent, position, move) for move in (best, other)))
@@ -69,11 +71,20 @@ def _counts(position: Position, lines: list[list[Move]]) -> Iterator[str]:
                 yield f"{position.game.sides[colour]} has {' and '.join(own)}"
 
     first, second = ", and ".join(holdings(*ends)), ", and ".join(holdings(*ends[::-1]))
-    if first:
+    if first and not _is_even_trade(places.stacks(ends[0]), places.stacks(ends[1])):
         expected = " and the play that it expects" * (max(map(len, lines)) > 1)
         yield f"After {lines[0][0]}{expected}, {first}. After {lines[1][0]}, {second}."
     else:
-        yield "Both lead to the same number of pieces, so the difference is in where they stand."
+        yield "Neither move gains more pieces than the other, so the difference is in where they stand."
+
+
+def _is_even_trade(first: dict[int, Stack], second: dict[int, Stack]) -> bool:
+    """Whether one board has fewer pieces than the other, and both sides have lost the same."""
+    lost = Counter[tuple[int, str]]()
+    for board, sign in (first, 1), (second, -1):
+        for colour, kind, size in board.values():
+            lost[colour, kind] += sign * size
+    return any(lost.values()) and all(n == lost[1 - colour, kind] for (colour, kind), n in lost.items())
 
 
 def _terms(value: Value, position: Position, lines: list[list[Move]]) -> Iterator[str]:
@@ -113,4 +124,4 @@ def _at_a_glance(agent: Agent, position: Position, best: Move, other: Move) -> I
     boards = [position.play(move).state for move in (best, other)]
     first, second = -scores_at_depth(position.game.rules, agent, boards, static_depth(agent))
     if round(second - first, 2) > 0:
-        yield f"Judging by the next board alone, Ṽ would prefer {other}. It is looking ahead that favours {best}."
+        yield f"By the next board alone, Ṽ would prefer {other}. It is looking ahead that favours {best}."

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from boardlearn.analysis.explanation import explain_ranking, worth_defined
 from boardlearn.analysis.places import places_of
-from boardlearn.analysis.ranking import MoveValue, Ranking
+from boardlearn.analysis.ranking import MoveValue, Ranking, is_forced
 from boardlearn.analysis.reasons import end_of
 from boardlearn.analysis.terms import places_of_terms
 from boardlearn.analysis.worth import pieces_of
@@ -50,8 +50,10 @@ def opinion(player: CompiledPlayer, position: Position, ranking: Ranking, side: 
     (value, terms), (heading, moves) = why.term_chart(), why.move_chart()
     lit = places_of_terms(player.value.features, position.before_roll) if terms else {}
     ends = [end_of(position, line) for line in ranking.lines]
-    first, second = (places_of(game).stacks(end.state) for end in (ends[0], ends[-1]))
-    differing = [place for place in first | second if first.get(place) != second.get(place)]
+    stacks = [places_of(game).stacks(end.state).items() for end in ends]
+    differing = [
+        [place for place, stack in own if any((place, stack) not in s for s in stacks)] for own in stacks
+    ]
 
     def picture(board: Position) -> Answer:
         worths = {piece.place: piece.worth for piece in pieces_of(agent, board)}
@@ -61,6 +63,7 @@ def opinion(player: CompiledPlayer, position: Position, ranking: Ranking, side: 
         "reason": why.reason,
         "worth": worth_defined(position),
         "value": value,
+        "forced": is_forced(position),
         "patterns": max(player.value.features.sizes) > 1,
         "terms": [bar._asdict() | {"places": lit.get(bar.label, [])} for bar in terms],
         "heading": heading,
@@ -70,8 +73,8 @@ def opinion(player: CompiledPlayer, position: Position, ranking: Ranking, side: 
         ],
         "unlisted": len(position.legal_moves()) - len(moves),
         "lines": [
-            picture(end) | {"moves": list(map(str, line)), "differing": differing}
-            for line, end in zip(ranking.lines, ends, strict=True)
+            picture(end) | {"moves": list(map(str, line)), "differing": places}
+            for line, end, places in zip(ranking.lines, ends, differing, strict=True)
         ],
     }
 

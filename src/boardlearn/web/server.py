@@ -52,7 +52,7 @@ class Server(ThreadingMixIn, WSGIServer):
     allow_reuse_address = sys.platform != "win32"  # there it would let two servers share a port
 
     def __init__(self, opponent: Opponent, port: int | None = None) -> None:
-        """With no port it takes DEFAULT_PORT, where open tabs will find it again, or else any that is free."""
+        """With no port it takes DEFAULT_PORT, where open tabs find it again, or else any that is free."""
         api = Api(opponent)
         api.compile()
         try:

@@ -1,4 +1,4 @@
-"""A move as a person makes it, in steps. A step brings one piece to one place, and is one of the game's actions."""
+"""A move as a person makes it, in steps. A step is one of the game's actions, such as one jump."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -62,9 +62,8 @@ class Steps:
         """Where each piece can be sent, by one step or by several, if it is clear which are meant."""
         ways = defaultdict(list)
         for way in self._journeys(progress, None) if self._places.boxes() else ():
-            first, last = way.shifts[len(progress.actions)], way.shifts[-1]
-            assert first and last
-            ways[first[0], last[1]].append(way)
+            shifts = [shift for shift in way.shifts[len(progress.actions) :] if shift]
+            ways[shifts[0][0], shifts[-1][1]].append(way)
         routes = {}
         for (source, target), several in ways.items():
             fewest = min(len(way.actions) for way in several)

@@ -62,15 +62,15 @@ class BackgammonPlaces(Places):
         return [
             counted(side[BAR], "checker on the bar", "checkers on the bar"),
             counted(side[OFF], "checker borne off", "checkers borne off"),
-            counted(sum(size > 1 for size in side[1:BAR]), "closed point", "closed points"),
+            counted(sum(size > 1 for size in side[1:BAR]), "point", "points") + " with two or more checkers",
             counted(side[1:BAR].count(1), "lone checker", "lone checkers"),
         ]
 
     def win(self, end: Position, winner: int) -> Ending:
         won, lost = self.game.sides[winner], self.game.sides[1 - winner]
         more = {
-            -2: f" {lost} has borne off none, so it is a gammon.",
-            -3: f" {lost} has borne off none, and has one on the bar or in {won}'s home, so it is a backgammon.",
+            -2: f" {lost} has borne off none: a gammon.",
+            -3: f" {lost} has borne off none, and has one on the bar or in {won}'s home: a backgammon.",
         }
         reason = f"{won} has borne off every checker.{more.get(end.outcome() or 0, '')}"
         return Ending(reason, (_TRAYS[winner],))

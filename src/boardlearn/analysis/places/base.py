@@ -55,7 +55,7 @@ class Places:
         return {}
 
     def tally(self, state: State, colour: int) -> list[str]:
-        """What a person would count for one side, such as "2 kings". Every board has the same things counted."""
+        """What a person would count for one side, such as "2 kings"."""
         return []
 
     def win(self, end: Position, winner: int) -> Ending:
@@ -63,5 +63,5 @@ class Places:
         return Ending()
 
     def refusal(self, state: State, is_partway: bool, source: int | None, target: int | None) -> str:
-        """The rule against a step of the mover's. No source places a piece, and no target only picks one up."""
+        """The rule against a step of the mover's. A new piece has no source; one picked up has no target."""
         return "That is not a legal move."

@@ -9,7 +9,7 @@ from boardlearn.analysis.places.base import Box, Ending, Places, Stack, counted
 from boardlearn_envs import Position
 from boardlearn_envs.grid import Grid
 from boardlearn_envs.jit.bits import signed
-from boardlearn_envs.rules import FORCED, State, last_status
+from boardlearn_envs.rules import FORCED, LOST, State, last_status
 
 _PLURALS = {"man": "men", "king": "kings", "piece": "pieces"}
 
@@ -35,7 +35,10 @@ class GridPlaces(Places):
         }
 
     def removals(self, state: State) -> dict[int, State]:
-        boards = {place: self._without(state, place) for place in self.stacks(state)}
+        stacks = self.stacks(state)
+        owned, needs_a_piece = Counter(s.colour for s in stacks.values()), self._is_lost_with_none(state[3])
+        spare = (place for place, stack in stacks.items() if owned[stack.colour] > needs_a_piece)
+        boards = {place: self._without(state, place) for place in spare}
         faulty = self.game.impossible(np.array(list(boards.values())))
         return {place: board for (place, board), bad in zip(boards.items(), faulty, strict=True) if not bad}
 
@@ -50,7 +53,7 @@ class GridPlaces(Places):
             return Ending()
         if all(stack.colour == winner for stack in stacks.values()):
             return Ending(f"{sides[1 - winner]} has no pieces left.")
-        if self._status((0, 0, 0, end.state[3])) == result:
+        if self._is_lost_with_none(end.state[3]):
             return Ending(f"{sides[1 - winner]} has no legal move.")
         state = end.state
         for place in stacks:
@@ -92,6 +95,10 @@ class GridPlaces(Places):
         assert bit is not None
         (own, foes, third, mover), piece = state, signed(1 << bit)
         return own & ~piece, foes & ~piece, third & ~(piece & self._grid.kings(state)), mover
+
+    def _is_lost_with_none(self, mover: int) -> bool:
+        """Whether a side with no pieces has lost, as it has where a side that cannot move loses."""
+        return self._status((0, 0, 0, mover)) == LOST
 
     def _status(self, state: State) -> int | None:
         board = np.array([state], np.int64)

@@ -101,15 +101,15 @@ async function explain() {
   const ticket = ++explanations, isWanted = () => ticket === explanations, panel = $("explanation");
   if (!view || (!view.over && view.turn !== games.now.side)) return; // `update` will come back here
   const subject = document.querySelector("#subject :checked").value, isPlayed = subject === "last";
-  const { turns, side, steps } = games.now, shown = view;
+  const { turns, side, steps } = games.now, { flipped } = view;
   const number = turns.findLastIndex((turn) => turn.colour !== side && turn.by !== setup.human), turn = turns[number];
   const fill = (...parts) => {
-    const result = shown.over ? [element("p", "verdict", `${shown.summary}. ${shown.reason}`)] : [];
-    panel.replaceChildren(...result, ...parts);
+    panel.replaceChildren(...parts);
     panel.ariaBusy = false;
   };
   board.clear();
-  if (subject === "none" || (shown.over && !isPlayed)) return fill();
+  if (view.over) return fill(element("p", "verdict", `${view.summary}. ${view.reason}`));
+  if (subject === "none") return fill();
   if (isPlayed && !turn) return fill(remark("It has not moved yet. Once it has, its reason is shown here."));
   if (!isPlayed && steps.length) return fill(remark("Finish your move, or take its steps back, to see the hints."));
 
@@ -122,10 +122,10 @@ async function explain() {
   } else {
     const opinion = await about("explanation", { ...question, notes: isPlayed ? turn.notes : null }, isWanted);
     if (!opinion) return isWanted() && fill();
-    const figure = isPlayed ? new Figure(setup.boxes).show(opinion.board, shown.flipped) : board.figure;
-    fill(...opinionOf(opinion, figure, { isPlayed, flipped: shown.flipped }));
+    const figure = isPlayed ? new Figure(setup.boxes).show(opinion.board, flipped) : board.figure;
+    fill(...opinionOf(opinion, figure, { isPlayed, flipped }));
   }
-  const verdict = shown.over ? null : await about("verdict", question, isWanted);
+  const verdict = await about("verdict", question, isWanted);
   if (verdict) addVerdict(panel, verdict, isPlayed);
 }
 

@@ -4,6 +4,7 @@ import { Figure, element } from "./figure.js";
 
 const PATTERNS = "Ṽ is a sum. Most of its terms look at a few squares, and have a weight for each way that pieces can stand there.";
 const FEATURES = "Ṽ is a sum. Each term is a weight times a feature, which is something counted on the board.";
+const SCALE = "A ply is one move by one side. A learned Ṽ aims at +100 for a win, and −100 for a loss.";
 
 export const remark = (text) => element("p", "remark", text);
 export const chips = (moves) => moves.map((move) => element("span", "", move));
@@ -25,7 +26,7 @@ export function opinionOf(opinion, figure, { isPlayed, flipped }) {
     return made;
   });
   const termRows = terms.map((bar) => row(bar, () => figure.point({}).light(bar.places), rest));
-  const words = element("div", "reason", ...reason.map((sentence) => element("p", "", sentence)));
+  const words = element("div", "reason", ...reason.map((sentence) => element("p", "", ...unbroken(sentence))));
   return [
     words,
     element("div", isPlayed ? "explained beside" : "explained",
@@ -34,15 +35,16 @@ export function opinionOf(opinion, figure, { isPlayed, flipped }) {
         element("h2", "", opinion.heading),
         element("div", "ranking", element("table", "", ...moveRows)),
         remark(opinion.unlisted ? `${opinion.unlisted} weaker moves are not listed.` : ""),
+        remark(SCALE),
         element("h2", "", opinion.value),
-        remark("That is this board as it stands, with no look ahead. A won game is worth 100."),
+        remark(`That is the board as it stands, with no look ahead${opinion.forced ? ", so it misses the capture that is due" : ""}.`),
         ...(terms.length ? [element("table", "terms", ...termRows)] : []),
         remark(terms.length ? `${opinion.patterns ? PATTERNS : FEATURES} Point at a term to light its squares.` : ""),
       ),
     ),
     element("h2", "", lines.length > 1 ? "Where it expects the best two moves to lead" : "Where it expects that to lead"),
     element("div", "lines", ...lines.map((line, i) => outlook(line, i ? "next" : "best", figure.boxes, flipped))),
-    remark(hasPlaces && lines[0].differing.length ? "The places at which the two boards differ are lit." : ""),
+    remark(hasPlaces && lines.length > 1 ? "The pieces that one board has and the other lacks are framed, and show their worths." : ""),
   ];
 }
 
@@ -54,6 +56,11 @@ export function addVerdict(panel, { verdict, moves }, isPlayed) {
     const note = made.querySelector(".note");
     note.textContent = [note.textContent, moves[made.dataset.move]].filter(Boolean).join(", ");
   }
+}
+
+/** Keeps a move such as 11-15 on one line. */
+function unbroken(sentence) {
+  return sentence.split(/(\d+(?:-\d+)+)/).map((part, i) => (i % 2 ? element("span", "unbroken", part) : part));
 }
 
 function outlook({ board, worths, moves, differing }, kind, boxes, flipped) {
