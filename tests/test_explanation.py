@@ -169,8 +169,7 @@ def test_a_function_that_fails_on_a_board_with_a_piece_missing_is_still_explaine
 
 
 def test_the_reason_names_the_piece_that_the_next_best_move_loses():
-    reason = " ".join(explain("material@2", "B:W21,23,32:B5,14,K29").reason[:1])
-    assert "so either would do" in reason
+    assert "so either would do" in explain("material@2").reason[0]
     reason = " ".join(explain("material@2", "B:W22,32:B12,13").reason)
     assert "values 12-16 at 0.00, and the next best, 13-17, at −100.00" in reason
     assert "Black has 2 men. After 13-17, Black has 1 man." in reason
@@ -185,9 +184,9 @@ def test_a_term_lights_the_pieces_that_it_counts_or_its_window():
         {"1", "14"},
     )
     corner = [1, 2, 5, 6, 9, 10, 13, 14]
-    for position, squares in (checkers.position(), corner), (position, [33 - square for square in corner]):
-        lit = places_of_terms(bl.features_for(checkers, "patterns"), position)
-        assert names(position, lit["men early, near right"]) == set(map(str, squares))
+    for board, squares in (checkers.position(), corner), (position, [33 - square for square in corner]):
+        lit = places_of_terms(bl.features_for(checkers, "patterns"), board)
+        assert names(board, lit["men early, near right"]) == set(map(str, squares))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from boardlearn.analysis.endings import ending
 from boardlearn.analysis.places import places_of
 from boardlearn.analysis.ranking import MoveValue, Ranking, rank
 from boardlearn.analysis.reasons import reasons
-from boardlearn.analysis.terms import Term, terms_of
+from boardlearn.analysis.terms import WHOLE, Term, terms_of
 from boardlearn.analysis.verdicts import Verdicts, verdicts
 from boardlearn.analysis.worth import Piece, pieces_of
 from boardlearn.arena import roster
@@ -69,7 +69,7 @@ class Explanation:
 
     def term_chart(self) -> tuple[str, list[Bar]]:
         """A heading and its bars. There are none where Ṽ is no sum."""
-        terms = self.terms if len(self.terms) > 1 else []
+        terms = [] if self.terms[0].name == WHOLE else self.terms
         if len(terms) > MAX_TERMS:
             ranked = sorted(terms, key=lambda term: -abs(term.value))
             terms, rest = ranked[: MAX_TERMS - 1], ranked[MAX_TERMS - 1 :]

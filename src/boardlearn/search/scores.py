@@ -35,7 +35,7 @@ def scores_by_engine(
     """
     memory, scores = agent.memory, np.empty(len(boards), np.int64)
     memory[NODES], memory[STOPPED], memory[NEXT_CHECK] = 0, False, NEVER  # one ply is always searched
-    for depth in range(1, memory[DEPTH] + 1):
+    for depth in range(1, max(memory[DEPTH], 2) + 1):  # a win at once ends the agent's search at one ply
         _negamax_each(rules, agent, np.array(boards, np.int64), np.array(idle, np.int64), depth - 1, scores)
         if memory[STOPPED]:
             return
