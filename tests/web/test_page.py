@@ -32,15 +32,18 @@ PLAY_ON = """async () => {
 def browser():
     with sync_playwright() as playwright:
         if IS_FIREFOX:
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=PROGRAM)
+            still = {"ui.prefersReducedMotion": 1}
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=PROGRAM, firefox_user_prefs=still
+            )
         else:
-            yield playwright.chromium.launch(executable_path=PROGRAM)
+            yield playwright.chromium.launch(executable_path=PROGRAM, args=["--force-prefers-reduced-motion"])
 
 
 @pytest.fixture
 def tab(browser):
     """Opens a tab, which must raise no error and load nothing from elsewhere."""
-    context, faults = browser.new_context(reduced_motion="reduce"), []
+    context, faults = browser.new_context(), []
 
     def open_at(server):
         page, own = context.new_page(), (server.url, f"blob:{server.url}")
@@ -104,6 +107,7 @@ def test_checkers_is_played_to_its_end_and_the_file_names_who_played_each_side(s
 
 def test_backgammon_is_played_to_its_end(serve, tab):
     page = tab(serve("handset@greedy", "backgammon"))
+    page.get_by_text("No hints").click()
     page.evaluate(PLAY_ON)
     start, *turns = download(page).read_text().splitlines()
     position = backgammon.position(start)
