@@ -9,6 +9,7 @@ from boardlearn.play.players import CompiledPlayer
 from boardlearn.search.agents import Agent, decide_once, stream_for
 from boardlearn.search.alpha_beta import MAX_EXTENSION
 from boardlearn.search.evaluator import MAX_ESTIMATE
+from boardlearn.search.memory import DEPTH
 from boardlearn.search.scores import remembered_move, scores_at_depth, scores_by_engine
 from boardlearn_envs import Move, Position
 from boardlearn_envs.rules import FORCED, last_status
@@ -90,13 +91,19 @@ def _minimax_line(agent: Agent, position: Position, depth: int) -> list[Move]:
 def _by_engine(
     agent: Agent, position: Position, moves: list[Move]
 ) -> tuple[int, list[MoveValue], list[list[Move]]]:
-    after = [position.play(move) for move in moves]
+    """`moves` begins with the engine's choice. A search less deep than the engine's does not overrule that.
+
+    So this is the ranking at the engine's depth, else the deepest that agrees with it, else the deepest.
+    """
+    after, found = [position.play(move) for move in moves], []
     boards, idle = [each.state for each in after], [len(each.line) - 1 for each in after]
     for depth, replies in scores_by_engine(position.game.rules, agent, boards, idle):
         ranked = _best_first(moves, replies)
         # The lines are read now, since a deeper search that runs out of budget would disturb the table.
         lines = [[m, *_engine_line(agent, position.play(m), depth - 1)] for m, _ in ranked[:COMPARED]]
-    return depth, ranked, lines
+        found.append((depth, ranked, lines))
+    sound = [each for each in found if each[0] >= agent.memory[DEPTH] or each[1][0].move == moves[0]]
+    return (sound or found)[-1]
 
 
 def _engine_line(agent: Agent, position: Position, depth: int) -> list[Move]:
