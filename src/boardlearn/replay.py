@@ -1,5 +1,6 @@
 """Experience replay: a critic whose examples are kept, and taught again in later rounds."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,20 +14,21 @@ from boardlearn.value.function import Value
 from boardlearn_envs.randomness import key_for
 
 FORMAT = "boardlearn examples"
+_SEEN = "seen"
 MOST_EXAMPLES = 25_000_000  # of 36 bytes each
 
 
 class Replay:
-    """Keeps a critic's latest `size` examples. For each new one, it teaches `reuse` that are drawn from those.
+    """Keeps a critic's latest `size` examples. For each new one, it teaches `reuse` drawn from those.
 
     An example from a deep search costs far more to make than to learn from. Only the newer half of all the
-    examples so far is drawn on, since the older ones come from a weaker Ṽ.
+    examples so far is drawn on, since the older ones come from a weaker Ṽ. While `reuse` is 0, none are kept.
     """
 
     def __init__(self, critic: Critic, size: int, reuse: int) -> None:
-        if not (1 <= size <= MOST_EXAMPLES and reuse >= 1):
+        if not (1 <= size <= MOST_EXAMPLES and reuse >= 0):
             raise ValueError(
-                f"Replay keeps from 1 to {MOST_EXAMPLES:,} examples, and reuses each at least once."
+                f"Replay keeps from 1 to {MOST_EXAMPLES:,} examples, and reuse cannot be negative."
             )
         self.critic, self.size, self.reuse = critic, size, reuse
         self._states, self._targets = np.empty((size, 4), np.int64), np.empty(size, np.float32)  # rings
@@ -34,6 +36,8 @@ class Replay:
 
     def __call__(self, traces: Traces, value: Value) -> Examples:
         new = self.critic(traces, value)
+        if not self.reuse:
+            return new
         if not isinstance(new, Examples):
             raise TypeError("To be replayed, a critic must give Examples, as Examples.of makes them.")
         self._keep(self._seen, new.states[new.boards], new.y)
@@ -50,6 +54,12 @@ class Replay:
             new.quiet_only,
         )
 
+    def reusing(self, reuse: int) -> "Replay":
+        """A replay that takes over these examples."""
+        successor = copy.copy(self)
+        successor.reuse = reuse
+        return successor
+
     @property
     def _oldest(self) -> int:
         """The number of the first example that is still of use."""
@@ -60,10 +70,13 @@ class Replay:
         self._states[places], self._targets[places] = states[-self.size :], targets[-self.size :]
 
     def get_state(self) -> dict[str, Any]:
-        return {"seen": self._seen}
+        own = self.critic.get_state() if hasattr(self.critic, "get_state") else {}
+        return {**own, _SEEN: self._seen}
 
     def set_state(self, state: Mapping[str, Any]) -> None:
-        self._seen = self._saved = int(state["seen"])
+        self._seen = self._saved = int(state[_SEEN])
+        if hasattr(self.critic, "set_state"):
+            self.critic.set_state({name: x for name, x in state.items() if name != _SEEN})
 
     def save_examples(self, folder: Path) -> None:
         """Writes those that are new since the last call, in a file that is named by their numbers."""
@@ -71,12 +84,12 @@ class Replay:
         if first < self._seen:
             folder.mkdir(exist_ok=True)
             places = np.arange(first, self._seen) % self.size
-            arrays = {"states": self._states[places], "targets": self._targets[places]}
+            arrays: dict[str, Any] = {"states": self._states[places], "targets": self._targets[places]}
             write_archive(folder / f"{first}-{self._seen}.npz", About(format=FORMAT), arrays, compress=False)
         self._saved = self._seen
 
     def tidy(self, folder: Path) -> None:
-        """Deletes the files that a checkpoint of the present state does not need: outworn, or left by a kill."""
+        """Deletes the files that the present state does not need: too old, or left by a kill."""
         for path, _, end in _files(folder):
             if end <= self._oldest or end > self._seen:
                 path.unlink()

@@ -45,6 +45,7 @@ class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     search: str | int | None = None
     exploration: Share | None = None
     eta: Rate | None = None
+    reuse: Annotated[int, Meta(ge=0, le=32)] | None = None
 
 
 class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "lambda"}):
@@ -93,7 +94,8 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     quiet_only: Annotated[
         bool | None,
         Meta(
-            description="true or false: whether the lambda critic leaves out boards with a capture pending. By default it does, unless play is greedy."
+            description="true or false: whether the lambda critic leaves out boards with a capture "
+            "pending. By default it does, unless play is greedy."
         ),
     ] = None
     replay: Annotated[
@@ -103,7 +105,10 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         ),
     ] = 0
     reuse: Annotated[
-        int, Meta(ge=1, le=32, description="Kept examples that are learned for each new one.")
+        int,
+        Meta(
+            ge=0, le=32, description="Kept examples that are learned for each new one. With 0, none are kept."
+        ),
     ] = 4
     eta: Annotated[
         Rate | None,
@@ -118,17 +123,16 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     pdn_results: Annotated[
         Literal["black-first", "white-first"] | None,
         Meta(
-            description="Whose score comes first in the file's 1-0: black-first or white-first. By default its final boards tell."
+            description="Whose score comes first in the file's 1-0: black-first or white-first. "
+            "By default its final boards tell."
         ),
     ] = None
     stages: Annotated[
-        tuple[Stage, ...], Meta(description="Later changes of search, exploration and eta.")
+        tuple[Stage, ...], Meta(description="Later changes of search, exploration, eta and reuse.")
     ] = ()
     monitor: Annotated[
         tuple[str, ...] | None,
-        Meta(
-            description="A player to measure Ṽ against. Repeat it for several. By default, the game's baselines."
-        ),
+        Meta(description="The players to measure Ṽ against. By default, the game's baselines."),
     ] = None
     snapshots: Annotated[bool, Meta(description="Keep the weights at each row of metrics.csv.")] = False
 

@@ -47,7 +47,7 @@ class Features:
     functions: Sequence[plain.Function] = ()
     """Plain Python functions of a position. They give the last features, after those of `extract`."""
     turns: bool = True
-    """Whether those functions see the first colour to move, in a game whose second sees the board turned round."""
+    """Whether those functions always see the first colour to move, if the game turns its board round."""
     name: str = "custom"
     players: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """Weights w₀…wₙ for the players `handset` and `material`."""
@@ -71,12 +71,26 @@ class Features:
             raise TypeError(
                 f"Features.of takes a game first, such as boardlearn_envs.checkers, not {game!r}."
             )
-        return Features(game=game, names=plain.names_of(functions), extract=None, functions=functions)
+        return Features(
+            game=game,
+            names=plain.names_of(functions),
+            extract=None,
+            functions=functions,
+            settings=plain.SETTINGS,
+        )
 
     def plus(self, *functions: plain.Function) -> Self:
         """These features, and after them plain Python functions of a position."""
         names, every = [*self.names, *plain.names_of(functions)], [*self.functions, *functions]
-        return replace(self, names=names, functions=every, name="custom", players={}, presets={})
+        # The built-in features see a pending capture, and so learn better from every board.
+        settings = {
+            **({"quiet_only": False} if is_ours(self.extract) else {}),
+            **self.settings,
+            **plain.SETTINGS,
+        }
+        return replace(
+            self, names=names, functions=every, name="custom", players={}, settings=settings, presets={}
+        )
 
     @property
     def sizes(self) -> Sequence[int]:
@@ -91,7 +105,7 @@ class Features:
     @cached_property
     def fingerprint(self) -> list[str]:
         """For each name, a hash of what it computes on the game's fixed boards."""
-        X = csr_array(self.rows(probe(self.game).boards), dtype=np.float32).tocsc()  # rounding is no change
+        X = csr_array(self.rows(probe(self.game).boards)).astype(np.float32).tocsc()  # rounding is no change
         X.eliminate_zeros()
         X.sum_duplicates()
         ends = np.cumsum(self.sizes)
@@ -198,7 +212,7 @@ class SparseFeatures(Features):
 
     blocks: Sequence[int]
     most_ones: int = 0
-    """If every feature is 0 or 1: the most that are 1 on a board. A network can then be searched in integers."""
+    """If every feature is 0 or 1: the most that are 1 on a board. A network is then searched in integers."""
 
     def __post_init__(self) -> None:
         assert len(self.sizes) == len(self.names)
