@@ -1,4 +1,7 @@
-"""The page, in a real browser: Chromium, or Firefox with BOARDLEARN_BROWSER=firefox."""
+"""The page, in a real browser: Chromium, or Firefox with BOARDLEARN_BROWSER=firefox.
+
+Playwright 1.58 can drive Firefox 153 ESR. Playwright 1.66 sends it a command that it does not know.
+"""
 
 import os
 import re
@@ -29,12 +32,19 @@ PLAY_ON = """async () => {
 
 
 @pytest.fixture(scope="module")
-def browser():
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(downloads):
     with sync_playwright() as playwright:
         if IS_FIREFOX:
-            still = {"ui.prefersReducedMotion": 1}
+            saving = {"browser.download.folderList": 2, "browser.download.dir": str(downloads)}
             yield playwright.firefox.launch(
-                channel="moz-firefox", executable_path=PROGRAM, firefox_user_prefs=still
+                channel="moz-firefox",
+                executable_path=PROGRAM,
+                firefox_user_prefs=saving | {"ui.prefersReducedMotion": 1},
             )
         else:
             yield playwright.chromium.launch(executable_path=PROGRAM, args=["--force-prefers-reduced-motion"])
@@ -86,13 +96,27 @@ def set_up(page, text):
     expect(box(page)).to_have_value("")
 
 
-def download(page):
-    with page.expect_download() as saved:
+@pytest.fixture
+def download(downloads):
+    """Presses Download, and gives the file. Firefox tells Playwright of none, so its folder is watched."""
+
+    def saved_from(page):
+        if not IS_FIREFOX:
+            with page.expect_download() as saved:
+                press(page, "Download")
+            return saved.value.path()
+        before = set(downloads.iterdir())
         press(page, "Download")
-    return saved.value.path()
+        for _ in range(100):
+            page.wait_for_timeout(200)
+            if (new := list(set(downloads.iterdir()) - before)) and len(new) == 1 and new[0].stat().st_size:
+                return new[0]
+        pytest.fail("No file was downloaded.")
+
+    return saved_from
 
 
-def test_checkers_is_played_to_its_end_and_the_file_names_who_played_each_side(serve, tab):
+def test_checkers_is_played_to_its_end_and_the_file_names_who_played_each_side(serve, tab, download):
     page = tab(serve("handset@4"))
     page.evaluate(PLAY_ON)
     moves = played(page).all_inner_texts()
@@ -105,7 +129,7 @@ def test_checkers_is_played_to_its_end_and_the_file_names_who_played_each_side(s
     expect(page.locator("#explanation")).not_to_contain_text("Ṽ")
 
 
-def test_backgammon_is_played_to_its_end(serve, tab):
+def test_backgammon_is_played_to_its_end(serve, tab, download):
     page = tab(serve("handset@greedy", "backgammon"))
     page.get_by_text("No hints").click()
     page.evaluate(PLAY_ON)
@@ -248,7 +272,7 @@ def test_the_keyboard_reaches_both_landings_and_two_tabs_are_two_games(serve, ta
 
 
 @pytest.mark.parametrize(("width", "height"), [(320, 640), (640, 320)])
-def test_a_disc_drops_from_anywhere_in_its_column_on_a_phone(serve, tab, width, height):
+def test_a_disc_drops_from_anywhere_in_its_column_on_a_phone(serve, tab, download, width, height):
     page = tab(serve(game="connect-four"))
     page.set_viewport_size({"width": width, "height": height})
     set_up(page, "121212")
@@ -262,7 +286,7 @@ def test_a_disc_drops_from_anywhere_in_its_column_on_a_phone(serve, tab, width, 
     assert connect_four.position(download(page).read_text()) == connect_four.position("1212121")
 
 
-def test_a_bad_position_loses_nothing_and_names_stay_text(serve, tab, tmp_path):
+def test_a_bad_position_loses_nothing_and_names_stay_text(serve, tab, download, tmp_path):
     weights = tmp_path / '<i>"x.npz'
     bl.save(bl.player("handset").value, weights)
     page = tab(serve(f"{weights}@2"))

@@ -17,7 +17,7 @@ _PLURALS = {"man": "men", "king": "kings", "piece": "pieces"}
 class GridPlaces(Places):
     def boxes(self) -> list[Box]:
         rows, columns = self._shape
-        cells = [] if self.game.draw else np.ndindex(rows, columns)
+        cells = [] if self.game.draw else list(np.ndindex(rows, columns))
         return [(column / columns, row / rows, 1 / columns, 1 / rows) for row, column in cells]
 
     def names(self, mover: int) -> list[str]:
