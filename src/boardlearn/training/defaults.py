@@ -64,7 +64,5 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> dict[str, Any]
     suited = general | checked(features.settings)
     if (suited | over | dict(given)).get("hidden") and given.get("learner", "lms") == "lms":
         rates = "eta", "coherence"  # a line's rate means nothing to a network
-        suited = {key: item for key, item in suited.items() if key not in rates} | checked(
-            features.network_settings
-        )
+        suited = {key: item for key, item in suited.items() if key not in rates}
     return checked(suited) | over

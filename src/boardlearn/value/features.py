@@ -53,8 +53,6 @@ class Features:
     """Weights w₀…wₙ for the players `handset` and `material`."""
     settings: Defaults = field(default_factory=dict)
     """Training settings that suit these features better than the general defaults."""
-    network_settings: Defaults = field(default_factory=dict)
-    """The same, where Ṽ has a hidden layer."""
     presets: Mapping[str, Defaults] = field(default_factory=dict)
     """What a preset, such as `strong`, means for these features."""
 
