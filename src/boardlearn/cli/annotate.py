@@ -1,24 +1,28 @@
 """`boardlearn annotate`"""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Group, Parameter
 
 from boardlearn.cli.output import columns, print_json
-from boardlearn.cli.shared import FeaturesName, Json, compile_notice
+from boardlearn.cli.shared import Encoding, FeaturesName, Json, compile_notice
 
 MAX_ROWS = 40  # in the report; the file and the JSON have every mistake
+_JUDGING, _RUNNING = map(Group.create_ordered, ("Judging the moves", "Running and saving"))
 
 
 def annotate(
     file: Path,
     /,
     *,
-    out: Path,
-    player: str = "pretrained",
-    threshold: float = 20,
-    features: FeaturesName = None,
-    encoding: str | None = None,
-    workers: int | None = None,
-    json: Json = False,
+    out: Annotated[Path, Parameter(group=_RUNNING)],
+    player: Annotated[str, Parameter(group=_JUDGING, metavar="PLAYER")] = "pretrained",
+    threshold: Annotated[float, Parameter(group=_JUDGING, metavar="NUMBER")] = 20,
+    features: Annotated[FeaturesName, Parameter(group=_JUDGING)] = None,
+    encoding: Annotated[Encoding, Parameter(group=_RUNNING)] = None,
+    workers: Annotated[int | None, Parameter(group=_RUNNING)] = None,
+    json: Annotated[Json, Parameter(group=_RUNNING)] = False,
 ) -> None:
     """Copy a PDN file of checkers games, and add to each mistake a mark, its loss and the better line.
 
@@ -27,14 +31,12 @@ def annotate(
     file
         The games. This file is never changed.
     out
-        A new file for the annotated games.
+        A new file for the annotated games, in the same encoding.
     player
-        Who values the moves: WHO or WHO@PLIES. WHO is a weights file, a run's folder, pretrained, material or
-        handset. It searches 8 plies by default.
+        Who values the moves: WHO or WHO@PLIES. It looks 8 plies ahead by default.
+        WHO is a weights file, a run's folder, pretrained, material or handset.
     threshold
         The smallest loss that is marked with ?, where a won game is +100. Three times as much gets ??.
-    encoding
-        The text's encoding, such as utf-8 or cp1251. By default, detected. The copy has the same.
     workers
         Threads that share the games; by default, one for each core. Results do not depend on it.
     """

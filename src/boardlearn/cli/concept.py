@@ -7,25 +7,38 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from boardlearn.cli.output import print_json, say
+from boardlearn.cli.shared import Json
+from boardlearn.cli.table_options import (
+    LEARNING,
+    OUTPUT,
+    DropIncomplete,
+    Encoding,
+    Header,
+    Ignore,
+    Separator,
+    Sheet,
+)
 
 
 def concept(
     table: Path | None = None,
     /,
     *,
-    target: str | None = None,
-    positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    domains: Path | None = None,
-    classify: Path | None = None,
-    plot: Path | None = None,
-    steps: int = 20,
-    ignore: tuple[str, ...] = (),
-    header: Annotated[bool | None, Parameter(negative="--no-header")] = None,
-    separator: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    drop_incomplete: bool = False,
-    json: bool = False,
+    target: Annotated[str | None, Parameter(group=LEARNING, metavar="COLUMN")] = None,
+    positive: Annotated[
+        str | None, Parameter(group=LEARNING, metavar="LABEL", allow_leading_hyphen=True)
+    ] = None,
+    domains: Annotated[Path | None, Parameter(group=LEARNING)] = None,
+    classify: Annotated[Path | None, Parameter(group=OUTPUT, metavar="TABLE")] = None,
+    plot: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
+    steps: Annotated[int, Parameter(group=OUTPUT)] = 20,
+    ignore: Ignore = (),
+    header: Header = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    drop_incomplete: DropIncomplete = False,
+    json: Annotated[Json, Parameter(group=OUTPUT)] = False,
 ) -> None:
     """Learn a concept from a table of examples.
 
@@ -36,14 +49,7 @@ def concept(
         domains: A TOML file of attributes' values, as in Sky = ["Sunny", "Rainy"]. By default, those seen.
         classify: A second table, of instances for the version space to vote on.
         plot: Draw the version space to this .png, .svg or .pdf file.
-        steps: Trace so many examples, and then only the last and those that move S.
-        ignore: A column to leave out. May be repeated.
-        header: Whether TABLE's first row names the columns. By default, judged from the cells.
-        separator: What separates the cells: a character, tab or space. By default, detected.
-        encoding: The text's encoding, such as utf-8 or cp1252. By default, detected.
-        sheet: The workbook's sheet. By default, the first that holds a table.
-        drop_incomplete: Leave out the rows that have a hole, such as an empty cell, NA or #REF!.
-        json: Print one JSON object.
+        steps: Print S and G after so many examples, and then only after the last and those that change S.
     """
     from boardlearn.concept import Attributes, Conjunctions, LimitError, draw, read_examples
     from boardlearn.concept.drawing import check_format

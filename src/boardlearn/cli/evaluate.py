@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from boardlearn.cli.output import print_json
 from boardlearn.cli.shared import (
@@ -13,6 +13,8 @@ from boardlearn.cli.shared import (
     FeaturesName,
     GameName,
     Json,
+    MatchSeed,
+    OpeningPlies,
     Workers,
     compile_notice,
     match_table,
@@ -23,47 +25,47 @@ if TYPE_CHECKING:
     from boardlearn.arena.matches import Match
 
 USUAL_GAMES, SLOW_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 100, 40_000
+_PLAYERS, _GAMES, _RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
 
 
 def evaluate(
     player: str,
     /,
     *,
-    against: list[str] | None = None,
-    game: GameName = None,
-    features: FeaturesName = None,
-    games: int | None = None,
-    sequential: Annotated[bool, Parameter(show_default=False)] = False,
-    margin: float = 20,
-    opening_plies: int | None = None,
-    seed: int = 0,
-    pdn: Path | None = None,
-    workers: Workers = None,
-    dask: Dask = None,
-    json: Json = False,
+    against: Annotated[list[str] | None, Parameter(group=_PLAYERS, metavar="PLAYER")] = None,
+    game: Annotated[GameName, Parameter(group=_GAMES)] = None,
+    features: Annotated[FeaturesName, Parameter(group=_PLAYERS)] = None,
+    games: Annotated[int | None, Parameter(group=_GAMES)] = None,
+    sequential: Annotated[bool, Parameter(group=_GAMES, show_default=False)] = False,
+    margin: Annotated[float, Parameter(group=_GAMES, metavar="NUMBER")] = 20,
+    opening_plies: Annotated[OpeningPlies, Parameter(group=_GAMES)] = None,
+    seed: Annotated[MatchSeed, Parameter(group=_GAMES)] = 0,
+    pdn: Annotated[Path | None, Parameter(group=_RUNNING)] = None,
+    workers: Annotated[Workers, Parameter(group=_RUNNING)] = None,
+    dask: Annotated[Dask, Parameter(group=_RUNNING)] = None,
+    json: Annotated[Json, Parameter(group=_RUNNING)] = False,
 ) -> None:
     """Play matches and rate a player. Each opening is played from both sides.
 
     Parameters
     ----------
     player
-        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, pretrained, handset, material, mcts, perfect
-        or random. SEARCH is greedy, plies (by default 4), 50ms or 5000nodes; for mcts, it is playouts.
+        WHO or WHO@SEARCH, such as runs/first@2.
+        WHO is a weights file, a run's folder, file.py:name or a built-in player.
+        Those are pretrained, handset, material, mcts, perfect and random.
+        SEARCH is greedy, the plies to look ahead (by default 4), or a budget such as 50ms or 5000nodes.
+        For mcts, it is the number of random games for each move.
     against
-        An opponent, named likewise. Repeat it for several. By default, a ladder of baselines.
+        An opponent, named likewise. Repeat it for several. By default, built-in players from the weakest up.
     games
-        Games against each opponent: by default 1,000, or 100 with plain Python features, or at most 40,000
-        in a sequential test.
+        Games against each opponent.
+        By default 1,000, or 100 with plain Python features, or at most 40,000 with --sequential.
     sequential
         Stop as soon as it is known whether one player is stronger.
     margin
-        The smallest difference, in Elo, that a sequential test must notice.
-    opening_plies
-        Random plies in an opening. By default, the number that suits the game.
-    seed
-        The source of the openings, and of the choice among equal moves.
+        The smallest difference in strength, in Elo, that --sequential must notice.
     pdn
-        A new file in which to write the games, for checkers.
+        A new file for the games, in the PDN format. For checkers only.
     """
     from boardlearn.arena import roster
     from boardlearn.arena.baselines import ladder

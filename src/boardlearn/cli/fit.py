@@ -7,6 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from boardlearn.cli.output import columns, print_json, say
+from boardlearn.cli.shared import Json
+from boardlearn.cli.table_options import (
+    LEARNING,
+    OUTPUT,
+    READING,
+    DropIncomplete,
+    Encoding,
+    Header,
+    Ignore,
+    Separator,
+    Sheet,
+)
 
 if TYPE_CHECKING:
     from boardlearn.regression import Regression
@@ -17,20 +29,20 @@ def fit(
     table: Path,
     /,
     *,
-    target: str | None = None,
-    learner: Literal["normal", "gd", "lms"] = "normal",
-    predict: Path | None = None,
-    out: Path | None = None,
-    plot: Path | None = None,
-    ignore: tuple[str, ...] = (),
-    category: tuple[str, ...] = (),
-    header: Annotated[bool | None, Parameter(negative="--no-header")] = None,
-    decimal: Literal["point", "comma"] | None = None,
-    separator: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    drop_incomplete: bool = False,
-    json: bool = False,
+    target: Annotated[str | None, Parameter(group=LEARNING, metavar="COLUMN")] = None,
+    learner: Annotated[Literal["normal", "gd", "lms"], Parameter(group=LEARNING, metavar="NAME")] = "normal",
+    predict: Annotated[Path | None, Parameter(group=OUTPUT, metavar="TABLE")] = None,
+    out: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
+    plot: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
+    ignore: Ignore = (),
+    category: Annotated[tuple[str, ...], Parameter(group=READING, metavar="COLUMN", show_default=False)] = (),
+    header: Header = None,
+    decimal: Annotated[Literal["point", "comma"] | None, Parameter(group=READING, metavar="MARK")] = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    drop_incomplete: DropIncomplete = False,
+    json: Annotated[Json, Parameter(group=OUTPUT)] = False,
 ) -> None:
     """Fit a linear model to a table.
 
@@ -40,16 +52,9 @@ def fit(
         learner: The normal equation, gradient descent or LMS.
         predict: A second table, whose targets are to be predicted. If it has them, the error is measured.
         out: Write the predictions to this CSV file.
-        plot: Draw the fit and J by iteration to this .png, .svg or .pdf file.
-        ignore: A column to leave out. May be repeated.
-        category: A column that is a category although it looks like numbers. May be repeated.
-        header: Whether TABLE's first row names the columns. By default, judged from the cells.
+        plot: Draw the fit, and its cost J at each step, to this .png, .svg or .pdf file.
+        category: A column that is a category although it looks like numbers. Repeat it for several.
         decimal: The decimal mark, for numbers such as 1,234 that could be read two ways.
-        separator: What separates the cells: a character, tab or space. By default, detected.
-        encoding: The text's encoding, such as utf-8 or cp1252. By default, detected.
-        sheet: The workbook's sheet. By default, the first that holds a table.
-        drop_incomplete: Leave out the rows that have a hole, such as an empty cell, NA or #REF!.
-        json: Print one JSON object.
     """
     from boardlearn.learners import LMS, GradientDescent, NormalEquation
     from boardlearn.regression import fit_table

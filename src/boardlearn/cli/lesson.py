@@ -2,6 +2,9 @@
 
 import sys
 from contextlib import redirect_stdout
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from boardlearn.cli.output import print_json
 from boardlearn.cli.shared import GameName, Json, compile_notice
@@ -12,8 +15,8 @@ def lesson(
     /,
     *,
     game: GameName = None,
-    features: list[str] | None = None,
-    eta: float | None = None,
+    features: Annotated[list[str] | None, Parameter(metavar="NAME")] = None,
+    eta: Annotated[float | None, Parameter(metavar="NUMBER")] = None,
     seed: int = 0,
     steps: int | None = None,
     json: Json = False,
@@ -23,9 +26,9 @@ def lesson(
     Parameters
     ----------
     player
-        WHO or WHO@SEARCH, whose Ṽ plays the game and then learns from it. WHO is a weights file, a run's
-        folder, handset, material or file.py:name. SEARCH is greedy by default. With no player, the weights
-        are the features' handset ones, or else zeros.
+        WHO or WHO@SEARCH, whose Ṽ plays the game and then learns from it. SEARCH is greedy by default.
+        WHO is a weights file, a run's folder, handset, material or file.py:name.
+        With no player, the weights are the features' handset ones, or else zeros.
     features
         A built-in set or file.py:name: the features to start from, or those that the player's weights need.
     eta

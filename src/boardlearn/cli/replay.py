@@ -2,10 +2,12 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from boardlearn.cli.output import columns, print_json, say
-from boardlearn.cli.shared import Json, compile_notice
+from boardlearn.cli.shared import Encoding, Json, compile_notice
 
 _MEANINGS = {"1-0": "won by Black", "1/2-1/2": "drawn", "0-1": "won by White", "*": "with no result"}
 
@@ -14,8 +16,8 @@ def replay(
     file: Path,
     /,
     *,
-    results: Literal["black-first", "white-first"] | None = None,
-    encoding: str | None = None,
+    results: Annotated[Literal["black-first", "white-first"] | None, Parameter(metavar="ORDER")] = None,
+    encoding: Encoding = None,
     json: Json = False,
 ) -> None:
     """Check every move of a PDN file of checkers games, and list the games that are at fault.
@@ -26,8 +28,6 @@ def replay(
         The games.
     results
         Whose score comes first in the file's 1-0. By default Black's, unless the final boards show otherwise.
-    encoding
-        The text's encoding, such as utf-8 or cp1251. By default, detected.
     """
     from boardlearn.pdn import BadGame, read_games
     from boardlearn.pdn.results import REVERSED, Evidence

@@ -1,4 +1,4 @@
-"""What the commands for games have in common."""
+"""What several commands have in common."""
 
 import sys
 from collections.abc import Sequence
@@ -19,18 +19,34 @@ Workers = Annotated[
     Parameter(help="Threads that play games; by default, one for each core. Results do not depend on it."),
 ]
 Dask = Annotated[
-    str | None, Parameter(help="The address of a Dask scheduler, whose workers then play the games.")
+    str | None,
+    Parameter(metavar="ADDRESS", help="A Dask scheduler, whose workers then play the games."),
 ]
 GameName = Annotated[
     str | None,
     Parameter(
+        metavar="GAME",
         help="checkers, tictactoe, connect-four, backgammon or file.py:name. "
-        "By default that of the weights, or checkers."
+        "By default that of the weights, or checkers.",
     ),
 ]
 FeaturesName = Annotated[
     list[str] | None,
-    Parameter(help="file.py:name, for weights that were made with your own features. Repeat it for several."),
+    Parameter(
+        metavar="FILE.py:NAME",
+        help="Your own features, for weights that were made with them. Repeat it for several.",
+    ),
+]
+OpeningPlies = Annotated[
+    int | None,
+    Parameter(
+        help="Random plies (moves by one side) that open a game. By default, the number that suits it."
+    ),
+]
+MatchSeed = Annotated[int, Parameter(help="The source of the openings, and of the choice among equal moves.")]
+Encoding = Annotated[
+    str | None,
+    Parameter(metavar="NAME", help="The text's encoding, such as utf-8 or cp1252. By default, detected."),
 ]
 
 

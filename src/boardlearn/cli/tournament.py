@@ -3,39 +3,50 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Group, Parameter
 
 from boardlearn.cli.output import print_json, say
-from boardlearn.cli.shared import Dask, FeaturesName, GameName, Json, Workers, compile_notice, open_workers
+from boardlearn.cli.shared import (
+    Dask,
+    FeaturesName,
+    GameName,
+    Json,
+    MatchSeed,
+    OpeningPlies,
+    Workers,
+    compile_notice,
+    open_workers,
+)
+
+_PLAYERS, _GAMES, _RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
 
 
 def tournament(
     *players: str,
-    game: GameName = None,
-    features: FeaturesName = None,
-    games: int | None = None,
-    search: str | None = None,
-    opening_plies: int | None = None,
-    seed: int = 0,
-    out: Path | None = None,
-    workers: Workers = None,
-    dask: Dask = None,
-    json: Json = False,
+    game: Annotated[GameName, Parameter(group=_GAMES)] = None,
+    features: Annotated[FeaturesName, Parameter(group=_PLAYERS)] = None,
+    games: Annotated[int | None, Parameter(group=_GAMES)] = None,
+    search: Annotated[str | None, Parameter(group=_PLAYERS, metavar="SEARCH")] = None,
+    opening_plies: Annotated[OpeningPlies, Parameter(group=_GAMES)] = None,
+    seed: Annotated[MatchSeed, Parameter(group=_GAMES)] = 0,
+    out: Annotated[Path | None, Parameter(group=_RUNNING)] = None,
+    workers: Annotated[Workers, Parameter(group=_RUNNING)] = None,
+    dask: Annotated[Dask, Parameter(group=_RUNNING)] = None,
+    json: Annotated[Json, Parameter(group=_RUNNING)] = False,
 ) -> None:
     """Play a round robin and rank the players. Every pairing plays the same openings, from both sides.
 
     Parameters
     ----------
     players
-        Each is WHO or WHO@SEARCH, as for evaluate, or file.py:name. A folder of weights files, such as
-        runs/first/snapshots, enters them all.
+        Each is WHO or WHO@SEARCH, as for evaluate.
+        A folder of weights files, such as runs/first/snapshots, enters them all.
     games
-        Games in each pairing: by default 100, or fewer where players run in plain Python.
+        Games between each two players: by default 100, or fewer where players run in plain Python.
     search
-        The SEARCH of every player whose name has none.
-    opening_plies
-        Random plies in an opening. By default, the number that suits the game.
-    seed
-        The source of the openings, and of the choice among equal moves.
+        The search of every player whose name has no @, such as greedy or 2.
     out
         A folder for standings.csv, ratings.png and, in checkers, games.pdn. No file is overwritten.
     """
