@@ -58,7 +58,9 @@ class Examples:
         keep[traces.ends] = False
         rows = np.flatnonzero(keep)
         X = X.take(rows, axis=0) if isinstance(X, np.ndarray) else X[rows]
-        quiet_only = False if (keep & ~traces.quiet).any() else None if traces.quiet.all() else True
+        pending = ~traces.quiet
+        pending[traces.ends] = False
+        quiet_only = not (keep & pending).any() if pending.any() else None
         return cls(
             X, _within_range(np.take(targets, rows), traces), value.features, traces.states, rows, quiet_only
         )

@@ -9,9 +9,8 @@ from tqdm import tqdm
 class _Bar(tqdm):  # type: ignore[type-arg]
     def update(self, n: float = 1) -> bool | None:
         shown = super().update(n)
-        if (
-            shown and not sys.stderr.isatty()
-        ):  # a log or a pipe keeps every line, so they come ever more seldom
+        # A log or a pipe keeps every line, so there they come less and less often.
+        if shown and not sys.stderr.isatty():
             self.mininterval = self.maxinterval = max(1.0, self.format_dict["elapsed"] / 4)
         return shown
 

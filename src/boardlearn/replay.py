@@ -15,7 +15,7 @@ from boardlearn_envs.randomness import key_for
 
 FORMAT = "boardlearn examples"
 _SEEN = "seen"
-MOST_EXAMPLES = 25_000_000  # of 36 bytes each
+EXAMPLE_BYTES = 36  # a state and its target
 
 
 class Replay:
@@ -26,12 +26,9 @@ class Replay:
     """
 
     def __init__(self, critic: Critic, size: int, reuse: int) -> None:
-        if not (1 <= size <= MOST_EXAMPLES and reuse >= 0):
-            raise ValueError(
-                f"Replay keeps from 1 to {MOST_EXAMPLES:,} examples, and reuse cannot be negative."
-            )
         self.critic, self.size, self.reuse = critic, size, reuse
-        self._states, self._targets = np.empty((size, 4), np.int64), np.empty(size, np.float32)  # rings
+        # Example number n is kept in place n % size.
+        self._states, self._targets = np.empty((size, 4), np.int64), np.empty(size, np.float32)
         self._seen = self._saved = 0
 
     def __call__(self, traces: Traces, value: Value) -> Examples:

@@ -4,9 +4,12 @@ import hashlib
 import importlib
 import sys
 import traceback
+from inspect import isfunction
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from boardlearn_envs import GAMES, Game, check_game
 
@@ -34,10 +37,21 @@ def load_object(reference: str, kind: Any) -> Any:
     """Runs the file in `file.py:name`, unless it is as it was when last run, and gives what has that name."""
     stem, _, name = reference.rpartition(".py")
     path, name = Path(f"{stem}.py"), name.removeprefix(":")
-    defined = vars(_module_of(path.resolve())).items()
-    candidates = {key: item for key, item in defined if isinstance(item, kind) and not isinstance(item, type)}
+    module = _module_of(path.resolve())
+    # NumPy and its arrays have a choose() too, and are no players.
+    found = {
+        key: item
+        for key, item in vars(module).items()
+        if not isinstance(item, type | ModuleType | np.ndarray)
+    }
+    candidates = {key: item for key, item in found.items() if isinstance(item, kind)}
     if name not in candidates:
-        hint = f"Try {' or '.join(f'{path}:{key}' for key in candidates)}." if candidates else "It has none."
+        own = [
+            key
+            for key, item in candidates.items()
+            if not isfunction(item) or item.__module__ == module.__name__
+        ]
+        hint = f"Try {' or '.join(f'{path}:{key}' for key in own)}." if own else "It has none."
         raise ValueError(f"{reference} must name a {getattr(kind, '__name__', 'player')} in {path}. {hint}")
     return candidates[name]
 
@@ -61,9 +75,10 @@ def _module_of(path: Path) -> ModuleType:
 
 
 def _run(path: Path) -> _Loaded:
-    """Runs a file as Python runs a script, with its folder on the path. Python then forgets all that it ran.
+    """Runs a file as Python runs a script, with its folder on the path, and leaves nothing in sys.modules.
 
-    So an edited neighbour is read again, two folders' neighbours may share a name, and Dask sends them whole.
+    So an edited neighbour is read again, two folders' neighbours may share a name, and Dask sends their code
+    and not only their names.
     """
     module = ModuleType(f"users_file_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")  # hides no other module
     module.__file__, source, before = str(path), path.read_bytes(), set(sys.modules)

@@ -83,3 +83,9 @@ def test_an_example_prints_as_in_the_book_and_keeps_its_board():
 def test_no_game_leaks_into_its_neighbour(critic, games):
     parts = [bl.Traces.from_positions([tictactoe.position(moves)]) for moves in games]
     assert critic(bl.Traces.join(parts), VALUE).y.tolist() == [y for p in parts for y in critic(p, VALUE).y]
+
+
+def test_a_capture_pending_on_the_last_board_does_not_make_the_weights_quiet_only():
+    resigned = checkers.position().play("11-15").play("22-18")
+    value = bl.Value(bl.features_for(checkers, "six"))
+    assert bl.OutcomeCritic()(bl.Traces.from_positions([resigned], [1]), value).quiet_only is None

@@ -2,13 +2,17 @@
 
 import shutil
 import tomllib
+import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tomli_w
+from sklearn.neural_network import MLPRegressor
 
 import boardlearn as bl
-from boardlearn.training import defaults
+from boardlearn.training import defaults, limits
 from boardlearn_envs import checkers, connect_four, tictactoe
 from support import ROOT, FirstMove
 
@@ -103,9 +107,7 @@ def test_an_option_may_idle_part_of_a_record_but_an_edit_may_not(cli):
         not in cli.report("train", "--config", "run/settings.toml", "--critic", "outcome")["settings"]
     )
     Path("edited.toml").write_text(Path("run/settings.toml").read_text().replace('= "lambda"', '= "outcome"'))
-    assert "lambda = 0.2 and quiet_only = False would do nothing" in cli.refusal(
-        "train", "--config", "edited.toml"
-    )
+    assert "lambda = 0.2 would do nothing" in cli.refusal("train", "--config", "edited.toml")
 
 
 @pytest.mark.parametrize(
@@ -197,3 +199,96 @@ def test_a_users_module_can_save_itself(tmp_path):
 def test_a_round_that_would_not_fit_in_memory_is_refused(features):
     with pytest.raises(ValueError, match=r"round_size = 100,000 .* would not fit in 2 GB"):
         train(checkers, features=features, round_size=100_000, games=10**6)
+
+
+def test_a_round_is_held_to_its_limit_wherever_its_size_comes_from(monkeypatch, tmp_path):
+    record = train(games=600, round_size=300, out=tmp_path).settings
+    monkeypatch.setattr(limits, "ROUND_BYTES", 400 * 4 * (70 + 4 * 8) * 10)  # 400 games of ten boards
+    for settings in (
+        record | {"round_size": 600},
+        {"out": tmp_path, "resume": True, "games": 1100},
+        {"game": tictactoe, "replay": 10, "reuse": 0, "stages": [{"after": 9, "reuse": 32}]},
+    ):
+        with pytest.raises(ValueError, match="would not fit in 2 GB"):
+            bl.train(**settings)
+    assert bl.train(out=tmp_path, resume=True, games=900).games == 900
+
+
+def test_a_network_too_large_for_its_checkpoint_is_refused():
+    with pytest.raises(ValueError, match="hidden = 256 is too many for the 485,219 features"):
+        train(checkers, features="patterns", hidden=256)
+
+
+@pytest.mark.parametrize("settings", [{"replay": 100, "reuse": 0}, {"snapshots": True}], ids=str)
+def test_keeping_what_is_never_used_is_refused(settings):
+    with pytest.raises(ValueError, match=f"{next(iter(settings))} .*would do nothing"):
+        train(**settings)
+
+
+def test_an_edit_may_idle_the_defaults_in_a_record():
+    record = train(critic="lambda", search=1).settings
+    edited = bl.train(**record | {"generator": "initial", "critic": "outcome"}).settings
+    assert record.keys() - edited.keys() == {"opening_plies", "lambda", "quiet_only"}
+
+
+def test_a_record_with_no_limit_still_stops(tmp_path):
+    record = train().settings
+    del record["games"]
+    assert bl.train(**record, callback=lambda _: True).settings["games"] == 50_000
+
+
+def test_a_record_of_format_1_heeds_later_settings_and_works_in_python(cli):
+    text = (ROOT / "tests/fixtures/format-1/run/settings.toml").read_text()
+    old = tomllib.loads(text) | {"game": "tictactoe", "features": "lines", "games": 8, "monitor": []}
+    assert bl.train(**old | {"preset": "book", "eta": 0.001}).games == 8
+    Path("old.toml").write_text(tomli_w.dumps(old | {"replay": 50}))
+    assert cli.report("train", "--config", "old.toml")["settings"]["replay"] == 50
+
+
+def test_an_object_may_go_beyond_a_settings_range(tmp_path):
+    assert train(generator=bl.RandomOpenings(150), out=tmp_path).settings["own"] == ["generator"]
+    assert bl.train(generator=bl.RandomOpenings(150), out=tmp_path, resume=True, games=384).games == 384
+
+
+@pytest.mark.parametrize("placeholder", [None, 0.0, np.zeros(0), np.zeros(4)], ids=str)
+def test_a_placeholder_for_coef_is_not_learning(placeholder):
+    class LeastSquares:
+        coef_, intercept_ = placeholder, 0.0
+
+        def partial_fit(self, X, y):
+            self.coef_ = np.linalg.lstsq(X, y)[0]
+
+    assert "start_digest" not in train(learner=LeastSquares()).settings
+
+
+def test_only_a_line_has_weights_in_its_metrics():
+    first, *_, last = train(learner=MLPRegressor(hidden_layer_sizes=(2,)), games=2, round_size=2).metrics
+    assert first.keys() == last.keys()
+
+
+def test_a_monitor_may_be_a_path(tmp_path):
+    train(out=tmp_path)
+    assert train(monitor=[tmp_path], games=2).settings["monitor"] == [str(tmp_path)]
+
+
+def test_features_made_for_other_rules_of_the_same_name_are_refused():
+    opened = replace(tictactoe, start=tictactoe.position().play("5").play("1").state)
+    with pytest.raises(ValueError, match="made for other rules"):
+        bl.features_for(opened, bl.features_for(tictactoe, "lines"))
+
+
+def test_a_run_of_format_1_is_not_resumed_on_features_with_other_names(tmp_path):
+    run = shutil.copytree(ROOT / "tests/fixtures/format-1/run", tmp_path / "run")
+    for name, old, new in (
+        ("checkpoint.npz", b'"features": "six"', b'"features": "own custom"'),
+        ("weights.npz", b'"features_are_built_in": true', b'"features_are_built_in": false'),
+    ):
+        with zipfile.ZipFile(run / name) as archive:
+            members = {member: archive.read(member).replace(old, new) for member in archive.namelist()}
+        with zipfile.ZipFile(run / name, "w") as archive:
+            for member, content in members.items():
+                archive.writestr(member, content)
+    same = replace(bl.features_for(checkers, "six"), name="custom")
+    with pytest.raises(ValueError, match="holds weights for other features"):
+        bl.train(out=run, resume=True, games=4100, features=replace(same, names=list("abcdef")))
+    assert bl.train(out=run, resume=True, games=4100, features=same, monitor=[]).games == 4100

@@ -162,3 +162,43 @@ def test_a_match_is_never_written_over_a_file(cli):
 def test_a_match_that_fails_leaves_its_file_name_free(cli):
     assert "opening" in cli.refusal("evaluate", "random", "--pdn", "x.pdn", "--opening-plies", -1)
     assert not Path("x.pdn").exists()
+
+
+PLAYERS = """
+import numpy as np
+from textwrap import dedent
+
+def centre(position):
+    return 5 in position.own
+
+class Slip:
+    def choose(self, position):
+        return position.legal_moves()[99]
+
+slip = Slip()
+"""
+
+
+def test_a_function_in_a_file_is_searched_as_it_is_in_python(cli):
+    Path("me@school").mkdir()
+    Path("me@school/mine.py").write_text(PLAYERS)
+    named = bl.match("me@school/mine.py:centre", "random", game=tictactoe, games=20)
+    direct = bl.match(lambda position: 5 in position.own, "random", game=tictactoe, games=20)
+    assert (named.player, named.pairs) == ("me@school/mine.py:centre@2", direct.pairs)
+    assert bl.player("me@school/mine.py:centre@1", game=tictactoe).search.effort == 1
+
+
+def test_a_slip_in_a_players_file_is_one_message(cli):
+    Path("mine.py").write_text(PLAYERS)
+    options = "--game", "tictactoe", "--against", "random"
+    assert "Try mine.py:centre or mine.py:slip." in cli.refusal("evaluate", "mine.py", *options)
+    assert "line 10: choose() raised IndexError" in cli.refusal("evaluate", "mine.py:slip", *options)
+
+
+def test_forfeits_are_only_of_the_games_that_count():
+    class Broken:
+        def choose(self, position):
+            raise RuntimeError
+
+    result = bl.match(Broken(), "random", game=tictactoe, margin=200, forfeit=True, workers=16)
+    assert len(result.forfeits) == result.losses == result.games < 128

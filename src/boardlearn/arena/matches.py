@@ -158,7 +158,7 @@ def match(
                 traces = traces.head(len(points) - begin)
                 break
         distinct.update(_identities(traces))
-        forfeits += traces.forfeits
+        forfeits += (lost for lost in traces.forfeits if lost.number < len(points))  # not after a verdict
         if watch:
             watch(traces, begin)
         if verdict:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
+from types import FunctionType
 
 from boardlearn.play.perfect import PerfectPlayer
-from boardlearn.play.players import CompiledPlayer, Search, check_player, random_player
+from boardlearn.play.players import CompiledPlayer, Search, check_player, name_of, random_player
 from boardlearn.search.evaluator import runs_in_python
 from boardlearn.search.mcts import MAX_PLAYOUTS
 from boardlearn.storage.weights import load, pretrained
@@ -15,7 +16,7 @@ from boardlearn.value.catalogue import Offered, built_in_features, offered_featu
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.plain import Function, names_of
-from boardlearn_envs import Game, checkers
+from boardlearn_envs import Game, Move, Position, UserCodeError, checkers
 from boardlearn_envs.player import Player
 
 Who = str | PathLike[str] | Value | Player | Function
@@ -23,6 +24,7 @@ Who = str | PathLike[str] | Value | Player | Function
 DEFAULT_SEARCH, DEFAULT_SLOW_SEARCH = 4, 2  # the second where each ply costs more: with dice, or in Python
 DEFAULT_PLAYOUTS = "1000"
 NAMES = ("random", "material", "handset", "mcts", "perfect", "pretrained")
+_IN_A_FILE = Player | Value | FunctionType  # what file.py:name can name
 
 
 def player(
@@ -36,7 +38,6 @@ def player(
     """The player with this name, this Ṽ, or this function of a position as its Ṽ.
 
     Equal moves are chosen at random from the seed.
-
     `game` defaults to that of the weights, or else to checkers. `search` applies where the name has no `@`.
     `features` are for weights that were made with a user's own.
     """
@@ -78,7 +79,7 @@ def game_of(players: Iterable[Who], features: Offered = None) -> Game:
             name, _ = split_name(fspath(who))
             if _is_weights(name):
                 return load(name, features=features).game
-            who = load_object(name, Player | Value) if names_code(name) else who
+            who = load_object(name, _IN_A_FILE) if names_code(name) else who
         if isinstance(game := getattr(who, "game", None), Game):
             return game
     return checkers
@@ -89,20 +90,35 @@ def _is_weights(name: str) -> bool:
 
 
 def _from_code(text: str, game: Game | None, search: str | int | None, seed: int) -> Player:
-    """`file.py:name`: an object with `choose(position)`, or a Ṽ."""
+    """`file.py:name`: an object with `choose(position)`, a Ṽ, or a function of a position as its Ṽ."""
     name, suffix = split_name(text)
-    found = load_object(name, Player | Value)
-    if suffix is not None and not isinstance(found, Value):
-        raise ValueError(f"{name} chooses its own moves, so it takes no @{suffix}.")
-    made = player(found, game=game, search=suffix or search, seed=seed)
-    if isinstance(found, Value) and isinstance(made, CompiledPlayer):
+    found = load_object(name, _IN_A_FILE)
+    made = player(found, game=game, search=search if suffix is None else suffix, seed=seed)
+    if made is not found and isinstance(made, CompiledPlayer):
         return replace(made, name=f"{name}@{made.search}")
-    return made
+    if suffix is not None:
+        raise ValueError(f"{name} chooses its own moves, so it takes no @{suffix}.")
+    return made if isinstance(made, CompiledPlayer | PerfectPlayer) else _UsersPlayer(made)
+
+
+class _UsersPlayer:
+    """A player from a user's file. What it raises becomes one message, with the line and the board."""
+
+    def __init__(self, player: Player) -> None:
+        self.name, self.game, self._player = name_of(player), getattr(player, "game", None), player
+
+    def choose(self, position: Position) -> Move | str:
+        try:
+            return self._player.choose(position)
+        except Exception as error:
+            board = position.game.describe(position.state)
+            raise UserCodeError.of(self._player.choose, board, error) from error
 
 
 def split_name(text: str) -> tuple[str, str | None]:
+    """WHO and SEARCH, from `WHO@SEARCH`. A path may hold an @ of its own."""
     name, at, suffix = text.rpartition("@")
-    return (name, suffix) if at and not Path(text).exists() else (text, None)  # a path may hold an @
+    return (name, suffix) if at and not (names_code(suffix) or Path(text).exists()) else (text, None)
 
 
 def _searcher(name: str, value: Value, search: str | int | None, seed: int) -> CompiledPlayer:

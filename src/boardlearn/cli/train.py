@@ -10,7 +10,7 @@ from cyclopts import Group, Parameter
 from boardlearn.cli.interrupts import INTERRUPTED
 from boardlearn.cli.output import columns, print_json, say
 from boardlearn.cli.shared import Dask, Json, Workers, compile_notice, match_table, open_workers
-from boardlearn.training.settings import Settings, checked, over, read_config
+from boardlearn.training.settings import Settings, checked, overlaid, read_config
 
 if TYPE_CHECKING:
     from boardlearn.training.checkpoint import Run
@@ -95,7 +95,7 @@ def train(
     file = read_config(config) if config else {}
     earlier = file if "format" in file else None
     if not earlier:
-        named, settings = file.pop("game", None), over(file, settings)
+        named, settings = file.pop("game", None), overlaid(file, settings)
         game = game or named
 
     from boardlearn.storage.weights import WEIGHTS_FILE
@@ -105,7 +105,7 @@ def train(
 
     with compile_notice(), open_workers(workers, dask) as pool:
         design = prepare(game, settings, pool, out, resume, earlier)
-        say(_statement(design))
+        say(_learning_problem(design))
         out = out or new_folder(Path("runs"), design.features.game.name)
         try:
             run = carry_out(design, out, resume, progress=True)
@@ -142,7 +142,8 @@ def train(
         print(f"Saved in {out}")
 
 
-def _statement(design: "Plan") -> str:
+def _learning_problem(design: "Plan") -> str:
+    """The run as the book states a learning problem: its task, its measure and its experience."""
     from boardlearn.pdn import RecordedGames
 
     record, source = design.record, design.modules.performance

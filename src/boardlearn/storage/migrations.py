@@ -26,7 +26,16 @@ def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
     ):
         own.remove("opponent")
     record |= {key: record[key].removeprefix("own ") for key in own}
-    searches = [record["search"], *(stage.get("search") for stage in record.get("stages", ()))]
-    never_greedy = "greedy" not in (str(search).lower() for search in searches)
-    quiet_only = "quiet_only=True" in record["critic"] or (record["critic"] == "lambda" and never_greedy)
-    return record | {"format": 1, "own": own, "hidden": 0, "replay": 0, "quiet_only": quiet_only}
+    # These settings came later, but a user may have added them to the file.
+    return (
+        {"hidden": 0, "replay": 0, "quiet_only": _was_quiet_only(record)} | record | {"format": 1, "own": own}
+    )
+
+
+def _was_quiet_only(record: Mapping[str, Any]) -> bool | None:
+    """Format 1's lambda critic left out boards with a capture pending, unless some stage played greedily."""
+    if record["critic"] != "lambda":
+        return "quiet_only=True" in str(record["critic"]) or None
+    stages = record["stages"] if isinstance(record.get("stages"), list | tuple) else ()
+    searches = [record["search"], *(stage.get("search") for stage in stages if isinstance(stage, dict))]
+    return "greedy" not in (str(search).lower() for search in searches)

@@ -60,9 +60,10 @@ def preset_for(features: Features, preset: str) -> dict[str, Any]:
 def defaults_for(features: Features, given: Mapping[str, Any]) -> dict[str, Any]:
     """The preset's settings, over those that suit the features and the model."""
     general = {} if is_built_in(features) else USERS_FEATURES
-    over = (RECORDED_GAMES if given.get("pdn") else {}) | preset_for(features, given.get("preset", "default"))
+    preset = preset_for(features, given.get("preset", "default"))
+    chosen = (RECORDED_GAMES if given.get("pdn") else {}) | preset
     suited = general | checked(features.settings)
-    if (suited | over | dict(given)).get("hidden") and given.get("learner", "lms") == "lms":
+    if (suited | chosen | dict(given)).get("hidden") and given.get("learner", "lms") == "lms":
         rates = "eta", "coherence"  # a line's rate means nothing to a network
         suited = {key: item for key, item in suited.items() if key not in rates}
-    return checked(suited) | over
+    return checked(suited) | chosen

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from boardlearn.critics import LambdaCritic, OutcomeCritic, SuccessorCritic
 from boardlearn.generators import InitialBoard, RandomBoards, RandomOpenings, UnplayedMoves
 from boardlearn.learners import LMS, GradientDescent, Network, NormalEquation
-from boardlearn.performance import SelfPlay
-from boardlearn.training.settings import Settings
+from boardlearn.training.settings import DIGESTS, Settings, checked
 
 # What an object must have to stand in for each module.
 METHODS = {"generator": "propose", "performance": "play", "critic": "__call__", "learner": "partial_fit"}
@@ -44,17 +45,29 @@ def make(role: str, settings: Settings) -> Any:
 
 
 def describe(role: str, module: Any, seed: int) -> Description:
-    if type(module) in _LEARNERS:
-        params = module.get_params()
-        named = {"learner": _LEARNERS[type(module)]} | ({"hidden": 0} if isinstance(module, LMS) else {})
-        named |= {key: params[key] for key in ("hidden", "eta", "coherence") if key in params}
-        if make(role, Settings(seed=seed, **named)).get_params() == params:  # type: ignore[arg-type]
-            return Description(named, [])
-    elif _is_ours(module) and hasattr(module, "describe"):
-        return Description(
-            module.describe(), ["opponent"] if isinstance(module, SelfPlay) and module.opponent else []
-        )
-    return Description({role: labels(module)[0]}, [role])
+    """The settings that would make this module again. Where there are none, it is the user's own."""
+    settings = _settings_that_make(module, seed)
+    if settings is None or not _in_range(settings):
+        return Description({role: labels(module)[0]}, [role])
+    return Description(settings, ["opponent"] if settings.get("opponent") else [])
+
+
+def _settings_that_make(module: Any, seed: int) -> dict[str, Any] | None:
+    if type(module) not in _LEARNERS:
+        return module.describe() if _is_ours(module) and hasattr(module, "describe") else None
+    params = module.get_params()
+    named = {"learner": _LEARNERS[type(module)]} | ({"hidden": 0} if isinstance(module, LMS) else {})
+    named |= {key: params[key] for key in ("hidden", "eta", "coherence") if key in params}
+    return named if make("learner", Settings(seed=seed, **named)).get_params() == params else None  # type: ignore[arg-type]
+
+
+def _in_range(settings: dict[str, Any]) -> bool:
+    """An object may go beyond a setting's limits, as RandomOpenings(150) does."""
+    try:
+        checked({key: item for key, item in settings.items() if key not in DIGESTS})
+    except ValueError:
+        return False
+    return True
 
 
 def labels(module: object) -> list[str]:
@@ -65,6 +78,15 @@ def labels(module: object) -> list[str]:
 
 def fits_each_round_afresh(learner: object) -> bool:
     return isinstance(learner, GradientDescent | NormalEquation)
+
+
+def has_learned(learner: Any) -> bool:
+    """By scikit-learn's convention, what was learned is in attributes that end in an underscore."""
+    if hasattr(learner, "coef_"):  # None, zeros or an empty array only hold its place
+        return bool(np.any(learner.coef_) or np.any(getattr(learner, "intercept_", 0)))
+    attributes = getattr(learner, "__dict__", {}).items()
+    learned = (item for name, item in attributes if name.endswith("_") and not name.startswith("_"))
+    return hasattr(learner, "predict") and any(item is not None for item in learned)
 
 
 def _is_ours(module: object) -> bool:

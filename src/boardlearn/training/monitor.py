@@ -1,6 +1,7 @@
 """Measuring a run as it goes: the error E, the weights, and matches against baselines."""
 
 import math
+import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -58,7 +59,8 @@ class Monitor:
         self, features: Features, shallow: str, seed: int, workers: Workers, chosen: Sequence[str] | None
     ) -> None:
         game, self._is_chosen = features.game, chosen is not None
-        self._shallow, self._seed, self._least = "greedy" if game.dice else shallow, seed, dict[str, float]()
+        self._shallow, self._seed = "greedy" if game.dice else shallow, seed
+        self._too_slow: set[str] = set()  # opponents against which MATCH_SECONDS finished no pair of games
         # A cluster would spend a short match's time on starting it.
         self._workers = workers if self._is_chosen or isinstance(workers, Threads) else Threads()
         if chosen is None:
@@ -80,11 +82,10 @@ class Monitor:
         if truth := solution(value.game):
             row[TRUE_ERROR] = truth.squared_error(value)
         for name in list(self.opponents)[: None if self._is_chosen else 2]:
-            result = self._match(
-                value, name, MATCH_GAMES, self._least.get(name, MATCH_SECONDS) + SHARE * seconds
-            )
-            if result is None:  # so short a match is of no use against this opponent
-                self._least[name] = 0
+            allowed = (0 if name in self._too_slow else MATCH_SECONDS) + SHARE * seconds
+            result = self._match(value, name, MATCH_GAMES, allowed)
+            if result is None:
+                self._too_slow.add(name)
             figures = (result.score, *result.score_interval) if result else (None, None, None)
             row |= zip(
                 (f"{figure} against {name}" for figure in ("score", "low", "high")), figures, strict=True
@@ -101,8 +102,8 @@ class Monitor:
 
     def _match(self, value: Value, name: str, games: int, seconds: float) -> Match | None:
         opponent = self.opponents[name]
-        alike = isinstance(opponent, CompiledPlayer) and opponent.value
-        learned = player(value, search=str(opponent.search) if alike else self._shallow)  # type: ignore[attr-defined]
+        search = str(opponent.search) if isinstance(opponent, CompiledPlayer) and opponent.value else None
+        learned = player(value, search=search or self._shallow)
         try:
             with nullcontext() if self._is_chosen else time_limit(seconds):
                 return match(learned, opponent, games=games, seed=self._seed, workers=self._workers)
@@ -114,3 +115,7 @@ def weight_columns(value: Value) -> Row:
     """w0, w1… where each weight has a name of its own."""
     named = isinstance(value.model, Linear) and max(value.features.sizes) == 1
     return {f"w{i}": weight for i, weight in enumerate(value.weights.tolist())} if named else {}
+
+
+def without_weights(row: Row) -> Row:
+    return {column: figure for column, figure in row.items() if not re.fullmatch(r"w\d+", column)}

@@ -11,6 +11,7 @@ import numpy as np
 
 from boardlearn.arena.roster import player
 from boardlearn.critics import UNEQUAL_PLAYERS, OutcomeCritic
+from boardlearn.learners import Network
 from boardlearn.loop import Modules
 from boardlearn.pdn import RecordedGames
 from boardlearn.pdn.writer import require_checkers
@@ -22,20 +23,21 @@ from boardlearn.replay import Replay
 from boardlearn.schedule import Round
 from boardlearn.storage.migrations import VERSION
 from boardlearn.training.defaults import defaults_for, presets_features
-from boardlearn.training.limits import MIN_BATCH_ROUND, check_round_fits
-from boardlearn.training.modules import METHODS, describe, fits_each_round_afresh, make
+from boardlearn.training.limits import MIN_BATCH_ROUND, SMALL_ROUND, check_network_fits, check_round_fits
+from boardlearn.training.modules import METHODS, describe, fits_each_round_afresh, has_learned, make
 from boardlearn.training.monitor import Monitor
-from boardlearn.training.record import record_of, refuse_idle, refuse_idle_preset, with_stages_of
-from boardlearn.training.settings import LIMITS, OF_THE_RUN, Settings, checked, over, settings_in
+from boardlearn.training.record import record_of, refuse_idle, refuse_idle_preset, same, with_stages_of
+from boardlearn.training.settings import DIGESTS, LIMITS, OF_THE_RUN, Settings, checked, overlaid, settings_in
 from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import features_for
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
-from boardlearn.value.models import has_learned, model_of
+from boardlearn.value.models import model_of
 from boardlearn.value.probes import probe
 from boardlearn_envs import GAMES, Game, check_game, checkers
 
 PARTS = *METHODS, "features", "opponent"  # may be given as objects
+_MULTIPLY_A_ROUND = {"replay", "reuse", "stages"}  # with these, even a small round may need much memory
 
 
 @dataclass
@@ -82,7 +84,7 @@ def plan(
     *,
     resuming: bool = False,
 ) -> Plan:
-    """`given` holds settings, some of which may be objects in place of names.
+    """Makes a run's modules and its record, or refuses. Some of `given` may be objects in place of names.
 
     `earlier` is the record of a run to repeat. It is complete, so no preset or default has a say.
     """
@@ -100,8 +102,9 @@ def plan(
     modules = {role: objects[role] for role in METHODS if role in objects}
     seed = named.get("seed", inherited.get("seed", 0))
     fixed = {key: item for role in modules for key, item in _settings_of(role, modules[role], seed).items()}
-    defaults = {"games": None} | inherited if earlier else defaults_for(features, named | fixed)
-    settings = _settled(game, over(defaults, named) | fixed, named.keys() | fixed.keys(), "stages" in named)
+    defaults = overlaid({}, inherited) if earlier else defaults_for(features, named | fixed)
+    merged = overlaid(defaults, named) | fixed
+    settings = _completed(game, merged, unstaged=() if "stages" in named else named.keys() | fixed.keys())
     settings = _make_the_rest(modules, settings, objects.get("opponent"), features, workers)
 
     if isinstance(modules["performance"], RecordedGames) and not (earlier or named.keys() & LIMITS):
@@ -111,16 +114,26 @@ def plan(
             name = type(modules["learner"]).__name__
             raise ValueError(f"The learner {name} needs a round_size of at least {MIN_BATCH_ROUND} games.")
         settings = msgspec.structs.replace(settings, round_size=MIN_BATCH_ROUND)
-    if "round_size" in named and not resuming:
+    if "replay" in named and settings.replay and not settings.most_reuse:
+        raise ValueError(
+            f"replay = {settings.replay} would do nothing, since reuse is always 0. Leave it out."
+        )
+    # A run that has begun, or that the first release made, has shown that its rounds fit.
+    has_fitted = resuming or (earlier and earlier["format"] == 1 and "round_size" not in named)
+    if not has_fitted and (settings.round_size > SMALL_ROUND or named.keys() & _MULTIPLY_A_ROUND):
         check_round_fits(features, settings)
+    if isinstance(modules["learner"], Network):
+        check_network_fits(features, modules["learner"].hidden)
 
     record, described = record_of(features, settings, modules, objects)
     staged = {key for role in METHODS if role not in objects for key in described[role]}
     settings = with_stages_of(staged | (record.keys() & {"reuse"}), settings, strict="stages" in named)
     record["stages"] = settings.as_dict()["stages"] or None
-    # What the user wrote into a record of the present format counts as given, unless an option has idled it.
-    edited = earlier and earlier["format"] == VERSION and not (objects or named.keys() - OF_THE_RUN)
-    refuse_idle((inherited if edited else {}) | named, record, {} if earlier else defaults, objects)
+    # A record of the present format lists no idle setting, so any that it has comes from a user's edit.
+    # But an option or an object may make some of it idle.
+    if earlier and earlier["format"] == VERSION and not (objects or named.keys() - OF_THE_RUN):
+        refuse_idle(_beyond_defaults(inherited, features), record, {}, objects)
+    refuse_idle(named, record, {} if earlier else defaults, objects)
     refuse_idle_preset(named, features, earlier)
     _check_pairing(modules, game, settings)
 
@@ -154,22 +167,33 @@ def _require_own_parts(earlier: Mapping[str, Any], given: set[str], objects: Map
 
 
 def _settings_of(role: str, module: object, seed: int) -> dict[str, Any]:
-    """The settings that an object has settled, which the other modules and the defaults must go by."""
+    """The settings that an object stands for, which the other modules and the defaults must go by."""
     settings, own = describe(role, module, seed)
-    return {key: item for key, item in settings.items() if key not in own and not key.endswith("_digest")}
+    return {key: item for key, item in settings.items() if key not in (*own, *DIGESTS)}
 
 
-def _settled(game: Game, merged: dict[str, Any], fixed: Iterable[str], keeps_stages: bool) -> Settings:
-    """The settings, with nothing left to a default that a later release might change."""
-    if not keeps_stages:  # what the user has fixed stays fixed
-        stages = msgspec.to_builtins(merged.get("stages", ()))
-        merged["stages"] = [{key: stage[key] for key in stage.keys() - set(fixed)} for stage in stages]
+def _completed(game: Game, merged: Mapping[str, Any], unstaged: Iterable[str]) -> Settings:
+    """The settings, with nothing left to a default that a later release might change.
+
+    A preset's stages leave the `unstaged` settings alone: those are the ones that the user gave.
+    """
+    stages = msgspec.to_builtins(merged.get("stages", ()))
+    merged = {**merged, "stages": [{key: stage[key] for key in stage.keys() - unstaged} for stage in stages]}
     settings: Settings = msgspec.convert(msgspec.to_builtins(merged, enc_hook=lambda x: x.item()), Settings)
     return msgspec.structs.replace(
         settings,
         opening_plies=game.opening_plies if settings.opening_plies is None else settings.opening_plies,
         quiet_only=not _plays_greedily(settings) if settings.quiet_only is None else settings.quiet_only,
     )
+
+
+def _beyond_defaults(recorded: Mapping[str, Any], features: Features) -> dict[str, Any]:
+    """The recorded settings that somebody chose: not those that the preset, features or game would give."""
+    defaults = defaults_for(features, recorded) | {
+        "opening_plies": features.game.opening_plies,
+        "quiet_only": not _plays_greedily(_completed(features.game, recorded, ())),
+    }
+    return {key: item for key, item in recorded.items() if not same(item, defaults.get(key))}
 
 
 def _plays_greedily(settings: Settings) -> bool:
@@ -197,7 +221,7 @@ def _make_the_rest(
     if type(modules["performance"]) is SelfPlay and modules["performance"].workers is None:
         modules["performance"] = replace(modules["performance"], workers=workers)
     if isinstance(modules["performance"], RecordedGames):
-        settings = msgspec.structs.replace(settings, generator="initial")  # the cheapest, as it is not heeded
+        settings = msgspec.structs.replace(settings, generator="initial")  # its boards go unused
     for role in METHODS.keys() - modules.keys():
         modules[role] = make(role, settings)
     if getattr(modules["learner"], "coherence", False) and modules["learner"].eta is None:

@@ -10,7 +10,7 @@ from boardlearn.pdn import RecordedGames
 from boardlearn.storage.migrations import VERSION
 from boardlearn.training.defaults import preset_for
 from boardlearn.training.modules import METHODS, describe
-from boardlearn.training.settings import OF_THE_RUN, Settings
+from boardlearn.training.settings import OF_THE_RUN, Settings, Stage
 from boardlearn.user_code import names_code
 from boardlearn.value.catalogue import is_built_in
 from boardlearn.value.features import Features
@@ -54,9 +54,7 @@ def with_stages_of(keys: set[str], settings: Settings, *, strict: bool) -> Setti
             f"A stage sets {idle[0]}, which would do nothing: no module made from the settings has it."
         )
     kept = [{key: item for key, item in stage.items() if key in {"after", *keys}} for stage in stages]
-    return msgspec.convert(
-        settings.as_dict() | {"stages": [stage for stage in kept if len(stage) > 1]}, Settings
-    )
+    return msgspec.structs.replace(settings, stages=tuple(Stage(**stage) for stage in kept if len(stage) > 1))
 
 
 def refuse_idle(
@@ -65,7 +63,7 @@ def refuse_idle(
     defaults: Mapping[str, Any],
     objects: Mapping[str, Any],
 ) -> None:
-    """The record must bear out each setting that was given, unless that has its default value."""
+    """Refuses any setting that was given and is not in the record, unless it has its default value."""
     general = Settings().as_dict()
     asked = {key: item for key, item in named.items() if key not in (*OF_THE_RUN, "features", "stages")}
     idle = [

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from boardlearn.play.workers import Workers
+from boardlearn.storage.weights import WEIGHTS_FILE, load
 from boardlearn.training.checkpoint import Checkpoint
+from boardlearn.training.limits import SMALL_ROUND, check_round_fits, most_games_in_a_round
 from boardlearn.training.modules import METHODS, labels
 from boardlearn.training.plan import Plan, plan, split
 from boardlearn.training.record import same
@@ -25,28 +27,38 @@ def resumed_plan(
 
     def refuse(cause: str) -> ValueError:
         return ValueError(
-            f"The run in {folder} was made with {cause}. Only its limits and watching can change."
+            f"The run in {folder} was made with {cause}. Only its limits and monitoring can change."
         )
 
-    news = {
+    changes = {
         key: item for key, item in named.items() if key in (*LIMITS, *own) or not same(item, saved.get(key))
     }
-    design = plan(game, news | objects, workers, saved, resuming=True)
-    now, settled = design.record, {*LIMITS, "monitor", "snapshots", "format", "own", "pdn"}
+    design = plan(game, changes | objects, workers, saved, resuming=True)
+    now, exempt = design.record, {*LIMITS, "monitor", "snapshots", "format", "own", "pdn"}
     for role in METHODS.keys() & own:
         if role not in objects or saved[role] not in labels(objects[role]):
             raise refuse(
                 f"{role} = {saved[role]}, not {labels(objects[role])[0] if role in objects else now[role]}"
             )
-        settled.update(design.described[role])
-    asked = {*news, *objects, *(key for role in METHODS.keys() & objects for key in design.described[role])}
-    for key in sorted(now.keys() - settled, key=lambda key: (key in DIGESTS, key not in METHODS, key)):
+        exempt.update(design.described[role])
+    asked = {
+        *changes,
+        *objects,
+        *(key for role in METHODS.keys() & objects for key in design.described[role]),
+    }
+    for key in sorted(now.keys() - exempt, key=lambda key: (key in DIGESTS, key not in METHODS, key)):
         was = saved.get(key)
         if not same(was, now[key]) and (was is not None or key in asked):  # a later format may add keys
             raise refuse(DIGESTS.get(key, f"{key} = {was}, not {now[key]}"))
     if "start_digest" in saved:
         now["start_digest"] = saved["start_digest"]
+    if saved.get("format") == 1 and "features" in own and (folder / WEIGHTS_FILE).exists():
+        # Its checkpoint says nothing of the features, but its weights know their names.
+        load(folder, game=design.features.game, features=design.features)
     _check_extension(design.settings, checkpoint)
+    size = design.settings.round_size
+    if "games" in changes and SMALL_ROUND < size <= most_games_in_a_round(design.features, design.settings):
+        check_round_fits(design.features, design.settings)  # games left over would make a larger round
     return design
 
 

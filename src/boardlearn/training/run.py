@@ -16,13 +16,15 @@ from boardlearn.play.workers import Workers, workers_for
 from boardlearn.progress import progress_bar
 from boardlearn.schedule import rounds
 from boardlearn.search.clock import StoppedError, time_limit
+from boardlearn.storage.migrations import upgraded
 from boardlearn.training import monitor
 from boardlearn.training.checkpoint import Run
 from boardlearn.training.folder import RunFolder, claim, read_checkpoint
 from boardlearn.training.modules import fits_each_round_afresh
 from boardlearn.training.plan import PARTS, Plan, plan
 from boardlearn.training.resuming import resumed_plan
-from boardlearn.training.settings import over, settings_in
+from boardlearn.training.settings import overlaid, settings_in
+from boardlearn.user_code import names_code
 from boardlearn.value.models import Regressor
 from boardlearn_envs import Game
 
@@ -57,12 +59,19 @@ def train(
     """
     if not (callback is None or callable(callback)):
         raise TypeError(f"A callback is a function of a round's lesson, not {callback!r}.")
-    folder, earlier = None if out is None else Path(out), None
+    folder, earlier, settings = None if out is None else Path(out), None, upgraded(settings)
     if "format" in settings:  # an earlier run's settings, in which objects may stand for its own parts
-        objects = {key: settings[key] for key in PARTS if not isinstance(settings.get(key), str | None)}
-        earlier, settings = {key: settings[key] for key in settings.keys() - objects}, objects
+        earlier, settings = settings, {key: settings[key] for key in PARTS if _is_own_part(settings.get(key))}
+        earlier = {key: item for key, item in earlier.items() if key not in settings}
+        earlier |= {"snapshots": False} if out is None else {}
+    elif out is None and settings.get("snapshots"):
+        raise ValueError("snapshots would do nothing in a run with no folder. Give out= too.")
     design = prepare(game, settings, workers_for(workers), folder, resume, earlier)
     return carry_out(design, folder, resume, progress, callback)
+
+
+def _is_own_part(setting: object) -> bool:
+    return names_code(setting) if isinstance(setting, str) else setting is not None
 
 
 def prepare(
@@ -77,7 +86,7 @@ def prepare(
     if resume and out is None:
         raise ValueError("To resume a run, name its folder with --out, or out= in Python.")
     if resume and out:
-        return resumed_plan(game, over(settings_in(earlier or {}), given), workers, read_checkpoint(out))
+        return resumed_plan(game, overlaid(settings_in(earlier or {}), given), workers, read_checkpoint(out))
     if earlier and "start_digest" in earlier and isinstance(given.get("learner"), str | None):
         raise ValueError(
             "That run began with a learner that had learned before, so its settings cannot repeat it."
@@ -135,7 +144,7 @@ class _Trainer:
                 while not self.finished and (lesson := self.next_lesson(lessons)):
                     answer = callback(lesson) if callback else None
                     self.stopped |= isinstance(answer, bool | np.bool_) and bool(answer)
-                    self.note(lesson)
+                    self.count(lesson)
                     self.save(lesson)
                     bar.update(lesson.round.size)
             if run.metrics[-1]["games"] != run.games:
@@ -160,7 +169,8 @@ class _Trainer:
         )
         return None if too_few and run.seconds >= self.seconds else lesson
 
-    def note(self, lesson: Lesson) -> None:
+    def count(self, lesson: Lesson) -> None:
+        """Adds a round to the run, and measures if a row of metrics is due."""
         run, played_by = self.run, self.run.value
         run.value, run.traces, run.games = lesson.value, lesson.traces, lesson.round.end
         run.plies += lesson.traces.plies
@@ -183,7 +193,10 @@ class _Trainer:
         since = run.seconds - ((run.metrics[-1]["seconds"] or 0) if run.metrics else 0)
         row: monitor.Row = {"games": run.games, "plies": run.plies, "seconds": run.seconds}
         row |= design.monitor.measure(run.value, run.errors, since)
-        run.metrics.append(row if design.settings.hidden else row | monitor.weight_columns(run.value))
+        weights = monitor.weight_columns(run.value)
+        if run.metrics and not weights:  # before its first round, every Ṽ is a line of zeros
+            run.metrics[0] = monitor.without_weights(run.metrics[0])
+        run.metrics.append(row | weights)
         run.errors = monitor.Errors()
         if self.folder and design.settings.snapshots:
             self.folder.save_snapshot(run)

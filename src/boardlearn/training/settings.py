@@ -16,15 +16,8 @@ from boardlearn.storage.migrations import VERSION, upgraded
 
 MAX_ROUND = 100_000
 LIMITS = {"games", "seconds"}
-OF_THE_RUN = {
-    "preset",
-    *LIMITS,
-    "seed",
-    "round_size",
-    "replay",
-    "monitor",
-    "snapshots",
-}  # the rest belong to modules
+# The settings of the run as a whole. The rest belong to its modules.
+OF_THE_RUN = {"preset", *LIMITS, "seed", "round_size", "replay", "monitor", "snapshots"}
 
 # Saved with the settings, so that a resume notices when a file or code that they name has changed.
 DIGESTS = {
@@ -146,6 +139,11 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         changes.pop("after", None)
         return msgspec.structs.replace(self, **changes)
 
+    @property
+    def most_reuse(self) -> int:
+        """The largest `reuse` of any stage, or 0 if no examples are kept."""
+        return max([self.reuse, *(stage.reuse or 0 for stage in self.stages)]) if self.replay else 0
+
     def as_dict(self) -> dict[str, Any]:
         table: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
         return table
@@ -174,8 +172,11 @@ def _converted(key: str, setting: object) -> object:
     kind = _FIELDS[key].type
     if isinstance(setting, float) and not math.isfinite(setting):
         raise ValueError(f"{key} cannot be {setting}: expected a finite number.")
-    setting = [setting] if key == "monitor" and isinstance(setting, str) else setting
-    setting = fspath(setting) if isinstance(setting, PathLike) else setting
+    if key == "monitor":  # one player, or several
+        setting = [
+            _path_as_text(one) for one in (setting if isinstance(setting, list | tuple) else [setting])
+        ]
+    setting = _path_as_text(setting)
     info = msgspec.inspect.type_info(kind).type  # type: ignore[attr-defined]
     options = getattr(getattr(info, "types", [info])[0], "values", None)
     try:
@@ -185,13 +186,21 @@ def _converted(key: str, setting: object) -> object:
         raise ValueError(f"{key} cannot be {setting!r}: {cause}.") from None
 
 
-def over(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
+def _path_as_text(setting: object) -> object:
+    return fspath(setting) if isinstance(setting, PathLike) else setting
+
+
+def overlaid(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
     """Some settings laid over others. Either limit replaces the lower ones' way of stopping."""
     return {**lower, **(dict.fromkeys(LIMITS) if upper.keys() & LIMITS else {}), **upper}
 
 
 def settings_in(record: Mapping[str, Any]) -> dict[str, Any]:
     """The settings in a run's record, without its notes, or the labels of a user's own parts."""
+    if not isinstance(record.get("own", []), list) or record.get("format", 1) not in range(1, VERSION + 1):
+        raise ValueError(
+            f"These settings are damaged, or from a newer boardlearn. This one reads up to format {VERSION}."
+        )
     notes = {"format", "game", "own", "start_digest", *DIGESTS, *record.get("own", ())}
     return checked({key: item for key, item in record.items() if key not in notes})
 
@@ -201,10 +210,6 @@ def read_config(path: Path) -> dict[str, Any]:
     try:
         table = upgraded(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         table |= {key.lower(): str(table.pop(key)) for key in list(table) if key.lower() == "game"}
-        if not isinstance(table.get("own", []), list) or table.get("format", 1) not in range(1, VERSION + 1):
-            raise ValueError(
-                f"it is damaged, or from a newer boardlearn. This one reads up to format {VERSION}."
-            )
         settings = settings_in(table)
         return table if "format" in table else settings | {key: table[key] for key in table.keys() & {"game"}}
     except UnicodeDecodeError:

@@ -89,18 +89,6 @@ class Regressor:
 Model = Linear | Neural | Regressor
 
 
-def has_learned(learner: Any) -> bool:
-    """By scikit-learn's convention, what was learned is in attributes that end in an underscore."""
-    learned = (
-        item
-        for name, item in getattr(learner, "__dict__", {}).items()
-        if name.endswith("_") and name[0] != "_"
-    )
-    if hasattr(learner, "coef_"):
-        return learner.coef_ is not None
-    return hasattr(learner, "predict") and any(item is not None for item in learned)
-
-
 def model_of(learner: Any) -> Model:
     """What a learner has learned so far, in a copy that its later learning leaves alone."""
     if getattr(learner, "coef_", None) is not None:
