@@ -1,45 +1,25 @@
 """A tournament's entrants, each under a name of its own. A fault in one entrant's files harms no other."""
 
-import copy
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
 
 from boardlearn.arena import roster
-from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, Search, name_of
 from boardlearn.storage.weights import WEIGHTS_FILE
 from boardlearn.user_code import game_for, load_object, names_code
 from boardlearn.value.catalogue import Offered, features_for
 from boardlearn.value.features import Features
-from boardlearn_envs import Game, Move, Position, UserCodeError
+from boardlearn_envs import Game, Move, Position
 from boardlearn_envs.player import Player
 
 Entries = Iterable[roster.Who] | Mapping[str, roster.Who]
 """Players, or players by the names under which they enter."""
 
 MAX_ENTRANTS = 200
-
-
-@dataclass
-class _Named:
-    """A user's player, under its name in the tournament. Its errors say where in its code they arose."""
-
-    name: str
-    player: Player
-
-    def choose(self, position: Position) -> Move | str:
-        try:
-            return self.player.choose(position)
-        except (Exception, SystemExit) as error:
-            cause = error if isinstance(error, Exception) else "called sys.exit"
-            raise UserCodeError.of(
-                self.player.choose, position.game.describe(position.state), cause
-            ) from error
 
 
 @dataclass
@@ -68,8 +48,8 @@ def enter(
     for given, who in listed:
         try:
             player = roster.player(who, game=played, features=usable, search=search, seed=seed)
-            name = _unique(given or _name(who, player), players)
-            players[name] = _renamed(player, name)
+            name = _unique(given or name_of(player), players)
+            players[name] = roster.renamed(player, name)
         except (Exception, SystemExit) as error:
             if not _is_a_file(who):
                 raise
@@ -87,7 +67,7 @@ def python_cost(player: Player) -> int:
     """Roughly the boards that it looks at in Python for a move. A user's own player may search a little."""
     if isinstance(player, CompiledPlayer):
         return player.search.nodes if player.runs_in_python else 0
-    return Search("plies", roster.DEFAULT_SLOW_SEARCH).nodes if isinstance(player, _Named) else 0
+    return Search("plies", roster.DEFAULT_SLOW_SEARCH).nodes if isinstance(player, roster.UsersPlayer) else 0
 
 
 def _listed(entries: Entries) -> Iterator[tuple[str | None, roster.Who]]:
@@ -148,23 +128,11 @@ def _computing(features: Features) -> Features:
     return features
 
 
-def _name(who: roster.Who, player: Player) -> str:
-    return who if isinstance(who, str) and not hasattr(player, "name") else name_of(player)
-
-
 def _unique(name: str, taken: Mapping[str, object]) -> str:
     """On one line, and numbered from its second use."""
     name = "".join(letter if letter.isprintable() else " " for letter in name).strip() or "unnamed"
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
     return next(choice for choice in (name, *numbered) if choice not in taken)
-
-
-def _renamed(player: Player, name: str) -> Player:
-    if not isinstance(player, CompiledPlayer | PerfectPlayer):
-        return _Named(name, player)
-    twin: Any = copy.copy(player)  # the runner knows our own players by their class
-    twin.name = name
-    return twin  # type: ignore[no-any-return]
 
 
 def _cause(error: BaseException) -> str:

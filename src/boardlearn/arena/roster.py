@@ -1,13 +1,14 @@
 """Players by name: `WHO` or `WHO@SEARCH`."""
 
+import copy
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 from types import FunctionType
 
 from boardlearn.play.perfect import PerfectPlayer
-from boardlearn.play.players import CompiledPlayer, Search, check_player, name_of, random_player
+from boardlearn.play.players import CompiledPlayer, Search, check_player, random_player
 from boardlearn.search.evaluator import runs_in_python
 from boardlearn.search.mcts import MAX_PLAYOUTS
 from boardlearn.storage.weights import load, pretrained
@@ -95,24 +96,38 @@ def _from_code(text: str, game: Game | None, search: str | int | None, seed: int
     found = load_object(name, _IN_A_FILE)
     made = player(found, game=game, search=search if suffix is None else suffix, seed=seed)
     if made is not found and isinstance(made, CompiledPlayer):
-        return replace(made, name=f"{name}@{made.search}")
+        return renamed(made, f"{name}@{made.search}")
     if suffix is not None:
         raise ValueError(f"{name} chooses its own moves, so it takes no @{suffix}.")
-    return made if isinstance(made, CompiledPlayer | PerfectPlayer) else _UsersPlayer(made)
+    return renamed(made, str(getattr(made, "name", name)))
 
 
-class _UsersPlayer:
-    """A player from a user's file. What it raises becomes one message, with the line and the board."""
+@dataclass
+class UsersPlayer:
+    """A user's player under a given name. Its errors give the line of its code, and the board."""
 
-    def __init__(self, player: Player) -> None:
-        self.name, self.game, self._player = name_of(player), getattr(player, "game", None), player
+    name: str
+    player: Player
+
+    @property
+    def game(self) -> object:
+        return getattr(self.player, "game", None)
 
     def choose(self, position: Position) -> Move | str:
         try:
-            return self._player.choose(position)
-        except Exception as error:
+            return self.player.choose(position)
+        except (Exception, SystemExit) as error:
+            cause = error if isinstance(error, Exception) else "called sys.exit"
             board = position.game.describe(position.state)
-            raise UserCodeError.of(self._player.choose, board, error) from error
+            raise UserCodeError.of(self.player.choose, board, cause) from error
+
+
+def renamed(player: Player, name: str) -> Player:
+    if not isinstance(player, CompiledPlayer | PerfectPlayer | UsersPlayer):
+        return UsersPlayer(name, player)
+    twin = copy.copy(player)  # the runner knows our own players by their class
+    twin.name = name
+    return twin
 
 
 def split_name(text: str) -> tuple[str, str | None]:
