@@ -5,20 +5,20 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import median
+from statistics import mean, median
 
 from boardlearn.analysis.bars import written
 from boardlearn.analysis.places import Stack, places_of
 from boardlearn.analysis.ranking import Ranking, static_depth
 from boardlearn.analysis.terms import terms_of
-from boardlearn.analysis.worth import pieces_of
+from boardlearn.analysis.worth import Piece, pieces_of
 from boardlearn.search.agents import Agent
 from boardlearn.search.scores import scores_at_depth
 from boardlearn.value.function import Value
 from boardlearn_envs import Move, Position
 from boardlearn_envs.rules import State
 
-MOST_NAMED = 3  # counts or terms in a sentence
+MOST_NAMED = 3  # terms in a sentence
 
 
 def end_of(position: Position, line: Sequence[Move | str]) -> Position:
@@ -48,7 +48,6 @@ def reasons(value: Value, agent: Agent, position: Position, ranking: Ranking) ->
             yield f"The gap is {gap:.2f}. For scale, a typical piece is worth {median(worths):.2f}."
         yield from _counts(position, ranking.lines) if _moves_pieces(position, best) else ()
         yield from _terms(value, position, ranking.lines)
-        yield from filter(None, (_landing(agent, position, move) for move in (best, other)))
         yield from _at_a_glance(agent, position, best, other)
 
 
@@ -107,21 +106,35 @@ def _with_sides(name: str, position: Position) -> str:
     return f"{position.game.sides[colour]}'s {re.sub('^(own|opposing) ', '', name)}"
 
 
-def _landing(agent: Agent, position: Position, move: Move) -> str:
-    """What the pieces that a move brings are worth on their new places."""
-    places, mover, after = places_of(position.game), position.state[3], position.play(move)
-    old, new = (
-        {place: stack.size for place, stack in places.stacks(each.state).items() if stack.colour == mover}
-        for each in (position, after)
-    )
-    names = places.names(mover)
-    landed = [p for p in pieces_of(agent, after) if new.get(p.place, 0) > old.get(p.place, 0)][:MOST_NAMED]
-    worths = [f"a {p.kind} on {names[p.place]}, where it is worth {written(p.worth)}" for p in landed]
-    return f"Playing {move} puts {', and '.join(worths)}." if worths else ""
-
-
 def _at_a_glance(agent: Agent, position: Position, best: Move, other: Move) -> Iterator[str]:
+    """What the two moves do to the pieces' worths, and whether more than that decides between them."""
+    mover = position.state[3]
+    names, gains = places_of(position.game).names(mover), []
+
+    def listed(pieces: list[Piece]) -> str:
+        return " and ".join(f"{names[piece.place]} (worth {written(piece.worth)})" for piece in pieces)
+
+    for move in best, other:
+        after = position.play(move)
+        left, landed = _extra(agent, position, after, mover), _extra(agent, after, position, mover)
+        if landed:
+            way = f"moves from {listed(left)} to" if left else f"puts a {landed[0].kind} on"
+            yield f"Playing {move} {way} {listed(landed)}."
+            gains.append(mean(p.worth for p in landed) - mean([p.worth for p in left] or [0]))
     boards = [position.play(move).state for move in (best, other)]
     first, second = -scores_at_depth(position.game.rules, agent, boards, static_depth(agent))
     if round(second - first, 2) > 0:
         yield f"By the next board alone, Ṽ would prefer {other}. It is looking ahead that favours {best}."
+    elif len(gains) == 2 and round(gains[0] - gains[1], 2) <= 0:
+        yield f"Those worths alone do not favour {best}. The other pieces, or the play to come, do."
+
+
+def _extra(agent: Agent, board: Position, other: Position, colour: int) -> list[Piece]:
+    """One side's pieces on those places where this board has more of them than the other."""
+    more, fewer = (
+        {place: s.size for place, s in places_of(board.game).stacks(b.state).items() if s.colour == colour}
+        for b in (board, other)
+    )
+    return [
+        piece for piece in pieces_of(agent, board) if more.get(piece.place, 0) > fewer.get(piece.place, 0)
+    ]

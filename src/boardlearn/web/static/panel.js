@@ -6,7 +6,7 @@ const PATTERNS = "Ṽ is a sum. Most of its terms look at a few squares, and hav
 const FEATURES = "Ṽ is a sum. Each term is a weight times a feature, which is something counted on the board.";
 const SCALE = "A ply is one move by one side. A learned Ṽ aims at +100 for a win, and −100 for a loss.";
 
-export const remark = (text) => element("p", "remark", text);
+export const remark = (text) => element("p", "remark", ...unbroken(text));
 export const chips = (moves) => moves.map((move) => element("span", "", move));
 
 /** `figure` shows the position that is explained. It is the board itself, or else it is placed in the panel. */
