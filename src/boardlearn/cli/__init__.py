@@ -13,11 +13,11 @@ COMMANDS = {
     "train": "Learn a game by self-play.",
     "lesson": "Work through one game of learning, step by step.",
     "evaluate": "Play matches and rate a player.",
-    "tournament": "Play a round robin and rank the players.",
+    "tournament": "Let several players all meet, and rank them.",
     "explain": "Show why a player moves as it does.",
     "play": "Play against a player in the browser.",
-    "replay": "Check a PDN file of checkers games.",
-    "annotate": "Mark the mistakes in a PDN file of checkers games.",
+    "replay": "Check a file of recorded checkers games (PDN).",
+    "annotate": "Mark the mistakes in a file of recorded checkers games.",
     "fit": "Fit a linear model to a table.",
     "concept": "Learn a concept from a table of examples.",
 }
@@ -29,8 +29,8 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for name, summary in COMMANDS.items():
-    app.command(f"boardlearn.cli.{name}:{name}", name=name, help=summary)
+for place, (name, summary) in enumerate(COMMANDS.items()):
+    app.command(f"boardlearn.cli.{name}:{name}", name=name, help=summary, sort_key=place)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

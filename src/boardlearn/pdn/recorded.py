@@ -8,8 +8,9 @@ from os import PathLike
 
 import numpy as np
 
+from boardlearn.pdn.evidence import Evidence
 from boardlearn.pdn.reader import BadGame, read_games
-from boardlearn.pdn.results import Evidence, Order
+from boardlearn.pdn.results import Order
 from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value

@@ -56,6 +56,12 @@ class Node(NamedTuple):
 
 
 @inline
+def value_of(score: int) -> float:
+    """A score in Ṽ's own units, as the other searches give it."""
+    return score / GRAINS if abs(score) < DECIDED else np.sign(score) * (WIN - MATE) + score
+
+
+@inline
 def _static(rules: Rules, agent: Agent, node: Node) -> int:
     """Ṽ in grains. It fades while nothing happens, which urges the side that is ahead to make progress."""
     score = min(max(estimate(agent.value, node.state) * GRAINS, -DECIDED / 2), DECIDED / 2)
@@ -201,5 +207,4 @@ def deepen(context: int, line: States, stream: Stream) -> tuple[int, float]:
         score, memory[DEPTH], memory[NEXT_CHECK] = found, depth, 0
         if MATE - abs(score) <= depth or (count == 1 and depth >= 4):
             break
-    value = score / GRAINS if abs(score) < DECIDED else np.sign(score) * (WIN - MATE + abs(score))
-    return memory[ROOT_MOVE], value
+    return memory[ROOT_MOVE], value_of(score)

@@ -7,11 +7,10 @@ import numpy as np
 from boardlearn.search.agents import Agent, context_of
 from boardlearn.search.alpha_beta import minimax
 from boardlearn.search.clock import tick
-from boardlearn.search.engine import GRAINS, NEVER, Node, negamax
-from boardlearn.search.evaluator import WIN
+from boardlearn.search.engine import NEVER, Node, negamax, value_of
 from boardlearn.search.expectimax import expected
 from boardlearn.search.memory import DEPTH, LIMIT, NEXT_CHECK, NODES, STOPPED
-from boardlearn.search.transpositions import DECIDED, MATE, key_of, probe
+from boardlearn.search.transpositions import MATE, key_of, probe
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.jit.bits import as_word
 from boardlearn_envs.rules import Floats, Ints, Rules, State, States, load
@@ -33,13 +32,13 @@ def scores_by_engine(
 
     It goes as deep as the agent did, if the budget allows. `idle` is each board's `Node.idle`.
     """
-    memory, scores = agent.memory, np.empty(len(boards), np.int64)
+    memory, scores = agent.memory, np.empty(len(boards))
     memory[NODES], memory[STOPPED], memory[NEXT_CHECK] = 0, False, NEVER  # one ply is always searched
     for depth in range(1, max(memory[DEPTH], 2) + 1):  # a win at once ends the agent's search at one ply
         _negamax_each(rules, agent, np.array(boards, np.int64), np.array(idle, np.int64), depth - 1, scores)
         if memory[STOPPED]:
             return
-        yield depth, np.where(abs(scores) < DECIDED, scores / GRAINS, np.sign(scores) * (WIN - MATE) + scores)
+        yield depth, scores.copy()
         if depth == 1:
             budget = BUDGETS * agent.effort
             memory[LIMIT], memory[NEXT_CHECK] = tick() + budget * 1_000_000 if agent.is_timed else budget, 0
@@ -62,8 +61,8 @@ def _search_each(rules: Rules, agent: Agent, boards: States, depth: int, scores:
 
 
 @kernel
-def _negamax_each(rules: Rules, agent: Agent, boards: States, idle: Ints, depth: int, scores: Ints) -> None:
+def _negamax_each(rules: Rules, agent: Agent, boards: States, idle: Ints, depth: int, scores: Floats) -> None:
     context = context_of((rules, agent))
     for i in range(len(boards)):
         node = Node(load(boards, i), as_word(1), idle[i])
-        scores[i] = negamax(context, node, depth, as_word(-MATE), as_word(MATE))
+        scores[i] = value_of(negamax(context, node, depth, as_word(-MATE), as_word(MATE)))
