@@ -173,7 +173,7 @@ def test_stored_weights_of_each_feature_set_still_mean_the_same(values):
     stored = values.with_suffix(".npz")
     value = bl.load(stored)
     for line in values.read_text().splitlines():
-        text, expected = line.split()
+        text, expected = line.rsplit(maxsplit=1)
         assert value(value.game.position(text)) == pytest.approx(float(expected), abs=1e-4)
 
 
