@@ -1,7 +1,6 @@
 """What a game supplies."""
 
 import contextlib
-import math
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -58,15 +57,12 @@ class Pruning(NamedTuple):
 
     cut_margin: float = 1.0
     """ProbCut trusts a shallow search that clears the bound by this much a ply. Infinity means never."""
-    futility_margin: float = math.inf
-    """Near the leaves, Ṽ itself is trusted if it clears the bound by this much for each ply."""
+    window: float = 3.0
+    """Each deeper search first expects a value this near to the last: its aspiration window. 0 means none."""
     full_moves: int = 2
     """So many of a board's moves are searched to the full depth. Later ones are reduced."""
     fade: float = 0.25
     """The share of Ṽ that is gone when reversible plies reach their limit."""
-    x1: float = 0.0
-    x2: float = 0.0
-    x3: float = 0.0
 
 
 class Observation(NamedTuple):

@@ -30,7 +30,8 @@ def replay(
         Whose score comes first in the file's 1-0. By default Black's, unless the final boards show otherwise.
     """
     from boardlearn.pdn import BadGame, read_games
-    from boardlearn.pdn.results import REVERSED, Evidence
+    from boardlearn.pdn.evidence import Evidence
+    from boardlearn.pdn.results import REVERSED
 
     endings: Counter[tuple[str, bool]] = Counter()
     plies, errors, overruled, evidence = 0, [], [], Evidence()

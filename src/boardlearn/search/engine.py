@@ -106,7 +106,7 @@ def _reduction(depth: int, late: int, principal: bool) -> int:
     """Late moves are seldom best, so they are searched less deeply unless they surprise."""
     if depth < 2 or late < principal:
         return 0
-    return 2 if late >= 2 and not principal else 1
+    return 1 if principal else 1 + (late >= 2) + (depth >= 5)
 
 
 @recursive
@@ -131,21 +131,14 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
         score, known_depth, hint, bound = probe(memory, key, height)
         if not principal and known_depth >= depth and bound & (LOWER if score >= beta else UPPER):
             return score
-    if not principal and depth > 0 and abs(beta) < DECIDED:
-        futile, cut = (
-            depth * GRAINS * agent.pruning.futility_margin,
-            depth * GRAINS * agent.pruning.cut_margin,
-        )
-        if depth < 3 and futile < DECIDED and condition != FORCED:
-            score = _static(rules, agent, node) - int(futile)
-            if score >= beta:
-                return score
-        # ProbCut: where a shallow search clears beta by a wide margin, a deep one would too.
-        elif depth >= 3 and cut < DECIDED and (condition == FORCED or _static(rules, agent, node) >= beta):
-            margin = int(cut)
-            score = negamax(context, node, depth * 2 // 5, beta + margin - 1, beta + margin)
-            if score >= beta + margin:
-                return score if score > DECIDED else score - margin
+    # ProbCut: where a shallow search clears beta by a wide margin, a deep one would too.
+    cut = depth * GRAINS * agent.pruning.cut_margin
+    may_cut = not principal and depth >= 3 and abs(beta) < DECIDED and cut < DECIDED
+    if may_cut and (condition == FORCED or _static(rules, agent, node) >= beta):
+        margin = int(cut)
+        score = negamax(context, node, depth * 2 // 5, beta + margin - 1, beta + margin)
+        if score >= beta + margin:
+            return score if score > DECIDED else score - margin
 
     moves, ranks = move_buffer(rules.most_moves), move_buffer(rules.most_moves)
     count = legal_moves(rules, state, moves)
@@ -153,7 +146,7 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
     for i in range(count):
         ranks[i] = ((1 << 30 if i == hint else history_score(memory, state, moves[i])) << MOVE_BITS) | i
     best, bound = -MATE, UPPER
-    depth += agent.pruning.x1 > 0 and count == 1 and depth > 0 and height > 0
+    deeper = depth if count == 1 and depth > 0 and height > 0 else depth - 1  # an only move is free
     for tried in range(count):
         index = _take_next(ranks, count)
         move = moves[index]
@@ -161,11 +154,9 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
             play(rules, state, move), height + 1, 0 if irreversible(rules, state, move) else idle + 1
         )
         less = 0 if condition == FORCED else _reduction(depth, tried - agent.pruning.full_moves, principal)
-        if less and agent.pruning.x2 and not principal and depth >= agent.pruning.x2:
-            less += 1
-        score = -negamax(context, child, depth - 1 - less, -alpha - 1 if tried else -beta, -alpha)
+        score = -negamax(context, child, deeper - less, -alpha - 1 if tried else -beta, -alpha)
         if score > alpha and tried and (less or principal):
-            score = -negamax(context, child, depth - 1, -beta, -alpha)
+            score = -negamax(context, child, deeper, -beta, -alpha)
         if memory[STOPPED]:
             return 0
         best = max(best, score)
@@ -176,7 +167,6 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
             if score >= beta:
                 break
     if depth > 0:
-        depth -= agent.pruning.x1 > 0 and count == 1 and height > 0
         store(memory, key, height, best, depth, hint, bound)
         for i in range(count if bound == LOWER and count > 1 else 0):
             if ranks[i] < 0:
@@ -198,7 +188,7 @@ def deepen(context: int, line: States, stream: Stream) -> tuple[int, float]:
     store(memory, key_of(root.state), 0, 0, 0, below(stream, count), UPPER)  # to start from a random move
     score = 0
     for depth in range(1, MAX_HEIGHT // 2):
-        window = int(agent.pruning.x3 * GRAINS) if depth > 3 else 0
+        window = int(agent.pruning.window * GRAINS) if depth > 3 else 0
         found = negamax(context, root, depth, score - window, score + window) if window else score
         if abs(found - score) >= window and not memory[STOPPED]:
             found = negamax(context, root, depth, as_word(-MATE), as_word(MATE))
