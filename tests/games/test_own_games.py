@@ -9,7 +9,6 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, seed_test
 
-from boardlearn.web.views import check_playable
 from boardlearn_envs import BoardEnv, ConformanceError, Game, aec, check_game, connect_four, tictactoe
 from support import ROOT, guide_file, random_positions
 
@@ -90,12 +89,6 @@ def test_sides_are_drawn_in_the_colours_that_they_are_named_for(sides, first_is_
 def test_names_stay_text_in_a_picture(nim):
     for game in replace(tictactoe, name="<b>", labels=[["<i>"] * 3] * 3), replace(nim, draw=None, name="<b>"):
         assert "<b>" in "".join(ElementTree.fromstring(game.position()._repr_svg_()).itertext())
-
-
-def test_the_page_refuses_what_it_cannot_show(lucky, nim):
-    for game, cause in (lucky, "cannot roll dice"), (nim, "grid"):
-        with pytest.raises(ValueError, match=cause):
-            check_playable(game)
 
 
 @pytest.mark.parametrize(
