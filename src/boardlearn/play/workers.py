@@ -65,6 +65,8 @@ def _pool(count: int, process: int) -> ThreadPoolExecutor:
 
 def workers_for(workers: Workers | int | None) -> Workers:
     """A number means that many threads, and None one for each core."""
+    if isinstance(workers, Threads):  # the usual case, and far quicker to see than the others
+        return workers
     if workers is None or isinstance(workers, SupportsIndex):
         return Threads(None if workers is None else operator.index(workers))
     if not isinstance(workers, Workers):
