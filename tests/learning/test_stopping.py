@@ -3,6 +3,7 @@
 import _thread
 import io
 import itertools
+import signal
 import sys
 import threading
 
@@ -25,8 +26,12 @@ def ctrl_c():
         if pressed.acquire(blocking=False):
             _thread.interrupt_main()
 
+    before = signal.signal(
+        signal.SIGINT, signal.default_int_handler
+    )  # a background job begins by ignoring it
     with clock.stop_when(press):
         yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +54,7 @@ def test_ctrl_c_stops_a_long_search_and_frees_the_workers(name, game, workers, c
 
 def test_ctrl_c_ends_a_command_without_a_traceback(cli, ctrl_c):
     done = cli.run("explain", "pretrained@20")
-    assert (done.status, done.err.splitlines()[-1]) == (130, "Interrupted.")
+    assert (done.status, done.out, "Traceback" in done.err) == (130, "", False)
 
 
 def test_a_time_limit_cuts_a_round_short_and_learns_its_first_games(tmp_path):

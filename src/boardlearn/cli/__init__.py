@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from boardlearn.cli.interrupts import INTERRUPTED, exit_soon_after_ctrl_c
+from boardlearn.cli.interrupts import exit_soon_after_ctrl_c
 
 COMMANDS = {
     "train": "Learn a game by self-play.",
@@ -44,9 +44,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
             app(arguments)
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        sys.exit(INTERRUPTED)
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
     except ValueError as error:

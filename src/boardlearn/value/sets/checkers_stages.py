@@ -62,7 +62,7 @@ STAGES = SparseFeatures(
     },
     presets={
         "strong": {
-            "games": 700_000,
+            "games": 640_000,
             "replay": 20_000_000,
             "reuse": 0,
             # Quick games teach the basics. The engine's teach more, and cost so much that they are reused.
