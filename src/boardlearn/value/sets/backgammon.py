@@ -202,7 +202,7 @@ CONTACT = SparseFeatures(
     presets={
         "strong": {
             "lambda": 0.5,
-            "games": 2_816_000,
+            "games": 2_560_000,
             "stages": [
                 {"after": 400_000, "eta": 0.1},
                 {"after": 1_000_000, "eta": 0.04},
