@@ -136,7 +136,7 @@ class _Trainer:
         run, settings = self.run, self.design.settings
         schedule = rounds(settings.games, settings.round_size, seed=settings.seed, first=run.games)
         lessons = learn(self.design.staged(schedule), run.value, run.traces)
-        # Once glibc has freed a large block it keeps smaller ones, and spares each round a third in page faults.
+        # Once glibc has freed a large block it keeps smaller ones, which spares every round its page faults.
         np.empty(30 << 20, np.uint8)
         # BLAS sums differently on more threads, and would take cores from the games.
         with threadpool_limits(1):
