@@ -151,7 +151,6 @@ def test_a_die_that_picks_a_row_turns_with_the_board(lucky):
 @pytest.mark.parametrize(
     ("game", "expected"),
     [(tictactoe, set(MAPS)), (connect_four, {"same", "mirror"}), (checkers, {"same", "same swap"})],
-    ids=repr,
 )
 def test_well_known_games_have_their_well_known_symmetries(game, expected):
     assert found(game) == expected

@@ -45,7 +45,6 @@ def train(game=tictactoe, **settings):
         ({"hidden": 8}, {"coherence": True}),
         ({}, {"reuse": 9}),
     ],
-    ids=str,
 )
 def test_a_setting_that_would_do_nothing_is_refused_by_name(settings, idle, cli):
     Path("game.pdn").write_text("1. 11-15 22-18 2. 15x22 25x18 1-0")
@@ -124,7 +123,6 @@ def test_an_option_may_idle_part_of_a_record_but_an_edit_may_not(cli):
         ({"learner": bl.LMS(tol=0.1)}, {"learner": bl.LMS(tol=0.2)}, r"LMS\(tol=0.1\), not LMS\(tol=0.2\)"),
         ({"opponent": FirstMove()}, {}, "your own opponent"),
     ],
-    ids=str,
 )
 def test_a_resume_under_another_module_is_refused(first, then, cause, tmp_path):
     train(out=tmp_path, **first)
