@@ -173,7 +173,11 @@ class Definition:
                 f"{self.name} needs most_moves from 1 to {MAX_MOVES:,} "
                 f"and most_points from 1 to {PLAYING - 1}."
             )
+        # Kernels are compiled for just these types.
         object.__setattr__(self, "start", tuple(map(signed, self.start)))
+        margin, window, full_moves, fade = self.pruning
+        pruning = Pruning(float(margin), float(window), int(full_moves), float(fade))
+        object.__setattr__(self, "pruning", pruning)
 
     # The rules
 

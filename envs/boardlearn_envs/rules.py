@@ -111,12 +111,14 @@ def irreversible(rules: Rules, state: State, move: int) -> bool:
 
 @inline
 def load(states: States, row: int) -> State:
-    return states[row, 0], states[row, 1], states[row, 2], states[row, 3]
+    at = np.uint64(row)  # unsigned, it needs no test for counting from the end
+    return states[at, 0], states[at, 1], states[at, 2], states[at, 3]
 
 
 @inline
 def store(states: States, row: int, state: State) -> None:
-    states[row, 0], states[row, 1], states[row, 2], states[row, 3] = state
+    at = np.uint64(row)
+    states[at, 0], states[at, 1], states[at, 2], states[at, 3] = state
 
 
 @inline

@@ -54,16 +54,12 @@ class Examples:
         are clipped to V's range. A game's last board is left out: no search asks Ṽ about it, and as it is
         nearly always lost for its mover, it would teach that having the move is bad.
         """
-        X, keep = traces.rows(value.features), ~np.isnan(targets)
-        keep[traces.ends] = False
-        rows = np.flatnonzero(keep)
-        X = X.take(rows, axis=0) if isinstance(X, np.ndarray) else X[rows]
-        pending = ~traces.quiet
-        pending[traces.ends] = False
+        keep, pending, ends = ~np.isnan(targets), ~traces.quiet, traces.ends
+        keep[ends] = pending[ends] = False
+        boards = np.flatnonzero(keep)
+        X, y = traces.rows(value.features, boards), _within_range(np.asarray(targets)[keep], traces)
         quiet_only = not (keep & pending).any() if pending.any() else None
-        return cls(
-            X, _within_range(np.take(targets, rows), traces), value.features, traces.states, rows, quiet_only
-        )
+        return cls(X, y, value.features, traces.states, boards, quiet_only)
 
     def __len__(self) -> int:
         return len(self.y)

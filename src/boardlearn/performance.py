@@ -66,9 +66,7 @@ class SelfPlay:
             raise ValueError(
                 f"A generator must propose round_.size boards: {round_.size}, not {len(starts)}."
             )
-        task = Task(
-            game, learner, opponent, _states(game, starts), key, round_.first, features=value.features
-        )
+        task = Task(game, learner, opponent, _states(game, starts), key, round_.first)
         return spread(task, workers_for(self.workers))
 
 

@@ -1,7 +1,7 @@
 """Traces: the histories of games, as flat arrays."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from boardlearn.display import stepper
-from boardlearn.value.features import Features, Rows, stack
+from boardlearn.value.features import Features, Rows
 from boardlearn_envs import Game, Position
 from boardlearn_envs.rules import (
     FORCED,
@@ -92,12 +92,10 @@ class Traces:
     """Whether no capture is pending."""
     learns: Bools
     """Whether the side to move is the learner's."""
-    features: Features | None = None
-    X: Rows | None = None
-    """Each board's features, if they have been worked out."""
     forfeits: tuple[Forfeit, ...] = ()
     out_of_time: bool = False
     """Whether these are only the first of the games that were asked for."""
+    _rows: dict[Features, Rows] = field(default_factory=dict, init=False)
 
     @classmethod
     def from_positions(
@@ -154,11 +152,9 @@ class Traces:
         arrays: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts]) for name in ("results", *_BY_BOARD)
         }
-        offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
-        features = parts[0].features
-        X = stack([part.rows(features) for part in parts]) if features else None
+        offsets = np.concatenate([[0], *(part.offsets[1:] - part.offsets[:-1] for part in parts)]).cumsum()
         forfeits = tuple(forfeit for part in parts for forfeit in part.forfeits)
-        return cls(parts[0].game, offsets, **arrays, features=features, X=X, forfeits=forfeits)
+        return cls(parts[0].game, offsets, **arrays, forfeits=forfeits)
 
     def head(self, games: int) -> "Traces":
         """The first games."""
@@ -167,17 +163,21 @@ class Traces:
             self.game, self.offsets[: games + 1], self.results[:games], **arrays, forfeits=self.forfeits
         )
 
-    def with_rows(self, features: Features) -> "Traces":
-        return replace(self, features=features, X=self.rows(features))
-
     def learning_as(self, colours: ArrayLike) -> "Traces":
         """The same games, with the learner on one side of each."""
         learns = self.states[:, 3] == np.repeat(colours, np.diff(self.offsets))
         return replace(self, learns=learns, values=np.where(learns, self.values, np.nan))
 
-    def rows(self, features: Features) -> Rows:
-        """Each board's features."""
-        return self.X if self.X is not None and features is self.features else features.rows(self.states)
+    def rows(self, features: Features, boards: Ints | None = None) -> Rows:
+        """The features of these boards, or of all. Those of all are kept, since a critic may ask twice."""
+        if features not in self._rows:
+            if boards is not None:
+                return features.rows(self.states.take(boards, axis=0))
+            self._rows[features] = features.rows(self.states)
+        X = self._rows[features]
+        if boards is None:
+            return X
+        return X.take(boards, axis=0) if isinstance(X, np.ndarray) else X[boards]
 
     def position(self, board: int) -> Position:
         return Position(self.game, tuple(self.states[board].tolist()))

@@ -1,7 +1,7 @@
 """How Python becomes machine code here. All that depends on Numba's inner workings is in this folder."""
 
 from boardlearn_envs.jit.calls import Interface
-from boardlearn_envs.jit.instructions import references, reinterpret, stack_array, stack_space
+from boardlearn_envs.jit.instructions import prefetch, references, reinterpret, stack_array, stack_space
 from boardlearn_envs.jit.kernels import inline, is_ours, kernel, recursive
 from boardlearn_envs.jit.users import CompileError, UserCodeError, linkable
 
@@ -13,6 +13,7 @@ __all__ = [
     "is_ours",
     "kernel",
     "linkable",
+    "prefetch",
     "recursive",
     "references",
     "reinterpret",

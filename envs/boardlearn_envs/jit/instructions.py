@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numba
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -64,6 +65,25 @@ def reinterpret(item: Any) -> Callable[[Any], Any]:
         return _array(context, builder, signature.return_type, words.data, [length])
 
     return instruction(item[::1], numba.int64[::1], generate=generate)
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        rows = context.make_array(array)(context, builder, values[0])
+        offset = builder.mul(values[1], builder.extract_value(rows.strides, 0))
+        address = builder.gep(builder.bitcast(rows.data, cgutils.voidptr_t), [offset])
+        to_read, into_every_cache, as_data = map(cgutils.int32_t, (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, to_read, into_every_cache, as_data])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+prefetch = cast(Callable[[Any, int], None], _prefetch)
+"""`prefetch(array, row)` has the processor begin to fetch a row that will soon be read."""
 
 
 def references(kind: Any) -> tuple[Callable[[Any], int], Callable[[int], Any]]:

@@ -9,7 +9,7 @@ from numba import float32
 from numpy.typing import NDArray
 
 from boardlearn.learners.inputs import Entries, Floats, Indices, Singles, Sparse
-from boardlearn.learners.layers import add_rows, padded, single
+from boardlearn.learners.layers import add_rows, aligned_copy, padded, single
 from boardlearn.learners.units import ABSOLUTE, COUNT, SQUARED
 from boardlearn_envs.jit import inline, kernel, stack_space
 from boardlearn_envs.jit.vectors import (
@@ -24,7 +24,6 @@ from boardlearn_envs.jit.vectors import (
     where_positive,
 )
 
-CACHE_LINE = 64  # bytes
 FARTHEST = 1e6  # A standardised feature is clipped to this, so that its square fits in a float32.
 STEEPNESS_MEMORY = 1000  # rows
 
@@ -42,14 +41,9 @@ def empty_block(X: Sparse, rows: int) -> Block:
 
 
 def padded_copy(weights: Singles) -> Singles:
-    """The table as the kernel needs it. It starts on a cache line, so that no load straddles two."""
-    rows, hidden = weights.shape
-    size = rows * padded(hidden)
-    memory = np.zeros(size + CACHE_LINE, np.float32)
-    start = (-memory.ctypes.data % CACHE_LINE) // memory.itemsize
-    table = memory[start : start + size].reshape(rows, -1)
-    table[:, :hidden] = weights
-    return table
+    """The table as the kernel needs it."""
+    hidden = weights.shape[1]
+    return aligned_copy(np.pad(weights, ((0, 0), (0, padded(hidden) - hidden))))
 
 
 @kernel

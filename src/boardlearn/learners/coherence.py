@@ -4,9 +4,10 @@ import numpy as np
 
 from boardlearn.learners.inputs import Entries, Floats
 from boardlearn.learners.sparse_rows import row_of, step_within
-from boardlearn_envs.jit import inline, kernel
+from boardlearn_envs.jit import inline, kernel, prefetch
 
 NET, GROSS = range(2)  # Σ changes and Σ |changes|
+AHEAD = 64  # entries. Large tables are not in the cache, and waiting for them would take a third of the time.
 
 
 @kernel
@@ -17,12 +18,15 @@ def coherent_pass(
 
     `changes` has a row for each weight, w₀'s last. `z` is room for the longest row.
     """
-    squares = 0.0
+    (_, all_columns, starts), squares = X, 0.0
     for row in range(len(y)):
         x, columns = row_of(X, row)
         w0_rate = _rate(changes, len(w))
         h, norm = 0.0, w0_rate
         for k in range(len(x)):
+            soon = all_columns[np.uint64(min(starts[row] + k + AHEAD, len(all_columns) - 1))]
+            prefetch(w, soon)
+            prefetch(changes, soon)
             j = np.uint32(columns[k])
             z[k] = x[k] * _rate(changes, j)
             h, norm = h + w[j] * x[k], norm + z[k] * x[k]

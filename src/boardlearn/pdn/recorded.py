@@ -83,7 +83,7 @@ class RecordedGames:
             [tuple(self._starts[4 * game : 4 * game + 4]) for game in games],  # type: ignore[misc]
             [self._codes[self._offsets[game] : self._offsets[game + 1]] for game in games],
             [self._results[game] for game in games],
-        ).with_rows(value.features)
+        )
 
     def _order(self, seed: int, pass_: int) -> Ints:
         """Shuffled, since collections are sorted by date or opening. Only the latest order is kept."""

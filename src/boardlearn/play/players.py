@@ -1,6 +1,7 @@
 """Players, and the ways in which Ṽ can search."""
 
 import re
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,10 +12,10 @@ import numpy as np
 
 from boardlearn.search import alpha_beta, engine, expectimax, mcts, memory
 from boardlearn.search.agents import STRATEGY, Agent, at_random, decide_many, decide_once, stream_for
-from boardlearn.search.evaluator import NO_EVALUATOR, evaluator_for, runs_in_python
+from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator, evaluator_for, runs_in_python
 from boardlearn.search.greedy import greedy
 from boardlearn.value.function import Value
-from boardlearn_envs import Game, IllegalMoveError, Move, Position, Pruning
+from boardlearn_envs import Game, IllegalMoveError, Move, Position
 from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import Stream, key_for
 from boardlearn_envs.rules import Ints, States
@@ -92,6 +93,7 @@ class CompiledPlayer:
     seed: int = 0
 
     _spare: list[Agent] = field(default_factory=list, init=False)  # kept from move to move
+    _evaluators: dict[int, Evaluator] = field(default_factory=dict, init=False)  # by thread
 
     def __post_init__(self) -> None:
         self._strategy = self.search.function_for(self.game, bool(self.value and self.value.quiet_only))
@@ -108,9 +110,17 @@ class CompiledPlayer:
             self.search.effort,
             self.search.strategy == "ms",
             float(self.exploration),
-            NO_EVALUATOR if self.value is None else evaluator_for(self.value),
-            Pruning(*(kind(x) for kind, x in zip(map(type, Pruning()), self.game.pruning, strict=True))),
+            self._evaluator(),
+            self.game.pruning,
         )
+
+    def _evaluator(self) -> Evaluator:
+        """Each thread has its own copy of the weights: cores that share a large table run a seventh slower."""
+        if self.value is None:
+            return NO_EVALUATOR
+        if (thread := threading.get_ident()) not in self._evaluators:
+            self._evaluators[thread] = evaluator_for(self.value)
+        return self._evaluators[thread]
 
     def choose(self, position: Position) -> Move:
         return self.decide(position, self._stream)[0]
@@ -142,7 +152,7 @@ class CompiledPlayer:
         self._spare.append(agent)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_spare": []}  # an agent's addresses hold in one process alone
+        return vars(self) | {"_spare": [], "_evaluators": {}}  # addresses hold in one process alone
 
     @cached_property
     def _stream(self) -> Stream:

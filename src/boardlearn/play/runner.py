@@ -1,6 +1,7 @@
 """The one runner of games: it plays a batch between any two players, and records the traces."""
 
 import math
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -15,7 +16,6 @@ from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, con
 from boardlearn.search.clock import StoppedError, tick
 from boardlearn.search.evaluator import NO_EVALUATOR
 from boardlearn.traces import Forfeit, Traces
-from boardlearn.value.features import Features
 from boardlearn_envs import Game, IllegalMoveError, Position
 from boardlearn_envs.jit import inline, kernel
 from boardlearn_envs.player import Player
@@ -43,7 +43,8 @@ from boardlearn_envs.rules import (
 )
 
 _USUAL_PLIES = 256  # room that is set aside for each game; longer ones only cost a second call
-_NODES_PER_TASK = 20_000  # for one move of each game. Short tasks share out evenly.
+# The most and the fewest nodes that are worth a task, for one move of each of its games.
+_MOST_NODES, _FEWEST_NODES = 20_000, 128
 _GAME, _BOARD = range(2)  # a record's cursor
 
 
@@ -59,8 +60,6 @@ class Task:
     first: int
     """The number of the first game."""
     max_plies: int = MAX_PLIES
-    features: Features | None = None
-    """If given, the worker also works out these features of every board."""
     shares_dice: bool = False
     """Whether games 0 and 1, 2 and 3… have the same sequence of dice."""
     forfeits: bool = False
@@ -70,10 +69,25 @@ class Task:
         return replace(self, starts=self.starts[begin:end], first=self.first + begin)
 
 
-def games_per_task(task: Task) -> int:
+def games_per_task(task: Task, nodes: int = _MOST_NODES) -> int:
     sides = task.player, task.opponent
-    nodes = max(side.search.nodes if isinstance(side, CompiledPlayer) else _NODES_PER_TASK for side in sides)
-    return max(1, _NODES_PER_TASK // nodes)
+    each = max(side.search.nodes if isinstance(side, CompiledPlayer) else nodes for side in sides)
+    return max(1, nodes // each)
+
+
+def _parts(task: Task, workers: Workers) -> Iterator[slice]:
+    """The games of each task. Threads get ever fewer, so as to finish together however fast each is.
+
+    A cluster's tasks cost milliseconds to send, so it gets few, of one size.
+    """
+    games, most, begin = len(task.starts), games_per_task(task), 0
+    most = math.ceil(games / (workers.count * math.ceil(games / most / workers.count)))
+    shrinks = isinstance(workers, Threads) and workers.count > 1
+    fewest = games_per_task(task, _FEWEST_NODES) if shrinks else most
+    while begin < games:
+        end = begin + min(most, max(fewest, (games - begin) // (2 * workers.count)))
+        yield slice(begin, min(end, games))
+        begin = end
 
 
 def spread(task: Task, workers: Workers) -> Traces:
@@ -84,14 +98,12 @@ def spread(task: Task, workers: Workers) -> Traces:
     sides = task.player, task.opponent
     if not all(isinstance(side, CompiledPlayer) and not side.runs_in_python for side in sides):
         workers = Threads(1)
-    tasks = workers.count * math.ceil(len(task.starts) / games_per_task(task) / workers.count)
-    size, played = math.ceil(len(task.starts) / tasks), []
-    parts = [slice(begin, begin + size) for begin in range(0, len(task.starts), size)]
+    parts, played = list(_parts(task, workers)), []
     results: Any = workers.map(_play_part, task, parts)
     with suppress(StoppedError), closing(results):
-        for traces in results:
+        for part, traces in zip(parts, results, strict=True):
             played.append(traces)
-            if len(traces) < size:
+            if len(traces) < part.stop - part.start:
                 break
     if not played:
         raise StoppedError
@@ -118,7 +130,7 @@ def _play_part(task: Task, games: slice) -> Traces:
     traces = Traces.join(parts)
     if task.player is not task.opponent:
         traces = traces.learning_as((task.first + np.arange(len(traces))) % 2)
-    return traces.with_rows(task.features) if task.features else traces
+    return traces
 
 
 class _Record(NamedTuple):
@@ -264,21 +276,26 @@ def _play(
         for agent in agents:  # no game may depend on those that shared its task
             for word in range(WORK + 1, len(agent.memory)):
                 agent.memory[word] = 0
-        state = load(starts, game)
+        state, last = load(starts, game), now + max_plies
         while True:
+            row = np.uint64(now)  # unsigned, it needs no test for counting from the end
             store(states, now, state)
             condition = status_after(rules, states, since, now, tally(record.tallies, state, since))
-            record.quiet[now] = condition != FORCED
-            if condition < PLAYING or now - record.offsets[game] == max_plies:
+            record.quiet[row] = condition != FORCED
+            if condition < PLAYING or now == last:
                 break
-            record.cursor[_BOARD], record.rolls[now] = now, draw_roll(rules, state, dice)
-            line, unrolled, state = states[since : now + 1], state, roll(rules, state, record.rolls[now])
-            store(states, now, state)  # the player sees its roll, and the trace keeps the board before it
+            record.cursor[_BOARD], record.rolls[row], unrolled = now, NO_ROLL, state
+            if rules.chances:  # the player sees its roll, and the trace keeps the board before it
+                record.rolls[row] = draw_roll(rules, state, dice)
+                state = roll(rules, state, record.rolls[row])
+                store(states, now, state)
             mover = contexts[(state[3] ^ (first + game)) & 1]
-            move, record.values[now], record.explored[now] = decide(mover, line, stream)
-            store(states, now, unrolled)
-            record.moves[now] = move
+            move, record.values[row], record.explored[row] = decide(mover, states[since : now + 1], stream)
+            if rules.chances:
+                store(states, now, unrolled)
+            record.moves[row] = move
             now += 1
+            after = play(rules, state, move)
             since = now if irreversible(rules, state, move) else since
-            state = play(rules, state, move)
+            state = after
         _end_game(record, now, condition if condition < PLAYING else np.nan)

@@ -2,29 +2,18 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import float64, int64
-from numpy.typing import NDArray
 
+from boardlearn.learners.layers import aligned_copy
 from boardlearn.search.clock import tick
-from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.function import WON_VALUE, Value
-from boardlearn.value.kernels import (
-    IN_PYTHON,
-    PYTHON_KERNELS,
-    Kernels,
-    board_at,
-    linear_kernels,
-    neural_kernels,
-    put_board,
-    rounded_neural_kernels,
-)
-from boardlearn.value.models import Neural, Regressor
+from boardlearn.value.kernels import IN_PYTHON, PYTHON_KERNELS, Kernels, board_at, put_board
+from boardlearn.value.models import Regressor
 from boardlearn_envs import Game
-from boardlearn_envs.jit import Interface, inline, is_ours, stack_space
-from boardlearn_envs.jit.vectors import LANES
+from boardlearn_envs.jit import Interface, inline, stack_space
 from boardlearn_envs.rules import PLAYING, STATE, Floats, Ints, Rules, State, move_buffer
 
 MAX_ESTIMATE = 1e14
@@ -83,15 +72,15 @@ def _worth(condition: int, total: float, point: float) -> float:
     return -(playing * _bounded(total) + (1 - playing) * point * np.int32(condition))
 
 
-def _scorer(game: Game, kernels: Kernels, group: int) -> Callable[..., int]:
+def _scorer(game: Game, kernels: Kernels) -> Callable[..., int]:
     """`score_moves`, with the game's rules and the model compiled into it."""
-    (legal_moves, play, status), (estimate, estimate_all) = game.linkable, kernels
-    point = WIN if is_win_or_lose(game.rules) else WON_VALUE
+    (legal_moves, play, status), (estimate, estimate_all, vectorises) = game.linkable, kernels
+    point, group = WIN if is_win_or_lose(game.rules) else WON_VALUE, GROUP if vectorises else 1
 
     def one_by_one(state: State, parameters: Ints, moves: Ints, scores: Floats) -> int:
         count: int = legal_moves(state, moves)
         first = moves[0]
-        for i in range((count + group - 1) & -group):
+        for i in range(1 if count == 1 else (count + group - 1) & -group):
             move = moves[i]
             after = play(state, move if i < count else first)
             scores[i] = _worth(status(after), estimate(after, parameters), point)
@@ -110,29 +99,9 @@ def _scorer(game: Game, kernels: Kernels, group: int) -> Callable[..., int]:
     return together if estimate_all else one_by_one
 
 
-def _addresses(game: Game, kernels: Kernels, group: int = 1) -> tuple[int, int]:
-    return _ESTIMATE.address(kernels.estimate), _SCORE_MOVES.address(_scorer(game, kernels, group))
-
-
-def _can_round(features: Features, hidden: int) -> int:
-    """The features' `most_ones`, if this network is searched in integers, and else 0."""
-    fits = isinstance(features, SparseFeatures) and hidden > 0 and hidden % (2 * LANES) == 0
-    return features.most_ones if fits else 0  # type: ignore[attr-defined]
-
-
 @functools.cache
-def _compiled(features: Features, hidden: int) -> tuple[int, int]:
-    if _can_round(features, hidden):
-        return _addresses(features.game, rounded_neural_kernels(features.entries, hidden))
-    if hidden:
-        return _addresses(features.game, neural_kernels(features.entries, len(features), hidden))
-    vectorises = is_ours(features.entries) and not isinstance(features, SparseFeatures)
-    return _addresses(features.game, linear_kernels(features.entries), GROUP if vectorises else 1)
-
-
-@functools.cache
-def _through_python(game: Game) -> tuple[int, int]:
-    return _addresses(game, PYTHON_KERNELS)
+def _addresses(game: Game, kernels: Kernels) -> tuple[int, int]:
+    return _ESTIMATE.address(kernels.estimate), _SCORE_MOVES.address(_scorer(game, kernels))
 
 
 def runs_in_python(value: Value) -> bool:
@@ -140,25 +109,14 @@ def runs_in_python(value: Value) -> bool:
 
 
 def evaluator_for(value: Value) -> Evaluator:
-    """It has its own copy of the weights: cores that read one large table each run a seventh slower."""
-    model = value.model
-    if not isinstance(model, Regressor) and not runs_in_python(value):
-        hidden = model.hidden if isinstance(model, Neural) else 0
-        ones = _can_round(value.features, hidden)
-        packed = model.packed_as_shorts(ones) if isinstance(model, Neural) and ones else model.packed()
-        return Evaluator(*_compiled(value.features, hidden), value.quiet_only, False, _aligned_copy(packed))
+    features, model = value.features, value.model
+    if not (features.functions or isinstance(model, Regressor)):
+        parameters = aligned_copy(model.packed(features)).view(np.int64)
+        return Evaluator(*_addresses(value.game, model.kernels(features)), value.quiet_only, False, parameters)
 
     def estimate_all(boards: Ints, totals: Floats) -> None:
         tick()
-        totals[:] = value.of_rows(value.features.rows(boards.reshape(-1, 4)))
+        totals[:] = value.of_rows(features.rows(boards.reshape(-1, 4)))
 
-    return Evaluator(*_through_python(value.game), value.quiet_only, True, IN_PYTHON.handle(estimate_all))
-
-
-def _aligned_copy(array: NDArray[Any]) -> Ints:
-    """As words that begin on a cache line, so that no vector straddles two."""
-    words = array.view(np.int64)
-    room = np.empty(len(words) + 8, np.int64)
-    copy = room[-room.ctypes.data % 64 // 8 :][: len(words)]
-    copy[:] = words
-    return copy
+    parameters = IN_PYTHON.handle(estimate_all)
+    return Evaluator(*_addresses(value.game, PYTHON_KERNELS), value.quiet_only, True, parameters)

@@ -32,6 +32,8 @@ def greedy(context: int, line: States, stream: Stream) -> tuple[int, float]:
     moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
     noise, best = 2 * below(stream, 1 << 31) + 1, _LOWEST_RANK
     count = score_moves(agent.value, load(line, len(line) - 1), moves, scores)
+    if count == 1:
+        return moves[0], scores[0]
     for i in range((count + GROUP - 1) & -GROUP):
         rank = _rank(scores[i], i, noise)
         best = max(best, rank if i < count else _LOWEST_RANK)

@@ -57,7 +57,7 @@ def write_checkpoint(path: Path, run: Run, modules: Modules) -> None:
         if hasattr(module, "get_state"):
             arrays |= {f"{role}/{name}": np.asarray(x) for name, x in module.get_state().items()}
     if run.traces is not None:
-        columns = {f.name: getattr(run.traces, f.name) for f in fields(run.traces) if f.name != "X"}
+        columns = {f.name: getattr(run.traces, f.name) for f in fields(run.traces)}
         arrays |= {f"traces/{name}": x for name, x in columns.items() if isinstance(x, np.ndarray)}
     write_archive(path, about, arrays, compress=False)
 

@@ -3,6 +3,7 @@
 A kernel reads the model's weights from `parameters`, a plain array of words.
 """
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,8 +11,8 @@ import numpy as np
 from numba import float32, float64, int16, int32, int64, void
 
 from boardlearn.learners.layers import Singles, add_rows, padded
-from boardlearn.value.features import MAX_ACTIVE, Columns, Entries
-from boardlearn_envs.jit import Interface, inline, reinterpret, stack_array, stack_space, vectors
+from boardlearn.value.features import MAX_ACTIVE, Columns, Features, SparseFeatures
+from boardlearn_envs.jit import Interface, inline, is_ours, reinterpret, stack_array, stack_space, vectors
 from boardlearn_envs.jit.bits import lowest_bit
 from boardlearn_envs.jit.vectors import LANES, multiply_add, splat, where_positive
 from boardlearn_envs.rules import Floats, Ints, State
@@ -32,6 +33,8 @@ class Kernels(NamedTuple):
     """`estimate(state, parameters)`: Ṽ of one board."""
     estimate_all: Callable[[Ints, Ints, Floats], None] | None = None
     """`estimate_all(boards, parameters, totals)`, if a board's next boards are quicker taken together."""
+    vectorises: bool = False
+    """Whether the compiler can run `estimate` on several boards at once, with vector instructions."""
 
 
 @inline
@@ -44,7 +47,10 @@ def put_board(boards: Ints, i: int, state: State) -> None:
     boards[4 * i], boards[4 * i + 1], boards[4 * i + 2], boards[4 * i + 3] = state
 
 
-def linear_kernels(entries: Entries) -> Kernels:
+@functools.cache
+def linear_kernels(features: Features) -> Kernels:
+    entries = features.entries
+
     def estimate(state: State, parameters: Ints) -> float:
         weights, columns, values = _as_doubles(parameters), _column_buffer(), _value_buffer()
         count = entries(state, columns, values)
@@ -56,7 +62,7 @@ def linear_kernels(entries: Entries) -> Kernels:
         total: float = even + odd
         return total
 
-    return Kernels(inline(estimate))
+    return Kernels(inline(estimate), vectorises=is_ours(entries) and not isinstance(features, SparseFeatures))
 
 
 @inline
@@ -94,8 +100,9 @@ def _changes(before: Singles, now: Singles, count: int, columns: Columns, values
     return count
 
 
-def neural_kernels(entries: Entries, features: int, hidden: int) -> Kernels:
-    width, row = padded(hidden), padded(features)
+@functools.cache
+def neural_kernels(features: Features, hidden: int) -> Kernels:
+    entries, width, row = features.entries, padded(hidden), padded(len(features))
 
     def estimate(state: State, parameters: Ints) -> float:
         table, columns, values = _as_singles(parameters), _column_buffer(), _value_buffer()
@@ -114,14 +121,15 @@ def neural_kernels(entries: Entries, features: int, hidden: int) -> Kernels:
             changed = _changes(before, now, entries(board_at(boards, i), columns, values), columns, values)
             totals[i] = _output(table, width, sums, sums, columns[:changed], values)
 
-    if features > MOST_COMPARED:
+    if len(features) > MOST_COMPARED:
         return Kernels(inline(estimate))
     return Kernels(inline(estimate), inline(estimate_all))
 
 
-def rounded_neural_kernels(entries: Entries, hidden: int) -> Kernels:
+@functools.cache
+def rounded_neural_kernels(features: Features, hidden: int) -> Kernels:
     """For features that are 0 or 1, whose rows need only be added, and can be added as int16."""
-    width = padded(hidden)
+    entries, width = features.entries, padded(hidden)
 
     def estimate(state: State, parameters: Ints) -> float:
         head, layer = _as_singles(parameters), _as_shorts(parameters)[4 * width :]

@@ -8,7 +8,9 @@ import numpy as np
 
 from boardlearn.learners.layers import padded
 from boardlearn.learners.network import Layers, Network
-from boardlearn.value.features import Rows
+from boardlearn.value.features import Features, Rows, SparseFeatures
+from boardlearn.value.kernels import Kernels, linear_kernels, neural_kernels, rounded_neural_kernels
+from boardlearn_envs.jit.vectors import LANES
 from boardlearn_envs.rules import Floats
 
 
@@ -26,7 +28,10 @@ class Linear:
         values: Floats = X @ self.weights[1:] + self.weights[0]
         return values
 
-    def packed(self) -> Floats:
+    def kernels(self, features: Features) -> Kernels:
+        return linear_kernels(features)
+
+    def packed(self, features: Features) -> Floats:
         """The weights as its kernels read them."""
         return self.weights
 
@@ -48,26 +53,34 @@ class Neural:
         rows = self.weights[1:].reshape(-1, self.hidden).astype(np.float64)
         return Layers(rows[2:], rows[1], rows[0], float(self.weights[0])).predict(X)
 
-    def packed(self) -> Any:
+    def kernels(self, features: Features) -> Kernels:
+        return (rounded_neural_kernels if self._most_ones(features) else neural_kernels)(features, self.hidden)
+
+    def packed(self, features: Features) -> Any:
         """Each row in whole vectors, with w₀ in a row of its own before them."""
         rows = self.weights[1:].reshape(-1, self.hidden)
         table = np.zeros((1 + len(rows), padded(self.hidden)), np.float32)
         table[0, 0], table[1:, : self.hidden] = self.weights[0], rows
-        return table.ravel()
+        most_ones = self._most_ones(features)
+        return _rounded(table, most_ones) if most_ones else table.ravel()
 
-    def packed_as_shorts(self, most_ones: int) -> Any:
-        """As `packed`, but with the hidden layer rounded to int16, for features that are 0 or 1.
+    def _most_ones(self, features: Features) -> int:
+        """The features' `most_ones`, if this network can be searched in integers, and else 0."""
+        fills_vectors = self.hidden % (2 * LANES) == 0
+        return features.most_ones if isinstance(features, SparseFeatures) and fills_vectors else 0
 
-        Each unit has the finest scale at which its bias and its `most_ones` largest weights cannot overflow.
-        """
-        table = self.packed().reshape(-1, padded(self.hidden))
-        head, layer = table[:2], table[2:]
-        largest = np.partition(np.abs(layer[1:]), -most_ones, axis=0)[-most_ones:].sum(axis=0) + np.abs(
-            layer[0]
-        )
-        scale = (2**15 - 2 - most_ones) / np.maximum(largest, 1e-30)
-        head[1] /= scale
-        return np.concatenate((head.view(np.int16), np.rint(layer * scale).astype(np.int16)), axis=None)
+
+def _rounded(table: Any, most_ones: int) -> Any:
+    """A packed network with its hidden layer as int16, for features that are 0 or 1.
+
+    Each unit has the finest scale at which its bias and its `most_ones` largest weights cannot overflow.
+    """
+    head, layer = table[:2], table[2:]
+    biases, weights = np.abs(layer[0]), np.abs(layer[1:])
+    largest = np.partition(weights, -most_ones, axis=0)[-most_ones:].sum(axis=0) + biases
+    scale = (2**15 - 2 - most_ones) / np.maximum(largest, 1e-30)
+    head[1] /= scale
+    return np.concatenate((head.view(np.int16), np.rint(layer * scale).astype(np.int16)), axis=None)
 
 
 @dataclass(frozen=True, eq=False)
