@@ -36,7 +36,7 @@ class Interface:
     def address(self, function: Callable[..., Any]) -> int:
         """Compiles a function to this signature, once. Its machine code is kept for good."""
         if function not in self._compiled:
-            compiled: Any = kernel(function)
+            compiled: Any = kernel(function, no_cpython_wrapper=True)
             compiled.compile(self.signature)
             code = compiled.overloads[self.signature.args]
             assert code.signature == self.signature

@@ -36,18 +36,18 @@ class Compiled(CPUDispatcher):
                 config.DISABLE_JIT = disabled  # type: ignore[attr-defined]
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: Any) -> F:
     """Compiles, on first use, a function that Python calls.
 
     It may be a closure over numbers, arrays and `inline` functions, which are then compiled into it.
     """
     if not is_ours(function):
-        return cast(F, Compiled(function))  # we cannot tell when a user's code has changed
+        return cast(F, Compiled(function, **options))  # we cannot tell when a user's code has changed
     # Numba names a cache file after its function, so the name must stand for all that goes into it.
     renamed = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    digest = hashlib.sha256(pickle.dumps(_identity(function))).hexdigest()
+    digest = hashlib.sha256(pickle.dumps((_identity(function), options))).hexdigest()
     renamed.__qualname__ = f"{function.__name__}_{digest[:12]}"
-    compiled: Any = Compiled(renamed)
+    compiled: Any = Compiled(renamed, **options)
     with contextlib.suppress(RuntimeError):  # no folder is writable, so every run compiles
         compiled._cache = MendingCache(renamed)
     return cast(F, compiled)

@@ -1,5 +1,6 @@
 """The `boardlearn` command. Each subcommand is a thin layer over the library, imported only when it runs."""
 
+import gc
 import io
 import sys
 import warnings
@@ -37,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command. A user's mistake is a ValueError or an OSError, and ends in one message."""
     if arguments is None:  # the process is ours
         exit_soon_after_ctrl_c()
+        gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # Ṽ, η and ⟨⟩ are in no legacy code page

@@ -112,7 +112,9 @@ def evaluator_for(value: Value) -> Evaluator:
     features, model = value.features, value.model
     if not (features.functions or isinstance(model, Regressor)):
         parameters = aligned_copy(model.packed(features)).view(np.int64)
-        return Evaluator(*_addresses(value.game, model.kernels(features)), value.quiet_only, False, parameters)
+        return Evaluator(
+            *_addresses(value.game, model.kernels(features)), value.quiet_only, False, parameters
+        )
 
     def estimate_all(boards: Ints, totals: Floats) -> None:
         tick()

@@ -54,7 +54,9 @@ class Neural:
         return Layers(rows[2:], rows[1], rows[0], float(self.weights[0])).predict(X)
 
     def kernels(self, features: Features) -> Kernels:
-        return (rounded_neural_kernels if self._most_ones(features) else neural_kernels)(features, self.hidden)
+        return (rounded_neural_kernels if self._most_ones(features) else neural_kernels)(
+            features, self.hidden
+        )
 
     def packed(self, features: Features) -> Any:
         """Each row in whole vectors, with w₀ in a row of its own before them."""

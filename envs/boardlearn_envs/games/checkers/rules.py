@@ -30,6 +30,9 @@ STEPS = (4, 5, -4, -5)  # by direction; a man has the first two
 PATH_START = 1 << 6
 MOST_MOVES = 256
 
+# For each bit of a word from `_steps`, the move that it stands for. The last is for a word with no bit left.
+_STEP_AT = np.array([(1 | (1 << step)) << bit for step in (4, 5) for bit in range(32)] + [0], np.int64)
+
 _move_buffer = stack_array(int64, MOST_MOVES)
 
 
@@ -102,8 +105,7 @@ def _add_steps(steps: int, moves: Ints, n: int) -> int:
     total = n + popcount(steps)
     while steps:
         for _ in range(8):
-            index = lowest_bit(steps)
-            moves[np.uint64(n)] = (1 | 16 << (index >> 5)) << (index & 31)
+            moves[np.uint64(n)] = _STEP_AT[np.uint64(lowest_bit(steps))]
             n += 1
             steps &= steps - 1
     return total

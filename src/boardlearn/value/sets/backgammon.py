@@ -70,7 +70,14 @@ def _handset() -> list[float]:
     return [0, *weights, *(-weight for weight in weights)]
 
 
-_SETTINGS = {"hidden": 128, "exploration": 0.0, "critic": "lambda", "round_size": 256, "games": 100_000}
+_SETTINGS = {
+    "hidden": 256,
+    "exploration": 0.0,
+    "critic": "lambda",
+    "lambda": 0.4,  # the dice are noise, and a longer return has more of it
+    "round_size": 256,
+    "games": 100_000,
+}
 BOARD = SparseFeatures(
     game=backgammon,
     name="board",
@@ -201,12 +208,11 @@ CONTACT = SparseFeatures(
     settings=_SETTINGS,
     presets={
         "strong": {
-            "lambda": 0.5,
-            "games": 2_560_000,
-            "stages": [
-                {"after": 400_000, "eta": 0.1},
-                {"after": 1_000_000, "eta": 0.04},
-            ],  # the dice are noise
+            "games": 1_600_000,
+            "replay": 10_000_000,
+            "reuse": 0,
+            # An example costs several times more to make than to learn from, so later ones are reused.
+            "stages": [{"after": 200_000, "reuse": 3}, {"after": 1_200_000, "eta": 0.03}],
         }
     },
 )
