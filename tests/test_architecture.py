@@ -29,7 +29,7 @@ MODULES = {
     for folder in (ROOT / "src", ROOT / "envs")
     for path in folder.rglob("*.py")
 }
-PLUMBING = "boardlearn.storage.atomic", "boardlearn.storage.spreadsheets"  # these import nothing of ours
+PLUMBING = {f"boardlearn.storage.{name}" for name in ("atomic", "pictures", "spreadsheets")}  # for any part
 
 
 def imported(path):
@@ -51,6 +51,10 @@ def test_imports_point_one_way():
         ours = {name for name in imported(path) if name.startswith("boardlearn.") and name not in PLUMBING}
         others = {name.split(".")[1] for name in ours} - {part}
         assert [other for other in others if level[other] >= level[part]] == [], path
+
+
+def test_plumbing_imports_only_plumbing():
+    assert {name for part in PLUMBING for name in imported(MODULES[part]) if name in MODULES} <= PLUMBING
 
 
 def test_no_imports_form_a_circle():

@@ -2,10 +2,10 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numba
 import numpy as np
@@ -13,9 +13,11 @@ import numpy as np
 from boardlearn_envs import rules as kernels
 from boardlearn_envs.grid import Grid, Labels, Names, Rows
 from boardlearn_envs.grid_look import GridLook
+from boardlearn_envs.guards import counting_checked
 from boardlearn_envs.hops import ACTION, MAX_HOPS, ORDERS, PARTWAY, HopAddresses, Hops, actions_of
-from boardlearn_envs.jit import Interface, UserCodeError, inline, is_ours, kernel, linkable
+from boardlearn_envs.jit import Interface, UserCodeError, is_ours, kernel, linkable
 from boardlearn_envs.jit.bits import signed
+from boardlearn_envs.options import Dice, Observation, Pruning
 from boardlearn_envs.picture import Picture, Pixels, picture_of_text
 from boardlearn_envs.rules import (
     MAX_MOVES,
@@ -23,8 +25,6 @@ from boardlearn_envs.rules import (
     PLAYING,
     STATE,
     Bools,
-    Bytes,
-    Floats,
     Ints,
     Rules,
     State,
@@ -35,43 +35,6 @@ from boardlearn_envs.rules import (
 OBSERVE = Interface(numba.void, STATE, numba.int64, numba.int8[::1])
 POSSIBLE = Interface(numba.boolean, STATE)
 _possible = POSSIBLE.call
-
-
-class Dice(NamedTuple):
-    """For a game with chance, which may come before any move."""
-
-    names: Sequence[str]
-    """Each roll as it is written. A roll's number is its place here."""
-    chances: Callable[[State, Floats], int]
-    """Writes each roll's probability and returns their number: 0 if the board waits for no roll."""
-    roll: Callable[[State, int], State]
-    """The state after the roll with this number. The same side is still to move."""
-    read_roll: Callable[[str], str] | None = None
-    """Plain Python: the name of the roll that a text means, if a roll can be written in several ways."""
-    before_roll: Callable[[State], State] | None = None
-    """Plain Python: a state without its roll, if `read_state` can give one whose dice are rolled."""
-
-
-class Pruning(NamedTuple):
-    """How boldly the engine cuts its search short. The margins are in Ṽ's units, where a win is worth 100."""
-
-    cut_margin: float = 1.0
-    """ProbCut trusts a shallow search that clears the bound by this much a ply. Infinity means never."""
-    window: float = 3.0
-    """Each deeper search first expects a value this near to the last: its aspiration window. 0 means none."""
-    full_moves: int = 2
-    """So many of a board's moves are searched to the full depth. Later ones are reduced."""
-    fade: float = 0.25
-    """The share of Ṽ that is gone when reversible plies reach their limit."""
-
-
-class Observation(NamedTuple):
-    """What an agent sees in an environment: an array of whole numbers from 0 to `most`."""
-
-    shape: tuple[int, ...]
-    write: Callable[[State, int, Bytes], None]
-    """`write(state, viewer, seen)` fills in a flat array of zeros, for the side whose colour is `viewer`."""
-    most: int = 1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -251,28 +214,11 @@ class Definition:
         legal_moves = linkable(self.legal_moves, kernels.LEGAL_MOVES, self.describe)
         status = linkable(self.status, kernels.STATUS, self.describe)
         if not (is_ours(legal_moves) and is_ours(status)):
-            legal_moves = self._counting_checked(legal_moves, status)
+            legal_moves = counting_checked(legal_moves, status, self.most_moves, self._fault_in_moves)
         return legal_moves, linkable(self.play, kernels.PLAY, self.describe), status
 
-    def _counting_checked(self, legal_moves: Any, status: Any) -> Any:
-        """Kernels trust the number of moves with their memory, so a user's is checked on every board."""
-
-        def refuse(state: State, count: int) -> State:
-            if count:
-                cause = f"must return the number of moves that it wrote, up to {self.most_moves}, not {count}"
-            else:
-                cause = "finds no move, so status() must say LOST, DRAWN or WON. A pass must be a move"
-            raise UserCodeError.of(self.legal_moves, self.describe(state), cause)
-
-        refusal = kernels.PLAY.link(refuse)
-
-        def checked(state: State, moves: Ints) -> int:
-            count: int = legal_moves(state, moves)
-            if not 0 <= count <= len(moves) or (count == 0 and status(state) >= PLAYING):
-                refusal(state, count)
-            return count
-
-        return inline(checked)
+    def _fault_in_moves(self, state: State, cause: str) -> UserCodeError:
+        return UserCodeError.of(self.legal_moves, self.describe(state), cause)
 
     @cached_property
     def _reply_counter(self) -> int:
@@ -291,6 +237,10 @@ class Definition:
             return Grid(self.grid, self.turns, self.symbols) if len(self.grid) else None
         except ValueError as error:
             raise ValueError(f"The grid of {self.name} needs {error}.") from None
+
+    @property
+    def has_kings(self) -> bool:
+        return max(map(len, self.symbols)) > 1
 
     @property
     def cells(self) -> int:

@@ -48,19 +48,23 @@ class Game(Definition):
             raise ValueError(f"This is a position of {position.game.name}, not of {self.name}.")
         return position.state
 
+    @property
+    def is_built_in(self) -> bool:
+        return GAMES.get(self.name) is self
+
     def __reduce_ex__(self, protocol: Any) -> Any:
         # A built-in game travels by name, so that the other side uses its own cached kernels.
-        return (built_in, (self.name,)) if GAMES.get(self.name) is self else super().__reduce_ex__(protocol)
+        return (built_in, (self.name,)) if self.is_built_in else super().__reduce_ex__(protocol)
 
 
 class Position(BasePosition[Game]):
     """A board, whose move it is, and the game that led there. Equal boards are equal, whatever their past."""
 
 
-def built_in(game: Game | str) -> Game:
-    """The built-in game of this name. A game itself is handed back."""
+def built_in(game: Game | str, otherwise: str = "give a Game") -> Game:
+    """The built-in game of this name. A game itself is handed back. `otherwise` ends a refusal."""
     if isinstance(game, Game):
         return game
     if (name := str(game).lower().replace("_", "-")) not in GAMES:
-        raise ValueError(f"There is no game called {game!r}. Choose {', '.join(GAMES)}, or give a Game.")
+        raise ValueError(f"There is no game called {game!r}. Choose {', '.join(GAMES)}, or {otherwise}.")
     return GAMES[name]

@@ -114,7 +114,7 @@ class Grid:
 
     def grows(self, before: State, after: State) -> bool:
         """Whether a move has put a piece on an empty cell."""
-        return (after[0] | after[1]) & ~(before[0] | before[1]) != 0
+        return ((after[0] | after[1]) & ~(before[0] | before[1])) != 0
 
     def fills(self, before: State, after: State, bit: int) -> bool:
         """Whether a move has put one more piece on the board, on the cell that had this bit."""

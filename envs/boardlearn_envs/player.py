@@ -3,7 +3,7 @@
 from typing import Protocol, runtime_checkable
 
 from boardlearn_envs.game import Game, Position
-from boardlearn_envs.position import Move
+from boardlearn_envs.moves import Move
 from boardlearn_envs.rules import Ints, States
 
 

@@ -1,16 +1,14 @@
-"""Positions and moves of any game, for use from Python."""
+"""A position of any game, for use from Python."""
 
-import functools
-import re
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, zip_longest
 from typing import Any, Generic, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 
 from boardlearn_envs.definition import Definition
+from boardlearn_envs.moves import IllegalMoveError, Move, keyed_move, listed, numbered_move
 from boardlearn_envs.rules import (
     NO_ROLL,
     PLAYING,
@@ -23,28 +21,10 @@ from boardlearn_envs.rules import (
 )
 
 G = TypeVar("G", bound=Definition)
-MOST_MOVES_LISTED = 30  # in an error message
-
-
-class IllegalMoveError(ValueError):
-    """A move or a roll that the position does not allow, or text that could mean more than one move."""
 
 
 class InvalidPositionError(ValueError):
     """Text that describes no position of the game."""
-
-
-@dataclass(frozen=True, slots=True)
-class Move:
-    text: str
-    code: int
-    """The move as the game's kernels and traces have it."""
-
-    def __str__(self) -> str:
-        return self.text
-
-    def __repr__(self) -> str:
-        return f"<Move {self.text}>"
 
 
 @runtime_checkable
@@ -181,7 +161,7 @@ class BasePosition(Generic[G]):
         if not self.game.dice:
             cause = f"{self.game.name} has no dice"
         elif self.waits_for_roll:
-            cause = f"the rolls that can come are {_listed(list(self.chances()))}"
+            cause = f"the rolls that can come are {listed(list(self.chances()))}"
         else:
             cause = "the game is over" if self.is_final else "it waits for a move, and not for a roll"
         return IllegalMoveError(f"{what} cannot be rolled in {self._name}: {cause}.")
@@ -197,10 +177,10 @@ class BasePosition(Generic[G]):
         """The moves in reading order. Ignores the draw rules, since a draw must be claimed."""
         write, state = self.game.write_move, self.state
         if write:
-            keyed = [_keyed_move(write(state, code), code) for code in self._codes()]
+            keyed = [keyed_move(write(state, code), code) for code in self._codes()]
             keyed.sort()
             return [move for _, _, move in keyed]
-        return list(map(_numbered_move, sorted(self._codes())))
+        return list(map(numbered_move, sorted(self._codes())))
 
     def play(self, move: Move | str | int) -> Self:
         """The position after a move, which may be given as it is written."""
@@ -230,7 +210,7 @@ class BasePosition(Generic[G]):
 
     def _move(self, code: int) -> Move:
         write = self.game.write_move
-        return Move(write(self.state, code), code) if write else _numbered_move(code)
+        return Move(write(self.state, code), code) if write else numbered_move(code)
 
     def _code_of(self, text: str) -> int:
         codes, shown = self._codes(), repr(text[:40])
@@ -246,7 +226,7 @@ class BasePosition(Generic[G]):
                 cause = f": {str(error).removesuffix('.')}"
         if len(meant) == 1:
             return meant[0]
-        options = _listed([move.text for move in self.legal_moves() if move.code in meant or not meant])
+        options = listed([move.text for move in self.legal_moves() if move.code in meant or not meant])
         if meant:
             raise IllegalMoveError(f"{shown} is ambiguous in {self._name}. It could mean {options}.")
         raise IllegalMoveError(f"{shown} is not legal in {self._name}{cause}. The legal moves are {options}.")
@@ -355,22 +335,6 @@ class BasePosition(Generic[G]):
         return hash(self.state)
 
 
-@functools.lru_cache(1 << 14)
-def _keyed_move(text: str, code: int) -> tuple[str, int, Move]:
-    """A move, after the key that sorts it into reading order."""
-    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text)), code, Move(text, code)
-
-
-@functools.lru_cache(1 << 14)
-def _numbered_move(code: int) -> Move:
-    return Move(str(code + 1), code)
-
-
 def _is_compact(game: Definition) -> bool:
     """Whether every move is one digit, so that moves are written with nothing between them."""
     return not game.write_move and not game.dice and game.actions <= 9
-
-
-def _listed(texts: list[str]) -> str:
-    more = len(texts) - MOST_MOVES_LISTED
-    return ", ".join(texts[:MOST_MOVES_LISTED]) + (f" and {more:,} more" if more > 0 else "")

@@ -11,22 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boardlearn_envs import GAMES, Game, check_game
+from boardlearn_envs import Game, check_game
+from boardlearn_envs.game import built_in
 
 
 def game_for(game: Game | str) -> Game:
     """A game, from itself, its name or `file.py:name`."""
-    if isinstance(game, Game):
-        return game
-    if not isinstance(game, str):
+    if not isinstance(game, Game | str):
         raise TypeError(f"Expected a game, such as boardlearn_envs.checkers, not {game!r}.")
-    if names_code(game):
+    if isinstance(game, str) and names_code(game):
         loaded: Game = load_object(game, Game)
         check_game(loaded)
         return loaded
-    if (name := game.lower().replace("_", "-")) not in GAMES:
-        raise ValueError(f"There is no game called {game!r}. Choose {', '.join(GAMES)} or file.py:name.")
-    return GAMES[name]
+    return built_in(game, otherwise="file.py:name")
 
 
 def names_code(text: str) -> bool:

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Dict, Discrete
 from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, checked_render_mode, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.game import Game, Position, built_in
-from boardlearn_envs.position import Move
+from boardlearn_envs.moves import Move
 from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, Bytes
 
 try:

@@ -7,14 +7,14 @@ from boardlearn_envs.rules import DRAWN, LOST, PLAYING, Ints, State
 ROWS, COLUMNS = 6, 7
 HEIGHT = ROWS + 1
 COLUMN = (1 << ROWS) - 1
-FULL = sum(COLUMN << HEIGHT * column for column in range(COLUMNS))
+FULL = sum(COLUMN << (HEIGHT * column) for column in range(COLUMNS))
 CENTRE_FIRST = (3, 2, 4, 1, 5, 0, 6)  # alpha-beta prunes most when good moves come first
 
 
 @inline
 def _fours(discs: int, step: int) -> int:
-    pairs = discs & discs >> step
-    return pairs & pairs >> 2 * step
+    pairs = discs & (discs >> step)
+    return pairs & (pairs >> (2 * step))
 
 
 @inline
@@ -22,7 +22,7 @@ def status(state: State) -> int:
     own, foes, _, _ = state
     if _fours(foes, 1) | _fours(foes, HEIGHT) | _fours(foes, HEIGHT - 1) | _fours(foes, HEIGHT + 1):
         return LOST
-    return DRAWN if own | foes == FULL else PLAYING
+    return DRAWN if (own | foes) == FULL else PLAYING
 
 
 @inline
@@ -33,14 +33,15 @@ def legal_moves(state: State, moves: Ints) -> int:
     n = 0
     for column in CENTRE_FIRST:
         moves[n] = column
-        n += ~(own | foes) >> HEIGHT * column + ROWS - 1 & 1
+        n += (~(own | foes) >> (HEIGHT * column + ROWS - 1)) & 1
     return n
 
 
 @inline
 def play(state: State, column: int) -> State:
     own, foes, _, colour = state
-    landing = (own | foes) + (1 << HEIGHT * column) & COLUMN << HEIGHT * column  # the carry finds the gap
+    bottom = HEIGHT * column
+    landing = ((own | foes) + (1 << bottom)) & (COLUMN << bottom)  # the carry finds the gap
     return foes, own | landing, 0, colour ^ 1
 
 

@@ -12,9 +12,9 @@ LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)  # an octal dig
 def status(state: State) -> int:
     own, foes, _, _ = state
     for line in LINES:
-        if foes & line == line:
+        if (foes & line) == line:
             return LOST
-    return DRAWN if own | foes == FULL else PLAYING
+    return DRAWN if (own | foes) == FULL else PLAYING
 
 
 @inline
@@ -23,14 +23,14 @@ def legal_moves(state: State, moves: Ints) -> int:
     n = 0
     for cell in range(9 if status(state) == PLAYING else 0):
         moves[n] = cell
-        n += ~(own | foes) >> cell & 1
+        n += (~(own | foes) >> cell) & 1
     return n
 
 
 @inline
 def play(state: State, cell: int) -> State:
     own, foes, _, colour = state
-    return foes, own | 1 << cell, 0, colour ^ 1
+    return foes, own | (1 << cell), 0, colour ^ 1
 
 
 tictactoe = Game(

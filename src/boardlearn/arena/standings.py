@@ -1,6 +1,5 @@
 """A tournament's result: the standings and the cross-table, as text, HTML, CSV and a picture."""
 
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from boardlearn.arena.bradley_terry import bradley_terry
 from boardlearn.arena.matches import Match, signed
 from boardlearn.arena.ratings import mean_points
 from boardlearn.display import columns, html_table
+from boardlearn.storage.pictures import image_of
 from boardlearn.storage.spreadsheets import as_csv
 from boardlearn_envs import Game
 from boardlearn_envs.rules import Floats
@@ -106,9 +106,7 @@ class Tournament:
             if count <= MOST_NUMBERED and row != column:
                 ink = "white" if abs(score - 0.5) > 0.3 else "black"
                 table.text(column, row, f"{score:.2f}", ha="center", va="center", color=ink, fontsize=9)
-        image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=100)
-        return image.getvalue()
+        return image_of(figure)
 
     def __repr__(self) -> str:
         tables = (f"{heading}\n{columns(rows, align)}" for heading, rows, align in self._tables())

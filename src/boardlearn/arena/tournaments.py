@@ -18,6 +18,8 @@ from boardlearn.pdn.writer import records, write_match
 from boardlearn.play.players import name_of
 from boardlearn.play.workers import Workers, workers_for
 from boardlearn.progress import progress_bar
+from boardlearn.storage.atomic import reserved
+from boardlearn.storage.spreadsheets import FOR_EXCEL
 from boardlearn.traces import Traces
 from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game
@@ -91,7 +93,7 @@ def tournament(
             matches = [play(*pairing) for pairing in combinations(range(len(entrants)), 2)]
         result = rank(played, list(map(name_of, entrants)), matches, scores, points)
         if files:
-            files[STANDINGS_FILE].write(result.as_csv().encode("utf-8-sig"))  # or Excel garbles the names
+            files[STANDINGS_FILE].write(result.as_csv().encode(FOR_EXCEL))
             files[PICTURE_FILE].write(result.picture())
     return result
 
@@ -104,20 +106,11 @@ def _usual_games(entrants: Sequence[Player]) -> int:
 
 @contextmanager
 def _new_files(folder: str | PathLike[str] | None, names: Sequence[str]) -> Iterator[dict[str, BinaryIO]]:
-    """Makes the files before any game is played, and never over others. Those that stay empty are removed."""
+    """Makes the files before any game is played."""
     files: dict[str, BinaryIO] = {}
     with ExitStack() as stack:
         for path in [] if folder is None else [Path(folder, name) for name in names]:
             path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                path.touch(exist_ok=False)
-            except FileExistsError:
-                raise ValueError(f"{path} exists already. Choose another folder for the results.") from None
-            stack.callback(_remove_if_empty, path)
+            stack.enter_context(reserved(path, "Choose another folder for the results."))
             files[path.name] = stack.enter_context(path.open("wb"))
         yield files
-
-
-def _remove_if_empty(path: Path) -> None:
-    if not path.stat().st_size:
-        path.unlink()

@@ -52,16 +52,16 @@ def concept(
         steps: Print S and G after so many examples, and then only after the last and those that change S.
     """
     from boardlearn.concept import Attributes, Conjunctions, LimitError, draw, read_examples
-    from boardlearn.concept.drawing import check_format
     from boardlearn.concept.enjoysport import ENJOYSPORT, ENJOYSPORT_FILE
     from boardlearn.concept.report import Report
     from boardlearn.concept.tables import complete, read_instances
+    from boardlearn.storage.pictures import format_of
     from boardlearn.tables import read_table
 
     if steps < 0:
         raise ValueError("--steps cannot be negative.")
     if plot:
-        check_format(plot)
+        format_of(plot)
     read = partial(read_table, separator=separator, encoding=encoding, sheet=sheet)
     rows = read(table or ENJOYSPORT_FILE, header=header, ignore=ignore)
     target = rows.target(target)

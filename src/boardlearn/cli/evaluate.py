@@ -1,9 +1,8 @@
 """`boardlearn evaluate`"""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from boardlearn.arena.matches import Match
 
 USUAL_GAMES, SLOW_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 100, 40_000
+USUAL_MARGIN = 20
 _PLAYERS, _GAMES, _RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
 
 
@@ -37,7 +37,7 @@ def evaluate(
     features: Annotated[FeaturesName, Parameter(group=_PLAYERS)] = None,
     games: Annotated[int | None, Parameter(group=_GAMES)] = None,
     sequential: Annotated[bool, Parameter(group=_GAMES, show_default=False)] = False,
-    margin: Annotated[float, Parameter(group=_GAMES, metavar="NUMBER")] = 20,
+    margin: Annotated[float | None, Parameter(group=_GAMES, metavar="NUMBER")] = None,
     opening_plies: Annotated[OpeningPlies, Parameter(group=_GAMES)] = None,
     seed: Annotated[MatchSeed, Parameter(group=_GAMES)] = 0,
     pdn: Annotated[Path | None, Parameter(group=_RUNNING)] = None,
@@ -63,7 +63,7 @@ def evaluate(
     sequential
         Stop as soon as it is known whether one player is stronger.
     margin
-        The smallest difference in strength, in Elo, that --sequential must notice.
+        The smallest difference in strength, in Elo, that --sequential must notice. By default 20.
     pdn
         A new file for the games, in the PDN format. For checkers only.
     """
@@ -74,9 +74,13 @@ def evaluate(
     from boardlearn.play.perfect import check_whole_games
     from boardlearn.play.players import name_of
     from boardlearn.progress import progress_bar
+    from boardlearn.storage.atomic import reserved
     from boardlearn.traces import Traces
     from boardlearn.user_code import game_for
 
+    if margin is not None and not sequential:
+        raise ValueError("--margin would do nothing without --sequential. Add that, or leave it out.")
+    margin = USUAL_MARGIN if margin is None else margin
     check_length(USUAL_GAMES if games is None else games, margin)
     matches = []
     with compile_notice(), open_workers(workers, dask) as pool, ExitStack() as stack:
@@ -90,7 +94,8 @@ def evaluate(
             games = MOST_SEQUENTIAL_GAMES if sequential else SLOW_GAMES if slow else USUAL_GAMES
         if pdn:
             require_checkers(played)
-        record = stack.enter_context(_new_pdn(pdn)) if pdn else None
+            stack.enter_context(reserved(pdn, "Choose another name for --pdn."))
+        record = stack.enter_context(pdn.open("w", encoding="utf-8")) if pdn else None
         for opponent in opponents:
             with progress_bar(desc=name_of(opponent), total=games, leave=False, delay=1) as bar:
 
@@ -115,20 +120,6 @@ def evaluate(
         print_json({"game": played.name, "matches": [result.as_dict() for result in matches]})
     else:
         print(match_table(matches), *(_verdict(result, margin) for result in matches if sequential), sep="\n")
-
-
-@contextmanager
-def _new_pdn(path: Path) -> Iterator[TextIO]:
-    try:
-        file = path.open("x", encoding="utf-8")
-    except FileExistsError:
-        raise ValueError(f"{path} exists already. Choose another name for --pdn.") from None
-    try:
-        with file:
-            yield file
-    finally:
-        if not path.stat().st_size:  # no game was played, and the name is free for another try
-            path.unlink()
 
 
 def _verdict(result: "Match", margin: float) -> str:

@@ -58,8 +58,8 @@ def fit(
     """
     from boardlearn.learners import LMS, GradientDescent, NormalEquation
     from boardlearn.regression import fit_table
+    from boardlearn.storage.spreadsheets import write_csv
     from boardlearn.tables import read_table
-    from boardlearn.tables.writer import write_csv
 
     _check_outputs(table, predict, out, plot)
     read = partial(read_table, separator=separator, encoding=encoding, sheet=sheet)

@@ -1,6 +1,5 @@
 """A version space as the book draws it: S at the top, G at the bottom (Mitchell, figure 2.3)."""
 
-import io
 import operator
 from collections.abc import Iterator
 from itertools import islice
@@ -10,12 +9,11 @@ from typing import TYPE_CHECKING, Protocol
 from boardlearn.concept.limits import Budget, LimitError
 from boardlearn.concept.ordering import extremes
 from boardlearn.concept.spaces import H
-from boardlearn.storage.atomic import write_atomically
+from boardlearn.storage.pictures import format_of, save_picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMATS = (".png", ".svg", ".pdf")
 MAX_DRAWN = 40
 MAX_CHARACTERS = 1500  # across the picture
 ROW, CHARACTER, MARGIN = 1.0, 0.08, 0.7  # inches
@@ -39,7 +37,7 @@ def draw(version_space: Drawable[H], path: Path | str | None = None) -> "Figure"
     from matplotlib.figure import Figure
 
     if path is not None:
-        check_format(Path(path))
+        format_of(Path(path))
     rows, caption = _rows(version_space)
     pitch = max((len(str(h)) for row in rows for h in row), default=0) + 4
     across = max(pitch * max(map(len, rows), default=0), len(caption))
@@ -65,19 +63,8 @@ def draw(version_space: Drawable[H], path: Path | str | None = None) -> "Figure"
             tip = places[specific][0], places[specific][1] + 0.14
             axes.annotate("", tip, (x, y - 0.14), arrowprops={"arrowstyle": "->", "color": "0.4"}, zorder=1)
     if path is not None:
-        write_atomically(Path(path), image_of(figure, Path(path).suffix[1:].lower(), dpi=130))
+        save_picture(figure, Path(path))
     return figure
-
-
-def image_of(figure: "Figure", kind: str, dpi: int) -> bytes:
-    image = io.BytesIO()
-    figure.savefig(image, format=kind, dpi=dpi)
-    return image.getvalue()
-
-
-def check_format(path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise ValueError(f"{path}: a picture's name ends in one of {', '.join(FORMATS)}.")
 
 
 def _rows(version_space: Drawable[H]) -> tuple[list[list[H]], str]:

@@ -79,7 +79,7 @@ def _spend(budget: Budget, operations: int, covered: int) -> None:
 def _branches(options: list[Option], covered: int, budget: Budget) -> Iterator[tuple[Option, list[Option]]]:
     """Each option that excludes the nearest covered negative, with the options that stay open after it."""
     nearest = covered.bit_length() - 1
-    for option in [option for option in options if option.excludes >> nearest & 1]:
+    for option in [option for option in options if (option.excludes >> nearest) & 1]:
         budget.spend(len(options) // 4)
         options = [other for other in options if other is not option]
         yield option, [other for other in options if other.attribute != option.attribute]
@@ -146,7 +146,7 @@ def _independent_groups(options: list[Option], covered: int) -> list[tuple[list[
     """Groups of options, with their negatives, that share no attribute or negative: counts multiply."""
     reach: dict[int, int] = {}
     for option in options:
-        reach[option.attribute] = reach.get(option.attribute, 0) | option.excludes & covered
+        reach[option.attribute] = reach.get(option.attribute, 0) | (option.excludes & covered)
     parts: list[int] = []
     for negatives in filter(None, reach.values()):
         apart = [part for part in parts if not part & negatives]

@@ -23,10 +23,10 @@ class Subset(Hypothesis):
     terms: tuple[object, ...] = field(default=(), compare=False)
 
     def covers(self, instance: Instance) -> bool:
-        return bool(self.bits >> self.space.position(instance) & 1)
+        return bool((self.bits >> self.space.position(instance)) & 1)
 
     def __ge__(self, other: Self) -> bool:
-        return self.bits & other.bits == other.bits
+        return (self.bits & other.bits) == other.bits
 
     def __repr__(self) -> str:
         terms = self.terms or [bracketed(x) for x in self.space.instances() if self.covers(x)]

@@ -7,11 +7,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Generic, NamedTuple
 
-from boardlearn.concept.drawing import draw, image_of
+from boardlearn.concept.drawing import draw
 from boardlearn.concept.examples import Instance
 from boardlearn.concept.limits import MAX_G, MAX_WORK, Budget, LimitError
 from boardlearn.concept.ordering import extremes
 from boardlearn.concept.spaces import H, Hypothesis, HypothesisSpace
+from boardlearn.storage.pictures import image_of
 
 SHOWN = 30
 
@@ -108,7 +109,7 @@ class VersionSpace(ABC, Generic[H]):
         """Its picture in a notebook. One that is too large to draw at a glance is shown as text."""
         with suppress(LimitError):
             if None not in self.glance():
-                return image_of(draw(self), "png", dpi=90)
+                return image_of(draw(self), dpi=90)
         return None
 
 

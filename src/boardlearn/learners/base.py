@@ -6,7 +6,7 @@ import sys
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +24,6 @@ class Learner(ABC):
     A call that raises leaves them as they were.
     """
 
-    name: ClassVar[str]
-    """What settings and files call this kind of learner."""
     costs_: Floats
     converged_: bool
 

@@ -24,8 +24,6 @@ class GradientDescent(LinearLearner):
     standardize: step on standardised features. The coefficients are in the user's units either way.
     """
 
-    name = "gd"
-
     def __init__(
         self,
         alpha: float | None = None,

@@ -47,8 +47,6 @@ class LMS(LinearLearner):
     random_state: the seed from which `fit` shuffles, when no η is given.
     """
 
-    name = "lms"
-
     rows_seen_: int
     largest_target_: float
     moments_: Floats

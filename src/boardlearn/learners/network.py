@@ -64,8 +64,6 @@ class Network(Learner):
     random_state: the seed of the first weights and of the shuffling.
     """
 
-    name = "network"
-
     weights_: Singles  # the table that the steps change, for standardised features and targets
     average_: Singles  # its running average, which predicts
     steepness_: float

@@ -24,8 +24,6 @@ class NormalEquation(LinearLearner):
     features: repeated columns share it, and a constant column's weight stays as it was.
     """
 
-    name = "normal"
-
     def _fit(self, X: Rows, y: Floats) -> str | None:
         # On many short rows BLAS's threads gain little, and on a busy machine they wait on each other
         # for ten times as long as the work takes.

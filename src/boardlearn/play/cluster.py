@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 from boardlearn.search.clock import tick
 from boardlearn.value.catalogue import is_built_in
 from boardlearn.value.features import Features
-from boardlearn_envs import GAMES, Game
+from boardlearn_envs import Game
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -138,7 +138,7 @@ def _pack(item: object, whole: object = None) -> bytes:
 
     class Packer(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, part: object) -> Any:
-            is_own_game = isinstance(part, Game) and part not in GAMES.values()
+            is_own_game = isinstance(part, Game) and not part.is_built_in
             if part is not whole and (is_own_game or (isinstance(part, Features) and not is_built_in(part))):
                 return _arrive, (_packed_once(part),)
             return super().reducer_override(part)

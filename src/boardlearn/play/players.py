@@ -115,7 +115,7 @@ class CompiledPlayer:
         )
 
     def _evaluator(self) -> Evaluator:
-        """Each thread has its own copy of the weights: cores that share a large table run a seventh slower."""
+        """Each thread has a copy of the weights: cores that share a large table run a seventh slower."""
         if self.value is None:
             return NO_EVALUATOR
         if (thread := threading.get_ident()) not in self._evaluators:

@@ -1,6 +1,5 @@
 """The fit, and J by iteration."""
 
-import io
 import warnings
 from pathlib import Path
 
@@ -11,20 +10,14 @@ from matplotlib.ticker import MaxNLocator
 
 from boardlearn.learners import LMS, ConvergenceWarning, GradientDescent, NormalEquation
 from boardlearn.regression.model import Regression
-from boardlearn.storage.atomic import write_atomically
-
-FORMATS = (".png", ".svg", ".pdf")
+from boardlearn.storage.pictures import save_picture
 
 
 def draw(regression: Regression, path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise ValueError(f"{path}: a picture's name ends in one of {', '.join(FORMATS)}.")
     figure = Figure(figsize=(10, 4.2), layout="constrained")
     _draw_fit(figure.add_subplot(121), regression)
     _draw_costs(figure.add_subplot(122), regression)
-    picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
-    write_atomically(path, picture.getvalue())
+    save_picture(figure, path)
 
 
 def _draw_fit(axes: Axes, regression: Regression) -> None:

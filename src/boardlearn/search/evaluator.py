@@ -79,7 +79,7 @@ def _scorer(game: Game, kernels: Kernels) -> Callable[..., int]:
 
     def one_by_one(state: State, parameters: Ints, moves: Ints, scores: Floats) -> int:
         count: int = legal_moves(state, moves)
-        first = moves[0]
+        first = moves[0]  # it fills the last group, unless it is the only move
         for i in range(1 if count == 1 else (count + group - 1) & -group):
             move = moves[i]
             after = play(state, move if i < count else first)

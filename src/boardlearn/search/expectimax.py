@@ -4,13 +4,13 @@ import numpy as np
 
 from boardlearn.search.agents import context_at, spend
 from boardlearn.search.evaluator import GROUP, score_buffer, score_moves
+from boardlearn.search.greedy import best_of, draw_noise
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs.jit import inline, recursive
-from boardlearn_envs.randomness import Stream, below
+from boardlearn_envs.randomness import Stream
 from boardlearn_envs.rules import (
     NO_ROLL,
     PLAYING,
-    Floats,
     State,
     States,
     chance_buffer,
@@ -24,16 +24,6 @@ from boardlearn_envs.rules import (
 
 MAX_DEPTH = 4
 CANDIDATES = 8  # Only so many of a board's moves are searched further: those that Ṽ likes best.
-
-
-@inline
-def _best_of(scores: Floats, count: int, first: int) -> int:
-    """The index of the highest score. Among equals, the first from index `first` on, going round."""
-    best = first
-    for i in range(count):
-        if scores[i] > scores[best] or (scores[i] == scores[best] and best < first <= i):
-            best = i
-    return best
 
 
 @recursive
@@ -53,9 +43,9 @@ def expected(context: int, state: State, depth: int) -> float:
         rolled = roll(rules, state, number)
         count = score_moves(agent.value, rolled, moves, scores)
         spend(agent, count)
-        best = scores[_best_of(scores, count, 0)] if depth == 1 else -np.inf
+        best = scores[best_of(scores, count, 1)] if depth == 1 else -np.inf
         for _ in range(min(count, CANDIDATES) if depth > 1 else 0):
-            i = _best_of(scores, count, 0)
+            i = best_of(scores, count, 1)
             scores[i], best = -np.inf, max(best, -expected(context, play(rules, rolled, moves[i]), depth - 1))
         mean += probability * best
     return mean
@@ -68,9 +58,9 @@ def expectimax(context: int, line: States, stream: Stream) -> tuple[int, float]:
     state = load(line, len(line) - 1)
     moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
     count = score_moves(agent.value, state, moves, scores)
-    first, best_move, best = below(stream, count), 0, -np.inf
+    noise, best_move, best = draw_noise(stream), 0, -np.inf
     for _ in range(min(count, CANDIDATES)):
-        i = _best_of(scores, count, first)
+        i = best_of(scores, count, noise)
         scores[i], score = -np.inf, -expected(context, play(rules, state, moves[i]), agent.effort - 1)
         if score > best:
             best_move, best = moves[i], score

@@ -7,7 +7,7 @@ from boardlearn.search.evaluator import GROUP, score_buffer, score_moves
 from boardlearn_envs.jit import inline
 from boardlearn_envs.jit.bits import shift_down
 from boardlearn_envs.randomness import Stream, below, scramble
-from boardlearn_envs.rules import MAX_MOVES, MOVE_BITS, States, load, move_buffer
+from boardlearn_envs.rules import MAX_MOVES, MOVE_BITS, Floats, States, load, move_buffer
 
 _LOT_BITS = 12
 _LOTS = np.random.PCG64(0).random_raw(MAX_MOVES + GROUP).view(np.int64)  # a random word for each move
@@ -27,14 +27,27 @@ def _rank(score: float, index: int, noise: int) -> int:
 
 
 @inline
-def greedy(context: int, line: States, stream: Stream) -> tuple[int, float]:
-    rules, agent = context_at(context)
-    moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
-    noise, best = 2 * below(stream, 1 << 31) + 1, _LOWEST_RANK
-    count = score_moves(agent.value, load(line, len(line) - 1), moves, scores)
-    if count == 1:
-        return moves[0], scores[0]
+def draw_noise(stream: Stream) -> int:
+    """A random odd number, which decides among equal moves."""
+    return 2 * below(stream, 1 << 31) + 1
+
+
+@inline
+def best_of(scores: Floats, count: int, noise: int) -> int:
+    """The index of the highest of the first `count` scores. The array needs room for a whole last GROUP."""
+    best = _LOWEST_RANK
     for i in range((count + GROUP - 1) & -GROUP):
         rank = _rank(scores[i], i, noise)
         best = max(best, rank if i < count else _LOWEST_RANK)
-    return moves[best & (MAX_MOVES - 1)], scores[best & (MAX_MOVES - 1)]
+    return best & (MAX_MOVES - 1)
+
+
+@inline
+def greedy(context: int, line: States, stream: Stream) -> tuple[int, float]:
+    rules, agent = context_at(context)
+    moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
+    noise, count = draw_noise(stream), score_moves(agent.value, load(line, len(line) - 1), moves, scores)
+    if count == 1:  # the processor can then go on to the next board without waiting for Ṽ
+        return moves[0], scores[0]
+    best = best_of(scores, count, noise)
+    return moves[best], scores[best]

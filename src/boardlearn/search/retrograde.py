@@ -7,12 +7,14 @@ A board's score, for its mover, is 0 for a draw. A win by some points in some pl
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 from numpy.typing import NDArray
 
 from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
 from boardlearn.search.transpositions import key_of
-from boardlearn_envs.jit import inline, kernel
+from boardlearn_envs.jit import inline, kernel, prefetch, stack_array
 from boardlearn_envs.rules import (
+    MAX_MOVES,
     PLAYING,
     Ints,
     Rules,
@@ -34,6 +36,7 @@ MAX_LINKS = 120_000_000  # moves among the boards that are solved together; each
 ABSENT = -1
 _NO_EXIT = -(1 << 62)
 _BETWEEN_TICKS = (1 << 12) - 1  # a mask for a count of boards
+_board_buffer = stack_array(int64, MAX_MOVES, 4)
 
 
 class Table(NamedTuple):
@@ -118,7 +121,7 @@ def _explore(rules: Rules, table: Table, solved: int, root: State, children: _Li
     """
     if solved == len(table.scores):
         return ABSENT
-    moves = move_buffer(rules.most_moves)
+    moves, slots, following = move_buffer(rules.most_moves), move_buffer(rules.most_moves), _board_buffer()
     store(table.states, solved, root)
     table.slots[_find(table, root, _first_slot(table, root))] = solved + 1
     board, count, links, children.offsets[0] = solved, solved + 1, 0, 0
@@ -128,9 +131,17 @@ def _explore(rules: Rules, table: Table, solved: int, root: State, children: _Li
         state = load(table.states, board)
         condition = status(rules, state)
         best = condition * POINT if condition < PLAYING else _NO_EXIT
-        for i in range(0 if condition < PLAYING else legal_moves(rules, state, moves)):
-            after = play(rules, state, moves[i])
-            slot = _find(table, after, _first_slot(table, after))
+        replies = 0 if condition < PLAYING else legal_moves(rules, state, moves)
+        # The table is far larger than the cache, so all the moves' boards are fetched at once.
+        for i in range(replies):
+            store(following, i, play(rules, state, moves[i]))
+            slots[i] = _first_slot(table, load(following, i))
+            prefetch(table.slots, slots[i])
+        for i in range(replies):
+            prefetch(table.states, table.slots[slots[i]] - 1)
+        for i in range(replies):
+            after = load(following, i)
+            slot = _find(table, after, slots[i])
             if table.slots[slot] == 0:
                 if count == len(table.scores):
                     return ABSENT

@@ -1,7 +1,9 @@
-"""Writing a file so that it is whole or untouched."""
+"""Writing a file so that nothing is lost."""
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -18,3 +20,17 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error  # name the file, not its draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def reserved(path: Path, advice: str) -> Iterator[Path]:
+    """Makes an empty file, and never over another. If it is still empty at the end, it is removed."""
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        raise ValueError(f"{path} exists already. {advice}") from None
+    try:
+        yield path
+    finally:
+        if not path.stat().st_size:
+            path.unlink()

@@ -1,19 +1,33 @@
-"""Results as CSV."""
+"""CSV that a spreadsheet opens as text and numbers only."""
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from boardlearn.storage.atomic import write_atomically
+
+FOR_EXCEL = "utf-8-sig"  # it knows UTF-8 only by the mark at the start
+_NUMBER = re.compile(r"[-+]\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
 
 
 def as_csv(rows: Sequence[Mapping[str, object]]) -> str:
-    """A column for each key that any row has."""
+    """A column for each key that any row has, with numbers to six digits."""
     names, text = list(dict.fromkeys(name for row in rows for name in row)), io.StringIO()
     table: list[Sequence[object]] = [names, *([row.get(name) for name in names] for row in rows)]
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in table)
+    cells = ([f"{cell:.6g}" if isinstance(cell, float) else _defused(cell) for cell in row] for row in table)
+    csv.writer(text, lineterminator="\n").writerows(cells)
     return text.getvalue()
 
 
-def _cell(item: object) -> object:
-    if isinstance(item, str) and item.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{item}"  # or a spreadsheet would run it as a formula
-    return f"{item:.6g}" if isinstance(item, float) else item
+def write_csv(path: Path, rows: Iterable[Iterable[str | float]]) -> None:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_defused, row) for row in rows)
+    write_atomically(path, text.getvalue().encode(FOR_EXCEL))
+
+
+def _defused(cell: object) -> object:
+    """A spreadsheet would run text that begins as a formula does, unless it is just a number."""
+    begins_so = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if begins_so and not _NUMBER.fullmatch(str(cell)) else cell

@@ -57,7 +57,7 @@ class _About(AboutValue, kw_only=True):
 def save(value: Value, path: str | PathLike[str], settings: Mapping[str, object] | None = None) -> None:
     """Writes a weights file, atomically. `settings` record how the weights were made."""
     game, features = value.game, value.features
-    own_game, own_features = GAMES.get(game.name) is not game, not is_built_in(features)
+    own_game, own_features = not game.is_built_in, not is_built_in(features)
     about = _About(
         format=FORMAT,
         game=game.name,
@@ -96,7 +96,7 @@ def load(path: str | PathLike[str], *, game: Game | str | None = None, features:
 def pretrained(game: Game) -> Value | None:
     """The best weights that ship with the package."""
     path = Path(__file__).parent.with_name("pretrained") / f"{game.name}.npz"
-    return load(path) if game in GAMES.values() and path.exists() else None
+    return load(path) if game.is_built_in and path.exists() else None
 
 
 def _game(path: Path, about: _About, game: Game | str | None) -> Game:

@@ -1,10 +1,10 @@
 """A run as a picture."""
 
-import io
 from collections.abc import Sequence
 
 import numpy as np
 
+from boardlearn.storage.pictures import image_of
 from boardlearn.training.monitor import Row
 from boardlearn.value.features import Features
 from boardlearn_envs.rules import Floats
@@ -50,6 +50,4 @@ def learning_curve(rows: Sequence[Row], features: Features) -> bytes:
         )
         for text in legend.get_texts():
             text.set_parse_math(False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=100)
-    return picture.getvalue()
+    return image_of(figure)

@@ -11,6 +11,7 @@ from boardlearn_envs import Game
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "book": {
+        "hidden": 0,
         "generator": "initial",
         "search": "greedy",
         "exploration": 0.0,
@@ -34,7 +35,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             {"after": 100_000, "search": "300nodes", "eta": 0.06},
             {"after": 400_000, "search": "1000nodes"},
             {"after": 520_000, "eta": 0.03},
-            # The engine wins endings with little help from Ṽ. Bare alpha-beta must be shown the way.
+            # The engine wins endings by search. Plain alpha-beta needs a Ṽ that has learned them.
             {"after": 600_000, "search": 4},
             {"after": 720_000, "search": 2, "eta": 0.008},
         ],

@@ -34,7 +34,7 @@ from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import model_of
 from boardlearn.value.probes import probe
-from boardlearn_envs import GAMES, Game, check_game, checkers
+from boardlearn_envs import Game, check_game, checkers
 
 PARTS = *METHODS, "features", "opponent"  # may be given as objects
 _MULTIPLY_A_ROUND = {"replay", "reuse", "stages"}  # with these, even a small round may need much memory
@@ -92,7 +92,7 @@ def plan(
     if earlier:
         _require_own_parts(earlier, {*objects, *named, *(["game"] if game else [])}, objects)
         game = game or earlier.get("game")
-    if isinstance(game, Game) and game not in GAMES.values():  # one from a file is checked as it is loaded
+    if isinstance(game, Game) and not game.is_built_in:  # one from a file is checked as it is loaded
         check_game(game)
     game = checkers if game is None else game_for(game)
     inherited = settings_in(earlier) if earlier else {}

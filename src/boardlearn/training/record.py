@@ -15,7 +15,6 @@ from boardlearn.user_code import names_code
 from boardlearn.value.catalogue import is_built_in
 from boardlearn.value.features import Features
 from boardlearn.value.probes import probe
-from boardlearn_envs import GAMES
 
 
 def record_of(
@@ -27,7 +26,7 @@ def record_of(
     record |= {key: table[key] for key in table if key in OF_THE_RUN}
     record |= {"reuse": settings.reuse} if settings.replay else {}
     own, described = [], dict[str, list[str]]()
-    if GAMES.get(game.name) is not game:
+    if not game.is_built_in:
         own, record["game_digest"] = ["game"], probe(game).digest
     if not is_built_in(features):
         own.append("features")

@@ -1,9 +1,9 @@
 """Backgammon: money play with gammons and backgammons, and no doubling cube."""
 
-from boardlearn_envs.definition import Dice, Observation
 from boardlearn_envs.game import Game
 from boardlearn_envs.games.backgammon import actions, board, look, plays, positions, rules
 from boardlearn_envs.hops import Hops
+from boardlearn_envs.options import Dice, Observation
 
 backgammon = Game(
     name="backgammon",

@@ -207,6 +207,6 @@ def possible(state: State) -> bool:
         state == state_from(own, foes, dice, state[3])
         and count_in(own, PLACES) == count_in(foes, PLACES) == CHECKERS
         and occupied(own) != 0
-        and occupied(own) & turned(occupied(foes)) & POINTS == 0
+        and (occupied(own) & turned(occupied(foes)) & POINTS) == 0
         and (dice in (UNROLLED, OPENING) or 1 <= (dice & 7) <= (dice >> 3) <= 6)
     )

@@ -15,16 +15,16 @@ ACTIONS = 32 * 4
 def walk(move: int, hops: int) -> tuple[int, int, int, int]:
     """A capture after some hops: the bits that it left and reached, what it took, and its next direction."""
     path, left = move >> WIDTH, 0
-    while path >> 2 * left >= 2 * PATH_START:
+    while (path >> (2 * left)) >= 2 * PATH_START:
         left += 1
-    start = at = (path >> 2 * left) - PATH_START
+    start = at = (path >> (2 * left)) - PATH_START
     taken = 0
     for _ in range(hops):
         left -= 1
-        step = STEPS[path >> 2 * left & 3]
-        taken |= 1 << at + step
+        step = STEPS[(path >> (2 * left)) & 3]
+        taken |= 1 << (at + step)
         at += 2 * step
-    return start, at, taken, path >> 2 * left - 2 & 3 if left else NO_MOVE
+    return start, at, taken, (path >> (2 * left - 2)) & 3 if left else NO_MOVE
 
 
 @inline
@@ -41,5 +41,5 @@ def action(state: State, move: int, hops: int) -> int:
 def partway(state: State, move: int, hops: int) -> State:
     own, foes, kings, _ = state
     start, at, taken, _ = walk(move, hops)
-    ends = 1 << start ^ 1 << at
-    return own ^ ends, foes ^ taken, kings & ~taken ^ (ends if kings >> start & 1 else 0), 1 << at
+    ends = (1 << start) ^ (1 << at)
+    return own ^ ends, foes ^ taken, (kings & ~taken) ^ (ends if (kings >> start) & 1 else 0), 1 << at

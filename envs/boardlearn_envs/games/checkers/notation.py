@@ -38,17 +38,17 @@ def _route_of(state: State, move: int) -> int:
     own, foes, _, colour = state
     if not move >> WIDTH:
         start, end = lowest_bit(move & own), lowest_bit(move & ~own)
-        return square_of(start, colour) << _BITS | square_of(end, colour)
+        return (square_of(start, colour) << _BITS) | square_of(end, colour)
     route = 0
     for hops in range(popcount(move & foes) + 1):
-        route = route << _BITS | square_of(walk(move, hops)[1], colour)
+        route = (route << _BITS) | square_of(walk(move, hops)[1], colour)
     return route
 
 
 def squares_of(state: State, move: int) -> list[int]:
     """The squares on which the moving piece stands, from first to last."""
     route = _route_of(state, move)
-    return [route >> shift & _LAST for shift in reversed(range(0, route.bit_length(), _BITS))]
+    return [(route >> shift) & _LAST for shift in reversed(range(0, route.bit_length(), _BITS))]
 
 
 def write_move(state: State, move: int) -> str:
@@ -75,7 +75,7 @@ def read_route(text: str) -> int:
     for square in map(int, re.findall(r"\d+", text) if re.fullmatch(MOVE, text) else ()):
         if not 1 <= square <= 32:
             return 0
-        route = route << _BITS | square
+        route = (route << _BITS) | square
     return route
 
 
@@ -97,11 +97,11 @@ def keep_meant(state: State, named: int, moves: Ints, count: int) -> int:
 @inline
 def _is_short_for(named: int, route: int) -> bool:
     """Whether both have the same ends, and the squares named between them are on the route, in order."""
-    if named & _LAST != route & _LAST:
+    if (named & _LAST) != (route & _LAST):
         return False
     named, route = named >> _BITS, route >> _BITS
     while route > _LAST:
-        if named > _LAST and named & _LAST == route & _LAST:
+        if named > _LAST and (named & _LAST) == (route & _LAST):
             named >>= _BITS
         route >>= _BITS
     return named == route

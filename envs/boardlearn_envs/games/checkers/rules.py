@@ -24,7 +24,7 @@ from boardlearn_envs.jit.bits import lowest_bit, popcount, reverse_bits
 from boardlearn_envs.rules import FORCED, LOST, PLAYING, Ints, State
 
 WIDTH = 35
-SQUARES = (1 << WIDTH) - 1 & ~(1 << 8 | 1 << 17 | 1 << 26)
+SQUARES = ((1 << WIDTH) - 1) & ~((1 << 8) | (1 << 17) | (1 << 26))
 CROWNING_ROW = 0b1111 << 31
 STEPS = (4, 5, -4, -5)  # by direction; a man has the first two
 PATH_START = 1 << 6
@@ -44,17 +44,19 @@ def turned(bits: int) -> int:
 @inline
 def _jumpers(own: int, foes: int, kings: int, empty: int) -> int:
     """The mover's pieces that can capture."""
-    up = (empty >> 4 & foes) >> 4 | (empty >> 5 & foes) >> 5
-    down = (empty << 4 & foes) << 4 | (empty << 5 & foes) << 5
-    return own & (up | down & kings)
+    up = (((empty >> 4) & foes) >> 4) | (((empty >> 5) & foes) >> 5)
+    down = (((empty << 4) & foes) << 4) | (((empty << 5) & foes) << 5)
+    return own & (up | (down & kings))
 
 
 @inline
 def _ways(at: int, foes: int, empty: int, king: int) -> int:
     """A bit for each direction in which a piece can jump. A man has no way on from the last row."""
-    up = ((foes >> 4 & empty >> 8) >> at & 1) | ((foes >> 5 & empty >> 10) >> at & 1) << 1
-    down = ((foes << 4 & empty << 8) >> at & 1) | ((foes << 5 & empty << 10) >> at & 1) << 1
-    return up | down << 2 & -king
+    up_4, up_5 = (foes >> 4) & (empty >> 8), (foes >> 5) & (empty >> 10)
+    down_4, down_5 = (foes << 4) & (empty << 8), (foes << 5) & (empty << 10)
+    up = ((up_4 >> at) & 1) | (((up_5 >> at) & 1) << 1)
+    down = ((down_4 >> at) & 1) | (((down_5 >> at) & 1) << 1)
+    return up | ((down << 2) & -king)
 
 
 @recursive
@@ -64,12 +66,13 @@ def _add_jumps(at: int, move: int, foes: int, empty: int, king: int, moves: Ints
     while ways:
         direction = lowest_bit(ways)
         step = (4 + (direction & 1)) * (1 - (direction & 2))
-        over, to = 1 << at + step, at + 2 * step
-        longer = move & SQUARES | over | (move >> WIDTH << 2 | direction) << WIDTH
+        over, to = 1 << (at + step), at + 2 * step
+        path = ((move >> WIDTH) << 2) | direction
+        longer = (move & SQUARES) | over | (path << WIDTH)
         if _ways(to, foes ^ over, empty, king):
             n = _add_jumps(to, longer, foes ^ over, empty, king, moves, n)
         else:
-            moves[np.uint64(n)] = longer ^ 1 << to
+            moves[np.uint64(n)] = longer ^ (1 << to)
             n += 1
         ways &= ways - 1
     return n
@@ -81,8 +84,8 @@ def _add_captures(state: State, jumpers: int, moves: Ints) -> int:
     empty, n = SQUARES & ~(own | foes), 0
     while jumpers:
         at = lowest_bit(jumpers)
-        move = 1 << at | (PATH_START | at) << WIDTH
-        n = _add_jumps(at, move, foes, empty | 1 << at, kings >> at & 1, moves, n)
+        move = (1 << at) | ((PATH_START | at) << WIDTH)
+        n = _add_jumps(at, move, foes, empty | (1 << at), (kings >> at) & 1, moves, n)
         jumpers &= jumpers - 1
     return n
 
@@ -94,8 +97,8 @@ def _steps(own: int, foes: int, kings: int) -> tuple[int, int]:
     Steps of 4 bits are in a word's low half and steps of 5 in its high half, so one loop lists both.
     """
     empty, crowned = SQUARES & ~(own | foes), own & kings
-    up = own & empty >> 4 | (own & empty >> 5) << 32
-    down = crowned >> 4 & empty | (crowned >> 5 & empty) << 32
+    up = (own & (empty >> 4)) | ((own & (empty >> 5)) << 32)
+    down = ((crowned >> 4) & empty) | (((crowned >> 5) & empty) << 32)
     return up, down
 
 
@@ -125,8 +128,8 @@ def legal_moves(state: State, moves: Ints) -> int:
 def count_moves(state: State) -> int:
     own, foes, kings, _ = state
     empty, crowned = SQUARES & ~(own | foes), own & kings
-    up_4, up_5 = (own << 4 & foes) << 4 & empty, (own << 5 & foes) << 5 & empty
-    down_4, down_5 = (crowned >> 4 & foes) >> 4 & empty, (crowned >> 5 & foes) >> 5 & empty
+    up_4, up_5 = (((own << 4) & foes) << 4) & empty, (((own << 5) & foes) << 5) & empty
+    down_4, down_5 = (((crowned >> 4) & foes) >> 4) & empty, (((crowned >> 5) & foes) >> 5) & empty
     landings = up_4 | up_5 | down_4 | down_5
     if _jumpers(landings, foes, landings if crowned else 0, empty):  # a capture may go on, and fork
         return _add_captures(state, _jumpers(own, foes, kings, empty), _move_buffer())
@@ -140,7 +143,7 @@ def play(state: State, move: int) -> State:
     own, foes, kings, colour = state
     ends = move & SQUARES & ~foes
     own, foes = own ^ ends, foes & ~move
-    kings = (kings | (ends if kings & ends else 0)) & (own | foes) | own & CROWNING_ROW
+    kings = ((kings | (ends if kings & ends else 0)) & (own | foes)) | (own & CROWNING_ROW)
     return turned(foes), turned(own), turned(kings), colour ^ 1
 
 
@@ -154,4 +157,4 @@ def status(state: State) -> int:
 @inline
 def irreversible(state: State, move: int) -> bool:
     own, foes, kings, _ = state
-    return move & (foes | own & ~kings) != 0
+    return (move & (foes | (own & ~kings))) != 0

@@ -109,7 +109,8 @@ def _escapes() -> Floats:
     """By the closed points ahead of a checker, nearest first: the share of rolls that it can play in full."""
     closed, shares = np.arange(1 << _AHEAD), np.zeros(1 << _AHEAD)
     for a, b in np.ndindex(6, 6):
-        shares += (((closed >> a) & (closed >> b) | (closed >> (a + b + 1))) & 1 == 0) / 36
+        blocked = ((closed >> a) & (closed >> b)) | (closed >> (a + b + 1))
+        shares += (~blocked & 1) / 36
     return shares
 
 
@@ -141,12 +142,12 @@ def _shots(movers: int, waiting: int, landings: int, blots: int) -> tuple[int, i
                 reached |= ((by_high | (movers if by_high else 0)) << low) | (
                     (by_low | (movers if by_low else 0)) << high
                 )
-            rolls += 2 * (reached & blots != 0)
+            rolls += 2 * ((reached & blots) != 0)
             gained += 2 * (BAR - lowest_bit((reached & blots) | (1 << BAR)))
         reached = by_high
         for step in range(1, 4):
             reached |= ((reached | movers) << high) & landings if by_high and step >= waiting else 0
-        rolls += reached & blots != 0
+        rolls += (reached & blots) != 0
         gained += BAR - lowest_bit((reached & blots) | (1 << BAR))
     return rolls, gained
 
@@ -173,7 +174,7 @@ def _add_counts(side: Side, other: Side, first: int, columns: Columns, values: F
         1 - contained,
         shut,
         shut if waiting else 0.0,
-        max(0, lowest_bit(at_least(side)[1] & (-1 << 18) | (1 << 32)) - 17) % 15 / 7,
+        max(0, lowest_bit((at_least(side)[1] & (-1 << 18)) | (1 << 32)) - 17) % 15 / 7,
     )
     for i in range(len(counts)):
         n = _add(first + i, counts[i], columns, values, n)
@@ -183,7 +184,7 @@ def _add_counts(side: Side, other: Side, first: int, columns: Columns, values: F
 @inline
 def _contact(state: State, columns: Columns, values: Floats) -> int:
     own, foes = sides(state)
-    in_contact = occupied(own) >> lowest_bit(turned(occupied(foes)) | (1 << BAR + 1)) != 0
+    in_contact = (occupied(own) >> lowest_bit(turned(occupied(foes)) | (1 << (BAR + 1)))) != 0
     first = 0 if in_contact else _RACE
     n = _add_checkers(foes, first + _SIDE, columns, values, _add_checkers(own, first, columns, values, 0))
     if not in_contact:

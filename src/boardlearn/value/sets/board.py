@@ -33,7 +33,7 @@ def bare_board(game: Game) -> SparseFeatures:
 
     In a game without a grid, the cells are the bits of the state's first three words.
     """
-    on_grid, has_kings = bool(game.layout), max(map(len, game.symbols)) > 1
+    on_grid, has_kings = bool(game.layout), game.has_kings
     places = places_of(game) if on_grid else np.arange(64, dtype=np.int32)
     pieces = ("men", "kings") if has_kings else ("pieces",)
     kinds = [f"{side} {kind}" for kind in pieces for side in ("own", "opposing")]

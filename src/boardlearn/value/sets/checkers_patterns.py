@@ -56,13 +56,13 @@ KING_PAIRS = _place({f"pairs of kings when {lead}": WIDTH**2 for lead in _LEADS}
 @inline
 def safe_steps(up: int, down: int, foes_up: int, foes_down: int, empty: int) -> int:
     """Steps, by pieces that go up the board or down it, that do not land where a foe stands ready to jump."""
-    across_4 = foes_up << 4 & empty >> 4 | foes_down >> 4 & empty << 4
-    across_5 = foes_up << 5 & empty >> 5 | foes_down >> 5 & empty << 5
+    across_4 = ((foes_up << 4) & (empty >> 4)) | ((foes_down >> 4) & (empty << 4))
+    across_5 = ((foes_up << 5) & (empty >> 5)) | ((foes_down >> 5) & (empty << 5))
     return min(
-        popcount(up << 4 & empty & ~(foes_down >> 4 | across_5))
-        + popcount(up << 5 & empty & ~(foes_down >> 5 | across_4))
-        + popcount(down >> 4 & empty & ~(foes_up << 4 | across_5))
-        + popcount(down >> 5 & empty & ~(foes_up << 5 | across_4)),
+        popcount((up << 4) & empty & ~((foes_down >> 4) | across_5))
+        + popcount((up << 5) & empty & ~((foes_down >> 5) | across_4))
+        + popcount((down >> 4) & empty & ~((foes_up << 4) | across_5))
+        + popcount((down >> 5) & empty & ~((foes_up << 5) | across_4)),
         STEPS - 1,
     )
 

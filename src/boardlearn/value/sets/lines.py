@@ -28,8 +28,8 @@ def _count_open(lines: Ints, length: int, state: State, x: Floats) -> None:
     for pieces in range(1, length):
         ours = theirs = 0
         for i in range(len(lines)):
-            ours += (popcount(own & lines[i]) == pieces) & (foes & lines[i] == 0)
-            theirs += (popcount(foes & lines[i]) == pieces) & (own & lines[i] == 0)
+            ours += (popcount(own & lines[i]) == pieces) & ((foes & lines[i]) == 0)
+            theirs += (popcount(foes & lines[i]) == pieces) & ((own & lines[i]) == 0)
         x[2 * pieces - 2], x[2 * pieces - 1] = ours, theirs
 
 

@@ -1,6 +1,6 @@
 """Patterns: windows of a few cells, with one weight for each arrangement of the pieces in a window."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from boardlearn_envs.jit import inline
 from boardlearn_envs.rules import Floats, Ints, State
 
 Window = tuple[int, ...]  # the bits of its cells
+Cells = list[tuple[int, int]]  # rows and columns
 MAX_CELLS = 10  # in a window
 MAX_WINDOWS = 200
 
@@ -42,8 +43,8 @@ class Index(NamedTuple):
         digits = np.zeros((max(map(max, windows)) // 8 + 1, 256, -(-len(windows) // 4)), np.int64)
         for number, window in enumerate(windows):
             for place, bit in enumerate(window):
-                worth = 3**place << 16 * (number % 4)
-                digits[bit // 8, :, number // 4] += (np.arange(256) >> bit % 8 & 1) * worth
+                worth = 3**place << (16 * (number % 4))
+                digits[bit // 8, :, number // 4] += ((np.arange(256) >> (bit % 8)) & 1) * worth
         firsts = np.cumsum([0, *(3 ** len(group[0]) for group in groups)])
         starts = np.resize(np.repeat(firsts[:-1], list(map(len, groups))), 4 * digits.shape[2])
         return cls(tuple(digits), starts.astype(np.int32), len(windows), int(firsts[-1]))
@@ -57,12 +58,11 @@ def add_windows(
     for word in range(len(index.starts) // 4):
         numbers = np.uint64(0)
         for byte, digits in enumerate(index.digits):
-            numbers += np.uint64(digits[ones >> 8 * byte & 255, word])
-            numbers += np.uint64(digits[twos >> 8 * byte & 255, word] << 1)
+            numbers += np.uint64(digits[(ones >> (8 * byte)) & 255, word])
+            numbers += np.uint64(digits[(twos >> (8 * byte)) & 255, word] << 1)
         for lane in range(4):
-            at = np.uint64(n + 4 * word + lane)
-            columns[at] = first + index.starts[4 * word + lane] + (np.int64(numbers) >> 16 * lane & 0xFFFF)
-            values[at] = x
+            at, number = np.uint64(n + 4 * word + lane), (np.int64(numbers) >> (16 * lane)) & 0xFFFF
+            columns[at], values[at] = first + index.starts[4 * word + lane] + number, x
     return n + index.windows
 
 
@@ -97,7 +97,7 @@ def window_patterns(game: Game, *, mirrored: bool = False, **more: Any) -> Spars
     )
 
 
-def _shapes(rows: int, columns: int) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+def _shapes(rows: int, columns: int) -> Iterator[tuple[str, Cells]]:
     """A small board whole; on a larger one, every pair of neighbouring lines of four cells."""
     if rows * columns <= MAX_CELLS:
         yield "the whole board", [(r, c) for r in range(rows) for c in range(columns)]
@@ -108,6 +108,11 @@ def _shapes(rows: int, columns: int) -> Iterator[tuple[str, list[tuple[int, int]
         "falling diagonals": [(r, r + c) for r in range(4) for c in range(2)],
         "rising diagonals": [(r, 3 - r + c) for r in range(4) for c in range(2)],
     }
+    yield from placements(shapes, rows, columns)
+
+
+def placements(shapes: Mapping[str, Cells], rows: int, columns: int) -> Iterator[tuple[str, Cells]]:
+    """Each shape at every place where it fits on the grid, with a name that says where."""
     for name, shape in shapes.items():
         height, width = np.max(shape, axis=0)
         for top in range(rows - height):

@@ -11,8 +11,8 @@ from boardlearn_envs.rules import Floats, State
 @inline
 def threatened(up: int, down: int, prey: int, empty: int) -> int:
     """How many of the prey can be jumped at once, by pieces that go up the board or down it."""
-    from_below = up << 4 & empty >> 4 | up << 5 & empty >> 5
-    from_above = down >> 4 & empty << 4 | down >> 5 & empty << 5
+    from_below = ((up << 4) & (empty >> 4)) | ((up << 5) & (empty >> 5))
+    from_above = ((down >> 4) & (empty << 4)) | ((down >> 5) & (empty << 5))
     return popcount(prey & (from_below | from_above))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from boardlearn.value.features import MAX_ACTIVE, Columns, Entries, SparseFeatures
 from boardlearn.value.probes import probe
 from boardlearn.value.sets.board import add_cells
-from boardlearn.value.sets.patterns import MAX_CELLS, Index, Window, add_windows
+from boardlearn.value.sets.patterns import MAX_CELLS, Cells, Index, Window, add_windows, placements
 from boardlearn.value.sets.symmetries import IDENTITY, Symmetry, symmetries
 from boardlearn_envs import Game
 from boardlearn_envs.jit import inline
@@ -55,8 +55,7 @@ def symmetric_windows(game: Game) -> SparseFeatures:
 
 def shared_symmetries(game: Game) -> tuple[list[Symmetry], bool]:
     """The symmetries whose images share weights, and whether they turn the third word too."""
-    has_kings = max(map(len, game.symbols)) > 1
-    readings = [True] if has_kings else [False, True] if probe(game).boards[:, 2].any() else [False]
+    readings = [True] if game.has_kings else [False, True] if probe(game).boards[:, 2].any() else [False]
     trials = [(symmetries(game, third_is_cells=reading), reading) for reading in readings]
     found, third_is_cells = max(trials, key=lambda trial: len(trial[0]))
     # Rules that never look at the colour may still treat the sides unlike, by counting the pieces.
@@ -97,7 +96,7 @@ def _groups(game: Game, keeping: Sequence[Symmetry]) -> dict[str, list[Window]]:
     return groups
 
 
-def _shapes(game: Game) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+def _shapes(game: Game) -> Iterator[tuple[str, Cells]]:
     """A small board whole. On a larger one, every rectangle of 2 × 3 cells and every diagonal of four."""
     rows, columns = len(game.grid), len(game.grid[0])
     if sum(bit is not None for row in game.grid for bit in row) <= MAX_CELLS:
@@ -110,11 +109,7 @@ def _shapes(game: Game) -> Iterator[tuple[str, list[tuple[int, int]]]]:
         "falling diagonal": [(i, i) for i in range(DIAGONAL)],
         "rising diagonal": [(i, DIAGONAL - 1 - i) for i in range(DIAGONAL)],
     }
-    for name, shape in shapes.items():
-        height, width = np.max(shape, axis=0)
-        for top in range(rows - height):
-            for left in range(columns - width):
-                yield f"{name} at {top + 1},{left + 1}", [(top + r, left + c) for r, c in shape]
+    yield from placements(shapes, rows, columns)
 
 
 def _entries(
