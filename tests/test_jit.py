@@ -12,7 +12,16 @@ from hypothesis import strategies as st
 from numba import float32, float64, int64, typeof, void
 
 from boardlearn_envs import lowest_bit, popcount
-from boardlearn_envs.jit import Interface, kernel, references, reinterpret, stack_array, stack_space, vectors
+from boardlearn_envs.jit import (
+    Interface,
+    kernel,
+    prefetch,
+    references,
+    reinterpret,
+    stack_array,
+    stack_space,
+    vectors,
+)
 from boardlearn_envs.jit.bits import reverse_bits, shift_down, signed
 from support import guide_file
 
@@ -171,3 +180,16 @@ def test_with_the_jit_disabled_a_users_code_runs_as_python_and_learns_the_same(c
     )
     assert stepped.splitlines() == [compiled.splitlines()[0], "['extract', 'joins', 'legal_moves', 'status']"]
     assert compiled.splitlines()[1] == "[]"
+
+
+def test_fetching_ahead_changes_nothing_even_past_an_arrays_end():
+    @kernel
+    def total(rows):
+        found = 0.0
+        for row in range(len(rows)):
+            prefetch(rows, row + 10**9)
+            prefetch(rows[row], -1)
+            found += rows[row, 1]
+        return found
+
+    assert total(np.arange(6.0).reshape(3, 2)) == 1 + 3 + 5

@@ -12,10 +12,10 @@ from boardlearn_envs.games.tictactoe import tictactoe
 from boardlearn_envs.hops import Hops
 from boardlearn_envs.jit import CompileError, UserCodeError
 from boardlearn_envs.jit.bits import lowest_bit, popcount
-from boardlearn_envs.moves import IllegalMoveError, Move
+from boardlearn_envs.moves import Move
 from boardlearn_envs.options import Dice, Observation, Pruning
 from boardlearn_envs.player import Player
-from boardlearn_envs.position import InvalidPositionError
+from boardlearn_envs.position import IllegalMoveError, InvalidPositionError
 from boardlearn_envs.rules import DRAWN, FORCED, LOST, PLAYING, WON
 
 _BUILT_IN = {

@@ -7,10 +7,6 @@ from dataclasses import dataclass
 MOST_LISTED = 30  # in an error message
 
 
-class IllegalMoveError(ValueError):
-    """A move or a roll that the position does not allow, or text that could mean more than one move."""
-
-
 @dataclass(frozen=True, slots=True)
 class Move:
     text: str

@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar, runtime_checkable
 import numpy as np
 
 from boardlearn_envs.definition import Definition
-from boardlearn_envs.moves import IllegalMoveError, Move, keyed_move, listed, numbered_move
+from boardlearn_envs.moves import Move, keyed_move, listed, numbered_move
 from boardlearn_envs.rules import (
     NO_ROLL,
     PLAYING,
@@ -21,6 +21,10 @@ from boardlearn_envs.rules import (
 )
 
 G = TypeVar("G", bound=Definition)
+
+
+class IllegalMoveError(ValueError):
+    """A move or a roll that the position does not allow, or text that could mean more than one move."""
 
 
 class InvalidPositionError(ValueError):

@@ -89,3 +89,12 @@ def test_a_capture_pending_on_the_last_board_does_not_make_the_weights_quiet_onl
     resigned = checkers.position().play("11-15").play("22-18")
     value = bl.Value(bl.features_for(checkers, "six"))
     assert bl.OutcomeCritic()(bl.Traces.from_positions([resigned], [1]), value).quiet_only is None
+
+
+@pytest.mark.parametrize("critic", [bl.SuccessorCritic(), bl.OutcomeCritic(), bl.LambdaCritic()], ids=repr)
+def test_a_critic_works_out_each_boards_features_only_once(critic):
+    asked = []
+    features = bl.Features.of(tictactoe, lambda position: asked.append(position) or len(position.opposing))
+    examples = critic(bl.Traces.from_positions([tictactoe.position("14253")]), bl.Value(features))
+    assert examples.X.ravel().tolist() == [0, 1, 1, 2, 2]
+    assert len(asked) == 5

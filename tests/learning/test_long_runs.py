@@ -10,6 +10,8 @@ import pytest
 from sklearn.linear_model import SGDRegressor
 
 import boardlearn as bl
+from boardlearn.play.runner import Task, spread
+from boardlearn.play.workers import Threads
 from boardlearn.storage.migrations import VERSION
 from boardlearn.training import run as training
 from boardlearn.value.catalogue import built_in_features
@@ -186,3 +188,21 @@ def test_a_resume_notices_that_its_opponent_or_a_modules_settings_have_changed(c
     bl.save(bl.load("run"), "foe.npz")
     with pytest.raises(ValueError, match="other weights for its opponent"):
         bl.train(out="run", resume=True, games=512, critic=bl.LambdaCritic(0.1))
+
+
+@pytest.mark.parametrize("search", ["greedy", "2", "5000nodes"])
+@pytest.mark.parametrize("threads", [1, 2, 7, 64])
+@pytest.mark.parametrize("games", [1, 5, 256, 3001])
+def test_threads_get_every_game_once_in_tasks_that_never_grow(games, threads, search):
+    player, sizes = bl.player(f"material@{search}"), []
+
+    class Counting(Threads):
+        def map(self, function, task, parts):
+            assert [game for part in parts for game in range(games)[part]] == list(range(games))
+            sizes.extend(part.stop - part.start for part in parts)
+            yield from (bl.Traces.from_positions([checkers.position()] * size) for size in sizes)
+
+    assert len(spread(Task(checkers, player, player, np.zeros((games, 4)), 0, 0), Counting(threads))) == games
+    assert sizes == sorted(sizes, reverse=True)
+    if (games, threads, search) == (256, 2, "2"):  # whichever thread is slower, the other hardly waits
+        assert sizes[-2] == 1 < len(sizes) < 25

@@ -281,3 +281,8 @@ def test_a_learner_may_start_with_no_weights_and_workers_may_be_any_integer():
             self.intercept_, self.coef_ = 7.0, np.zeros(X.shape[1])
 
     assert bl.train(tictactoe, games=2, learner=Mean(), workers=np.int64(1)).value.weights[0] == 7
+
+
+def test_the_books_design_is_linear_in_every_game():
+    run = bl.train("backgammon", preset="book", games=3, monitor=[])
+    assert len(run.value.named_weights) == 1 + len(run.value.features)

@@ -202,3 +202,7 @@ def test_forfeits_are_only_of_the_games_that_count():
 
     result = bl.match(Broken(), "random", game=tictactoe, margin=200, forfeit=True, workers=16)
     assert len(result.forfeits) == result.losses == result.games < 128
+
+
+def test_a_margin_needs_a_sequential_test(cli):
+    assert "without --sequential" in cli.refusal("evaluate", "random", "--margin", 50)

@@ -11,8 +11,9 @@ from boardlearn_envs.adapters import observations, stepping
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.game import Game, Position
 from boardlearn_envs.hops import board_after
-from boardlearn_envs.moves import IllegalMoveError, Move
+from boardlearn_envs.moves import Move
 from boardlearn_envs.picture import Pixels
+from boardlearn_envs.position import IllegalMoveError
 from boardlearn_envs.rules import MAX_PLIES, NO_ROLL, PLAYING, Bools, Bytes, Floats, Ints, State, States
 
 Frame = str | Pixels

@@ -14,8 +14,9 @@ from boardlearn_envs.adapters.batch import RENDER_MODES, Frame, Illegal, Records
 from boardlearn_envs.adapters.episodes import Episodes, Side
 from boardlearn_envs.adapters.stepping import CUT_SHORT
 from boardlearn_envs.game import Game, Position, built_in
-from boardlearn_envs.moves import IllegalMoveError, Move
+from boardlearn_envs.moves import Move
 from boardlearn_envs.player import Player
+from boardlearn_envs.position import IllegalMoveError
 from boardlearn_envs.rules import MAX_PLIES, Bools, Bytes, Floats, Ints
 
 Info = dict[str, Any]
