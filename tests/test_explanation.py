@@ -171,9 +171,21 @@ def test_a_function_that_fails_on_a_board_with_a_piece_missing_is_still_explaine
 def test_the_reason_names_the_piece_that_the_next_best_move_loses():
     assert "so either would do" in explain("material@2").reason[0]
     reason = " ".join(explain("material@2", "B:W22,32:B12,13").reason)
-    assert "values 12-16 at 0.00, and the next best, 13-17, at −100.00" in reason
+    assert "values the move 12-16 at 0.00, and the next best, 13-17, at −100.00" in reason
     assert "Black has 2 men. After 13-17, Black has 1 man." in reason
     assert "12-16 gains +100.00 from Black's pieces." in reason
+
+
+@pytest.mark.parametrize(
+    ("player", "moves", "reason"),
+    [
+        ("handset@4", "1425", "Playing 3 wins the game for X at once."),
+        ("handset@2", "152", "Looking 2 plies ahead, O sees that it must play 3"),
+        ("handset@100000nodes", "1", "Looking ahead to the end of the game, O sees that it must play 5"),
+    ],
+)
+def test_the_reason_looks_no_further_than_the_game_lasts(player, moves, reason):
+    assert explain(player, tictactoe.position(moves)).reason[0].startswith(reason)
 
 
 def test_a_term_lights_the_pieces_that_it_counts_or_its_window():

@@ -282,7 +282,11 @@ def test_a_disc_drops_from_anywhere_in_its_column_on_a_phone(serve, tab, downloa
     click(page, "column 1, row 6")
     expect(page.get_by_role("status")).to_have_text("Red has won")
     expect(page.locator("#board .lit rect")).to_have_count(4)
-    assert page.locator("#board").bounding_box()["height"] < height
+    click(page, "column 2, row 6")
+    expect(page.get_by_role("alert")).to_contain_text("The game is over.")
+    board, alert = (page.locator(name).bounding_box() for name in ("#board", "#error"))
+    assert board["height"] < height
+    assert width < height or board["x"] + board["width"] <= alert["x"]
     assert connect_four.position(download(page).read_text()) == connect_four.position("1212121")
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 from contextlib import closing
 from dataclasses import replace
@@ -96,9 +97,20 @@ def test_a_move_is_explained_by_the_search_that_chose_it_whatever_the_strength_i
     assert {bar["label"] for bar in opinion["moves"]} == {move.text for move in position.legal_moves()}
 
 
+def test_the_boards_that_follow_a_backgammon_move_are_numbered_as_the_move_is(serve):
+    def labels(picture):
+        return re.findall(r">(\d+)</text>", picture["board"])
+
+    opinion = ask(serve("handset", "backgammon"), "/explanation", roll="31")
+    assert len(labels(opinion)) == 24
+    assert labels(opinion["lines"][0]) == labels(opinion)
+
+
 def test_the_solver_gives_its_verdict_only_where_it_is_quick(serve):
-    found = ask(serve(game="tictactoe"), "/verdict", start="1425")
+    server = serve(game="tictactoe")
+    found = ask(server, "/verdict", start="1425")
     assert (found["verdict"], found["moves"]["7"]) == ("win in 1 ply for X", "loss in 2 plies")
+    assert ask(server, "/verdict")["verdict"] == "draw"
     assert ask(serve(), "/verdict") == {"verdict": "", "moves": {}}
 
 

@@ -7,7 +7,7 @@ from html import escape
 
 import numpy as np
 
-from boardlearn.analysis import bars
+from boardlearn.analysis import bars, boards
 from boardlearn.analysis.bars import Bar, bars_of, written
 from boardlearn.analysis.endings import ending
 from boardlearn.analysis.places import places_of
@@ -87,19 +87,16 @@ class Explanation:
         return dict([self.term_chart(), self.move_chart()] if self.moves else [self.term_chart()])
 
     def __repr__(self) -> str:
-        board = f"{self.position.diagram()}\n{self.position.summary()}: {self.position}".removesuffix(": ")
         charts = [bars.as_text(*chart) for chart in self.charts().items()]
         prose = (
             "\n".join(textwrap.fill(text, WIDTH, break_on_hyphens=False) for text in p) for p in self._prose()
         )
-        return "\n\n".join([board, *charts, *prose])
+        return "\n\n".join([boards.as_text(self.position), *charts, *prose])
 
     def _repr_html_(self) -> str:
-        board = f"{self.position.game.svg_of(self.position.state)}<p>{escape(self.position.summary())}</p>"
         tables = [bars.as_html(*chart) for chart in self.charts().items()]
-        columns = "".join(f"<div>{part}</div>" for part in (board, *tables))
         prose = "".join(f"<p>{'<br/>'.join(map(escape, paragraph))}</p>" for paragraph in self._prose())
-        return f'<div style="display:flex;flex-wrap:wrap;gap:1.5em">{columns}</div>{prose}'
+        return boards.as_html(self.position, tables) + prose
 
     def _prose(self) -> list[list[str]]:
         """Paragraphs of lines."""
@@ -119,14 +116,12 @@ def worth_defined(position: Position) -> str:
 def explain(player: roster.Who, position: Position | str | None = None) -> Explanation | Verdicts:
     """How `perfect`, or a player with a Ṽ, sees a position, by default the initial one."""
     found = roster.player(player, game=position.game if isinstance(position, Position) else None)
-    if isinstance(found, PerfectPlayer):
-        return verdicts(
-            found.solver, position if isinstance(position, Position) else found.game.position(position)
-        )
-    if not isinstance(found, CompiledPlayer) or found.value is None:
+    if not (isinstance(found, PerfectPlayer) or (isinstance(found, CompiledPlayer) and found.value)):
         raise ValueError(f"{name_of(found)} has no Ṽ to explain. Try pretrained, handset or a run's folder.")
     if not isinstance(position, Position):
         position = found.game.position(position)
+    if isinstance(found, PerfectPlayer):
+        return verdicts(found.solver, position)
     return explain_ranking(found, position, rank(found, position))
 
 

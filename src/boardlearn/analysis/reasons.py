@@ -9,6 +9,7 @@ from statistics import mean, median
 
 from boardlearn.analysis.bars import written
 from boardlearn.analysis.places import Stack, places_of
+from boardlearn.analysis.places.base import counted
 from boardlearn.analysis.ranking import Ranking, static_depth
 from boardlearn.analysis.terms import terms_of
 from boardlearn.analysis.worth import Piece, pieces_of
@@ -28,27 +29,36 @@ def end_of(position: Position, line: Sequence[Move | str]) -> Position:
 def reasons(value: Value, agent: Agent, position: Position, ranking: Ranking) -> Iterator[str]:
     side, (best, score) = position.turn, ranking.moves[0]
     if len(ranking.moves) == 1:
-        yield f"{best} is {side}'s only legal move."
+        yield f"{side} has only one legal move: {best}."
         return
     other, other_score = ranking.moves[1]
-    looking = f"Looking {ranking.depth} {'ply' if ranking.depth == 1 else 'plies'} ahead, {side}"
+    looking = f"Looking {_how_far(position, ranking)}, {side}"
     high, low = written(score), written(other_score)
-    if score == math.inf:
+    if score == math.inf and position.play(best).outcome():
+        yield f"Playing {best} wins the game for {side} at once."
+    elif score == math.inf:
         yield f"{looking} sees that playing {best} wins, whatever the other side does."
     elif score == -math.inf:
-        yield f"{looking} sees that every move loses to the best play. None holds out longer than {best}."
+        yield f"{looking} sees that every move loses to the best play. Playing {best} holds out longest."
     elif other_score == -math.inf:
-        yield f"{looking} sees that every move but {best} loses to the best play."
+        yield f"{looking} sees that it must play {best}: every other move loses to the best play."
     elif high == low:
-        yield f"{looking} values both {best} and {other} at {high}, so either would do."
+        yield f"{looking} values the moves {best} and {other} both at {high}, so either would do."
     else:
-        yield f"{looking} values {best} at {high}, and the next best, {other}, at {low}."
+        yield f"{looking} values the move {best} at {high}, and the next best, {other}, at {low}."
         if worths := [abs(piece.worth) for piece in pieces_of(agent, position)]:
             gap = round(score, 2) - round(other_score, 2)
             yield f"The gap is {gap:.2f}. For scale, a typical piece is worth {median(worths):.2f}."
         yield from _counts(position, ranking.lines) if _moves_pieces(position, best) else ()
         yield from _terms(value, position, ranking.lines)
         yield from _at_a_glance(agent, position, best, other)
+
+
+def _how_far(position: Position, ranking: Ranking) -> str:
+    """A search on a budget goes on deepening after the game's end, so its depth would then mislead."""
+    if all(end_of(position, line).outcome() is not None for line in ranking.lines):
+        return "ahead to the end of the game"
+    return f"{counted(ranking.depth, 'ply', 'plies')} ahead"
 
 
 def _moves_pieces(position: Position, move: Move) -> bool:
@@ -71,7 +81,7 @@ def _counts(position: Position, lines: list[list[Move]]) -> Iterator[str]:
 
     first, second = ", and ".join(holdings(*ends)), ", and ".join(holdings(*ends[::-1]))
     if first and not _is_even_trade(places.stacks(ends[0]), places.stacks(ends[1])):
-        expected = " and the play that it expects" * (max(map(len, lines)) > 1)
+        expected = " and the play that it expects" if max(map(len, lines)) > 1 else ""
         yield f"After {lines[0][0]}{expected}, {first}. After {lines[1][0]}, {second}."
     else:
         yield "Neither move gains more pieces than the other, so the difference is in where they stand."
@@ -118,7 +128,7 @@ def _at_a_glance(agent: Agent, position: Position, best: Move, other: Move) -> I
         after = position.play(move)
         left, landed = _extra(agent, position, after, mover), _extra(agent, after, position, mover)
         if landed:
-            way = f"moves from {listed(left)} to" if left else f"puts a {landed[0].kind} on"
+            way = f"leaves {listed(left)}, and lands on" if left else f"puts a {landed[0].kind} on"
             yield f"Playing {move} {way} {listed(landed)}."
             gains.append(mean(p.worth for p in landed) - mean([p.worth for p in left] or [0]))
     boards = [position.play(move).state for move in (best, other)]
@@ -131,10 +141,5 @@ def _at_a_glance(agent: Agent, position: Position, best: Move, other: Move) -> I
 
 def _extra(agent: Agent, board: Position, other: Position, colour: int) -> list[Piece]:
     """One side's pieces on those places where this board has more of them than the other."""
-    more, fewer = (
-        {place: s.size for place, s in places_of(board.game).stacks(b.state).items() if s.colour == colour}
-        for b in (board, other)
-    )
-    return [
-        piece for piece in pieces_of(agent, board) if more.get(piece.place, 0) > fewer.get(piece.place, 0)
-    ]
+    places = places_of(board.game).gained(other.state, board.state, colour)
+    return [piece for piece in pieces_of(agent, board) if piece.place in places]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple
 
+from boardlearn.analysis import boards
 from boardlearn.search.solver import MAX_BOARDS, Solver, Verdict
 from boardlearn_envs import Move, Position
 
@@ -39,7 +40,7 @@ class Verdicts:
         }
 
     def __repr__(self) -> str:
-        parts = [f"{self.position.diagram()}\n{self.position.summary()}: {self.position}".removesuffix(": ")]
+        parts = [boards.as_text(self.position)]
         if self.moves:
             width = max(len(move.text) for move, _ in self.moves)
             rows = (f"  {move.text:{width}}  {verdict}" for move, verdict in self.moves)
@@ -47,15 +48,13 @@ class Verdicts:
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
-        board = f"{self.position.game.svg_of(self.position.state)}<p>{escape(self.position.summary())}</p>"
         if not self.moves:
-            return board
+            return boards.as_html(self.position, [])
         rows = "".join(
             f"<tr><td>{escape(move.text)}</td><td>{verdict}</td></tr>" for move, verdict in self.moves
         )
-        columns = f"<div>{board}</div><div><b>{escape(self._heading)}</b><table>{rows}</table></div>"
-        line = f"<p>{escape(self._best_play)}</p>"
-        return f'<div style="display:flex;flex-wrap:wrap;gap:1.5em">{columns}</div>{line}'
+        table = f"<b>{escape(self._heading)}</b><table>{rows}</table>"
+        return f"{boards.as_html(self.position, [table])}<p>{escape(self._best_play)}</p>"
 
     @property
     def _heading(self) -> str:
@@ -78,7 +77,7 @@ def solve(position: Position, max_boards: int = MAX_BOARDS) -> Verdicts:
 
 def verdicts(solver: Solver, position: Position) -> Verdicts:
     """Like `solve`, by a solver that keeps its boards for the next position."""
-    solver.game.state_of(position)
+    solver.game.state_of(position)  # refuses a position of another game
     if (outcome := position.outcome()) is not None:
         return Verdicts(position, Verdict(outcome, 0 if outcome else None), [], [])
     moves = _ranked(solver, position)

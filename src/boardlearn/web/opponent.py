@@ -81,7 +81,8 @@ class Opponent:
 
 
 def _label(search: Search, word: str) -> str:
-    return f"{word}: {search}{f' {search.strategy}' * (search.strategy in ('plies', 'playouts'))}"
+    unit = f" {search.strategy}" if search.strategy in ("plies", "playouts") else ""
+    return f"{word}: {search}{unit}"
 
 
 def _bounded(player: CompiledPlayer) -> Search:

@@ -57,7 +57,8 @@ def opinion(player: CompiledPlayer, position: Position, ranking: Ranking, side: 
 
     def picture(board: Position) -> Answer:
         worths = {piece.place: piece.worth for piece in pieces_of(agent, board)}
-        return {"board": game.svg_of(board.state, flipped=is_flipped(game, side)), "worths": worths}
+        state = places_of(game).numbered_for(board.state, position.state[3])
+        return {"board": game.svg_of(state, flipped=is_flipped(game, side)), "worths": worths}
 
     return picture(position) | {
         "reason": why.reason,
@@ -83,7 +84,8 @@ def exact(position: Position, moves: list[tuple[int, Verdict]]) -> Answer:
     """The solver's verdicts, given the best first."""
     if not moves:
         return {"verdict": "", "moves": {}}
+    best = moves[0][1]
     return {
-        "verdict": f"{moves[0][1]} for {position.turn}",
+        "verdict": f"{best} for {position.turn}" if best.points else str(best),
         "moves": {position.move_with(code).text: str(verdict) for code, verdict in moves},
     }

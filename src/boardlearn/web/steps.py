@@ -112,13 +112,13 @@ class Steps:
         return Progress(actions, state, code, shifts, is_complete)
 
     def _shift(self, before: State, after: State) -> Shift | None:
-        boards, mover = [self._places.stacks(state) for state in (before, after)], self.position.state[3]
-        old, new = ({at: s.size for at, s in board.items() if s.colour == mover} for board in boards)
-        left = [at for at in old if new.get(at, 0) < old[at]]
-        reached = [at for at in new if new[at] > old.get(at, 0)]
-        if len(reached) > 1:  # the others have been turned over
-            reached = [at for at in reached if at not in boards[0]]
-        return (left[0] if left else None, reached[0]) if len(left) <= 1 == len(reached) else None
+        places, mover = self._places, self.position.state[3]
+        left, reached = places.gained(after, before, mover), places.gained(before, after, mover)
+        if len(reached) > 1:  # as in Othello, where all but the new piece have only been turned over
+            reached = [at for at in reached if at not in places.stacks(before)]
+        if len(left) > 1 or len(reached) != 1:
+            return None
+        return left[0] if left else None, reached[0]
 
     def _actions(self, code: int) -> tuple[int, ...]:
         return tuple(self._game.actions_in(self.position.state, code))

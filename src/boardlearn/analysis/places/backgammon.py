@@ -46,6 +46,10 @@ class BackgammonPlaces(Places):
             if size
         }
 
+    def numbered_for(self, state: State, colour: int) -> State:
+        own, foes = map(side_from, counts(state))
+        return state if colour == state[3] else state_from(foes, own, 0, colour)
+
     def removals(self, state: State) -> dict[int, State]:
         boards = {}
         for place, stack in self.stacks(state).items():

@@ -50,6 +50,18 @@ class Places:
         """The places that hold pieces."""
         return {}
 
+    def gained(self, before: State, after: State, colour: int) -> list[int]:
+        """The places on which this colour has more pieces on the second board than on the first."""
+        old, new = (
+            {place: stack.size for place, stack in self.stacks(state).items() if stack.colour == colour}
+            for state in (before, after)
+        )
+        return [place for place in new if new[place] > old.get(place, 0)]
+
+    def numbered_for(self, state: State, colour: int) -> State:
+        """The board to draw, so that the labels in its picture are those of this colour's moves."""
+        return state
+
     def removals(self, state: State) -> dict[int, State]:
         """For each place with a piece in play, the board without that piece."""
         return {}

@@ -36,8 +36,9 @@ class GridPlaces(Places):
 
     def removals(self, state: State) -> dict[int, State]:
         stacks = self.stacks(state)
-        owned, needs_a_piece = Counter(s.colour for s in stacks.values()), self._is_lost_with_none(state[3])
-        spare = (place for place, stack in stacks.items() if owned[stack.colour] > needs_a_piece)
+        owned = Counter(stack.colour for stack in stacks.values())
+        fewest = 1 if self._is_lost_with_none(state[3]) else 0
+        spare = (place for place, stack in stacks.items() if owned[stack.colour] > fewest)
         boards = {place: self._without(state, place) for place in spare}
         faulty = self.game.impossible(np.array(list(boards.values())))
         return {place: board for (place, board), bad in zip(boards.items(), faulty, strict=True) if not bad}
@@ -57,7 +58,9 @@ class GridPlaces(Places):
             return Ending(f"{sides[1 - winner]} has no legal move.")
         state = end.state
         for place in stacks:
-            state = fewer if self._status(fewer := self._without(state, place)) == result else state
+            fewer = self._without(state, place)
+            if self._status(fewer) == result:
+                state = fewer
         needed = self.stacks(state)
         if not needed or any(stack.colour != winner for stack in needed.values()):
             return Ending()

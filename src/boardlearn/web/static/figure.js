@@ -59,7 +59,7 @@ export class Figure {
     return this.#fill("lit", () => places.map((place) => shape("rect", this.box(place))));
   }
 
-  /** For each kind of arrow, its shifts. A piece that comes from nowhere gets a ring. */
+  /** For each kind of arrow, its shifts. A piece that comes from nowhere gets a dashed ring, which is unlike any piece. */
   point(kinds) {
     const arrows = ([kind, shifts]) => shifts.map((shift) => this.#arrow(kind, ...shift));
     return this.#fill("arrows", () => Object.entries(kinds).flatMap(arrows));
@@ -78,7 +78,8 @@ export class Figure {
 
   #arrow(kind, source, target) {
     const [x, y] = this.centre(target), size = this.box(target).width;
-    if (source === null) return shape("circle", { class: kind, cx: x, cy: y, r: 0.33 * size, "stroke-width": size / 9 });
+    const ring = { class: kind, cx: x, cy: y, r: 0.33 * size, "stroke-width": size / 12, pathLength: 24 };
+    if (source === null) return shape("circle", ring);
     const [fromX, fromY] = this.centre(source), length = Math.hypot(x - fromX, y - fromY) / size;
     const neck = length - 0.38, turn = (Math.atan2(y - fromY, x - fromX) * 180) / Math.PI;
     return shape("path", {

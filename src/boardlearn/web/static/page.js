@@ -91,7 +91,7 @@ function drawControls() {
   $("earlier").hidden = !games.earlier.length;
   $("played").replaceChildren(...chips(turns.map(written)));
   if (!view) return;
-  const its = last && last.colour !== side ? `It ${last.roll ? `rolled ${last.roll} and ` : ""}played ${last.move}.` : "";
+  const its = last && last.by !== setup.human ? `It ${last.roll ? `rolled ${last.roll} and ` : ""}played ${last.move}.` : "";
   $("status").textContent = status();
   $("detail").textContent = view.over ? view.reason : its;
   $("text").textContent = view.text;

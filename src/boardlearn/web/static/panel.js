@@ -16,7 +16,7 @@ export function opinionOf(opinion, figure, { isPlayed, flipped }) {
   const rest = () => figure.light([]).point(arrows);
   rest().label(opinion.worths);
   const legend = [
-    moves[0].shifts.length && `Green is ${moves[0].label}${moves[1] ? `, and orange is ${moves[1].label}` : ""}.`,
+    moves[0].shifts.length && `Green marks the best move${moves[1] ? ", and orange the next best" : ""}.`,
     Object.keys(opinion.worths).length && `The numbers are worths. ${opinion.worth}.`,
   ];
   const caption = [isPlayed && "The board before its move.", ...(hasPlaces ? legend : [])].filter(Boolean).join(" ");
