@@ -156,3 +156,10 @@ def test_weights_that_know_only_quiet_boards_say_so_and_greedy_play_heeds_it(tmp
             bl.player(value, search=1), position
         )
     assert bl.match("pretrained@greedy", "random", games=200).score > 0.97
+
+
+@pytest.mark.parametrize("hidden", [8, 64])
+def test_a_network_on_a_few_features_keeps_its_units_and_plays_as_well_as_a_line(hidden):
+    value = bl.train(checkers, hidden=hidden, games=10_000, monitor=[]).value
+    assert value(checkers.position("B:W25-32:B1-10")) > value(checkers.position("B:W23-32:B1-8")) + 20
+    assert bl.match(bl.player(value, search="greedy"), "handset@greedy", games=400).score > 0.42

@@ -23,7 +23,7 @@ def hex_file(tmp_path_factory):
 
 def test_the_guides_examples_are_as_short_as_promised():
     assert len(guide_file("hex.py").splitlines()) < 100
-    assert len(guide_file("mine.py").splitlines()) <= 25
+    assert len(guide_file("compiled.py").splitlines()) <= 25
 
 
 def test_the_guides_hex_agrees_with_openspiel(hex_file):
@@ -48,7 +48,7 @@ def test_a_users_game_is_learned_and_its_weights_need_it_named_again(cli, hex_fi
 
 
 def test_a_users_features_need_naming_again(cli):
-    Path("mine.py").write_text(guide_file("mine.py"), encoding="utf-8")
+    Path("mine.py").write_text(guide_file("compiled.py"), encoding="utf-8")
     assert "own back row" in cli.output(
         "train", "--features", "mine.py:features", "--games", 2000, "--out", "run"
     )
@@ -79,21 +79,21 @@ def test_a_slip_in_a_game_is_put_into_words(cli, right, wrong, cause):
     assert cause in cli.refusal("train", "slip.py:game")
 
 
-@pytest.mark.parametrize(("name", "line_with"), [("hex.py", "reached = "), ("mine.py", "x[1] = ")])
+@pytest.mark.parametrize(("name", "line_with"), [("hex.py", "reached = "), ("compiled.py", "x[1] = ")])
 def test_a_typing_error_names_the_users_line(cli, name, line_with):
     lines = guide_file(name).splitlines()
     number = next(i for i, line in enumerate(lines, 1) if line_with in line)
     lines[number - 1] += " + 'text'"
     Path(name).write_text("\n".join(lines), encoding="utf-8")
     message = cli.refusal(
-        "train", *(["hex.py:game"] if name == "hex.py" else ["--features", "mine.py:features"])
+        "train", *(["hex.py:game"] if name == "hex.py" else ["--features", "compiled.py:features"])
     )
     assert f"{name}, line {number}: Numba cannot compile" in message
     assert len(message) < 600
 
 
 def test_features_that_write_past_their_names_are_named(cli):
-    Path("mine.py").write_text(guide_file("mine.py").replace("x[1] =", "x[40] ="), encoding="utf-8")
+    Path("mine.py").write_text(guide_file("compiled.py").replace("x[1] =", "x[40] ="), encoding="utf-8")
     assert "mine.py, line 14: extract() raised IndexError" in cli.refusal(
         "train", "--features", "mine.py:features"
     )
@@ -105,7 +105,7 @@ def test_a_wrong_name_lists_the_right_ones(cli, hex_file):
 
 
 def test_a_feature_may_divide_by_zero_on_a_finished_board(cli):
-    text = guide_file("mine.py").replace("x[1] = ", "x[1] = popcount(foes) / popcount(own) + ")
+    text = guide_file("compiled.py").replace("x[1] = ", "x[1] = popcount(foes) / popcount(own) + ")
     Path("mine.py").write_text(text, encoding="utf-8")
     done = cli.run("train", "--features", "mine.py:features", "--games", 300)
     assert (done.status, "invalid value" in done.err) == (0, False)
@@ -117,7 +117,7 @@ def test_a_move_may_be_written_with_a_comma():
 
 
 def test_a_users_features_learn_to_play_with_no_option(cli):
-    Path("mine.py").write_text(guide_file("mine.py"), encoding="utf-8")
+    Path("mine.py").write_text(guide_file("compiled.py"), encoding="utf-8")
     value = bl.train(features="mine.py:features", games=5000, monitor=[]).value
     assert bl.match(bl.player(value, search="greedy"), "random", games=200).score > 0.95
 
@@ -130,7 +130,7 @@ def test_a_users_features_learn_to_play_with_no_option(cli):
     ],
 )
 def test_a_slip_that_shows_only_on_a_rare_board_names_the_function_and_that_board(slip, cause, cli):
-    text = guide_file("mine.py").replace("\n\n\nnames =", f"\n\n\n    {slip}\nnames =")
+    text = guide_file("compiled.py").replace("\n\n\nnames =", f"\n\n\n    {slip}\nnames =")
     Path("mine.py").write_text(text, encoding="utf-8")
     value = bl.Value(bl.features_for(checkers, "mine.py:features"))
     with pytest.raises(UserCodeError, match=f"mine.py, .*{cause}.* The board was B:WK\\d+:BK1,K2,K3,K4"):

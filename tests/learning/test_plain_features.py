@@ -96,3 +96,12 @@ def test_a_slip_on_a_rare_board_is_named_from_inside_a_search():
 def test_two_features_cannot_share_a_name():
     with pytest.raises(ValueError, match="two are called <lambda>"):
         bl.Features.of(checkers, lambda position: 0, lambda position: 1)
+
+
+@pytest.mark.parametrize("search", ["greedy", 1, 2])
+def test_a_feature_that_says_nothing_changes_nothing(search):
+    six = bl.features_for(checkers, "six")
+    settings = {"search": search, "critic": "lambda", "round_size": 2, "games": 4, "eta": 1e-4, "monitor": []}
+    without, added = (bl.train(features=f, **settings) for f in (six, six.plus(lambda position: 0)))
+    assert added.settings["quiet_only"] == without.settings["quiet_only"] == (search == 2)
+    assert added.value.weights.tolist() == pytest.approx([*without.value.weights, 0])

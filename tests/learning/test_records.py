@@ -290,3 +290,20 @@ def test_a_run_of_format_1_is_not_resumed_on_features_with_other_names(tmp_path)
     with pytest.raises(ValueError, match="holds weights for other features"):
         bl.train(out=run, resume=True, games=4100, features=replace(same, names=list("abcdef")))
     assert bl.train(out=run, resume=True, games=4100, features=same, monitor=[]).games == 4100
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (["--lambda", 0.5], "or give critic = lambda"),
+        (["--hidden", 8, "--learner", "gd"], "or give learner = lms"),
+        (["--hidden", 8, "--coherence", "true"], "Leave it out."),
+    ],
+)
+def test_an_idle_setting_says_what_it_needs(options, advice, cli):
+    assert advice in cli.refusal("train", "--game", "tictactoe", *options)
+
+
+def test_the_books_word_for_the_learner_leads_to_it():
+    with pytest.raises(ValueError, match="Did you mean learner"):
+        train(generalizer=bl.LMS())

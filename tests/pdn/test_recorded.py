@@ -39,7 +39,7 @@ def test_a_round_depends_only_on_its_numbers_and_seed(recorded):
 def test_the_tagged_result_is_the_training_value(recorded):
     traces = recorded('[Result "0-1"] 11-15 22-18 15x22').play(VALUE, [], bl.Round(1))
     assert bl.OutcomeCritic()(traces, VALUE).y.tolist() == [-100, 100, -100]
-    assert np.array_equal(traces.X, VALUE.features.rows(traces.states))
+    assert np.array_equal(traces.rows(VALUE.features)[:, :2], [[12, 12], [12, 12], [12, 12], [11, 12]])
 
 
 def test_games_that_teach_nothing_are_left_out(recorded):

@@ -18,7 +18,7 @@ from boardlearn.play.workers import Threads
 from boardlearn.progress import progress_bar
 from boardlearn.search.agents import Agent, context_of
 from boardlearn.search.alpha_beta import MAX_DEPTH, minimax
-from boardlearn.storage.atomic import write_atomically
+from boardlearn.storage.atomic import reserved, write_atomically
 from boardlearn.value.catalogue import Offered
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Move, Position, checkers
@@ -81,8 +81,7 @@ def annotate(
     judge, threads = _judge(player, features), Threads(workers)
     document = Document(Path(file), encoding)
     if out is not None:
-        _write_new(Path(out), b"")  # to fail now, and not after the search
-        Path(out).unlink()
+        _write_new(Path(out), b"")  # to fail now, and not after the search. An empty file is not kept.
     games = {game.number: game for game in document.games if isinstance(game, RecordedGame)}
     plies = sum(len(game.codes) for game in games.values())
     with progress_bar("plies", total=plies, leave=False, delay=1, disable=not progress) as bar:
@@ -111,15 +110,8 @@ def _judge(who: roster.Who, features: Offered) -> CompiledPlayer:
 
 
 def _write_new(path: Path, content: bytes) -> None:
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        raise ValueError(f"{path} exists already. Choose another name for the annotated games.") from None
-    try:
+    with reserved(path, "Choose another name for the annotated games."):
         write_atomically(path, content)
-    except BaseException:
-        path.unlink()
-        raise
 
 
 class _Job(NamedTuple):

@@ -57,7 +57,6 @@ Options = TypedDict("Options", _OPTIONS, total=False)  # type: ignore[misc]
 
 def train(
     game: str | None = None,
-    /,
     *,
     config: Annotated[Path | None, Parameter(group=_RUN)] = None,
     resume: Annotated[bool, Parameter(group=_RUN, show_default=False)] = False,
@@ -100,7 +99,7 @@ def train(
 
     from boardlearn.storage.weights import WEIGHTS_FILE
     from boardlearn.training.folder import new_folder
-    from boardlearn.training.monitor import TRUE_ERROR
+    from boardlearn.training.monitor import FINAL_GAMES, TRUE_ERROR
     from boardlearn.training.run import Interrupted, carry_out, prepare
 
     with compile_notice(), open_workers(workers, dask) as pool:
@@ -137,6 +136,8 @@ def train(
         print(f"{_weights(run)}\n")
         if matches:
             print(f"{match_table(matches)}\n")
+        if any(match.games < FINAL_GAMES for match in matches):
+            print("To save time, some of these matches were cut short. boardlearn evaluate plays more.\n")
         if error is not None:
             print(f"Ṽ is {error:.1f} from the true V (root mean square over all boards; a win is 100).\n")
         print(f"Saved in {out}")

@@ -1,4 +1,7 @@
-"""Least squares: three ways to fit a line, and a network. They know arrays, not games."""
+"""The book's generalizer: three ways to fit a line, and a network. They know arrays, not games.
+
+The LMS rule itself is in `lms_rule.py`.
+"""
 
 from boardlearn.learners.errors import ConvergenceWarning, DivergenceError
 from boardlearn.learners.gradient_descent import GradientDescent

@@ -25,7 +25,8 @@ BIASES, OUTPUTS, INTERCEPT = -3, -2, -1  # the rows of the table of weights that
 MOST_HIDDEN, MOST_WEIGHTS = 16_384, 2**28
 
 # With no η given, a step takes a share of a typical row's error away.
-FIRST_SHARE = 0.3  # in partial_fit, at first
+# With few features a step moves h on every row, and the noise of large steps switches units off for good.
+SHARE_FOR_A_FEATURE, LEAST_SHARE, MOST_SHARE = 0.002, 0.03, 0.3  # in partial_fit, at first
 ROWS_TO_SLOW = 2_000_000  # and later that over the fourth root of 1 + rows seen / this
 FIT_SHARE = 0.5  # in fit, at first
 HALVINGS = 6  # fit halves its share whenever J stops falling, and has converged after so many
@@ -140,8 +141,9 @@ class Network(Learner):
         targets = ((y - self.target_centre_) / (size or 1)).astype(np.float32)
         rows = min(len(y), max(BLOCK, len(scale)))  # so that averaging stays a small part of the work
         block, zeros, squares = empty_block(X, rows), np.zeros(len(scale), np.float32), 0.0
+        first_share = min(max(SHARE_FOR_A_FEATURE * len(scale), LEAST_SHARE), MOST_SHARE)
         for chosen in np.split(order, range(rows, len(y), rows)):
-            share = float(eta or FIRST_SHARE / (1 + self.rows_seen_ / ROWS_TO_SLOW) ** 0.25)
+            share = float(eta or first_share / (1 + self.rows_seen_ / ROWS_TO_SLOW) ** 0.25)
             gather(entries(X), chosen, scale, block, zeros)
             met, self.steepness_ = learn(block, targets[chosen], flat, width, share, self.steepness_)
             squares += met

@@ -158,5 +158,6 @@ def _matching(path: Path, about: _About, candidates: Sequence[Features]) -> Feat
         )
     have = " or ".join(f"({', '.join(features.layout)})" for features in candidates)
     raise ValueError(
-        f"{path} holds weights for other features ({', '.join(about.layout)}), not for these {have}."
+        f"{path} holds weights for other features ({', '.join(about.layout)}), not for these {have}. "
+        "Name the code that it learned on too: --features can be repeated."
     )

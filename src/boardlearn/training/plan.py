@@ -104,7 +104,7 @@ def plan(
     fixed = {key: item for role in modules for key, item in _settings_of(role, modules[role], seed).items()}
     defaults = overlaid({}, inherited) if earlier else defaults_for(features, named | fixed)
     merged = overlaid(defaults, named) | fixed
-    settings = _completed(game, merged, unstaged=() if "stages" in named else named.keys() | fixed.keys())
+    settings = _completed(features, merged, unstaged=() if "stages" in named else named.keys() | fixed.keys())
     settings = _make_the_rest(modules, settings, objects.get("opponent"), features, workers)
 
     if isinstance(modules["performance"], RecordedGames) and not (earlier or named.keys() & LIMITS):
@@ -172,7 +172,7 @@ def _settings_of(role: str, module: object, seed: int) -> dict[str, Any]:
     return {key: item for key, item in settings.items() if key not in (*own, *DIGESTS)}
 
 
-def _completed(game: Game, merged: Mapping[str, Any], unstaged: Iterable[str]) -> Settings:
+def _completed(features: Features, merged: Mapping[str, Any], unstaged: Iterable[str]) -> Settings:
     """The settings, with nothing left to a default that a later release might change.
 
     A preset's stages leave the `unstaged` settings alone: those are the ones that the user gave.
@@ -180,19 +180,24 @@ def _completed(game: Game, merged: Mapping[str, Any], unstaged: Iterable[str]) -
     stages = msgspec.to_builtins(merged.get("stages", ()))
     merged = {**merged, "stages": [{key: stage[key] for key in stage.keys() - unstaged} for stage in stages]}
     settings: Settings = msgspec.convert(msgspec.to_builtins(merged, enc_hook=lambda x: x.item()), Settings)
-    return msgspec.structs.replace(
-        settings,
-        opening_plies=game.opening_plies if settings.opening_plies is None else settings.opening_plies,
-        quiet_only=not _plays_greedily(settings) if settings.quiet_only is None else settings.quiet_only,
-    )
+    unset = {
+        key: item for key, item in _implied(features, settings).items() if getattr(settings, key) is None
+    }
+    return msgspec.structs.replace(settings, **unset)
+
+
+def _implied(features: Features, settings: Settings) -> dict[str, Any]:
+    """The defaults that follow from the game, the features and the search."""
+    one_ply = features.sees_captures and Search("plies", 1) in _searches(settings)
+    return {
+        "opening_plies": features.game.opening_plies,
+        "quiet_only": not (one_ply or _plays_greedily(settings)),
+    }
 
 
 def _beyond_defaults(recorded: Mapping[str, Any], features: Features) -> dict[str, Any]:
     """The recorded settings that somebody chose: not those that the preset, features or game would give."""
-    defaults = defaults_for(features, recorded) | {
-        "opening_plies": features.game.opening_plies,
-        "quiet_only": not _plays_greedily(_completed(features.game, recorded, ())),
-    }
+    defaults = defaults_for(features, recorded) | _implied(features, _completed(features, recorded, ()))
     return {key: item for key, item in recorded.items() if not same(item, defaults.get(key))}
 
 

@@ -16,6 +16,14 @@ from boardlearn.value.catalogue import is_built_in
 from boardlearn.value.features import Features
 from boardlearn.value.probes import probe
 
+# What a setting needs, in order to do something.
+_NEEDS = {
+    "opening_plies": "generator = openings",
+    **dict.fromkeys(("lambda", "quiet_only"), "critic = lambda"),
+    **dict.fromkeys(("hidden", "eta", "coherence"), "learner = lms"),
+    "reuse": "replay",
+}
+
 
 def record_of(
     features: Features, settings: Settings, modules: Mapping[str, Any], objects: Mapping[str, Any]
@@ -78,7 +86,11 @@ def refuse_idle(
         modules = {key: record[key] for key in (*METHODS, "pdn", "hidden") if record.get(key)}
         modules |= {key: f"your {type(objects[key]).__name__}" for key in METHODS if key in objects}
         in_force = ", ".join(f"{key} = {item}" for key, item in modules.items())
-        raise ValueError(f"{' and '.join(idle)} would do nothing in a run with {in_force}. Leave it out.")
+        needs = next((_NEEDS[key] for key in asked if key in _NEEDS and key not in record), None)
+        cure = f", or give {needs}" if needs and not objects and needs not in in_force else ""
+        raise ValueError(
+            f"{' and '.join(idle)} would do nothing in a run with {in_force}. Leave it out{cure}."
+        )
 
 
 def same(one: object, other: object) -> bool:

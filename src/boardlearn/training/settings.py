@@ -88,7 +88,7 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         bool | None,
         Meta(
             description="true or false: whether the lambda critic leaves out boards with a capture "
-            "pending. By default it does, unless play is greedy."
+            "pending. By default it does, unless play is greedy, or at one ply on the features six."
         ),
     ] = None
     replay: Annotated[
@@ -158,7 +158,7 @@ def checked(given: Mapping[str, object]) -> dict[str, Any]:
     for spelling, setting in given.items():
         key = spelling.lower().replace("-", "_").removesuffix("_")
         if key not in _FIELDS:
-            close = difflib.get_close_matches(key, _FIELDS, 1)
+            close = ["learner"] if key == "generalizer" else difflib.get_close_matches(key, _FIELDS, 1)
             hint = f"Did you mean {close[0]}?" if close else f"The settings are: {', '.join(_FIELDS)}."
             raise ValueError(f"There is no setting called {spelling!r}. {hint}")
         if key in known:

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from boardlearn.user_code import load_object, names_code
+from boardlearn.user_code import game_for, load_object, names_code
 from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.probes import probe
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
@@ -43,8 +43,9 @@ def is_built_in(features: Features) -> bool:
     return features in built_in_features(features.game)
 
 
-def features_for(game: Game, features: Features | str | None = None) -> Features:
+def features_for(game: Game | str, features: Features | str | None = None) -> Features:
     """A game's feature set: the one given or named, or else its default."""
+    game = game_for(game)
     if isinstance(features, str) and names_code(features):
         features = load_object(features, Features)
     if isinstance(features, Features):

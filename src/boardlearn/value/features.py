@@ -48,6 +48,8 @@ class Features:
     """Plain Python functions of a position. They give the last features, after those of `extract`."""
     turns: bool = True
     """Whether those functions always see the first colour to move, if the game turns its board round."""
+    sees_captures: bool = False
+    """Whether they show that a capture is pending. A run at one ply then learns from such boards too."""
     name: str = "custom"
     players: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """Weights w₀…wₙ for the players `handset` and `material`."""
@@ -80,12 +82,7 @@ class Features:
     def plus(self, *functions: plain.Function) -> Self:
         """These features, and after them plain Python functions of a position."""
         names, every = [*self.names, *plain.names_of(functions)], [*self.functions, *functions]
-        # The built-in features see a pending capture, and so learn better from every board.
-        settings = {
-            **({"quiet_only": False} if is_ours(self.extract) else {}),
-            **self.settings,
-            **plain.SETTINGS,
-        }
+        settings = {**self.settings, **plain.SETTINGS}
         return replace(
             self, names=names, functions=every, name="custom", players={}, settings=settings, presets={}
         )

@@ -38,6 +38,7 @@ SIX = Features(
         "opposing pieces threatened",
     ],
     extract=_six,
+    sees_captures=True,
     players={"material": [0, 100, -100, 40, -40, 0, 0], "handset": [0, 1, -1, 0.5, -0.5, -0.5, 1]},
     settings={"round_size": 256},  # its games are so quick that Python's share of a round would show
 )
