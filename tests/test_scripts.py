@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+import boardlearn as bl
+from boardlearn_envs import tictactoe
 from support import ROOT
 
 SMALL = {
@@ -22,7 +24,7 @@ SMALL = {
 
 
 def test_every_script_is_listed():
-    assert {path.stem for path in ROOT.glob("scripts/*.py")} == {*SMALL, "curves"}
+    assert {path.stem for path in ROOT.glob("scripts/*.py")} == {*SMALL, "average_networks", "curves"}
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -38,3 +40,12 @@ def test_the_script_runs(name, cli, capsys, monkeypatch):
         script["cyclopts"].App(default_command=script["main"])(arguments.split())
     assert expected in capsys.readouterr().out
     assert all(path.read_bytes().startswith(b"\x89PNG") for path in Path().glob("*.png"))
+
+
+def test_an_averaged_network_gives_the_mean_of_its_runs_values(tmp_path):
+    runs = {tmp_path / str(hidden): hidden for hidden in (3, 8)}
+    values = [bl.train(tictactoe, hidden=n, games=128, monitor=[], out=run).value for run, n in runs.items()]
+    runpy.run_path(ROOT / "scripts/average_networks.py")["main"](*runs, out=tmp_path / "mean.npz")
+    for position in map(tictactoe.position, ("", "5", "1592")):
+        expected = sum(value(position) for value in values) / 2
+        assert bl.load(tmp_path / "mean.npz")(position) == pytest.approx(expected, abs=1e-4)

@@ -54,7 +54,8 @@ def test_search_sees_the_network_that_the_formula_defines(game, name, hidden):
 @pytest.mark.parametrize("game", ALL_GAMES, ids=repr)
 def test_every_game_learns_on_its_bare_board(game, hidden):
     assert "board" in [features.name for features in built_in_features(game)]
-    value = bl.train(game, features="board", hidden=hidden, games=4000, monitor=[]).value
+    games = 12_000 if game.dice else 4000  # backgammon's short λ-returns start slowly, and end better
+    value = bl.train(game, features="board", hidden=hidden, games=games, monitor=[]).value
     assert bl.match(bl.player(value, search="greedy"), "random", games=200).score > (
         0.7 if game is tictactoe else 0.85
     )
