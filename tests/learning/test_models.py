@@ -149,7 +149,7 @@ def test_a_function_sees_the_true_side_to_move_and_its_slip_is_named():
 
 
 def test_weights_that_know_only_quiet_boards_say_so_and_greedy_play_heeds_it(tmp_path):
-    value = bl.train(checkers, critic="lambda", search=1, games=2000, monitor=[], out=tmp_path).value
+    value = bl.train(checkers, critic="lambda", search=2, games=2000, monitor=[], out=tmp_path).value
     assert bl.load(tmp_path).quiet_only
     assert not bl.train(checkers, critic="lambda", games=2, monitor=[]).value.quiet_only
     for position in random_positions(checkers, 1):

@@ -25,9 +25,9 @@ BIASES, OUTPUTS, INTERCEPT = -3, -2, -1  # the rows of the table of weights that
 MOST_HIDDEN, MOST_WEIGHTS = 16_384, 2**28
 
 # With no η given, a step takes a share of a typical row's error away.
-# With few features a step moves h on every row, and the noise of large steps switches units off for good.
-SHARE_FOR_A_FEATURE, LEAST_SHARE, MOST_SHARE = 0.002, 0.03, 0.3  # in partial_fit, at first
+FIRST_SHARE = 0.3  # in partial_fit, at first
 ROWS_TO_SLOW = 2_000_000  # and later that over the fourth root of 1 + rows seen / this
+SHARE_FOR_A_FEATURE, ROWS_FOR_A_FEATURE = 0.003, 1000  # with few features, where it falls to and how soon
 FIT_SHARE = 0.5  # in fit, at first
 HALVINGS = 6  # fit halves its share whenever J stops falling, and has converged after so many
 
@@ -52,6 +52,13 @@ class Layers(NamedTuple):
             sums = X[start : start + BLOCK] @ self.weights + self.biases
             predictions[start : start + BLOCK] = np.maximum(sums, 0) @ self.outputs
         return predictions + self.intercept
+
+
+def _chosen_share(rows_seen: int, features: int) -> float:
+    """With few features a step moves h on every row, and large ones then switch units off for good."""
+    early = FIRST_SHARE / (1 + rows_seen / (ROWS_FOR_A_FEATURE * features))
+    lasting = min(SHARE_FOR_A_FEATURE * features, FIRST_SHARE)
+    return float(max(early, lasting) / (1 + rows_seen / ROWS_TO_SLOW) ** 0.25)
 
 
 class Network(Learner):
@@ -141,9 +148,8 @@ class Network(Learner):
         targets = ((y - self.target_centre_) / (size or 1)).astype(np.float32)
         rows = min(len(y), max(BLOCK, len(scale)))  # so that averaging stays a small part of the work
         block, zeros, squares = empty_block(X, rows), np.zeros(len(scale), np.float32), 0.0
-        first_share = min(max(SHARE_FOR_A_FEATURE * len(scale), LEAST_SHARE), MOST_SHARE)
         for chosen in np.split(order, range(rows, len(y), rows)):
-            share = float(eta or first_share / (1 + self.rows_seen_ / ROWS_TO_SLOW) ** 0.25)
+            share = float(eta or _chosen_share(self.rows_seen_, len(scale)))
             gather(entries(X), chosen, scale, block, zeros)
             met, self.steepness_ = learn(block, targets[chosen], flat, width, share, self.steepness_)
             squares += met
