@@ -18,6 +18,7 @@ from boardlearn_envs.jit import (
     prefetch,
     references,
     reinterpret,
+    select,
     stack_array,
     stack_space,
     vectors,
@@ -193,3 +194,8 @@ def test_fetching_ahead_changes_nothing_even_past_an_arrays_end():
         return found
 
     assert total(np.arange(6.0).reshape(3, 2)) == 1 + 3 + 5
+
+
+def test_select_chooses_as_a_conditional_expression_does():
+    larger = kernel(lambda a, b: select(a > b, a, b))
+    assert [larger(1.0, 2.0), larger(3.0, -np.inf), larger(np.nan, 4.0)] == [2, 3, 4]

@@ -1,7 +1,14 @@
 """How Python becomes machine code here. All that depends on Numba's inner workings is in this folder."""
 
 from boardlearn_envs.jit.calls import Interface
-from boardlearn_envs.jit.instructions import prefetch, references, reinterpret, stack_array, stack_space
+from boardlearn_envs.jit.instructions import (
+    prefetch,
+    references,
+    reinterpret,
+    select,
+    stack_array,
+    stack_space,
+)
 from boardlearn_envs.jit.kernels import inline, is_ours, kernel, recursive
 from boardlearn_envs.jit.users import CompileError, UserCodeError, linkable
 
@@ -17,6 +24,7 @@ __all__ = [
     "recursive",
     "references",
     "reinterpret",
+    "select",
     "stack_array",
     "stack_space",
 ]

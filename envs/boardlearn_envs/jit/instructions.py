@@ -67,6 +67,16 @@ def reinterpret(item: Any) -> Callable[[Any], Any]:
     return instruction(item[::1], numba.int64[::1], generate=generate)
 
 
+select: Callable[[bool, float, float], float] = instruction(
+    numba.float64,
+    numba.boolean,
+    numba.float64,
+    numba.float64,
+    generate=lambda context, builder, _, values: builder.select(*values),
+)
+"""`select(test, a, b)`: `a if test else b`, with no branch to keep the compiler from using vectors."""
+
+
 @intrinsic
 def _prefetch(_: Any, array: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:

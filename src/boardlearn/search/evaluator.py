@@ -13,7 +13,7 @@ from boardlearn.value.function import WON_VALUE, Value
 from boardlearn.value.kernels import IN_PYTHON, PYTHON_KERNELS, Kernels, board_at, put_board
 from boardlearn.value.models import Regressor
 from boardlearn_envs import Game
-from boardlearn_envs.jit import Interface, inline, stack_space
+from boardlearn_envs.jit import Interface, inline, select, stack_space
 from boardlearn_envs.rules import PLAYING, STATE, Floats, Ints, Rules, State, move_buffer
 
 MAX_ESTIMATE = 1e14
@@ -49,7 +49,8 @@ def is_win_or_lose(rules: Rules) -> bool:
 @inline
 def _bounded(total: float) -> float:
     """Short of a win, whatever the weights."""
-    return min(total, MAX_ESTIMATE) if total > -MAX_ESTIMATE else -MAX_ESTIMATE
+    total = select(total > -MAX_ESTIMATE, total, -MAX_ESTIMATE)
+    return select(total < MAX_ESTIMATE, total, MAX_ESTIMATE)
 
 
 @inline
@@ -68,8 +69,7 @@ def score_moves(value: Evaluator, state: State, moves: Ints, scores: Floats) -> 
 @inline
 def _worth(condition: int, total: float, point: float) -> float:
     """What a board with this status and this Ṽ is worth to the side that has just moved."""
-    playing = np.float64(condition >= PLAYING)  # a branch here would keep the compiler from using vectors
-    return -(playing * _bounded(total) + (1 - playing) * point * np.int32(condition))
+    return -select(condition >= PLAYING, _bounded(total), point * np.int32(condition))
 
 
 def _scorer(game: Game, kernels: Kernels) -> Callable[..., int]:

@@ -50,6 +50,14 @@ def _jumpers(own: int, foes: int, kings: int, empty: int) -> int:
 
 
 @inline
+def capturable(up: int, down: int, prey: int, empty: int) -> int:
+    """Those of the prey that can be jumped at once, by pieces that go up the board or down it."""
+    from_below = ((up << 4) & (empty >> 4)) | ((up << 5) & (empty >> 5))
+    from_above = ((down >> 4) & (empty << 4)) | ((down >> 5) & (empty << 5))
+    return prey & (from_below | from_above)
+
+
+@inline
 def _ways(at: int, foes: int, empty: int, king: int) -> int:
     """A bit for each direction in which a piece can jump. A man has no way on from the last row."""
     up_4, up_5 = (foes >> 4) & (empty >> 8), (foes >> 5) & (empty >> 10)
@@ -150,8 +158,9 @@ def play(state: State, move: int) -> State:
 @inline
 def status(state: State) -> int:
     own, foes, kings, _ = state
-    up, down = _steps(own, foes, kings)
-    return FORCED if _jumpers(own, foes, kings, SQUARES & ~(own | foes)) else PLAYING if up | down else LOST
+    empty, crowned = SQUARES & ~(own | foes), own & kings
+    steppers = (own & ((empty >> 4) | (empty >> 5))) | (crowned & ((empty << 4) | (empty << 5)))
+    return FORCED if capturable(own, crowned, foes, empty) else PLAYING if steppers else LOST
 
 
 @inline

@@ -3,9 +3,8 @@
 from boardlearn.value.features import Columns, SparseFeatures
 from boardlearn.value.sets.board import add_cells, places_of
 from boardlearn.value.sets.checkers_patterns import EVEN_ROWS, STEPS, safe_steps
-from boardlearn.value.sets.six import threatened
 from boardlearn_envs import checkers
-from boardlearn_envs.games.checkers.rules import SQUARES
+from boardlearn_envs.games.checkers.rules import SQUARES, capturable
 from boardlearn_envs.jit import inline
 from boardlearn_envs.jit.bits import popcount
 from boardlearn_envs.rules import Floats, State
@@ -32,7 +31,7 @@ def _extract(state: State, columns: Columns, values: Floats) -> int:
     lead = min(max(popcount(own) - popcount(foes), -3), 3) + 3
     opposition = popcount((own | foes) & EVEN_ROWS) & 1  # who must give way, which decides many endings
     columns[0] = _MATERIAL + 2 * (lead * _SIZES + min(pieces // 2, _SIZES - 1)) + opposition
-    threats = min(threatened(foes & kings, foes, own, empty), 2)
+    threats = min(popcount(capturable(foes & kings, foes, own, empty)), 2)
     columns[1] = _OWN_STEPS + 3 * safe_steps(own, own & kings, foes & kings, foes, empty) + threats
     columns[2] = _OPPOSING_STEPS + safe_steps(foes & kings, foes, own, own & kings, empty)
     values[0] = values[1] = values[2] = 1.0

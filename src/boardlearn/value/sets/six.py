@@ -2,18 +2,10 @@
 
 from boardlearn.value.features import Features
 from boardlearn_envs import checkers
-from boardlearn_envs.games.checkers.rules import SQUARES
+from boardlearn_envs.games.checkers.rules import SQUARES, capturable
 from boardlearn_envs.jit import inline
 from boardlearn_envs.jit.bits import popcount
 from boardlearn_envs.rules import Floats, State
-
-
-@inline
-def threatened(up: int, down: int, prey: int, empty: int) -> int:
-    """How many of the prey can be jumped at once, by pieces that go up the board or down it."""
-    from_below = ((up << 4) & (empty >> 4)) | ((up << 5) & (empty >> 5))
-    from_above = ((down >> 4) & (empty << 4)) | ((down >> 5) & (empty << 5))
-    return popcount(prey & (from_below | from_above))
 
 
 @inline
@@ -22,8 +14,8 @@ def _six(state: State, x: Floats) -> None:
     empty = SQUARES & ~(own | foes)
     x[0], x[1] = popcount(own), popcount(foes)
     x[2], x[3] = popcount(own & kings), popcount(foes & kings)
-    x[4] = threatened(foes & kings, foes, own, empty)
-    x[5] = threatened(own, own & kings, foes, empty)
+    x[4] = popcount(capturable(foes & kings, foes, own, empty))
+    x[5] = popcount(capturable(own, own & kings, foes, empty))
 
 
 SIX = Features(
