@@ -1,5 +1,7 @@
 import functools
+import gc
 import math
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -206,3 +208,12 @@ def test_forfeits_are_only_of_the_games_that_count():
 
 def test_a_margin_needs_a_sequential_test(cli):
     assert "without --sequential" in cli.refusal("evaluate", "random", "--margin", 50)
+
+
+def test_nothing_keeps_a_player_in_python_or_its_games_after_a_match():
+    player = FirstMove()
+    left = weakref.ref(player)
+    bl.match(player, "random", game=tictactoe, games=4)
+    del player
+    gc.collect()
+    assert left() is None

@@ -1,6 +1,7 @@
 """The one runner of games: it plays a batch between any two players, and records the traces."""
 
 import math
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -216,15 +217,17 @@ class _Referee:
         if isinstance(player, CompiledPlayer):
             return player.agent()
 
+        referee = weakref.proxy(self)  # or it and the handle would keep each other for good
+
         def ask(stream: Stream) -> int:
             tick()
-            position = self._position()
+            position = referee._position()
             if isinstance(player, PerfectPlayer):  # it draws on the game's own stream
                 return player.decide(position, stream).code
             try:
                 return position.play(player.choose(position)).moves[-1].code
             except IllegalMoveError as error:
-                number = self.task.first + self._record.cursor[_GAME] + 1
+                number = referee.task.first + referee._record.cursor[_GAME] + 1
                 raise IllegalMoveError(f"{name_of(player)}, in game {number}: {error}") from error
 
         value = NO_EVALUATOR._replace(parameters=ASK.handle(ask))
