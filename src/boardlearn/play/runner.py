@@ -217,7 +217,7 @@ class _Referee:
         if isinstance(player, CompiledPlayer):
             return player.agent()
 
-        referee = weakref.proxy(self)  # or it and the handle would keep each other for good
+        referee: _Referee = weakref.proxy(self)  # or it and the handle would keep each other for good
 
         def ask(stream: Stream) -> int:
             tick()
