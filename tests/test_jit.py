@@ -23,7 +23,7 @@ from boardlearn_envs.jit import (
     stack_space,
     vectors,
 )
-from boardlearn_envs.jit.bits import reverse_bits, shift_down, signed
+from boardlearn_envs.jit.bits import float_popcount, reverse_bits, shift_down, signed
 from support import guide_file
 
 IMPORTS = {
@@ -90,7 +90,13 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
 
 @kernel
 def bit_operations(word, by):
-    return popcount(word), lowest_bit(word), shift_down(word, by), reverse_bits(word, 64)
+    return (
+        popcount(word),
+        lowest_bit(word),
+        shift_down(word, by),
+        reverse_bits(word, 64),
+        float_popcount(word),
+    )
 
 
 @given(st.integers(-(2**63), 2**63 - 1), st.integers(0, 63))
@@ -101,6 +107,7 @@ def test_bit_operations_agree_with_the_digits_of_a_word(word, by):
         f"1{digits}"[::-1].index("1"),
         signed(int(digits, 2) >> by),
         signed(int(digits[::-1], 2)),
+        float(digits.count("1")),
     )
     assert bit_operations(word, by) == expected
     assert (popcount(word), lowest_bit(word)) == expected[:2]  # as plain Python too

@@ -1,9 +1,9 @@
-"""Bit operations for compiled code. Each is one LLVM instruction, so any processor gets its own best form."""
+"""Bit operations for compiled code. They are LLVM's instructions, so any processor gets its own best form."""
 
 from collections.abc import Callable
 from typing import Any
 
-from numba import int64
+from numba import float64, int64
 from numba.core.cgutils import false_bit
 from numba.extending import lower_builtin, type_callable
 
@@ -31,6 +31,17 @@ def popcount(bits: int) -> int:
 def lowest_bit(bits: int) -> int:
     """The index of the lowest bit that is set, or 64 if none is."""
     return popcount(~int(bits) & (int(bits) - 1))
+
+
+def _count(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    """The floats from 2⁵² on are the whole numbers, so a count in the low bits of that one is added to it."""
+    double, base = context.get_value_type(float64), 2.0**52
+    total = builder.or_(builder.ctpop(*values), builder.bitcast(double(base), values[0].type))
+    return builder.fsub(builder.bitcast(total, double), double(base))
+
+
+float_popcount: Callable[[int], float] = instruction(float64, int64, generate=_count)
+"""`popcount` as a float. Most processors have no vector instruction that converts a 64-bit integer."""
 
 
 def _reverse(context: Any, builder: Any, _: Any, values: Any) -> Any:

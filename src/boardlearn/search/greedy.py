@@ -4,7 +4,7 @@ import numpy as np
 
 from boardlearn.search.agents import context_at
 from boardlearn.search.evaluator import GROUP, score_buffer, score_moves
-from boardlearn_envs.jit import inline
+from boardlearn_envs.jit import inline, select
 from boardlearn_envs.jit.bits import shift_down
 from boardlearn_envs.randomness import Stream, below, scramble
 from boardlearn_envs.rules import MAX_MOVES, MOVE_BITS, Floats, States, load, move_buffer
@@ -18,7 +18,8 @@ _LOWEST_RANK = -(2**63)
 def _rank(score: float, index: int, noise: int) -> int:
     """An integer that orders moves by score, and equal ones by lot. Its low bits are the move's index.
 
-    The greatest of such integers is found without a branch. Scores are cut to about eight digits.
+    The greatest of such integers is found with vector instructions, and no branch.
+    Scores are cut to about eight digits.
     """
     bits: int = np.float64(score + 0.0).view(np.int64)  # type: ignore[assignment]
     ordered = (bits ^ shift_down(bits >> 63, 1)) >> (_LOT_BITS + MOVE_BITS)
@@ -37,8 +38,8 @@ def best_of(scores: Floats, count: int, noise: int) -> int:
     """The index of the highest of the first `count` scores. The array needs room for a whole last GROUP."""
     best = _LOWEST_RANK
     for i in range((count + GROUP - 1) & -GROUP):
-        rank = _rank(scores[i], i, noise)
-        best = max(best, rank if i < count else _LOWEST_RANK)
+        # Masking the rank instead makes LLVM branch, and its mispredictions cost a tenth of the whole loop.
+        best = max(best, _rank(select(i < count, scores[i], -np.inf), i, noise))
     return best & (MAX_MOVES - 1)
 
 

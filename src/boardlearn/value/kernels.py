@@ -55,7 +55,7 @@ def linear_kernels(features: Features) -> Kernels:
         weights, columns, values = _as_doubles(parameters), _column_buffer(), _value_buffer()
         count = entries(state, columns, values)
         columns[count], values[count] = 0, 0
-        even, odd = weights[0], -0.0  # two sums do not wait for each other
+        even, odd = weights[0], -0.0  # Two sums do not wait for each other. Adding −0.0 compiles to nothing.
         for i in range(0, count, 2):
             even += weights[np.uint32(columns[np.uint64(i)] + 1)] * values[np.uint64(i)]
             odd += weights[np.uint32(columns[np.uint64(i + 1)] + 1)] * values[np.uint64(i + 1)]

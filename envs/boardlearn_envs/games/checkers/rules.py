@@ -157,6 +157,7 @@ def play(state: State, move: int) -> State:
 
 @inline
 def status(state: State) -> int:
+    """It asks `capturable`, and not `_jumpers`, so that a Ṽ which counts threats can share the work."""
     own, foes, kings, _ = state
     empty, crowned = SQUARES & ~(own | foes), own & kings
     steppers = (own & ((empty >> 4) | (empty >> 5))) | (crowned & ((empty << 4) | (empty << 5)))

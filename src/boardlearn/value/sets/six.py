@@ -4,7 +4,7 @@ from boardlearn.value.features import Features
 from boardlearn_envs import checkers
 from boardlearn_envs.games.checkers.rules import SQUARES, capturable
 from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import popcount
+from boardlearn_envs.jit.bits import float_popcount
 from boardlearn_envs.rules import Floats, State
 
 
@@ -12,10 +12,10 @@ from boardlearn_envs.rules import Floats, State
 def _six(state: State, x: Floats) -> None:
     own, foes, kings, _ = state
     empty = SQUARES & ~(own | foes)
-    x[0], x[1] = popcount(own), popcount(foes)
-    x[2], x[3] = popcount(own & kings), popcount(foes & kings)
-    x[4] = popcount(capturable(foes & kings, foes, own, empty))
-    x[5] = popcount(capturable(own, own & kings, foes, empty))
+    x[0], x[1] = float_popcount(own), float_popcount(foes)
+    x[2], x[3] = float_popcount(own & kings), float_popcount(foes & kings)
+    x[4] = float_popcount(capturable(foes & kings, foes, own, empty))
+    x[5] = float_popcount(capturable(own, own & kings, foes, empty))
 
 
 SIX = Features(
