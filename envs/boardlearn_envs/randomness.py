@@ -4,6 +4,7 @@ Every game has a stream of its own, made from a key and the game's number, so th
 which worker played it.
 """
 
+import functools
 import hashlib
 import operator
 
@@ -21,6 +22,7 @@ _GAMMA, _MIX_1, _MIX_2 = (n - 2**64 for n in (0x9E3779B97F4A7C15, 0xBF58476D1CE4
 new_stream = stack_array(int64, 1)
 
 
+@functools.lru_cache(typed=True)  # every round asks for the same few
 def key_for(seed: int, purpose: str) -> int:
     """Unrelated keys for the different uses of one seed."""
     digest = hashlib.sha256(f"{operator.index(seed)} {purpose}".encode()).digest()

@@ -157,8 +157,8 @@ def _as_csr(X: Any) -> Sparse:
 def _first_bad(values: Floats) -> int | None:
     # One quick read clears nearly all data. It goes in strips, since on a long one BLAS would wake threads
     # that then compete with LMS for the core.
-    rest, strips = np.split(values.ravel(), [values.size % STRIP])
-    strips = strips.reshape(-1, STRIP)
+    flat, odd = values.ravel(), values.size % STRIP
+    rest, strips = flat[:odd], flat[odd:].reshape(-1, STRIP)
     with np.errstate(over="ignore", invalid="ignore"):
         squares = rest @ rest + np.vecdot(strips, strips).sum()
     if squares <= LARGEST_NUMBER**2:

@@ -4,7 +4,7 @@ import math
 import weakref
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,8 +49,7 @@ _MOST_NODES, _FEWEST_NODES = 20_000, 128
 _GAME, _BOARD = range(2)  # a record's cursor
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
     """Games for a worker to play. `player` has the first colour in games with even numbers."""
 
     game: Game
@@ -67,7 +66,7 @@ class Task:
     """Whether a player that moves illegally or raises loses that game. Otherwise its error is raised."""
 
     def part(self, begin: int, end: int) -> "Task":
-        return replace(self, starts=self.starts[begin:end], first=self.first + begin)
+        return self._replace(starts=self.starts[begin:end], first=self.first + begin)
 
 
 def games_per_task(task: Task, nodes: int = _MOST_NODES) -> int:
@@ -109,7 +108,7 @@ def spread(task: Task, workers: Workers) -> Traces:
     if not played:
         raise StoppedError
     traces = Traces.join(played)
-    return replace(traces, out_of_time=len(traces) < len(task.starts))
+    return replace(traces, out_of_time=True) if len(traces) < len(task.starts) else traces
 
 
 def play_games(task: Task) -> Traces:
@@ -182,7 +181,8 @@ class _Referee:
 
     def play(self, task: Task) -> Traces:
         """The task's first games: as many as fit in one record, or up to a forfeit or a stop."""
-        self.task, self._record, self._known = task, _Record.for_task(task), (-1, task.game.position())
+        self.task, self._record = task, _Record.for_task(task)
+        self._known: tuple[int, Position] | None = None
         record, rules = self._record, task.game.rules
         try:
             _play(
@@ -235,9 +235,11 @@ class _Referee:
 
     def _position(self) -> Position:
         """The game in play, with its history. It goes on from the last position that was asked for."""
-        record, (row, position) = self._record, self._known
+        record = self._record
         game, now = record.cursor.tolist()
-        if row < record.offsets[game]:
+        if self._known and self._known[0] >= record.offsets[game]:
+            row, position = self._known
+        else:
             row, start = record.offsets[game], tuple(self.task.starts[game].tolist())
             position = Position(self.task.game, start).roll_with(record.rolls[row])
         for at in range(row, now):

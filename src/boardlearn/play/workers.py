@@ -1,12 +1,13 @@
 """Where games are played."""
 
-import contextvars
 import functools
 import operator
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from typing import Any, Protocol, SupportsIndex, TypeVar, runtime_checkable
 
 import numba
@@ -30,7 +31,7 @@ class Workers(Protocol):
 
 
 class Threads:
-    """Threads in this process. Kernels release the GIL, so each keeps a core busy."""
+    """Threads in this process, the caller's among them. Kernels release the GIL, so each keeps a core busy."""
 
     def __init__(self, count: int | None = None) -> None:
         self.count: int = numba.config.NUMBA_DEFAULT_NUM_THREADS if count is None else count  # type: ignore[attr-defined]
@@ -41,20 +42,33 @@ class Threads:
         if self.count == 1 or len(parts) == 1:
             yield from (function(shared, part) for part in parts)
             return
-        abandoned = threading.Event()
-        with stop_when(abandoned.is_set):  # Ctrl-C reaches only the main thread
-            context = contextvars.copy_context()
-        pool = _pool(self.count, os.getpid())
-        futures = [pool.submit(context.copy().run, function, shared, part) for part in parts]
+        futures, abandoned = [Future[R]() for _ in parts], threading.Event()
+        waiting = deque(zip(futures, parts, strict=True))
+
+        def work(until: Callable[[], bool]) -> None:
+            while not until():
+                try:
+                    future, part = waiting.popleft()
+                except IndexError:
+                    return
+                try:
+                    future.set_result(function(shared, part))
+                except BaseException as error:  # raised in its turn, so that it is the same on any workers
+                    future.set_exception(error)
+                    if isinstance(error, KeyboardInterrupt):
+                        raise
+
         try:
+            with stop_when(abandoned.is_set):  # Ctrl-C reaches only the main thread
+                for _ in range(min(self.count, len(parts)) - 1):
+                    _pool(self.count - 1, os.getpid()).submit(copy_context().run, work, abandoned.is_set)
             for future in futures:
+                work(future.done)
                 while not wait([future], SECONDS_BETWEEN_LOOKS).done:
                     pass  # a wait with no end need not notice Ctrl-C
                 yield future.result()
         finally:
             abandoned.set()
-            for future in futures:
-                future.cancel()
 
 
 @functools.cache

@@ -25,7 +25,8 @@ class Linear:
         return 1 + features
 
     def predict(self, X: Rows) -> Floats:
-        values: Floats = X @ self.weights[1:] + self.weights[0]
+        values: Floats = X @ self.weights[1:]
+        values += self.weights[0]
         return values
 
     def kernels(self, features: Features) -> Kernels:
