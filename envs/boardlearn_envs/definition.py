@@ -85,7 +85,7 @@ class Definition:
     """The game is drawn after this many reversible plies in a row."""
     hops: Hops | None = None
     count_moves: Callable[[State], int] | None = None
-    """A quicker way to the number of legal moves, for `perft`."""
+    """A quicker way to the number of legal moves, for `perft`. It may give −1, to have them listed."""
     opening_plies: int = 2
     """The number of random plies that makes a varied and still fair opening."""
     pruning: Pruning = Pruning()  # noqa: RUF009 (a tuple)

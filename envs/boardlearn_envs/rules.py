@@ -8,7 +8,7 @@ import numpy as np
 from numba import boolean, float64, int64
 from numpy.typing import NDArray
 
-from boardlearn_envs.jit import Interface, inline, kernel, recursive, stack_array, stack_space
+from boardlearn_envs.jit import Interface, inline, is_ours, kernel, recursive, stack_array, stack_space
 from boardlearn_envs.jit.bits import shift_down
 from boardlearn_envs.randomness import Stream, below, new_stream, restart, scramble, uniform
 
@@ -23,6 +23,8 @@ States = NDArray[np.int64]  # a row of four words for each board
 # A board's status. Any number below PLAYING ends the game, and is its result in points for the side to move.
 LOST, DRAWN, WON, PLAYING, FORCED = -1, 0, 1, 1000, 1001
 NO_MOVE = NO_ROLL = -1
+UNCOUNTED = -1  # from a game's `count_moves`: this board's moves must be listed
+GROUP = 4  # moves that the compiler can work on together, with vector instructions
 MOVE_BITS = 12  # of a move's index in its board's list
 MAX_MOVES = 1 << MOVE_BITS
 MAX_ROLLS = 256
@@ -59,6 +61,12 @@ class Rules(NamedTuple):
     reversible_plies: int
     most_moves: int
     most_points: int
+
+
+@inline
+def in_groups(count: int, group: int) -> int:
+    """The count, rounded up to whole groups. A loop of that length has no slow remainder."""
+    return (count + group - 1) & -group
 
 
 @inline
@@ -199,18 +207,24 @@ def reply_counter(
     most_moves: int,
 ) -> int:
     """The address of perft's last two plies, with these linkable functions compiled into them."""
+    group = GROUP if all(map(is_ours, (play, count_moves))) else 1
 
     def count_replies(state: State) -> int:
-        moves, total = move_buffer(most_moves), 0
-        for i in range(legal_moves(state, moves)):
-            total += count_moves(play(state, moves[i]))
+        moves, counts = move_buffer(most_moves + group), move_buffer(most_moves + group)
+        count, replies, total = legal_moves(state, moves), move_buffer(most_moves), 0
+        first = moves[0]  # it fills the last group
+        for i in range(in_groups(count, group)):
+            move = moves[i]
+            counts[i] = count_moves(play(state, move if i < count else first))
+        for i in range(count):
+            total += legal_moves(play(state, moves[i]), replies) if counts[i] == UNCOUNTED else counts[i]
         return total
 
     return COUNT_MOVES.address(count_replies)
 
 
 @recursive
-def _leaves(rules: Rules, counter: int, state: State, depth: int) -> int:
+def _leaves(state: State, depth: int, counter: int, rules: Rules) -> int:
     if depth == 2 and counter:
         replies: int = _count_replies(counter, (state,))
         return replies
@@ -220,14 +234,14 @@ def _leaves(rules: Rules, counter: int, state: State, depth: int) -> int:
         return count
     total = 0
     for i in range(count):
-        total += _leaves(rules, counter, play(rules, state, moves[i]), depth - 1)
+        total += _leaves(play(rules, state, moves[i]), depth - 1, counter, rules)
     return total
 
 
 @kernel
 def perft(rules: Rules, counter: int, state: State, depth: int) -> int:
     """`counter` is from `reply_counter`, or 0."""
-    return _leaves(rules, counter, state, depth)
+    return _leaves(state, depth, counter, rules)
 
 
 def successors(rules: Rules, state: State) -> Iterator[tuple[int, State, bool]]:

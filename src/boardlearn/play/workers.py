@@ -31,7 +31,7 @@ class Workers(Protocol):
 
 
 class Threads:
-    """Threads in this process, the caller's among them. Kernels release the GIL, so each keeps a core busy."""
+    """The calling thread, and others in this process. Kernels release the GIL, so each keeps a core busy."""
 
     def __init__(self, count: int | None = None) -> None:
         self.count: int = numba.config.NUMBA_DEFAULT_NUM_THREADS if count is None else count  # type: ignore[attr-defined]

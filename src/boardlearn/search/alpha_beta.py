@@ -3,12 +3,13 @@
 import numpy as np
 
 from boardlearn.search.agents import context_at, spend
-from boardlearn.search.evaluator import GROUP, WIN, estimate, is_win_or_lose, score_buffer, score_moves
+from boardlearn.search.evaluator import WIN, estimate, is_win_or_lose, score_buffer, score_moves
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs.jit import inline, recursive
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
     FORCED,
+    GROUP,
     PLAYING,
     State,
     States,

@@ -14,11 +14,10 @@ from boardlearn.value.kernels import IN_PYTHON, PYTHON_KERNELS, Kernels, board_a
 from boardlearn.value.models import Regressor
 from boardlearn_envs import Game
 from boardlearn_envs.jit import Interface, inline, select, stack_space
-from boardlearn_envs.rules import PLAYING, STATE, Floats, Ints, Rules, State, move_buffer
+from boardlearn_envs.rules import GROUP, PLAYING, STATE, Floats, Ints, Rules, State, in_groups, move_buffer
 
 MAX_ESTIMATE = 1e14
 WIN = 1e15  # outranks any Ṽ, and still counts plies exactly
-GROUP = 4  # moves that the compiler can score together, with vector instructions
 
 _ESTIMATE = Interface(float64, STATE, int64[::1])
 _SCORE_MOVES = Interface(int64, STATE, int64[::1], int64[::1], float64[::1])
@@ -80,7 +79,7 @@ def _scorer(game: Game, kernels: Kernels) -> Callable[..., int]:
     def one_by_one(state: State, parameters: Ints, moves: Ints, scores: Floats) -> int:
         count: int = legal_moves(state, moves)
         first = moves[0]  # it fills the last group, unless it is the only move
-        for i in range(1 if count == 1 else (count + group - 1) & -group):
+        for i in range(1 if count == 1 else in_groups(count, group)):
             move = moves[i]
             after = play(state, move if i < count else first)
             scores[i] = _worth(status(after), estimate(after, parameters), point)

@@ -3,12 +3,13 @@
 import numpy as np
 
 from boardlearn.search.agents import context_at, spend
-from boardlearn.search.evaluator import GROUP, score_buffer, score_moves
+from boardlearn.search.evaluator import score_buffer, score_moves
 from boardlearn.search.greedy import best_of, draw_noise
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs.jit import inline, recursive
 from boardlearn_envs.randomness import Stream
 from boardlearn_envs.rules import (
+    GROUP,
     NO_ROLL,
     PLAYING,
     State,

@@ -3,11 +3,11 @@
 import numpy as np
 
 from boardlearn.search.agents import context_at
-from boardlearn.search.evaluator import GROUP, score_buffer, score_moves
+from boardlearn.search.evaluator import score_buffer, score_moves
 from boardlearn_envs.jit import inline, select
 from boardlearn_envs.jit.bits import shift_down
 from boardlearn_envs.randomness import Stream, below, scramble
-from boardlearn_envs.rules import MAX_MOVES, MOVE_BITS, Floats, States, load, move_buffer
+from boardlearn_envs.rules import GROUP, MAX_MOVES, MOVE_BITS, Floats, States, in_groups, load, move_buffer
 
 _LOT_BITS = 12
 _LOTS = np.random.PCG64(0).random_raw(MAX_MOVES + GROUP).view(np.int64)  # a random word for each move
@@ -37,7 +37,7 @@ def draw_noise(stream: Stream) -> int:
 def best_of(scores: Floats, count: int, noise: int) -> int:
     """The index of the highest of the first `count` scores. The array needs room for a whole last GROUP."""
     best = _LOWEST_RANK
-    for i in range((count + GROUP - 1) & -GROUP):
+    for i in range(in_groups(count, GROUP)):
         # Masking the rank instead makes LLVM branch, and its mispredictions cost a tenth of the whole loop.
         best = max(best, _rank(select(i < count, scores[i], -np.inf), i, noise))
     return best & (MAX_MOVES - 1)

@@ -17,11 +17,10 @@ bits for the square that it leaves, and two for the direction of each jump.
 """
 
 import numpy as np
-from numba import int64
 
-from boardlearn_envs.jit import inline, recursive, stack_array
+from boardlearn_envs.jit import inline, recursive
 from boardlearn_envs.jit.bits import lowest_bit, popcount, reverse_bits
-from boardlearn_envs.rules import FORCED, LOST, PLAYING, Ints, State
+from boardlearn_envs.rules import FORCED, LOST, PLAYING, UNCOUNTED, Ints, State
 
 WIDTH = 35
 SQUARES = ((1 << WIDTH) - 1) & ~((1 << 8) | (1 << 17) | (1 << 26))
@@ -32,8 +31,6 @@ MOST_MOVES = 256
 
 # For each bit of a word from `_steps`, the move that it stands for. The last is for a word with no bit left.
 _STEP_AT = np.array([(1 | (1 << step)) << bit for step in (4, 5) for bit in range(32)] + [0], np.int64)
-
-_move_buffer = stack_array(int64, MOST_MOVES)
 
 
 @inline
@@ -139,11 +136,10 @@ def count_moves(state: State) -> int:
     up_4, up_5 = (((own << 4) & foes) << 4) & empty, (((own << 5) & foes) << 5) & empty
     down_4, down_5 = (((crowned >> 4) & foes) >> 4) & empty, (((crowned >> 5) & foes) >> 5) & empty
     landings = up_4 | up_5 | down_4 | down_5
-    if _jumpers(landings, foes, landings if crowned else 0, empty):  # a capture may go on, and fork
-        return _add_captures(state, _jumpers(own, foes, kings, empty), _move_buffer())
-    up, down = _steps(own, foes, kings)
-    jumps = popcount(up_4) + popcount(up_5) + popcount(down_4) + popcount(down_5)
-    return jumps if jumps else popcount(up) + popcount(down)
+    goes_on = _jumpers(landings, foes, landings if crowned else 0, empty)  # and so may fork
+    jumps = (up_4 >> 8) | (up_5 << 22), down_4 | (down_5 << 32)  # in two words, as the steps are
+    up, down = jumps if landings else _steps(own, foes, kings)
+    return UNCOUNTED if goes_on else popcount(up) + popcount(down)
 
 
 @inline
