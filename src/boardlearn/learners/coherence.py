@@ -23,15 +23,15 @@ def coherent_pass(
         x, columns = row_of(X, row)
         w0_rate = _rate(changes, len(w))
         h, norm = 0.0, w0_rate
+        soon = all_columns[min(starts[row] + AHEAD, len(all_columns) - len(x)) :]
         for k in range(len(x)):
-            soon = all_columns[np.uint64(min(starts[row] + k + AHEAD, len(all_columns) - 1))]
-            prefetch(w, soon)
-            prefetch(changes, soon)
-            j = np.uint32(columns[k])
-            z[k] = x[k] * _rate(changes, j)
-            h, norm = h + w[j] * x[k], norm + z[k] * x[k]
+            prefetch(w, soon[k])
+            prefetch(changes, soon[k])
+            j, value = np.uint32(columns[k]), x[k]
+            share = value * _rate(changes, j)
+            h, norm, z[k] = h + w[j] * value, norm + share * value, share
         error = y[row] - w0 - h
-        w0 += step_within(w, (x, columns), z, w0_rate, 1 / norm if eta * norm > 1 else eta, error, h)
+        w0 += w0_rate * step_within(w, (x, columns), z, norm, 1 / norm if eta * norm > 1 else eta, error, h)
         _record(changes, len(w), error)
         for k in range(len(x)):
             _record(changes, np.uint32(columns[k]), error * x[k])
@@ -41,7 +41,7 @@ def coherent_pass(
 
 @inline
 def _rate(changes: Floats, j: int | np.uint32) -> float:
-    return abs(changes[j, NET]) / changes[j, GROSS] if changes[j, GROSS] else 1.0
+    return abs(changes[j, NET]) / changes[j, GROSS] if changes[j, GROSS] > 0 else 1.0
 
 
 @inline

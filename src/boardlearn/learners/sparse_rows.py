@@ -33,19 +33,20 @@ def add_to(w: Floats, columns: Indices, step: float, x: Floats) -> None:
 
 @inline
 def step_within(
-    w: Floats, row: tuple[Floats, Indices], z: Floats, w0_rate: float, eta: float, error: float, before: float
+    w: Floats, row: tuple[Floats, Indices], z: Floats, norm: float, eta: float, error: float, before: float
 ) -> float:
-    """w ← w + η × error × z, or less if h(x) would pass its target. Returns the change to make in w₀.
+    """w ← w + step × z. The step, which is returned, is η × error, or less if h(x) would pass its target.
 
-    Where a column comes twice, the change in h(x) is no sum over the entries. So it is measured, from
-    `before`, which is w · x.
+    `before` is w · x, and a step moves h(x) by `norm` times itself, unless a column comes twice.
+    Its second entry then meets a weight that has already moved, and that shows by how much more.
     """
-    x, columns = row
-    step = eta * error
-    add_to(w, columns, step, z)
-    moved = step * w0_rate + dot(w, columns, x) - before
+    (x, columns), step, met = row, eta * error, 0.0
+    for k in range(len(x)):
+        j = np.uint32(columns[k])
+        met, w[j] = met + w[j] * x[k], w[j] + step * z[k]
+    moved = step * norm + 2 * (met - before)
     if abs(moved) > abs(error):
         excess = step * (1 - abs(error / moved))
         add_to(w, columns, -excess, z)
         step -= excess
-    return step * w0_rate
+    return step

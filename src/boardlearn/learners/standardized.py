@@ -69,13 +69,13 @@ def _sparse_pass(
     squares = 0.0
     for row in order:
         x, columns = row_of(X, row)
-        h = 0.0
+        h, norm = 0.0, 1.0
         for k in range(len(x)):
             j = np.uint32(columns[k])
             z[k] = x[k] / max(moments[j, MEAN] ** 2 + moments[j, VARIANCE], TINY)
-            h += w[j] * x[k]
+            h, norm = h + w[j] * x[k], norm + z[k] * x[k]
         error = y[row] - w0 - h
-        w0 += step_within(w, (x, columns), z, 1.0, eta, error, h)
+        w0 += step_within(w, (x, columns), z, norm, eta, error, h)
         squares += error * error
     return w0, squares
 
