@@ -1,5 +1,7 @@
 """Finding the game, the features or the player that a user names, in their own file too."""
 
+import atexit
+import gc
 import hashlib
 import importlib
 import sys
@@ -84,6 +86,7 @@ def _run(path: Path) -> _Loaded:
     # Python would trust its own cache of a neighbour that is edited within a second.
     writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     importlib.invalidate_caches()
+    atexit.unregister(gc.freeze)  # the command's quick exit would not flush a file that this code leaves open
     try:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:

@@ -1,15 +1,17 @@
 """The `boardlearn` command. Each subcommand is a thin layer over the library, imported only when it runs."""
 
+import atexit
 import gc
 import io
 import sys
 import warnings
 from collections.abc import Sequence
 
-from cyclopts import App, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from boardlearn.cli.interrupts import exit_soon_after_ctrl_c
 
+MISUSED = 2  # the exit status that shells expect
 COMMANDS = {
     "train": "Learn a game by self-play.",
     "lesson": "Work through one game of learning, step by step.",
@@ -29,9 +31,19 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    print_error=False,
+    exit_on_error=False,
 )
 for place, (name, summary) in enumerate(COMMANDS.items()):
     app.command(f"boardlearn.cli.{name}:{name}", name=name, help=summary, sort_key=place)
+
+
+def _misuse(error: CycloptsError) -> str:
+    if not isinstance(error, UnusedCliTokensError):
+        return str(error)
+    command = " ".join(["boardlearn", *(error.command_chain or ())])
+    words = ", ".join(map(repr, error.unused_tokens or ()))
+    return f"{command} did not expect {words}. Put its option's name before each value: see {command} --help."
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -39,6 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is ours
         exit_soon_after_ctrl_c()
         gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
+        atexit.register(gc.freeze)  # and freeing them one by one would delay the exit by a second
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # Ṽ, η and ⟨⟩ are in no legacy code page
@@ -46,6 +59,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
             app(arguments)
+    except CycloptsError as error:
+        print(f"Error: {_misuse(error)}", file=sys.stderr)
+        sys.exit(MISUSED)
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
     except ValueError as error:
