@@ -207,7 +207,7 @@ def reply_counter(
     most_moves: int,
 ) -> int:
     """The address of perft's last two plies, with these linkable functions compiled into them."""
-    group = GROUP if all(map(is_ours, (play, count_moves))) else 1
+    group = GROUP if is_ours(play) and is_ours(count_moves) else 1
 
     def count_replies(state: State) -> int:
         moves, counts = move_buffer(most_moves + group), move_buffer(most_moves + group)

@@ -43,7 +43,7 @@ def empty_block(X: Sparse, rows: int) -> Block:
 def padded_copy(weights: Singles) -> Singles:
     """The table as the kernel needs it."""
     hidden = weights.shape[1]
-    return aligned_copy(np.pad(np.asarray(weights, np.float32), ((0, 0), (0, padded(hidden) - hidden))))
+    return aligned_copy(np.asarray(weights, np.float32), spare=padded(hidden) - hidden)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """A network's hidden layer, as both its learner and a search compute it."""
 
+import math
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -20,12 +21,14 @@ def padded(hidden: int) -> int:
     return -(-hidden // LANES) * LANES
 
 
-def aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
-    """A copy that begins on a cache line, so that no vector straddles two."""
-    room = np.empty(array.nbytes + CACHE_LINE, np.uint8)
+def aligned_copy(array: NDArray[Any], spare: int = 0) -> NDArray[Any]:
+    """A copy that begins on a cache line, so that no vector straddles two. Each row gains `spare` zeros."""
+    *rows, width = array.shape
+    size = math.prod(rows) * (width + spare) * array.itemsize
+    room = np.empty(size + CACHE_LINE, np.uint8)
     start = -room.ctypes.data % CACHE_LINE
-    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
-    copy[...] = array
+    copy = room[start : start + size].view(array.dtype).reshape(*rows, width + spare)
+    copy[..., :width], copy[..., width:] = array, 0
     return copy
 
 

@@ -12,7 +12,7 @@ SMALL_ROUND = 256  # games; so few fit with any features, and are not worth meas
 ROUND_BYTES = 1.5e9  # of the 2 GB that a run may take
 MOST_WEIGHTS = 2**26  # of a network. A checkpoint holds three copies of them, and must be read again.
 _TRACE_BYTES = 70  # for a board, besides its features
-_COPIES = 4  # at the peak: the last round's examples, and this round's in parts, joined and picked
+_COPIES = 4  # at the peak: the last round's rows and this round's, each for all boards and as examples
 
 
 def most_games_in_a_round(features: Features, settings: Settings) -> int:
