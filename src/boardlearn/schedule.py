@@ -1,6 +1,6 @@
 """A round: a batch of games played with one Ṽ."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,15 +30,17 @@ class Round:
         return np.random.default_rng(key_for(self.seed, f"round {self.first}"))
 
 
-def rounds(games: int | None, size: int = 128, *, seed: int = 0, first: int = 0) -> Iterator[Round]:
-    """Rounds until `games` have been played, or for ever.
+def rounds(
+    games: int | None, size: int | Callable[[int], int] = 128, *, seed: int = 0, first: int = 0
+) -> Iterator[Round]:
+    """Rounds until `games` have been played, or for ever. `size` may be a function of the games so far.
 
     Games left over join the last round, because a batch learner would forget everything for a tiny one.
     """
-    if size < 1:
-        raise ValueError(f"A round needs at least one game, not {size}.")
-    while games is None or first + 2 * size <= games:
-        yield Round(size, first, seed)
-        first += size
-    if first < games:
-        yield Round(games - first, first, seed)
+    while games is None or first < games:
+        count = size(first) if callable(size) else size
+        if count < 1:
+            raise ValueError(f"A round needs at least one game, not {count}.")
+        round_ = Round(count if games is None or first + 2 * count <= games else games - first, first, seed)
+        yield round_
+        first = round_.end

@@ -27,6 +27,9 @@ DESIGNS = [
     {"features": "patterns", "round_size": 128},
     {"opponent": "perfect", "round_size": 100},
     {"stages": STAGES},
+    {"round_size": 32, "stages": [{"after": 100, "round_size": 120}]},
+    {"round_size": 32, "stages": [{"after": 280, "round_size": 150}]},
+    {"stages": [{"after": 256, "round_size": 7}]},
     {"features": "board", "hidden": 8, "stages": STAGES},
 ]
 
@@ -53,6 +56,38 @@ def test_stages_take_effect_at_their_games():
     assert weights(256, STAGES) == weights(256, [])
     assert weights(512, STAGES) == weights(512, STAGES[:1]) != weights(512, [])
     assert weights(640, STAGES) != weights(640, STAGES[:1])
+
+
+def round_sizes(game=checkers, **settings):
+    sizes = []
+    bl.train(game, monitor=[], callback=lambda lesson: sizes.append(len(lesson.traces)), **settings)
+    return sizes
+
+
+def test_a_stage_changes_the_size_of_the_rounds_that_begin_after_it():
+    stages = [{"after": 25, "round_size": 100}, {"after": 230, "round_size": 4}]
+    assert round_sizes(games=241, round_size=10, stages=stages) == [10, 10, 10, 100, 111]
+    assert round_sizes(games=340, round_size=10, stages=stages) == [10, 10, 10, 100, 100, *[4] * 26, 6]
+
+
+def test_the_rounds_of_six_grow_unless_something_else_says_what_they_are():
+    assert round_sizes(games=11_000) == [*[256] * 32, 1024, 1784]
+    assert set(round_sizes(games=10_240, round_size=256)) == {256}
+    assert set(round_sizes(games=10_240, replay=100, reuse=1)) == {256}
+    plain = bl.features_for(checkers, "six").plus(lambda position: 0)
+    for settings in {"preset": "book"}, {"features": plain}:
+        assert "stages" not in bl.train(games=1, monitor=[], **settings).settings
+
+
+def test_a_stages_rounds_are_held_to_the_same_limits(tmp_path):
+    with pytest.raises(ValueError, match="needs a round_size of at least 128"):
+        bl.train(learner="normal", stages=[{"after": 512, "round_size": 10}])
+    huge = [{"after": 512, "round_size": 100_000}]
+    bl.train(games=256, stages=huge, out=tmp_path, monitor=[])
+    for settings in {"stages": huge}, {"out": tmp_path, "resume": True}:
+        for limit in {"games": 10**6}, {"seconds": 1000}:
+            with pytest.raises(ValueError, match=r"round_size = 100,000 .* would not fit"):
+                bl.train(**settings, **limit)
 
 
 def test_an_option_overrides_a_presets_stages():

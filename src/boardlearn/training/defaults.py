@@ -20,6 +20,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "eta": 1e-3,
         "coherence": False,
         "games": 10_000,
+        "stages": [],
     },
     "strong": {
         "features": "patterns",
@@ -67,4 +68,6 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> dict[str, Any]
     if (suited | chosen | dict(given)).get("hidden") and given.get("learner", "lms") == "lms":
         rates = "eta", "coherence"  # a line's rate means nothing to a network
         suited = {key: item for key, item in suited.items() if key not in rates}
+    if given.get("replay"):  # reuse multiplies a round, and larger ones might not fit
+        suited.pop("stages", None)
     return checked(suited) | chosen

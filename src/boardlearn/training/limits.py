@@ -25,8 +25,10 @@ def most_games_in_a_round(features: Features, settings: Settings) -> int:
 
 
 def check_round_fits(features: Features, settings: Settings) -> None:
-    games, size, most = settings.games, settings.round_size, most_games_in_a_round(features, settings)
-    largest = min(games, size + games % size) if games else size  # games left over join the last round
+    games, size, most = settings.games, max(settings.round_sizes), most_games_in_a_round(features, settings)
+    largest = size
+    if games:  # those left over join the last round. After a stage, they may be any number
+        largest = min(games, size + (games % size if len(settings.round_sizes) == 1 else size - 1))
     if largest > most:
         reused = f" and reuse = {settings.most_reuse}" if settings.most_reuse else ""
         raise ValueError(

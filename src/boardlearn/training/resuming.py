@@ -56,9 +56,12 @@ def resumed_plan(
         # Its checkpoint says nothing of the features, but its weights know their names.
         load(folder, game=design.features.game, features=design.features)
     _check_extension(design.settings, checkpoint)
-    size = design.settings.round_size
-    if "games" in changes and SMALL_ROUND < size <= most_games_in_a_round(design.features, design.settings):
-        check_round_fits(design.features, design.settings)  # games left over would make a larger round
+    features, settings = design.features, design.settings
+    may_grow = (
+        changes.keys() & LIMITS and max(settings.round_sizes) > SMALL_ROUND
+    )  # by a stage, or games left over
+    if may_grow and settings.round_size <= most_games_in_a_round(features, settings):
+        check_round_fits(features, settings)
     return design
 
 
@@ -69,7 +72,7 @@ def _check_extension(settings: Settings, checkpoint: Checkpoint) -> None:
         raise ValueError(
             f"The run in {folder} has learned for {checkpoint.seconds:,.2f} seconds. Ask for more in all."
         )
-    games, before, size = settings.games, saved.get("games"), settings.round_size
+    games, before, size = settings.games, saved.get("games"), settings.round_size_after(checkpoint.games)
     # A last, uneven round follows the checkpoint, and its games are in the saved weights.
     played = before if before and before < checkpoint.games + 2 * size else checkpoint.games
     least = max(played, checkpoint.games + size)

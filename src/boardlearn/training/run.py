@@ -134,7 +134,7 @@ class _Trainer:
 
     def train(self, progress: bool, callback: Callback | None) -> None:
         run, settings = self.run, self.design.settings
-        schedule = rounds(settings.games, settings.round_size, seed=settings.seed, first=run.games)
+        schedule = rounds(settings.games, settings.round_size_after, seed=settings.seed, first=run.games)
         lessons = learn(self.design.staged(schedule), run.value, run.traces)
         # Once glibc has freed a large block it keeps smaller ones, which spares every round its page faults.
         np.empty(30 << 20, np.uint8)
@@ -154,7 +154,7 @@ class _Trainer:
 
     def next_lesson(self, lessons: Iterator[Lesson]) -> Lesson | None:
         """A round, of which only the first games are played if time runs out. None if it teaches nothing."""
-        run, size = self.run, self.design.settings.round_size
+        run, size = self.run, self.design.settings.round_size_after(self.run.games)
         try:
             with time_limit(self.seconds - run.seconds + SECONDS_OF_GRACE) as watch:
                 lesson = next(lessons)
@@ -205,11 +205,13 @@ class _Trainer:
 
     def save(self, lesson: Lesson) -> None:
         """A longer run would not play an uneven last round, so the last checkpoint comes before it."""
-        run, size = self.run, self.design.settings.round_size
-        if not self.folder or (run.games >= self.games and lesson.round.size != size):
+        run, size_after = self.run, self.design.settings.round_size_after
+        if not self.folder or (
+            run.games >= self.games and lesson.round.size != size_after(lesson.round.first)
+        ):
             return
         due = time.perf_counter() - self.saved > SECONDS_BETWEEN_SAVES
-        if due or self.finished or self.games - run.games < 2 * size:
+        if due or self.finished or self.games - run.games < 2 * size_after(run.games):
             self.saved = time.perf_counter()
             self.folder.save_checkpoint(run, self.design.modules)
             if due:

@@ -28,6 +28,7 @@ DIGESTS = {
 }
 
 Share = Annotated[float, Meta(ge=0, le=1)]
+RoundSize = Annotated[int, Meta(ge=1, le=MAX_ROUND)]
 Rate = Annotated[float, Meta(gt=0, le=1e6)]
 
 
@@ -35,6 +36,7 @@ class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     """Settings that change once a number of games has been played."""
 
     after: Annotated[int, Meta(ge=0)]
+    round_size: RoundSize | None = None
     search: str | int | None = None
     exploration: Share | None = None
     eta: Rate | None = None
@@ -121,7 +123,8 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         ),
     ] = None
     stages: Annotated[
-        tuple[Stage, ...], Meta(description="Later changes of search, exploration, eta and reuse.")
+        tuple[Stage, ...],
+        Meta(description="Later changes of round_size, search, exploration, eta and reuse."),
     ] = ()
     monitor: Annotated[
         tuple[str, ...] | None,
@@ -138,6 +141,15 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
             changes |= msgspec.to_builtins(stage) if stage.after <= games else {}
         changes.pop("after", None)
         return msgspec.structs.replace(self, **changes)
+
+    def round_size_after(self, games: int) -> int:
+        return self.after(games).round_size
+
+    @property
+    def round_sizes(self) -> list[int]:
+        """The first rounds' size, and that of each stage that the run can reach."""
+        reached = (stage for stage in self.stages if stage.after < (self.games or math.inf))
+        return [self.round_size, *(stage.round_size for stage in reached if stage.round_size)]
 
     @property
     def most_reuse(self) -> int:

@@ -12,7 +12,7 @@ from boardlearn_envs.rules import PLAYING, Floats, States, statuses
 Function = Callable[[Position], float]
 
 # Plain Python is some hundred times slower than compiled code, so its few games must each teach more.
-SETTINGS = {"games": 1500, "round_size": 10}
+SETTINGS = {"games": 1500, "round_size": 10, "stages": []}
 
 
 def names_of(functions: Sequence[Function]) -> list[str]:
