@@ -111,6 +111,7 @@ def test_bit_operations_agree_with_the_digits_of_a_word(word, by):
     )
     assert bit_operations(word, by) == expected
     assert (popcount(word), lowest_bit(word)) == expected[:2]  # as plain Python too
+    assert float_popcount(word) == expected[-1]
 
 
 def test_vectors_agree_with_numpy():

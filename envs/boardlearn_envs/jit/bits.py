@@ -1,7 +1,7 @@
 """Bit operations for compiled code. They are LLVM's instructions, so any processor gets its own best form."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from numba import float64, int64
 from numba.core.cgutils import false_bit
@@ -9,12 +9,14 @@ from numba.extending import lower_builtin, type_callable
 
 from boardlearn_envs.jit.instructions import instruction
 
+F = TypeVar("F", bound=Callable[[int], Any])
 
-def _compiled_as(generate: Callable[..., Any]) -> Callable[[Callable[[int], int]], Callable[[int], int]]:
+
+def _compiled_as(generate: Callable[..., Any], returns: Any = int64) -> Callable[[F], F]:
     """For the operations that users call, whose code may be stepped through as plain Python."""
 
-    def register(function: Callable[[int], int]) -> Callable[[int], int]:
-        type_callable(function)(lambda context: lambda bits: int64(int64))
+    def register(function: F) -> F:
+        type_callable(function)(lambda context: lambda bits: returns(int64))
         lower_builtin(function, int64)(generate)
         return function
 
@@ -34,14 +36,16 @@ def lowest_bit(bits: int) -> int:
 
 
 def _count(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    """The floats from 2⁵² on are the whole numbers, so a count in the low bits of that one is added to it."""
+    """The last bit of the float 2⁵² is worth 1. So writing a count in its low bits adds the count to it."""
     double, base = context.get_value_type(float64), 2.0**52
     total = builder.or_(builder.ctpop(*values), builder.bitcast(double(base), values[0].type))
     return builder.fsub(builder.bitcast(total, double), double(base))
 
 
-float_popcount: Callable[[int], float] = instruction(float64, int64, generate=_count)
-"""`popcount` as a float. Most processors have no vector instruction that converts a 64-bit integer."""
+@_compiled_as(_count, float64)
+def float_popcount(bits: int) -> float:
+    """`popcount` as a float. Most processors have no vector instruction that converts a 64-bit integer."""
+    return float(popcount(bits))
 
 
 def _reverse(context: Any, builder: Any, _: Any, values: Any) -> Any:

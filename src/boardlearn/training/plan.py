@@ -110,11 +110,11 @@ def plan(
     if isinstance(modules["performance"], RecordedGames) and not (earlier or named.keys() & LIMITS):
         settings = msgspec.structs.replace(settings, games=len(modules["performance"]))
     if fits_each_round_afresh(modules["learner"]) and not resuming:
-        chosen = settings.round_sizes[0 if "round_size" in named else 1 :]
-        if any(size < MIN_BATCH_ROUND for size in chosen):
+        first, *later = settings.round_sizes  # a default that is too small is raised, and not refused
+        if any(size < MIN_BATCH_ROUND for size in ([first, *later] if "round_size" in named else later)):
             name = type(modules["learner"]).__name__
             raise ValueError(f"The learner {name} needs a round_size of at least {MIN_BATCH_ROUND} games.")
-        settings = msgspec.structs.replace(settings, round_size=max(settings.round_size, MIN_BATCH_ROUND))
+        settings = msgspec.structs.replace(settings, round_size=max(first, MIN_BATCH_ROUND))
     if "replay" in named and settings.replay and not settings.most_reuse:
         raise ValueError(
             f"replay = {settings.replay} would do nothing, since reuse is always 0. Leave it out."
@@ -128,9 +128,8 @@ def plan(
 
     record, described = record_of(features, settings, modules, objects)
     staged = {key for role in METHODS if role not in objects for key in described[role]}
-    settings = with_stages_of(
-        staged | (record.keys() & {"round_size", "reuse"}), settings, strict="stages" in named
-    )
+    staged |= record.keys() & {"round_size", "reuse"}
+    settings = with_stages_of(staged, settings, strict="stages" in named)
     record["stages"] = settings.as_dict()["stages"] or None
     # A record of the present format lists no idle setting, so any that it has comes from a user's edit.
     # But an option or an object may make some of it idle.

@@ -57,9 +57,8 @@ def resumed_plan(
         load(folder, game=design.features.game, features=design.features)
     _check_extension(design.settings, checkpoint)
     features, settings = design.features, design.settings
-    may_grow = (
-        changes.keys() & LIMITS and max(settings.round_sizes) > SMALL_ROUND
-    )  # by a stage, or games left over
+    # A new limit may reach a stage with larger rounds, or leave more games over for the last.
+    may_grow = changes.keys() & LIMITS and max(settings.round_sizes) > SMALL_ROUND
     if may_grow and settings.round_size <= most_games_in_a_round(features, settings):
         check_round_fits(features, settings)
     return design

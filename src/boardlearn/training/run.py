@@ -206,9 +206,8 @@ class _Trainer:
     def save(self, lesson: Lesson) -> None:
         """A longer run would not play an uneven last round, so the last checkpoint comes before it."""
         run, size_after = self.run, self.design.settings.round_size_after
-        if not self.folder or (
-            run.games >= self.games and lesson.round.size != size_after(lesson.round.first)
-        ):
+        is_uneven = lesson.round.size != size_after(lesson.round.first)
+        if not self.folder or (run.games >= self.games and is_uneven):
             return
         due = time.perf_counter() - self.saved > SECONDS_BETWEEN_SAVES
         if due or self.finished or self.games - run.games < 2 * size_after(run.games):
