@@ -28,7 +28,7 @@ class Step(Generic[Result]):
         return f"{self.number}. {self.example}\n{textwrap.indent(repr(self.result), '   ')}"
 
 
-class Learner(ABC, Generic[H, Result]):
+class ConceptLearner(ABC, Generic[H, Result]):
     """Takes examples in a batch or one at a time, and remembers its result after each."""
 
     def __init__(self, space: HypothesisSpace[H], start: Result) -> None:
@@ -72,7 +72,7 @@ class Learner(ABC, Generic[H, Result]):
         return map(self.step, range(1, len(self.examples) + 1))
 
 
-class FindS(Learner[H, H]):
+class FindS(ConceptLearner[H, H]):
     """Finds the most specific hypothesis that covers the positive examples. It ignores the negative ones."""
 
     space: OrderedSpace[H]
@@ -90,7 +90,7 @@ class FindS(Learner[H, H]):
         return result
 
 
-class VersionSpaceLearner(Learner[H, VersionSpace[H]]):
+class VersionSpaceLearner(ConceptLearner[H, VersionSpace[H]]):
     @property
     def version_space(self) -> VersionSpace[H]:
         return self._results[-1]

@@ -16,14 +16,8 @@ WIDTH, HEIGHT = 14 * UNIT + 3 * MARGIN, 12 * UNIT + 2 * MARGIN
 FRAME, FELT, TRAY, INK = "#5d4027", "#eedebe", "#966f50", "#fbf5e6"
 POINT_COLOURS = "#c9a877", "#a8553f"
 CHECKER_COLOURS = "#faf8f0", "#222226"
-PIPS = {
-    1: [4],
-    2: [2, 6],
-    3: [2, 4, 6],
-    4: [0, 2, 6, 8],
-    5: [0, 2, 4, 6, 8],
-    6: [0, 2, 3, 5, 6, 8],
-}  # of 3 × 3
+# For each face of a die, its pips' places in a grid of 3 × 3.
+PIPS = {1: [4], 2: [2, 6], 3: [2, 4, 6], 4: [0, 2, 6, 8], 5: [0, 2, 4, 6, 8], 6: [0, 2, 3, 5, 6, 8]}
 
 
 def _by_colour(state: State) -> tuple[list[int], list[int]]:
