@@ -12,9 +12,11 @@ import pytest
 import tqdm.std
 
 import boardlearn as bl
+from boardlearn.play import runner
 from boardlearn.progress import progress_bar
 from boardlearn.search import clock
 from boardlearn_envs import backgammon, checkers, connect_four
+from boardlearn_envs.jit.events import Stopwatch
 
 
 @pytest.fixture
@@ -57,7 +59,17 @@ def test_ctrl_c_ends_a_command_without_a_traceback(cli, ctrl_c):
     assert (done.status, done.out, "Traceback" in done.err) == (130, "", False)
 
 
-def test_a_time_limit_cuts_a_round_short_and_learns_its_first_games(tmp_path):
+def test_a_time_limit_cuts_a_round_short_and_learns_its_first_games(tmp_path, monkeypatch):
+    elapsed, play_part = [0.0], runner._play_part
+
+    def play_then_run_out_of_time(task, games):
+        traces = play_part(task, games)
+        if task.player.value and games.start == 0:  # not the openings
+            elapsed[0] = 2.0
+        return traces
+
+    monkeypatch.setattr(runner, "_play_part", play_then_run_out_of_time)
+    monkeypatch.setattr(Stopwatch, "seconds", property(lambda _: elapsed[0]))
     settings = {"search": 6, "round_size": 5000, "monitor": []}
     run = bl.train(checkers, seconds=1, out=tmp_path, **settings)
     assert 0 < run.games == run.metrics[-1]["games"] < 5000
