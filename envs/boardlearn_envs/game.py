@@ -1,6 +1,7 @@
 """A game and its positions, as a user holds them. The fields of a game are in `definition`."""
 
 import operator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,13 @@ import numpy as np
 from boardlearn_envs import rules as kernels
 from boardlearn_envs.definition import Definition
 from boardlearn_envs.position import BasePosition
+from boardlearn_envs.probes import Probe, probe_from
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import MAX_PLIES, State
 
 MAX_PERFT_DEPTH = 64
+_NUMBERS_OF_THE_RULES = "repetitions", "reversible_plies", "most_points"
+_CODE_OF_THE_RULES = "legal_moves", "play", "status", "irreversible", "dice"
 
 GAMES: dict[str, "Game"] = {}
 """The built-in games by name, which the package enters here as it is imported."""
@@ -44,9 +48,29 @@ class Game(Definition):
         """The state of a position, which must be of this game."""
         if not isinstance(position, Position):
             raise TypeError(f"Expected a position of {self.name}, from its position(), not {position!r}.")
-        if position.game.name != self.name:
-            raise ValueError(f"This is a position of {position.game.name}, not of {self.name}.")
+        if not position.game.has_rules_of(self):
+            raise ValueError(f"This is a position of {position.game.told_from(self)}.")
         return position.state
+
+    @cached_property
+    def probe(self) -> Probe:
+        return probe_from(self.position())
+
+    def has_rules_of(self, other: "Game") -> bool:
+        """Whether they are one game, whatever their names: by their code, or else by what it computes."""
+        if self is other:
+            return True
+        if any(getattr(self, name) != getattr(other, name) for name in _NUMBERS_OF_THE_RULES):
+            return False
+        if all(getattr(self, name) == getattr(other, name) for name in _CODE_OF_THE_RULES):
+            return True
+        return self.start == other.start and self.probe.digest == other.probe.digest
+
+    def told_from(self, other: "Game") -> str:
+        """This game, in a message that says that it is not the other."""
+        if self.name == other.name:
+            return f"another {self.name}, whose rules are not those of this one"
+        return f"{self.name}, not {other.name}"
 
     @property
     def is_built_in(self) -> bool:
@@ -59,6 +83,14 @@ class Game(Definition):
 
 class Position(BasePosition[Game]):
     """A board, whose move it is, and the game that led there. Equal boards are equal, whatever their past."""
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Position) and self.state == other.state and self.game.has_rules_of(other.game)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.state)
 
 
 def built_in(game: Game | str, otherwise: str = "give a Game") -> Game:

@@ -186,8 +186,13 @@ class BasePosition(Generic[G]):
             return [move for _, _, move in keyed]
         return list(map(numbered_move, sorted(self._codes())))
 
-    def play(self, move: Move | str | int) -> Self:
+    def play(self, move: Move | str) -> Self:
         """The position after a move, which may be given as it is written."""
+        if not isinstance(move, Move | str):  # a number could be a move as it is written, or an action
+            raise IllegalMoveError(
+                f"{move!r:.40} is no move. Give one of legal_moves(), or its text as a string. "
+                "Only an environment's step() takes a number."
+            )
         if not (isinstance(move, Move) and move.code in self._codes() and self._move(move.code) == move):
             move = self._move(self._code_of(str(move).strip()))
         state, irreversible = after_move(self.game.rules, self.state, move.code)
@@ -298,7 +303,7 @@ class BasePosition(Generic[G]):
         grid, stack, seen = self.game.layout, [type(self)(self.game, self.game.start)], set()
         while stack:
             position = stack.pop()
-            if position == self:
+            if position.state == self.state:
                 return position.turns_played()
             if not grid or self.game.dice:
                 break
@@ -328,15 +333,6 @@ class BasePosition(Generic[G]):
 
     def _repr_svg_(self) -> str:
         return self.game.svg_of(self.state)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, BasePosition) and (self.game.name, self.state) == (
-            other.game.name,
-            other.state,
-        )
-
-    def __hash__(self) -> int:
-        return hash(self.state)
 
 
 def _is_compact(game: Definition) -> bool:

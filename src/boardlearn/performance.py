@@ -39,7 +39,7 @@ class SelfPlay:
         """Refuses settings that make no sense, or none in this game."""
         if not 0 <= self.exploration <= 1:
             raise ValueError(f"exploration must be from 0 to 1, not {self.exploration}.")
-        Search.parse(self.search).function_for(game, quiet_only=False)
+        Search.parse(self.search).function_for(game)
         if self.opponent is not None:
             check_player(self.opponent, game)
 

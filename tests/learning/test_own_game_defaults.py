@@ -10,7 +10,6 @@ from numba import njit
 
 import boardlearn as bl
 from boardlearn.value.features import MAX_ACTIVE
-from boardlearn.value.probes import probe
 from boardlearn.value.sets.windows import shared_symmetries
 from boardlearn_envs import DRAWN, LOST, PLAYING, Game, checkers, connect_four, popcount, tictactoe
 from support import ROOT, guide_file
@@ -162,14 +161,14 @@ def test_sides_that_begin_unequal_keep_their_own_weights():
 
 
 def test_a_board_and_only_its_true_images_have_the_same_features(hex_):
-    boards = probe(hex_).boards
+    boards = hex_.probe.boards
     alike = {n for n in {*MAPS, *SWAPPED} if have_the_same_features(hex_, boards, images(hex_, n, boards))}
     assert alike == found(hex_)
 
 
 def test_marks_are_seen_and_turn_with_the_board():
     game = rows_game(twist=UNMARKING)
-    boards = probe(game).boards
+    boards = game.probe.boards
     assert have_the_same_features(game, boards, images(game, "mirror", boards, words=3))
     assert not have_the_same_features(game, boards, images(game, "mirror", boards))
 

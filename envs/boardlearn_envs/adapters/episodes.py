@@ -33,10 +33,12 @@ class Episodes:
                 f"An opponent needs a choose(position) method, and {opponent!r} has none. "
                 "boardlearn.player() makes one from a name or from weights."
             )
-        if isinstance(opponent, BatchPlayer) and opponent.game.name != game.name:
-            raise ValueError(f"The opponent plays {opponent.game.name}, not {game.name}.")
+        its_game = getattr(opponent, "game", None)
+        if isinstance(its_game, Game) and not its_game.has_rules_of(game):
+            raise ValueError(f"The opponent plays {its_game.told_from(game)}.")
         self.batch, self.opponent, self.raises = Batch(game, size, max_plies), opponent, raises(illegal)
-        self._in_batches = isinstance(opponent, BatchPlayer)
+        # A batch's moves go unchecked, so they must come from this very game's list.
+        self._in_batches = isinstance(opponent, BatchPlayer) and its_game is game
         self._usual_side = self._side = self._colour(side)
         self.sides = np.zeros(size, np.int64)
         """The agent's colour in each game."""

@@ -43,7 +43,7 @@ def enter(
     offered = [features] if isinstance(features, Features | str) else list(features or ())
     played = _game_of([who for _, who in listed], offered) if game is None else game_for(game)
     if search is not None:
-        Search.parse(search).function_for(played, quiet_only=False)
+        Search.parse(search).function_for(played)
     usable, players, absent = list(_usable(played, offered)), dict[str, Player](), []
     for given, who in listed:
         try:
@@ -67,7 +67,7 @@ def python_cost(player: Player) -> int:
     """Roughly the boards that it looks at in Python for a move. A user's own player may search a little."""
     if isinstance(player, CompiledPlayer):
         return player.search.nodes if player.runs_in_python else 0
-    return Search("plies", roster.DEFAULT_SLOW_SEARCH).nodes if isinstance(player, roster.UsersPlayer) else 0
+    return Search("plies", 2).nodes if isinstance(player, roster.UsersPlayer) else 0
 
 
 def _listed(entries: Entries) -> Iterator[tuple[str | None, roster.Who]]:

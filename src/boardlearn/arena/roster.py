@@ -9,7 +9,6 @@ from types import FunctionType
 
 from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, Search, check_player, random_player
-from boardlearn.search.evaluator import runs_in_python
 from boardlearn.search.mcts import MAX_PLAYOUTS
 from boardlearn.storage.weights import load, pretrained
 from boardlearn.user_code import game_for, load_object, names_code
@@ -22,7 +21,7 @@ from boardlearn_envs.player import Player
 
 Who = str | PathLike[str] | Value | Player | Function
 
-DEFAULT_SEARCH, DEFAULT_SLOW_SEARCH = 4, 2  # the second where each ply costs more: with dice, or in Python
+DEFAULT_SEARCH, DEFAULT_DICE_SEARCH = 4, 2
 DEFAULT_PLAYOUTS = "1000"
 NAMES = ("random", "material", "handset", "mcts", "perfect", "pretrained")
 _IN_A_FILE = Player | Value | FunctionType  # what file.py:name can name
@@ -45,8 +44,8 @@ def player(
     game = None if game is None else game_for(game)
     if isinstance(who, str) and names_code(who) and not _is_weights(split_name(who)[0]):
         return _from_code(who, game, search, seed)
-    if isinstance(who, Value) and game and who.game.name != game.name:
-        raise ValueError(f"{who!r} plays {who.game.name}, not {game.name}.")
+    if isinstance(who, Value) and game and not who.game.has_rules_of(game):
+        raise ValueError(f"{who!r} plays {who.game.told_from(game)}.")
     if isinstance(who, Value):
         return _searcher("Ṽ", who, search, seed)
     if isinstance(who, Player):
@@ -137,8 +136,8 @@ def split_name(text: str) -> tuple[str, str | None]:
 
 
 def _searcher(name: str, value: Value, search: str | int | None, seed: int) -> CompiledPlayer:
-    usual = DEFAULT_SLOW_SEARCH if value.game.dice or runs_in_python(value) else DEFAULT_SEARCH
-    how = Search.parse(usual if search is None else search)
+    usual = DEFAULT_DICE_SEARCH if value.game.dice else DEFAULT_SEARCH
+    how = Search.parse(usual if search is None else search).suited_to(value)
     return CompiledPlayer(value.game, f"{name}@{how}", how, value, seed=seed)
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from boardlearn.pdn.evidence import Evidence
 from boardlearn.pdn.reader import BadGame, read_games
 from boardlearn.pdn.results import Order
+from boardlearn.pdn.writer import require_checkers
 from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
-from boardlearn_envs import Position, checkers
+from boardlearn_envs import Position
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import Ints, States
 
@@ -74,8 +75,7 @@ class RecordedGames:
 
     def play(self, value: Value, starts: States | Sequence[Position], round_: Round) -> Traces:
         """The games that the round's numbers and seed select. `starts` is ignored."""
-        if value.game.name != checkers.name:
-            raise ValueError(f"PDN records checkers, so it cannot teach {value.game.name}.")
+        require_checkers(value.game)
         places = (divmod(number, len(self)) for number in range(round_.first, round_.end))
         games = [int(self._order(round_.seed, pass_)[place]) for pass_, place in places]
         return Traces.from_moves(

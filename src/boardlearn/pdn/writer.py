@@ -73,12 +73,12 @@ def _openings(plies: int) -> dict[State, Position]:
 
 def records(game: Game) -> bool:
     """Whether PDN can record this game."""
-    return game.name == checkers.name
+    return game.has_rules_of(checkers)
 
 
 def require_checkers(game: Game) -> None:
     if not records(game):
-        raise ValueError(f"PDN records checkers, not {game.name}.")
+        raise ValueError(f"PDN records {checkers.told_from(game)}.")
 
 
 def _write(tags: Mapping[str, str], start: State, moves: Sequence[str], result: int | None) -> str:

@@ -60,7 +60,8 @@ class PerfectPlayer:
         self.game.state_of(position)
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
-        return position.move_with(self._best(position.line, stream))
+        player = self if position.game is self.game else PerfectPlayer(position.game)  # codes may differ
+        return position.move_with(player._best(position.line, stream))
 
     def choose_many(self, lines: States, now: Ints, stream: Stream) -> Ints:
         """Moves for a batch of an environment's games, drawn from its stream so that its seed fixes them."""

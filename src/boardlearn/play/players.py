@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -50,25 +50,24 @@ class Search(NamedTuple):
             return int(10 * 3**self.effort)
         return {"nodes": 1, "ms": NODES_PER_MS, "playouts": 30}.get(self.strategy, 0) * self.effort + 8
 
-    def function_for(self, game: Game, quiet_only: bool) -> Callable[..., Any]:
+    def function_for(self, game: Game) -> Callable[..., Any]:
         """The compiled strategy that does this search in this game."""
         if self.strategy == "random":
             return at_random
-        if not game.dice:
-            # A Ṽ that knows only quiet boards needs the captures played out, as a search of one ply does.
-            by_name = {
-                "greedy": alpha_beta.alpha_beta if quiet_only else greedy,
-                "plies": alpha_beta.alpha_beta,
-            }
-            return (by_name | {"playouts": mcts.uct}).get(self.strategy, engine.deepen)
-        if self.strategy == "greedy" or self == Search("plies", 1):
+        if self.strategy == "greedy":
             return greedy
+        if not game.dice:
+            return {"plies": alpha_beta.alpha_beta, "playouts": mcts.uct}.get(self.strategy, engine.deepen)
         if self.strategy == "plies" and self.effort <= expectimax.MAX_DEPTH:
             return expectimax.expectimax
         name = "mcts" if self.strategy == "playouts" else f"@{self}"
         raise ValueError(
             f"{game.name} has dice, so {name} cannot search it. Use greedy, or 1 to {expectimax.MAX_DEPTH}."
         )
+
+    def suited_to(self, value: Value | None) -> "Search":
+        """A Ṽ that knows only quiet boards needs the captures played out, so its shallowest search is @1."""
+        return Search("plies", 1) if self.strategy == "greedy" and value and value.quiet_only else self
 
     def new_memory(self) -> Ints:
         if self.strategy == "playouts":
@@ -96,11 +95,15 @@ class CompiledPlayer:
     _evaluators: dict[int, Evaluator] = field(default_factory=dict, init=False)  # by thread
 
     def __post_init__(self) -> None:
-        self._strategy = self.search.function_for(self.game, bool(self.value and self.value.quiet_only))
+        self._strategy = self.search.function_for(self.game)
 
     @property
     def runs_in_python(self) -> bool:
         return self.value is not None and runs_in_python(self.value)
+
+    def playing(self, game: Game) -> "CompiledPlayer":
+        """This player, choosing among the moves that this very game lists, so that none can be illegal."""
+        return self if game is self.game else replace(self, game=game)
 
     def agent(self) -> Agent:
         """The player as kernels take it, with a memory of its own."""
@@ -119,7 +122,7 @@ class CompiledPlayer:
         if self.value is None:
             return NO_EVALUATOR
         if (thread := threading.get_ident()) not in self._evaluators:
-            self._evaluators[thread] = evaluator_for(self.value)
+            self._evaluators[thread] = evaluator_for(self.value, self.game)
         return self._evaluators[thread]
 
     def choose(self, position: Position) -> Move:
@@ -130,8 +133,8 @@ class CompiledPlayer:
         self.game.state_of(position)
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
-        with self._borrowed_agent() as agent:
-            code, value, explored = decide_once(self.game.rules, agent, position.line, stream)
+        with self.playing(position.game)._borrowed_agent() as agent:
+            code, value, explored = decide_once(position.game.rules, agent, position.line, stream)
         return position.move_with(code), value, explored
 
     def choose_many(self, lines: States, now: Ints, stream: Stream) -> Ints:
@@ -176,5 +179,5 @@ def check_player(player: object, game: Game) -> None:
         raise TypeError(
             f"Expected a player: an object with choose(position), as from bl.player(), not {player!r}."
         )
-    if isinstance(its_game := getattr(player, "game", None), Game) and its_game.name != game.name:
-        raise ValueError(f"{name_of(player)} plays {its_game.name}, not {game.name}.")
+    if isinstance(its_game := getattr(player, "game", None), Game) and not its_game.has_rules_of(game):
+        raise ValueError(f"{name_of(player)} plays {its_game.told_from(game)}.")

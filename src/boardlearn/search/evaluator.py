@@ -107,17 +107,16 @@ def runs_in_python(value: Value) -> bool:
     return bool(value.features.functions) or isinstance(value.model, Regressor)
 
 
-def evaluator_for(value: Value) -> Evaluator:
+def evaluator_for(value: Value, game: Game) -> Evaluator:
+    """It lists moves by the rules of `game`, which need not be the object that Ṽ was made for."""
     features, model = value.features, value.model
     if not (features.functions or isinstance(model, Regressor)):
         parameters = aligned_copy(model.packed(features)).view(np.int64)
-        return Evaluator(
-            *_addresses(value.game, model.kernels(features)), value.quiet_only, False, parameters
-        )
+        return Evaluator(*_addresses(game, model.kernels(features)), value.quiet_only, False, parameters)
 
     def estimate_all(boards: Ints, totals: Floats) -> None:
         tick()
         totals[:] = value.of_rows(features.rows(boards.reshape(-1, 4)))
 
     parameters = IN_PYTHON.handle(estimate_all)
-    return Evaluator(*_addresses(value.game, PYTHON_KERNELS), value.quiet_only, True, parameters)
+    return Evaluator(*_addresses(game, PYTHON_KERNELS), value.quiet_only, True, parameters)

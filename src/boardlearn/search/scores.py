@@ -54,7 +54,7 @@ def remembered_move(memory: Ints, state: State) -> int:
 def _search_each(rules: Rules, agent: Agent, boards: States, depth: int, scores: Floats) -> None:
     context = context_of((rules, agent))
     for i in range(len(boards)):
-        if rules.chances and depth > 0:
+        if rules.chances:
             scores[i] = expected(context, load(boards, i), depth)
         else:
             scores[i] = minimax(context, load(boards, i), depth, -np.inf, np.inf)

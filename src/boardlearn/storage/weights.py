@@ -16,7 +16,6 @@ from boardlearn.value.catalogue import Offered, features_for, is_built_in, offer
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Neural
-from boardlearn.value.probes import probe
 from boardlearn_envs import GAMES, Game
 
 FORMAT = "boardlearn weights"
@@ -65,7 +64,7 @@ def save(value: Value, path: str | PathLike[str], settings: Mapping[str, object]
         features=features.name,
         features_are_built_in=not own_features,
         layout=features.layout,
-        game_digest=probe(game).digest if own_game else None,
+        game_digest=game.probe.digest if own_game else None,
         fingerprint=features.fingerprint if own_game or own_features else None,
         settings=dict(settings or {}),
         **AboutValue.fields_of(value),
@@ -113,8 +112,8 @@ def _game(path: Path, about: _About, game: Game | str | None) -> Game:
     if game.name != about.game:
         raise ValueError(f"{path} holds weights for {about.game}, not for {game.name}.")
     learned_on = GAMES.get(about.game, game) if about.game_is_built_in else game
-    if (about.game_digest or learned_on is not game) and probe(game).digest != (
-        about.game_digest or probe(learned_on).digest
+    if (about.game_digest or learned_on is not game) and game.probe.digest != (
+        about.game_digest or learned_on.probe.digest
     ):
         raise ValueError(f"{path} holds weights for other rules than those that this {game.name} has.")
     return game

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from boardlearn.training.settings import checked
-from boardlearn.value.catalogue import built_in_features, is_built_in
-from boardlearn.value.features import Features
+from boardlearn.value.catalogue import built_in_features
+from boardlearn.value.features import Features, SparseFeatures
 from boardlearn_envs import Game
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -43,8 +43,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-# A user's features may be blind to a capture that is about to happen, so the search plays it out for them.
-USERS_FEATURES = {"search": 1, "critic": "lambda"}
+PYTHON_GAMES = 2048  # by default, for features that run as Python. All else is as for compiled ones.
 # Masters' games are few and never follow Ṽ, so their results teach best.
 RECORDED_GAMES = {"critic": "outcome", "generator": "initial"}
 
@@ -59,12 +58,19 @@ def preset_for(features: Features, preset: str) -> dict[str, Any]:
     return checked(features.presets.get(preset, PRESETS[preset])) | {"features": features.name}
 
 
+def _settings_like(features: Features) -> dict[str, Any]:
+    """Named features learn as the game's own named set does, so that the two can be compared."""
+    sets = features, built_in_features(features.game)[0]
+    return {} if any(isinstance(one, SparseFeatures) for one in sets) else checked(sets[1].settings)
+
+
 def defaults_for(features: Features, given: Mapping[str, Any]) -> dict[str, Any]:
     """The preset's settings, over those that suit the features and the model."""
-    general = {} if is_built_in(features) else USERS_FEATURES
     preset = preset_for(features, given.get("preset", "default"))
     chosen = (RECORDED_GAMES if given.get("pdn") else {}) | preset
-    suited = general | checked(features.settings)
+    suited = _settings_like(features) | checked(features.settings)
+    if features.functions:
+        suited["games"] = min(suited.get("games", PYTHON_GAMES), PYTHON_GAMES)
     if (suited | chosen | dict(given)).get("hidden") and given.get("learner", "lms") == "lms":
         rates = "eta", "coherence"  # a line's rate means nothing to a network
         suited = {key: item for key, item in suited.items() if key not in rates}

@@ -5,7 +5,6 @@ import numpy as np
 from boardlearn.replay import EXAMPLE_BYTES
 from boardlearn.training.settings import Settings
 from boardlearn.value.features import Features
-from boardlearn.value.probes import probe
 
 MIN_BATCH_ROUND = 128  # refitting to fewer games forgets more than it learns
 SMALL_ROUND = 256  # games; so few fit with any features, and are not worth measuring
@@ -17,7 +16,7 @@ _COPIES = 4  # at the peak: the last round's rows and this round's, each for all
 
 def most_games_in_a_round(features: Features, settings: Settings) -> int:
     """How many fit in memory, if each is as long as the longest of some random games."""
-    boards, _, plies = probe(features.game)
+    boards, _, plies = features.game.probe
     X = features.rows(boards[:500])
     row_bytes = (X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes) / X.shape[0]
     copies, room = _COPIES + 2 * settings.most_reuse, ROUND_BYTES - EXAMPLE_BYTES * settings.replay

@@ -51,15 +51,16 @@ def next_point(last: Row) -> int:
 class Monitor:
     """The matches that judge a run: against the `chosen` opponents, or else against the game's baselines.
 
-    Ṽ searches as its opponent does, so that only the weights differ. Against one that has no Ṽ it uses the
-    `shallow` search.
+    Ṽ searches as its opponent does, so that only the weights differ. Against one that has no Ṽ it searches
+    `shallow`ly, but plays captures out: features that cannot see one would else seem to have learned nothing.
     """
 
     def __init__(
         self, features: Features, shallow: str, seed: int, workers: Workers, chosen: Sequence[str] | None
     ) -> None:
         game, self._is_chosen = features.game, chosen is not None
-        self._shallow, self._seed = "greedy" if game.dice else shallow, seed
+        shallow = "greedy" if game.dice else shallow
+        self._against_no_value, self._seed = shallow.replace("greedy", "1"), seed
         self._too_slow: set[str] = set()  # opponents against which MATCH_SECONDS finished no pair of games
         # A cluster would spend a short match's time on starting it.
         self._workers = workers if self._is_chosen or isinstance(workers, Threads) else Threads()
@@ -69,8 +70,7 @@ class Monitor:
                 for name in ladder(game, features)
                 if name not in ("material@2", "material@6", "mcts@1000")
             ]
-            deep = "@2" if features.functions else "@4"  # plain Python is too slow for more
-            chosen = [name.replace("greedy", self._shallow).replace("@4", deep) for name in rungs]
+            chosen = [name.replace("greedy", shallow) for name in rungs]
         self.opponents = {name: player(name, game=game, features=features, seed=seed) for name in chosen}
         check_whole_games(*self.opponents.values())
 
@@ -103,7 +103,7 @@ class Monitor:
     def _match(self, value: Value, name: str, games: int, seconds: float) -> Match | None:
         opponent = self.opponents[name]
         search = str(opponent.search) if isinstance(opponent, CompiledPlayer) and opponent.value else None
-        learned = player(value, search=search or self._shallow)
+        learned = player(value, search=search or self._against_no_value)
         try:
             with nullcontext() if self._is_chosen else time_limit(seconds):
                 return match(learned, opponent, games=games, seed=self._seed, workers=self._workers)

@@ -33,7 +33,6 @@ from boardlearn.value.catalogue import features_for
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import model_of
-from boardlearn.value.probes import probe
 from boardlearn_envs import Game, check_game, checkers
 
 PARTS = *METHODS, "features", "opponent"  # may be given as objects
@@ -145,8 +144,8 @@ def plan(
     start = Value(features)
     if not resuming and has_learned(modules["learner"]):
         start = Value(features, model_of(modules["learner"]))
-        record["start_digest"] = _digest(start.of_rows(features.rows(probe(game).boards)))
-    shallow = "greedy" if _plays_greedily(settings) else "1" if features.functions else "2"
+        record["start_digest"] = _digest(start.of_rows(features.rows(game.probe.boards)))
+    shallow = "greedy" if _plays_greedily(settings) and not settings.quiet_only else "2"
     monitor = Monitor(features, shallow, settings.seed, workers, settings.monitor)
     return Plan(features, settings, Modules(**modules), monitor, start, record, described)
 
@@ -239,7 +238,7 @@ def _make_the_rest(
 def _check_pairing(modules: Mapping[str, Any], game: Game, settings: Settings) -> None:
     if isinstance(modules["performance"], SelfPlay):
         for search in _searches(settings):  # a late stage's too
-            search.function_for(game, quiet_only=False)
+            search.function_for(game)
         modules["performance"].check(game)
         if modules["performance"].opponent and isinstance(modules["critic"], OutcomeCritic):
             raise ValueError(UNEQUAL_PLAYERS)

@@ -14,7 +14,6 @@ from boardlearn.training.settings import OF_THE_RUN, Settings, Stage
 from boardlearn.user_code import names_code
 from boardlearn.value.catalogue import is_built_in
 from boardlearn.value.features import Features
-from boardlearn.value.probes import probe
 
 # What a setting needs, in order to do something.
 _NEEDS = {
@@ -35,7 +34,7 @@ def record_of(
     record |= {"reuse": settings.reuse} if settings.replay else {}
     own, described = [], dict[str, list[str]]()
     if not game.is_built_in:
-        own, record["game_digest"] = ["game"], probe(game).digest
+        own, record["game_digest"] = ["game"], game.probe.digest
     if not is_built_in(features):
         own.append("features")
     if own:

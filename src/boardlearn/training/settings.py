@@ -90,7 +90,7 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         bool | None,
         Meta(
             description="true or false: whether the lambda critic leaves out boards with a capture "
-            "pending. By default it does, unless play is greedy, or at one ply on the features six."
+            "pending. By default it does, unless play is greedy, or at one ply on named features."
         ),
     ] = None
     replay: Annotated[

@@ -7,7 +7,6 @@ from typing import Any
 
 from boardlearn.user_code import game_for, load_object, names_code
 from boardlearn.value.features import Features, SparseFeatures
-from boardlearn.value.probes import probe
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
 from boardlearn.value.sets.board import bare_board
 from boardlearn.value.sets.patterns import SETTINGS, window_patterns
@@ -51,7 +50,7 @@ def features_for(game: Game | str, features: Features | str | None = None) -> Fe
     if isinstance(features, Features):
         if features.game.name != game.name:
             raise ValueError(f"The features {features.name} are for {features.game.name}, not {game.name}.")
-        if features.game is not game and probe(features.game).digest != probe(game).digest:
+        if features.game is not game and features.game.probe.digest != game.probe.digest:
             raise ValueError(
                 f"The features {features.name} were made for other rules than those that this {game.name} "
                 "has. Make them again, with this game."

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
 from boardlearn.value import plain
-from boardlearn.value.probes import probe
 from boardlearn_envs import Game, UserCodeError
 from boardlearn_envs.jit import Interface, inline, is_ours, kernel, linkable
 from boardlearn_envs.rules import PLAYING, STATE, Floats, State, States, load
@@ -48,8 +47,8 @@ class Features:
     """Plain Python functions of a position. They give the last features, after those of `extract`."""
     turns: bool = True
     """Whether those functions always see the first colour to move, if the game turns its board round."""
-    sees_captures: bool = False
-    """Whether they show that a capture is pending. A run at one ply then learns from such boards too."""
+    sees_captures: bool = True
+    """Whether a run at one ply teaches them the boards with a capture pending too."""
     name: str = "custom"
     players: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """Weights w₀…wₙ for the players `handset` and `material`."""
@@ -71,21 +70,13 @@ class Features:
             raise TypeError(
                 f"Features.of takes a game first, such as boardlearn_envs.checkers, not {game!r}."
             )
-        return Features(
-            game=game,
-            names=plain.names_of(functions),
-            extract=None,
-            functions=functions,
-            settings=plain.SETTINGS,
-        )
+        return Features(game=game, names=plain.names_of(functions), extract=None, functions=functions)
 
     def plus(self, *functions: plain.Function) -> Self:
         """These features, and after them plain Python functions of a position."""
         names, every = [*self.names, *plain.names_of(functions)], [*self.functions, *functions]
-        settings = {**self.settings, **plain.SETTINGS}
-        return replace(
-            self, names=names, functions=every, name="custom", players={}, settings=settings, presets={}
-        )
+        players = {name: [*weights, *[0] * len(functions)] for name, weights in self.players.items()}
+        return replace(self, names=names, functions=every, name="custom", players=players)
 
     @property
     def sizes(self) -> Sequence[int]:
@@ -100,7 +91,18 @@ class Features:
     @cached_property
     def fingerprint(self) -> list[str]:
         """For each name, a hash of what it computes on the game's fixed boards."""
-        X = csr_array(self.rows(probe(self.game).boards)).astype(np.float32).tocsc()  # rounding is no change
+        hashes = self._hashes()
+        for name, first, second in zip(self.names, hashes, self._hashes(), strict=True):
+            if first != second:
+                raise UserCodeError(
+                    f"The feature {name} gave two answers for one board, so its weights could never be "
+                    "recognised. It must depend on the board alone. For noise, use a generator that the "
+                    "board seeds, as in random.Random(str(position))."
+                )
+        return hashes
+
+    def _hashes(self) -> list[str]:
+        X = csr_array(self.rows(self.game.probe.boards)).astype(np.float32).tocsc()  # rounding is no change
         X.eliminate_zeros()
         X.sum_duplicates()
         ends = np.cumsum(self.sizes)
@@ -206,6 +208,7 @@ class SparseFeatures(Features):
     """
 
     blocks: Sequence[int]
+    sees_captures: bool = False
     most_ones: int = 0
     """If every feature is 0 or 1: the most that are 1 on a board. A network is then searched in integers."""
 

@@ -6,13 +6,10 @@ from numbers import Real
 
 import numpy as np
 
-from boardlearn_envs import Game, Position, UserCodeError
+from boardlearn_envs import Game, Move, Position, UserCodeError
 from boardlearn_envs.rules import PLAYING, Floats, States, statuses
 
 Function = Callable[[Position], float]
-
-# Plain Python is some hundred times slower than compiled code, so its few games must each teach more.
-SETTINGS = {"games": 1500, "round_size": 10, "stages": []}
 
 
 def names_of(functions: Sequence[Function]) -> list[str]:
@@ -47,5 +44,7 @@ def number_from(function: Function, position: Position) -> float:
         raise UserCodeError.of(function, position.game.describe(position.state), error) from error
     if not (isinstance(number, int | float | Real | np.bool_) and math.isfinite(number)):
         cause = f"must return a finite number, not {number!r:.60}"
+        if isinstance(number, Move):
+            cause += ". To choose moves, give an object with choose(position)"
         raise UserCodeError.of(function, position.game.describe(position.state), cause)
     return number

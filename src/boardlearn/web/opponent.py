@@ -47,6 +47,7 @@ class Opponent:
             self.name, self.strength = self.name.rpartition("@")[0], str(named)
             self.explains = self._player.value is not None
             menu = DICE_SEARCHES if self.game.dice else SEARCHES if self.explains else PLAYOUTS
+            menu = {search.suited_to(self._player.value): word for search, word in menu.items()}
             self._searches = {str(s): s for s in (*menu, named)}
             self.strengths = {text: _label(s, menu.get(s, "As named")) for text, s in self._searches.items()}
         self._solver = None if self.game.dice else Solver(self.game, SOLVER_BOARDS)
@@ -82,7 +83,7 @@ class Opponent:
 
 def _label(search: Search, word: str) -> str:
     unit = f" {search.strategy}" if search.strategy in ("plies", "playouts") else ""
-    return f"{word}: {search}{unit}"
+    return f"{word}: {search}{' ply' if search == Search('plies', 1) else unit}"
 
 
 def _bounded(player: CompiledPlayer) -> Search:

@@ -30,7 +30,6 @@ SIX = Features(
         "opposing pieces threatened",
     ],
     extract=_six,
-    sees_captures=True,
     players={"material": [0, 100, -100, 40, -40, 0, 0], "handset": [0, 1, -1, 0.5, -0.5, -0.5, 1]},
     # Its games are so quick that Python's share of a round shows. But a short run needs many updates.
     settings={"round_size": 256, "stages": [{"after": 8192, "round_size": 1024}]},

@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 
 from boardlearn.value.features import MAX_ACTIVE, Columns, Entries, SparseFeatures
-from boardlearn.value.probes import probe
 from boardlearn.value.sets.board import add_cells
 from boardlearn.value.sets.patterns import MAX_CELLS, Cells, Index, Window, add_windows, placements
 from boardlearn.value.sets.symmetries import IDENTITY, Symmetry, symmetries
@@ -40,7 +39,7 @@ def symmetric_windows(game: Game) -> SparseFeatures:
     names = [*groups, "lead in pieces", *MARKS]
     blocks = [*(3 ** len(group[0]) for group in groups.values()), 1, *[64] * len(MARKS)]
     entries = partial(_entries, list(groups.values()), keeping, game.cells if third_is_cells else 0)
-    cost = max(probe(game).longest, 1) * sum(map(len, groups.values()))
+    cost = max(game.probe.longest, 1) * sum(map(len, groups.values()))
     return SparseFeatures(
         game=game,
         name="windows",
@@ -55,7 +54,7 @@ def symmetric_windows(game: Game) -> SparseFeatures:
 
 def shared_symmetries(game: Game) -> tuple[list[Symmetry], bool]:
     """The symmetries whose images share weights, and whether they turn the third word too."""
-    readings = [True] if game.has_kings else [False, True] if probe(game).boards[:, 2].any() else [False]
+    readings = [True] if game.has_kings else [False, True] if game.probe.boards[:, 2].any() else [False]
     trials = [(symmetries(game, third_is_cells=reading), reading) for reading in readings]
     found, third_is_cells = max(trials, key=lambda trial: len(trial[0]))
     # Rules that never look at the colour may still treat the sides unlike, by counting the pieces.
@@ -70,7 +69,7 @@ def _board_tells_the_colour(game: Game) -> bool:
     It is not, if an even number of boards cancel in all but the colour. Gaussian elimination finds those.
     """
     basis: dict[int, int] = {}
-    for board in probe(game).boards:
+    for board in game.probe.boards:
         row = (int.from_bytes(board[:3].tobytes()) << 2) | 2 | int(board[3])
         while row.bit_length() in basis:
             row ^= basis[row.bit_length()]

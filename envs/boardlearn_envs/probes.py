@@ -3,14 +3,13 @@
 Saved files hold hashes of these boards, so the way in which they are chosen must never change.
 """
 
-import functools
 import hashlib
 import random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from boardlearn_envs import Game
+from boardlearn_envs.position import BasePosition
 from boardlearn_envs.rules import MAX_PLIES, States, successors
 
 BOARDS, MOST_GAMES = 4000, 500
@@ -25,18 +24,18 @@ class Probe(NamedTuple):
     """The plies of the longest of those games."""
 
 
-@functools.lru_cache(16)
-def probe(game: Game) -> Probe:
+def probe_from(start: BasePosition[Any]) -> Probe:
     rng, boards, digest, longest = random.Random(0), [], hashlib.sha256(), 0
+    rules = start.game.rules
     for _ in range(MOST_GAMES):
-        position = game.position()
+        position = start
         while position.outcome() is None and len(position.moves) < MAX_PLIES:
             boards.append(position.state)
             if chances := position.chances():
                 digest.update(np.array(list(chances.values()), "<f4").tobytes())
                 position = position.roll(list(chances)[int(rng.random() * len(chances))])
             # Sorted by where they lead, so that neither the order of the moves nor their codes matter.
-            following = sorted((board, code) for code, board, _ in successors(game.rules, position.state))
+            following = sorted((board, code) for code, board, _ in successors(rules, position.state))
             digest.update(repr([board for board, _ in following]).encode())
             position = position.play(position.move_with(following[int(rng.random() * len(following))][1]))
         digest.update(repr(position.outcome()).encode())
