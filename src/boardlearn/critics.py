@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from html import escape
-from typing import NamedTuple, Protocol, overload
+from typing import Any, NamedTuple, Protocol, cast, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array, issparse
 
 from boardlearn.traces import Traces
 from boardlearn.value.features import Features, Rows
@@ -24,12 +26,14 @@ UNEQUAL_PLAYERS = (
 class Example(NamedTuple):
     """⟨b, V_train(b)⟩"""
 
-    board: Position
+    board: Position | None
+    """None if the critic gave only X and y."""
     x: Floats
     v_train: float
 
     def __repr__(self) -> str:
-        b = f"⟨{', '.join(f'{x:g}' for x in self.x)}⟩" if len(self.x) <= 16 else str(self.board)
+        short = len(self.x) <= 16
+        b = f"⟨{', '.join(f'{x:g}' for x in self.x)}⟩" if short or self.board is None else str(self.board)
         return f"⟨{b}, {self.v_train:.4g}⟩".replace("-", "−")
 
 
@@ -42,27 +46,32 @@ class Examples:
     features: Features
     states: States
     boards: Ints
-    """Each example's board, as its row in `states`."""
+    """Each example's board, as its row in `states`. Empty if the critic gave only X and y."""
     quiet_only: bool | None = None
     """Whether every board with a capture pending was left out. None if the games had no such board."""
 
     @classmethod
-    def of(cls, traces: Traces, value: Value, targets: Floats) -> "Examples":
+    def of(cls, traces: Traces, value: Value, targets: ArrayLike) -> "Examples":
         """An example for each board, whichever side moved on it, unless its target is NaN.
 
         A search asks Ṽ about boards on which the opponent is to move, so those must be taught too. Targets
         are clipped to V's range. A game's last board is left out: no search asks Ṽ about it, and as it is
         nearly always lost for its mover, it would teach that having the move is bad.
         """
+        targets = _one_for_each_board(targets, traces)
         keep, pending, ends = ~np.isnan(targets), ~traces.quiet, traces.ends
         keep[ends] = pending[ends] = False
         boards = np.flatnonzero(keep)
-        X, y = traces.rows(value.features, boards), _within_range(np.asarray(targets)[keep], traces)
+        X, y = traces.rows(value.features, boards), _within_range(targets[keep], traces)
         quiet_only = not (keep & pending).any() if pending.any() else None
         return cls(X, y, value.features, traces.states, boards, quiet_only)
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def has_boards(self) -> bool:
+        return len(self.boards) == len(self.y)
 
     @overload
     def __getitem__(self, rows: int) -> Example: ...
@@ -71,7 +80,9 @@ class Examples:
     def __getitem__(self, rows: int | slice) -> "Example | Examples":
         if isinstance(rows, slice):
             return replace(self, X=self.X[rows], y=self.y[rows], boards=self.boards[rows])
-        board = Position(self.features.game, tuple(self.states[self.boards[rows]].tolist()))
+        board = None
+        if self.has_boards:
+            board = Position(self.features.game, tuple(self.states[self.boards[rows]].tolist()))
         x = self.X[rows] if isinstance(self.X, np.ndarray) else self.X[[rows]].toarray()[0]
         return Example(board, x, float(self.y[rows]))
 
@@ -86,7 +97,12 @@ class Examples:
         names = self.features.names if isinstance(self.X, np.ndarray) else ()
         rows = [["b", *names, "V_train(b)"]]
         for board, x, v_train in self[:SHOWN]:
-            rows.append([str(board), *(f"{number:.4g}" for number in (*x[: len(names)], v_train))])
+            rows.append(
+                [
+                    "" if board is None else str(board),
+                    *(f"{number:.4g}" for number in (*x[: len(names)], v_train)),
+                ]
+            )
         cells = (
             "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row)
             for row, tag in zip(rows, ["th"] + ["td"] * SHOWN, strict=False)
@@ -95,13 +111,80 @@ class Examples:
         return f"<table><caption>{caption}</caption>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
 
 
+def _one_for_each_board(targets: ArrayLike, traces: Traces) -> Floats:
+    rule = "A critic gives one target for each board"
+    try:
+        numbers = np.asarray(targets, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{rule}, and each must be a number: {error}") from None
+    if numbers.shape != (len(traces.states),):
+        given = f"{numbers.size:,}" if numbers.ndim <= 1 else f"an array of shape {numbers.shape}"
+        raise ValueError(
+            f"{rule}. These {len(traces):,} games have {len(traces.states):,} boards, "
+            f"but it gave {'None' if targets is None else given}."
+        )
+    return numbers
+
+
 def _within_range(targets: Floats, traces: Traces) -> Floats:
     most = WON_VALUE * traces.game.most_points
     return np.clip(targets, -most, most)
 
 
 class Critic(Protocol):
-    def __call__(self, traces: Traces, value: Value, /) -> Examples: ...
+    def __call__(self, traces: Traces, value: Value, /) -> Any:
+        """`Examples`, anything else with `X` and `y`, or a pair (X, y)."""
+
+
+def name_of_critic(critic: object) -> str:
+    return str(getattr(critic, "__name__", type(critic).__name__))
+
+
+def examples_from(critic: Critic, traces: Traces, value: Value) -> Examples:
+    """Calls a critic, and checks its answer."""
+    answer = critic(traces, value)
+    who = f"The critic {name_of_critic(critic)}"
+    if hasattr(answer, "X") and hasattr(answer, "y"):
+        X, y = answer.X, answer.y
+    elif isinstance(answer, tuple | list) and len(answer) == 2:
+        X, y = answer
+    else:
+        given = "None" if answer is None else f"an object of type {type(answer).__name__}"
+        raise TypeError(
+            f"{who} returned {given}. It must return Examples.of(traces, value, targets), or a pair (X, y)."
+        )
+    X, y = _checked_rows(who, X, y, len(value.features))
+    if isinstance(answer, Examples):
+        return replace(answer, X=X, y=y)
+    no_boards = np.empty(0, np.int64)
+    return Examples(X, y, value.features, traces.states, no_boards, getattr(answer, "quiet_only", False))
+
+
+def _checked_rows(who: str, X: Any, y: Any, features: int) -> tuple[Rows, Floats]:
+    try:
+        if not isinstance(X, csr_array):
+            X = csr_array(cast(Any, X)) if issparse(X) else np.asarray(X, np.float64)
+        y = np.asarray(y, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{who} must return X and y as arrays of numbers: {error}") from None
+    if X.shape == (0,):  # an empty list
+        X = X.reshape(0, features)
+    if y.shape[1:] == (1,):  # a column
+        y = y[:, 0]
+    if X.shape[1:] != (features,):
+        raise ValueError(
+            f"{who} returned an X of shape {X.shape}. "
+            f"It must have a row of {features:,} features for each example."
+        )
+    if y.shape != X.shape[:1]:
+        raise ValueError(
+            f"{who} returned {X.shape[0]:,} rows in X, and a y of shape {y.shape}. "
+            "It must return one target for each row."
+        )
+    if not np.isfinite(y).all():
+        row = np.flatnonzero(~np.isfinite(y))[0]
+        raise ValueError(f"{who} returned the target {y[row]} in row {row}. Each must be a finite number.")
+    return X, y
 
 
 def _estimates(traces: Traces, value: Value) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from boardlearn.critics import Critic, Examples
+from boardlearn.critics import Critic, Examples, examples_from, name_of_critic
 from boardlearn.storage.archive import About, read_archive, write_archive
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
@@ -32,11 +32,14 @@ class Replay:
         self._seen = self._saved = 0
 
     def __call__(self, traces: Traces, value: Value) -> Examples:
-        new = self.critic(traces, value)
+        new = examples_from(self.critic, traces, value)
         if not self.reuse:
             return new
-        if not isinstance(new, Examples):
-            raise TypeError("To be replayed, a critic must give Examples, as Examples.of makes them.")
+        if not new.has_boards:
+            raise TypeError(
+                f"The critic {name_of_critic(self.critic)} returned only X and y, but replay keeps boards. "
+                "Return Examples.of(traces, value, targets), or leave replay out."
+            )
         self._keep(self._seen, new.states[new.boards], new.y)
         self._seen += len(new)
         rng = np.random.default_rng(key_for(self._seen, "replay"))

@@ -1,11 +1,14 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import boardlearn as bl
+from boardlearn.critics import examples_from
 from boardlearn_envs import checkers, tictactoe
 from support import played
 
@@ -98,3 +101,57 @@ def test_a_critic_works_out_each_boards_features_only_once(critic):
     examples = critic(bl.Traces.from_positions([tictactoe.position("14253")]), bl.Value(features))
     assert examples.X.ravel().tolist() == [0, 1, 1, 2, 2]
     assert len(asked) == 5
+
+
+@pytest.mark.parametrize(
+    ("targets", "message"),
+    [
+        (WIN.results, "have 6 boards, but it gave 1"),
+        (np.zeros(7), "have 6 boards, but it gave 7"),
+        (np.zeros((6, 2)), r"shape \(6, 2\)"),
+        (None, "gave None"),
+        (["won"] * 6, "must be a number"),
+    ],
+)
+def test_targets_must_be_one_number_for_each_board(targets, message):
+    with pytest.raises(ValueError, match=f"one target for each board.*{message}"):
+        bl.Examples.of(WIN, VALUE, targets)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda X, y: (X, y),
+        lambda X, y: [X.tolist(), y.tolist()],
+        lambda X, y: (scipy.sparse.coo_matrix(X), y[:, None]),
+        lambda X, y: SimpleNamespace(X=X, y=y),
+    ],
+)
+def test_a_critic_may_return_plain_rows_and_targets(form):
+    whole = bl.OutcomeCritic()(WIN, VALUE)
+    plain = examples_from(lambda *_: form(whole.X, whole.y), WIN, VALUE)
+    assert [repr(example) for example in plain[1:]] == [repr(example) for example in whole[1:]]
+    assert plain[0].board is None
+    assert examples_from(bl.OutcomeCritic(), WIN, VALUE)[0].board == whole[0].board
+    assert len(examples_from(lambda *_: ([], []), WIN, VALUE)) == 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (None, r"returned None. It must return Examples.of.* or a pair \(X, y\)"),
+        (np.zeros(2), "type ndarray. It must return Examples.of"),
+        ((np.zeros((2, 5)), [1, 2]), r"shape \(2, 5\). It must have a row of 4 features"),
+        (([1, 2], np.zeros((2, 4))), "a row of 4 features"),
+        ((np.zeros((2, 4)), [1, 2, 3]), r"2 rows in X, and a y of shape \(3,\)"),
+        ((np.zeros((2, 4)), None), "one target for each row"),
+        ((np.zeros((2, 4)), [1, np.nan]), "nan in row 1"),
+        ((WIN[0].positions, np.zeros(6)), "arrays of numbers"),
+    ],
+)
+def test_a_critics_wrong_answer_is_named(answer, message):
+    def mine(traces, value):
+        return answer
+
+    with pytest.raises((TypeError, ValueError), match=f"The critic mine .*{message}"):
+        examples_from(mine, WIN, VALUE)

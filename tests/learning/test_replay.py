@@ -48,3 +48,11 @@ def test_lost_examples_are_named(cli):
     next(Path("run/examples").iterdir()).unlink()
     with pytest.raises(ValueError, match="has lost its examples"):
         bl.train(out="run", resume=True, games=200)
+
+
+def test_examples_without_boards_cannot_be_kept():
+    def plain(traces, value):
+        return traces.rows(value.features), 100 * traces.outcomes
+
+    with pytest.raises(TypeError, match="The critic plain returned only X and y, but replay keeps boards"):
+        bl.train(tictactoe, critic=plain, games=20, **SETTINGS)
