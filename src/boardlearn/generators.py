@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,7 @@ from boardlearn_envs.rules import (
 )
 
 
+@runtime_checkable
 class Generator(Protocol):
     def propose(self, value: Value, traces: Traces | None, round_: Round, /) -> States | Sequence[Position]:
         """`round_.size` boards. `traces` are the last round's games, and None in the first round."""

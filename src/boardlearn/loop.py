@@ -2,20 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from boardlearn.critics import Critic, Examples
+from boardlearn.critics import Critic, Examples, examples_from
 from boardlearn.generators import Generator
 from boardlearn.learners import DivergenceError
 from boardlearn.performance import PerformanceSystem
 from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
-from boardlearn.value.models import Regressor, model_of
+from boardlearn.value.models import Linear, Regressor, model_of
 
 
+@runtime_checkable
 class Generalizer(Protocol):
     """Any learner. `partial_fit` moves from the current weights toward these rows' optimum."""
 
@@ -44,8 +45,8 @@ def learn(
 ) -> Iterator[Lesson]:
     for round_, (generator, performance, critic, learner) in rounds:
         starts = generator.propose(value, traces, round_)
-        traces = performance.play(value, starts, round_)
-        examples = critic(traces, value)
+        traces = _checked(performance.play(value, starts, round_))
+        examples = examples_from(critic, traces, value)
         value = generalize(learner, examples, value, round_)
         yield Lesson(_as_played(round_, traces), traces, examples, value)
 
@@ -59,14 +60,25 @@ def generalize(learner: Generalizer, examples: Examples, value: Value, round_: R
     except DivergenceError as error:
         raise DivergenceError(str(error).replace(" diverged", f" diverged in {round_}", 1)) from error
     model = model_of(learner)
+    if isinstance(model, Linear) and len(model.weights) != 1 + len(value.features):
+        raise ValueError(
+            f"The learner {type(learner).__name__} must keep w₀ in intercept_, and a weight for each of the "
+            f"{len(value.features):,} features in coef_. Together they hold {len(model.weights):,} numbers."
+        )
     if not np.isfinite(
         model.predict(examples.X[:1]) if isinstance(model, Regressor) else model.weights
     ).all():
         raise DivergenceError(
             f"{type(learner).__name__} diverged in {round_}: its weights are not finite. Lower its η."
         )
-    quiet_only = getattr(examples, "quiet_only", False)
-    return Value(value.features, model, quiet_only=value.quiet_only if quiet_only is None else quiet_only)
+    quiet_only = value.quiet_only if examples.quiet_only is None else examples.quiet_only
+    return Value(value.features, model, quiet_only=quiet_only)
+
+
+def _checked(traces: Traces) -> Traces:
+    if not isinstance(traces, Traces):
+        raise ValueError(f"A performance system's play() must return Traces, not {traces!r:.60}.")
+    return traces
 
 
 def _as_played(round_: Round, traces: Traces) -> Round:

@@ -1,7 +1,7 @@
 """The performance system of the learning loop."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -62,19 +62,19 @@ class SelfPlay:
         self.check(game)
         learner = CompiledPlayer(game, "Ṽ", Search.parse(self.search), value, self.exploration)
         opponent = learner if self.opponent is None else self.opponent
-        if len(starts) != round_.size:
-            raise ValueError(
-                f"A generator must propose round_.size boards: {round_.size}, not {len(starts)}."
-            )
+        proposed = len(starts) if isinstance(starts, Sized) else f"{starts!r:.60}"
+        if proposed != round_.size:
+            raise ValueError(f"A generator must propose round_.size boards: {round_.size}, not {proposed}.")
         task = Task(game, learner, opponent, _states(game, starts), key, round_.first)
         return spread(task, workers_for(self.workers))
 
 
 def _states(game: Game, starts: States | Sequence[Position]) -> States:
-    states = (
-        starts if isinstance(starts, np.ndarray) else np.array([game.state_of(start) for start in starts])
-    )
-    if states.ndim != 2 or states.shape[1] != 4 or states.dtype.kind != "i":
+    if isinstance(starts, np.ndarray):
+        states = starts
+    else:
+        states = np.array([game.state_of(start) for start in starts if isinstance(start, Position)])
+    if states.shape != (len(starts), 4) or states.dtype.kind != "i":
         raise ValueError("A generator must propose positions, or an array with four integers for each board.")
     states = np.array(states, np.int64, order="C")
     faulty = game.impossible(states)  # kernels trust a board with their memory

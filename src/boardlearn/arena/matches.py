@@ -48,6 +48,8 @@ class Match:
     forfeits: tuple[Forfeit, ...] = ()
     verdict: ratings.Verdict | None = None
     """What a sequential test found the first player to be, if it came to a decision."""
+    notes: tuple[str, ...] = ()
+    """What a report must add to the figures."""
 
     @property
     def games(self) -> int:
@@ -92,10 +94,11 @@ class Match:
         low, high = map(signed, self.elo_interval)
         fewest, most = (signed(end, 3) for end in self.points_interval)
         points = f"; {signed(self.points, 3)} points a game ({fewest} to {most})" if self.in_points else ""
-        return (
+        result = (
             f"{self.player} against {self.opponent}: {self.wins} won, {self.draws} drawn, "
             f"{self.losses} lost; score {self.score:.3f}, Elo {signed(self.elo)} ({low} to {high}){points}"
         )
+        return "\n".join([result, *self.notes])
 
     def _repr_html_(self) -> str:
         shares = zip(("#3a7d44", "#b8b8b8", "#b23a3a"), (self.wins, self.draws, self.losses), strict=True)
@@ -127,6 +130,7 @@ def match(
     *,
     game: Game | str | None = None,
     games: int = 1000,
+    search: str | int | None = None,
     margin: float | None = None,
     seed: int = 0,
     workers: Workers | int | None = None,
@@ -137,14 +141,13 @@ def match(
 ) -> Match:
     """Plays `games` games; or, given a `margin` in Elo, stops as soon as a sequential test has a verdict.
 
+    `search` is that of each player that names none.
     `watch` is given each batch of games, in which `learns` marks the first player's boards, and the number
     of games before it. With `forfeit`, a player that moves illegally or raises loses only that game.
     """
     check_length(games, margin)
     game = roster.game_of([player, opponent], features) if game is None else game_for(game)
-    first, second = (
-        roster.player(who, game=game, features=features, seed=seed) for who in (player, opponent)
-    )
+    first, second = roster.players([player, opponent], game, search, features, seed)
     starts = np.repeat(_openings(game, games // 2, opening_plies, seed), 2, axis=0)
     task = Task(game, first, second, starts, key_for(seed, "match"), 0, shares_dice=True, forfeits=forfeit)
     points, forfeits, distinct = list[int](), list[Forfeit](), set[int]()
@@ -178,6 +181,7 @@ def match(
         in_points=game.most_points > 1,
         forfeits=tuple(forfeits),
         verdict=verdict,
+        notes=roster.notes_on(first, second),
     )
 
 

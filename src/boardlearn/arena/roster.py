@@ -1,7 +1,8 @@
 """Players by name: `WHO` or `WHO@SEARCH`."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -24,6 +25,7 @@ Who = str | PathLike[str] | Value | Player | Function
 DEFAULT_SEARCH, DEFAULT_DICE_SEARCH = 4, 2
 DEFAULT_PLAYOUTS = "1000"
 NAMES = ("random", "material", "handset", "mcts", "perfect", "pretrained")
+_A_FUNCTION = "a function"  # the name of the features of a Ṽ that is one
 _IN_A_FILE = Player | Value | FunctionType  # what file.py:name can name
 
 
@@ -52,10 +54,10 @@ def player(
         check_player(who, game or game_of([who]))
         return who
     if callable(who):
-        value = Value(
-            Features(game=game or checkers, names=["Ṽ"], extract=None, functions=[who], turns=False), [0, 1]
+        itself = Features(
+            game=game or checkers, name=_A_FUNCTION, names=["Ṽ"], extract=None, functions=[who], turns=False
         )
-        return _searcher(names_of([who])[0], value, search, seed)
+        return _searcher(names_of([who])[0], Value(itself, [0, 1]), search, seed)
     if not isinstance(who, str | PathLike):
         raise TypeError(
             f"A player is a name, a Ṽ, a function or an object with choose(position), not {who!r}."
@@ -69,6 +71,38 @@ def player(
         )
     return _searcher(
         name, load(name, game=game, features=features), search if suffix is None else suffix, seed
+    )
+
+
+def players(
+    named: Sequence[Who], game: Game, search: str | int | None, features: Offered, seed: int
+) -> list[Player]:
+    """Players that are to meet."""
+    search = common_search(named, search, game, features)
+    return [player(who, game=game, search=search, features=features, seed=seed) for who in named]
+
+
+def common_search(
+    named: Iterable[Who], search: str | int | None, game: Game, features: Offered = None
+) -> str | int | None:
+    """The one search for all of these that name none: `search`, unless that is greedy and one cannot be."""
+    if search is None or Search.parse(search).strategy != "greedy":
+        return search
+    for who in named:
+        if isinstance(who, Value) or (isinstance(who, str | PathLike) and split_name(fspath(who))[1] is None):
+            with suppress(Exception, SystemExit):  # it will fail again when it is needed
+                made = player(who, game=game, search=search, features=features)
+                if isinstance(made, CompiledPlayer) and made.value and made.value.quiet_only:
+                    return 1
+    return search
+
+
+def notes_on(*players: Player) -> tuple[str, ...]:
+    """What a report must say of these players, beyond their names."""
+    return tuple(
+        f"{one.name} is a function, so it is searched as Ṽ, the value of a board, and not asked for a move."
+        for one in players
+        if isinstance(one, CompiledPlayer) and one.value and one.value.features.name == _A_FUNCTION
     )
 
 

@@ -51,6 +51,8 @@ class Tournament:
     """The best first."""
     matches: list[Match]
     """One for each pairing."""
+    notes: Sequence[str] = ()
+    """How the games were played, where the names do not say."""
 
     @cached_property
     def cross_table(self) -> Floats:
@@ -69,6 +71,7 @@ class Tournament:
             "games_per_pairing": self.matches[0].games,
             "standings": [self._record(standing) for standing in self.standings],
             "cross_table": [list(map(_plain, row)) for row in self.cross_table.tolist()],
+            "notes": list(self.notes),
         }
 
     def as_csv(self) -> str:
@@ -155,7 +158,7 @@ class Tournament:
                     f"No player below {one.player} won or drew against it{' or those above it' * (row > 1)}, "
                     "so that gap may be wider than the ratings show."
                 )
-        return notes
+        return [*notes, *self.notes]
 
 
 def rank(

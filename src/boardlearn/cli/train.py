@@ -10,7 +10,7 @@ from cyclopts import Group, Parameter
 from boardlearn.cli.interrupts import INTERRUPTED
 from boardlearn.cli.output import columns, print_json, say
 from boardlearn.cli.shared import Dask, Json, Workers, compile_notice, match_table, open_workers
-from boardlearn.training.settings import Settings, checked, overlaid, read_config
+from boardlearn.training.settings import IN_A_FILE, Settings, checked, overlaid, read_config
 
 if TYPE_CHECKING:
     from boardlearn.training.checkpoint import Run
@@ -43,6 +43,7 @@ def _option(name: str, group: Group, metavar: str) -> object:
     field = next(field for field in msgspec.structs.fields(Settings) if field.name == name)
     kind, meta = get_args(field.type)
     names = [choice for choice in get_args(kind) if isinstance(choice, str)]
+    names += ["file.py:name"] if name in IN_A_FILE else []
     choices = f" One of: {', '.join(names)}." if names else ""
     default = "" if field.default is None else f" [default: {str(field.default).lower()}]"
     text = meta.description + choices + default
@@ -99,7 +100,7 @@ def train(
 
     from boardlearn.storage.weights import WEIGHTS_FILE
     from boardlearn.training.folder import new_folder
-    from boardlearn.training.monitor import FINAL_GAMES, TRUE_ERROR
+    from boardlearn.training.monitor import TRUE_ERROR
     from boardlearn.training.run import Interrupted, carry_out, prepare
 
     with compile_notice(), open_workers(workers, dask) as pool:
@@ -114,6 +115,7 @@ def train(
             sys.exit(INTERRUPTED)
         matches = design.monitor.final_matches(run.value, run.seconds)
 
+    notes = [*design.notes, *design.monitor.notes_on(matches)]
     squared_error = run.metrics[-1].get(TRUE_ERROR)
     error = None if squared_error is None else squared_error**0.5
     if json:
@@ -129,6 +131,7 @@ def train(
                 "settings": run.settings,
                 "error_against_V": error,
                 "matches": [match.as_dict() for match in matches],
+                "notes": notes,
             }
         )
     else:
@@ -136,8 +139,8 @@ def train(
         print(f"{_weights(run)}\n")
         if matches:
             print(f"{match_table(matches)}\n")
-        if any(match.games < FINAL_GAMES for match in matches):
-            print("To save time, some of these matches were cut short. boardlearn evaluate plays more.\n")
+        for note in notes:
+            print(f"{note}\n")
         if error is not None:
             print(f"Ṽ is {error:.1f} from the true V (root mean square over all boards; a win is 100).\n")
         print(f"Saved in {out}")

@@ -43,7 +43,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-PYTHON_GAMES = 2048  # by default, for features that run as Python. All else is as for compiled ones.
+PYTHON_GAMES = 3000  # by default, for features that run as Python. All else is as for compiled ones.
 # Masters' games are few and never follow Ṽ, so their results teach best.
 RECORDED_GAMES = {"critic": "outcome", "generator": "initial"}
 

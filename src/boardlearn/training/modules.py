@@ -1,14 +1,17 @@
 """From settings to the four modules, and from any module back to the settings that it stands for."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from boardlearn.critics import LambdaCritic, OutcomeCritic, SuccessorCritic
-from boardlearn.generators import InitialBoard, RandomBoards, RandomOpenings, UnplayedMoves
+from boardlearn.critics import Critic, LambdaCritic, OutcomeCritic, SuccessorCritic
+from boardlearn.generators import Generator, InitialBoard, RandomBoards, RandomOpenings, UnplayedMoves
 from boardlearn.learners import LMS, GradientDescent, Network, NormalEquation
+from boardlearn.loop import Generalizer
 from boardlearn.training.settings import DIGESTS, Settings, checked
+from boardlearn.user_code import load_object
 
 # What an object must have to stand in for each module.
 METHODS = {"generator": "propose", "performance": "play", "critic": "__call__", "learner": "partial_fit"}
@@ -42,6 +45,12 @@ class Description(NamedTuple):
 def make(role: str, settings: Settings) -> Any:
     """The generator, critic or learner that these settings name."""
     return _MAKERS[getattr(settings, role)](settings)
+
+
+def from_file(role: str, reference: str) -> Any:
+    """The module that `file.py:name` names. It is a copy, so that each run starts from what the file made."""
+    kind = {"generator": Generator, "critic": Critic, "learner": Generalizer}[role]
+    return copy.deepcopy(load_object(reference, kind))
 
 
 def describe(role: str, module: Any, seed: int) -> Description:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from boardlearn.arena.baselines import ladder
 from boardlearn.arena.matches import Match, match
-from boardlearn.arena.roster import player
+from boardlearn.arena.roster import notes_on, player
 from boardlearn.critics import Examples
 from boardlearn.play.perfect import check_whole_games, solution
-from boardlearn.play.players import CompiledPlayer
+from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.play.workers import Threads, Workers
 from boardlearn.search.clock import StoppedError, time_limit
 from boardlearn.value.features import Features
@@ -99,6 +99,20 @@ class Monitor:
             self._match(value, name, FINAL_GAMES, FINAL_SECONDS + SHARE * seconds) for name in self.opponents
         )
         return [result for result in matches if result]
+
+    def notes_on(self, matches: Sequence[Match]) -> list[str]:
+        """What the report of the final matches must add."""
+        played = {result.opponent for result in matches}
+        missing = [name for name, opponent in self.opponents.items() if name_of(opponent) not in played]
+        cuts = []
+        if any(result.games < FINAL_GAMES for result in matches):
+            cuts.append("some of these matches were cut short")
+        if missing:
+            cuts.append(f"no pair of games was finished against {' or '.join(missing)}")
+        notes = list(notes_on(*self.opponents.values()))
+        if cuts:
+            notes.append(f"To save time, {', and '.join(cuts)}. boardlearn evaluate plays more.")
+        return notes
 
     def _match(self, value: Value, name: str, games: int, seconds: float) -> Match | None:
         opponent = self.opponents[name]

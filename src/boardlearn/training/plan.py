@@ -22,13 +22,29 @@ from boardlearn.play.workers import Workers
 from boardlearn.replay import Replay
 from boardlearn.schedule import Round
 from boardlearn.storage.migrations import VERSION
-from boardlearn.training.defaults import defaults_for, presets_features
+from boardlearn.training.defaults import PYTHON_GAMES, defaults_for, presets_features
 from boardlearn.training.limits import MIN_BATCH_ROUND, SMALL_ROUND, check_network_fits, check_round_fits
-from boardlearn.training.modules import METHODS, describe, fits_each_round_afresh, has_learned, make
+from boardlearn.training.modules import (
+    METHODS,
+    describe,
+    fits_each_round_afresh,
+    from_file,
+    has_learned,
+    make,
+)
 from boardlearn.training.monitor import Monitor
 from boardlearn.training.record import record_of, refuse_idle, refuse_idle_preset, same, with_stages_of
-from boardlearn.training.settings import DIGESTS, LIMITS, OF_THE_RUN, Settings, checked, overlaid, settings_in
-from boardlearn.user_code import game_for
+from boardlearn.training.settings import (
+    DIGESTS,
+    IN_A_FILE,
+    LIMITS,
+    OF_THE_RUN,
+    Settings,
+    checked,
+    overlaid,
+    settings_in,
+)
+from boardlearn.user_code import game_for, names_code
 from boardlearn.value.catalogue import features_for
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
@@ -51,6 +67,8 @@ class Plan:
     """The settings that are in force, as they are saved. None stands for one that is in force and unset."""
     described: dict[str, list[str]]
     """The keys of the record that each module wrote."""
+    notes: list[str]
+    """What a report of the run must say."""
     _stage: Settings = field(init=False)
 
     def __post_init__(self) -> None:
@@ -87,14 +105,15 @@ def plan(
 
     `earlier` is the record of a run to repeat. It is complete, so no preset or default has a say.
     """
-    objects, named = split(given)
+    inherited = settings_in(earlier) if earlier else {}
+    in_files = {role: inherited[role] for role in IN_A_FILE if names_code(inherited.get(role, ""))}
+    objects, named = split(in_files | dict(given))
     if earlier:
         _require_own_parts(earlier, {*objects, *named, *(["game"] if game else [])}, objects)
         game = game or earlier.get("game")
     if isinstance(game, Game) and not game.is_built_in:  # one from a file is checked as it is loaded
         check_game(game)
     game = checkers if game is None else game_for(game)
-    inherited = settings_in(earlier) if earlier else {}
     usual = inherited.get("features") if earlier else presets_features(game, named.get("preset", "default"))
     features = features_for(game, objects.get("features", named.get("features", usual)))
 
@@ -102,7 +121,7 @@ def plan(
     seed = named.get("seed", inherited.get("seed", 0))
     fixed = {key: item for role in modules for key, item in _settings_of(role, modules[role], seed).items()}
     defaults = overlaid({}, inherited) if earlier else defaults_for(features, named | fixed)
-    merged = overlaid(defaults, named) | fixed
+    merged = {key: item for key, item in overlaid(defaults, named).items() if key not in modules} | fixed
     settings = _completed(features, merged, unstaged=() if "stages" in named else named.keys() | fixed.keys())
     settings = _make_the_rest(modules, settings, objects.get("opponent"), features, workers)
 
@@ -120,7 +139,8 @@ def plan(
         )
     # A run that has begun, or that the first release made, has shown that its rounds fit.
     has_fitted = resuming or (earlier and earlier["format"] == 1 and "round_size" not in named)
-    if not has_fitted and (settings.round_size > SMALL_ROUND or named.keys() & _MULTIPLY_A_ROUND):
+    chosen_size = max(settings.round_sizes) if earlier else settings.round_size  # a default's stages fit
+    if not has_fitted and (chosen_size > SMALL_ROUND or named.keys() & _MULTIPLY_A_ROUND):
         check_round_fits(features, settings)
     if isinstance(modules["learner"], Network):
         check_network_fits(features, modules["learner"].hidden)
@@ -145,9 +165,16 @@ def plan(
     if not resuming and has_learned(modules["learner"]):
         start = Value(features, model_of(modules["learner"]))
         record["start_digest"] = _digest(start.of_rows(features.rows(game.probe.boards)))
+    notes = []
+    is_usual = not (earlier or named.keys() & LIMITS or isinstance(modules["performance"], RecordedGames))
+    if features.functions and is_usual and settings.games == PYTHON_GAMES:
+        notes.append(
+            f"These features run as Python, so the run has only {PYTHON_GAMES:,} games by default. "
+            "To compare it with another, give both the same --games."
+        )
     shallow = "greedy" if _plays_greedily(settings) and not settings.quiet_only else "2"
     monitor = Monitor(features, shallow, settings.seed, workers, settings.monitor)
-    return Plan(features, settings, Modules(**modules), monitor, start, record, described)
+    return Plan(features, settings, Modules(**modules), monitor, start, record, described, notes)
 
 
 def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -158,7 +185,11 @@ def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     for role, method in METHODS.items():
         if role in objects and (isinstance(objects[role], type) or not hasattr(objects[role], method)):
             raise TypeError(f"A {role} must be a name or an object with {method}(), not {objects[role]!r}.")
-    return objects, checked({key: item for key, item in given.items() if key not in objects})
+    named = checked({key: item for key, item in given.items() if key not in objects})
+    for role in IN_A_FILE:
+        if names_code(named.get(role, "")):
+            objects[role] = from_file(role, named.pop(role))
+    return objects, named
 
 
 def _require_own_parts(earlier: Mapping[str, Any], given: set[str], objects: Mapping[str, Any]) -> None:

@@ -10,7 +10,7 @@ from boardlearn.training.limits import SMALL_ROUND, check_round_fits, most_games
 from boardlearn.training.modules import METHODS, labels
 from boardlearn.training.plan import Plan, plan, split
 from boardlearn.training.record import same
-from boardlearn.training.settings import DIGESTS, LIMITS, Settings
+from boardlearn.training.settings import DIGESTS, IN_A_FILE, LIMITS, Settings
 from boardlearn.user_code import names_code
 from boardlearn_envs import Game
 
@@ -21,7 +21,8 @@ def resumed_plan(
     """The saved plan. It may be given new limits, and must be given the user's own parts again."""
     saved, folder = dict(checkpoint.settings), checkpoint.path.parent
     # A saved file never chooses code to run.
-    code = [key for key in ("game", "features", "opponent", "monitor") if names_code(str(saved.get(key)))]
+    could_be_code = "game", "features", "opponent", "monitor", *IN_A_FILE
+    code = [key for key in could_be_code if names_code(str(saved.get(key)))]
     saved["own"] = own = [*saved.get("own", ()), *code]
     objects, named = split(given)
 

@@ -13,11 +13,14 @@ import msgspec
 from msgspec import Meta
 
 from boardlearn.storage.migrations import VERSION, upgraded
+from boardlearn.user_code import names_code
 
 MAX_ROUND = 100_000
 LIMITS = {"games", "seconds"}
 # The settings of the run as a whole. The rest belong to its modules.
 OF_THE_RUN = {"preset", *LIMITS, "seed", "round_size", "replay", "monitor", "snapshots"}
+
+IN_A_FILE = "generator", "critic", "learner"  # the modules that file.py:name can name
 
 # Saved with the settings, so that a resume notices when a file or code that they name has changed.
 DIGESTS = {
@@ -73,7 +76,7 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         Annotated[float, Meta(gt=0)] | None, Meta(description="Stop after this many seconds of learning.")
     ] = None
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1, description="The source of all randomness.")] = 0
-    round_size: Annotated[int, Meta(ge=1, le=MAX_ROUND, description="Games between updates of Ṽ.")] = 128
+    round_size: Annotated[RoundSize, Meta(description="Games between updates of Ṽ.")] = 128
     search: Annotated[
         str | int, Meta(description="How Ṽ picks its moves: greedy, plies, or a budget such as 2000nodes.")
     ] = "greedy"
@@ -189,12 +192,15 @@ def _converted(key: str, setting: object) -> object:
             _path_as_text(one) for one in (setting if isinstance(setting, list | tuple) else [setting])
         ]
     setting = _path_as_text(setting)
+    if key in IN_A_FILE and isinstance(setting, str) and names_code(setting):
+        return setting
     info = msgspec.inspect.type_info(kind).type  # type: ignore[attr-defined]
     options = getattr(getattr(info, "types", [info])[0], "values", None)
     try:
         return msgspec.convert(str(setting).lower() if options else setting, kind, strict=False)
     except msgspec.ValidationError as error:
         cause = f"choose {', '.join(options)}" if options else re.sub(r"`| \| null", "", str(error)).lower()
+        cause += " or file.py:name" if key in IN_A_FILE else ""
         raise ValueError(f"{key} cannot be {setting!r}: {cause}.") from None
 
 
