@@ -13,6 +13,7 @@ from support import ROOT
 
 # A part may import only those on earlier lines.
 LAYERS = [
+    {"user_imports"},
     {"display", "progress", "schedule", "user_code", "learners", "tables"},
     {"value", "concept", "regression"},
     {"traces", "storage", "search"},

@@ -3,8 +3,6 @@
 import atexit
 import gc
 import hashlib
-import importlib
-import sys
 import traceback
 from inspect import isfunction
 from pathlib import Path
@@ -13,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from boardlearn.user_imports import Imports
 from boardlearn_envs import Game, check_game
 from boardlearn_envs.game import built_in
 
@@ -55,6 +54,15 @@ def load_object(reference: str, kind: Any) -> Any:
     return candidates[name]
 
 
+def origin_of(item: object) -> tuple[Path, str] | None:
+    """The file and the name under which `load_object` finds this."""
+    for path, loaded in list(_LOADED.items()):
+        for name, candidate in vars(loaded.module).items():
+            if candidate is item:
+                return path, name
+    return None
+
+
 class _Loaded(NamedTuple):
     module: ModuleType
     sources: dict[Path, bytes]
@@ -67,47 +75,26 @@ _LOADED: dict[Path, _Loaded] = {}
 def _module_of(path: Path) -> ModuleType:
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
-    sources = _LOADED[path].sources if path in _LOADED else {}
+    sources = dict(_LOADED[path].sources) if path in _LOADED else {}
     if not (sources and all(file.is_file() and file.read_bytes() == text for file, text in sources.items())):
         _LOADED[path] = _run(path)
     return _LOADED[path].module
 
 
 def _run(path: Path) -> _Loaded:
-    """Runs a file as Python runs a script, with its folder on the path, and leaves nothing in sys.modules.
+    """Runs a file as Python runs a script, and leaves none of the user's code in sys.modules.
 
-    So an edited neighbour is read again, two folders' neighbours may share a name, and Dask sends their code
-    and not only their names.
+    So an edited neighbour is read again, and Dask sends the code and not only its name.
     """
     module = ModuleType(f"users_file_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")  # hides no other module
-    module.__file__, source, before = str(path), path.read_bytes(), set(sys.modules)
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, str(path.parent))
-    # Python would trust its own cache of a neighbour that is edited within a second.
-    writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    importlib.invalidate_caches()
+    module.__file__, imports = str(path), Imports(path)
     atexit.unregister(gc.freeze)  # the command's quick exit would not flush a file that this code leaves open
     try:
-        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        imports.run(module)
     except (Exception, SystemExit) as error:
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
         ]
         line = lines[-1] if lines else getattr(error, "lineno", 1)
         raise ValueError(f"{path}, line {line}: {type(error).__name__}: {error}") from error
-    finally:
-        sys.path.remove(str(path.parent))
-        sys.dont_write_bytecode = writes_none
-        del sys.modules[module.__name__]
-        neighbours = {
-            name: file for name in set(sys.modules) - before if (file := _file_in(path.parent, name))
-        }
-        for name in neighbours:
-            del sys.modules[name]
-    return _Loaded(module, {path: source} | {file: file.read_bytes() for file in neighbours.values()})
-
-
-def _file_in(folder: Path, name: str) -> Path | None:
-    """An imported module's source, if it was found through this folder."""
-    file, place = Path(getattr(sys.modules[name], "__file__", None) or ""), folder.joinpath(*name.split("."))
-    return file if file in (place.with_suffix(".py"), place / "__init__.py") else None
+    return _Loaded(module, imports.sources)

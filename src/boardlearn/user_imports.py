@@ -1,0 +1,236 @@
+"""The imports of a user's file: its neighbours are its own, and installed libraries are everyone's.
+
+Python keeps one sys.path and one sys.modules, so two students' `utils` would be one module. Here each file
+has its own path and its own modules. They stand in for the program's while the file runs, and again whenever
+its code imports something later.
+"""
+
+import builtins
+import importlib.util
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.machinery import BuiltinImporter, FrozenImporter, ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from boardlearn_envs.jit.fingerprints import PACKAGES
+
+_INSTALLED = {"site-packages", "dist-packages"}
+_LOCK = threading.RLock()
+_in_force: "Imports | None" = None
+
+
+class Imports:
+    """What one file imports, as if it were the only script that Python ran."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.sources: dict[Path, bytes] = {}
+        """The file, and the neighbours that it has imported, as they were."""
+        no_libraries = {Path.cwd(), file.parent}
+        if script := getattr(sys.modules["__main__"], "__file__", None):
+            no_libraries.add(Path(script).resolve().parent)
+        with _using(None):
+            self._libraries = [entry for entry in sys.path if Path(entry).resolve() not in no_libraries]
+        self._path = [str(file.parent), *self._libraries]
+        self._names: set[str] = set()  # of its own top-level modules
+        self._modules: dict[str, ModuleType] = {}
+        self._imported: dict[object, Any] = {}
+        self._builtins = vars(builtins) | {"__import__": self._import}
+        self._stand_ins = {
+            "sys": _stand_in(sys, path=self._path),
+            "importlib": _stand_in(importlib, import_module=_ImportModule(self), __import__=self._import),
+        }
+        self._runner: int | None = None
+
+    def run(self, module: ModuleType) -> None:
+        """Runs the file as this module."""
+        importlib.invalidate_caches()
+        with _using(self):
+            sys.modules[module.__name__], self._runner = module, threading.get_ident()
+            try:
+                self.execute(self.file, module)
+            finally:
+                self._runner = None
+                del sys.modules[module.__name__]
+
+    def execute(self, file: Path, module: ModuleType) -> None:
+        """Always from the source: Python would trust its cache of a file that is edited within a second."""
+        self.sources[file] = file.read_bytes()
+        vars(module)["__builtins__"] = self._builtins  # which is where its import statements look
+        exec(compile(self.sources[file], file, "exec", dont_inherit=True), vars(module))
+
+    def find_spec(self, name: str, path: Sequence[str] | None, _: object = None) -> ModuleSpec | None:
+        """Python asks this first while these imports are in force."""
+        spec = None
+        if path is None and (spec := self._neighbour(name)):
+            self._names.add(name)
+        elif name.partition(".")[0] in self._names:
+            spec = PathFinder.find_spec(name, path)
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _Loader(name, spec.loader.path, self)
+        return spec
+
+    def import_module(self, name: str, package: str | None = None) -> ModuleType:
+        name = importlib.util.resolve_name(name, package)
+        module: ModuleType = self._once(name, name, lambda: importlib.import_module(name))
+        return module
+
+    def _import(
+        self,
+        name: str,
+        globals: Mapping[str, Any] | None = None,
+        locals: object = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> Any:
+        package = (globals or {}).get("__package__") if level else None
+        key = name, package, level, tuple(fromlist or ())
+        return self._once(key, package or name, lambda: __import__(name, globals, {}, fromlist or (), level))
+
+    def _once(self, key: object, name: str, load: Callable[[], ModuleType]) -> Any:
+        """An import inside a function comes again on every board, so its result is kept."""
+        if key not in self._imported:
+            if self._runner in (None, threading.get_ident()):
+                module = self._load(name.partition(".")[0], load)
+            else:
+                module = load()  # the running file may be waiting for this thread, and holds the lock
+            self._imported[key] = self._stand_ins.get(getattr(module, "__name__", ""), module)
+        return self._imported[key]
+
+    def _load(self, top: str, load: Callable[[], ModuleType]) -> ModuleType:
+        # A library is imported among the program's modules, so that no neighbour becomes a part of it.
+        with _using(None):
+            if top not in self._names and not self._neighbour(top):
+                sys.path += [entry for entry in self._path if _is_installed(entry) and entry not in sys.path]
+                return load()
+            self._names.add(top)
+            with _using(self):
+                return load()
+
+    def _neighbour(self, name: str) -> ModuleSpec | None:
+        """The top-level module of this name, if it is the user's own."""
+        if name in PACKAGES or BuiltinImporter.find_spec(name) or FrozenImporter.find_spec(name):
+            return None
+        spec = PathFinder.find_spec(name, self._path)
+        if spec is None or (spec.origin == str(self.file) and PathFinder.find_spec(name, self._libraries)):
+            return None  # a player in random.py may still import random
+        place = spec.origin or next(iter(spec.submodule_search_locations or ()))
+        return spec if self._is_own(Path(place)) else None
+
+    def _is_own(self, place: Path) -> bool:
+        """Whether the nearest folder above it on the path is one of the user's, and not one of libraries."""
+        entries = {Path(entry).resolve(): entry for entry in self._path}
+        folders = (folder.resolve() for folder in place.absolute().parents)
+        entry = next((entries[folder] for folder in folders if folder in entries), None)
+        return entry is not None and entry not in self._libraries and not _is_installed(place)
+
+    def enter(self) -> None:
+        """Sets aside the program's path, and its modules that have the names of neighbours."""
+        self._hidden, self._programs = _take(self._names), (sys.path, sys.dont_write_bytecode)
+        self._shared = set(sys.modules)
+        sys.modules.update(self._modules)
+        sys.path, sys.dont_write_bytecode = self._path, True  # no stale cache of a module made by hand
+        sys.meta_path.insert(0, self)
+
+    def leave(self) -> None:
+        sys.meta_path.remove(self)
+        self._path[:] = sys.path
+        sys.path, sys.dont_write_bytecode = self._programs
+        for name in sys.modules.keys() - self._shared - self._names:
+            if "." not in name:
+                self._adopt(name)
+        self._modules = _take(self._names)
+        sys.modules.update(self._hidden)
+        for module in self._modules.values():
+            if type(module) is ModuleType:
+                module.__class__ = _Neighbour
+
+    def _adopt(self, name: str) -> None:
+        """Takes a module that the user's code made from a neighbour and put into sys.modules by hand."""
+        file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+        if name not in PACKAGES and file.is_file() and file != self.file and self._is_own(file):
+            self._names.add(name)
+            self.sources.setdefault(file, file.read_bytes())
+
+
+@contextmanager
+def _using(imports: Imports | None) -> Iterator[None]:
+    """Puts a file's imports in force, or with None the program's."""
+    with _LOCK:
+        before = _in_force
+        _switch_to(imports)
+        try:
+            yield
+        finally:
+            _switch_to(before)
+
+
+def _switch_to(imports: Imports | None) -> None:
+    global _in_force
+    if imports is not _in_force:
+        if _in_force:
+            _in_force.leave()
+        _in_force = imports
+        if imports:
+            imports.enter()
+
+
+def _take(names: set[str]) -> dict[str, ModuleType]:
+    """Takes these top-level modules out of sys.modules, with all their submodules."""
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in names}
+
+
+def _is_installed(place: str | Path) -> bool:
+    return not _INSTALLED.isdisjoint(Path(place).parts)
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, name: str, path: str, imports: Imports) -> None:
+        super().__init__(name, path)
+        self.imports = imports
+
+    def exec_module(self, module: ModuleType) -> None:
+        self.imports.execute(Path(self.path), module)
+
+
+class _ImportModule:
+    """A file's `importlib.import_module`. It travels to a cluster as Python's own."""
+
+    def __init__(self, imports: Imports) -> None:
+        self.imports = imports
+
+    def __call__(self, name: str, package: str | None = None) -> ModuleType:
+        return self.imports.import_module(name, package)
+
+    def __reduce__(self) -> Any:
+        return getattr, (importlib, "import_module")
+
+
+class _Neighbour(ModuleType):
+    """Travels to a cluster as its contents, since its name may mean another module there."""
+
+    def __reduce__(self) -> Any:
+        local = "__builtins__", "__loader__", "__path__", "__spec__"
+        return ModuleType, (self.__name__,), {key: x for key, x in vars(self).items() if key not in local}
+
+
+def _stand_in(module: ModuleType, **own: Any) -> ModuleType:
+    """A module of Python's as one file sees it: the same, but for these attributes."""
+
+    class StandIn(ModuleType):
+        def __getattribute__(self, name: str) -> Any:
+            if name == "__reduce_ex__":
+                return lambda _: (importlib.import_module, (module.__name__,))
+            return own[name] if name in own else getattr(module, name)
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            if name == "path":
+                own[name][:] = value
+            else:
+                setattr(module, name, value)
+
+    return StandIn(module.__name__)
