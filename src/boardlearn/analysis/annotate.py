@@ -18,7 +18,7 @@ from boardlearn.play.workers import Threads
 from boardlearn.progress import progress_bar
 from boardlearn.search.agents import Agent, context_of
 from boardlearn.search.alpha_beta import MAX_DEPTH, minimax
-from boardlearn.storage.atomic import reserved, write_atomically
+from boardlearn.storage.atomic import new_files
 from boardlearn.value.catalogue import Offered
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Move, Position, checkers
@@ -80,20 +80,20 @@ def annotate(
         raise ValueError(f"threshold must be above 0 and at most {2 * WON_VALUE:g}, not {threshold:g}.")
     judge, threads = _judge(player, features), Threads(workers)
     document = Document(Path(file), encoding)
-    if out is not None:
-        _write_new(Path(out), b"")  # to fail now, and not after the search. An empty file is not kept.
     games = {game.number: game for game in document.games if isinstance(game, RecordedGame)}
     plies = sum(len(game.codes) for game in games.values())
-    with progress_bar("plies", total=plies, leave=False, delay=1, disable=not progress) as bar:
-        found: Any = threads.map(_mistakes, _Job(judge, threshold, bar.update), list(games.values()))
-        with closing(found):
-            mistakes = [mistake for of_a_game in found for mistake in of_a_game]
-    if out is not None:
-        notes = (
-            Note(games[m.game], m.ply, m.mark, f"Loses {m.loss:.1f}. Better is {m.better}.", m.line)
-            for m in mistakes
-        )
-        _write_new(Path(out), document.with_notes(notes))
+    paths = [] if out is None else [Path(out)]
+    with new_files(paths, "Choose another name for the annotated games.") as drafts:
+        with progress_bar("plies", total=plies, leave=False, delay=1, disable=not progress) as bar:
+            found: Any = threads.map(_mistakes, _Job(judge, threshold, bar.update), list(games.values()))
+            with closing(found):
+                mistakes = [mistake for of_a_game in found for mistake in of_a_game]
+        for draft in drafts:
+            notes = (
+                Note(games[m.game], m.ply, m.mark, f"Loses {m.loss:.1f}. Better is {m.better}.", m.line)
+                for m in mistakes
+            )
+            draft.write(document.with_notes(notes))
     errors = [game for game in document.games if isinstance(game, BadGame)]
     return Annotation(judge.name, len(document.games), plies, mistakes, errors)
 
@@ -107,11 +107,6 @@ def _judge(who: roster.Who, features: Offered) -> CompiledPlayer:
     affordable = [n for n in range(1, MAX_DEPTH + 1) if Search("plies", n).nodes <= found.search.nodes]
     search = Search("plies", max(affordable, default=1))
     return replace(found, name=f"{found.name.rpartition('@')[0]}@{search}", search=search)
-
-
-def _write_new(path: Path, content: bytes) -> None:
-    with reserved(path, "Choose another name for the annotated games."):
-        write_atomically(path, content)
 
 
 class _Job(NamedTuple):

@@ -2,12 +2,10 @@
 
 import math
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from boardlearn.pdn.writer import records, write_match
 from boardlearn.play.players import name_of
 from boardlearn.play.workers import Workers, workers_for
 from boardlearn.progress import progress_bar
-from boardlearn.storage.atomic import reserved
+from boardlearn.storage.atomic import new_files
 from boardlearn.storage.spreadsheets import FOR_EXCEL
 from boardlearn.traces import Traces
 from boardlearn.value.catalogue import Offered
@@ -88,7 +86,12 @@ def tournament(
             forfeit=True,
         )
 
-    with _new_files(out, names) as files:
+    paths = []
+    if out is not None:
+        Path(out).mkdir(parents=True, exist_ok=True)
+        paths = [Path(out, name) for name in names]
+    with new_files(paths, "Choose another folder for the results.") as drafts:
+        files = {draft.path.name: draft for draft in drafts}
         with progress_bar(total=total, disable=not progress, leave=False) as bar:
             matches = [play(*pairing) for pairing in combinations(range(len(entrants)), 2)]
         result = rank(played, list(map(name_of, entrants)), matches, scores, points)
@@ -102,15 +105,3 @@ def _usual_games(entrants: Sequence[Player]) -> int:
     """Fewer where players run in Python, so that a class can wait for the result."""
     one_each = (len(entrants) - 1) * sum(map(python_cost, entrants))
     return min(max(PYTHON_BUDGET // max(one_each, 1) // 2 * 2, 2), USUAL_GAMES)
-
-
-@contextmanager
-def _new_files(folder: str | PathLike[str] | None, names: Sequence[str]) -> Iterator[dict[str, BinaryIO]]:
-    """Makes the files before any game is played."""
-    files: dict[str, BinaryIO] = {}
-    with ExitStack() as stack:
-        for path in [] if folder is None else [Path(folder, name) for name in names]:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(reserved(path, "Choose another folder for the results."))
-            files[path.name] = stack.enter_context(path.open("wb"))
-        yield files

@@ -64,5 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(MISUSED)
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: There is not enough memory.")
     except ValueError as error:
         sys.exit(f"Error: {error}")

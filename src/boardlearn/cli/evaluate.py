@@ -74,7 +74,7 @@ def evaluate(
     from boardlearn.play.perfect import check_whole_games
     from boardlearn.play.players import name_of
     from boardlearn.progress import progress_bar
-    from boardlearn.storage.atomic import reserved
+    from boardlearn.storage.atomic import new_files
     from boardlearn.traces import Traces
     from boardlearn.user_code import game_for
 
@@ -92,16 +92,16 @@ def evaluate(
         if games is None:
             slow = any(getattr(who, "runs_in_python", False) for who in (first, *opponents))
             games = MOST_SEQUENTIAL_GAMES if sequential else SLOW_GAMES if slow else USUAL_GAMES
+        record = None
         if pdn:
             require_checkers(played)
-            stack.enter_context(reserved(pdn, "Choose another name for --pdn."))
-        record = stack.enter_context(pdn.open("w", encoding="utf-8")) if pdn else None
+            [record] = stack.enter_context(new_files([pdn], "Choose another name for --pdn."))
         for opponent in opponents:
             with progress_bar(desc=name_of(opponent), total=games, leave=False, delay=1) as bar:
 
                 def watch(traces: Traces, before: int, opponent: str = name_of(opponent)) -> None:
                     if record:
-                        record.write(write_match(traces, name_of(first), opponent, before))
+                        record.write(write_match(traces, name_of(first), opponent, before).encode())
                     bar.update(len(traces))
 
                 result = match(

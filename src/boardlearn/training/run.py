@@ -109,17 +109,13 @@ def carry_out(
         before = run.games
         try:
             trainer.train(progress, callback)
-            _finish(run, folder)
+            if folder:
+                folder.finish(run)
         except KeyboardInterrupt:
-            _finish(run, folder if run.games > before else None)
+            if folder and run.games > before:
+                folder.finish(run)
             raise Interrupted(run) from None
     return run
-
-
-def _finish(run: Run, folder: RunFolder | None) -> None:
-    if folder:
-        folder.save_results(run)
-        folder.draw(run)
 
 
 class _Trainer:
@@ -214,6 +210,6 @@ class _Trainer:
             self.saved = time.perf_counter()
             self.folder.save_checkpoint(run, self.design.modules)
             if due:
-                # On Windows, a file that is open in a spreadsheet cannot be replaced. A later save will do.
+                # On Windows, weights that are being read cannot be replaced. A later save will do.
                 with contextlib.suppress(PermissionError):
                     self.folder.save_results(run)
