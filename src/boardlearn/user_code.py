@@ -31,10 +31,14 @@ def names_code(text: str) -> bool:
     return ".py:" in text or text.endswith(".py")
 
 
+def file_in(reference: str) -> Path:
+    """The file in `file.py:name`."""
+    return Path(f"{reference.rpartition('.py')[0]}.py")
+
+
 def load_object(reference: str, kind: Any) -> Any:
     """Runs the file in `file.py:name`, unless it is as it was when last run, and gives what has that name."""
-    stem, _, name = reference.rpartition(".py")
-    path, name = Path(f"{stem}.py"), name.removeprefix(":")
+    path, name = file_in(reference), reference.rpartition(".py")[2].removeprefix(":")
     module = _module_of(path.resolve())
     # NumPy and its arrays have a choose() too, and are no players.
     found = {

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from boardlearn.arena import roster
 from boardlearn.play.players import CompiledPlayer, Search, name_of
-from boardlearn.storage.weights import WEIGHTS_FILE
-from boardlearn.user_code import game_for, load_object, names_code
+from boardlearn.storage.weights import WEIGHTS_FILE, AmbiguousFeaturesError, nearness
+from boardlearn.user_code import file_in, game_for, load_object, names_code
 from boardlearn.value.catalogue import Offered, features_for
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, Move, Position
@@ -36,7 +36,10 @@ class _Absent:
 def enter(
     entries: Entries, game: Game | str | None, features: Offered, search: str | int | None, seed: int
 ) -> tuple[Game, list[Player]]:
-    """The game and the players. A name that stands for no player and no file is refused."""
+    """The game and the players. A name that stands for no player and no file is refused.
+
+    So are weights that fit several of the features, since that is no fault of the entrant's.
+    """
     listed = list(_listed(entries))
     if not 2 <= len(listed) <= MAX_ENTRANTS:
         raise ValueError(f"A tournament takes from 2 to {MAX_ENTRANTS} players, not {len(listed):,}.")
@@ -44,18 +47,24 @@ def enter(
     played = _game_of([who for _, who in listed], offered) if game is None else game_for(game)
     if search is not None:
         Search.parse(search).function_for(played, quiet_only=False)
-    usable, players, absent = list(_usable(played, offered)), dict[str, Player](), []
+    usable, broken = _sorted_out(played, offered)
+    bereft = _bereft([who for _, who in listed], usable, broken)
+    players, absent = dict[str, Player](), []
     for given, who in listed:
+        fault = bereft.get(_path_of(who))
         try:
-            player = roster.player(who, game=played, features=usable, search=search, seed=seed)
+            player = roster.player(
+                who, game=played, features=[] if fault else usable, search=search, seed=seed
+            )
             name = _unique(given or name_of(player), players)
             players[name] = roster.renamed(player, name)
         except (Exception, SystemExit) as error:
-            if not _is_a_file(who):
+            if isinstance(error, AmbiguousFeaturesError) or not _is_a_file(who):
                 raise
             name = _unique(given or str(who), players)
-            players[name] = _Absent(name, _cause(error))
-            absent.append(f"{name} cannot be loaded: {_cause(error)}")
+            cause = fault if fault and not names_code(str(who)) else _cause(error)
+            players[name] = _Absent(name, cause)
+            absent.append(f"{name} cannot be loaded: {cause}")
     if len(players) - len(absent) < 2:
         raise ValueError(f"Fewer than two of the players can play. {absent[0]}")
     for message in absent:
@@ -90,36 +99,75 @@ def _files_in(who: roster.Who) -> list[str]:
 
 
 def _is_a_file(who: object) -> bool:
-    """Whether it names a file or a folder that exists, or something in such a file."""
+    return _path_of(who) is not None
+
+
+def _path_of(who: object) -> Path | None:
+    """The file or the folder that it names, or in which it names something, if that exists."""
     if not isinstance(who, str | PathLike):
-        return False
+        return None
     name, _ = roster.split_name(fspath(who))
     if not name or name.lower() in roster.NAMES:
-        return False
-    return Path(name).exists() or (names_code(name) and Path(f"{name.rpartition('.py')[0]}.py").exists())
+        return None
+    path = file_in(name) if names_code(name) and not Path(name).exists() else Path(name)
+    return path if path.exists() else None
 
 
 def _game_of(players: Sequence[roster.Who], offered: Sequence[Features | str]) -> Game:
     """The game of the first player that is tied to one, among those that load."""
-    features, loading = list[Features](), []
+    by_game: dict[str, list[Features]] = {}  # weights refuse to be offered another game's features
     for one in offered:
         with suppress(Exception, SystemExit):
-            features.append(_computing(load_object(one, Features) if isinstance(one, str) else one))
+            features = _computing(load_object(one, Features) if isinstance(one, str) else one)
+            by_game.setdefault(features.game.name, []).append(features)
+    choices = [(_loading(players, features), features) for features in list(by_game.values()) or [[]]]
+    try:
+        return roster.game_of(*max(choices, key=lambda choice: len(choice[0])))
+    except AmbiguousFeaturesError as error:
+        return error.game
+
+
+def _loading(players: Sequence[roster.Who], features: Sequence[Features]) -> list[roster.Who]:
+    loading = []
     for who in players:
         with suppress(Exception, SystemExit):
-            roster.game_of([who], features)
+            with suppress(AmbiguousFeaturesError):  # such weights still tell their game
+                roster.game_of([who], features)
             loading.append(who)
-    return roster.game_of(loading, features)
+    return loading
 
 
-def _usable(game: Game, offered: Iterable[Features | str]) -> Iterator[Features]:
+def _sorted_out(game: Game, offered: Iterable[Features | str]) -> tuple[list[Features], dict[Path, str]]:
+    """The features that work, and the fault in each file whose features do not."""
+    usable, broken = [], {}
     for features in offered:
         try:
-            yield _computing(features_for(game, features))
+            usable.append(_computing(features_for(game, features)))
         except (Exception, SystemExit) as error:
-            if not _is_a_file(features):
+            if not (file := _path_of(features)):
                 raise
-            warnings.warn(f"The features {features} are left out: {_cause(error)}", stacklevel=4)
+            broken[file] = _cause(error)
+            warnings.warn(f"The features {features} are left out: {broken[file]}", stacklevel=4)
+    return usable, broken
+
+
+def _bereft(
+    players: Sequence[roster.Who], usable: Sequence[Features], broken: Mapping[Path, str]
+) -> dict[Path | None, str]:
+    """The entrants whose own features are broken, with the fault. They must not take another's instead.
+
+    A file is an entrant's own if each is the other's nearest, with no tie.
+    """
+    paths = {path for who in players if (path := _path_of(who))}
+    faults: dict[Path | None, str] = {}
+    for file, fault in broken.items():
+        near = {path: nearness(path, file)[:2] for path in paths}
+        if owner := max(near, key=near.__getitem__, default=None):
+            rivals = [near[other] for other in paths - {owner}]
+            rivals += [nearness(owner, features)[:2] for features in usable]
+            if all(near[owner] > rival for rival in rivals):
+                faults[owner] = fault
+    return faults
 
 
 def _computing(features: Features) -> Features:

@@ -1,6 +1,7 @@
 """The weights file: a Ṽ, and what it is a Ṽ of."""
 
 import functools
+import itertools
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from boardlearn.storage.archive import About, read_archive, write_archive
 from boardlearn.storage.migrations import upgraded
 from boardlearn.user_code import game_for, names_code
-from boardlearn.value.catalogue import Offered, features_for, is_built_in, offered_features
+from boardlearn.value.catalogue import Offered, features_for, is_built_in, offered_features, source_of
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Neural
@@ -21,6 +22,17 @@ from boardlearn_envs import GAMES, Game
 
 FORMAT = "boardlearn weights"
 WEIGHTS_FILE = "weights.npz"
+
+
+class AmbiguousFeaturesError(ValueError):
+    """Several of the features given could be those of a weights file."""
+
+    def __init__(self, path: Path, fitting: Sequence[Features]) -> None:
+        super().__init__(
+            f"{path} fits {' and '.join(map(_reference, fitting))} alike, and none lies nearer to it. Give "
+            "only the one that it learned on, or move that file and the weights to a folder of their own."
+        )
+        self.game = fitting[0].game
 
 
 class AboutValue(About, kw_only=True):
@@ -77,7 +89,8 @@ def load(path: str | PathLike[str], *, game: Game | str | None = None, features:
     """Reads a weights file or a run's folder.
 
     A file never chooses code to run: weights for a user's own game or features need those given again.
-    Given several feature sets, it takes the one that computes what it learned on.
+    Given several feature sets, it takes the one that computes what it learned on, and of several such
+    the one whose file lies nearest.
     """
     path = Path(path)
     if path.is_dir():
@@ -137,18 +150,21 @@ def _candidates(path: Path, about: _About, game: Game, features: Offered) -> Seq
 
 
 def _matching(path: Path, about: _About, candidates: Sequence[Features]) -> Features:
+    """Features that agree on the probe boards may still differ, so the weights take those beside them."""
+    near = {features: nearness(path, features) for features in candidates}
+    candidates = sorted(candidates, key=near.__getitem__, reverse=True)
+    for _, group in itertools.groupby(candidates, near.__getitem__):
+        equally_near = list(group)
+        if about.fingerprint:
+            fitting = [features for features in equally_near if features.fingerprint == about.fingerprint]
+            fitting = [features for features in fitting if features.layout == about.layout] or fitting
+        else:
+            fitting = [features for features in equally_near if features.layout == about.layout]
+        if len(fitting) > 1:
+            raise AmbiguousFeaturesError(path, fitting)
+        if fitting:
+            return fitting[0]
     named_alike = [features for features in candidates if features.layout == about.layout]
-    if about.fingerprint:
-        for features in (*named_alike, *candidates):
-            if features.fingerprint == about.fingerprint:
-                return features
-    elif len(named_alike) == 1 or len({tuple(features.fingerprint) for features in named_alike}) == 1:
-        return named_alike[0]
-    elif named_alike:
-        raise ValueError(
-            f"{path} is of format 1, which knows its features only by their names, and several of those "
-            "given have these names. Give only the one that it learned on."
-        )
     if about.fingerprint and named_alike:
         hashes = zip(named_alike[0].names, named_alike[0].fingerprint, about.fingerprint, strict=False)
         changed = ", ".join(name for name, now, then in hashes if now != then)
@@ -161,3 +177,29 @@ def _matching(path: Path, about: _About, candidates: Sequence[Features]) -> Feat
         f"{path} holds weights for other features ({', '.join(about.layout)}), not for these {have}. "
         "Name the code that it learned on too: --features can be repeated."
     )
+
+
+def nearness(weights: Path, code: Features | Path) -> tuple[int, bool, bool]:
+    """The depth of the nearest folder that holds both, and two ties to break.
+
+    First comes a file or a folder with the weights' name, as ann.py is for ann.npz or runs/ann, and then a
+    file that is in that folder and not below it.
+    """
+    if isinstance(code, Path):
+        file = code.resolve()
+    elif source := source_of(code):
+        file = source[0]
+    else:
+        return 0, False, False
+    if weights.is_dir():
+        weights /= WEIGHTS_FILE
+    folder = weights.parent.resolve()
+    name = folder.name if weights.name == WEIGHTS_FILE else weights.stem
+    depth = max((len(above.parts) for above in file.parents if folder.is_relative_to(above)), default=0)
+    below = file.with_suffix("").parts[depth:]
+    return depth, name in below, len(below) == 1
+
+
+def _reference(features: Features) -> str:
+    source = source_of(features)
+    return f"{source[0]}:{source[1]}" if source else repr(features)

@@ -3,9 +3,10 @@
 import copyreg
 import functools
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from boardlearn.user_code import game_for, load_object, names_code
+from boardlearn.user_code import game_for, load_object, names_code, origin_of
 from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.probes import probe
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
@@ -70,8 +71,22 @@ def features_for(game: Game | str, features: Features | str | None = None) -> Fe
 
 
 def offered_features(game: Game, features: Offered) -> list[Features]:
+    """Each set once, however often and under whatever path it is named."""
     several = [features] if isinstance(features, Features | str) else features or ()
-    return [features_for(game, one) for one in several]
+    return list(dict.fromkeys(features_for(game, one) for one in several))
+
+
+def source_of(features: Features) -> tuple[Path, str] | None:
+    """The file that a user's features come from, and their name."""
+    if is_built_in(features):
+        return None
+    if origin := origin_of(features):
+        return origin
+    function = features.functions[-1] if features.functions else features.extract
+    code = getattr(getattr(function, "py_func", function), "__code__", None)
+    if code and Path(code.co_filename).is_file():
+        return Path(code.co_filename).resolve(), features.name
+    return None
 
 
 def _pickled(features: Features) -> Any:
