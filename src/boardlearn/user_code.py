@@ -67,6 +67,23 @@ def origin_of(item: object) -> tuple[Path, str] | None:
     return None
 
 
+def sources_of(reference: str) -> list[bytes]:
+    """The text of a file that has been loaded, and of the neighbours that it imported."""
+    return list(_LOADED[file_in(reference).resolve()].sources.values())
+
+
+def users_fault(error: BaseException) -> str | None:
+    """An error with its place, if it came up through one of the user's files."""
+    return _placed(error, {file for loaded in _LOADED.values() for file in loaded.sources})
+
+
+def _placed(error: BaseException, files: set[Path]) -> str | None:
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if Path(frame.filename) in files:
+            return f"{frame.filename}, line {frame.lineno}: {type(error).__name__}: {error}"
+    return None
+
+
 class _Loaded(NamedTuple):
     module: ModuleType
     sources: dict[Path, bytes]
@@ -96,9 +113,6 @@ def _run(path: Path) -> _Loaded:
     try:
         imports.run(module)
     except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
-        line = lines[-1] if lines else getattr(error, "lineno", 1)
-        raise ValueError(f"{path}, line {line}: {type(error).__name__}: {error}") from error
+        unparsed = f"{path}, line {getattr(error, 'lineno', 1)}: {type(error).__name__}: {error}"
+        raise ValueError(_placed(error, {path}) or unparsed) from error
     return _Loaded(module, imports.sources)

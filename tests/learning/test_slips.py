@@ -159,6 +159,16 @@ def test_a_random_feature_is_refused_before_the_work(share):
     assert sorted(path.name for path in Path().iterdir()) == ["parts.py"]
 
 
+@pytest.mark.parametrize("term", ["TABLE[len(position.own)]", "hash(str(position)) % 2"])
+def test_so_is_one_that_changes_from_process_to_process(term, cli, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    head = "import random, boardlearn as bl\nTABLE = [random.random() for _ in range(13)]\n"
+    body = f"def noise(position):\n    return {term}\nfeatures = bl.features_for('checkers').plus(noise)\n"
+    Path("noise.py").write_text(head + body, encoding="utf-8")
+    message = cli.refusal("train", "--features", "noise.py:features", *SHORT)
+    assert "The feature noise computes something else each time" in message
+
+
 def test_noise_that_the_board_seeds_is_a_feature_like_any_other():
     def features():
         return bl.Features.of(checkers, lambda position: random.Random(str(position)).random())

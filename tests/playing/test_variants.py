@@ -68,6 +68,7 @@ def test_weights_know_their_game_by_its_rules(tmp_path):
     bl.save(bl.player("handset", game=tictactoe).value, path := tmp_path / "handset.npz")
     with pytest.raises(ValueError, match="rules"):
         bl.load(path, game=VARIANT)
+    assert bl.match(path, "random", game=RENUMBERED, games=20).score > 0.8
 
 
 @pytest.mark.parametrize("name", ["pretrained@greedy", "pretrained@2", "pretrained@500nodes", "perfect"])

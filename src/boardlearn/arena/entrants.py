@@ -8,7 +8,7 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from boardlearn.arena import roster
-from boardlearn.play.players import CompiledPlayer, Search, name_of
+from boardlearn.play.players import name_of
 from boardlearn.storage.weights import WEIGHTS_FILE, AmbiguousFeaturesError, nearness
 from boardlearn.user_code import file_in, game_for, load_object, names_code
 from boardlearn.value.catalogue import Offered, features_for
@@ -45,10 +45,9 @@ def enter(
         raise ValueError(f"A tournament takes from 2 to {MAX_ENTRANTS} players, not {len(listed):,}.")
     offered = [features] if isinstance(features, Features | str) else list(features or ())
     played = _game_of([who for _, who in listed], offered) if game is None else game_for(game)
-    if search is not None:
-        Search.parse(search).function_for(played)
     usable, broken = _sorted_out(played, offered)
     bereft = _bereft([who for _, who in listed], usable, broken)
+    search = roster.common_search([who for _, who in listed], search, played, usable)
     players, absent = dict[str, Player](), []
     for given, who in listed:
         fault = bereft.get(_path_of(who))

@@ -10,6 +10,7 @@ from types import FunctionType
 
 from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, Search, check_player, random_player
+from boardlearn.search.greedy import greedy
 from boardlearn.search.mcts import MAX_PLAYOUTS
 from boardlearn.storage.weights import load, pretrained
 from boardlearn.user_code import game_for, load_object, names_code
@@ -86,7 +87,7 @@ def common_search(
     named: Iterable[Who], search: str | int | None, game: Game, features: Offered = None
 ) -> str | int | None:
     """The one search for all of these that name none: `search`, unless that is greedy and one cannot be."""
-    if search is None or Search.parse(search).strategy != "greedy":
+    if search is None or Search.parse(search).function_for(game) is not greedy:
         return search
     for who in named:
         if isinstance(who, Value) or (isinstance(who, str | PathLike) and split_name(fspath(who))[1] is None):

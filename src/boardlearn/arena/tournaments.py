@@ -2,15 +2,17 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from boardlearn.arena.entrants import Entries, enter, python_cost
+from boardlearn.arena.budget import usual_games
+from boardlearn.arena.entrants import Entries, enter
 from boardlearn.arena.matches import Match, check_length, match
+from boardlearn.arena.roster import notes_on
 from boardlearn.arena.standings import Tournament, rank
 from boardlearn.pdn.writer import records, write_match
 from boardlearn.play.players import name_of
@@ -21,10 +23,8 @@ from boardlearn.storage.spreadsheets import FOR_EXCEL
 from boardlearn.traces import Traces
 from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game
-from boardlearn_envs.player import Player
 
 USUAL_GAMES = 100  # in each pairing
-PYTHON_BUDGET = 90_000  # boards for one move of every game: 500 games between two-ply searches in Python
 MAX_GAMES = 50_000_000  # in all
 STANDINGS_FILE, PICTURE_FILE, GAMES_FILE = "standings.csv", "ratings.png", "games.pdn"
 
@@ -50,7 +50,10 @@ def tournament(
     """
     check_length(USUAL_GAMES if games is None else games, None)
     played, entrants = enter(players, game, features, search, seed)
-    games, pool = games or _usual_games(entrants), workers_for(workers)
+    notes, pool = list(notes_on(*entrants)), workers_for(workers)
+    if games is None:
+        games, fewer = usual_games(USUAL_GAMES, combinations(entrants, 2))
+        notes += fewer
     total = games * math.comb(len(entrants), 2)
     if total > MAX_GAMES:
         raise ValueError(f"That makes {total:,} games, and a tournament's limit is {MAX_GAMES:,}.")
@@ -94,14 +97,8 @@ def tournament(
         files = {draft.path.name: draft for draft in drafts}
         with progress_bar(total=total, disable=not progress, leave=False) as bar:
             matches = [play(*pairing) for pairing in combinations(range(len(entrants)), 2)]
-        result = rank(played, list(map(name_of, entrants)), matches, scores, points)
+        result = replace(rank(played, list(map(name_of, entrants)), matches, scores, points), notes=notes)
         if files:
             files[STANDINGS_FILE].write(result.as_csv().encode(FOR_EXCEL))
             files[PICTURE_FILE].write(result.picture())
     return result
-
-
-def _usual_games(entrants: Sequence[Player]) -> int:
-    """Fewer where players run in Python, so that a class can wait for the result."""
-    one_each = (len(entrants) - 1) * sum(map(python_cost, entrants))
-    return min(max(PYTHON_BUDGET // max(one_each, 1) // 2 * 2, 2), USUAL_GAMES)

@@ -66,5 +66,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
     except MemoryError:
         sys.exit("Error: There is not enough memory.")
-    except ValueError as error:
-        sys.exit(f"Error: {error}")
+    except Exception as error:
+        user_code = sys.modules.get("boardlearn.user_code")  # not every command loads it
+        message = user_code.users_fault(error) if user_code else None
+        if not (message or isinstance(error, ValueError)):
+            raise
+        sys.exit(f"Error: {message or error}")

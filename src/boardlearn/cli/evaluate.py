@@ -23,7 +23,7 @@ from boardlearn.cli.shared import (
 if TYPE_CHECKING:
     from boardlearn.arena.matches import Match
 
-USUAL_GAMES, SLOW_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 100, 40_000
+USUAL_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 40_000
 USUAL_MARGIN = 20
 _PLAYERS, _GAMES, _RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
 
@@ -35,6 +35,7 @@ def evaluate(
     against: Annotated[list[str] | None, Parameter(group=_PLAYERS, metavar="PLAYER")] = None,
     game: Annotated[GameName, Parameter(group=_GAMES)] = None,
     features: Annotated[FeaturesName, Parameter(group=_PLAYERS)] = None,
+    search: Annotated[str | None, Parameter(group=_PLAYERS, metavar="SEARCH")] = None,
     games: Annotated[int | None, Parameter(group=_GAMES)] = None,
     sequential: Annotated[bool, Parameter(group=_GAMES, show_default=False)] = False,
     margin: Annotated[float | None, Parameter(group=_GAMES, metavar="NUMBER")] = None,
@@ -57,9 +58,11 @@ def evaluate(
         For mcts, it is the number of random games for each move.
     against
         An opponent, named likewise. Repeat it for several. By default, built-in players from the weakest up.
+    search
+        The search of every player whose name has no @, such as greedy or 2.
     games
         Games against each opponent.
-        By default 1,000, or 100 with plain Python features, or at most 40,000 with --sequential.
+        By default 1,000, or fewer where players run as Python, or at most 40,000 with --sequential.
     sequential
         Stop as soon as it is known whether one player is stronger.
     margin
@@ -69,6 +72,7 @@ def evaluate(
     """
     from boardlearn.arena import roster
     from boardlearn.arena.baselines import ladder
+    from boardlearn.arena.budget import usual_games
     from boardlearn.arena.matches import check_length, match
     from boardlearn.pdn.writer import require_checkers, write_match
     from boardlearn.play.perfect import check_whole_games
@@ -86,12 +90,15 @@ def evaluate(
     with compile_notice(), open_workers(workers, dask) as pool, ExitStack() as stack:
         played = roster.game_of([player, *(against or [])], features) if game is None else game_for(game)
         names = player, *(against or ladder(played, features))
-        first, *opponents = (roster.player(name, game=played, features=features, seed=seed) for name in names)
+        first, *opponents = roster.players(names, played, search, features, seed)
         if opening_plies is None:
             check_whole_games(first, *opponents)
-        if games is None:
-            slow = any(getattr(who, "runs_in_python", False) for who in (first, *opponents))
-            games = MOST_SEQUENTIAL_GAMES if sequential else SLOW_GAMES if slow else USUAL_GAMES
+        notes = list(roster.notes_on(first, *opponents))
+        if games is None and sequential:
+            games = MOST_SEQUENTIAL_GAMES
+        elif games is None:
+            games, fewer = usual_games(USUAL_GAMES, ((first, opponent) for opponent in opponents))
+            notes += fewer
         record = None
         if pdn:
             require_checkers(played)
@@ -117,9 +124,10 @@ def evaluate(
                 )
             matches.append(result)
     if json:
-        print_json({"game": played.name, "matches": [result.as_dict() for result in matches]})
+        print_json({"game": played.name, "matches": [result.as_dict() for result in matches], "notes": notes})
     else:
-        print(match_table(matches), *(_verdict(result, margin) for result in matches if sequential), sep="\n")
+        verdicts = [_verdict(result, margin) for result in matches if sequential]
+        print(match_table(matches), *verdicts, *notes, sep="\n")
 
 
 def _verdict(result: "Match", margin: float) -> str:

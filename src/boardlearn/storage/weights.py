@@ -122,14 +122,17 @@ def _game(path: Path, about: _About, game: Game | str | None) -> Game:
             raise ValueError(f"{path} holds weights for {about.game!r}, which this boardlearn does not have.")
         return GAMES[about.game]
     game = game_for(game)
+    if about.game_digest:
+        is_its_game = game.probe.digest == about.game_digest
+    elif about.game_is_built_in and about.game in GAMES:
+        is_its_game = game.has_rules_of(GAMES[about.game])
+    else:
+        is_its_game = game.name == about.game  # format 1 knows a user's game by nothing else
+    if is_its_game:
+        return GAMES.get(about.game, game) if about.game_is_built_in and about.features_are_built_in else game
     if game.name != about.game:
         raise ValueError(f"{path} holds weights for {about.game}, not for {game.name}.")
-    learned_on = GAMES.get(about.game, game) if about.game_is_built_in else game
-    if (about.game_digest or learned_on is not game) and game.probe.digest != (
-        about.game_digest or learned_on.probe.digest
-    ):
-        raise ValueError(f"{path} holds weights for other rules than those that this {game.name} has.")
-    return game
+    raise ValueError(f"{path} holds weights for other rules than those that this {game.name} has.")
 
 
 def _candidates(path: Path, about: _About, game: Game, features: Offered) -> Sequence[Features]:

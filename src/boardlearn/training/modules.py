@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boardlearn.critics import Critic, LambdaCritic, OutcomeCritic, SuccessorCritic
+from boardlearn.critics import LambdaCritic, OutcomeCritic, SuccessorCritic
 from boardlearn.generators import Generator, InitialBoard, RandomBoards, RandomOpenings, UnplayedMoves
 from boardlearn.learners import LMS, GradientDescent, Network, NormalEquation
 from boardlearn.loop import Generalizer
@@ -49,7 +49,7 @@ def make(role: str, settings: Settings) -> Any:
 
 def from_file(role: str, reference: str) -> Any:
     """The module that `file.py:name` names. It is a copy, so that each run starts from what the file made."""
-    kind = {"generator": Generator, "critic": Critic, "learner": Generalizer}[role]
+    kind = {"generator": Generator, "critic": Callable, "learner": Generalizer}[role]
     return copy.deepcopy(load_object(reference, kind))
 
 

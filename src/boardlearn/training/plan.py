@@ -45,7 +45,7 @@ from boardlearn.training.settings import (
     settings_in,
 )
 from boardlearn.user_code import game_for, names_code
-from boardlearn.value.catalogue import features_for
+from boardlearn.value.catalogue import features_for, require_repeatable
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import model_of
@@ -116,6 +116,8 @@ def plan(
     game = checkers if game is None else game_for(game)
     usual = inherited.get("features") if earlier else presets_features(game, named.get("preset", "default"))
     features = features_for(game, objects.get("features", named.get("features", usual)))
+    if names_code(named.get("features", "")):
+        require_repeatable(named["features"])
 
     modules = {role: objects[role] for role in METHODS if role in objects}
     seed = named.get("seed", inherited.get("seed", 0))

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
@@ -24,6 +25,7 @@ from boardlearn.training.modules import fits_each_round_afresh
 from boardlearn.training.plan import PARTS, Plan, plan
 from boardlearn.training.resuming import resumed_plan
 from boardlearn.training.settings import overlaid, settings_in
+from boardlearn.training.stall import Stall
 from boardlearn.user_code import names_code
 from boardlearn.value.models import Regressor
 from boardlearn_envs import Game
@@ -115,6 +117,8 @@ def carry_out(
             if folder and run.games > before:
                 folder.finish(run)
             raise Interrupted(run) from None
+    if message := trainer.stall.message(design.modules):
+        warnings.warn(message, stacklevel=3)
     return run
 
 
@@ -122,7 +126,7 @@ class _Trainer:
     def __init__(self, run: Run, design: Plan, folder: RunFolder | None) -> None:
         self.run, self.design, self.folder, self.saved = run, design, folder, time.perf_counter()
         self.games, self.seconds = design.settings.games or math.inf, design.settings.seconds or math.inf
-        self.stopped = False
+        self.stopped, self.stall = False, Stall()
 
     @property
     def finished(self) -> bool:
@@ -173,6 +177,7 @@ class _Trainer:
         run.value, run.traces, run.games = lesson.value, lesson.traces, lesson.round.end
         run.plies += lesson.traces.plies
         self.require_weights()
+        self.stall.watch(played_by, lesson)
         point = min(monitor.next_point(run.metrics[-1]), self.games)
         if run.games + monitor.ERROR_GAMES > point or self.finished:
             run.errors.add(lesson.examples, played_by)

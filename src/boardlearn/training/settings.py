@@ -13,7 +13,6 @@ import msgspec
 from msgspec import Meta
 
 from boardlearn.storage.migrations import VERSION, upgraded
-from boardlearn.user_code import names_code
 
 MAX_ROUND = 100_000
 LIMITS = {"games", "seconds"}
@@ -184,6 +183,8 @@ def checked(given: Mapping[str, object]) -> dict[str, Any]:
 
 
 def _converted(key: str, setting: object) -> object:
+    from boardlearn.user_code import names_code  # which --help need not wait for
+
     kind = _FIELDS[key].type
     if isinstance(setting, float) and not math.isfinite(setting):
         raise ValueError(f"{key} cannot be {setting}: expected a finite number.")

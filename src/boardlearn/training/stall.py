@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boardlearn.loop import Lesson
+from boardlearn.critics import name_of_critic
+from boardlearn.loop import Lesson, Modules
+from boardlearn.replay import Replay
 from boardlearn.value.function import Value
 
 
@@ -27,10 +29,14 @@ class Stall:
             self.had_errors |= bool(np.any(estimates != y))
             self.is_over = bool(np.any(estimates != lesson.value.of_rows(X)))
 
-    def message(self, critic: str, learner: str) -> str | None:
+    def message(self, modules: Modules) -> str | None:
         """What to tell the user at the end of the run, if anything."""
         if self.is_over or not self.rounds:
             return None
+        critic = name_of_critic(
+            modules.critic.critic if isinstance(modules.critic, Replay) else modules.critic
+        )
+        learner = type(modules.learner).__name__
         if not self.examples:
             cause = (
                 f"The critic {critic} gave no example. "

@@ -2,11 +2,14 @@
 
 import copyreg
 import functools
+import re
+import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from boardlearn.user_code import game_for, load_object, names_code, origin_of
+from boardlearn.user_code import game_for, load_object, names_code, origin_of, sources_of
 from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
 from boardlearn.value.sets.board import bare_board
@@ -73,6 +76,26 @@ def offered_features(game: Game, features: Offered) -> list[Features]:
     """Each set once, however often and under whatever path it is named."""
     several = [features] if isinstance(features, Features | str) else features or ()
     return list(dict.fromkeys(features_for(game, one) for one in several))
+
+
+def require_repeatable(reference: str) -> None:
+    """Refuses features in a file that would compute something else in the next process.
+
+    Asking another process takes seconds, so only a file that speaks of chance or of hashes is tried.
+    """
+    features = load_object(reference, Features)
+    if not any(re.search(rb"random|hash", source) for source in sources_of(reference)):
+        return
+    code = f"import {__name__} as c; print('\\n', *c.load_object({reference!r}, c.Features).fingerprint)"
+    hashes = features.fingerprint
+    other = subprocess.run([sys.executable, "-c", code], capture_output=True, stdin=subprocess.DEVNULL)
+    last_words = other.stdout.split()[-len(hashes) :] if other.returncode == 0 else []
+    for name, here, there in zip(features.names, hashes, last_words, strict=False):
+        if here.encode() != there:
+            raise ValueError(
+                f"The feature {name} computes something else each time that {reference} is run, so its "
+                "weights could never be loaded. Seed any random numbers, and take no hash() of a string."
+            )
 
 
 def source_of(features: Features) -> tuple[Path, str] | None:
