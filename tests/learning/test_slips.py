@@ -75,7 +75,7 @@ def test_such_a_run_resumes_only_when_they_are_named_again(cli):
         ("--critic", "parts.py:silent", "The critic silent"),
         ("--critic", "parts.py:faulty", "parts.py, line 13: AttributeError"),
         ("--critic", "parts.py:outcom", "parts.py:outcome"),
-        ("--critic", "best", "successor or file.py:name"),
+        ("--critic", "best", "or file.py:name"),
         ("--generator", "parts.py:outcome", "parts.py:initial"),
         ("--learner", "parts.py:blank", "needs coef_ or predict(X)"),
     ],

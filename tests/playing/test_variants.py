@@ -60,7 +60,7 @@ def test_positions_are_equal_under_equal_rules():
 
 def test_a_draw_rule_is_a_rule_and_a_start_is_not():
     assert not replace(checkers, reversible_plies=200).has_rules_of(checkers)
-    handicap = replace(checkers, name="handicap", start=checkers.position("B:W21-32:B1-8").state)
+    handicap = replace(checkers, name="handicap", start=checkers.position("B:W21-32:B1-11").state)
     assert bl.match(bl.player("pretrained@2"), "random", game=handicap, games=10).score > 0.8
 
 

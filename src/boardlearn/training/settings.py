@@ -75,7 +75,7 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
         Annotated[float, Meta(gt=0)] | None, Meta(description="Stop after this many seconds of learning.")
     ] = None
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1, description="The source of all randomness.")] = 0
-    round_size: Annotated[RoundSize, Meta(description="Games between updates of Ṽ.")] = 128
+    round_size: Annotated[int, Meta(ge=1, le=MAX_ROUND, description="Games between updates of Ṽ.")] = 128
     search: Annotated[
         str | int, Meta(description="How Ṽ picks its moves: greedy, plies, or a budget such as 2000nodes.")
     ] = "greedy"
