@@ -1,6 +1,9 @@
+import functools
 import json
 import math
 import random
+import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,11 +15,19 @@ import boardlearn as bl
 from boardlearn.analysis.endings import ending
 from boardlearn.analysis.explanation import MAX_TERMS, explain
 from boardlearn.analysis.places import places_of
-from boardlearn.analysis.terms import places_of_terms
 from boardlearn.value.catalogue import built_in_features
-from boardlearn.value.models import Neural
-from boardlearn_envs import GAMES, backgammon, checkers, connect_four, tictactoe
-from boardlearn_envs.games.backgammon.board import counts
+from boardlearn_envs import (
+    GAMES,
+    LOST,
+    PLAYING,
+    ConformanceError,
+    Position,
+    backgammon,
+    check_game,
+    checkers,
+    connect_four,
+    tictactoe,
+)
 from support import played, random_positions
 
 FEATURES = [features for game in GAMES.values() for features in built_in_features(game)]
@@ -29,11 +40,6 @@ def arbitrary_value(features):
 
 def unfinished_position(game, seed):
     return random.Random(seed).choice(list(random_positions(game, 1, seed))[:40])
-
-
-def arbitrary_network(features, hidden=4):
-    weights = np.random.default_rng(0).normal(size=1 + (2 + len(features)) * hidden)
-    return bl.Value(features, Neural(weights.astype(np.float32), hidden))
 
 
 def names(position, places):
@@ -132,84 +138,83 @@ def test_a_play_of_the_dice_is_valued_by_the_best_reply_to_each_roll():
     assert "depend on the dice" in str(explain("handset", backgammon.position()))
 
 
-def lead(position):
-    return len(position.own) ** 2 - sum(position.opposing)
+def number(text):
+    return {"win": math.inf, "loss": -math.inf}.get(text) or float(text.replace("−", "-"))
 
 
-@pytest.mark.parametrize("model", ["line", "network", "python"])
-@pytest.mark.parametrize("turn", "BW")
-def test_a_piece_is_worth_what_its_side_would_lose_without_it(model, turn):
-    make = arbitrary_network if model == "network" else arbitrary_value
-    value = lead if model == "python" else make(bl.features_for(checkers, "six"))
-    fen, sides = f"{turn}:W18,K24,27:B9,11,K16", {"Black": ("9", "11", "K16"), "White": ("18", "K24", "27")}
-    position, truth = checkers.position(fen), {}
-    for side, pieces in sides.items():
-        for piece in pieces:
-            fewer = checkers.position(fen.replace(f"{piece},", "").replace(f",{piece}", ""))
-            loss = value(position) - value(fewer)
-            truth[side, piece.strip("K")] = loss if side == position.turn else -loss
-    result = explain(bl.player(value, search="greedy"), position)
-    assert {(p.side, p.square): p.worth for p in result.pieces} == pytest.approx(truth, abs=1e-4)
-    assert sum(term.value for term in result.terms) == pytest.approx(value(position))
-
-
-def test_a_checker_is_worth_what_its_side_would_lose_if_it_were_hit():
-    def pips(position):
-        return sum(place * n for place, n in enumerate(counts(position.state)[0]))
-
-    result = explain(bl.player(lambda b: -pips(b), game=backgammon, search="greedy"), "4HPwATDgc/ABMA 31")
-    worths = {piece.square: piece.worth for piece in result.pieces if piece.side == "White"}
-    assert worths == {f"point {point}": 25 - point for point in (6, 8, 13, 24)}
-
-
-def test_a_function_that_fails_on_a_board_with_a_piece_missing_is_still_explained():
-    player = bl.player(lambda b: 1 / (len(b.own) + len(b.opposing) - 23), search="greedy")
-    result = explain(player)
-    assert (len(result.moves), result.pieces) == (7, [])
-
-
-def test_the_reason_names_the_piece_that_the_next_best_move_loses():
-    assert "so either would do" in explain("material@2").reason[0]
-    reason = " ".join(explain("material@2", "B:W22,32:B12,13").reason)
-    assert "values the move 12-16 at 0.00, and the next best, 13-17, at −100.00" in reason
-    assert "Black has 2 men. After 13-17, Black has 1 man." in reason
-    assert "12-16 gains +100.00 from Black's pieces." in reason
+def black_pieces(position):
+    return len(position.own if position.turn == "Black" else position.opposing)
 
 
 @pytest.mark.parametrize(
-    ("player", "moves", "reason"),
+    ("game", "who"),
     [
-        ("handset@4", "1425", "Playing 3 wins the game for X at once."),
-        ("handset@2", "152", "Looking 2 plies ahead, O sees that it must play 3"),
-        ("handset@100000nodes", "1", "Looking ahead to the end of the game, O sees that it must play 5"),
+        *((checkers, f"handset@{search}") for search in ("greedy", 3, "20000nodes")),
+        *((checkers, f"pretrained@{search}") for search in (1, 4, "20000nodes")),
+        *((connect_four, f"handset@{search}") for search in (2, "20000nodes")),
+        *((tictactoe, f"handset@{search}") for search in ("greedy", 4, "5ms")),
+        (backgammon, "handset@greedy"),
     ],
+    ids=str,
 )
-def test_the_reason_looks_no_further_than_the_game_lasts(player, moves, reason):
-    assert explain(player, tictactoe.position(moves)).reason[0].startswith(reason)
+def test_every_sentence_agrees_with_the_numbers_beside_it(game, who):
+    player, with_replies = bl.player(who, game=game), 0
+    rounding = 0.25 if "pretrained" in who else 0.006  # a search rounds a network's weights
+    for position in random.Random(0).sample(list(random_positions(game, 8)), 40):
+        result = explain(player, position)
+        _, value, table, reason, line = (part.strip() for part in str(result).rsplit("\n\n", 4))
+        rows = [re.fullmatch(r" *(.+?)  +(\S+)[ █│]+", row).groups() for row in table.splitlines()[1:]]
+        scores = [number(score) for _, score in rows]
+        assert sorted(move for move, _ in rows) == sorted(map(str, position.legal_moves()))
+        assert scores == sorted(scores, reverse=True)
+        shown, side = re.match(r"Ṽ = (\S+) for (\w+)", value).groups()
+        assert (number(shown), side) == (
+            pytest.approx(player.value(position.before_roll), abs=0.006),
+            position.turn,
+        )
+
+        reason = " ".join(reason.split())
+        if len(rows) == 1:
+            assert reason == f"{position.turn} has only one legal move: {rows[0][0]}."
+        else:
+            said = (
+                rf"{who} values the move (.+) (?:at|as a) (\S+), and the next best, (.+), (?:at|as a) (\S+)\."
+            )
+            assert re.fullmatch(said, reason).groups() == (*rows[0], *rows[1])
+
+        assert line.split() == " ".join(["Expected line:", *map(str, result.line)]).split()
+        assert result.line[0].text == rows[0][0]
+        end = functools.reduce(Position.play, result.line, position)
+        is_on_a_budget = who.endswith(("nodes", "ms"))
+        if (len(result.line) > 1 or not is_on_a_budget) and not (game.dice and end.outcome()):
+            reached = leaf(player.value, end) * (-1) ** len(result.line)
+            assert reached == pytest.approx(scores[0], abs=rounding), position
+        with_replies += len(result.line) > 1
+    assert with_replies >= 15 or result.depth == 1
 
 
-def test_a_term_lights_the_pieces_that_it_counts_or_its_window():
-    position = checkers.position("W:W18,K30,32:B14,K1")
-    lit = places_of_terms(bl.features_for(checkers, "six"), position)
-    assert (names(position, lit["own kings"]), names(position, lit["opposing pieces"])) == (
-        {"30"},
-        {"1", "14"},
-    )
-    corner = [1, 2, 5, 6, 9, 10, 13, 14]
-    for board, squares in (checkers.position(), corner), (position, [33 - square for square in corner]):
-        lit = places_of_terms(bl.features_for(checkers, "patterns"), board)
-        assert names(board, lit["men early, near right"]) == set(map(str, squares))
+def test_a_users_feature_keeps_its_name_and_sees_only_boards_that_play_reaches():
+    seen = set()
+
+    def stones(position):
+        seen.add(len(position.own) - len(position.opposing))
+        return len(position.own)
+
+    explain(bl.player(stones, game=tictactoe, search=2), "51")
+    assert seen == {0}
+    value = bl.Value(bl.features_for(checkers, [black_pieces]), [0, 1])
+    assert re.findall(r".*black_pieces", str(explain(value, "W:W22,32:B12,13"))) == ["  black_pieces"]
 
 
 @pytest.mark.parametrize(
     ("end", "reason", "deciding"),
     [
-        (tictactoe.position("1245837"), "X has 3 in a line.", {"1", "4", "7"}),
-        (tictactoe.position("123546879"), "No move is left, and neither side has won.", set()),
+        (tictactoe.position("1245837"), "X has three in a line.", {"1", "4", "7"}),
+        (tictactoe.position("123546879"), "The board is full.", set()),
         (checkers.position("B:W5:B"), "Black has no pieces left.", set()),
         (checkers.position("B:W32:B28"), "Black has no legal move.", set()),
         (played(checkers, "1-5 32-28 5-1 28-32 " * 2, "B:WK32:BK1"), "has come up 3 times.", set()),
-        (played(backgammon, "1/off", f"XGID=-A{'-' * 17}o------:0:0:1:21"), "a gammon.", {"White's tray"}),
+        (played(backgammon, "1/off", f"XGID=-A{'-' * 17}o------:0:0:1:21"), "a gammon.", set()),
     ],
 )
 def test_a_finished_game_has_a_result_and_its_reason_in_place_of_a_value(end, reason, deciding):
@@ -219,6 +224,53 @@ def test_a_finished_game_has_a_result_and_its_reason_in_place_of_a_value(end, re
     assert str(result).endswith(reason)
     assert "Ṽ" not in str(result)
     assert names(end, ending(end).places) == deciding
+
+
+@pytest.mark.parametrize(("game", "length", "word"), [(tictactoe, 3, "three"), (connect_four, 4, "four")])
+def test_a_win_by_a_line_names_the_winner_and_every_cell_of_its_lines(game, length, word):
+    rng, columns = random.Random(0), len(game.grid[0])
+    for _ in range(60):
+        end = game.position()
+        while end.outcome() is None:
+            end = end.play(rng.choice(end.legal_moves()))
+        winner, rows = game.sides[1 - end.state[3]], [row.split() for row in end.diagram().splitlines()]
+        own = {(r, c) for r, row in enumerate(rows) for c, symbol in enumerate(row) if symbol == winner[0]}
+        directions = (0, 1), (1, 0), (1, 1), (1, -1)
+        lines = [
+            {(r + i * down, c + i * across) for i in range(length)}
+            for r, c in own
+            for down, across in directions
+        ]
+        cells = sorted({r * columns + c for line in lines if line <= own for r, c in line})
+        assert ending(end) == (
+            f"{winner} has {word} in a line." if cells else "The board is full.",
+            tuple(cells),
+        )
+
+
+def centre_wins(state):
+    return LOST if state[1] & 16 else PLAYING
+
+
+def free_cells(state, moves):
+    count = 0
+    for cell in range(0 if state[1] & 16 else 9):
+        moves[count] = cell
+        count += not (state[0] | state[1]) >> cell & 1
+    return count
+
+
+@pytest.mark.parametrize("own_ending", [None, tictactoe.ending])
+def test_a_game_that_gives_no_reason_for_its_end_gets_none(own_ending):
+    game = replace(tictactoe, name="centre", status=centre_wins, legal_moves=free_cells, ending=own_ending)
+    end = game.position("125")
+    assert end.summary() == "X has won"
+    assert ending(end) == ("", ())
+
+
+def test_an_ending_of_the_wrong_form_is_named():
+    with pytest.raises(ConformanceError, match=r"ending\(\) gave 'Over'"):
+        check_game(replace(tictactoe, ending=lambda state, sides: "Over"))
 
 
 def test_names_stay_text_in_a_notebook():

@@ -22,6 +22,7 @@ SIGNATURES = {
     "pieces": "state",
     "diagram": "state",
     "draw": "state",
+    "ending": "state, sides",
     "write_move": "state, move",
     "read_move": "state, text, moves",
     "write_state": "state",
@@ -168,6 +169,12 @@ def _move_faults(position: Position, condition: int, rng: random.Random) -> Iter
     codes = game.moves_in(state)
     if codes and condition < PLAYING:
         yield "status() says that the game is over, so legal_moves() must return 0"
+    if game.ending and condition < PLAYING:
+        match game.ending(state, game.sides):
+            case (str(), int() | np.integer()):
+                pass
+            case other:
+                yield f"ending() gave {other!r}, and not a sentence and an integer of cells"
     if not codes and condition >= PLAYING:
         yield "legal_moves() finds no move, so status() must say LOST, DRAWN or WON. A pass must be a move"
     if len(set(codes)) != len(codes):

@@ -108,6 +108,8 @@ class Definition:
     """The board as text."""
     draw: Callable[[State], Picture] | None = None
     """The board as a picture, of the same size for every state."""
+    ending: Callable[[State, tuple[str, str]], tuple[str, int]] | None = None
+    """Given a final board and `sides`: why the game is over, and a bit for each cell that decides it."""
 
     def __post_init__(self) -> None:
         if self.labels is not None and (

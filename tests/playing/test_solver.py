@@ -1,7 +1,9 @@
+import functools
 import pickle
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,7 +21,7 @@ from boardlearn.search.solver import Solver
 from boardlearn_envs import Game, Position, backgammon, checkers, connect_four, tictactoe
 from boardlearn_envs.adapters.gym import BoardEnv
 from boardlearn_envs.rules import PLAYING
-from support import played
+from support import played, random_positions
 
 FIRST_POSITION = "W:WK23,K27:B12,K28"
 
@@ -63,6 +65,37 @@ def maze_play(state, door):
 
 
 MAZE = Game(name="maze", legal_moves=maze_moves, play=maze_play, status=maze_status, actions=3, most_points=3)
+
+
+# The maze with fewer rooms on three floors. The first door leads up, and there is no way down.
+def climbs(state, door):
+    return door == 0 and state[2] < 2
+
+
+def tower_play(state, door):
+    room = (state[0] * 31 + door * 577 + state[1]) ** 2 % 1013 % 12
+    return room, state[1], state[2] + (door == 0 and state[2] < 2), 1 - state[3]
+
+
+def plain_status(state):
+    luck = (state[0] * 7919 + state[1]) ** 2 % 1009
+    return luck // 5 % 3 - 1 if luck % 5 == 0 else PLAYING
+
+
+def by_every_history(position, known):
+    """Points and plies by plain minimax over whole games, which the draw rules end."""
+    key = position.line.tobytes()
+    if (outcome := position.outcome()) is not None:
+        return outcome, 0 if outcome else None
+    if key not in known:
+        options = [of_move(position, move, known) for move in position.legal_moves()]
+        known[key] = max(options, key=lambda option: (option[0], -option[0] * (option[1] or 0)))
+    return known[key]
+
+
+def of_move(position, move, known):
+    points, plies = by_every_history(position.play(move), known)
+    return -points, plies + 1 if points else None
 
 
 def late_connect_four(seed, plies):
@@ -141,6 +174,52 @@ def test_a_move_that_a_draw_rule_ends_is_a_draw(perfect):
         ("5-9", "loss"),
     ]
     assert str(perfect.choose(position)) == "5-1"
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"repetitions": 3, "reversible_plies": 5},
+        {"repetitions": 2, "reversible_plies": 7, "status": plain_status, "most_points": 1},
+        {"reversible_plies": 3, "status": plain_status, "most_points": 1},
+    ],
+)
+def test_a_verdict_holds_under_the_draw_rules_or_is_not_given(rules):
+    game, rng = replace(MAZE, play=tower_play, irreversible=climbs, **rules), random.Random(0)
+    results, perfect = Counter(), bl.player("perfect", game=game)
+    for maze in range(300):
+        position, known = Position(game, (0, maze, 0, 0)), {}
+        while position.outcome() is None:
+            solved = bl.solve(position, 100)
+            truths = [of_move(position, move, known) for move, _ in solved.moves]
+            given = [solved.verdict, *(verdict for _, verdict in solved.moves)]
+            for verdict, truth in zip(given, [by_every_history(position, known), *truths], strict=True):
+                assert verdict.result == "unknown" or verdict == truth, position.line
+                results[verdict.result] += 1
+            if solved.verdict.points:
+                end = functools.reduce(Position.play, solved.line, position)
+                assert (end.outcome() * (-1) ** len(solved.line), len(solved.line)) == solved.verdict
+                assert of_move(position, perfect.choose(position), known) == solved.verdict
+            position = position.play(rng.choice(position.legal_moves()))
+    assert 10 < results["unknown"] < (results["win"] + results["loss"]) / 4
+
+
+def test_no_win_is_claimed_when_the_80th_ply_comes_first():
+    games = random_positions(checkers, 200, start="W:WK32,K31:BK1")
+    position = next(each for each in games if len(each.line) == 77 and len(each.own | each.opposing) == 3)
+    assert bl.solve(checkers.position(str(position))).verdict.plies > 4
+    solved = bl.solve(position)
+    assert (solved.as_dict()["result"], solved.as_dict()["plies"], solved.line) == ("unknown", None, [])
+    for text in str(solved), solved._repr_html_():
+        assert "win in" not in text
+        assert "a draw rule may apply" in text
+
+
+def test_a_win_of_more_than_80_plies_is_given_if_men_move_in_time():
+    solved = bl.solve(checkers.position("W:WK3,K16:B4,K28"))
+    end = functools.reduce(Position.play, solved.line, solved.position)
+    assert len(solved.line) == solved.verdict.plies > 80
+    assert end.outcome() == -1
 
 
 def test_a_win_at_once_needs_no_solution():

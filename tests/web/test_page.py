@@ -205,8 +205,7 @@ def test_the_panel_shows_the_board_before_the_move_that_it_explains(serve, tab):
     page.get_by_label("Strength").select_option("greedy")
     page.reload()
     expect(page.locator("#explanation")).to_contain_text("White's moves, as handset@2 values them")
-    page.locator(".terms tr", has_text="own pieces").first.hover()
-    expect(page.locator(".subject .lit rect")).to_have_count(2)
+    expect(page.locator(".terms tr", has_text="own pieces").first).to_contain_text("1 × 2")
 
 
 def test_no_slip_loses_a_paste_or_a_game(serve, tab):

@@ -10,7 +10,7 @@ import pytest
 from boardlearn.web.server import MAX_REQUEST
 from boardlearn.web.views import view
 from boardlearn_envs import GAMES, backgammon, checkers, tictactoe
-from support import random_positions
+from support import played, random_positions
 
 
 def request(server, path, body=None, headers=()):
@@ -63,6 +63,7 @@ def test_a_piece_goes_straight_to_its_last_square_only_where_that_is_clear():
         ("checkers", "B:W18,32:B1,14", "1", None, "You must jump."),
         ("checkers", "", "9", "15", "That piece cannot go there."),
         ("connect-four", "111111", None, "column 1, row 6", "That column is full."),
+        ("tictactoe", "5", None, "5", "That square is taken."),
         ("backgammon", "4HPwATDgc/ABMA 51", "point 24", "point 19", "Point 19 is closed"),
         ("backgammon", "4HPwATDgc/ABMA 61", "point 6", "White's tray", "only when all are on points 1 to 6"),
         ("backgammon", "XGID=------A------------o-----A:0:0:1:21", "point 6", None, "must enter first"),
@@ -112,6 +113,29 @@ def test_the_solver_gives_its_verdict_only_where_it_is_quick(serve):
     assert (found["verdict"], found["moves"]["7"]) == ("win in 1 ply for X", "loss in 2 plies")
     assert ask(server, "/verdict")["verdict"] == "draw"
     assert ask(serve(), "/verdict") == {"verdict": "", "moves": {}}
+
+
+def test_a_verdict_allows_for_the_game_so_far(serve):
+    server, start, moves = serve(), "W:WK32,K31:BK1", ["32-28", "1-5", "28-32", "5-1", "32-28", "1-5"]
+    set_up = ask(server, "/verdict", start="W:WK28,K31:BK5")
+    reached = ask(server, "/verdict", start=start, moves=moves)
+    assert set_up["moves"].pop("28-32").startswith("win")  # but now Black could repeat the board
+    assert reached == set_up
+    assert ask(server, "/verdict", start=start, moves=[*moves, "28-32"])["verdict"] == "draw"
+
+
+@pytest.mark.parametrize("game", [checkers, tictactoe], ids=str)
+def test_the_small_boards_are_where_the_lines_end_and_are_framed_where_they_differ(serve, game):
+    server = serve("handset@2", game)
+    for position in list(random_positions(game, 3))[:20]:
+        opinion = ask(server, "/explanation", start=str(position))
+        ends = [played(game, " ".join(line["moves"]), str(position)) for line in opinion["lines"]]
+        assert [line["board"] for line in opinion["lines"]] == [end._repr_svg_() for end in ends]
+        width = 2 * len(game.grid[0])
+        first, last = (
+            "".join(row.ljust(width) for row in ends[i].diagram().splitlines())[::2] for i in (0, -1)
+        )
+        assert opinion["differing"] == [place for place in range(len(first)) if first[place] != last[place]]
 
 
 @pytest.mark.parametrize("player", ["mcts", "perfect", "handset"])

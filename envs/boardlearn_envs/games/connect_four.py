@@ -45,11 +45,24 @@ def play(state: State, column: int) -> State:
     return foes, own | landing, 0, colour ^ 1
 
 
+def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:
+    own, foes, _, colour = state
+    cells = 0
+    for step in 1, HEIGHT, HEIGHT - 1, HEIGHT + 1:
+        firsts = _fours(foes, step)
+        for along in range(4):
+            cells |= firsts << (along * step)
+    if cells:
+        return f"{sides[1 - colour]} has four in a line.", cells
+    return "The board is full." if (own | foes) == FULL else "", 0
+
+
 connect_four = Game(
     name="connect-four",
     legal_moves=legal_moves,
     play=play,
     status=status,
+    ending=ending,
     actions=COLUMNS,
     grid=[[HEIGHT * column + row for column in range(COLUMNS)] for row in reversed(range(ROWS))],
     labels=[range(1, COLUMNS + 1)] * ROWS,

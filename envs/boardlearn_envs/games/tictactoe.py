@@ -33,11 +33,23 @@ def play(state: State, cell: int) -> State:
     return foes, own | (1 << cell), 0, colour ^ 1
 
 
+def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:
+    own, foes, _, colour = state
+    cells = 0
+    for line in LINES:
+        if (foes & line) == line:
+            cells |= line
+    if cells:
+        return f"{sides[1 - colour]} has three in a line.", cells
+    return "The board is full." if (own | foes) == FULL else "", 0
+
+
 tictactoe = Game(
     name="tictactoe",
     legal_moves=legal_moves,
     play=play,
     status=status,
+    ending=ending,
     actions=9,
     grid=[[0, 1, 2], [3, 4, 5], [6, 7, 8]],
     opening_plies=1,  # a second random ply would often lose by force

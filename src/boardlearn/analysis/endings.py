@@ -1,16 +1,30 @@
-"""Why a game is over."""
+"""Why a game is over, where the game or its draw rules say so."""
 
-from boardlearn.analysis.places import places_of
-from boardlearn.analysis.places.base import Ending
+from itertools import chain
+from typing import NamedTuple
+
 from boardlearn_envs import Position
 
 
+class Ending(NamedTuple):
+    reason: str = ""
+    places: tuple[int, ...] = ()
+    """The cells that decide it, such as a winning line."""
+
+
 def ending(end: Position) -> Ending:
-    game, outcome = end.game, end.outcome()
-    if outcome:
-        return places_of(game).win(end, end.state[3] ^ (outcome < 0))
-    if end.is_final:
-        return Ending("No move is left, and neither side has won.")
-    if 0 < game.repetitions <= (end.line == end.state).all(axis=1).sum():
-        return Ending(f"The same board has come up {game.repetitions} times.")
-    return Ending(f"{game.reversible_plies} plies have passed with no move that changes the board for good.")
+    game = end.game
+    if not end.is_final:
+        line = end.before_roll.line
+        if 0 < game.repetitions <= (line == line[-1]).all(axis=1).sum():
+            return Ending(f"The same board has come up {game.repetitions} times.")
+        return Ending(
+            f"{game.reversible_plies} plies have passed with no move that changes the board for good."
+        )
+    if not game.ending:
+        return Ending()
+    reason, cells = game.ending(end.state, game.sides)
+    bits = chain(*game.layout.seen_by_first(end.state[3])) if game.layout else ()
+    return Ending(
+        reason, tuple(place for place, bit in enumerate(bits) if bit is not None and (cells >> bit) & 1)
+    )

@@ -1,7 +1,6 @@
-"""Why a player moves as it does: its reason in words, what each piece is worth, and every move's value."""
+"""Why a player moves as it does: the terms of its Ṽ, every move's value, and the play that it expects."""
 
 import textwrap
-from collections import defaultdict
 from dataclasses import dataclass
 from html import escape
 
@@ -10,12 +9,9 @@ import numpy as np
 from boardlearn.analysis import bars, boards
 from boardlearn.analysis.bars import Bar, bars_of, written
 from boardlearn.analysis.endings import ending
-from boardlearn.analysis.places import places_of
 from boardlearn.analysis.ranking import MoveValue, Ranking, rank
-from boardlearn.analysis.reasons import reasons
 from boardlearn.analysis.terms import WHOLE, Term, terms_of
 from boardlearn.analysis.verdicts import Verdicts, verdicts
-from boardlearn.analysis.worth import Piece, pieces_of
 from boardlearn.arena import roster
 from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, name_of
@@ -33,16 +29,14 @@ class Explanation:
     """Ṽ of the position, for the side to move."""
     terms: list[Term]
     """They sum to `value`. A Ṽ that is no sum of features, such as a network, is one term."""
-    pieces: list[Piece]
-    """What each piece is worth where it stands."""
     depth: int
-    """The plies for which every move was searched."""
+    """In plies. A search goes further while a move is forced, and on a budget less far in unlikely lines."""
     moves: list[MoveValue]
     """Every legal move, the best first. There are none before a roll, or once the game is over."""
     line: list[Move]
     """The play that the search expects of both sides."""
     reason: list[str]
-    """Sentences that say why the best move is better than the next best, or why the game is over."""
+    """How the best move compares with the next best, or why the game is over if it says so."""
 
     def as_dict(self) -> dict[str, object]:
         """For JSON, where a win or a loss is a `result`, and has no `value`."""
@@ -60,7 +54,6 @@ class Explanation:
             "outcome": self.position.outcome(),
             "value": self.value,
             "terms": [{"name": term.name, "value": term.value} for term in self.terms],
-            "pieces": [piece._asdict() for piece in self.pieces],
             "depth": self.depth,
             "moves": moves,
             "line": [move.text for move in self.line],
@@ -88,29 +81,17 @@ class Explanation:
 
     def __repr__(self) -> str:
         charts = [bars.as_text(*chart) for chart in self.charts().items()]
-        prose = (
-            "\n".join(textwrap.fill(text, WIDTH, break_on_hyphens=False) for text in p) for p in self._prose()
-        )
+        prose = (textwrap.fill(text, WIDTH, break_on_hyphens=False) for text in self._prose())
         return "\n\n".join([boards.as_text(self.position), *charts, *prose])
 
     def _repr_html_(self) -> str:
         tables = [bars.as_html(*chart) for chart in self.charts().items()]
-        prose = "".join(f"<p>{'<br/>'.join(map(escape, paragraph))}</p>" for paragraph in self._prose())
+        prose = "".join(f"<p>{escape(text)}</p>" for text in self._prose())
         return boards.as_html(self.position, tables) + prose
 
-    def _prose(self) -> list[list[str]]:
-        """Paragraphs of lines."""
+    def _prose(self) -> list[str]:
         line = [f"Expected line: {' '.join(map(str, self.line))}"] if self.line else []
-        worths = [f"{worth_defined(self.position)}."] if self.pieces else []
-        groups = defaultdict(list)
-        for piece in sorted(self.pieces, key=lambda piece: -piece.worth):
-            groups[f"{piece.side} {piece.kind}"].append(f"{written(piece.worth)} on {piece.square}")
-        worths += [f"{name}: {'; '.join(groups[name])}" for name in sorted(groups)]
-        return [paragraph for paragraph in (line, self.reason, worths) if paragraph]
-
-
-def worth_defined(position: Position) -> str:
-    return f"A piece's worth is what its side would lose in Ṽ if it were {places_of(position.game).removal}"
+        return self.reason + line
 
 
 def explain(player: roster.Who, position: Position | str | None = None) -> Explanation | Verdicts:
@@ -128,21 +109,30 @@ def explain(player: roster.Who, position: Position | str | None = None) -> Expla
 def explain_ranking(player: CompiledPlayer, position: Position, ranking: Ranking) -> Explanation:
     """Explains a search that has been made already, with this player's Ṽ."""
     assert player.value is not None
-    value, agent, board = player.value, player.agent(), position.before_roll  # Ṽ knows no dice
-    if ranking.moves:
-        reason = list(reasons(value, agent, position, ranking))
-    elif position.waits_for_roll:
-        reason = ["The moves depend on the dice. Give a position with its roll to see them."]
-    else:
-        reason = ending(position).reason.splitlines()
+    value, board = player.value, position.before_roll  # Ṽ knows no dice
     return Explanation(
         player=ranking.player,
         position=position,
         value=value(board),
         terms=terms_of(value, board),
-        pieces=pieces_of(agent, position),
         depth=ranking.depth,
         moves=ranking.moves,
         line=ranking.lines[0] if ranking.lines else [],
-        reason=reason,
+        reason=_reason(position, ranking).splitlines(),
     )
+
+
+def _reason(position: Position, ranking: Ranking) -> str:
+    if position.outcome() is not None:
+        return ending(position).reason
+    if position.waits_for_roll:
+        return "The moves depend on the dice. Give a position with its roll to see them."
+    best, *others = ranking.moves
+    if not others:
+        return f"{position.turn} has only one legal move: {best.move}."
+    next_best = f"the next best, {others[0].move}, {_valued(others[0].value)}"
+    return f"{ranking.player} values the move {best.move} {_valued(best.value)}, and {next_best}."
+
+
+def _valued(value: float) -> str:
+    return f"{'at' if np.isfinite(value) else 'as a'} {written(value)}"

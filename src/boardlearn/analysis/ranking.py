@@ -1,5 +1,7 @@
 """All of a position's moves, valued at one depth by a player's own kind of search."""
 
+import functools
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,6 +10,7 @@ import numpy as np
 from boardlearn.play.players import CompiledPlayer
 from boardlearn.search.agents import Agent, decide_once, stream_for
 from boardlearn.search.alpha_beta import MAX_EXTENSION
+from boardlearn.search.engine import GRAINS
 from boardlearn.search.evaluator import MAX_ESTIMATE
 from boardlearn.search.memory import DEPTH
 from boardlearn.search.scores import remembered_move, scores_at_depth, scores_by_engine
@@ -15,6 +18,7 @@ from boardlearn_envs import Move, Position
 from boardlearn_envs.rules import FORCED, last_status
 
 COMPARED = 2  # moves whose lines are kept: the best, and the next best
+_NO_SEARCH = -MAX_EXTENSION  # the depth at which not even a forced move is played out
 
 
 class MoveValue(NamedTuple):
@@ -49,20 +53,10 @@ def rank(player: CompiledPlayer, position: Position, *, varied: bool = False) ->
     if on_a_budget:
         return Ranking(player.name, *_by_engine(agent, position, moves))
     depth = player.search.effort
-    left = depth - 1 if player.search.strategy == "plies" else static_depth(agent)
+    left = depth - 1 if player.search.strategy == "plies" else _NO_SEARCH
     ranked = _by_minimax(agent, position, moves, left)
     lines = [[move, *_minimax_line(agent, position.play(move), left)] for move, _ in ranked[:COMPARED]]
     return Ranking(player.name, depth, ranked, lines)
-
-
-def static_depth(agent: Agent) -> int:
-    """The depth at which a search gives Ṽ itself, after any captures that this Ṽ cannot judge."""
-    return 0 if agent.value.quiet_only else -MAX_EXTENSION
-
-
-def is_forced(position: Position) -> bool:
-    """Whether a search must go on here, as when a capture is due."""
-    return last_status(position.game.rules, position.line[-1:]) == FORCED
 
 
 def _best_first(moves: list[Move], replies: Iterable[float]) -> list[MoveValue]:
@@ -81,7 +75,8 @@ def _minimax_line(agent: Agent, position: Position, depth: int) -> list[Move]:
     """It ends on the very board whose Ṽ is the search's value, or else at a roll of the dice."""
     line = []
     while not (position.waits_for_roll or position.is_final):
-        if depth <= (-MAX_EXTENSION if is_forced(position) else 0):
+        is_forced = last_status(position.game.rules, position.line[-1:]) == FORCED
+        if depth <= (_NO_SEARCH if is_forced else 0):
             break
         line.append(_by_minimax(agent, position, position.legal_moves(), depth - 1)[0].move)
         position, depth = position.play(line[-1]), depth - 1
@@ -100,19 +95,28 @@ def _by_engine(
     for depth, replies in scores_by_engine(position.game.rules, agent, boards, idle):
         ranked = _best_first(moves, replies)
         # The lines are read now, since a deeper search that runs out of budget would disturb the table.
-        lines = [[m, *_engine_line(agent, position.play(m), depth - 1)] for m, _ in ranked[:COMPARED]]
+        lines = [_engine_line(agent, position, each, depth) for each in ranked[:COMPARED]]
         found.append((depth, ranked, lines))
     sound = [each for each in found if each[0] >= agent.memory[DEPTH] or each[1][0].move == moves[0]]
     return (sound or found)[-1]
 
 
-def _engine_line(agent: Agent, position: Position, depth: int) -> list[Move]:
-    """The moves that the engine's table remembers, and then any captures that are due."""
-    line = []
-    while depth > 0 and position.outcome() is None:
+def _engine_line(agent: Agent, start: Position, valued: MoveValue, depth: int) -> list[Move]:
+    """The moves that the engine's table remembers, if they lead to the move's value. Else the move alone.
+
+    The table also holds moves from other depths, and moves that were merely good enough to end a search.
+    """
+    line, position = [valued.move], start.play(valued.move)
+    while len(line) < depth and position.outcome() is None:
         codes, index = position.game.moves_in(position.state), remembered_move(agent.memory, position.state)
         if not 0 <= index < len(codes):
             break
         line.append(position.move_with(codes[index]))
-        position, depth = position.play(line[-1]), depth - 1
-    return line + _minimax_line(agent, position, 0)
+        position = position.play(line[-1])
+        depth += len(codes) == 1  # the engine does not count an only move
+    if position.outcome() is None:
+        line += _minimax_line(agent, position, 0)
+    end = functools.reduce(Position.play, line, start)
+    [score] = [0] if end.outcome() == 0 else scores_at_depth(end.game.rules, agent, [end.state], _NO_SEARCH)
+    reached = MoveValue.of_score(valued.move, score if end.turn == start.turn else -score)
+    return line if math.isclose(reached.value, valued.value, abs_tol=1 / GRAINS) else [valued.move]

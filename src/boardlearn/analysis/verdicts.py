@@ -5,7 +5,7 @@ from html import escape
 from typing import NamedTuple
 
 from boardlearn.analysis import boards
-from boardlearn.search.solver import MAX_BOARDS, Solver, Verdict
+from boardlearn.search.solver import MAX_BOARDS, Solver, Unknown, Verdict, verdict_of_best
 from boardlearn_envs import Move, Position
 
 MAX_LINE = 200  # plies of best play in a report
@@ -13,19 +13,22 @@ MAX_LINE = 200  # plies of best play in a report
 
 class MoveVerdict(NamedTuple):
     move: Move
-    verdict: Verdict
+    verdict: Verdict | Unknown
     """For the side that makes the move. Its plies include the move."""
 
 
 @dataclass(frozen=True, repr=False)
 class Verdicts:
     position: Position
-    verdict: Verdict
+    verdict: Verdict | Unknown
     """For the side to move."""
     moves: list[MoveVerdict]
     """Every legal move, the best first. There are none once the game is over."""
     line: list[Move]
-    """Best play by both sides to the end. A draw may have no end, so it has only its first move."""
+    """Best play by both sides to the end. A draw may have no end, so it has only its first move.
+
+    There is none where the verdict is unknown.
+    """
 
     def as_dict(self) -> dict[str, object]:
         return {
@@ -44,7 +47,7 @@ class Verdicts:
         if self.moves:
             width = max(len(move.text) for move, _ in self.moves)
             rows = (f"  {move.text:{width}}  {verdict}" for move, verdict in self.moves)
-            parts += ["\n".join([self._heading, *rows]), self._best_play]
+            parts += ["\n".join([self._heading, *rows]), *self._prose()]
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
@@ -54,15 +57,20 @@ class Verdicts:
             f"<tr><td>{escape(move.text)}</td><td>{verdict}</td></tr>" for move, verdict in self.moves
         )
         table = f"<b>{escape(self._heading)}</b><table>{rows}</table>"
-        return f"{boards.as_html(self.position, [table])}<p>{escape(self._best_play)}</p>"
+        prose = "".join(f"<p>{escape(text)}</p>" for text in self._prose())
+        return boards.as_html(self.position, [table]) + prose
 
     @property
     def _heading(self) -> str:
+        if isinstance(self.verdict, Unknown):
+            return f"{self.position.turn}'s moves"
         return f"For {self.position.turn}, a {self.verdict}"
 
-    @property
-    def _best_play(self) -> str:
-        return f"Best play: {' '.join(map(str, self.line))}"
+    def _prose(self) -> list[str]:
+        prose = [f"Best play: {' '.join(map(str, self.line))}"] if self.line else []
+        if any(isinstance(verdict, Unknown) for _, verdict in self.moves):
+            prose.append("Where a result is unknown, a draw rule may apply before the win comes.")
+        return prose
 
 
 def solve(position: Position, max_boards: int = MAX_BOARDS) -> Verdicts:
@@ -81,11 +89,14 @@ def verdicts(solver: Solver, position: Position) -> Verdicts:
     if (outcome := position.outcome()) is not None:
         return Verdicts(position, Verdict(outcome, 0 if outcome else None), [], [])
     moves = _ranked(solver, position)
+    verdict = verdict_of_best([verdict for _, verdict in moves])
+    if isinstance(verdict, Unknown):
+        return Verdicts(position, verdict, moves, [])
     line, later = [moves[0].move], position.play(moves[0].move)
-    while moves[0].verdict.points and later.outcome() is None and len(line) < MAX_LINE:
+    while verdict.points and later.outcome() is None and len(line) < MAX_LINE:
         line.append(_ranked(solver, later)[0].move)
         later = later.play(line[-1])
-    return Verdicts(position, moves[0].verdict, moves, line)
+    return Verdicts(position, verdict, moves, line)
 
 
 def _ranked(solver: Solver, position: Position) -> list[MoveVerdict]:
@@ -94,5 +105,5 @@ def _ranked(solver: Solver, position: Position) -> list[MoveVerdict]:
     ]
 
 
-def _fields(verdict: Verdict) -> dict[str, object]:
+def _fields(verdict: Verdict | Unknown) -> dict[str, object]:
     return {"result": verdict.result, "points": verdict.points, "plies": verdict.plies}

@@ -17,7 +17,7 @@ def explain(
     features: FeaturesName = None,
     json: Json = False,
 ) -> None:
-    """Show a position's Ṽ, every legal move's value, why the best is best, and what each piece is worth.
+    """Show a position's Ṽ and its terms, every legal move's value, and the play that the search expects.
 
     Parameters
     ----------

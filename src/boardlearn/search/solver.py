@@ -1,15 +1,18 @@
 """The exact solver: the result of best play by both sides, in any game without dice.
 
-It looks at boards alone, and not at how they came about. So play that can go on for ever is a draw,
-but a win is a win however long it takes, whatever the game's draw rules say.
+It solves boards alone, so play that can go on for ever is a draw. A move's win or loss is then given only if
+it comes before the game's draw rules apply.
 """
 
 import operator
 import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from boardlearn.search.draw_rules import Proof, is_safe
 from boardlearn.search.retrograde import ABSENT, MAX_LINKS, POINT, Table, extend, number_of, one_ply_earlier
 from boardlearn.search.sizing import surely_exceeds
 from boardlearn.value.function import WON_VALUE
@@ -41,6 +44,10 @@ class Verdict(NamedTuple):
         return cls(-points if score > 0 else points, plies if score else None)
 
     @property
+    def score(self) -> int:
+        return self.points * POINT - int(np.sign(self.points)) * (self.plies or 0)
+
+    @property
     def result(self) -> str:
         return "win" if self.points > 0 else "loss" if self.points else "draw"
 
@@ -48,6 +55,26 @@ class Verdict(NamedTuple):
         margin = f" by {abs(self.points)} points" if abs(self.points) > 1 else ""
         length = f" in {self.plies} {'ply' if self.plies == 1 else 'plies'}" if self.plies else ""
         return f"{self.result}{margin}{length}"
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """In place of a verdict, where a draw rule may apply before the win comes."""
+
+    score: int = field(repr=False)
+    """By boards alone. The true score lies between this and a draw's."""
+    result = "unknown"
+    points = plies = None
+
+    def __str__(self) -> str:
+        return self.result
+
+
+def verdict_of_best(ranked: Sequence[Verdict | Unknown]) -> Verdict | Unknown:
+    """A position's verdict from those of its ranked moves: the first, unless an unknown one may be better."""
+    best = ranked[0]
+    rivals = (each for each in ranked if isinstance(each, Unknown) and each.score > best.score)
+    return next(rivals, best)
 
 
 class Solver:
@@ -72,20 +99,28 @@ class Solver:
         return self._solved
 
     def verdict(self, state: State) -> Verdict:
+        """By boards alone, with no draw rules."""
         return Verdict.of_score(self._score(state))
 
-    def ranked_moves(self, line: States) -> list[tuple[int, Verdict]]:
+    def ranked_moves(self, line: States) -> list[tuple[int, Verdict | Unknown]]:
         """Each move's code with its verdict, the best first, on the last board of a position's `line`.
 
-        The plies include the move. A move after which a draw rule applies at once is a draw.
+        The plies include the move. The verdicts allow for the draw rules and for the game so far.
         """
-        rules, state, scores = self.game.rules, tuple(line[-1].tolist()), {}
+        rules, state = self.game.rules, tuple(line[-1].tolist())
+        moves: list[tuple[int, Verdict | Unknown]] = []
         with self._lock:
             self._score(state)  # which solves the boards after all its moves together
+            proof = Proof.after(rules, self._table, line) if rules.irreversible else None
             for code, after, irreversible in successors(rules, state):
                 is_drawn = not irreversible and last_status(rules, np.vstack((line, after))) == 0
-                scores[code] = 0 if is_drawn else one_ply_earlier(self._score(after))
-        return [(code, Verdict.of_score(scores[code])) for code in sorted(scores, key=lambda c: -scores[c])]
+                score = 0 if is_drawn else one_ply_earlier(self._score(after))
+                idle = 0 if irreversible else len(line)
+                if score and proof and not is_safe(rules, self._table, proof, after, idle):
+                    moves.append((code, Unknown(score)))
+                else:
+                    moves.append((code, Verdict.of_score(score)))
+        return sorted(moves, key=lambda move: _preference(move[1]), reverse=True)
 
     def true_values(self) -> tuple[States, Floats]:
         """The boards that it holds on which a move is to be made, and the book's V(b) of each."""
@@ -130,3 +165,9 @@ class Solver:
 
     def _clear(self, room: int) -> None:
         self._table, self._solved = Table.with_room(min(room, self.max_boards)), 0
+
+
+def _preference(verdict: Verdict | Unknown) -> tuple[int, bool, int]:
+    """A sure win comes before an unknown one, and a sure loss after one that may yet be a draw."""
+    is_sure, score = isinstance(verdict, Verdict), verdict.score
+    return int(np.sign(score)), is_sure if score > 0 else not is_sure, score

@@ -4,6 +4,20 @@ from boardlearn_envs.game import Game
 from boardlearn_envs.games.backgammon import actions, board, look, plays, positions, rules
 from boardlearn_envs.hops import Hops
 from boardlearn_envs.options import Dice, Observation
+from boardlearn_envs.rules import LOST, State
+
+
+def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:
+    loser, winner = sides[state[3]], sides[1 - state[3]]
+    all_off = f"{winner} has borne off every checker."
+    none_off = f"{all_off} {loser} has borne off none"
+    by_points = {
+        LOST: all_off,
+        -rules.GAMMON: f"{none_off}: a gammon.",
+        -rules.BACKGAMMON: f"{none_off}, and has a checker on the bar or in {winner}'s home: a backgammon.",
+    }
+    return by_points.get(rules.status(state), ""), 0
+
 
 backgammon = Game(
     name="backgammon",
@@ -11,6 +25,7 @@ backgammon = Game(
     legal_moves=rules.legal_moves,
     play=rules.play,
     status=rules.status,
+    ending=ending,
     most_moves=rules.MOST_MOVES,
     most_points=rules.BACKGAMMON,
     dice=Dice(

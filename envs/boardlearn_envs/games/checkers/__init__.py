@@ -3,6 +3,7 @@
 from boardlearn_envs.game import Game
 from boardlearn_envs.games.checkers import hops, notation, rules
 from boardlearn_envs.hops import Hops
+from boardlearn_envs.rules import State
 
 # Black's side is at the bottom, so square 1 is at the bottom right.
 GRID = [
@@ -10,12 +11,21 @@ GRID = [
     for row in range(8)
 ]
 
-checkers = Game(
+
+def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:
+    own, _, _, colour = state
+    if checkers.moves_in(state):  # a variant has ended by a rule of its own
+        return "", 0
+    return f"{sides[colour]} has no {'legal move' if own else 'pieces left'}.", 0
+
+
+checkers: Game = Game(
     name="checkers",
     start=notation.read_fen("B:W21-32:B1-12"),
     legal_moves=rules.legal_moves,
     play=rules.play,
     status=rules.status,
+    ending=ending,
     most_moves=rules.MOST_MOVES,
     actions=hops.ACTIONS,
     hops=Hops(hops.action, hops.partway),

@@ -3,12 +3,11 @@
 import functools
 
 from boardlearn.analysis.places.backgammon import BackgammonPlaces
-from boardlearn.analysis.places.base import Places as Places
-from boardlearn.analysis.places.base import Stack as Stack
-from boardlearn.analysis.places.grid import GridPlaces
-from boardlearn_envs import Game, backgammon
+from boardlearn.analysis.places.base import Places
+from boardlearn.analysis.places.grid import CheckersPlaces, GridPlaces
+from boardlearn_envs import Game, backgammon, checkers
 
-_OWN: dict[Game, type[Places]] = {backgammon: BackgammonPlaces}
+_OWN: dict[Game, type[Places]] = {backgammon: BackgammonPlaces, checkers: CheckersPlaces}
 
 
 @functools.lru_cache(16)

@@ -1,7 +1,6 @@
 """The places of backgammon: White's points 1 to 24, then each side's bar, then each side's tray."""
 
-from boardlearn.analysis.places.base import Box, Ending, Places, Stack, counted
-from boardlearn_envs import Position
+from boardlearn.analysis.places.base import Box, Places, Stack
 from boardlearn_envs.games.backgammon.actions import FACES, unplayed
 from boardlearn_envs.games.backgammon.board import BAR, OFF, counts, dice_of, side_from, state_from
 from boardlearn_envs.games.backgammon.look import BOTTOM, HEIGHT, MARGIN, STACK, TOP, UNIT, WIDTH
@@ -20,8 +19,6 @@ _POINTS = [{_place(colour, point): point for point in range(BAR + 1)} for colour
 
 
 class BackgammonPlaces(Places):
-    removal = "sent back to the bar"
-
     def boxes(self) -> list[Box]:
         tall = (STACK + 0.5) * UNIT
         top, bottom = MARGIN, HEIGHT - MARGIN - tall
@@ -49,35 +46,6 @@ class BackgammonPlaces(Places):
     def numbered_for(self, state: State, colour: int) -> State:
         own, foes = map(side_from, counts(state))
         return state if colour == state[3] else state_from(foes, own, 0, colour)
-
-    def removals(self, state: State) -> dict[int, State]:
-        boards = {}
-        for place, stack in self.stacks(state).items():
-            if OFF < (point := _POINTS[stack.colour][place]) < BAR:
-                own, foes = counts(state)
-                side = own if stack.colour == state[3] else foes
-                side[point] -= 1
-                side[BAR] += 1
-                boards[place] = state_from(side_from(own), side_from(foes), dice_of(state), state[3])
-        return boards
-
-    def tally(self, state: State, colour: int) -> list[str]:
-        side = counts(state)[colour != state[3]]
-        return [
-            counted(side[BAR], "checker on the bar", "checkers on the bar"),
-            counted(side[OFF], "checker borne off", "checkers borne off"),
-            counted(sum(size > 1 for size in side[1:BAR]), "point", "points") + " with two or more checkers",
-            counted(side[1:BAR].count(1), "lone checker", "lone checkers"),
-        ]
-
-    def win(self, end: Position, winner: int) -> Ending:
-        won, lost = self.game.sides[winner], self.game.sides[1 - winner]
-        more = {
-            -2: f" {lost} has borne off none: a gammon.",
-            -3: f" {lost} has borne off none, and has one on the bar or in {won}'s home: a backgammon.",
-        }
-        reason = f"{won} has borne off every checker.{more.get(end.outcome() or 0, '')}"
-        return Ending(reason, (_TRAYS[winner],))
 
     def refusal(self, state: State, is_partway: bool, source: int | None, target: int | None) -> str:
         (own, foes), points = counts(state), _POINTS[state[3]]

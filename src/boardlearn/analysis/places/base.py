@@ -1,9 +1,9 @@
-"""What explanations and the page need to know of a board."""
+"""What the page needs to know of a board."""
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
-from boardlearn_envs import Game, Position
+from boardlearn_envs import Game
 from boardlearn_envs.rules import State
 
 Box = tuple[float, float, float, float]
@@ -18,25 +18,11 @@ class Stack(NamedTuple):
     size: int = 1
 
 
-def counted(number: int, one: str, several: str) -> str:
-    return f"{number or 'no'} {one if number == 1 else several}"
-
-
-class Ending(NamedTuple):
-    """Why a game is over."""
-
-    reason: str = ""
-    places: tuple[int, ...] = ()
-    """The pieces that decide it, such as a winning line."""
-
-
 @dataclass(frozen=True)
 class Places:
     """Places are numbered from 0, whoever is to move. This class itself is a board that has none."""
 
     game: Game
-    removal: ClassVar[str] = "taken off the board"
-    """What `removals` does to a piece."""
 
     def boxes(self) -> list[Box]:
         """Where each place is in the game's picture. Empty if that is not known."""
@@ -62,18 +48,6 @@ class Places:
         """The board to draw, so that the labels in its picture are those of this colour's moves."""
         return state
 
-    def removals(self, state: State) -> dict[int, State]:
-        """For each place with a piece in play, the board without that piece."""
-        return {}
-
-    def tally(self, state: State, colour: int) -> list[str]:
-        """What a person would count for one side, such as "2 kings"."""
-        return []
-
-    def win(self, end: Position, winner: int) -> Ending:
-        """Why this colour has won."""
-        return Ending()
-
     def refusal(self, state: State, is_partway: bool, source: int | None, target: int | None) -> str:
         """The rule against a step of the mover's. A new piece has no source; one picked up has no target."""
-        return "That is not a legal move."
+        return "That click makes no move."

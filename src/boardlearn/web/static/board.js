@@ -49,7 +49,7 @@ export class Board {
   /** Takes any hints off the board. A grid's picture marks the last move itself, and any other gets arrows. */
   clear() {
     const { figure, view } = this;
-    figure.label({}).light(view.deciding).point({ last: figure.hasStacks ? view.last : [] });
+    figure.light(view.deciding).point({ last: figure.hasStacks ? view.last : [] });
   }
 
   /** No move can be made until the next `show`. */

@@ -1,4 +1,4 @@
-// The server's picture of a board, with marks over it: arrows, lit places and the pieces' worths.
+// The server's picture of a board, with marks over it: arrows and lit places.
 
 /** Strings among the children become text, never markup. */
 export function element(tag, className, ...children) {
@@ -19,7 +19,7 @@ export class Figure {
     this.picture = element("div", "picture");
     this.marks = shape("svg", { class: "marks" });
     this.layers = Object.fromEntries(
-      ["lit", "arrows", "worths"].map((name) => [name, this.marks.appendChild(shape("g", { class: name }))]),
+      ["lit", "arrows"].map((name) => [name, this.marks.appendChild(shape("g", { class: name }))]),
     );
     this.root = element("div", "figure", this.picture, this.marks);
     this.root.ariaHidden = "true";
@@ -65,12 +65,6 @@ export class Figure {
     return this.#fill("arrows", () => Object.entries(kinds).flatMap(arrows));
   }
 
-  label(worths) {
-    const decimals = Math.max(0, ...Object.values(worths).map(Math.abs)) < 10 ? 1 : 0;
-    const badge = ([place, worth]) => this.#badge(Number(place), String(Number(worth.toFixed(decimals))));
-    return this.#fill("worths", () => Object.entries(worths).map(badge));
-  }
-
   #fill(layer, make) {
     if (this.boxes.length) this.layers[layer].replaceChildren(...make());
     return this;
@@ -87,16 +81,5 @@ export class Figure {
       d: `M.25 -.07H${neck}V-.22L${length} 0L${neck} .22V.07H.25Z`,
       transform: `translate(${fromX} ${fromY}) rotate(${turn}) scale(${size})`,
     });
-  }
-
-  /** In a tall place, which holds a stack, it lies on the piece at the edge of the board. */
-  #badge(place, text) {
-    const { x, y, width, height } = this.box(place), isTall = this.hasStacks;
-    const middle = y + height / 2 < this.height / 2 ? y + width / 2 : y + height - width / 2;
-    const scale = width * (isTall ? 1.4 : 1), at = `${x + width / 2} ${isTall ? middle : y + 0.72 * height}`;
-    const made = shape("g", { transform: `translate(${at}) scale(${scale / 100})` }), half = 10 + 8 * text.length;
-    made.append(shape("rect", { x: -half, y: -17, width: 2 * half, height: 34, rx: 17 }), shape("text", { y: 10 }));
-    made.lastChild.textContent = text.replace("-", "−");
-    return made;
   }
 }

@@ -1,0 +1,90 @@
+"""Whether a win that was solved from boards alone comes before any draw rule applies.
+
+The winner plays only its best moves, so no board comes twice from here on, whatever the defence. What
+remains is the limit on reversible plies, and the boards that the game so far has left one short of a draw.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
+from boardlearn.search.retrograde import ABSENT, POINT, Numbers, Table, number_of, one_ply_earlier
+from boardlearn_envs.jit import kernel, recursive
+from boardlearn_envs.rules import (
+    MAX_PLIES,
+    Rules,
+    State,
+    States,
+    irreversible,
+    legal_moves,
+    move_buffer,
+    play,
+)
+
+_NO_LIMIT = 1 << 30
+_BETWEEN_TICKS = (1 << 12) - 1  # a mask for a board's number
+
+
+class Proof(NamedTuple):
+    """What is known of each board's win. The game is drawn after `left` more reversible plies."""
+
+    enough: Numbers
+    """The least `left` with which it is known to be safe, or 0."""
+    too_few: Numbers
+    """The greatest `left` with which it is not."""
+    limit: int
+    """`left` after an irreversible move."""
+    may_repeat: bool
+    clock: int = CLOCK_ADDRESS
+
+    @classmethod
+    def after(cls, rules: Rules, table: Table, line: States) -> "Proof":
+        """For the boards that can follow a position with this `line`."""
+        enough, too_few = np.zeros((2, len(table.scores)), np.int32)
+        may_repeat = False
+        for state, times in Counter(map(tuple, line.tolist())).items():
+            if 0 < rules.repetitions <= times + 1 and (board := number_of(table, state)) != ABSENT:
+                too_few[board], may_repeat = _NO_LIMIT, True
+        return cls(enough, too_few, rules.reversible_plies or _NO_LIMIT, may_repeat)
+
+
+@recursive
+def _is_safe(rules: Rules, table: Table, proof: Proof, state: State, left: int) -> bool:
+    board = number_of(table, state)
+    score = table.scores[board]
+    plies = -abs(score) % POINT
+    if plies == 0:  # a result on the board comes before the draw rules
+        return True
+    if left <= proof.too_few[board] or plies > MAX_PLIES:
+        return False
+    # Where points vary, a defence that loses more of them may last longer than `plies`.
+    is_in_time = plies <= left and rules.most_points == 1 and not proof.may_repeat
+    if is_in_time or 0 < proof.enough[board] <= left:
+        return True
+    if (board & _BETWEEN_TICKS) == 0:
+        read_clock(proof.clock)
+
+    # The winner needs one best move that is safe, and the loser one move that is not.
+    moves, is_winner = move_buffer(rules.most_moves), score > 0
+    safe = not is_winner
+    for i in range(legal_moves(rules, state, moves)):
+        after = play(rules, state, moves[i])
+        if is_winner and one_ply_earlier(table.scores[number_of(table, after)]) != score:
+            continue
+        later = proof.limit if irreversible(rules, state, moves[i]) else left - 1
+        safe = _is_safe(rules, table, proof, after, later)
+        if safe == is_winner:
+            break
+    if safe:
+        proof.enough[board] = left
+    else:
+        proof.too_few[board] = left
+    return safe
+
+
+@kernel
+def is_safe(rules: Rules, table: Table, proof: Proof, state: State, idle: int) -> bool:
+    """Whether a won or lost board surely keeps its score, when it is reached by `idle` reversible plies."""
+    return _is_safe(rules, table, proof, state, proof.limit - idle)
