@@ -135,7 +135,9 @@ def test_the_small_boards_are_where_the_lines_end_and_are_framed_where_they_diff
         first, last = (
             "".join(row.ljust(width) for row in ends[i].diagram().splitlines())[::2] for i in (0, -1)
         )
-        assert opinion["differing"] == [place for place in range(len(first)) if first[place] != last[place]]
+        differing = [place for place in range(len(first)) if first[place] != last[place]]
+        for line, cells in zip(opinion["lines"], (first, last), strict=False):
+            assert line["differing"] == [place for place in differing if cells[place] != "."]
 
 
 @pytest.mark.parametrize("player", ["mcts", "perfect", "handset"])

@@ -48,7 +48,8 @@ def opinion(player: CompiledPlayer, position: Position, ranking: Ranking, side: 
     why = explain_ranking(player, position, ranking._replace(moves=ranking.moves[:MOST_MOVES]))
     (value, terms), (heading, moves) = why.term_chart(), why.move_chart()
     ends = [_end_of(position, line) for line in ranking.lines]
-    differing = places.stacks(ends[0].state).items() ^ places.stacks(ends[-1].state).items()
+    stacks = [set(places.stacks(end.state).items()) for end in ends]
+    shared = set.intersection(*stacks)
 
     def picture(board: Position) -> str:
         state = places.numbered_for(board.state, position.state[3])
@@ -66,10 +67,9 @@ def opinion(player: CompiledPlayer, position: Position, ranking: Ranking, side: 
         ],
         "unlisted": len(position.legal_moves()) - len(moves),
         "lines": [
-            {"board": picture(end), "moves": list(map(str, line))}
-            for line, end in zip(ranking.lines, ends, strict=True)
+            {"board": picture(end), "moves": list(map(str, line)), "differing": sorted(dict(own - shared))}
+            for line, end, own in zip(ranking.lines, ends, stacks, strict=True)
         ],
-        "differing": sorted({place for place, _ in differing}),
     }
 
 

@@ -110,7 +110,7 @@ async function explain() {
   board.clear();
   if (view.over) return fill(element("p", "verdict", `${view.summary}. ${view.reason}`));
   if (subject === "none") return fill();
-  if (isPlayed && !turn) return fill(remark("It has not moved yet. Once it has, its reason is shown here."));
+  if (isPlayed && !turn) return fill(remark("It has not moved yet."));
   if (!isPlayed && steps.length) return fill(remark("Finish your move, or take its steps back, to see the hints."));
 
   const question = games.question(isPlayed ? number : undefined);

@@ -9,7 +9,7 @@ export const chips = (moves) => moves.map((move) => element("span", "", move));
 
 /** `figure` shows the position that is explained. It is the board itself, or else it is placed in the panel. */
 export function opinionOf(opinion, figure, { isPlayed, flipped }) {
-  const { reason, moves, lines, terms, differing } = opinion, hasPlaces = figure.boxes.length > 0;
+  const { reason, moves, lines, terms } = opinion, hasPlaces = figure.boxes.length > 0;
   const arrows = { next: moves[1]?.shifts ?? [], best: moves[0].shifts };
   const rest = () => figure.point(arrows);
   rest();
@@ -40,8 +40,8 @@ export function opinionOf(opinion, figure, { isPlayed, flipped }) {
       ),
     ),
     element("h2", "", lines.length > 1 ? "Where it expects the best two moves to lead" : "Where it expects that to lead"),
-    element("div", "lines", ...lines.map((line, i) => outlook(line, KINDS[i], differing, figure.boxes, flipped))),
-    remark(hasPlaces && differing.length ? "The places where the two boards differ are framed." : ""),
+    element("div", "lines", ...lines.map((line, i) => outlook(line, KINDS[i], figure.boxes, flipped))),
+    remark(hasPlaces && lines.some((line) => line.differing.length) ? "Pieces are framed where the other board differs." : ""),
   ];
 }
 
@@ -60,7 +60,7 @@ function unbroken(sentence) {
   return sentence.split(/(\d+(?:-\d+)+)/).map((part, i) => (i % 2 ? element("span", "unbroken", part) : part));
 }
 
-function outlook({ board, moves }, kind, differing, boxes, flipped) {
+function outlook({ board, moves, differing }, kind, boxes, flipped) {
   const figure = new Figure(boxes).show(board, flipped).light(differing);
   return element("div", kind, figure.root, element("p", "moves", ...chips(moves)));
 }
