@@ -202,7 +202,7 @@ def test_a_users_feature_keeps_its_name_and_sees_only_boards_that_play_reaches()
 
     explain(bl.player(stones, game=tictactoe, search=2), "51")
     assert seen == {0}
-    value = bl.Value(bl.Features.of(checkers, [black_pieces]), [0, 1])
+    value = bl.Value(bl.Features.of(checkers, black_pieces), [0, 1])
     assert re.findall(r".*black_pieces", str(explain(value, "W:W22,32:B12,13"))) == ["  black_pieces"]
 
 
