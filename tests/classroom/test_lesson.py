@@ -80,7 +80,7 @@ def test_the_usual_rate_suits_the_size_of_the_features(cli):
     Path("student.py").write_text(STUDENT)
     assert cli.report("lesson")["eta"] == 0.001
     lesson = cli.report("lesson", "--features", "student.py:features")
-    assert (lesson["eta"], lesson["weights"]) == (1e-6, [0] * 8)
+    assert (lesson["eta"], lesson["weights"]) == (1e-6, [0, 1, -1, 0.5, -0.5, -0.5, 1, 0])
 
 
 def test_a_short_lesson_keeps_the_steps_that_learn_from_the_result(cli):

@@ -186,7 +186,7 @@ def test_players_in_python_play_fewer_games():
         return bl.tournament(players, game=tictactoe).matches[0].games
 
     assert usual_games(["random"] * 12) == 100
-    assert usual_games([FirstMove()] * 12) == 6
+    assert usual_games([FirstMove()] * 12) == 16
 
 
 @pytest.mark.parametrize(

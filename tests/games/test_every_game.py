@@ -70,7 +70,7 @@ def test_the_rules_agree_with_openspiel(game, name):
             assert position.outcome() is None
             assert [move.code for move in position.legal_moves()] == state.legal_actions()
             action = rng.choice(state.legal_actions())
-            state, position = state.child(action), position.play(action + 1)
+            state, position = state.child(action), position.play(str(action + 1))
         assert position.outcome() == -max(state.returns())
 
 
@@ -97,7 +97,7 @@ def test_a_finished_game_takes_no_move():
 
 
 def test_a_position_of_another_game_is_refused():
-    with pytest.raises(ValueError, match="tictactoe, not of checkers"):
+    with pytest.raises(ValueError, match="tictactoe, not checkers"):
         checkers.perft(1, tictactoe.position())
 
 

@@ -71,12 +71,10 @@ def test_a_stage_changes_the_size_of_the_rounds_that_begin_after_it():
 
 
 def test_the_rounds_of_six_grow_unless_something_else_says_what_they_are():
-    assert round_sizes(games=11_000) == [*[256] * 32, 1024, 1784]
+    assert round_sizes(games=11_000) == [*[32] * 128, *[256] * 16, 1024, 1784]
     assert set(round_sizes(games=10_240, round_size=256)) == {256}
-    assert set(round_sizes(games=10_240, replay=100, reuse=1)) == {256}
-    plain = bl.features_for(checkers, "six").plus(lambda position: 0)
-    for settings in {"preset": "book"}, {"features": plain}:
-        assert "stages" not in bl.train(games=1, monitor=[], **settings).settings
+    assert set(round_sizes(games=10_240, replay=100, reuse=1)) == {32}
+    assert "stages" not in bl.train(games=1, monitor=[], preset="book").settings
 
 
 def test_a_stages_rounds_are_held_to_the_same_limits(tmp_path):

@@ -33,7 +33,7 @@ def test_the_guides_hex_agrees_with_openspiel(hex_file):
         while not state.is_terminal():
             assert [move.code for move in position.legal_moves()] == state.legal_actions()
             action = rng.choice(state.legal_actions())
-            state, position = state.child(action), position.play(action + 1)
+            state, position = state.child(action), position.play(str(action + 1))
         assert position.outcome() == -1
 
 
@@ -119,7 +119,7 @@ def test_a_move_may_be_written_with_a_comma():
 def test_a_users_features_learn_to_play_with_no_option(cli):
     Path("mine.py").write_text(guide_file("compiled.py"), encoding="utf-8")
     value = bl.train(features="mine.py:features", games=5000, monitor=[]).value
-    assert bl.match(bl.player(value, search="greedy"), "random", games=200).score > 0.95
+    assert bl.match(bl.player(value, search=1), "random", games=200).score > 0.95
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def test_weights_refuse_features_that_now_compute_something_else(cli):
 
 
 def test_a_comment_or_a_new_name_changes_nothing(cli):
-    bl.train(tictactoe, features=write("a", 5), games=20, out="run", monitor=[])
+    bl.train(tictactoe, features=write("a", 5), games=20, round_size=10, out="run", monitor=[])
     tidied = write("a", 5, "# Tidied.\n" + CENTRE.replace("centre", "middle"))
     assert "middle" in bl.load("run", features=tidied).named_weights
     assert bl.train(out="run", resume=True, features=tidied, games=40).games == 40

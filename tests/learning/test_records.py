@@ -64,7 +64,7 @@ def test_objects_and_names_leave_the_same_record():
     by_object = train(
         generator=bl.RandomOpenings(2),
         performance=bl.SelfPlay(1, 0.2),
-        critic=bl.LambdaCritic(quiet_only=True),
+        critic=bl.LambdaCritic(),
         learner=bl.LMS(0.001),
     )
     assert by_object.settings == by_name.settings

@@ -233,7 +233,7 @@ def test_an_outside_learner_that_diverges_is_stopped():
         def partial_fit(self, X, y):
             self.intercept_, self.coef_ = 0, np.full(6, np.inf)
 
-    with pytest.raises(bl.DivergenceError, match="Wild diverged in games 1–256"):
+    with pytest.raises(bl.DivergenceError, match="Wild diverged in games 1–32"):
         bl.train(checkers, learner=Wild())
 
 
@@ -255,7 +255,7 @@ def test_ctrl_c_keeps_what_was_learned(tmp_path):
 
     with pytest.raises(KeyboardInterrupt) as stop:
         bl.train(checkers, critic=critic, out=tmp_path / "run")
-    assert stop.value.run.games == 3 * 256
+    assert stop.value.run.games == 3 * 32
     assert np.array_equal(bl.load(tmp_path / "run").weights, seen[-1].weights)
 
 

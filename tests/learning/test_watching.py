@@ -32,7 +32,7 @@ def test_a_callback_sees_every_round_and_stops_a_run_that_can_go_on(tmp_path):
 
 def test_e_is_the_sum_of_squared_errors_of_the_value_that_played():
     seen = []
-    row = bl.train(checkers, games=512, callback=seen.append).metrics[-1]
+    row = bl.train(checkers, games=512, round_size=256, callback=seen.append).metrics[-1]
     examples, weights = seen[1].examples, seen[0].value.weights
     assert row["E"] == pytest.approx(((examples.y - weights[0] - examples.X @ weights[1:]) ** 2).sum())
     assert (row["examples"], row["E per example"]) == (len(examples), row["E"] / len(examples))

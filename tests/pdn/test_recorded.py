@@ -60,7 +60,7 @@ def test_a_file_with_no_usable_game_is_refused_with_a_cause(recorded):
 
 
 def test_only_checkers_can_be_taught(recorded):
-    with pytest.raises(ValueError, match="cannot teach tictactoe"):
+    with pytest.raises(ValueError, match="checkers, not tictactoe"):
         recorded(SEVEN).play(bl.Value(bl.features_for(tictactoe, None)), [], bl.Round(1))
 
 

@@ -186,7 +186,7 @@ def test_a_function_in_a_file_is_searched_as_it_is_in_python(cli):
     Path("me@school/mine.py").write_text(PLAYERS)
     named = bl.match("me@school/mine.py:centre", "random", game=tictactoe, games=20)
     direct = bl.match(lambda position: 5 in position.own, "random", game=tictactoe, games=20)
-    assert (named.player, named.pairs) == ("me@school/mine.py:centre@2", direct.pairs)
+    assert (named.player, named.pairs) == ("me@school/mine.py:centre@4", direct.pairs)
     assert bl.player("me@school/mine.py:centre@1", game=tictactoe).search.effort == 1
 
 

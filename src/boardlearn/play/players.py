@@ -114,7 +114,7 @@ class CompiledPlayer:
             self.search.strategy == "ms",
             float(self.exploration),
             self._evaluator(),
-            self.game.pruning,
+            (self.value.game if self.value else self.game).pruning,
         )
 
     def _evaluator(self) -> Evaluator:

@@ -30,13 +30,12 @@ score_buffer = stack_space(float64)
 class Evaluator(NamedTuple):
     estimate: int
     score_moves: int
-    quiet_only: bool
     in_python: bool
     """Whether a call costs so much that a search should ask about all of a board's moves at once."""
     parameters: Ints
 
 
-NO_EVALUATOR = Evaluator(0, 0, False, False, np.zeros(1, np.int64))
+NO_EVALUATOR = Evaluator(0, 0, False, np.zeros(1, np.int64))
 
 
 @inline
@@ -112,11 +111,11 @@ def evaluator_for(value: Value, game: Game) -> Evaluator:
     features, model = value.features, value.model
     if not (features.functions or isinstance(model, Regressor)):
         parameters = aligned_copy(model.packed(features)).view(np.int64)
-        return Evaluator(*_addresses(game, model.kernels(features)), value.quiet_only, False, parameters)
+        return Evaluator(*_addresses(game, model.kernels(features)), False, parameters)
 
     def estimate_all(boards: Ints, totals: Floats) -> None:
         tick()
         totals[:] = value.of_rows(features.rows(boards.reshape(-1, 4)))
 
     parameters = IN_PYTHON.handle(estimate_all)
-    return Evaluator(*_addresses(game, PYTHON_KERNELS), value.quiet_only, True, parameters)
+    return Evaluator(*_addresses(game, PYTHON_KERNELS), True, parameters)

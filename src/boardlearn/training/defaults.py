@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from boardlearn.training.limits import MIN_BATCH_ROUND
 from boardlearn.training.settings import checked
 from boardlearn.value.catalogue import built_in_features
 from boardlearn.value.features import Features, SparseFeatures
@@ -56,6 +57,11 @@ def presets_features(game: Game, preset: str) -> str | None:
 
 def preset_for(features: Features, preset: str) -> dict[str, Any]:
     return checked(features.presets.get(preset, PRESETS[preset])) | {"features": features.name}
+
+
+def smallest_batch_round(features: Features) -> int:
+    """For a learner that fits each round afresh. A game's named set may be known to do with fewer games."""
+    return min(int(_settings_like(features).get("round_size", MIN_BATCH_ROUND)), MIN_BATCH_ROUND)
 
 
 def _settings_like(features: Features) -> dict[str, Any]:

@@ -22,8 +22,8 @@ from boardlearn.play.workers import Workers
 from boardlearn.replay import Replay
 from boardlearn.schedule import Round
 from boardlearn.storage.migrations import VERSION
-from boardlearn.training.defaults import PYTHON_GAMES, defaults_for, presets_features
-from boardlearn.training.limits import MIN_BATCH_ROUND, SMALL_ROUND, check_network_fits, check_round_fits
+from boardlearn.training.defaults import PYTHON_GAMES, defaults_for, presets_features, smallest_batch_round
+from boardlearn.training.limits import SMALL_ROUND, check_network_fits, check_round_fits
 from boardlearn.training.modules import (
     METHODS,
     describe,
@@ -130,11 +130,12 @@ def plan(
     if isinstance(modules["performance"], RecordedGames) and not (earlier or named.keys() & LIMITS):
         settings = msgspec.structs.replace(settings, games=len(modules["performance"]))
     if fits_each_round_afresh(modules["learner"]) and not resuming:
+        fewest = smallest_batch_round(features)
         first, *later = settings.round_sizes  # a default that is too small is raised, and not refused
-        if any(size < MIN_BATCH_ROUND for size in ([first, *later] if "round_size" in named else later)):
+        if any(size < fewest for size in ([first, *later] if "round_size" in named else later)):
             name = type(modules["learner"]).__name__
-            raise ValueError(f"The learner {name} needs a round_size of at least {MIN_BATCH_ROUND} games.")
-        settings = msgspec.structs.replace(settings, round_size=max(first, MIN_BATCH_ROUND))
+            raise ValueError(f"The learner {name} needs a round_size of at least {fewest} games.")
+        settings = msgspec.structs.replace(settings, round_size=max(first, fewest))
     if "replay" in named and settings.replay and not settings.most_reuse:
         raise ValueError(
             f"replay = {settings.replay} would do nothing, since reuse is always 0. Leave it out."

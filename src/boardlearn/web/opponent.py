@@ -7,7 +7,7 @@ from boardlearn.arena import roster
 from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, Search, name_of
 from boardlearn.search.clock import StoppedError, time_limit
-from boardlearn.search.solver import Solver, TooLargeError, Verdict
+from boardlearn.search.solver import Solver, TooLargeError, Unknown, Verdict
 from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game, Position
@@ -70,7 +70,7 @@ class Opponent:
         by_effort = sorted(self._searches.values(), key=lambda search: -search.effort)
         return list({search.strategy: str(search) for search in by_effort}.values()) or [""]
 
-    def solved(self, position: Position) -> list[tuple[int, Verdict]]:
+    def solved(self, position: Position) -> list[tuple[int, Verdict | Unknown]]:
         """Each move's code and exact result, the best first. Empty unless the solver answers quickly."""
         if not self._solver or position.outcome() is not None:
             return []
