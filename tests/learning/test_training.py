@@ -193,7 +193,7 @@ def test_options_override_the_file_which_overrides_the_preset(cli):
         (["--seed", -1], "seed cannot be"),
         (["--learner", "sgd"], "gd, lms, normal"),
         (["--learner", "gd", "--eta", 0.1], "eta = 0.1 would do nothing"),
-        (["--learner", "normal", "--round-size", 1], "at least 128"),
+        (["--learner", "normal", "--round-size", 1], "at least 32"),
         (["--lambda", 0.1], "lambda = 0.1 would do nothing"),
         (["--search", "deep"], "'deep' is no search"),
         (["--workers", 0], "workers must be"),
