@@ -23,6 +23,7 @@ class Replay:
 
     An example from a deep search costs far more to make than to learn from. Only the newer half of all the
     examples so far is drawn on, since the older ones come from a weaker Ṽ. While `reuse` is 0, none are kept.
+    The whole of the latest round is always drawn on: a few examples, taught many times each, would undo Ṽ.
     """
 
     def __init__(self, critic: Critic, size: int, reuse: int) -> None:
@@ -43,8 +44,12 @@ class Replay:
         self._keep(self._seen, new.states[new.boards], new.y)
         self._seen += len(new)
         rng = np.random.default_rng(key_for(self._seen, "replay"))
-        drawn = rng.integers(self._oldest, max(self._seen, 1), self.reuse * len(new)) % self.size
-        states, targets = self._states.take(drawn, axis=0), self._targets.take(drawn).astype(np.float64)
+        if self._seen - self._oldest <= len(new):
+            drawn = rng.integers(max(len(new), 1), size=self.reuse * len(new))
+            states, targets = new.states.take(new.boards[drawn], axis=0), new.y[drawn]
+        else:
+            drawn = rng.integers(self._oldest, self._seen, self.reuse * len(new)) % self.size
+            states, targets = self._states.take(drawn, axis=0), self._targets.take(drawn).astype(np.float64)
         return Examples(
             value.features.rows(states),
             targets,

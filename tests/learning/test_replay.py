@@ -5,7 +5,7 @@ import pytest
 
 import boardlearn as bl
 from boardlearn.training import run as training
-from boardlearn_envs import tictactoe
+from boardlearn_envs import checkers, tictactoe
 
 SETTINGS = {"features": "board", "hidden": 8, "replay": 700, "reuse": 3, "round_size": 20, "monitor": []}
 
@@ -27,9 +27,20 @@ def test_each_round_draws_on_the_newer_half_of_the_examples():
     for seen, lesson in taught:
         numbers = np.round(lesson.examples.y * 1000).astype(int)
         assert len(numbers) == 3 * (seen - before)
-        assert max(seen // 2, seen - 700) <= numbers.min() < numbers.max() < seen
+        assert min(max(seen // 2, seen - 700), before) <= numbers.min() < numbers.max() < seen
         assert [str(example.board) for example in lesson.examples[:9]] == [made[n] for n in numbers[:9]]
         before = seen
+
+
+@pytest.mark.parametrize("replay", [1, 10])
+def test_less_room_than_a_round_needs_still_teaches_the_whole_round(replay):
+    lessons = []
+    settings = {"features": "board", "games": 1024, "monitor": [], "callback": lessons.append}
+    value = bl.train(checkers, replay=replay, **settings).value
+    taught, played = ({*map(tuple, it.states.tolist())} for it in (lessons[-1].examples, lessons[-1].traces))
+    assert taught <= played
+    assert len(taught) > len(played) / 2
+    assert bl.match(bl.player(value, search=1), "random", games=100).score > 0.9
 
 
 def test_examples_are_written_once_and_a_run_resumes_exactly(cli, monkeypatch):
