@@ -250,7 +250,7 @@ def test_grid_search_over_a_pipeline_finds_the_degree(kind):
 
 
 @pytest.mark.parametrize(
-    "learner", [LMS(max_iter=50), GradientDescent(), NormalEquation(), Network()], ids=repr
+    "learner", [LMS(max_iter=50), GradientDescent(), NormalEquation(), Network(max_iter=100)], ids=repr
 )
 def test_scikit_learns_own_checks_pass(learner):
     excused = {

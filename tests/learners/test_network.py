@@ -5,8 +5,11 @@ import pytest
 import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
 
-from boardlearn.learners import Network, NormalEquation, backpropagation
+from boardlearn.learners import ConvergenceWarning, Network, NormalEquation, backpropagation
 
 pytestmark = pytest.mark.filterwarnings(
     "error::RuntimeWarning", "error::boardlearn.learners.ConvergenceWarning"
@@ -73,6 +76,69 @@ def test_fit_learns_a_curve_from_unscaled_features(form, seed):
     assert network.score(form(X[2000:]), y[2000:]) > 0.97 > 0.1 > NormalEquation().fit(X, y).score(X, y)
     assert network.costs_[-1] == pytest.approx(np.mean((network.predict(X[:2000]) - y[:2000]) ** 2) / 2)
     assert not hasattr(network, "coef_")
+
+
+def live_units(network, X):
+    weights, biases, *_ = network.layers()
+    return (X @ weights + biases > 0).any(axis=0).sum()
+
+
+def test_fit_follows_waves_and_keeps_its_units():
+    X = np.random.default_rng(0).uniform(1000, 1004, size=(3000, 2))
+    y = np.sin(3 * X[:, 0]) * np.cos(3 * X[:, 1])
+    network = Network().fit(X[:2000], y[:2000])
+    assert network.score(X[2000:], y[2000:]) > 0.95
+    assert live_units(network, X) >= 56
+
+
+@both_forms
+def test_a_curve_that_is_too_much_for_the_units_is_said_not_to_be_fitted(form):
+    x = np.linspace(0, 40, 2000)[:, None]
+    with pytest.warns(ConvergenceWarning, match="errors follow a pattern"):
+        network = Network(4).fit(form(x), np.sin(x[:, 0]))
+    assert not network.converged_
+    assert network.score(x, np.sin(x[:, 0])) < 0.8
+
+
+def test_noise_is_not_taken_for_a_pattern_that_was_missed():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 2))
+    assert Network().fit(X, X[:, 0] + rng.normal(0, 2, len(X))).converged_
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_on_a_small_noisy_table_it_predicts_new_rows_as_well_as_a_line(seed):
+    X, y = load_diabetes(return_X_y=True, scaled=False)
+    line = cross_val_score(LinearRegression(), X, y, cv=3).mean()
+    assert cross_val_score(Network(random_state=seed), X, y, cv=3).mean() > line - 0.03
+
+
+def test_rows_that_say_nothing_of_each_other_are_fitted_only_without_early_stopping():
+    X = np.arange(16)[:, None] >> np.arange(4) & 1
+    parity = X.sum(axis=1) % 2
+    with pytest.warns(ConvergenceWarning, match="no better than their mean.*early_stopping=False"):
+        assert not Network().fit(X, parity).converged_
+    assert Network(early_stopping=False).fit(X, parity).score(X, parity) > 0.99
+
+
+def test_a_table_with_no_row_to_spare_is_fitted():
+    X, xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    assert Network().fit(X, xor).predict(X) == pytest.approx(xor, abs=0.01)
+
+
+def test_noisy_targets_do_not_switch_the_units_off():
+    rng, network = np.random.default_rng(0), Network(32)
+    X, slopes = scipy.sparse.csr_array((rng.random((50_000, 128)) < 0.12) * 1.0), rng.normal(size=128)
+    for _ in range(6):
+        network.partial_fit(X, X @ slopes + rng.normal(0, 12, X.shape[0]))
+    assert network.score(X, X @ slopes) > 0.8
+
+
+def test_a_state_of_format_2_goes_on_learning():
+    X, y = bits(np.random.default_rng(0), 10_000)
+    network = Network(32).partial_fit(X[:100], y[:100])
+    network.set_state({name: x for name, x in network.get_state().items() if name != "squares_"})
+    assert network.partial_fit(X, y).score(X, y) > 0.9
 
 
 @both_forms

@@ -164,3 +164,10 @@ def test_a_network_on_a_few_features_keeps_its_units_and_plays_as_well_as_a_line
     value = bl.train(checkers, hidden=hidden, games=10_000, monitor=[]).value
     assert value(checkers.position("B:W25-32:B1-10")) > value(checkers.position("B:W23-32:B1-8")) + 20
     assert bl.match(bl.player(value, search="greedy"), "handset@greedy", games=400).score > 0.42
+
+
+@pytest.mark.parametrize("settings", [{"games": 512}, {"games": 6144, "critic": "outcome"}], ids=str)
+def test_a_network_beats_random_play_after_few_games_and_from_noisy_targets(settings):
+    for seed in range(3):
+        value = bl.train(checkers, features="board", hidden=32, seed=seed, monitor=[], **settings).value
+        assert bl.match(bl.player(value, search=1), "random", games=200).score > 0.85

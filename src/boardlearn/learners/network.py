@@ -1,9 +1,12 @@
 """A network with one hidden layer, learned by the LMS rule with ∂h/∂w in place of x."""
 
 import copy
+import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import diags_array
 
 from boardlearn.learners.base import Learner
 from boardlearn.learners.design import cost
@@ -20,18 +23,28 @@ from boardlearn.learners.inputs import (
     entries,
 )
 from boardlearn.learners.units import COUNT, centre_of, centred, scale_of, size_of
+from boardlearn.learners.validation import SAMPLE, held_out_folds, missed_variance
 
 BIASES, OUTPUTS, INTERCEPT = -3, -2, -1  # the rows of the table of weights that follow the features' rows
 MOST_HIDDEN, MOST_WEIGHTS = 16_384, 2**28
 
 # With no η given, a step takes a share of a typical row's error away.
-FIRST_SHARE = 0.3  # in partial_fit, at first
+FIRST_SHARE = 0.3  # in partial_fit, at the most
 ROWS_TO_SLOW = 2_000_000  # and later that over the fourth root of 1 + rows seen / this
 SHARE_FOR_A_FEATURE, ROWS_FOR_A_FEATURE = 0.003, 1000  # with few features, where it falls to and how soon
-FIT_SHARE = 0.5  # in fit, at first
+CLEAR_SIGNAL = 4  # The share is cut in proportion where h explains less than this many times what it misses,
+NOISY_SHARE = 0.03  # but not below this,
+FEW_FEATURES = 4  # nor below this over the number of features.
+NOISE_MEMORY = 1000  # rows over which that is judged
+FIT_SHARE = 0.3  # in fit, once it has warmed up
 HALVINGS = 6  # fit halves its share whenever J stops falling, and has converged after so many
+STRETCH = 20_000  # rows over which the noise in J evens out
+PATIENCE = 50_000  # rows that fit waits, at the least, for held-out rows to be predicted better
+MOST_MISSED = 0.1  # the share of y's variance that a converged fit may leave as a pattern in its errors
 
 AVERAGED = 0.05  # The average's weights are, on the whole, about this share of the rows seen old.
+YOUNGEST = 5000  # Early on they are this many rows old, to even out the noise of as many steps,
+FIRST_AVERAGED = 0.3  # but never more than this share.
 BLOCK = 2048  # rows between two additions to the average
 SETTLED = 1000  # A feature's centre and size are fixed once they rest on so many values.
 
@@ -54,11 +67,17 @@ class Layers(NamedTuple):
         return predictions + self.intercept
 
 
-def _chosen_share(rows_seen: int, features: int) -> float:
-    """With few features a step moves h on every row, and large ones then switch units off for good."""
+def _chosen_share(rows_seen: int, features: int, squares: Floats) -> float:
+    """Large steps switch units off for good, where the errors are mostly noise or the features are few.
+
+    `squares` are the recent Σ error² and Σ target², with the targets measured from their mean.
+    """
+    missed, total = squares
+    signal = (total - missed) / missed if missed else 0.0
+    for_noise = max(FIRST_SHARE * signal / CLEAR_SIGNAL, NOISY_SHARE, FEW_FEATURES / features)
     early = FIRST_SHARE / (1 + rows_seen / (ROWS_FOR_A_FEATURE * features))
     lasting = min(SHARE_FOR_A_FEATURE * features, FIRST_SHARE)
-    return float(max(early, lasting) / (1 + rows_seen / ROWS_TO_SLOW) ** 0.25)
+    return float(min(for_noise, max(early, lasting)) / (1 + rows_seen / ROWS_TO_SLOW) ** 0.25)
 
 
 class Network(Learner):
@@ -66,7 +85,8 @@ class Network(Learner):
 
     hidden: the number of hidden units.
     eta: the share of a typical row's error that one step takes away, whatever the units of X and y.
-        It is read at each call. By default it is chosen, and falls as the rows go by.
+        It is read at each call. By default it is chosen: less on noisy rows, and less as the rows go by.
+    early_stopping: whether `fit` stops where rows that it has not learned from are predicted best.
     max_iter: the most passes that `fit` makes.
     tol: for `fit`, J has stopped falling when it falls by less than this share of a constant guess's J.
     random_state: the seed of the first weights and of the shuffling.
@@ -75,6 +95,7 @@ class Network(Learner):
     weights_: Singles  # the table that the steps change, for standardised features and targets
     average_: Singles  # its running average, which predicts
     steepness_: float
+    squares_: Floats  # the recent Σ error² and Σ target², standardised
     rows_seen_: int
     centre_: Floats
     distances_: Floats  # for each feature: the count, Σ|d| and Σd² of its distances d from its centre
@@ -86,12 +107,14 @@ class Network(Learner):
         hidden: int = 64,
         eta: float | None = None,
         *,
+        early_stopping: bool = True,
         max_iter: int = 5000,
         tol: float = 1e-3,
         random_state: Seed = 0,
     ) -> None:
         self.hidden = hidden
         self.eta = eta
+        self.early_stopping = early_stopping
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
@@ -124,19 +147,72 @@ class Network(Learner):
     def _fit(self, X: Rows, y: Floats) -> str | None:
         check_stopping(self.max_iter, self.tol)
         rng = np.random.default_rng(as_seed(self.random_state))
-        rows, least_fall = self._observe(X, y, rng), self.tol * cost(y - y.mean())
-        stretch = int(np.clip(20_000 // len(y), 2, 20))  # passes over which J's noise evens out
+        rows, sample = self._observe(X, y, rng), rng.permutation(len(y))[:SAMPLE]
+        scaled = rows[sample] @ diags_array(scale_of(self.distances_, self.centre_))
+        standardised = scaled.toarray() if isinstance(X, np.ndarray) else scaled
+        self._spread_units(standardised, X.size / len(y), rng)
+
+        held_out = held_out_folds(len(y), rng) if self.early_stopping and np.ptp(y) else []
+        folds = [_Fold(self, X, rows, y, held) for held in held_out]
+        settled, held_out_error = self._descend(rows, y, folds, rng)
+        errors = self._predict(X) - y
+        self.costs_[-1] = cost(errors)
+
+        if not settled:
+            return f"after {self.max_iter:,} passes J has not settled. Raise max_iter or tol."
+        if (missed := missed_variance(standardised, errors[sample])) > MOST_MISSED * y.var():
+            return (
+                f"its errors follow a pattern that has about {min(missed / y.var(), 1):.0%} of y's variance. "
+                "More hidden units, or a lower tol, may fit it."
+            )
+        if folds and held_out_error >= np.square(y[np.concatenate(held_out)] - y.mean()).sum():
+            return (
+                "it predicts rows that it has not seen no better than their mean does. "
+                "With early_stopping=False it fits the given rows all the same."
+            )
+        return None
+
+    def _spread_units(self, Z: Rows, entries_in_a_row: float, rng: np.random.Generator) -> None:
+        """Makes each unit bend at one of these standardised rows, so that none starts off for all of them."""
+        spread = 2 / max(entries_in_a_row, 1)
+        weights = rng.standard_normal(self.weights_[:BIASES].shape)
+        sums = np.asarray(Z @ weights)
+        factors = spread / np.where(np.ptp(sums, axis=0) > 0, sums.std(axis=0), 1)
+        bends = sums[rng.integers(len(sums), size=self.hidden), np.arange(self.hidden)]
+        self.weights_[:BIASES], self.weights_[BIASES] = factors * weights, -factors * bends
+        self.average_, self.steepness_ = self.weights_.copy(), float(1 + self.hidden * spread**2)
+
+    def _descend(
+        self, X: Sparse, y: Floats, folds: "list[_Fold]", rng: np.random.Generator
+    ) -> tuple[bool, float]:
+        """Makes passes, beside the folds' networks, and ends as it was when they predicted best.
+
+        Returns whether it ended before `max_iter`, and their squared error then.
+        """
+        stretch, least_fall = int(np.clip(STRETCH // len(y), 2, 100)), self.tol * cost(y - y.mean())
         costs: list[float] = []
-        halvings, last = 0, np.inf
-        while halvings < HALVINGS and len(costs) < self.max_iter:
-            costs.append(self._pass(rows, y, self.eta or FIT_SHARE / 2**halvings, rng))
-            if len(costs) % stretch == 0:
+        halvings, last, settled = 0, math.inf, False
+        best, best_passes, least_error, next_test = self.get_state(), 0, math.inf, 1.0
+        while not settled and len(costs) < self.max_iter:
+            passes = len(costs) + 1
+            share = self.eta or FIT_SHARE * min(passes / stretch, 1) / 2**halvings
+            costs.append(self._pass(X, y, share, rng))
+            for fold in folds:
+                fold.network._pass(fold.X, fold.y, share, rng)
+            if passes % stretch == 0:
                 J = float(np.mean(costs[-stretch:]))
                 halvings, last = halvings + (last - J <= least_fall), J
-        self.costs_ = np.array([*costs[:-1], cost(self._predict(X) - y)])
-        if halvings == HALVINGS:
-            return None
-        return f"after {len(costs):,} passes J has not settled. Raise max_iter or tol."
+                settled = halvings == HALVINGS
+            if passes >= next_test or passes % stretch == 0 or passes == self.max_iter:
+                next_test = 1.2 * passes
+                error = sum(fold.error() for fold in folds)  # With no folds, the latest pass is the best.
+                if error <= least_error:
+                    best, best_passes, least_error = self.get_state(), passes, error
+                elif passes - best_passes > max(best_passes, PATIENCE / len(y), 2 * stretch):
+                    settled = True
+        self.set_state(best)
+        self.costs_ = np.array(costs[:best_passes])
+        return settled, least_error
 
     def _pass(self, X: Sparse, y: Floats, eta: float | None, rng: np.random.Generator) -> float:
         """A step for each centred row, in shuffled order. Returns J of the errors as it met them."""
@@ -149,12 +225,15 @@ class Network(Learner):
         rows = min(len(y), max(BLOCK, len(scale)))  # so that averaging stays a small part of the work
         block, zeros, squares = empty_block(X, rows), np.zeros(len(scale), np.float32), 0.0
         for chosen in np.split(order, range(rows, len(y), rows)):
-            share = float(eta or _chosen_share(self.rows_seen_, len(scale)))
+            share = float(eta or _chosen_share(self.rows_seen_, len(scale), self.squares_))
             gather(entries(X), chosen, scale, block, zeros)
             met, self.steepness_ = learn(block, targets[chosen], flat, width, share, self.steepness_)
             squares += met
+            total = np.square(targets[chosen], dtype=np.float64).sum()
+            self.squares_ = self.squares_ * math.exp(-len(chosen) / NOISE_MEMORY) + np.array([met, total])
             self.rows_seen_ += len(chosen)
-            fresh = 1 - (1 - len(chosen) / self.rows_seen_) ** (1 / AVERAGED)
+            age = min(max(AVERAGED, YOUNGEST / self.rows_seen_), FIRST_AVERAGED)
+            fresh = 1 - (1 - len(chosen) / self.rows_seen_) ** (1 / age)
             self.average_ += np.float32(fresh) * (self.weights_ - self.average_)
         return squares * size**2 / (2 * len(y))
 
@@ -165,6 +244,7 @@ class Network(Learner):
         self._check_settings(X.shape[1])
         if not self.__sklearn_is_fitted__():
             self._start(X, rng)
+        self.squares_ = getattr(self, "squares_", np.zeros(2))  # none at first, or in a state of format 2
         share = len(y) / (self.rows_seen_ + len(y))
         if self.rows_seen_ < SETTLED:
             self.centre_ += share * (centre_of(X) - self.centre_)
@@ -185,10 +265,10 @@ class Network(Learner):
         """Random units whose outputs are zero, so that h starts as the mean target.
 
         With few features the units must start spread out, to bend h in many places. With many, large
-        random weights are noise that takes long to unlearn.
+        random weights are noise that takes long to unlearn. Small ones first grow along the best line.
         """
         rows, features = X.shape
-        spread = 1 / max(X.size / rows, 1)
+        spread = max(X.size / rows, 1) ** -1.5
         self.weights_ = np.zeros((features + 3, self.hidden), np.float32)
         self.weights_[:BIASES] = spread * rng.standard_normal((features, self.hidden), np.float32)
         self.weights_[BIASES] = spread * rng.standard_normal(self.hidden)
@@ -216,3 +296,17 @@ class Network(Learner):
                 )
             if len(self.weights_) != features + 3 or self.distances_.shape != (features, 3):
                 raise ValueError(f"The network's state is damaged: it is not all for {features} features.")
+
+
+class _Fold:
+    """A copy of a network, which learns from all rows but the held ones, and is judged on those."""
+
+    def __init__(
+        self, network: Network, X: Rows, centred: Sparse, y: Floats, held: NDArray[np.int64]
+    ) -> None:
+        taught = np.delete(np.arange(len(y)), held)
+        self.network = copy.deepcopy(network)
+        self.X, self.y, self._held_X, self._held_y = centred[taught], y[taught], X[held], y[held]
+
+    def error(self) -> float:
+        return float(np.square(self.network._predict(self._held_X) - self._held_y).sum())
