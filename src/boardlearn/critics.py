@@ -14,8 +14,9 @@ from boardlearn.value.features import Features, Rows
 from boardlearn.value.function import WON_VALUE, Value
 from boardlearn_envs import Position
 from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import Bools, Floats, Ints, States
+from boardlearn_envs.rules import Floats, Ints, States
 
+OPPONENTS_SHARE = 0.75  # of λ, at a fixed opponent's move
 SHOWN = 20  # examples in a notebook's table
 UNEQUAL_PLAYERS = (
     "The outcome critic cannot learn from games against a fixed opponent: their results say more of the two "
@@ -227,8 +228,8 @@ class OutcomeCritic:
 class LambdaCritic:
     """V_train(b) ← the λ-return: (1 − λ) of what search made of b, and λ of the next board's return.
 
-    λ = 0 trusts the search, and λ = 1 the result. A return stops at an exploring move, and at a fixed
-    opponent's, since what follows those says more of who moved than of the board.
+    λ = 0 trusts the search, and λ = 1 the result. A return stops at an exploring move, since what follows
+    says nothing of the board. At a fixed opponent's move λ is less: what follows is partly its doing.
     """
 
     lambda_: float = 0.7
@@ -249,7 +250,9 @@ class LambdaCritic:
             one_ply[ends] = estimates[ends]
             searched[unknown] = one_ply[unknown]
         targets = _within_range(searched, traces)
-        _blend_backwards(targets, traces.explored | ~traces.learns, traces.offsets, float(self.lambda_))
+        lambdas = np.where(traces.learns, float(self.lambda_), OPPONENTS_SHARE * self.lambda_)
+        lambdas[traces.explored] = 0
+        _blend_backwards(targets, lambdas, traces.offsets)
         if self.quiet_only:
             targets[~traces.quiet] = np.nan
         return Examples.of(traces, value, targets)
@@ -259,8 +262,8 @@ class LambdaCritic:
 
 
 @kernel
-def _blend_backwards(targets: Floats, stops: Bools, offsets: Ints, lambda_: float) -> None:
+def _blend_backwards(targets: Floats, lambdas: Floats, offsets: Ints) -> None:
     for game in range(len(offsets) - 1):
         for board in range(offsets[game + 1] - 2, offsets[game] - 1, -1):
-            if not stops[board]:
-                targets[board] = (1 - lambda_) * targets[board] - lambda_ * targets[board + 1]
+            lambda_ = lambdas[board]
+            targets[board] = (1 - lambda_) * targets[board] - lambda_ * targets[board + 1]

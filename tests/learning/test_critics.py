@@ -62,10 +62,12 @@ def test_a_game_that_is_cut_short_has_no_result_to_teach():
     assert len(bl.OutcomeCritic()(cut, VALUE)) == 0
 
 
-def test_against_an_opponent_both_sides_give_examples_and_a_return_stops_at_its_moves():
+def test_against_an_opponent_both_sides_give_examples_and_lambda_is_less_at_its_moves():
     traces = replace(WIN, values=np.array([8, -16, 40, -60, 100, np.nan])).learning_as([1])
     assert bl.SuccessorCritic()(traces, VALUE).y.tolist() == [20, 10, 30, -100, 100]
-    assert bl.LambdaCritic(1)(traces, VALUE).y.tolist() == [0, 10, -10, -100, 100]
+    searched = replace(traces, values=np.array([8, -16, 40, -60, 100, np.nan]))
+    # The third board has 40 / 4 + 100 × 3 / 4, and the first has 8 / 4 + 85 × 3 / 4.
+    assert bl.LambdaCritic(1)(searched, VALUE).y.tolist() == [65.75, -85, 85, -100, 100]
 
 
 def test_boards_with_a_capture_pending_can_be_left_out():
