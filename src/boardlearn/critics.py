@@ -151,7 +151,7 @@ def examples_from(critic: Critic, traces: Traces, value: Value) -> Examples:
         X, y = answer
     else:
         given = "None" if answer is None else f"an object of type {type(answer).__name__}"
-        raise TypeError(
+        raise ValueError(
             f"{who} returned {given}. It must return Examples.of(traces, value, targets), or a pair (X, y)."
         )
     X, y = _checked_rows(who, X, y, len(value.features))

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Sequence, Sized
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -11,13 +12,14 @@ from boardlearn.play.players import CompiledPlayer, Search, check_player, name_o
 from boardlearn.play.runner import Task, spread
 from boardlearn.play.workers import Workers, workers_for
 from boardlearn.schedule import Round
+from boardlearn.search.clock import StoppedError
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
 from boardlearn.value.models import Regressor
 from boardlearn_envs import Game, Position
 from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import key_for
-from boardlearn_envs.rules import States
+from boardlearn_envs.rules import NO_MOVE, States
 
 
 class PerformanceSystem(Protocol):
@@ -66,7 +68,27 @@ class SelfPlay:
         if proposed != round_.size:
             raise ValueError(f"A generator must propose round_.size boards: {round_.size}, not {proposed}.")
         task = Task(game, learner, opponent, _states(game, starts), key, round_.first)
-        return spread(task, workers_for(self.workers))
+        traces = spread(task, workers_for(self.workers))
+        if self.opponent is None:
+            return traces
+        return self._with_opponents_boards_searched(traces, replace(learner, exploration=0.0), round_)
+
+    def _with_opponents_boards_searched(
+        self, traces: Traces, learner: CompiledPlayer, round_: Round
+    ) -> Traces:
+        """Ṽ does not know who is to move, so a board must have one value: what Ṽ's own search makes of it.
+
+        Valued by the moves that a weak opponent made there, good boards would be taught as bad ones.
+        """
+        boards = np.flatnonzero(~traces.learns & (traces.moves != NO_MOVE))
+        if not len(boards):
+            return traces
+        key, values = key_for(round_.seed, f"opponent's boards {round_.first}"), traces.values.copy()
+        task = Task(traces.game, learner, learner, traces.states[boards], key, first=0, max_plies=1)
+        with suppress(StoppedError):  # a run's time limit leaves the rest unsearched
+            searches = spread(task, workers_for(self.workers))
+            values[boards[: len(searches)]] = searches.values[searches.offsets[:-1]]
+        return replace(traces, values=values)
 
 
 def _states(game: Game, starts: States | Sequence[Position]) -> States:

@@ -37,7 +37,7 @@ class Replay:
         if not self.reuse:
             return new
         if not new.has_boards:
-            raise TypeError(
+            raise ValueError(
                 f"The critic {name_of_critic(self.critic)} returned only X and y, but replay keeps boards. "
                 "Return Examples.of(traces, value, targets), or leave replay out."
             )

@@ -85,7 +85,7 @@ class Traces:
     moves: Ints
     """For each board: the code of the move played, or −1 on a game's last board."""
     values: Floats
-    """What the learner's search made of each board, or NaN where it did not search."""
+    """What Ṽ's search made of each board, or NaN where it did not search."""
     explored: Bools
     """Whether the move was exploration, and so says nothing of the board's value."""
     quiet: Bools

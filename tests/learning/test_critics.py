@@ -155,5 +155,5 @@ def test_a_critics_wrong_answer_is_named(answer, message):
     def mine(traces, value):
         return answer
 
-    with pytest.raises((TypeError, ValueError), match=f"The critic mine .*{message}"):
+    with pytest.raises(ValueError, match=f"The critic mine .*{message}"):
         examples_from(mine, WIN, VALUE)

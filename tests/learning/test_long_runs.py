@@ -196,8 +196,16 @@ def test_a_stored_run_of_each_format_loads_and_resumes(version, tmp_path):
     assert 0 < np.abs(resumed.value.weights - value.weights).max() < 0.2 * np.abs(value.weights).max()
 
 
-def test_the_present_format_has_stored_weights_for_each_feature_set():
-    stored = {path.stem for path in ROOT.glob(f"tests/fixtures/format-{VERSION}/*.txt")}
+@pytest.mark.parametrize("version", range(2, VERSION + 1))
+def test_a_stored_network_of_each_format_resumes(version, tmp_path):
+    before = bl.load(shutil.copytree(ROOT / f"tests/fixtures/format-{version}/network", tmp_path / "run"))
+    after = bl.train(out=tmp_path / "run", resume=True, games=2080).value
+    assert not np.array_equal(after.weights, before.weights)
+    assert np.corrcoef(after.weights, before.weights)[0, 1] > 0.95
+
+
+def test_each_feature_set_has_stored_weights():
+    stored = {path.stem for path in ROOT.glob("tests/fixtures/format-*/*.txt")}
     assert stored >= {f"{game.name}-{f.name}" for game in ALL_GAMES for f in built_in_features(game)}
 
 

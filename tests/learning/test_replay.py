@@ -65,5 +65,5 @@ def test_examples_without_boards_cannot_be_kept():
     def plain(traces, value):
         return traces.rows(value.features), 100 * traces.outcomes
 
-    with pytest.raises(TypeError, match="The critic plain returned only X and y, but replay keeps boards"):
+    with pytest.raises(ValueError, match="The critic plain returned only X and y, but replay keeps boards"):
         bl.train(tictactoe, critic=plain, games=20, **SETTINGS)

@@ -124,7 +124,7 @@ def test_against_an_opponent_the_learner_takes_each_side_in_turn(opponent):
     bl.train(tictactoe, opponent=opponent, critic=critic, generator="initial", games=4)
     (traces,) = seen
     assert traces.learns[traces.offsets[:-1]].tolist() == [True, False, True, False]
-    assert np.isnan(traces.values[~traces.learns]).all()
+    assert np.array_equal(np.isnan(traces.values), traces.moves < 0)  # Ṽ searches the opponent's boards too
     assert not traces.explored[~traces.learns].any()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-VERSION = 2  # of weights, checkpoints and a run's record
+VERSION = 3  # of weights, checkpoints and a run's record
 
 # Format 1 marks no record of a run as such, but only a record lists all of these.
 _ALWAYS_IN_FORMAT_1 = {

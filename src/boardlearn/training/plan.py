@@ -21,7 +21,6 @@ from boardlearn.play.players import Search
 from boardlearn.play.workers import Workers
 from boardlearn.replay import Replay
 from boardlearn.schedule import Round
-from boardlearn.storage.migrations import VERSION
 from boardlearn.training.defaults import PYTHON_GAMES, defaults_for, presets_features, smallest_batch_round
 from boardlearn.training.limits import SMALL_ROUND, check_network_fits, check_round_fits
 from boardlearn.training.modules import (
@@ -153,9 +152,9 @@ def plan(
     staged |= record.keys() & {"round_size", "reuse"}
     settings = with_stages_of(staged, settings, strict="stages" in named)
     record["stages"] = settings.as_dict()["stages"] or None
-    # A record of the present format lists no idle setting, so any that it has comes from a user's edit.
+    # Since format 2, a record lists no idle setting, so any that it has comes from a user's edit.
     # But an option or an object may make some of it idle.
-    if earlier and earlier["format"] == VERSION and not (objects or named.keys() - OF_THE_RUN):
+    if earlier and earlier["format"] > 1 and not (objects or named.keys() - OF_THE_RUN):
         refuse_idle(_beyond_defaults(inherited, features), record, {}, objects)
     refuse_idle(named, record, {} if earlier else defaults, objects)
     refuse_idle_preset(named, features, earlier)

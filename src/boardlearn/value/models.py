@@ -115,7 +115,7 @@ def model_of(learner: Any) -> Model:
         flat = np.concatenate(([intercept], outputs, biases, weights.ravel()), dtype=np.float32)
         return Neural(flat, len(outputs))
     if not hasattr(learner, "predict"):
-        raise TypeError(
+        raise ValueError(
             f"A learner needs coef_ or predict(X) once it has learned, and {learner!r} has neither."
         )
     return Regressor(copy.deepcopy(learner))
