@@ -78,7 +78,7 @@ def test_the_rounds_of_six_grow_unless_something_else_says_what_they_are():
 
 
 def test_a_stages_rounds_are_held_to_the_same_limits(tmp_path):
-    with pytest.raises(ValueError, match="needs a round_size of at least 128"):
+    with pytest.raises(ValueError, match="needs a round_size of at least 32"):
         bl.train(learner="normal", stages=[{"after": 512, "round_size": 10}])
     huge = [{"after": 512, "round_size": 100_000}]
     bl.train(games=256, stages=huge, out=tmp_path, monitor=[])

@@ -152,9 +152,9 @@ def test_an_opponent_must_play_this_game(as_object):
 
 
 def test_a_batch_learner_has_its_limit_however_it_is_given():
-    with pytest.raises(ValueError, match="at least 32"):
+    with pytest.raises(ValueError, match="at least 128"):
         train(learner=bl.NormalEquation(), round_size=4)
-    assert train(learner=bl.NormalEquation(), preset="book").settings["round_size"] == 32
+    assert train(learner=bl.NormalEquation(), preset="book").settings["round_size"] == 128
 
 
 def test_an_opponents_file_may_have_any_name(cli):

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -91,8 +91,8 @@ class CompiledPlayer:
     exploration: float = 0.0
     seed: int = 0
 
-    _spare: list[Agent] = field(default_factory=list, init=False)  # kept from move to move
-    _evaluators: dict[int, Evaluator] = field(default_factory=dict, init=False)  # by thread
+    _spare: dict[Game, Agent] = field(default_factory=dict, init=False)  # kept from move to move
+    _evaluators: dict[tuple[int, Game], Evaluator] = field(default_factory=dict, init=False)  # by thread
 
     def __post_init__(self) -> None:
         self._strategy = self.search.function_for(self.game)
@@ -101,29 +101,28 @@ class CompiledPlayer:
     def runs_in_python(self) -> bool:
         return self.value is not None and runs_in_python(self.value)
 
-    def playing(self, game: Game) -> "CompiledPlayer":
-        """This player, choosing among the moves that this very game lists, so that none can be illegal."""
-        return self if game is self.game else replace(self, game=game)
+    def agent(self, game: Game | None = None) -> Agent:
+        """The player as kernels take it, with a memory of its own.
 
-    def agent(self) -> Agent:
-        """The player as kernels take it, with a memory of its own."""
+        It chooses among the moves that this very `game` lists, by default its own, so none can be illegal.
+        """
         return Agent(
             STRATEGY.address(self._strategy),
             self.search.new_memory(),
             self.search.effort,
             self.search.strategy == "ms",
             float(self.exploration),
-            self._evaluator(),
-            (self.value.game if self.value else self.game).pruning,
+            self._evaluator(game or self.game),
+            self.game.pruning,
         )
 
-    def _evaluator(self) -> Evaluator:
+    def _evaluator(self, game: Game) -> Evaluator:
         """Each thread has a copy of the weights: cores that share a large table run a seventh slower."""
         if self.value is None:
             return NO_EVALUATOR
-        if (thread := threading.get_ident()) not in self._evaluators:
-            self._evaluators[thread] = evaluator_for(self.value, self.game)
-        return self._evaluators[thread]
+        if (key := (threading.get_ident(), game)) not in self._evaluators:
+            self._evaluators[key] = evaluator_for(self.value, game)
+        return self._evaluators[key]
 
     def choose(self, position: Position) -> Move:
         return self.decide(position, self._stream)[0]
@@ -133,29 +132,26 @@ class CompiledPlayer:
         self.game.state_of(position)
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
-        with self.playing(position.game)._borrowed_agent() as agent:
+        with self._borrowed_agent(position.game) as agent:
             code, value, explored = decide_once(position.game.rules, agent, position.line, stream)
         return position.move_with(code), value, explored
 
     def choose_many(self, lines: States, now: Ints, stream: Stream) -> Ints:
         """Moves for a batch of an environment's games."""
         moves = np.empty(len(now), np.int64)
-        with self._borrowed_agent() as agent:
+        with self._borrowed_agent(self.game) as agent:
             agent.memory[:] = 0  # so that the environment's seed alone fixes the moves
             decide_many(self.game.rules, agent, lines, now, stream, moves)
         return moves
 
     @contextmanager
-    def _borrowed_agent(self) -> Iterator[Agent]:
-        try:
-            agent = self._spare.pop()
-        except IndexError:  # the first move, or another thread is using it
-            agent = self.agent()
+    def _borrowed_agent(self, game: Game) -> Iterator[Agent]:
+        agent = self._spare.pop(game, None) or self.agent(game)  # another thread may be using it
         yield agent
-        self._spare.append(agent)
+        self._spare[game] = agent
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_spare": [], "_evaluators": {}}  # addresses hold in one process alone
+        return vars(self) | {"_spare": {}, "_evaluators": {}}  # addresses hold in one process alone
 
     @cached_property
     def _stream(self) -> Stream:

@@ -215,7 +215,7 @@ class _Referee:
 
     def _agent(self, player: Player) -> Agent:
         if isinstance(player, CompiledPlayer):
-            return player.playing(self.task.game).agent()
+            return player.agent(self.task.game)
 
         referee: _Referee = weakref.proxy(self)  # or it and the handle would keep each other for good
 
