@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-import cyclopts
 import numpy as np
+import running
 
 import boardlearn as bl
 from boardlearn.value.models import Neural
@@ -27,4 +27,4 @@ def main(*runs: Path, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

@@ -5,11 +5,11 @@ import random
 import time
 from collections.abc import Callable
 
-import cyclopts
 import gymnasium
 import numpy as np
 import psutil
 import pyspiel
+import running
 from open_spiel.python.algorithms.minimax import alpha_beta_search
 
 import boardlearn as bl
@@ -124,4 +124,4 @@ def main(seconds: float = 3.0, workers: int = 2) -> None:
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

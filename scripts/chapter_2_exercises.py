@@ -3,7 +3,7 @@
 import random
 import statistics
 
-import cyclopts
+import running
 
 from boardlearn.concept import (
     ENJOYSPORT,
@@ -96,4 +96,4 @@ def main(trials: int = 2000, seed: int = 0) -> None:
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

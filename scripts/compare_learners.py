@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import cyclopts
+import running
 from curves import draw
 
 import boardlearn as bl
@@ -21,4 +21,4 @@ def main(games: int = 20_000, seeds: int = 5, picture: Path = Path("learners.png
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

@@ -3,8 +3,8 @@
 import time
 from pathlib import Path
 
-import cyclopts
 import numpy as np
+import running
 import scipy.sparse
 from matplotlib.figure import Figure
 
@@ -74,4 +74,4 @@ def main(
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-import cyclopts
 import numpy as np
+import running
 from curves import draw
 
 import boardlearn as bl
@@ -50,4 +50,4 @@ def main(
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

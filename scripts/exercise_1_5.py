@@ -3,8 +3,8 @@
 import random
 from pathlib import Path
 
-import cyclopts
 import numpy as np
+import running
 from curves import draw
 
 import boardlearn as bl
@@ -48,4 +48,4 @@ def main(games: int = 2000, seeds: int = 5, picture: Path = Path("exercise_1_5.p
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

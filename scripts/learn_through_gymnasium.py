@@ -1,7 +1,7 @@
 """Learns checkers through `env.step`: episodes are recorded as traces for the usual critic and learner."""
 
-import cyclopts
 import gymnasium
+import running
 
 import boardlearn as bl
 from boardlearn_envs import checkers
@@ -29,4 +29,4 @@ def main(rounds: int = 10, episodes: int = 50, seed: int = 0) -> None:
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-import cyclopts
 import numpy as np
+import running
 from matplotlib.figure import Figure
 
 import boardlearn as bl
@@ -75,4 +75,4 @@ def main(
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

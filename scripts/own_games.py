@@ -2,8 +2,8 @@
 
 import time
 
-import cyclopts
 import numpy as np
+import running
 from numba import njit
 
 import boardlearn as bl
@@ -204,4 +204,4 @@ def main(names: tuple[str, ...] = (), *, seconds: float = 10, games: int = 400, 
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import cyclopts
+import running
 
 import boardlearn as bl
 from boardlearn_envs import checkers
@@ -26,4 +26,4 @@ def main(games: int = 50_000, seed: int = 0, out: Path | None = None) -> None:
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

@@ -5,8 +5,8 @@ As in the book, V(b) is +100 if best play by both sides wins, −100 if it loses
 
 import itertools
 
-import cyclopts
 import numpy as np
+import running
 
 import boardlearn as bl
 from boardlearn.search.solver import Solver
@@ -58,4 +58,4 @@ def main(
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    running.run(main)

@@ -1,11 +1,15 @@
+import os
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
+import cyclopts
 import pytest
 
 import boardlearn as bl
 from boardlearn_envs import tictactoe
-from support import ROOT
+from support import ROOT, guide_file
 
 SMALL = {
     "benchmark": ("--seconds 0.01 --workers 1", "serial share"),
@@ -24,7 +28,12 @@ SMALL = {
 
 
 def test_every_script_is_listed():
-    assert {path.stem for path in ROOT.glob("scripts/*.py")} == {*SMALL, "average_networks", "curves"}
+    assert {path.stem for path in ROOT.glob("scripts/*.py")} == {
+        *SMALL,
+        "average_networks",
+        "curves",
+        "running",
+    }
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -37,12 +46,23 @@ def test_the_script_runs(name, cli, capsys, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "scripts")
     script = runpy.run_path(ROOT / f"scripts/{name}.py")
     with pytest.raises(SystemExit, match="0"):
-        script["cyclopts"].App(default_command=script["main"])(arguments.split())
+        cyclopts.App(default_command=script["main"])(arguments.split())
     assert expected in capsys.readouterr().out
     assert all(path.read_bytes().startswith(b"\x89PNG") for path in Path().glob("*.png"))
 
 
-def test_an_averaged_network_gives_the_mean_of_its_runs_values(tmp_path):
+def test_a_script_takes_a_users_features_and_prints_into_a_legacy_pipe(cli):
+    Path("mine.py").write_text(guide_file("compiled.py"), encoding="utf-8")
+    bl.save(bl.Value(bl.features_for("checkers", "mine.py:features")), "w.npz")
+    command = ROOT / "scripts/evaluate_weights.py", "w.npz", "--features", "mine.py:features", "--games", "2"
+    printed = subprocess.check_output(
+        [sys.executable, *command], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "Ṽ@6 against handset@4" in printed.decode()
+
+
+def test_an_averaged_network_gives_the_mean_of_its_runs_values(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
     runs = {tmp_path / str(hidden): hidden for hidden in (3, 8)}
     values = [bl.train(tictactoe, hidden=n, games=128, monitor=[], out=run).value for run, n in runs.items()]
     runpy.run_path(ROOT / "scripts/average_networks.py")["main"](*runs, out=tmp_path / "mean.npz")

@@ -50,6 +50,8 @@ if TYPE_CHECKING:
     from boardlearn.value.features import Features as Features
     from boardlearn.value.function import Value as Value
 
+    __version__: str
+
 # Names load on first use, so that the learners, chapter 2 and `--help` never wait for a game.
 _HOMES = {
     "arena.matches": ["Match", "match"],
@@ -88,6 +90,8 @@ __all__ = [name for names in _HOMES.values() for name in names]
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("boardlearn")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"boardlearn.{module}"), name)

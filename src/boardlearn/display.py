@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
+from unicodedata import east_asian_width
 
 _SIDES = {"<": "left", ">": "right"}
 # Handlers in attributes need no element ids, so one output can be shown any number of times.
@@ -16,14 +17,20 @@ _STEP = (
 )
 
 
+def width_of(text: str) -> int:
+    """In Latin letters. A Chinese or Japanese character is as wide as two."""
+    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
+
+
 def columns(rows: Iterable[Sequence[str]], align: str) -> str:
     """Rows as aligned text. `align` has a `<` or a `>` for each column."""
     rows = list(rows)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = (
-        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True))
-        for row in rows
-    )
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+
+    def padded(cell: str, side: str, width: int) -> str:
+        return f"{cell:{side}{width - width_of(cell) + len(cell)}}"
+
+    lines = ("  ".join(map(padded, row, align, widths)) for row in rows)
     return "\n".join(f"  {line}".rstrip() for line in lines)
 
 

@@ -162,3 +162,15 @@ def test_coherence_scales_each_rate_by_how_steadily_its_weight_has_moved(seed, e
     rows = scipy.sparse.csr_array(X) if sparse else X
     learner = LMS(eta, coherence=True).partial_fit(rows[:7], y[:7]).partial_fit(rows[7:], y[7:])
     assert [learner.intercept_, *learner.coef_] == pytest.approx(w)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_fit_converges_on_small_tables_whose_features_go_together(form):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        rows = rng.integers(8, 60)
+        X = rng.normal(size=(rows, rng.integers(1, 7))) + rng.uniform(0, 6) * rng.normal(size=(rows, 1))
+        y = X @ rng.normal(size=X.shape[1]) + rng.normal(size=rows)
+        learner, design = LMS().fit(form(X), y), np.c_[np.ones(rows), X]
+        assert learner.converged_
+        assert learner.predict(X) == pytest.approx(design @ np.linalg.lstsq(design, y)[0], abs=0.02)

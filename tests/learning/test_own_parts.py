@@ -40,7 +40,8 @@ def test_the_guides_hex_agrees_with_openspiel(hex_file):
 def test_a_users_game_is_learned_and_its_weights_need_it_named_again(cli, hex_file):
     report = cli.report("train", hex_file, "--games", 20_000, "--monitor", "random", "--out", "run")
     assert report["matches"][0]["score"] > 0.9
-    assert "--game file.py:name" in cli.refusal("evaluate", "run")
+    for command in ("evaluate", "run"), ("tournament", "run", "random"), ("train", "--opponent", "run"):
+        assert "--game file.py:name" in cli.refusal(*command)
     value = bl.load("run", game=hex_file)
     assert (
         pickle.loads(pickle.dumps(value))(value.game.position("13")) == value(value.game.position("13")) != 0

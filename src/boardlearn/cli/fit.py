@@ -1,5 +1,6 @@
 """`boardlearn fit`."""
 
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -56,7 +57,7 @@ def fit(
         category: A column that is a category although it looks like numbers. Repeat it for several.
         decimal: The decimal mark, for numbers such as 1,234 that could be read two ways.
     """
-    from boardlearn.learners import LMS, GradientDescent, NormalEquation
+    from boardlearn.learners import LMS, ConvergenceWarning, GradientDescent, NormalEquation
     from boardlearn.regression import fit_table
     from boardlearn.storage.spreadsheets import write_csv
     from boardlearn.tables import read_table
@@ -65,9 +66,15 @@ def fit(
     read = partial(read_table, separator=separator, encoding=encoding, sheet=sheet)
     examples = read(table, header=header, ignore=ignore)
     chosen = {"normal": NormalEquation(), "gd": GradientDescent(), "lms": LMS()}[learner]
+    warnings.simplefilter("ignore", ConvergenceWarning)  # its advice is for Python
     regression = fit_table(
         examples, target, chosen, categories=category, decimal=decimal, drop_incomplete=drop_incomplete
     )
+    if not chosen.converged_:
+        say(
+            f"Warning: --learner {learner} has not converged, so this fit may not be the best. "
+            "--learner normal finds it directly."
+        )
     new = read(predict, like=regression.like) if predict else None
     if new and drop_incomplete:
         new = regression.complete(new)

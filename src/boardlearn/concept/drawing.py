@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Protocol
 from boardlearn.concept.limits import Budget, LimitError
 from boardlearn.concept.ordering import extremes
 from boardlearn.concept.spaces import H
-from boardlearn.storage.pictures import format_of, save_picture
+from boardlearn.display import width_of
+from boardlearn.storage.pictures import add_fonts, format_of, save_picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,7 +40,7 @@ def draw(version_space: Drawable[H], path: Path | str | None = None) -> "Figure"
     if path is not None:
         format_of(Path(path))
     rows, caption = _rows(version_space)
-    pitch = max((len(str(h)) for row in rows for h in row), default=0) + 4
+    pitch = max((width_of(str(h)) for row in rows for h in row), default=0) + 4
     across = max(pitch * max(map(len, rows), default=0), len(caption))
     if across > MAX_CHARACTERS:
         raise LimitError(f"The picture would be wider than the limit of {MAX_CHARACTERS:,} characters.")
@@ -62,7 +63,9 @@ def draw(version_space: Drawable[H], path: Path | str | None = None) -> "Figure"
         for specific in extremes((k for k in places if h > k), operator.ge, Budget("Drawing")):
             tip = places[specific][0], places[specific][1] + 0.14
             axes.annotate("", tip, (x, y - 0.14), arrowprops={"arrowstyle": "->", "color": "0.4"}, zorder=1)
-    if path is not None:
+    if path is None:
+        add_fonts(figure)  # the caller will draw it
+    else:
         save_picture(figure, Path(path))
     return figure
 

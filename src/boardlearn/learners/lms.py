@@ -133,6 +133,11 @@ class LMS(LinearLearner):
         return costs, left
 
     def _fit_shuffled(self, X: Rows, y: Floats, passes: int) -> tuple[list[float], float]:
+        """Plain LMS would never settle, since each row pulls its own way even at the optimum.
+
+        So a step leaves out its row's pull at the start of the pass, and takes the mean of all rows' in its
+        place. That is SVRG (Johnson and Zhang, 2013).
+        """
         from boardlearn.learners import standardized
 
         design, floor, level = Design(X), negligible(y), float(y.mean())
@@ -140,14 +145,23 @@ class LMS(LinearLearner):
         y, standard = y - level, np.tile([0.0, 0.0, 1.0], (design.features, 1))
         eta = top = FIT_SHARE / float(1 + np.count_nonzero(design.scale) + design.shift @ design.shift)
         rng, order = np.random.default_rng(as_seed(self.random_state)), _in_order(y)
-        intercept, theta, costs = 0.0, np.zeros(design.features + 1), [cost(y)]
+        theta, errors, costs = np.zeros(design.features + 1), -y, [cost(y)]
+        gradient, steps_before = design.gradient(errors), np.empty(len(y))
         for _ in range(passes):
             rng.shuffle(order)
-            intercept, _ = standardized.one_pass(columns, y, order, standard, eta, intercept, theta[1:])
-            theta[0] = intercept + design.shift @ theta[1:]
+            # The mean gradient's part of a step is the same for every row. So it is added at the end, and
+            # the targets allow for it meanwhile.
+            drift = -eta * np.r_[gradient[0], gradient[1:] + gradient[0] * design.shift]
+            steps_before[order] = np.arange(len(y))
+            targets, change = -steps_before * (columns @ drift[1:] + drift[0]), np.zeros(len(theta))
+            change[0], _ = standardized.one_pass(columns, targets, order, standard, eta, 0.0, change[1:])
+            change += len(y) * drift
+            change[0] += design.shift @ change[1:]
+            theta += change
             errors = design.predict(theta) - y
+            gradient = design.gradient(errors)
             costs.append(cost(errors))
-            if (left := correlation(design.gradient(errors), costs[-1], floor)) <= self.tol:
+            if (left := correlation(gradient, costs[-1], floor)) <= self.tol:
                 break
             eta = min(top, eta * (AFTER_BETTER_PASS if costs[-1] < costs[-2] else AFTER_WORSE_PASS))
         intercept, self.coef_ = design.in_users_units(theta)

@@ -41,7 +41,7 @@ class NormalEquation(LinearLearner):
         if features > MOST_FEATURES:
             raise ValueError(
                 f"The normal equation takes at most {MOST_FEATURES:,} features, and X has {features:,}. "
-                "Use gradient descent (GradientDescent)."
+                "Use gradient descent."
             )
         if not isinstance(X, np.ndarray) and rows * features <= MOST_CELLS_MADE_DENSE:
             X = X.toarray()

@@ -1,6 +1,9 @@
 """A Matplotlib figure as the bytes of an image, or as a file."""
 
+import functools
 import io
+import re
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,9 +16,53 @@ FORMATS = (".png", ".svg", ".pdf")
 
 
 def image_of(figure: "Figure", kind: str = "png", dpi: int = 100) -> bytes:
-    image = io.BytesIO()
-    figure.savefig(image, format=kind, dpi=dpi)
+    image, missing = io.BytesIO(), add_fonts(figure)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # one for each character
+        figure.savefig(image, format=kind, dpi=dpi)
+    if missing:
+        warnings.warn(
+            f"Matplotlib knows no font with the characters {''.join(sorted(missing)[:10])}, so the picture "
+            "has boxes for them. Install such a font, and delete fontlist*.json from Matplotlib's cache.",
+            stacklevel=2,
+        )
     return image.getvalue()
+
+
+def add_fonts(figure: "Figure") -> set[str]:
+    """Lets each text fall back on installed fonts that have its characters. Gives those that none has."""
+    from matplotlib.font_manager import findfont
+    from matplotlib.text import Text
+
+    missing = set[str]()
+    for text in figure.findobj(Text):
+        wanted = {character for character in text.get_text() if not character.isascii()}
+        lacking = wanted - _characters(findfont(text.get_fontproperties())) if wanted else wanted
+        for family, file in _families().items() if lacking else ():
+            if lacking & _characters(file):
+                text.set_fontfamily([*text.get_fontfamily(), family])
+                lacking -= _characters(file)
+            if not lacking:
+                break
+        missing |= lacking
+    return missing
+
+
+@functools.cache
+def _families() -> dict[str, str]:
+    """The file of each upright font. A font of last resort has only boxes."""
+    from matplotlib.font_manager import fontManager
+
+    upright = (font for font in fontManager.ttflist if font.style == "normal")
+    files = {font.name: font.fname for font in sorted(upright, key=lambda font: font.name)}
+    return {name: file for name, file in files.items() if not re.match("\\.?Last ?Resort", name)}
+
+
+@functools.lru_cache(32)
+def _characters(file: str) -> set[str]:
+    from matplotlib.font_manager import get_font
+
+    return set(map(chr, get_font(file).get_charmap()))
 
 
 def format_of(path: Path) -> str:

@@ -113,14 +113,11 @@ def pretrained(game: Game) -> Value | None:
 
 def _game(path: Path, about: _About, game: Game | str | None) -> Game:
     if game is None:
-        if not about.game_is_built_in:
-            raise ValueError(
-                f"{path} holds weights for {about.game}, a game from someone's own code. "
-                "Name that code again: --game file.py:name, or game= in Python."
-            )
-        if about.game not in GAMES:
+        if about.game_is_built_in and about.game not in GAMES:
             raise ValueError(f"{path} holds weights for {about.game!r}, which this boardlearn does not have.")
-        return GAMES[about.game]
+        if about.game_is_built_in:
+            return GAMES[about.game]
+        raise _needs_its_game(path, about)
     game = game_for(game)
     if about.game_digest:
         is_its_game = game.probe.digest == about.game_digest
@@ -130,9 +127,18 @@ def _game(path: Path, about: _About, game: Game | str | None) -> Game:
         is_its_game = game.name == about.game  # format 1 knows a user's game by nothing else
     if is_its_game:
         return GAMES.get(about.game, game) if about.game_is_built_in and about.features_are_built_in else game
+    if game.is_built_in and not about.game_is_built_in:
+        raise _needs_its_game(path, about)
     if game.name != about.game:
         raise ValueError(f"{path} holds weights for {about.game}, not for {game.name}.")
     raise ValueError(f"{path} holds weights for other rules than those that this {game.name} has.")
+
+
+def _needs_its_game(path: Path, about: _About) -> ValueError:
+    return ValueError(
+        f"{path} holds weights for {about.game}, a game from someone's own code. "
+        "Name that code again: --game file.py:name, or game= in Python."
+    )
 
 
 def _candidates(path: Path, about: _About, game: Game, features: Offered) -> Sequence[Features]:
