@@ -19,6 +19,8 @@ LAYERS = [
     {"traces", "storage", "search"},
     {"critics", "play"},
     {"generators", "performance", "replay", "pdn"},
+    {"mat"},
+    {"formats"},
     {"loop", "arena"},
     {"training", "analysis"},
     {"web"},

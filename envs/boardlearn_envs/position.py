@@ -187,7 +187,10 @@ class BasePosition(Generic[G]):
         return list(map(numbered_move, sorted(self._codes())))
 
     def play(self, move: Move | str) -> Self:
-        """The position after a move, which may be given as it is written."""
+        """The position after a move, which may be given as it is written, and after its roll: `64:24/14`."""
+        if isinstance(move, str) and ":" in move and self.waits_for_roll:
+            dice, _, move = move.partition(":")
+            return self.roll(dice).play(move)
         if not isinstance(move, Move | str):  # a number could be a move as it is written, or an action
             raise IllegalMoveError(
                 f"{move!r:.40} is no move. Give one of legal_moves(), or its text as a string. "

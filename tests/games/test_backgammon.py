@@ -166,7 +166,17 @@ def test_masks_show_the_points_with_one_to_four_checkers():
         ({13: 1, 8: 1}, {7: 1}, 61, "13/7* 8/7", "8/7* 13/7"),
         ({25: 1, 8: 3}, {5: 1}, 33, "bar/22 8/5*(3)", "8/5(2)* Bar/22 8/5"),
         ({6: 1, 2: 2}, {20: 2}, 65, "6/off 2/off", "2/0 6/off"),
-        ({25: 1}, {19: 2}, 66, "pass", "Pass"),
+        *(
+            ({25: 1}, {19: 2}, 66, "pass", text)
+            for text in ("Pass", "", "66:", "66: Cannot Move", "can't move", "(no play)", "-", "0/0")
+        ),
+        *(
+            ({25: 2}, {19: 2}, 61, "bar/24", text)
+            for text in ("Bar/24 Pass", "b/24", "25-24", "1-6: bar / 24")
+        ),
+        *(({8: 2}, {1: 2}, 11, "8/6(2)", text) for text in ("8/6 (2)", "11 8-6, 8-6", "8/7 (2) 7/6 (2)")),
+        ({11: 1}, {7: 1}, 31, "11/7*", "11 / 7 *"),
+        ({6: 1, 2: 2}, {20: 2}, 65, "6/off 2/off", "6/o 2-Off"),
     ],
 )
 def test_a_move_is_written_and_read_as_players_do(own, foes, dice, written, also):
@@ -178,6 +188,8 @@ def test_a_move_is_written_and_read_as_players_do(own, foes, dice, written, also
     [
         ({13: 2}, {1: 2}, 31, "13/10", "both dice"),
         ({13: 2}, {1: 2}, 31, "pass", "both dice"),
+        ({13: 2}, {1: 2}, 31, "", "both dice"),
+        ({13: 2}, {1: 2}, 31, "22: 13/9", "the dice are 3 and 1"),
         ({13: 1}, {4: 2}, 63, "13/10", "the larger"),
         ({13: 2}, {1: 2}, 22, "13/11(2)", "as many times as it can be, which here is 4"),
         ({25: 1, 13: 2}, {1: 2}, 31, "13/9", "on the bar must enter first"),
@@ -223,11 +235,30 @@ def test_a_roll_that_cannot_come_is_refused(text, dice, cause):
         ("AAAAAAAAAAAAAA", "borne off every checker"),
         (f"{START} 70", "from 1 to 6"),
         ("4HPwATDgc", "14 characters"),
+        (f"{START}:cIkFAAAAAAAA sGfwATDgc/ABMA:cIkFAAAAAAAA", "holds 2 positions"),
     ],
 )
 def test_an_impossible_position_is_refused_by_name(text, cause):
     with pytest.raises(InvalidPositionError, match=cause):
         backgammon.position(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{START}:cIkFAAAAAAAA",
+        f"GNUbg ID: {START}:cIkFAAAAAAAA",
+        f" GNU Backgammon  Position ID: {START}\r\n     Match ID   : cIkFAAAAAAAA\r\n +13-14-15-+",
+        f"Position ID: {START} 31",
+        "My game\nXGID=-b----E-C---eE---c-e----B-:0:0:1:31:0:0:0:0:10\n\nX:Player 1   O:Player 2",
+    ],
+)
+def test_a_position_is_found_in_what_was_copied(text):
+    assert str(backgammon.position(text)) == f"{START} 31"
+
+
+def test_a_move_may_bring_its_roll():
+    assert backgammon.position().play("3-1: 8/5 6/5").turns_played() == ["31:8/5 6/5"]
 
 
 def test_an_xgid_is_read_from_either_side():

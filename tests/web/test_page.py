@@ -11,8 +11,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import boardlearn as bl
+from boardlearn import mat
 from boardlearn.pdn import read_games
-from boardlearn_envs import backgammon, connect_four
+from boardlearn_envs import connect_four
 
 IS_FIREFOX = os.environ.get("BOARDLEARN_BROWSER") == "firefox"
 NAMES = ["firefox", "firefox-esr"] if IS_FIREFOX else ["chromium", "chromium-browser", "google-chrome"]
@@ -133,12 +134,25 @@ def test_backgammon_is_played_to_its_end(serve, tab, download):
     page = tab(serve("handset@greedy", "backgammon"))
     page.get_by_text("No hints").click()
     page.evaluate(PLAY_ON)
-    start, *turns = download(page).read_text().splitlines()
-    position = backgammon.position(start)
-    for turn in turns:
-        position = position.roll(turn[:2]).play(turn[3:])
-    expect(page.get_by_role("status")).to_have_text(position.summary())
+    text = download(page).read_text()
+    [game] = mat.games_in(text, "The download")
+    assert game.end.turns_played() == played(page).all_inner_texts()
+    assert re.search("Human : 0 +handset@greedy : 0", text)
+    press(page, "New game")
+    expect(page.get_by_role("status")).to_contain_text("Your move")
+    set_up(page, text)
+    expect(page.get_by_role("status")).to_have_text(game.end.summary())
     expect(page.locator("#explanation")).to_contain_text("has borne off every checker")
+
+
+@pytest.mark.filterwarnings("ignore:This is money play")
+def test_the_page_says_that_it_rolled_the_dice_and_what_it_left_out(serve, tab):
+    page = tab(serve(game="backgammon"))
+    set_up(page, "Position ID: 4HPwATDgc/ABMA\nMatch ID   : QQngACAAGAAE")
+    expect(page.locator("#detail")).to_contain_text(re.compile("no dice, so they were rolled.*match to 7"))
+    set_up(page, "Position ID: 4HPwATDgc/ABMA\nMatch ID   : cIkFAAAAAAAA")
+    expect(page.get_by_role("status")).to_have_text("Your move: you rolled 31")
+    expect(page.locator("#detail")).to_have_text("")
 
 
 def test_checkers_of_backgammon_move_in_any_order_and_are_taken_back_with_the_same_dice(serve, tab):

@@ -150,6 +150,14 @@ def test_a_third_repetition_ends_the_game(serve):
     assert (shown["summary"], shown["routes"]) == ("A draw", [])
 
 
+@pytest.mark.parametrize(("game", "move"), [("checkers", "11-15"), ("backgammon", "31:8/5 6/5")])
+def test_a_record_is_taken_back_with_its_moves_and_two_games_are_refused(serve, game, move):
+    server = serve(game=game)
+    text = ask(server, "/record", moves=[move])["text"]
+    assert ask(server, "/record", start=text)["text"] == text
+    assert "holds 2 games" in request(server, "/position", json.dumps({"start": text * 2}))[1]
+
+
 def test_a_game_without_pdn_downloads_as_a_position_that_can_be_pasted(serve):
     text = ask(serve(game="connect-four"), "/record", start="44", moves=["5", "3"])["text"]
     assert GAMES["connect-four"].position(text) == GAMES["connect-four"].position("4453")
@@ -165,7 +173,7 @@ def test_a_game_without_pdn_downloads_as_a_position_that_can_be_pasted(serve):
         ('{"start": "B:W33:B1"}', "not a square"),
         ('{"start": "B:W5:B"}', "over"),
         (json.dumps({"moves": ["1-5"] * 1001}), "1000"),
-        (json.dumps({"start": "1" * 2001}), "2,000 characters"),
+        (json.dumps({"start": "1" * 40_001}), "40,000 characters"),
         ('{"side": 2}', "side"),
         ("{", "truncated"),
     ],

@@ -14,7 +14,7 @@ from boardlearn.arena.entrants import Entries, enter
 from boardlearn.arena.matches import Match, check_length, match
 from boardlearn.arena.roster import notes_on
 from boardlearn.arena.standings import Tournament, rank
-from boardlearn.pdn.writer import records, write_match
+from boardlearn.formats import format_of
 from boardlearn.play.players import name_of
 from boardlearn.play.workers import Workers, workers_for
 from boardlearn.progress import progress_bar
@@ -26,7 +26,7 @@ from boardlearn_envs import Game
 
 USUAL_GAMES = 100  # in each pairing
 MAX_GAMES = 50_000_000  # in all
-STANDINGS_FILE, PICTURE_FILE, GAMES_FILE = "standings.csv", "ratings.png", "games.pdn"
+STANDINGS_FILE, PICTURE_FILE = "standings.csv", "ratings.png"
 
 
 def tournament(
@@ -46,7 +46,7 @@ def tournament(
 
     `players` is a list of what `player()` takes, or a dict that gives each a name. In a list, a folder of
     weights files, such as a run's snapshots, enters them all. `search` applies where a name has no `@`.
-    A folder `out` gets the standings, their picture and, in checkers, the games.
+    A folder `out` gets the standings, their picture and, in checkers and backgammon, the games.
     """
     check_length(USUAL_GAMES if games is None else games, None)
     played, entrants = enter(players, game, features, search, seed)
@@ -59,7 +59,10 @@ def tournament(
         raise ValueError(f"That makes {total:,} games, and a tournament's limit is {MAX_GAMES:,}.")
     # Each player's totals on each opening.
     scores, points = np.zeros((2, games // 2, len(entrants)))
-    names = [STANDINGS_FILE, PICTURE_FILE, *[GAMES_FILE] * records(played)]
+    names, write_match = [STANDINGS_FILE, PICTURE_FILE], None
+    if out is not None and (format_ := format_of(played)):
+        names.append(f"games.{format_.suffix}")
+        write_match = format_.match_writer()
 
     def play(first: int, second: int) -> Match:
         pair = entrants[first], entrants[second]
@@ -71,11 +74,11 @@ def tournament(
             for player, its_points in ((first, won), (second, -won)):
                 np.add.at(points[:, player], openings, its_points)
                 np.add.at(scores[:, player], openings, (np.sign(its_points) + 1) / 2)
-            if GAMES_FILE in files:
+            if write_match:
                 text = write_match(
                     traces, name_of(pair[0]), name_of(pair[1]), before, "boardlearn tournament"
                 )
-                files[GAMES_FILE].write(text.encode())
+                files[names[-1]].write(text.encode())
             bar.update(len(traces))
 
         return match(

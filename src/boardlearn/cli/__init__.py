@@ -19,7 +19,7 @@ COMMANDS = {
     "tournament": "Let several players all meet, and rank them.",
     "explain": "Show why a player moves as it does.",
     "play": "Play against a player in the browser.",
-    "replay": "Check a file of recorded checkers games (PDN).",
+    "replay": "Check a file of recorded games: checkers (PDN) or backgammon (.mat).",
     "annotate": "Mark the mistakes in a file of recorded checkers games.",
     "fit": "Fit a linear model to a table.",
     "concept": "Learn a concept from a table of examples.",

@@ -42,6 +42,7 @@ def evaluate(
     opening_plies: Annotated[OpeningPlies, Parameter(group=_GAMES)] = None,
     seed: Annotated[MatchSeed, Parameter(group=_GAMES)] = 0,
     pdn: Annotated[Path | None, Parameter(group=_RUNNING)] = None,
+    mat: Annotated[Path | None, Parameter(group=_RUNNING)] = None,
     workers: Annotated[Workers, Parameter(group=_RUNNING)] = None,
     dask: Annotated[Dask, Parameter(group=_RUNNING)] = None,
     json: Annotated[Json, Parameter(group=_RUNNING)] = False,
@@ -69,12 +70,14 @@ def evaluate(
         The smallest difference in strength, in Elo, that --sequential must notice. By default 20.
     pdn
         A new file for the games, in the PDN format. For checkers only.
+    mat
+        A new file for the games, in Jellyfish's .mat format. For backgammon only.
     """
     from boardlearn.arena import roster
     from boardlearn.arena.baselines import ladder
     from boardlearn.arena.budget import usual_games
     from boardlearn.arena.matches import check_length, match
-    from boardlearn.pdn.writer import require_checkers, write_match
+    from boardlearn.formats import MAT, PDN, format_of
     from boardlearn.play.perfect import check_whole_games
     from boardlearn.play.players import name_of
     from boardlearn.progress import progress_bar
@@ -100,15 +103,20 @@ def evaluate(
             games, fewer = usual_games(USUAL_GAMES, ((first, opponent) for opponent in opponents))
             notes += fewer
         record = None
-        if pdn:
-            require_checkers(played)
-            [record] = stack.enter_context(new_files([pdn], "Choose another name for --pdn."))
+        for path, format_ in (pdn, PDN), (mat, MAT):
+            if path:
+                option = f"--{format_.suffix}"
+                if format_ is not format_of(played):
+                    raise ValueError(f"{option} records {format_.game.told_from(played)}.")
+                [record] = stack.enter_context(new_files([path], f"Choose another name for {option}."))
+                write_match = format_.match_writer()
         for opponent in opponents:
             with progress_bar(desc=name_of(opponent), total=games, leave=False, delay=1) as bar:
 
                 def watch(traces: Traces, before: int, opponent: str = name_of(opponent)) -> None:
                     if record:
-                        record.write(write_match(traces, name_of(first), opponent, before).encode())
+                        text = write_match(traces, name_of(first), opponent, before, "boardlearn match")
+                        record.write(text.encode())
                     bar.update(len(traces))
 
                 result = match(

@@ -20,46 +20,60 @@ def replay(
     encoding: Encoding = None,
     json: Json = False,
 ) -> None:
-    """Check every move of a PDN file of checkers games, and list the games that are at fault.
+    """Check every move of a PDN file (checkers) or a .mat file (backgammon), and list the faults.
 
     Parameters
     ----------
     file
         The games.
     results
-        Whose score comes first in the file's 1-0. By default Black's, unless the final boards show otherwise.
+        Whose score comes first in PDN's 1-0. By default Black's, unless the final boards show otherwise.
     """
-    from boardlearn.pdn import BadGame, read_games
+    from boardlearn import mat
     from boardlearn.pdn.evidence import Evidence
+    from boardlearn.pdn.reader import BadGame, games_in
     from boardlearn.pdn.results import REVERSED
+    from boardlearn.tables.text import read_text
 
+    text = read_text(file, encoding, errors="replace")  # a garbled name spoils no game
+    is_mat = file.suffix.lower() == ".mat" or mat.MARK.search(text)
+    if is_mat and results:
+        raise ValueError(f"--results is for PDN, and {file} is a .mat file. Leave it out.")
+    meanings = mat.MEANINGS if is_mat else _MEANINGS
     endings: Counter[tuple[str, bool]] = Counter()
     plies, errors, overruled, evidence = 0, [], [], Evidence()
     with compile_notice():
-        for game in read_games(file, encoding, results):
+        for game in mat.games_in(text, file) if is_mat else games_in(text, file, results):
             if isinstance(game, BadGame):
                 errors.append(game)
-                continue
-            plies += len(game.codes)
-            endings[game.score, game.decided] += 1
-            evidence.add(game)
-            if game.overruled:
-                stated, shown = _MEANINGS[game.stated], _MEANINGS[game.score]
-                reason = f"Its result says that it was {stated}, but its last board is {shown}."
-                overruled.append(BadGame(game.number, game.line, reason))
-    order, counts = results or evidence.order, dict.fromkeys(_MEANINGS, 0)
+            elif isinstance(game, mat.RecordedGame):
+                plies += len(game.end.moves)
+                endings[game.score, True] += 1
+                if game.contradiction:
+                    overruled.append(BadGame(game.number, game.line, game.contradiction))
+            else:
+                plies += len(game.codes)
+                endings[game.score, game.decided] += 1
+                evidence.add(game)
+                if game.overruled:
+                    stated, shown = _MEANINGS[game.stated], _MEANINGS[game.score]
+                    reason = f"Its result says that it was {stated}, but its last board is {shown}."
+                    overruled.append(BadGame(game.number, game.line, reason))
+    order, counts = results or evidence.order, dict.fromkeys(meanings, 0)
     for (score, decided), count in endings.items():
         turned = order == "white-first" and not (results or decided)
         counts[REVERSED.get(score, score) if turned else score] += count
     legal, games = endings.total(), endings.total() + len(errors)
     if json:
         faults = {"errors": errors, "overruled": overruled}
-        report = {"games": games, "legal": legal, "plies": plies, "results": counts, "order": order}
+        report: dict[str, object] = {"games": games, "legal": legal, "plies": plies, "results": counts}
+        if not is_mat:
+            report["order"] = order
         print_json(report | {key: [game._asdict() for game in listed] for key, listed in faults.items()})
     else:
         for fault in sorted(errors + overruled):
             print(f"{file}, {fault}")
         print(f"Legal games: {legal:,} of {games:,}, with {plies:,} plies.")
-        print(columns(([f"{counts[score]:,}", meaning] for score, meaning in _MEANINGS.items()), "><"))
-    if not results and order != "black-first":
+        print(columns(([f"{counts[score]:,}", meaning] for score, meaning in meanings.items()), "><"))
+    if not (results or is_mat) and order != "black-first":
         say(f"{evidence} --results says whose score comes first.")

@@ -48,7 +48,8 @@ def tournament(
     search
         The search of every player whose name has no @, such as greedy or 2.
     out
-        A folder for standings.csv, ratings.png and, in checkers, games.pdn. No file is overwritten.
+        A folder for standings.csv, ratings.png and games.pdn (checkers) or games.mat (backgammon).
+        No file is overwritten.
     """
     from boardlearn.arena import tournaments
 

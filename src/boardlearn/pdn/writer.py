@@ -71,13 +71,8 @@ def _openings(plies: int) -> dict[State, Position]:
     return {position.state: position for position in after}
 
 
-def records(game: Game) -> bool:
-    """Whether PDN can record this game."""
-    return game.has_rules_of(checkers)
-
-
 def require_checkers(game: Game) -> None:
-    if not records(game):
+    if not game.has_rules_of(checkers):
         raise ValueError(f"PDN records {checkers.told_from(game)}.")
 
 

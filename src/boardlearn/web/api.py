@@ -1,13 +1,13 @@
 """The questions that the page asks. Each brings its whole game, since the server keeps none."""
 
 import random
-import re
 from typing import Annotated, Literal
 
 import msgspec
 
 from boardlearn.analysis.places import places_of
 from boardlearn.analysis.ranking import rank
+from boardlearn.formats import position_in
 from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.web import panel, views
 from boardlearn.web.opponent import Opponent
@@ -18,9 +18,8 @@ from boardlearn_envs.hops import MAX_HOPS
 from boardlearn_envs.player import Player
 from boardlearn_envs.rules import MAX_PLIES
 
-MAX_POSITION = 2000  # characters
+MAX_POSITION = 40_000  # characters: a .mat file of the longest game
 HUMAN = "Human"
-_FEN_TAG = re.compile(r'\[\s*FEN\s*"([^"]*)"\s*\]', re.IGNORECASE)
 
 
 class OtherServerError(Exception):
@@ -78,7 +77,10 @@ class Api:
         self.verdict(Question())
 
     def position(self, question: Question) -> Answer:
-        return views.view(self._position(question), question.side, question.actions)
+        view = views.view(self._position(question), question.side, question.actions)
+        if (text := question.start.strip()) and not question.moves:
+            view["remark"] = views.remark(text, position_in(self.opponent.game, text))
+        return view
 
     def refusal(self, question: Question) -> Answer:
         position = self._position(question)
@@ -125,9 +127,7 @@ class Api:
             raise OtherServerError(f"This server now plays {self._name}.")
         if len(question.start) > MAX_POSITION:
             raise ValueError(f"That is too long: a position may have {MAX_POSITION:,} characters.")
-        start = question.start.strip()
-        tag = _FEN_TAG.fullmatch(start)
-        position = self.opponent.game.position(tag[1] if tag else start or None)
+        position = position_in(self.opponent.game, question.start.strip())
         for move in question.moves:
             if position.before_roll.waits_for_roll:
                 roll, _, move = move.partition(":")

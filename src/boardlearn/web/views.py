@@ -1,13 +1,13 @@
 """What the page is told of a game. It knows no rules: a move is places to click, which count from 0."""
 
-import datetime
 from collections.abc import Sequence
 
 from boardlearn.analysis.endings import ending
 from boardlearn.analysis.places import places_of
-from boardlearn.pdn.writer import records, write_game
+from boardlearn.formats import format_of
 from boardlearn.web.steps import Steps
-from boardlearn_envs import Game, Position
+from boardlearn_envs import Game, Position, backgammon
+from boardlearn_envs.games.backgammon.positions import left_out
 
 Answer = dict[str, object]
 
@@ -59,12 +59,17 @@ def view(position: Position, side: int, actions: Sequence[int]) -> Answer:
     }
 
 
+def remark(text: str, start: Position) -> str:
+    """How the page's game differs from the text that it was set up from."""
+    rolled = "That position has no dice, so they were rolled for you." if start.waits_for_roll else ""
+    return f"{rolled} {left_out(text) if start.game.has_rules_of(backgammon) else ''}".strip()
+
+
 def record(position: Position, players: Sequence[str]) -> Answer:
     """The game as a file."""
     game = position.game
-    if records(game):
-        tags = {"Event": "boardlearn play", "Date": f"{datetime.date.today():%Y.%m.%d}"}
-        text = write_game(position, tags | dict(zip(game.sides, players, strict=True)))
-        return {"name": f"{game.name}.pdn", "text": text}
+    if format_ := format_of(game):
+        text = format_.write_game(position, players, "boardlearn play")
+        return {"name": f"{game.name}.{format_.suffix}", "text": text}
     turns = ("\n" if game.dice else " ").join(position.turns_played())
     return {"name": f"{game.name}.txt", "text": f"{position.origin}\n{turns}\n".lstrip()}

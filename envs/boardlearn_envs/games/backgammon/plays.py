@@ -13,9 +13,14 @@ from boardlearn_envs.rules import State
 Leg = tuple[int, int]  # the place that a checker leaves, and the one that it reaches
 
 _NAMES = {BAR: "bar", OFF: "off"}
-_PLACES = {name: place for place, name in _NAMES.items()}
-_PLACE = r"(?:bar|off|\d\d?)\*?"
+_PLACES = {"bar": BAR, "b": BAR, "off": OFF, "o": OFF}
+_PLACE = r"(?:bar|b|off|o|\d\d?)\*?"
 _ROUTE = re.compile(rf"({_PLACE}(?:/{_PLACE}){{1,4}})(?:\(([1-4])\))?\*?")
+_ROLL = re.compile(r"(\d)[-, ]?(\d)\s*:|(\d)(\d)(?=$|\s+[^-/\s])")
+_NO_PLAY = re.compile(
+    r"\(?\b(?:pass(?:es)?|(?:can ?not|can['’]t|no(?: legal)?) (?:move|play|enter)s?"
+    r"|dance[sd]?|fans?|0/0)\b\)?|^\s*[-–—]+\s*$"
+)
 
 
 def _steps(move: int) -> list[tuple[int, int]]:
@@ -52,10 +57,23 @@ def write_play(state: State, move: int) -> str:
     return " ".join(texts) or "pass"
 
 
+def write_steps(state: State, move: int) -> str:
+    """As match files have it: a step for each die, with 25 for the bar and 0 for off. A pass is blank."""
+    texts, unmarked = [], _hits(state, _legs(move))
+    for source, target in _legs(move):
+        texts.append(f"{source}/{target}{'*' * (target in unmarked)}")
+        unmarked.discard(target)
+    return " ".join(texts)
+
+
 def read_play(state: State, text: str, moves: Iterable[int]) -> list[int]:
     """The legal moves that a text can mean. If there are none, a ValueError names the rule that it breaks."""
-    legs, moves = _read_legs(text), list(moves)
     high, low = divmod(dice_of(state), 8)
+    if roll := _ROLL.match(text):
+        if sorted(int(die) for die in roll.groups() if die) != [low, high]:
+            raise ValueError(f"the dice are {high} and {low}")
+        text = text[roll.end() :]
+    legs, moves = _read_legs(text), list(moves)
     _check_places(state, legs)
     used = _dice_used(legs, [high] * 4 if high == low else [high, low])
     change, named = _change(legs), _hits(state, legs)
@@ -80,10 +98,11 @@ def read_play(state: State, text: str, moves: Iterable[int]) -> list[int]:
 
 
 def _read_legs(text: str) -> list[Leg]:
-    words = text.lower().replace(",", " ").split()
-    routes = [] if words == ["pass"] else [_ROUTE.fullmatch(word) for word in words or [""]]
+    """Words for a die that cannot be played say nothing, and nor do spaces within a checker's route."""
+    text = _NO_PLAY.sub("", text.lower().rstrip("."))
+    text = re.sub(r"\s*[-–/]\s*", "/", re.sub(r"\s+(?=[(*])", "", text))
     legs: list[Leg] = []
-    for route in routes:
+    for route in map(_ROUTE.fullmatch, re.findall(r"[^\s,;]+", text)):
         if not route:
             raise ValueError("a move is written like 24/20, 13/7*, bar/22, 6/off, 8/5(2) or pass")
         places = [int(_PLACES.get(name, name)) for name in route[1].replace("*", "").split("/")]

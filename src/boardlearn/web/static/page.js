@@ -93,7 +93,7 @@ function drawControls() {
   if (!view) return;
   const its = last && last.by !== setup.human ? `It ${last.roll ? `rolled ${last.roll} and ` : ""}played ${last.move}.` : "";
   $("status").textContent = status();
-  $("detail").textContent = view.over ? view.reason : its;
+  $("detail").textContent = view.over ? view.reason : (view.remark ?? its);
   $("text").textContent = view.text;
 }
 
@@ -182,5 +182,6 @@ $("subject").onchange = ({ target }) => {
 };
 $("download").onclick = download;
 $("setup").onsubmit = setUp;
+$("position").onkeydown = (event) => event.key === "Enter" && !event.shiftKey && setUp(event);
 
 await update();
