@@ -309,7 +309,7 @@ def test_a_bad_position_loses_nothing_and_names_stay_text(serve, tab, download, 
     page = tab(serve(f"{weights}@2"))
     page.get_by_label("You play").select_option("White")
     expect(page.locator("#explanation")).to_contain_text(f"Black's moves, as {weights}@2")
-    box(page).fill("<i>")
+    box(page).press_sequentially("<i>")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("'<i>' is no position")
     expect(page.locator("i")).to_have_count(0)

@@ -182,6 +182,8 @@ $("subject").onchange = ({ target }) => {
 };
 $("download").onclick = download;
 $("setup").onsubmit = setUp;
-$("position").onkeydown = (event) => event.key === "Enter" && !event.shiftKey && setUp(event);
+$("position").onkeydown = (event) => {
+  if (event.key === "Enter" && !event.shiftKey) setUp(event);
+};
 
 await update();
