@@ -171,9 +171,31 @@ def test_a_fen_is_read_back_or_refused(board, turn):
             checkers.position(fen)
 
 
-@pytest.mark.parametrize("fen", ["b:w21-32:b1-12", " B : B1-12 : W21-32. ", '"B:W21-24,25-32:B1-12"'])
+@pytest.mark.parametrize(
+    "fen",
+    [
+        "b:w21-23,k30:b1-2",
+        " B : B 1 - 2 : W21-23, K 30. ",
+        '"B:W21,22-23,K30:B1,2"',
+        "“B:W21–23,\xa0K30:B1—2”.",
+        "‘B:W21−23,\u200bK30:B1‑2.’",
+        "Ｂ：Ｗ２１－２３，Ｋ３０：Ｂ１，２",
+        '[SetUp "1"] [FEN "B:W21-23,K30:B1,2"]',
+        "[fen\xa0“B:W21–23,K30:B1,2.”]",
+        '[Black "A \\"[b\\"]"]\r\n[GameType "21"]\r\n[SetUp "1"]\r\n[FEN "B:W21-23,K30:B1,2"]\r\n\r\n*\r\n',
+    ],
+)
 def test_a_fen_as_people_write_it(fen):
-    assert checkers.position(fen) == checkers.position()
+    assert str(checkers.position(fen)) == "B:W21,22,23,K30:B1,2"
+
+
+def test_a_header_with_no_set_up_is_the_initial_board():
+    assert checkers.position('[Event "Club"]\n[GameType "21"]') == checkers.position()
+
+
+@pytest.mark.parametrize("move", ["11–15", "11—15", "11−15", "11\xa0‑\xa015", "１１－１５"])
+def test_a_move_may_be_typeset(move):
+    assert checkers.position().play(move).moves[0].text == "11-15"
 
 
 @pytest.mark.parametrize(
@@ -183,6 +205,12 @@ def test_a_fen_as_people_write_it(fen):
         ("B:W21", "side to move"),
         ("B:W33:B1", "'33' is not a square"),
         ("B:W9-5:B1", "'9-5' is not a square"),
+        ("B:W21,22:B1 2", "'1 2' has a space"),
+        ("B:W21,22:B1\u200b2", "'1 2' has a space"),
+        ('[FEN "B:W21:B1"] 1. 1-5 *', "moves or other text"),
+        ('[FEN "B:W21:B1"] [FEN "B:W22:B1"]', "2 FEN tags"),
+        ('[GameType "21"] [SetUp "1"]', "0 FEN tags"),
+        ('[GameType "25"] [FEN "B:W21:B1"]', "GameType is not 21"),
         ("B:W9:B9", "square 9 is given twice"),
         ("B:W1:B9", "would have been crowned"),
         ("B:W20-32:B1", "13 pieces"),

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import boardlearn as bl
-from boardlearn.pdn import RecordedGame, read_games, write_game
+from boardlearn.pdn import read_games, write_game
 from boardlearn.pdn.notes import Document, Note
 from boardlearn.search.clock import StoppedError, stop_when
 from boardlearn_envs import checkers
@@ -42,15 +42,20 @@ def test_the_default_player_finds_the_blunder(cli):
     assert note in Path("out.pdn").read_text()
 
 
-@pytest.mark.parametrize("depth", [1, 3, 4])
-def test_the_loss_compares_moves_at_one_depth(depth):
-    end, player = list(random_positions(checkers, 1, seed=depth))[-1], bl.player(f"pretrained@{depth}")
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_mistake_loses_at_the_players_depth_and_at_four_plies_more(depth):
+    def loss_and_best(plies, position, move):
+        values = {m: min(max(v, -100), 100) for m, v in bl.explain(f"pretrained@{plies}", position).moves}
+        best = max(values.values())
+        return round(best - values[move], 1), {m.text for m in values if values[m] == best}
+
+    end, player = list(random_positions(checkers, 1, seed=depth))[-1], f"pretrained@{depth}"
     Path("in.pdn").write_text(write_game(end, {}))
     expected = {}
     for ply, (position, move) in enumerate(zip(end.history(), end.moves, strict=False), 1):
-        values = {m: min(max(value, -100), 100) for m, value in bl.explain(player, position).moves}
-        if (loss := round(max(values.values()) - values[move], 1)) >= 5:
-            expected[ply] = loss, {m.text for m in values if values[m] == max(values.values())}
+        if loss_and_best(depth, position, move)[0] >= 5:
+            expected[ply] = loss_and_best(depth + 4, position, move)
+    expected = {ply: found for ply, found in expected.items() if found[0] >= 5}
     found = bl.annotate("in.pdn", player=player, threshold=5).mistakes
     assert {m.ply: m.loss for m in found} == {ply: loss for ply, (loss, _) in expected.items()} != {}
     for mistake in found:
@@ -71,16 +76,14 @@ def test_every_byte_of_the_input_is_kept(encoding, line_end):
     assert OURS.sub(b"", written) == Path("in.pdn").read_bytes()
 
 
-def test_a_utf_16_file_stays_so():
-    assert annotated(GAME, "utf-16")[1].decode("utf-16") == annotated(GAME)[1].decode()
-
-
 @pytest.mark.parametrize(
     ("before", "ply", "after"),
     [
         ("1. 11-15 23-19 *", 1, "1. 11-15? {No.} (1. a b) 23-19 *"),
         ("1. 11-15 23-19 *", 2, "1. 11-15 23-19? {No.} (1... a 2. b) *"),
         ("1. 11-15! {mine} (1. 9-13) *", 1, "1. 11-15! $2 {mine} {No.} (1. a b) (1. 9-13) *"),
+        ("1. 11-15*", 1, "1. 11-15? {No.} (1. a b)*"),
+        ("1. 11-15* 1-0", 1, "1. 11-15* $2 {No.} (1. a b) 1-0"),
         ("1. 11-15 $4 *", 1, "1. 11-15 $4 {No.} (1. a b) *"),
         ("1. 11-15?! *", 1, "1. 11-15?! {No.} (1. a b) *"),
         ("{11-15} 1. 11-15 (1. 11-15) *", 1, "{11-15} 1. 11-15? {No.} (1. a b) (1. 11-15) *"),
@@ -99,17 +102,40 @@ def test_a_note_follows_the_authors_own_and_keeps_their_numbers(before, ply, aft
 GAPS = [" ", "\n", "! ", "* ", " $1 ", " {a 9-13} ", " (1. 9-13 {b}) ", " % 9-13\n", ", ", " {c}\n$3 "]
 
 
-@settings(max_examples=40)
-@given(st.integers(0, 99), st.randoms())
-def test_the_annotated_games_are_the_same_games(seed, rng):
+LETTERS = [file + rank for rank in "12345678" for file in ("geca" if int(rank) % 2 else "hfdb")]
+SQUARES = [[str(n) for n in range(1, 33)], LETTERS, LETTERS[::-1], [name.upper() for name in LETTERS]]
+MARKED = [("\ufeff", name) for name in ("utf-8", "utf-16-le", "utf-16-be")]
+SAVED = MARKED + [("", name) for name in ("utf-8", "utf-16-le", "utf-16-be", "cp1252")]
+
+
+@settings(max_examples=100)
+@given(
+    st.integers(0, 99),
+    st.randoms(),
+    st.sampled_from(SQUARES),
+    st.sampled_from(["-x", "–×", "—:"]),
+    st.sampled_from(SAVED),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from([" 1-0", "* 1-0", "*", " *", ""]),
+)
+def test_the_copy_has_the_same_games_written_the_same_way(seed, rng, squares, signs, saved, line_end, ending):
+    def spelled(move):
+        sign = signs["x" in move]
+        return sign.join(squares[int(square) - 1] for square in re.split("[-x]", move))
+
     moves = list(random_positions(checkers, 1, seed))[-1].moves[:30]
-    words = (
-        f"{ply // 2 + 1}. " * (ply % 2 == 0) + f"{move}{rng.choice(GAPS)}" for ply, move in enumerate(moves)
-    )
-    found, _ = annotated("".join(words) + "1-0\n", player="pretrained@2")
-    (game,) = read_games("out.pdn")
-    assert isinstance(game, RecordedGame)
-    assert (game.end.moves, game.stated, found.errors) == (moves, "1-0", [])
+    words = [f"{ply // 2 + 1}. " * (ply % 2 == 0) + spelled(move.text) for ply, move in enumerate(moves)]
+    game = "".join(word + rng.choice(GAPS) for word in words[:-1]) + words[-1] + ending
+    mark, encoding = saved
+    text = mark + (f'[Black "José"]\n[GameType "21"]\n{game}\n\n' * 2).replace("\n", line_end)
+    found, written = annotated(text, encoding, player="pretrained@1")
+    copy = written.decode(encoding)
+    assert re.sub(r"\?| \$[24]| \{Loses [^}]*\} \([^)]*\)", "", copy) == text
+    lines = [re.sub(r"\d+\.+ ", "", line).split() for line in re.findall(r"Better is \S+ \((.*?)\)", copy)]
+    assert lines == [list(map(spelled, mistake.line)) for mistake in found.mistakes]
+    assert re.findall(r"Better is (\S+)\.}", copy) == [line[0] for line in lines]
+    stated = "1-0" if "1-0" in ending else "*"
+    assert [(game.end.moves, game.stated) for game in read_games("out.pdn")] == [(moves, stated)] * 2
 
 
 def test_a_second_pass_adds_nothing():

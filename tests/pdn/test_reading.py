@@ -58,6 +58,9 @@ def moves(game):
         ("18 0-1", "18 0-1\n*"),
         ("[Result", '[Variant "English draughts"][FEN "?"][Result'),
         (". ", "."),
+        (" ", "\xa0"),
+        ("-", "—"),
+        ("-", "−"),
         ("\n", "\r\n"),
         ("\n", "\r"),
         ("\n", " "),
@@ -161,6 +164,8 @@ def test_play_goes_on_past_a_draw_up_to_the_limit(read):
         ("[Result", '[FEN "B:W1,1:B2"][Result', 7, "square 1 is given twice"),
         ("[Result", '[GameType "22,W,8,8,N2,1"][Result', 7, "Italian draughts"),
         ("[Result", '[GameType "99"][Result', 7, "GameType '99'"),
+        ("[Result", '[FEN "B:W21,22:B1 2"][Result', 7, "'1 2' has a space"),
+        ("[Result", '[GameType "21"][FEN "W:Wg1 e1:Bb8"][Result', 7, "'1 2' has a space"),
         ("[Result", '[FEN "W:W31-50:B1-20"][Result', 7, "international draughts"),
         ("11-15", "32-28", 8, "international draughts"),
         ("11-15", "c3-d4", 8, "Russian"),
@@ -277,6 +282,11 @@ def test_letters_name_the_squares_that_pydraughts_gives_them(read, seed):
     (game,) = read(f'[Variant "English"] {" ".join(played)}')
     assert len(game.codes) == len(played) > 1
     assert str(read(f'[Variant "English"][FEN "{board.fen}"] *')[0].end) == str(game.end)
+
+
+def test_a_typeset_game_is_read_and_its_names_are_kept(read):
+    (game,) = read("[Event “The “Club” — Ａ”]\n[FEN\xa0“W:W21–22:B1−2.”]\n1. 22‑18 *")
+    assert (game.tags["Event"], str(game.end)) == ("The “Club” — Ａ", "B:W18,21:B1,2")
 
 
 def test_a_bad_lettered_move_is_quoted_as_written(read):

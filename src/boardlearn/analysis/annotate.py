@@ -26,8 +26,9 @@ from boardlearn_envs.jit import kernel
 from boardlearn_envs.rules import Rules, State
 
 PLIES = 8  # unless the player's name says otherwise
-THRESHOLD = 20.0
-BLUNDER = 3  # times the threshold
+CONFIRMING_PLIES = 4  # further, for a move that seems a mistake: most such moves by masters are sound
+THRESHOLD = 35.0  # chosen on masters' games: see docs/analysis.md
+BLUNDER = 2  # times the threshold
 MAX_LINE = 6  # plies in a better line
 
 
@@ -74,6 +75,7 @@ def annotate(
 ) -> Annotation:
     """Finds the moves in a PDN file that lose at least `threshold`, as `player` values them.
 
+    A deeper search must agree, and gives the loss and the better move.
     `out`, which must be a new file, gets a copy in which each has a mark, its loss and the better line.
     """
     if not 0 < threshold <= 2 * WON_VALUE:
@@ -117,12 +119,11 @@ class _Job(NamedTuple):
 
 def _mistakes(job: _Job, game: RecordedGame) -> list[Mistake]:
     agent, position, mistakes = job.judge.agent(), Position(checkers, game.start), []
+    deeper = agent.effort + CONFIRMING_PLIES
     for ply, code in enumerate(game.codes.tolist(), 1):
         move = position.move_with(code)
-        if others := [other for other in position.legal_moves() if other != move]:
-            played = _value(checkers.rules, agent, position.play(move).state, agent.effort - 1, -np.inf)
-            better, best = _best(agent, position, others, agent.effort, played)
-            loss = round(_bounded(best) - _bounded(played), 1)
+        if len(position.legal_moves()) > 1 and _loss(agent, position, move, agent.effort)[1] >= job.threshold:
+            better, loss = _loss(agent, position, move, deeper)
             if loss >= job.threshold:
                 mark = "??" if loss >= BLUNDER * job.threshold else "?"
                 line = _line(agent, position, better)
@@ -130,6 +131,13 @@ def _mistakes(job: _Job, game: RecordedGame) -> list[Mistake]:
         position = position.play(move)
         job.ply_done()
     return mistakes
+
+
+def _loss(agent: Agent, position: Position, move: Move, depth: int) -> tuple[Move, float]:
+    """The best other move, and by how much it is better at this depth."""
+    played = _value(checkers.rules, agent, position.play(move).state, depth - 1, -np.inf)
+    better, best = _best(agent, position, [m for m in position.legal_moves() if m != move], depth, played)
+    return better, round(_bounded(best) - _bounded(played), 1)
 
 
 def _bounded(value: float) -> float:

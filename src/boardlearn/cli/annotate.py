@@ -18,7 +18,7 @@ def annotate(
     *,
     out: Annotated[Path, Parameter(group=_RUNNING)],
     player: Annotated[str, Parameter(group=_JUDGING, metavar="PLAYER")] = "pretrained",
-    threshold: Annotated[float, Parameter(group=_JUDGING, metavar="NUMBER")] = 20,
+    threshold: Annotated[float, Parameter(group=_JUDGING, metavar="NUMBER")] = 35,
     features: Annotated[FeaturesName, Parameter(group=_JUDGING)] = None,
     encoding: Annotated[Encoding, Parameter(group=_RUNNING)] = None,
     workers: Annotated[int | None, Parameter(group=_RUNNING)] = None,
@@ -31,12 +31,12 @@ def annotate(
     file
         The games. This file is never changed.
     out
-        A new file for the annotated games, in the same encoding.
+        A new file for the annotated games, in the same notation and encoding.
     player
-        Who values the moves: WHO or WHO@PLIES. It looks 8 plies ahead by default.
+        Who values the moves: WHO or WHO@PLIES. It looks 8 plies ahead by default, and 4 more to confirm.
         WHO is a weights file, a run's folder, pretrained, material or handset.
     threshold
-        The smallest loss that is marked with ?, where a won game is +100. Three times as much gets ??.
+        The smallest loss that is marked with ?, where a won game is +100. Twice as much gets ??.
     workers
         Threads that share the games; by default, one for each core. Results do not depend on it.
     """

@@ -7,11 +7,15 @@ from typing import NamedTuple
 
 from boardlearn.pdn.reader import RecordedGame, games_in
 from boardlearn.pdn.tokens import MOVE
+from boardlearn.pdn.variants import square_names
 from boardlearn.tables.text import read_verbatim
+from boardlearn_envs.games.checkers.notation import PLAIN
 
 _GLYPHS = {"?": "$2", "??": "$4"}  # PDN's other way to write a mark
 _NUMBER_BEFORE = re.compile(r"(\d{1,4}) ?([.…][ .…]*)\s*$")
 _MARKS = re.compile(r"[!?*]*(?:\s*(?:\$\d+|[!?]+|\([!?]+\)))*")
+_MARKS_BEFORE_STAR = re.compile(r"[!?]*(?=\*)")
+_SIGN = re.compile(r"\w\d? *([-xX×:]?)")
 _COMMENTS = re.compile(r"(?:\s*(?:\$\d+|\{[^}]*\}))*")
 
 
@@ -29,10 +33,11 @@ class Note(NamedTuple):
 
 
 class Document:
-    """A PDN file, with the encoding and the line ends that it came in."""
+    """A PDN file, with the notation, the encoding and the line ends that it came in."""
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self._text, self._encoding = read_verbatim(path, encoding)
+        self._plain = self._text.translate(PLAIN)
         # The reader knows one kind of line end. This keeps every character in its place.
         self.games = list(games_in(self._text.replace("\r\n", " \n").replace("\r", "\n"), path))
 
@@ -46,22 +51,35 @@ class Document:
 
     def _additions(self, note: Note) -> Iterator[tuple[int, str]]:
         """The mark follows the author's marks, and the rest follows the author's comments."""
-        text, (end, count) = self._text, self._locate(note.game, note.ply)
+        text, game = self._plain, note.game
+        spans = [(at + move.start(), at + move.end()) for at, run in game.runs for move in MOVE.finditer(run)]
+        end, count = self._locate(spans[: note.ply])
         marks_end = _skip(_MARKS, text, end)
+        if note.ply == len(game.codes) and not game.ending and (found := _MARKS_BEFORE_STAR.match(text, end)):
+            marks_end = found.end()  # this star is the result, and ends the game
         marks = text[end:marks_end]
         if not re.search(r"\?|\$[24]\b", marks.replace("!?", "")):
             yield marks_end, f" {_GLYPHS[note.mark]}" if marks else note.mark
         comments_end = _skip(_COMMENTS, text, marks_end)
         comment = "{" + re.sub(r"[^ -~]|[{}\[\]]", "_", note.comment) + "}"  # plain ASCII suits any encoding
-        if comment not in text[marks_end:comments_end]:  # else the file has been through here before
-            yield comments_end, f" {comment} ({_numbered(note.variation, count)})"
+        comment, line = (self._spelled(s, game, spans) for s in (comment, _numbered(note.variation, count)))
+        if comment not in self._text[marks_end:comments_end]:  # else the file has been through here before
+            yield comments_end, f" {comment} ({line})"
 
-    def _locate(self, game: RecordedGame, ply: int) -> tuple[int, int]:
-        """Where a move's text ends, and the plies before it by the file's own move numbers."""
-        spans = [(at + move.start(), at + move.end()) for at, run in game.runs for move in MOVE.finditer(run)]
+    def _spelled(self, text: str, game: RecordedGame, spans: list[tuple[int, int]]) -> str:
+        """With the game's own names for squares, and the signs of its first step and its first capture."""
+        moves = [re.split("([-x])", move.text) for move in game.end.moves]
+        names = square_names(self._plain[slice(*spans[0])], moves[0][0])
+        for (_, sign, *_), span in zip(moves, spans, strict=False):
+            if own := _SIGN.match(self._plain, *span):
+                names.setdefault(sign, self._text[slice(*own.span(1))])
+        return MOVE.sub(lambda move: "".join(names.get(s, s) for s in re.split("([-x])", move[0])), text)
+
+    def _locate(self, spans: list[tuple[int, int]]) -> tuple[int, int]:
+        """Where the last of these moves ends, and the plies before it by the file's own move numbers."""
         count, previous = -1, 0
-        for start, end in spans[:ply]:
-            number = _NUMBER_BEFORE.search(self._text, max(previous, start - 20), start)
+        for start, end in spans:
+            number = _NUMBER_BEFORE.search(self._plain, max(previous, start - 20), start)
             count = 2 * (int(number[1]) - 1) + (number[2].strip() != ".") if number else count + 1
             previous = end
         return previous, max(count, 0)

@@ -15,7 +15,7 @@ from boardlearn.pdn.tokens import tokens
 from boardlearn.pdn.variants import hint, in_english
 from boardlearn.tables.text import read_text
 from boardlearn_envs import IllegalMoveError, Position, checkers
-from boardlearn_envs.games.checkers.notation import keep_meant, read_fen, read_move, read_route
+from boardlearn_envs.games.checkers.notation import PLAIN, keep_meant, read_fen, read_move, read_route
 from boardlearn_envs.games.checkers.rules import MOST_MOVES
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.rules import LOST, Ints, Rules, State, legal_moves, move_buffer, play, status
@@ -45,6 +45,8 @@ class RecordedGame:
     """Black's pieces less White's, at the end."""
     runs: list[tuple[int, str]] = field(repr=False)
     """The stretches of the file's text that hold its moves, each after the index at which it starts."""
+    ending: str = field(repr=False)
+    """The result that stands apart after its moves, if any."""
 
     @property
     def overruled(self) -> bool:
@@ -103,10 +105,10 @@ def games_in(text: str, path: Path, results: Order | None = None) -> Iterator[Re
 
 
 def _game(number: int, record: Record, results: Order | None) -> RecordedGame:
-    fen, moves = in_english(record)
-    if record.fault:
-        raise Fault(*record.fault)
     try:
+        fen, moves = in_english(record)
+        if record.fault:
+            raise Fault(*record.fault)
         start = read_fen(fen, crown=True) if fen else checkers.start
     except ValueError as error:
         raise Fault(record.tag_lines["FEN"], f"{hint(record)}Its FEN is no position: {error}.") from None
@@ -119,12 +121,22 @@ def _game(number: int, record: Record, results: Order | None) -> RecordedGame:
     decided = _is_lost(checkers.rules, last)
     score = ("1-0" if white_to_move else "0-1") if decided else stated
     return RecordedGame(
-        number, record.line, record.tags, start, codes, score, stated, decided, lead, record.runs
+        number,
+        record.line,
+        record.tags,
+        start,
+        codes,
+        score,
+        stated,
+        decided,
+        lead,
+        record.runs,
+        record.ending,
     )
 
 
 def _score(text: str) -> str | None:
-    return _SCORES.get("".join(text.split()).replace("–", "-"))
+    return _SCORES.get("".join(text.translate(PLAIN).split()))
 
 
 def _play_through(record: Record, moves: list[str], start: State) -> tuple[Ints, State]:

@@ -7,8 +7,8 @@ from boardlearn_envs.games.checkers import notation
 
 MAX_TEXT = 50_000  # characters in one comment or tag
 
-_RESULT = r"(?:1/2[-–]1/2|½[-–]½|1[-–][01]|0[-–][012]|2[-–]0)(?!\d)"
-_LETTERED_MOVE = r"[a-hA-H][1-8](?:[-–xX×:]?[a-hA-H][1-8]){1,9}"
+_RESULT = r"(?:1/2-1/2|½-½|1-[01]|0-[012]|2-0)(?!\d)"
+_LETTERED_MOVE = r"[a-hA-H][1-8](?:[-xX×:]?[a-hA-H][1-8]){1,9}"
 MOVE = re.compile(rf"(?!{_RESULT})(?:{notation.MOVE}|{_LETTERED_MOVE})(?!\d)")
 FIRST_MOVE_NUMBER = re.compile(r"1\.(?![ ]?[.…])")  # `1...` is White's first move
 _MOVE_NUMBER = r"\d{1,4}[ ]?[.…]"
@@ -25,7 +25,7 @@ _KINDS = {
     # One token for a line's moves and the numbers between them is twice as quick as one for each.
     "moves": rf"{_MARKED_MOVE}(?:(?:(?!1\.)\d{{1,4}}\.{{1,3}}[ ]?)?{_MARKED_MOVE}){{0,50}}",
     "number": rf"{_MOVE_NUMBER}[ .…]{{0,9}}",
-    "tag": rf'{_TAG_START}(?:(?:[^"\\\n]|\\.){_TEXT}|.{{0,200}}?){_TAG_END}',  # else with bare quotes inside
+    "tag": rf'{_TAG_START}(?:(?:[^"\\\n]|\\.){_TEXT}|.{{0,999}}?){_TAG_END}',  # else with bare quotes inside
     "broken_tag": rf"{_TAG_START}[^\]\n]{_TEXT}\]?",
     "result": rf"{_RESULT}|\*",
     # A comment that is left open stops at the next game's tags.
@@ -40,10 +40,13 @@ _TOKEN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KIND
 
 
 def tokens(text: str) -> Iterator[tuple[str, str, int, int]]:
-    """Each token's kind, text and line, and the index at which it starts."""
+    """Each token's kind, text and line, and the index at which it starts. All is plain but a tag's value."""
     line = 1
-    for match in _TOKEN.finditer(text):
+    for match in _TOKEN.finditer(text.translate(notation.PLAIN)):
         kind, token = str(match.lastgroup), match[0]
+        if kind == "tag":
+            first, last = token.index('"') + 1, token.rindex('"')
+            token = token[:first] + text[match.start() + first : match.start() + last] + token[last:]
         if kind != "ignored":
             yield kind, token, line, match.start()
         line += token.count("\n")

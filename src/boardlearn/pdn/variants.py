@@ -3,6 +3,7 @@
 import re
 
 from boardlearn.pdn.records import Fault, Record
+from boardlearn_envs.games.checkers.notation import bare_fen
 
 _CHECKERS = "21"
 _OTHER_GAMES = {
@@ -24,7 +25,7 @@ _OTHER_GAMES = {
 # A Variant tag may have only these words. The first few name our game, and the rest name no game at all.
 _ENGLISH = {"english", "american", "checkers"}
 _NEUTRAL = {"anglo", "draughts", "straight", "standard", "normal", "from", "position", "8x8"}
-_LETTERED_SQUARE = re.compile(r"(?<!:)([A-H])([1-8])")  # in a FEN, `:B1` is Black's man on 1
+_LETTERED_SQUARE = re.compile(r"(?<!:)([A-H])([1-8])\b")  # in a FEN, `:B1` is Black's man on 1
 
 
 def in_english(record: Record) -> tuple[str, list[str]]:
@@ -37,7 +38,7 @@ def in_english(record: Record) -> tuple[str, list[str]]:
         raise Fault(record.tag_lines["GameType"], f"It is {name}, not English checkers (GameType 21).")
     if words - _ENGLISH - _NEUTRAL:
         raise Fault(record.tag_lines["Variant"], f"Its Variant is {variant[:40]!r}, not English checkers.")
-    fen = "".join(record.tags.get("FEN", "").upper().split()).removeprefix("?")  # `?` is for "not known"
+    fen = bare_fen(record.tags.get("FEN", "")).removeprefix("?")  # `?` is for "not known"
     if not (_LETTERED_SQUARE.search(fen) or any(move[0].isalpha() for move in record.moves[:1])):
         return fen, record.moves
     if not (kind or words & _ENGLISH):
@@ -63,6 +64,15 @@ def _numbered(text: str, turned: bool) -> str:
         return square[0] if (file + rank) % 2 else str(33 - upright if turned else upright)
 
     return _LETTERED_SQUARE.sub(number, text)
+
+
+def square_names(written: str, square: str) -> dict[str, str]:
+    """Each square's letter and digit by its number, in a game whose move `written` starts from `square`."""
+    if written[0].isdigit():
+        return {}
+    turned = _numbered(written[:2].upper(), turned=False) != square
+    names = [file + rank for file in "ABCDEFGH" for rank in "12345678"]
+    return {_numbered(name, turned): name if written[0].isupper() else name.lower() for name in names}
 
 
 def hint(record: Record) -> str:

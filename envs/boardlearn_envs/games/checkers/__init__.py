@@ -21,7 +21,7 @@ def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:
 
 checkers: Game = Game(
     name="checkers",
-    start=notation.read_fen("B:W21-32:B1-12"),
+    start=notation.read_fen(notation.START),
     legal_moves=rules.legal_moves,
     play=rules.play,
     status=rules.status,

@@ -15,7 +15,18 @@ from boardlearn_envs.rules import Ints, State
 MAX_PIECES = 12
 COLOURS = {"B": "Black", "W": "White"}
 CROWNED_ON = {"B": range(29, 33), "W": range(1, 5)}
-MOVE = r"\d\d?(?:[ \t]{0,9}[-–xX×:][ \t]{0,9}\d\d?){1,9}"  # no capture has more than nine jumps
+MOVE = r"\d\d?(?:[ \t]{0,9}[-xX×:][ \t]{0,9}\d\d?){1,9}"  # no capture has more than nine jumps
+START = "B:W21-32:B1-12"
+
+# For `str.translate`: what a keyboard has for each typeset character. No character changes its place.
+PLAIN = {
+    **{wide: chr(wide - 0xFEE0) for wide in range(ord("！"), ord("ｚ") + 1)},
+    **dict.fromkeys(map(ord, "\xad‐‑‒–—―−﹘﹣"), "-"),
+    **dict.fromkeys(map(ord, "“”„‟«»″"), '"'),
+    **dict.fromkeys([0xA0, *range(0x2000, 0x2010), 0x202F, 0x205F, 0x2060, 0x3000, 0xFEFF], " "),
+}
+_AROUND = " .。\"'‘’‚‹›`"
+_TAG = re.compile(r'\[ ?(\w+) ?"((?:\\.|[^\\])*?)" ?\]')
 
 # A route is a series of squares in one integer, six bits each, with the last square lowest.
 _BITS, _LAST = 6, 0b111111
@@ -71,7 +82,7 @@ def read_move(state: State, text: str, moves: Iterable[int]) -> list[int]:
 @functools.lru_cache(4096)
 def read_route(text: str) -> int:
     """The squares that a move's text names, or 0, which fits no move."""
-    route = 0
+    route, text = 0, text.translate(PLAIN)
     for square in map(int, re.findall(r"\d+", text) if re.fullmatch(MOVE, text) else ()):
         if not 1 <= square <= 32:
             return 0
@@ -121,9 +132,10 @@ def write_fen(state: State) -> str:
 def read_fen(text: str, *, crown: bool = False) -> State:
     """Reads a FEN such as `B:W18,K30:B1-12`, and refuses a board that no game can reach.
 
+    It may be typeset, or stand among PDN's tags.
     With `crown`, a piece on its last row is a king even with no K, as in published problems.
     """
-    turn, *sides = "".join(text.split()).upper().strip('"').removesuffix(".").split(":")
+    turn, *sides = bare_fen(text).split(":")
     if turn not in COLOURS or sorted(side[:1] for side in sides) != ["B", "W"]:
         raise ValueError("a FEN gives the side to move, then each side's squares, as in B:W18,24:B12,K16")
     colour, pieces, kings = "BW".index(turn), {"B": 0, "W": 0}, 0
@@ -147,8 +159,28 @@ def read_fen(text: str, *, crown: bool = False) -> State:
     return pieces[turn], pieces[waiting], kings, colour
 
 
+def bare_fen(text: str) -> str:
+    """In plain capitals, without tags, quotes or a full stop. Only a space between two squares is kept."""
+    text = " ".join(text.translate(PLAIN).upper().split())
+    if found := _TAG.findall(text):
+        tags = dict(found)
+        if _TAG.sub("", text).strip(_AROUND) not in ("", "*", "1-0", "0-1", "1/2-1/2"):
+            raise ValueError("it has moves or other text beside its tags. Give the tags alone")
+        if tags.get("GAMETYPE", "21").partition(",")[0].strip() != "21":
+            raise ValueError("its GameType is not 21, which is English checkers")
+        fens = {fen for name, fen in found if name == "FEN"}
+        if not fens and "GAMETYPE" in tags and tags.get("SETUP") != "1":
+            return START
+        if len(fens) != 1:
+            raise ValueError(f"it has {len(fens)} FEN tags, and needs one")
+        text = fens.pop()
+    return re.sub(r"(?<!\d) | (?!\w)", "", text).strip(_AROUND)
+
+
 def _read_squares(text: str) -> Iterable[tuple[int, bool]]:
     for item in filter(None, text.split(",")):
+        if " " in item:
+            raise ValueError(f"{item[:20]!r} has a space. Put a comma between two squares")
         parts = re.fullmatch(r"(K?)(\d{1,3})(?:-(\d{1,3}))?", item)
         if not parts or not 1 <= int(parts[2]) <= int(parts[3] or parts[2]) <= 32:
             raise ValueError(f"{item[:20]!r} is not a square from 1 to 32, or a range of them")
