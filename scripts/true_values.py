@@ -11,7 +11,7 @@ import running
 import boardlearn as bl
 from boardlearn.search.solver import Solver
 from boardlearn_envs import Position
-from boardlearn_envs.rules import FORCED, last_status
+from boardlearn_envs.rules import FORCED
 
 FIRST_POSITION = "W:WK23,K27:B12,K28"
 
@@ -36,7 +36,7 @@ def main(
     states, truth = solver.true_values()
     drawn = np.random.default_rng(0).permutation(len(states))[:boards]
     # A search plays a pending capture out, and so never asks Ṽ about such a board.
-    quiet = [row for row in drawn if last_status(value.game.rules, states[row : row + 1]) != FORCED]
+    quiet = [row for row in drawn if value.game.statuses(states[row : row + 1])[0] != FORCED]
     states, truth = states[quiet], truth[quiet]
     estimates = value.of_rows(value.features.rows(states))
     kinds = [kind(*solver.verdict(tuple(state))) for state in states.tolist()]

@@ -10,7 +10,8 @@ import numpy as np
 
 from boardlearn_envs.game import Game, Position
 from boardlearn_envs.jit import CompileError, UserCodeError
-from boardlearn_envs.rules import FORCED, MAX_PLIES, MAX_ROLLS, PLAYING, chances_of, statuses, successors
+from boardlearn_envs.rules import FORCED, MAX_PLIES, MAX_ROLLS, PLAYING, chances_of
+from boardlearn_envs.states import sign
 
 SIGNATURES = {
     "legal_moves": "state, moves",
@@ -47,17 +48,19 @@ class ConformanceError(ValueError):
 def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
     """Plays random games, and raises ConformanceError at the first fault."""
     _check_signatures(game)
-    rng, ended, unswapped = random.Random(seed), 0, 0
+    rng, ended, unswapped, movers = random.Random(seed), 0, 0, set[int]()
     for _ in range(games):
         position = game.position()
         _check(position, rng)
-        while position.outcome() is None and len(position.moves) < MAX_PLIES:
-            if position.waits_for_roll:
-                position = position.roll(rng)
-                _check(position, rng)
-            before, position = position, position.play(rng.choice(position.legal_moves()))
-            unswapped += game.layout.unswapped(before.state, position.state) if game.layout else 0
-            if len(position.moves) == 4 and unswapped > 0:
+        while position.outcome() is None and len(position.plies) < MAX_PLIES:
+            before = position
+            position = (
+                before.roll(rng) if before.waits_for_roll else before.play(rng.choice(before.legal_moves()))
+            )
+            movers.add(position.state[-1])
+            if game.layout and sign(before.state, position.state) < 0:
+                unswapped += game.layout.unswapped(before.state, position.state)
+            if len(position.plies) == 4 and unswapped > 0:
                 raise _fault(
                     position, "play() must swap the first two words: a state begins with the mover's pieces"
                 )
@@ -65,6 +68,10 @@ def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
         ended += position.outcome() is not None
         for fault in _history_faults(position):
             raise _fault(position, fault)
+    if games and 1 not in movers:
+        raise _fault(
+            position, "the second side never moves. play() must change the colour, the state's last word"
+        )
     if games and not ended:
         raise _fault(
             game.position(), f"no random game ended in {MAX_PLIES:,} plies. Does status() see the end?"
@@ -73,6 +80,8 @@ def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
 
 def _check_signatures(game: Game) -> None:
     for field, wanted in SIGNATURES.items():
+        if field in ("play", "dice.roll") and len(game.start) != 4:
+            wanted += ", after"
         function = getattr(game, field.partition(".")[0]) and operator.attrgetter(field)(game)
         if function is None and field not in ("legal_moves", "play", "status"):
             continue
@@ -116,9 +125,7 @@ def _check(position: Position, rng: random.Random) -> None:
 
 
 def _status(position: Position) -> int:
-    conditions = np.empty(1, np.int64)
-    statuses(position.game.rules, np.array([position.state]), conditions)
-    return int(conditions[0])
+    return int(position.game.statuses([position.state])[0])
 
 
 def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
@@ -132,7 +139,7 @@ def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
     if abs(condition) > game.most_points and condition not in (PLAYING, FORCED):
         points = f", nor within most_points = {game.most_points}"
         yield f"status() gave {condition}, which is none of LOST, DRAWN, WON, PLAYING and FORCED{points}"
-    if chances_of(game.rules, position.state, np.zeros(MAX_ROLLS)):
+    if chances_of(game.rules, np.array(position.state), np.zeros(MAX_ROLLS)):
         if condition < PLAYING:
             yield "status() says that the game is over, so chances() must return 0"
         yield from _roll_faults(position)
@@ -142,7 +149,10 @@ def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
 
 def _roll_faults(position: Position) -> Iterator[str]:
     game, written = position.game, np.full(MAX_ROLLS, np.nan)
-    count, names = chances_of(game.rules, position.state, written), len(game.dice.names) if game.dice else 0
+    count, names = (
+        chances_of(game.rules, np.array(position.state), written),
+        len(game.dice.names) if game.dice else 0,
+    )
     if not 0 <= count <= names:
         yield f"chances() returned {count}, but the dice have {names} names"
     chances = written[:count].tolist()
@@ -156,12 +166,10 @@ def _roll_faults(position: Position) -> Iterator[str]:
         rolled = position.roll_with(number)
         if rolled != position.roll_with(number):
             yield f"roll() {_RANDOM}"
-        if rolled.state[3] != position.state[3]:
-            yield "roll() must keep the colour, since the same side is still to move"
-        if rolled.waits_for_roll:
-            yield f"after the roll {rolled.dice}, chances() must return 0. Keep the roll in the state"
-        if _status(rolled) < PLAYING:
-            yield f"the roll {rolled.dice} ends the game, which only a move may do"
+        if rolled.state[-1] not in (0, 1):
+            yield "roll() must leave the colour, the state's last word, 0 or 1"
+        if rolled == position:
+            yield "roll() changes nothing. Keep the roll in the state until it is played"
 
 
 def _move_faults(position: Position, condition: int, rng: random.Random) -> Iterator[str]:
@@ -181,14 +189,14 @@ def _move_faults(position: Position, condition: int, rng: random.Random) -> Iter
         yield "legal_moves() lists a move twice"
     if codes != game.moves_in(state):
         yield f"legal_moves() {_RANDOM}"
-    following = list(successors(game.rules, state))
-    if following != list(successors(game.rules, state)):
+    following = list(game.successors(state))
+    if following != list(game.successors(state)):
         yield f"play() {_RANDOM}"
     for code, after, _ in following:
         if code < 0 or (code >= game.actions and not game.hops):
             yield f"legal_moves() gave {code}, but moves must be below actions = {game.actions}"
-        if after[3] != 1 - state[3]:
-            yield "play() must change the colour, the state's last word, between 0 and 1"
+        if after[-1] not in (0, 1):
+            yield "play() must leave the colour, the state's last word, 0 or 1"
     if game.count_moves and not game.dice:
         replies = sum(len(game.moves_in(after)) for _, after, _ in following)
         if game.perft(2, position) != replies:
@@ -208,7 +216,7 @@ def _history_faults(end: Position) -> Iterator[str]:
     game, seen = end.game, set()
     # With dice a board may well come again, as when both sides must pass, and the game still ends.
     for position in [] if game.dice else end.history():
-        if position.state in seen and position.state not in map(tuple, position.line[:-1].tolist()):
+        if position.state in seen and position.state not in map(tuple, position.recent[:-1].tolist()):
             yield "a board came again, so the game needs irreversible(), to say which moves cannot be undone"
         seen.add(position.state)
     if game.position(str(end)) != end:

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -14,8 +14,17 @@ from boardlearn_envs import rules as kernels
 from boardlearn_envs.grid import Grid, Labels, Names, Rows
 from boardlearn_envs.grid_look import GridLook
 from boardlearn_envs.guards import counting_checked
-from boardlearn_envs.hops import ACTION, MAX_HOPS, ORDERS, PARTWAY, HopAddresses, Hops, actions_of
-from boardlearn_envs.jit import Interface, UserCodeError, is_ours, kernel, linkable
+from boardlearn_envs.hops import (
+    ACTION,
+    MAX_HOPS,
+    ORDERS,
+    PARTWAY,
+    HopAddresses,
+    Hops,
+    actions_of,
+    board_after,
+)
+from boardlearn_envs.jit import Interface, UserCodeError, address_of, is_ours, kernel
 from boardlearn_envs.jit.bits import signed
 from boardlearn_envs.options import Dice, Observation, Pruning
 from boardlearn_envs.picture import Picture, Pixels, picture_of_text
@@ -23,17 +32,16 @@ from boardlearn_envs.rules import (
     MAX_MOVES,
     MAX_ROLLS,
     PLAYING,
-    STATE,
     Bools,
     Ints,
     Rules,
     State,
     States,
-    load,
 )
+from boardlearn_envs.states import MAX_WORDS, TRANSITION, Form
 
-OBSERVE = Interface(numba.void, STATE, numba.int64, numba.int8[::1])
-POSSIBLE = Interface(numba.boolean, STATE)
+OBSERVE = Interface(numba.void, numba.int64, numba.int64, numba.int8[::1])
+POSSIBLE = Interface(numba.boolean, numba.int64)
 _possible = POSSIBLE.call
 
 
@@ -41,17 +49,18 @@ _possible = POSSIBLE.call
 class Definition:
     """The fields of a `Game`, and what follows from them for a bare state.
 
-    A state is four integers, as the side to move sees the board. The last is the mover's colour, 0 or 1. The
-    other three mean what the game likes, unless it has a `grid`. A move is a non-negative integer. Functions
-    are compiled by Numba, except those that deal in text, pictures and sets.
+    A state is some integers, of which the last is the colour of the side to move, 0 or 1. The others mean
+    what the game likes, unless it has a `grid`. A move is a non-negative integer. Functions are compiled by
+    Numba, except those that deal in text, pictures and sets.
     """
 
     name: str
     start: State = (0, 0, 0, 0)
     legal_moves: Callable[[State, Ints], int]
     """Writes the moves into the array and returns their number, which is 0 once the game is over."""
-    play: Callable[[State, int], State]
-    """The state after a move, as the next mover sees it."""
+    play: Callable[..., State | None]
+    """`play(state, move)` gives the next state, with any mover. Unless a state has four words, it is
+    `play(state, move, after)`, and changes `after`, which begins as a copy of the state."""
     status: Callable[[State], int]
     """PLAYING, or FORCED where a search must go on. Once the game is over, the points of the side to move:
     LOST, DRAWN and WON are −1, 0 and 1."""
@@ -127,8 +136,13 @@ class Definition:
             )
         if self.observation and not 1 <= self.observation.most <= 127:
             raise ValueError(f"The observation of {self.name} is of int8, so its most must be from 1 to 127.")
-        if len(self.start) != 4 or self.start[3] != 0:
-            raise ValueError(f"The start of {self.name} must be four integers, the last being colour 0.")
+        if not 2 <= len(self.start) <= MAX_WORDS or self.start[-1] != 0:
+            raise ValueError(
+                f"The start of {self.name} must be from 2 to {MAX_WORDS:,} integers, the last being "
+                f"colour 0. It has {len(self.start):,}."
+            )
+        if len(self.start) != 4 and (self.layout or self.hops):
+            raise ValueError(f"{self.name} has a grid or hops, so its state must be four integers.")
         if bool(self.repetitions or self.reversible_plies) != bool(self.irreversible):
             raise ValueError(f"{self.name} needs both irreversible() and a draw rule, or neither.")
         if bool(self.read_state) != bool(self.write_state):
@@ -147,17 +161,20 @@ class Definition:
     # The rules
 
     @cached_property
+    def form(self) -> Form:
+        return Form(len(self.start), self.describe)
+
+    @cached_property
     def rules(self) -> Rules:
         """The game as kernels take it. Compiles it, the first time."""
-        legal_moves, play, status = self.linkable
-        dice = self.dice
+        (legal_moves, play, status), dice = self.linkable, self.dice
         return Rules(
-            kernels.LEGAL_MOVES.address(legal_moves),
-            kernels.PLAY.address(play),
-            kernels.STATUS.address(status),
+            self.form.address(legal_moves, kernels.LEGAL_MOVES),
+            self.form.address(play, TRANSITION),
+            self.form.address(status, kernels.STATUS),
             self._address(self.irreversible, kernels.IRREVERSIBLE),
             self._address(dice.chances if dice else None, kernels.CHANCES),
-            self._address(dice.roll if dice else None, kernels.ROLL),
+            self._address(dice.roll if dice else None, TRANSITION),
             self.repetitions,
             self.reversible_plies,
             self.most_moves,
@@ -167,27 +184,60 @@ class Definition:
     def moves_in(self, state: State) -> list[int]:
         """The codes of the legal moves. Any dice must have been rolled."""
         moves = np.empty(self.most_moves, np.int64)
-        codes: list[int] = moves[: kernels.moves_of(self.rules.legal_moves, state, moves)].tolist()
+        codes: list[int] = moves[: kernels.moves_of(self.rules.legal_moves, np.array(state), moves)].tolist()
         return codes
+
+    def successors(self, state: State) -> Iterator[tuple[int, State, bool]]:
+        """Each move, the board that it leads to, and whether it is irreversible."""
+        moves, resets = np.empty(self.most_moves, np.int64), np.empty(self.most_moves, np.bool_)
+        boards = np.empty((self.most_moves, len(state)), np.int64)
+        n = kernels.successors(self.rules, np.array(state), moves, boards, resets)
+        return zip(moves[:n].tolist(), map(tuple, boards[:n].tolist()), resets[:n].tolist(), strict=True)
+
+    def statuses(self, states: States | Sequence[State]) -> Ints:
+        """Each board's, with no draw rules."""
+        conditions = np.empty(len(states), np.int64)
+        kernels.statuses(self.rules, self.rows(states), conditions)
+        return conditions
+
+    def rows(self, states: States | Sequence[State]) -> States:
+        """States as kernels take them."""
+        return np.ascontiguousarray(states, np.int64).reshape(len(states), len(self.start))
 
     def chances_in(self, state: State) -> list[float]:
         """Each roll's probability, by its number. Empty if the board waits for no roll."""
         if not self.dice:
             return []
         probabilities = np.zeros(MAX_ROLLS)
-        chances: list[float] = probabilities[: kernels.chances_of(self.rules, state, probabilities)].tolist()
+        count = kernels.chances_of(self.rules, np.array(state), probabilities)
+        chances: list[float] = probabilities[:count].tolist()
         return chances
+
+    def after_move(self, state: State, move: int) -> tuple[State, bool]:
+        """The board that a legal move leads to, and whether the move is irreversible."""
+        irreversible = kernels.after_move(self.rules, words := np.array(state), move)
+        return tuple(words.tolist()), irreversible
+
+    def after_roll(self, state: State, number: int) -> tuple[State, bool]:
+        """The board that a possible roll leads to, and whether the same side's move follows."""
+        move_follows = kernels.after_roll(self.rules, words := np.array(state), number)
+        return tuple(words.tolist()), move_follows
 
     def actions_in(self, state: State, move: int) -> list[int]:
         """The actions that make a move."""
         actions = np.empty(MAX_HOPS, np.int64)
-        made: list[int] = actions[: actions_of(self.hop_addresses, state, move, actions)].tolist()
+        made: list[int] = actions[: actions_of(self.hop_addresses, np.array(state), move, actions)].tolist()
         return made
 
+    def after_hops(self, state: State, move: int, made: int) -> State:
+        """The board in the middle of a move."""
+        board_after(self.hop_addresses, np.array(state), move, made, board := np.array(state))
+        return tuple(board.tolist())
+
     def impossible(self, states: States) -> Bools:
-        """For each row of four integers, whether it is plainly no board of this game."""
-        states = np.ascontiguousarray(states, np.int64).reshape(-1, 4)
-        faulty: Bools = (states[:, 3] & ~1) != 0
+        """For each row of integers, whether it is plainly no board of this game."""
+        states = self.rows(states)
+        faulty: Bools = (states[:, -1] & ~1) != 0
         if self.layout:
             faulty |= self.layout.impossible(states)
         if self.possible:
@@ -195,7 +245,7 @@ class Definition:
         return faulty
 
     def _address(self, function: Callable[..., Any] | None, interface: Interface) -> int:
-        return interface.address(linkable(function, interface, self.describe)) if function else 0
+        return self.form.address(self.form.linked(function, interface), interface) if function else 0
 
     @cached_property
     def hop_addresses(self) -> HopAddresses:
@@ -213,11 +263,12 @@ class Definition:
     @cached_property
     def linkable(self) -> tuple[Any, Any, Any]:
         """`legal_moves`, `play` and `status`, for a kernel that is worth compiling anew for each game."""
-        legal_moves = linkable(self.legal_moves, kernels.LEGAL_MOVES, self.describe)
-        status = linkable(self.status, kernels.STATUS, self.describe)
+        form = self.form
+        legal_moves = form.linked(self.legal_moves, kernels.LEGAL_MOVES)
+        status = form.linked(self.status, kernels.STATUS)
         if not (is_ours(legal_moves) and is_ours(status)):
-            legal_moves = counting_checked(legal_moves, status, self.most_moves, self._fault_in_moves)
-        return legal_moves, linkable(self.play, kernels.PLAY, self.describe), status
+            legal_moves = counting_checked(form, legal_moves, status, self.most_moves, self._fault_in_moves)
+        return legal_moves, form.linked(self.play, TRANSITION), status
 
     def _fault_in_moves(self, state: State, cause: str) -> UserCodeError:
         return UserCodeError.of(self.legal_moves, self.describe(state), cause)
@@ -227,8 +278,8 @@ class Definition:
         if not self.count_moves:
             return 0
         legal_moves, play, _ = self.linkable
-        count_moves = linkable(self.count_moves, kernels.COUNT_MOVES, self.describe)
-        return kernels.reply_counter(legal_moves, play, count_moves, self.most_moves)
+        count_moves = self.form.linked(self.count_moves, kernels.COUNT_MOVES)
+        return kernels.reply_counter(self.form, legal_moves, play, count_moves, self.most_moves)
 
     # Pieces and looks
 
@@ -265,8 +316,10 @@ class Definition:
         if not grid or self.hops or max(grid.bits) >= self.actions:
             return {}
         if chances := self.chances_in(state):
-            state = kernels.after_roll(self.rules, state, chances.index(max(chances)))
-        first = [grid.fills(state, after, move) for move, after, _ in kernels.successors(self.rules, state)]
+            state, move_follows = self.after_roll(state, chances.index(max(chances)))
+            if not move_follows:
+                return {}
+        first = [grid.fills(state, after, move) for move, after, _ in self.successors(state)]
         if not any(first) or first.count(False) > 1:  # one may be a pass
             return {}
         with contextlib.suppress(Exception):  # write_move() need not cope with a move that is not legal
@@ -291,11 +344,11 @@ class Definition:
     def diagram_of(self, state: State) -> str:
         if self.diagram:
             return self.diagram(state)
-        return self.layout.diagram(state) if self.layout else "\n".join(map(str, state[:3]))
+        return self.layout.diagram(state) if self.layout else "\n".join(map(str, state[:-1]))
 
     def svg_of(self, state: State, *, flipped: bool = False, marked: Collection[int] = ()) -> str:
         """A grid can be flipped, and have cells marked, counting from 0 row by row."""
-        title = f"{self.name}, {self.sides[state[3]]} to move"
+        title = f"{self.name}, {self.sides[state[-1]]} to move"
         look = self._grid_look
         return look.svg(state, title, flipped, marked) if look else self._picture(state).svg(title)
 
@@ -313,6 +366,7 @@ class Definition:
 
     def describe(self, state: State) -> str:
         """A board in an error message. It calls none of the rules, since they may be at fault."""
+        state = tuple(map(int, state))
         text = self.write_state(state) if self.write_state else f"the state {state}"
         return f"{text}\n{self.diagram_of(state)}" if self.diagram or self.layout else text
 
@@ -329,4 +383,4 @@ class Definition:
 @kernel
 def _mark_impossible(address: int, states: States, faulty: Bools) -> None:
     for row in range(len(states)):
-        faulty[row] = faulty[row] or not _possible(address, (load(states, row),))
+        faulty[row] = faulty[row] or not _possible(address, (address_of(states[row]),))

@@ -22,7 +22,7 @@ GAMES: dict[str, "Game"] = {}
 
 
 class Game(Definition):
-    """A game for two who take turns, made by giving the fields of `Definition` by keyword."""
+    """A game for two sides, made by giving the fields of `Definition` by keyword."""
 
     def position(self, text: str | None = None) -> "Position":
         """The initial position, or the one that `text` describes."""
@@ -35,14 +35,18 @@ class Game(Definition):
         if not 0 <= depth <= MAX_PERFT_DEPTH:
             raise ValueError(f"The depth of perft must be from 0 to {MAX_PERFT_DEPTH}, not {depth}.")
         state = self.start if position is None else self.state_of(position)
-        return kernels.perft(self.rules, self._reply_counter, state, operator.index(depth)) if depth else 1
+        return (
+            kernels.perft(self.rules, self._reply_counter, np.array(state), operator.index(depth))
+            if depth
+            else 1
+        )
 
     def random_games(self, games: int, seed: int = 0) -> int:
         """Plays games of uniformly random moves, on one thread. Returns the number of plies played."""
         if games < 0:
             raise ValueError(f"The number of games cannot be negative, and is {games}.")
-        line = np.tile(np.array(self.start, np.int64), (MAX_PLIES + 1, 1))
-        return kernels.random_games(self.rules, line, operator.index(games), key_for(seed, "random games"))
+        states = np.tile(np.array(self.start), (MAX_PLIES + 1, 1))
+        return kernels.random_games(self.rules, states, operator.index(games), key_for(seed, "random games"))
 
     def state_of(self, position: "Position") -> State:
         """The state of a position, which must be of this game."""

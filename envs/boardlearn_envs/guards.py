@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from numba import int64, void
+
 from boardlearn_envs.jit import inline
-from boardlearn_envs.rules import PLAY, PLAYING, Ints, State
+from boardlearn_envs.rules import PLAYING, Ints, State
+from boardlearn_envs.states import Form
 
 
 def counting_checked(
-    legal_moves: Any, status: Any, most_moves: int, error: Callable[[State, str], Exception]
+    form: Form, legal_moves: Any, status: Any, most_moves: int, error: Callable[[State, str], Exception]
 ) -> Any:
     """A `legal_moves` that raises an `error` for a count that could crash a kernel."""
 
@@ -19,7 +22,7 @@ def counting_checked(
             )
         raise error(state, "finds no move, so status() must say LOST, DRAWN or WON. A pass must be a move")
 
-    refusal = PLAY.link(refuse)
+    refusal = form.interface(void, int64).link(refuse)
 
     def checked(state: State, moves: Ints) -> int:
         count: int = legal_moves(state, moves)

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numba
 from numba import int64
 
-from boardlearn_envs.jit import Interface, inline, kernel
-from boardlearn_envs.rules import NO_MOVE, STATE, Ints, State
+from boardlearn_envs.jit import Interface, address_of, inline, kernel
+from boardlearn_envs.rules import NO_MOVE, Ints, State
+from boardlearn_envs.states import put_four
 
 MAX_HOPS = 64
 
-ACTION = Interface(int64, STATE, int64, int64)
-PARTWAY = Interface(STATE, STATE, int64, int64)
-ORDERS = Interface(int64, STATE, numba.types.UniTuple(int64, 2), int64[::1])
+ACTION = Interface(int64, int64, int64, int64)
+PARTWAY = Interface(numba.types.UniTuple(int64, 4), int64, int64, int64)
+ORDERS = Interface(int64, int64, numba.types.UniTuple(int64, 2), int64[::1])
 _action, _partway, _orders = ACTION.call, PARTWAY.call, ORDERS.call
 
 
@@ -41,27 +42,26 @@ class HopAddresses(NamedTuple):
 
 
 @inline
-def action_of(hops: HopAddresses, state: State, move: int, made: int) -> int:
+def action_of(hops: HopAddresses, state: Ints, move: int, made: int) -> int:
     if hops.action:
-        action: int = _action(hops.action, (state, move, made))
+        action: int = _action(hops.action, (address_of(state), move, made))
         return action
     return NO_MOVE if made else move
 
 
 @inline
-def partway(hops: HopAddresses, state: State, move: int, made: int) -> State:
-    board: State = _partway(hops.partway, (state, move, made))
-    return board
+def partway(hops: HopAddresses, state: Ints, move: int, made: int, board: Ints) -> None:
+    put_four(_partway(hops.partway, (address_of(state), move, made)), board)
 
 
 @inline
-def orders(hops: HopAddresses, state: State, move: int, made: int, moves: Ints) -> int:
-    count: int = _orders(hops.orders, (state, (move, made), moves))
+def orders(hops: HopAddresses, state: Ints, move: int, made: int, moves: Ints) -> int:
+    count: int = _orders(hops.orders, (address_of(state), (move, made), moves))
     return min(count, len(moves))
 
 
 @kernel
-def actions_of(hops: HopAddresses, state: State, move: int, actions: Ints) -> int:
+def actions_of(hops: HopAddresses, state: Ints, move: int, actions: Ints) -> int:
     """Writes a move's actions, and gives their number."""
     for made in range(len(actions)):
         actions[made] = action_of(hops, state, move, made)
@@ -71,7 +71,7 @@ def actions_of(hops: HopAddresses, state: State, move: int, actions: Ints) -> in
 
 
 @kernel
-def board_after(hops: HopAddresses, state: State, move: int, made: int) -> State:
-    """The board in the middle of a move, with the mover's colour."""
-    a, b, c, _ = partway(hops, state, move, made)
-    return a, b, c, state[3]
+def board_after(hops: HopAddresses, state: Ints, move: int, made: int, board: Ints) -> None:
+    """Writes the board in the middle of a move, with the mover's colour."""
+    partway(hops, state, move, made, board)
+    board[-1] = state[-1]

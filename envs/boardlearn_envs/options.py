@@ -13,8 +13,8 @@ class Dice(NamedTuple):
     """Each roll as it is written. A roll's number is its place here."""
     chances: Callable[[State, Floats], int]
     """Writes each roll's probability and returns their number: 0 if the board waits for no roll."""
-    roll: Callable[[State, int], State]
-    """The state after the roll with this number. The same side is still to move."""
+    roll: Callable[..., State | None]
+    """As `play`, for a roll's number. It may change the mover, end the game, or be followed by another."""
     read_roll: Callable[[str], str] | None = None
     """Plain Python: the name of the roll that a text means, if a roll can be written in several ways."""
     before_roll: Callable[[State], State] | None = None

@@ -20,5 +20,5 @@ class BatchPlayer(Protocol):
 
     game: Game
 
-    def choose_many(self, lines: States, now: Ints, stream: Ints, /) -> Ints:
-        """A move for each row, whose recent boards are `lines[row, : now[row] + 1]`. The last is rolled."""
+    def choose_many(self, recent: States, now: Ints, stream: Ints, /) -> Ints:
+        """A move for each row, whose boards are `recent[row, : now[row] + 1]`. The last is rolled."""

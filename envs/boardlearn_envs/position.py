@@ -9,16 +9,7 @@ import numpy as np
 
 from boardlearn_envs.definition import Definition
 from boardlearn_envs.moves import Move, keyed_move, listed, numbered_move
-from boardlearn_envs.rules import (
-    NO_ROLL,
-    PLAYING,
-    State,
-    States,
-    after_move,
-    after_roll,
-    last_status,
-    successors,
-)
+from boardlearn_envs.rules import NO_MOVE, NO_ROLL, PLAYING, State, States, last_status
 
 G = TypeVar("G", bound=Definition)
 
@@ -43,10 +34,9 @@ class BasePosition(Generic[G]):
 
     game: G
     state: State
-    moves: tuple[Move, ...] = ()
-    """The moves played since `origin`."""
-    rolls: tuple[int, ...] = ()
-    """The number of the roll before each move, or NO_ROLL. It has one more while a roll lies unplayed."""
+    plies: tuple[tuple[int, Move | None], ...] = ()
+    """Each roll's number, or NO_ROLL, and its move, since `origin`. A roll may be a ply with no move."""
+    _roll: int = NO_ROLL  # that which lies unplayed
     _origin: State | None = None
     _earlier: tuple[State, ...] = ()  # the boards since the last irreversible move, each before its roll
     _unrolled: State | None = None  # this board before its roll
@@ -64,7 +54,7 @@ class BasePosition(Generic[G]):
     @property
     def turn(self) -> str:
         """The name of the side to move."""
-        return self.game.sides[self.state[3]]
+        return self.game.sides[self.state[-1]]
 
     @property
     def own(self) -> frozenset[Any]:
@@ -86,22 +76,35 @@ class BasePosition(Generic[G]):
         """The position that was set up, from which `rolls` and `moves` were played."""
         return type(self)(self.game, self._origin or self.state)
 
+    @property
+    def moves(self) -> tuple[Move, ...]:
+        """The moves played since `origin`."""
+        return tuple([move for _, move in self.plies if move])
+
+    @property
+    def rolls(self) -> tuple[int, ...]:
+        """The number of each ply's roll, or NO_ROLL. It has one more while a roll lies unplayed."""
+        rolls = tuple([number for number, _ in self.plies])
+        return (*rolls, self._roll) if self._unrolled else rolls
+
     def history(self) -> list[Self]:
         """The position in which each of `moves` was played, with its dice rolled, and then this one."""
         positions, position = [], self.origin
-        for number, move in zip(self.rolls, self.moves, strict=False):
-            positions.append(position.roll_with(number))
-            position = positions[-1].play(move)
+        for number, move in self.plies:
+            position = position.roll_with(number)
+            if move:
+                positions.append(position)
+                position = position.play(move)
         return [*positions, self]
 
     @property
-    def line(self) -> States:
+    def recent(self) -> States:
         """The states that the draw rules look at, ending with this one."""
-        return np.array([*self._earlier, self.state], np.int64)
+        return np.array([*self._earlier, self.state])
 
     def outcome(self) -> int | None:
         """The result in points for the side to move, or None while play goes on."""
-        condition = last_status(self.game.rules, self.before_roll.line)
+        condition = last_status(self.game.rules, self.before_roll.recent)
         return None if condition >= PLAYING else condition
 
     def summary(self) -> str:
@@ -110,7 +113,7 @@ class BasePosition(Generic[G]):
         if outcome is None:
             return self._to_act
         margin = f" {abs(outcome)} points" if abs(outcome) > 1 else ""
-        return f"{self.game.sides[self.state[3] ^ (outcome < 0)]} has won{margin}" if outcome else "A draw"
+        return f"{self.game.sides[self.state[-1] ^ (outcome < 0)]} has won{margin}" if outcome else "A draw"
 
     # Dice
 
@@ -126,7 +129,7 @@ class BasePosition(Generic[G]):
     @property
     def dice(self) -> str | None:
         """The roll that is to be played, if `roll()` or the position's text gave one."""
-        return self._roll_names[self.rolls[-1]] if self._unrolled else None
+        return self._roll_names[self._roll] if self._unrolled else None
 
     def roll(self, dice: str | int | Random) -> Self:
         """The position after a roll, given as it is written. A random generator rolls by the chances."""
@@ -147,15 +150,15 @@ class BasePosition(Generic[G]):
         chances, number = self.game.chances_in(self.state), int(number)
         if not (0 <= number < len(chances) and chances[number] > 0):
             raise self._refusal_of_roll(f"Roll number {number}")
-        state = after_roll(self.game.rules, self.state, number)
-        return self._next(state, self.moves, (*self.rolls, number), self._earlier, self.state)
+        state, move_follows = self.game.after_roll(self.state, number)
+        if move_follows:
+            return self._next(state, self.plies, self._earlier, _roll=number, _unrolled=self.state)
+        return self._after_ply(state, (number, None), irreversible=not self.game.irreversible)
 
     @property
     def before_roll(self) -> Self:
         """This position without its `dice`."""
-        if not self._unrolled:
-            return self
-        return self._next(self._unrolled, self.moves, self.rolls[:-1], self._earlier)
+        return self._next(self._unrolled, self.plies, self._earlier) if self._unrolled else self
 
     @property
     def _roll_names(self) -> Sequence[str]:
@@ -190,18 +193,27 @@ class BasePosition(Generic[G]):
         """The position after a move, which may be given as it is written, and after its roll: `64:24/14`."""
         if isinstance(move, str) and ":" in move and self.waits_for_roll:
             dice, _, move = move.partition(":")
-            return self.roll(dice).play(move)
+            rolled = self.roll(dice)
+            return rolled.play(move) if rolled.dice or move.strip() else rolled
+        move = self.legal(move)
+        state, irreversible = self.game.after_move(self.state, move.code)
+        return self._after_ply(state, (self._roll, move), irreversible)
+
+    def play_ply(self, number: int, code: int) -> Self:
+        """The position after a ply as kernels have it. The roll may be NO_ROLL, or the move NO_MOVE."""
+        rolled = self.roll_with(number)
+        return rolled if code == NO_MOVE else rolled.play(rolled.move_with(code))
+
+    def legal(self, move: Move | str) -> Move:
+        """The legal move that this is, or that this text means."""
+        if isinstance(move, Move) and move.code in self._codes() and self._move(move.code) == move:
+            return move
         if not isinstance(move, Move | str):  # a number could be a move as it is written, or an action
             raise IllegalMoveError(
                 f"{move!r:.40} is no move. Give one of legal_moves(), or its text as a string. "
                 "Only an environment's step() takes a number."
             )
-        if not (isinstance(move, Move) and move.code in self._codes() and self._move(move.code) == move):
-            move = self._move(self._code_of(str(move).strip()))
-        state, irreversible = after_move(self.game.rules, self.state, move.code)
-        recent = () if irreversible else (*self._earlier, self._unrolled or self.state)
-        rolls = self.rolls if self._unrolled else (*self.rolls, NO_ROLL)
-        return self._next(state, (*self.moves, move), rolls, recent[-self.game.reversible_plies :])
+        return self._move(self._code_of(str(move).strip()))
 
     def move_with(self, code: int) -> Move:
         """The legal move that has this code."""
@@ -243,18 +255,13 @@ class BasePosition(Generic[G]):
             raise IllegalMoveError(f"{shown} is ambiguous in {self._name}. It could mean {options}.")
         raise IllegalMoveError(f"{shown} is not legal in {self._name}{cause}. The legal moves are {options}.")
 
-    def _next(
-        self,
-        state: State,
-        moves: tuple[Move, ...],
-        rolls: tuple[int, ...],
-        earlier: tuple[State, ...],
-        unrolled: State | None = None,
-    ) -> Self:
+    def _after_ply(self, state: State, ply: tuple[int, Move | None], irreversible: bool) -> Self:
+        earlier = () if irreversible else (*self._earlier, self._unrolled or self.state)
+        return self._next(state, (*self.plies, ply), earlier[-self.game.reversible_plies :])
+
+    def _next(self, state: State, plies: object, earlier: tuple[State, ...], **rolled: object) -> Self:
         origin = self._origin or self.state
-        return type(self)(
-            self.game, state, moves=moves, rolls=rolls, _origin=origin, _earlier=earlier, _unrolled=unrolled
-        )
+        return type(self)(self.game, state, plies=plies, _origin=origin, _earlier=earlier, **rolled)
 
     # Text and pictures
 
@@ -273,7 +280,7 @@ class BasePosition(Generic[G]):
         if game.dice and game.dice.before_roll:
             before = cls(game, game.dice.before_roll(state))
             for number, chance in enumerate(game.chances_in(before.state)):
-                if chance > 0 and after_roll(game.rules, before.state, number) == state:
+                if chance > 0 and game.after_roll(before.state, number)[0] == state:
                     return before.roll_with(number)
         return cls(game, state)
 
@@ -281,16 +288,15 @@ class BasePosition(Generic[G]):
     def _replay(cls, game: G, text: str) -> Self:
         position, words = cls(game, game.start), (text if game.write_move else text.replace(",", " ")).split()
         for word in "".join(words) if _is_compact(game) else words:
-            if position.waits_for_roll and ":" in word:
-                dice, _, word = word.partition(":")
-                position = position.roll(dice)
-            position = position.play(word) if word else position
+            is_a_roll = word.endswith(":") and position.waits_for_roll
+            position = position.roll(word[:-1]) if is_a_roll else position.play(word)
         return position
 
     def turns_played(self) -> list[str]:
-        """Each move since `origin` as text. A roll comes before its move, as in `64:24/14`."""
+        """Each ply since `origin` as text. A roll comes before its move, as in `64:24/14`."""
         rolls = ["" if number == NO_ROLL else f"{self._roll_names[number]}:" for number in self.rolls]
-        return [f"{roll}{move}" for roll, move in zip_longest(rolls, self.moves, fillvalue="")]
+        moves = [move.text if move else "" for _, move in self.plies]
+        return [roll + move for roll, move in zip_longest(rolls, moves, fillvalue="")]
 
     def __str__(self) -> str:
         """The text that the game's `position()` reads back."""
@@ -310,7 +316,7 @@ class BasePosition(Generic[G]):
                 return position.turns_played()
             if not grid or self.game.dice:
                 break
-            for code, state, _ in successors(self.game.rules, position.state):
+            for code, state, _ in self.game.successors(position.state):
                 grows = grid.grows(position.state, state) and grid.is_within(state, self.state)
                 if grows and state not in seen:
                     seen.add(state)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boardlearn_envs.position import BasePosition
-from boardlearn_envs.rules import MAX_PLIES, States, successors
+from boardlearn_envs.rules import MAX_PLIES, NO_ROLL, States
 
 BOARDS, MOST_GAMES = 4000, 500
 
@@ -26,20 +26,22 @@ class Probe(NamedTuple):
 
 def probe_from(start: BasePosition[Any]) -> Probe:
     rng, boards, digest, longest = random.Random(0), [], hashlib.sha256(), 0
-    rules = start.game.rules
+    game = start.game
     for _ in range(MOST_GAMES):
         position = start
-        while position.outcome() is None and len(position.moves) < MAX_PLIES:
+        while position.outcome() is None and len(position.plies) < MAX_PLIES:
             boards.append(position.state)
             if chances := position.chances():
                 digest.update(np.array(list(chances.values()), "<f4").tobytes())
                 position = position.roll(list(chances)[int(rng.random() * len(chances))])
+                if not position.dice:
+                    continue
             # Sorted by where they lead, so that neither the order of the moves nor their codes matter.
-            following = sorted((board, code) for code, board, _ in successors(rules, position.state))
+            following = sorted((board, code) for code, board, _ in game.successors(position.state))
             digest.update(repr([board for board, _ in following]).encode())
-            position = position.play(position.move_with(following[int(rng.random() * len(following))][1]))
+            position = position.play_ply(NO_ROLL, following[int(rng.random() * len(following))][1])
         digest.update(repr(position.outcome()).encode())
-        longest = max(longest, len(position.moves))
+        longest = max(longest, len(position.plies))
         if len(boards) >= BOARDS:
             break
-    return Probe(np.array(boards, np.int64).reshape(-1, 4), digest.hexdigest()[:16], longest)
+    return Probe(game.rows(boards), digest.hexdigest()[:16], longest)

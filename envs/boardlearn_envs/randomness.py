@@ -12,14 +12,15 @@ import numpy as np
 from numba import int64
 from numpy.typing import NDArray
 
-from boardlearn_envs.jit import inline, stack_array
+from boardlearn_envs.jit import inline, stack_space
 from boardlearn_envs.jit.bits import as_word, shift_down
 
 Stream = NDArray[np.int64]  # one word
 
 _GAMMA, _MIX_1, _MIX_2 = (n - 2**64 for n in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
 
-new_stream = stack_array(int64, 1)
+new_stream = stack_space(int64)
+"""`new_stream(1)`: room for a stream, until the caller returns."""
 
 
 @functools.lru_cache(typed=True)  # every round asks for the same few

@@ -1,24 +1,27 @@
-"""Any game's rules as compiled code sees them, and the kernels that need nothing else."""
+"""Any game's rules as compiled code sees them, and the kernels that need nothing else.
 
-from collections.abc import Callable, Iterator
+A ply is a move, after a roll if the board waits for one. But a roll that changes the mover, ends the game or
+is followed by another is a ply by itself, whose move is NO_MOVE.
+"""
+
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numba import boolean, float64, int64
 from numpy.typing import NDArray
 
-from boardlearn_envs.jit import Interface, inline, is_ours, kernel, recursive, stack_array, stack_space
+from boardlearn_envs.jit import Interface, address_of, inline, is_ours, kernel, recursive, stack_space
 from boardlearn_envs.jit.bits import shift_down
 from boardlearn_envs.randomness import Stream, below, new_stream, restart, scramble, uniform
+from boardlearn_envs.states import TRANSITION, Form, are_equal, copy, new_state, sign
+from boardlearn_envs.states import Ints as Ints
+from boardlearn_envs.states import State as State
+from boardlearn_envs.states import States as States
 
-State = tuple[int, int, int, int]
-"""A board as its mover sees it. The last word is the mover's colour, 0 or 1. The rest are the game's own."""
-Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.int8]
-States = NDArray[np.int64]  # a row of four words for each board
 
 # A board's status. Any number below PLAYING ends the game, and is its result in points for the side to move.
 LOST, DRAWN, WON, PLAYING, FORCED = -1, 0, 1, 1000, 1001
@@ -31,21 +34,17 @@ MAX_ROLLS = 256
 MAX_PLIES = 1000  # in one game, which is then cut short
 TALLY_BITS = 9
 
-STATE: Any = numba.types.UniTuple(int64, 4)
-LEGAL_MOVES = Interface(int64, STATE, int64[::1])
-PLAY = Interface(STATE, STATE, int64)
-STATUS = Interface(int64, STATE)
-IRREVERSIBLE = Interface(boolean, STATE, int64)
-CHANCES = Interface(int64, STATE, float64[::1])
-ROLL = Interface(STATE, STATE, int64)
-COUNT_MOVES = Interface(int64, STATE)
-_legal_moves, _play, _status = LEGAL_MOVES.call, PLAY.call, STATUS.call
-_irreversible, _count_replies = IRREVERSIBLE.call, COUNT_MOVES.call
-_chances, _roll = CHANCES.call, ROLL.call
+# Each takes a state's address first.
+LEGAL_MOVES = Interface(int64, int64, int64[::1])
+STATUS = COUNT_MOVES = Interface(int64, int64)
+IRREVERSIBLE = Interface(boolean, int64, int64)
+CHANCES = Interface(int64, int64, float64[::1])
+_legal_moves, _transition, _status = LEGAL_MOVES.call, TRANSITION.call, STATUS.call
+_irreversible, _count_replies, _chances = IRREVERSIBLE.call, COUNT_MOVES.call, CHANCES.call
 
 move_buffer = stack_space(int64)
 """`move_buffer(rules.most_moves)`: room for a board's moves, until the caller returns."""
-chance_buffer = stack_array(float64, MAX_ROLLS)
+float_buffer = stack_space(float64)
 
 
 class Rules(NamedTuple):
@@ -70,28 +69,42 @@ def in_groups(count: int, group: int) -> int:
 
 
 @inline
-def legal_moves(rules: Rules, state: State, moves: Ints) -> int:
+def legal_moves(rules: Rules, state: Ints, moves: Ints) -> int:
     """Writes the moves and gives their number. In a game with dice, they must have been rolled."""
-    count: int = _legal_moves(rules.legal_moves, (state, moves))
+    count: int = _legal_moves(rules.legal_moves, (address_of(state), moves))
     return count
 
 
 @inline
-def chances(rules: Rules, state: State, probabilities: Floats) -> int:
+def chances(rules: Rules, state: Ints, probabilities: Floats) -> int:
     """Writes each roll's probability and gives their number, which is 0 if the board waits for no roll."""
-    return _chances(rules.chances, (state, probabilities)) if rules.chances else 0
+    return _chances(rules.chances, (address_of(state), probabilities)) if rules.chances else 0
 
 
 @inline
-def roll(rules: Rules, state: State, number: int) -> State:
-    """The board after the roll with this number, which may be NO_ROLL."""
-    return state if number == NO_ROLL else _roll(rules.roll, (state, number))
+def _follow(address: int, state: Ints, number: int, after: Ints) -> None:
+    if number == NO_MOVE:
+        copy(state, after)
+    else:
+        _transition(address, (address_of(state), number, address_of(after)))
 
 
 @inline
-def draw_roll(rules: Rules, state: State, stream: Stream) -> int:
+def roll(rules: Rules, state: Ints, number: int, after: Ints) -> None:
+    """Writes the board after the roll with this number, which may be NO_ROLL, into another array."""
+    _follow(rules.roll, state, number, after)
+
+
+@inline
+def play(rules: Rules, state: Ints, move: int, after: Ints) -> None:
+    """Writes the board after a move, which may be NO_MOVE, into another array."""
+    _follow(rules.play, state, move, after)
+
+
+@inline
+def draw_roll(rules: Rules, state: Ints, stream: Stream) -> int:
     """A roll's number, drawn by its chance, or NO_ROLL if the board waits for none."""
-    probabilities = chance_buffer()
+    probabilities = float_buffer(MAX_ROLLS)
     count, drawn = chances(rules, state, probabilities), NO_ROLL
     left = uniform(stream) if count else 0.0
     for number in range(count):
@@ -101,36 +114,31 @@ def draw_roll(rules: Rules, state: State, stream: Stream) -> int:
 
 
 @inline
-def play(rules: Rules, state: State, move: int) -> State:
-    after: State = _play(rules.play, (state, move))
-    return after
-
-
-@inline
-def status(rules: Rules, state: State) -> int:
-    condition: int = _status(rules.status, (state,))
+def status(rules: Rules, state: Ints) -> int:
+    condition: int = _status(rules.status, (address_of(state),))
     return condition
 
 
 @inline
-def irreversible(rules: Rules, state: State, move: int) -> bool:
-    return rules.irreversible == 0 or _irreversible(rules.irreversible, (state, move))
+def waits_for_roll(rules: Rules, state: Ints) -> bool:
+    return chances(rules, state, float_buffer(MAX_ROLLS)) > 0
 
 
 @inline
-def load(states: States, row: int) -> State:
-    at = np.uint64(row)  # unsigned, it needs no test for counting from the end
-    return states[at, 0], states[at, 1], states[at, 2], states[at, 3]
+def move_follows(rules: Rules, state: Ints, rolled: Ints) -> bool:
+    """Whether the side that rolled now moves. If not, the roll was a ply by itself."""
+    return sign(state, rolled) > 0 and status(rules, rolled) >= PLAYING and not waits_for_roll(rules, rolled)
 
 
 @inline
-def store(states: States, row: int, state: State) -> None:
-    at = np.uint64(row)
-    states[at, 0], states[at, 1], states[at, 2], states[at, 3] = state
+def irreversible(rules: Rules, state: Ints, move: int) -> bool:
+    if rules.irreversible == 0:
+        return True
+    return move != NO_MOVE and _irreversible(rules.irreversible, (address_of(state), move))
 
 
 @inline
-def tally(tallies: Ints, state: State, since: int) -> int:
+def tally(tallies: Ints, state: Ints, since: int) -> int:
     """Counts a board. Gives at least the number of times that it has come since row `since`.
 
     Boards share the tallies, which begin as zeros, and each is stamped with a `since` that must only grow.
@@ -142,163 +150,164 @@ def tally(tallies: Ints, state: State, since: int) -> int:
 
 
 @inline
-def is_drawn(rules: Rules, line: States, since: int, now: int, at_most: int) -> bool:
+def is_drawn(rules: Rules, states: States, since: int, now: int, at_most: int) -> bool:
     """Whether a draw rule applies to row `now`, when no irreversible move was made after row `since`.
 
     `at_most` bounds the times that its board has come, and a low one saves looking back.
     """
     if 0 < rules.reversible_plies <= now - since:
         return True
-    if rules.repetitions == 0 or min(at_most, (now - since) // 2 + 1) < rules.repetitions:
+    if rules.repetitions == 0 or at_most < rules.repetitions:
         return False
-    a, b, c, _ = load(line, now)
-    occurrences = 1
-    for back in range(1, (now - since) // 2 + 1):
-        row = np.uint64(now - 2 * back)
-        occurrences += ((line[row, 0] ^ a) | (line[row, 1] ^ b) | (line[row, 2] ^ c)) == 0
+    state, occurrences = states[np.uint64(now)], 1
+    for row in range(since, now):
+        if states[np.uint64(row), 0] == state[0]:
+            occurrences += are_equal(states[np.uint64(row)], state)
     return occurrences >= rules.repetitions
 
 
 @inline
-def status_after(rules: Rules, line: States, since: int, now: int, at_most: int = MAX_PLIES) -> int:
+def status_after(rules: Rules, states: States, since: int, now: int, at_most: int = MAX_PLIES) -> int:
     """A board's status with the draw rules applied. A loss on the board comes before them."""
-    condition = status(rules, load(line, now))
-    return DRAWN if condition >= PLAYING and is_drawn(rules, line, since, now, at_most) else condition
+    condition = status(rules, states[np.uint64(now)])
+    return DRAWN if condition >= PLAYING and is_drawn(rules, states, since, now, at_most) else condition
 
 
 @inline
-def random_move(rules: Rules, state: State, stream: Stream) -> int:
+def random_move(rules: Rules, state: Ints, stream: Stream) -> int:
     moves = move_buffer(rules.most_moves)
     move: int = moves[below(stream, legal_moves(rules, state, moves))]
     return move
 
 
 @inline
-def play_out(rules: Rules, line: States, stream: Stream) -> tuple[int, int]:
-    """Plays at random from `line[0]`. Gives the number of plies, and the result for the side that began."""
-    moves, state, since, ply = move_buffer(rules.most_moves), load(line, 0), 0, 0
+def play_out(rules: Rules, states: States, stream: Stream) -> tuple[int, int]:
+    """Plays at random from `states[0]`. Gives the number of plies, and the result for the side that began."""
+    moves, rolled, since, ply = move_buffer(rules.most_moves), new_state(states.shape[1]), 0, 0
     while True:
-        state = roll(rules, state, draw_roll(rules, state, stream))
-        count = legal_moves(rules, state, moves)
-        if count == 0:
-            return ply, status(rules, state) * (-1 if ply % 2 else 1)
-        if ply == len(line) - 1 or is_drawn(rules, line, since, ply, MAX_PLIES):
+        state, moves_now = states[np.uint64(ply)], True
+        if rules.chances:
+            roll(rules, state, draw_roll(rules, state, stream), rolled)
+            state, moves_now = rolled, move_follows(rules, state, rolled)
+        count = legal_moves(rules, state, moves) if moves_now else 0
+        if count == 0 and status(rules, states[ply]) < PLAYING:
+            return ply, status(rules, state) * sign(states[0], state)
+        if ply == len(states) - 1 or is_drawn(rules, states, since, ply, MAX_PLIES):
             return ply, DRAWN
-        move = moves[below(stream, count)]
+        move = moves[below(stream, count)] if count else NO_MOVE
         ply += 1
         since = ply if irreversible(rules, state, move) else since
-        state = play(rules, state, move)
-        store(line, ply, state)
+        play(rules, state, move, states[np.uint64(ply)])
 
 
 @kernel
-def random_games(rules: Rules, line: States, games: int, key: int) -> int:
-    stream, plies = new_stream(), 0
+def random_games(rules: Rules, states: States, games: int, key: int) -> int:
+    stream, plies = new_stream(1), 0
     for number in range(games):
         restart(stream, key, number)
-        plies += play_out(rules, line, stream)[0]
+        plies += play_out(rules, states, stream)[0]
     return plies
 
 
 def reply_counter(
-    legal_moves: Callable[[State, Ints], int],
-    play: Callable[[State, int], State],
-    count_moves: Callable[[State], int],
-    most_moves: int,
+    form: Form, legal_moves: Any, play: Any, count_moves: Callable[[State], int], most_moves: int
 ) -> int:
-    """The address of perft's last two plies, with these linkable functions compiled into them."""
-    group = GROUP if is_ours(play) and is_ours(count_moves) else 1
+    """The address of perft's last two plies, with these linked functions compiled into them."""
+    words, group = form.words, GROUP if is_ours(play) and is_ours(count_moves) else 1
 
     def count_replies(state: State) -> int:
         moves, counts = move_buffer(most_moves + group), move_buffer(most_moves + group)
         count, replies, total = legal_moves(state, moves), move_buffer(most_moves), 0
-        first = moves[0]  # it fills the last group
+        first, room = moves[0], new_state(words)  # the first fills the last group
         for i in range(in_groups(count, group)):
             move = moves[i]
-            counts[i] = count_moves(play(state, move if i < count else first))
+            counts[i] = count_moves(play(state, move if i < count else first, room))
         for i in range(count):
-            total += legal_moves(play(state, moves[i]), replies) if counts[i] == UNCOUNTED else counts[i]
+            is_counted = counts[i] != UNCOUNTED
+            total += counts[i] if is_counted else legal_moves(play(state, moves[i], room), replies)
         return total
 
-    return COUNT_MOVES.address(count_replies)
+    return form.address(inline(count_replies), COUNT_MOVES)
 
 
 @recursive
-def _leaves(state: State, depth: int, counter: int, rules: Rules) -> int:
+def _leaves(state: Ints, depth: int, counter: int, rules: Rules) -> int:
     if depth == 2 and counter:
-        replies: int = _count_replies(counter, (state,))
+        replies: int = _count_replies(counter, (address_of(state),))
         return replies
-    moves = move_buffer(rules.most_moves)
+    moves, after = move_buffer(rules.most_moves), new_state(len(state))
     count = legal_moves(rules, state, moves)
     if depth == 1:
         return count
     total = 0
     for i in range(count):
-        total += _leaves(play(rules, state, moves[i]), depth - 1, counter, rules)
+        play(rules, state, moves[i], after)
+        total += _leaves(after, depth - 1, counter, rules)
     return total
 
 
 @kernel
-def perft(rules: Rules, counter: int, state: State, depth: int) -> int:
+def perft(rules: Rules, counter: int, state: Ints, depth: int) -> int:
     """`counter` is from `reply_counter`, or 0."""
     return _leaves(state, depth, counter, rules)
 
 
-def successors(rules: Rules, state: State) -> Iterator[tuple[int, State, bool]]:
-    """Each move, the board that it leads to, and whether it is irreversible."""
-    moves, boards = np.empty(rules.most_moves, np.int64), np.empty((rules.most_moves, 4), np.int64)
-    resets = np.empty(rules.most_moves, np.bool_)
-    n = _successors(rules, state, moves, boards, resets)
-    return zip(moves[:n].tolist(), map(tuple, boards[:n].tolist()), resets[:n].tolist(), strict=True)
-
-
 @kernel
-def _successors(rules: Rules, state: State, moves: Ints, boards: States, resets: Bools) -> int:
+def successors(rules: Rules, state: Ints, moves: Ints, boards: States, resets: Bools) -> int:
     count = legal_moves(rules, state, moves)
     for i in range(count):
-        store(boards, i, play(rules, state, moves[i]))
+        play(rules, state, moves[i], boards[i])
         resets[i] = irreversible(rules, state, moves[i])
     return count
 
 
 @kernel
-def replay(rules: Rules, states: States, rolls: Ints, moves: Ints) -> None:
-    """Fills in each board that follows a move."""
+def fill_in(rules: Rules, states: States, rolls: Ints, moves: Ints) -> None:
+    """Writes each board that follows a ply."""
+    rolled = new_state(states.shape[1])
     for row in range(len(states) - 1):
-        if moves[row] != NO_MOVE:
-            store(states, row + 1, play(rules, roll(rules, load(states, row), rolls[row]), moves[row]))
+        if moves[row] != NO_MOVE or rolls[row] != NO_ROLL:
+            roll(rules, states[row], rolls[row], rolled)
+            play(rules, rolled, moves[row], states[row + 1])
 
 
 @kernel
 def statuses(rules: Rules, states: States, conditions: Ints) -> None:
     for row in range(len(states)):
-        conditions[row] = status(rules, load(states, row))
+        conditions[row] = status(rules, states[row])
 
 
 @kernel
-def last_status(rules: Rules, line: States) -> int:
+def last_status(rules: Rules, recent: States) -> int:
     """The status of the last of these boards, between which every move was reversible."""
-    return status_after(rules, line, 0, len(line) - 1)
+    return status_after(rules, recent, 0, len(recent) - 1)
 
 
 @kernel
-def chances_of(rules: Rules, state: State, probabilities: Floats) -> int:
+def chances_of(rules: Rules, state: Ints, probabilities: Floats) -> int:
     return chances(rules, state, probabilities)
 
 
 @kernel
-def after_roll(rules: Rules, state: State, number: int) -> State:
-    return roll(rules, state, number)
+def after_roll(rules: Rules, state: Ints, number: int) -> bool:
+    """Makes a roll in place, and gives whether a move follows it."""
+    before = new_state(len(state))
+    copy(state, before)
+    roll(rules, before, number, state)
+    return move_follows(rules, before, state)
 
 
 @kernel
-def after_move(rules: Rules, state: State, move: int) -> tuple[State, bool]:
-    """The board that a move leads to, and whether the move is irreversible."""
-    return play(rules, state, move), irreversible(rules, state, move)
+def after_move(rules: Rules, state: Ints, move: int) -> bool:
+    """Makes a move in place, and gives whether it is irreversible."""
+    before = new_state(len(state))
+    copy(state, before)
+    play(rules, before, move, state)
+    return irreversible(rules, before, move)
 
 
 @kernel
-def moves_of(address: int, state: State, moves: Ints) -> int:
+def moves_of(address: int, state: Ints, moves: Ints) -> int:
     """`legal_moves` for Python, which passes one address more quickly than all the rules."""
-    count: int = _legal_moves(address, (state, moves))
+    count: int = _legal_moves(address, (address_of(state), moves))
     return count

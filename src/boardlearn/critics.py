@@ -201,10 +201,8 @@ class SuccessorCritic:
     """V_train(b) ← Ṽ(Successor(b)), the next board on which the same side moves (Mitchell, eq. 1.1)."""
 
     def __call__(self, traces: Traces, value: Value) -> Examples:
-        estimates, ends = _estimates(traces, value), traces.ends
-        targets = np.empty_like(estimates)
-        targets[:-2] = estimates[2:]
-        targets[ends - 1] = 0.0 - estimates[ends]  # the game ends before the reply
+        successors = traces.successors  # where the game ends first, the other side may be to move
+        targets = traces.signs_to(successors) * _estimates(traces, value).take(successors) + 0.0  # not −0
         return Examples.of(traces, value, targets)
 
     def describe(self) -> dict[str, object]:
@@ -243,16 +241,16 @@ class LambdaCritic:
     def __call__(self, traces: Traces, value: Value) -> Examples:
         searched, ends = traces.values.copy(), traces.ends
         searched[ends] = WON_VALUE * traces.results
-        unknown = np.isnan(searched)
+        unknown, signs = np.isnan(searched), traces.signs_to(np.roll(np.arange(len(searched)), -1))
         if unknown.any():  # with no search, a board is worth the move that was played from it
             estimates = _estimates(traces, value)
-            one_ply = 0.0 - np.roll(estimates, -1)
+            one_ply = signs * np.roll(estimates, -1)
             one_ply[ends] = estimates[ends]
             searched[unknown] = one_ply[unknown]
         targets = _within_range(searched, traces)
         lambdas = np.where(traces.learns, float(self.lambda_), OPPONENTS_SHARE * self.lambda_)
         lambdas[traces.explored] = 0
-        _blend_backwards(targets, lambdas, traces.offsets)
+        _blend_backwards(targets, lambdas, signs, traces.offsets)
         if self.quiet_only:
             targets[~traces.quiet] = np.nan
         return Examples.of(traces, value, targets)
@@ -262,8 +260,8 @@ class LambdaCritic:
 
 
 @kernel
-def _blend_backwards(targets: Floats, lambdas: Floats, offsets: Ints) -> None:
+def _blend_backwards(targets: Floats, lambdas: Floats, signs: Ints, offsets: Ints) -> None:
     for game in range(len(offsets) - 1):
         for board in range(offsets[game + 1] - 2, offsets[game] - 1, -1):
             lambda_ = lambdas[board]
-            targets[board] = (1 - lambda_) * targets[board] - lambda_ * targets[board + 1]
+            targets[board] = (1 - lambda_) * targets[board] + lambda_ * signs[board] * targets[board + 1]

@@ -17,18 +17,18 @@ from boardlearn_envs.jit import kernel
 from boardlearn_envs.randomness import below, key_for, new_stream, restart
 from boardlearn_envs.rules import (
     MAX_PLIES,
+    NO_MOVE,
     PLAYING,
     Ints,
     Rules,
     States,
     legal_moves,
-    load,
     move_buffer,
     play,
     roll,
     status,
-    store,
 )
+from boardlearn_envs.states import copy, new_state
 
 
 @runtime_checkable
@@ -110,7 +110,7 @@ def random_openings(game: Game, plies: int | None, round_: Round) -> States:
 
 
 def _initial(game: Game, count: int) -> States:
-    return np.full((count, 4), game.start, np.int64)
+    return np.tile(np.array(game.start), (count, 1))
 
 
 def _random_games(game: Game, plies: int, round_: Round) -> Traces:
@@ -124,13 +124,17 @@ def _random_games(game: Game, plies: int, round_: Round) -> Traces:
 def _deviate(
     rules: Rules, boards: States, rolls: NDArray[np.int16], played: Ints, key: int, starts: States
 ) -> None:
-    moves, stream = move_buffer(rules.most_moves), new_stream()
+    moves, stream = move_buffer(rules.most_moves), new_stream(1)
+    board, after = new_state(boards.shape[1]), new_state(boards.shape[1])
     restart(stream, key, 0)
     for row in range(len(boards)):
-        board, found = roll(rules, load(boards, row), rolls[row]), 0
-        for i in range(legal_moves(rules, board, moves) if played[row] >= 0 else 0):
-            after = play(rules, board, moves[i])
+        if played[row] == NO_MOVE:
+            continue
+        roll(rules, boards[row], rolls[row], board)
+        found = 0
+        for i in range(legal_moves(rules, board, moves)):
+            play(rules, board, moves[i], after)
             if moves[i] != played[row] and status(rules, after) >= PLAYING:
                 found += 1
                 if below(stream, found) == 0:  # leaves each of them equally likely
-                    store(starts, row, after)
+                    copy(after, starts[row])

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from boardlearn.play.players import CompiledPlayer, Search, check_player, name_of
+from boardlearn.play.players import CompiledPlayer, check_player, name_of, search_named
 from boardlearn.play.runner import Task, spread
 from boardlearn.play.workers import Workers, workers_for
 from boardlearn.schedule import Round
@@ -41,7 +41,7 @@ class SelfPlay:
         """Refuses settings that make no sense, or none in this game."""
         if not 0 <= self.exploration <= 1:
             raise ValueError(f"exploration must be from 0 to 1, not {self.exploration}.")
-        Search.parse(self.search).function_for(game)
+        search_named(self.search).check(game)
         if self.opponent is not None:
             check_player(self.opponent, game)
 
@@ -62,7 +62,7 @@ class SelfPlay:
     def play(self, value: Value, starts: States | Sequence[Position], round_: Round) -> Traces:
         game, key = value.game, key_for(round_.seed, "self-play")
         self.check(game)
-        learner = CompiledPlayer(game, "Ṽ", Search.parse(self.search), value, self.exploration)
+        learner = CompiledPlayer(game, "Ṽ", search_named(self.search), value, self.exploration)
         opponent = learner if self.opponent is None else self.opponent
         proposed = len(starts) if isinstance(starts, Sized) else f"{starts!r:.60}"
         if proposed != round_.size:
@@ -96,8 +96,8 @@ def _states(game: Game, starts: States | Sequence[Position]) -> States:
         states = starts
     else:
         states = np.array([game.state_of(start) for start in starts if isinstance(start, Position)])
-    if states.shape != (len(starts), 4) or states.dtype.kind != "i":
-        raise ValueError("A generator must propose positions, or an array with four integers for each board.")
+    if states.shape != (len(starts), len(game.start)) or states.dtype.kind != "i":
+        raise ValueError("A generator must propose positions, or an array with a state in each row.")
     states = np.array(states, np.int64, order="C")
     faulty = game.impossible(states)  # kernels trust a board with their memory
     if faulty.any():

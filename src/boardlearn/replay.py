@@ -26,10 +26,10 @@ class Replay:
     The whole of the latest round is always drawn on: a few examples, taught many times each, would undo Ṽ.
     """
 
-    def __init__(self, critic: Critic, size: int, reuse: int) -> None:
+    def __init__(self, critic: Critic, size: int, reuse: int, words: int = 4) -> None:
         self.critic, self.size, self.reuse = critic, size, reuse
         # Example number n is kept in place n % size.
-        self._states, self._targets = np.empty((size, 4), np.int64), np.empty(size, np.float32)
+        self._states, self._targets = np.empty((size, words), np.int64), np.empty(size, np.float32)
         self._seen = self._saved = 0
 
     def __call__(self, traces: Traces, value: Value) -> Examples:

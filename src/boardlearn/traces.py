@@ -11,18 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from boardlearn.display import stepper
 from boardlearn.value.features import Features, Rows
 from boardlearn_envs import Game, Position
-from boardlearn_envs.rules import (
-    FORCED,
-    NO_MOVE,
-    NO_ROLL,
-    Bools,
-    Floats,
-    Ints,
-    State,
-    States,
-    replay,
-    statuses,
-)
+from boardlearn_envs.jit import kernel
+from boardlearn_envs.rules import FORCED, NO_MOVE, NO_ROLL, Bools, Floats, Ints, State, States, fill_in
+from boardlearn_envs.states import sign
 
 _BY_BOARD = "states", "rolls", "moves", "values", "explored", "quiet", "learns"
 
@@ -83,7 +74,7 @@ class Traces:
     rolls: NDArray[np.int16]
     """For each board: the number of the roll that came before its move, or −1."""
     moves: Ints
-    """For each board: the code of the move played, or −1 on a game's last board."""
+    """For each board: the code of the move played, or −1 on a game's last board and after a roll alone."""
     values: Floats
     """What Ṽ's search made of each board, or NaN where it did not search."""
     explored: Bools
@@ -106,11 +97,9 @@ class Traces:
             raise ValueError("Traces need at least one game.")
         game = ends[0].game
         starts = [game.state_of(end.origin) for end in ends]
-        moves = [[move.code for move in end.moves] for end in ends]
+        moves = [[move.code if move else NO_MOVE for _, move in end.plies] for end in ends]
         results = [end.outcome() for end in ends] if results is None else results
-        return cls.from_moves(
-            game, starts, moves, results, [end.rolls[: len(end.moves)] for end in ends] if game.dice else None
-        )
+        return cls.from_moves(game, starts, moves, results, [end.rolls[: len(end.plies)] for end in ends])
 
     @classmethod
     def from_moves(
@@ -124,13 +113,12 @@ class Traces:
         """Games given by the codes of their moves, which must be legal, and by the roll before each."""
         offsets = np.cumsum([0, *(len(played) + 1 for played in moves)])
         codes = np.array([code for played in moves for code in (*played, NO_MOVE)], np.int64)
-        states, conditions = np.empty((len(codes), 4), np.int64), np.empty(len(codes), np.int64)
-        states[offsets[:-1]] = np.reshape(starts, (-1, 4))
+        states = np.empty((len(codes), len(game.start)), np.int64)
+        states[offsets[:-1]] = game.rows(starts)
         numbers = np.full(len(codes), NO_ROLL, np.int16)
         if rolls is not None:
             numbers[:] = [number for rolled in rolls for number in (*rolled, NO_ROLL)]
-        replay(game.rules, states, numbers.astype(np.int64), codes)
-        statuses(game.rules, states, conditions)
+        fill_in(game.rules, states, numbers.astype(np.int64), codes)
         return cls(
             game,
             offsets,
@@ -140,7 +128,7 @@ class Traces:
             codes,
             values=np.full(len(codes), np.nan),
             explored=np.zeros(len(codes), np.bool_),
-            quiet=conditions != FORCED,
+            quiet=game.statuses(states) != FORCED,
             learns=np.ones(len(codes), np.bool_),
         )
 
@@ -165,7 +153,7 @@ class Traces:
 
     def learning_as(self, colours: ArrayLike) -> "Traces":
         """The same games, with the learner on one side of each."""
-        learns = self.states[:, 3] == np.repeat(colours, np.diff(self.offsets))
+        learns = self.states[:, -1] == np.repeat(colours, np.diff(self.offsets))
         return replace(self, learns=learns, values=np.where(learns, self.values, np.nan))
 
     def rows(self, features: Features, boards: Ints | None = None) -> Rows:
@@ -195,9 +183,21 @@ class Traces:
     def outcomes(self) -> Floats:
         """For each board, its game's result for the side to move there."""
         lengths = np.diff(self.offsets)
-        plies_left = np.repeat(self.ends, lengths) - np.arange(len(self.states))
-        results = np.repeat(self.results, lengths)
-        return np.where(plies_left % 2, 0.0 - results, results)
+        signs, results = self.signs_to(np.repeat(self.ends, lengths)), np.repeat(self.results, lengths)
+        return np.where(signs > 0, results, 0.0 - results)
+
+    @property
+    def successors(self) -> Ints:
+        """For each board, the next on which the same side is to move, or else its game's last."""
+        successors = np.empty(len(self.states), np.int64)
+        _find_successors(self.states, self.offsets, successors)
+        return successors
+
+    def signs_to(self, boards: Ints) -> Ints:
+        """For each board, +1 if the side to move there is also to move on this other one, and else −1."""
+        movers = self.states[:, -1]
+        signs: Ints = sign([movers], [movers.take(boards)])
+        return signs
 
     def __len__(self) -> int:
         return len(self.results)
@@ -207,8 +207,7 @@ class Traces:
         first, end, result = self.offsets[number], self.ends[number], self.results[number]
         positions = [self.position(first)]
         for roll, code in zip(self.rolls[first:end].tolist(), self.moves[first:end].tolist(), strict=True):
-            position = positions[-1].roll_with(roll)
-            positions.append(position.play(position.move_with(code)))
+            positions.append(positions[-1].play_ply(roll, code))
         return Trace(positions, None if np.isnan(result) else int(result))
 
     def __iter__(self) -> Iterator[Trace]:
@@ -216,3 +215,13 @@ class Traces:
 
     def __repr__(self) -> str:
         return f"<Traces of {len(self):,} games of {self.game.name}, {self.plies:,} plies>"
+
+
+@kernel
+def _find_successors(states: States, offsets: Ints, successors: Ints) -> None:
+    for game in range(len(offsets) - 1):
+        same = other = successors[offsets[game + 1] - 1] = offsets[game + 1] - 1
+        for board in range(offsets[game + 1] - 2, offsets[game] - 1, -1):
+            if sign(states[board], states[board + 1]) < 0:
+                same, other = other, same
+            successors[board], same = same, board

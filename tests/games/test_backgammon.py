@@ -19,7 +19,6 @@ from boardlearn_envs import (
     backgammon,
 )
 from boardlearn_envs.games.backgammon.board import at_least, counts, sides
-from boardlearn_envs.rules import successors
 from support import FirstMove, random_positions
 
 START = "4HPwATDgc/ABMA"
@@ -65,9 +64,7 @@ def test_the_rules_and_the_scores_agree_with_openspiel():
             state.apply_action(outcome)
             first = state.current_player() if first is None else first
             theirs = {spiel_board(end, first): end for end in spiel_turns(state)}
-            ours = [
-                (board_of(after), code) for code, after, _ in successors(backgammon.rules, position.state)
-            ]
+            ours = [(board_of(after), code) for code, after, _ in backgammon.successors(position.state)]
             assert sorted(board for board, _ in ours) == sorted(theirs), position
             board, code = rng.choice(ours)
             state, position = theirs[board], position.play(position.move_with(code))

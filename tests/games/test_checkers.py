@@ -86,8 +86,8 @@ def test_eighty_plies_without_progress_are_a_draw():
 
 def test_moving_a_man_restarts_the_count():
     before = played(checkers, "1-5 32-28 5-1 28-32", "B:WK32:BK1,4")
-    assert len(before.line) == 5
-    assert len(before.play("4-8").line) == 1
+    assert len(before.recent) == 5
+    assert len(before.play("4-8").recent) == 1
 
 
 def openspiel_moves(state, path=()):

@@ -45,7 +45,11 @@ def test_games_and_positions_can_be_copied(game):
     *_, position = random_positions(game, 1)
     assert pickle.loads(pickle.dumps(game)) is game
     for twin in pickle.loads(pickle.dumps(position)), copy.deepcopy(position):
-        assert (twin, twin.moves, twin.line.tolist()) == (position, position.moves, position.line.tolist())
+        assert (twin, twin.moves, twin.recent.tolist()) == (
+            position,
+            position.moves,
+            position.recent.tolist(),
+        )
 
 
 @each_game

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.search.expectimax import CANDIDATES
+from boardlearn.search.minimax import CANDIDATES
 from boardlearn_envs import backgammon
 from support import FirstMove, random_positions
 
@@ -36,7 +36,7 @@ def test_the_search_is_plain_expectimax(depth, plies):
     positions = list(random_positions(backgammon, 1, seed=1))
     crowded = [p for p in positions if CANDIDATES < len(p.legal_moves()) < 14][:1] * (depth == 2)
     for position in positions[plies] + crowded:
-        move, found, _ = bl.player(value, search=depth).decide(position, np.zeros(1, np.int64))
+        move, found = bl.player(value, search=depth).decide(position, np.zeros(1, np.int64))
         assert found == pytest.approx(best(position, value, depth))
         assert -worth(position.play(move), value, depth - 1) == pytest.approx(found)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.search.expectimax import MAX_EXTENSION
+from boardlearn.search.minimax import MAX_DICE_EXTENSION
 from boardlearn_envs import FORCED, LOST, PLAYING, Dice, Game
 from support import random_positions
 
@@ -58,7 +58,7 @@ VALUE = bl.Value(BOARD, np.random.default_rng(0).normal(0, 20, len(BOARD) + 1))
 def worth(position, depth):
     if position.outcome() is not None:
         return 100 * position.outcome()
-    if depth <= (-MAX_EXTENSION if status(position.state) == FORCED else 0):
+    if depth <= (-MAX_DICE_EXTENSION if status(position.state) == FORCED else 0):
         return VALUE(position)
     rolled = ((chance, position.roll(name)) for name, chance in position.chances().items())
     return sum(chance * max(move_values(board, depth)) for chance, board in rolled)
@@ -73,7 +73,7 @@ def test_a_search_rolls_and_goes_on_through_forced_boards(depth):
     player = bl.player(VALUE, search=depth)
     for position in list(random_positions(RACE, 2, seed=depth))[depth:]:
         values = move_values(position, depth)
-        move, found, _ = player.decide(position, np.zeros(1, np.int64))
+        move, found = player.decide(position, np.zeros(1, np.int64))
         assert (found, values[move.code]) == pytest.approx((max(values), max(values)))
         shown = [value for _, value in bl.explain(player, position).moves]
         assert shown == pytest.approx(sorted(values, reverse=True))

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.search.agents import decide_once
-from boardlearn.search.memory import DEPTH
 from boardlearn.search.solver import Solver
+from boardlearn.search.tables import DEPTH
 from boardlearn_envs import IllegalMoveError, Position, checkers, connect_four, tictactoe
 from support import ALL_GAMES, played, random_positions
 
@@ -27,7 +26,7 @@ def minimax(position, value, depth):
 
 
 def decide(player, position):
-    return player.decide(position, np.zeros(1, np.int64))[:2]
+    return player.decide(position, np.zeros(1, np.int64))
 
 
 @pytest.mark.parametrize("game", [game for game in ALL_GAMES if not game.dice], ids=repr)
@@ -144,7 +143,7 @@ def test_each_kind_of_pruning_takes_the_engine_deeper(off):
         engine, total = engine_with("pretrained@20000nodes", **pruning), 0
         for position in list(random_positions(checkers, 3))[::4]:
             agent = engine.agent()
-            decide_once(checkers.rules, agent, position.line, np.zeros(1, np.int64))
+            player.search.choose(agent, position, np.zeros(1, np.int64))
             total += agent.memory[DEPTH] * (len(position.legal_moves()) > 4 and len(position.opposing) > 4)
         return total
 

@@ -84,7 +84,7 @@ def plain_status(state):
 
 def by_every_history(position, known):
     """Points and plies by plain minimax over whole games, which the draw rules end."""
-    key = position.line.tobytes()
+    key = position.recent.tobytes()
     if (outcome := position.outcome()) is not None:
         return outcome, 0 if outcome else None
     if key not in known:
@@ -194,7 +194,7 @@ def test_a_verdict_holds_under_the_draw_rules_or_is_not_given(rules):
             truths = [of_move(position, move, known) for move, _ in solved.moves]
             given = [solved.verdict, *(verdict for _, verdict in solved.moves)]
             for verdict, truth in zip(given, [by_every_history(position, known), *truths], strict=True):
-                assert verdict.result == "unknown" or verdict == truth, position.line
+                assert verdict.result == "unknown" or verdict == truth, position.recent
                 results[verdict.result] += 1
             if solved.verdict.points:
                 end = functools.reduce(Position.play, solved.line, position)
@@ -206,7 +206,7 @@ def test_a_verdict_holds_under_the_draw_rules_or_is_not_given(rules):
 
 def test_no_win_is_claimed_when_the_80th_ply_comes_first():
     games = random_positions(checkers, 200, start="W:WK32,K31:BK1")
-    position = next(each for each in games if len(each.line) == 77 and len(each.own | each.opposing) == 3)
+    position = next(each for each in games if len(each.recent) == 77 and len(each.own | each.opposing) == 3)
     assert bl.solve(checkers.position(str(position))).verdict.plies > 4
     solved = bl.solve(position)
     assert (solved.as_dict()["result"], solved.as_dict()["plies"], solved.line) == ("unknown", None, [])

@@ -10,31 +10,41 @@ from numpy.typing import ArrayLike
 from boardlearn_envs.adapters import observations, stepping
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.game import Game, Position
-from boardlearn_envs.hops import board_after
 from boardlearn_envs.moves import Move
 from boardlearn_envs.picture import Pixels
 from boardlearn_envs.position import IllegalMoveError
-from boardlearn_envs.rules import MAX_PLIES, NO_ROLL, PLAYING, Bools, Bytes, Floats, Ints, State, States
+from boardlearn_envs.rules import (
+    MAX_PLIES,
+    NO_MOVE,
+    NO_ROLL,
+    PLAYING,
+    Bools,
+    Bytes,
+    Floats,
+    Ints,
+    State,
+    States,
+)
 
 Frame = str | Pixels
 Illegal = Literal["forfeit", "raise"]
 RENDER_MODES = ("ansi", "rgb_array")
 
 
-class Record(NamedTuple):
+class Episode(NamedTuple):
     """A game as it was played."""
 
     start: State
     """Before its roll."""
     moves: list[int]
     rolls: list[int]
-    """The number of the roll before each move, or NO_ROLL."""
+    """The number of each ply's roll, or NO_ROLL."""
     result: int | None
     """For the side to move at the end. None if the rules did not end the game."""
 
 
 @dataclass(frozen=True)
-class Records:
+class Played:
     """Some games of a batch, kept as arrays until someone reads them."""
 
     origins: list[Position]
@@ -43,11 +53,11 @@ class Records:
     plies: Ints
     status: Ints
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[Episode]:
         for row, (plies, status) in enumerate(zip(self.plies.tolist(), self.status.tolist(), strict=True)):
             moves, rolls = self.moves[row, :plies].tolist(), self.rolls[row, :plies].tolist()
             result = status if CUT_SHORT < status < PLAYING else None
-            yield Record(self.origins[row].before_roll.state, moves, rolls, result)
+            yield Episode(self.origins[row].before_roll.state, moves, rolls, result)
 
 
 class Batch:
@@ -58,7 +68,8 @@ class Batch:
             raise ValueError(f"max_plies must be from 1 to {MAX_PLIES:,}, not {max_plies}.")
         self.game, self.size, self.space = game, size, observations.space_of(game)
         memory = (game.reversible_plies or 2 * MAX_PLIES) + 1 if game.irreversible else 1
-        self.lines, self.moves = np.zeros((size, memory, 4), np.int64), np.zeros((size, max_plies), np.int64)
+        self._recent = np.zeros((size, memory, len(game.start)), np.int64)
+        self.moves = np.zeros((size, max_plies), np.int64)
         self.rolls = np.full((size, max_plies + 1 if game.dice else 0), NO_ROLL, np.int64)
         self.now, self.plies, self.hops, self.status = np.zeros((4, size), np.int64)
         self.states = np.tile(np.array(game.start, np.int64), (size, 1))
@@ -71,13 +82,13 @@ class Batch:
 
     @property
     def boards(self) -> stepping.Boards:
-        arrays = self.states, self.lines, self.now, self.moves, self.plies, self.hops, self.status
+        arrays = self.states, self._recent, self.now, self.moves, self.plies, self.hops, self.status
         return stepping.Boards(self.game.rules, self.game.hop_addresses, *arrays)
 
     @property
     def colours(self) -> Ints:
         """Whose move it is in each game."""
-        return self.states[:, 3]
+        return self.states[:, -1]
 
     @property
     def over(self) -> Bools:
@@ -94,10 +105,10 @@ class Batch:
         self.game.state_of(position)
         if position.outcome() is not None:
             raise ValueError(f"No game can start from {position}: it is already over.")
-        self.origin, self._line = position, position.before_roll.line[-MAX_PLIES:]
+        self.origin, self._before_origin = position, position.before_roll.recent[-MAX_PLIES:]
 
     def restart(self, rows: Ints) -> None:
-        stepping.restart(self.boards, rows, self._line)
+        stepping.restart(self.boards, rows, self._before_origin)
         self._origins[rows] = self.origin
         if self._positions:
             for row in rows.tolist():
@@ -132,9 +143,9 @@ class Batch:
         self._roll()
 
     def reply_at_random(self, sides: Ints) -> None:
-        """Moves wherever the other colour than these is to move."""
-        stepping.reply_at_random(self.boards, sides, self.stream)
-        self._roll()
+        """Moves for as long as the other colour than these is to move."""
+        while stepping.reply_at_random(self.boards, sides, self.stream) and self.game.dice:
+            self._roll()
 
     def _roll(self) -> None:
         if self.game.dice:
@@ -151,7 +162,7 @@ class Batch:
 
     def observe(self, viewers: Ints) -> tuple[Bytes, Bytes]:
         """Each game's observation and action mask, as the side of the given colour sees them."""
-        words, masks = np.empty((self.size, 4), np.int64), np.zeros((self.size, self.game.actions), np.int8)
+        words, masks = np.empty_like(self.states), np.zeros((self.size, self.game.actions), np.int8)
         stepping.look(self.boards, viewers, words, masks)
         rolls = self.rolls[np.arange(self.size), self.plies] if self.game.dice else None
         sight = observations.Sight(words, self.colours, viewers, rolls)
@@ -160,39 +171,37 @@ class Batch:
     def recent(self, rows: Ints) -> tuple[States, Ints]:
         """These games' boards since the last irreversible move, and the index of each one's latest."""
         now = self.now[rows]
-        lines = self.lines[rows, : now.max() + 1]
-        lines[np.arange(len(rows)), now] = self.states[rows]
-        return lines, now
+        recent = self._recent[rows, : now.max() + 1]
+        recent[np.arange(len(rows)), now] = self.states[rows]
+        return recent, now
 
     def position(self, row: int) -> Position:
         """A game's position, before any move that is under way."""
         origin: Position = self._origins[row]
         position = self._positions.get(row, origin)
-        for ply in range(len(position.moves) - len(origin.moves), self.plies[row] + 1):
-            if position.waits_for_roll:
-                position = position.roll_with(self.rolls[row, ply])
-            if ply < self.plies[row]:
-                position = position.play(position.move_with(self.moves[row, ply]))
+        for ply in range(len(position.plies) - len(origin.plies), self.plies[row] + 1):
+            number = self.rolls[row, ply] if position.waits_for_roll else NO_ROLL
+            position = position.play_ply(number, self.moves[row, ply] if ply < self.plies[row] else NO_MOVE)
         self._positions[row] = position
         return position
 
-    def records(self, rows: Ints) -> Records:
+    def played(self, rows: Ints) -> Played:
         """Copies of these games as they now stand."""
         plies = self.plies[rows]
         moves = self.moves[rows, : plies.max(initial=0)]
         rolls = self.rolls[rows, : moves.shape[1]] if self.game.dice else np.full_like(moves, NO_ROLL)
-        return Records(self._origins[rows].tolist(), moves, rolls, plies, self.status[rows])
+        return Played(self._origins[rows].tolist(), moves, rolls, plies, self.status[rows])
 
     def actions_for(self, row: int, move: Move | str) -> list[int]:
         """The actions that make a move from `position(row)`."""
         position = self.position(row)
-        return self.game.actions_in(position.state, position.play(move).moves[-1].code)
+        return self.game.actions_in(position.state, position.legal(move).code)
 
     def render(self, row: int, mode: str) -> Frame:
         """A game's board, with any move that is under way."""
         state, hops = tuple(self.states[row].tolist()), self.hops[row]
         if hops:
-            state = board_after(self.game.hop_addresses, state, self.moves[row, self.plies[row]], hops)
+            state = self.game.after_hops(state, self.moves[row, self.plies[row]], hops)
         return self.game.pixels_of(state) if mode == "rgb_array" else self.game.diagram_of(state)
 
 

@@ -5,19 +5,20 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boardlearn_envs.adapters.batch import Batch, Illegal, Records, raises
+from boardlearn_envs.adapters.batch import Batch, Illegal, Played, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.game import Game
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.player import BatchPlayer, Player
 from boardlearn_envs.randomness import Stream, below
-from boardlearn_envs.rules import NO_MOVE, PLAYING, Bools, Bytes, Floats, Ints
+from boardlearn_envs.rules import NO_MOVE, Bools, Bytes, Floats, Ints
 
 Side = int | str | None
 RESET_OPTIONS = ("position", "side", "reset_mask")  # the last is Gymnasium's
+MOST_RESTARTS = 100
 
 
-class Step(NamedTuple):
+class Outcome(NamedTuple):
     rewards: Floats
     terminated: Bools
     truncated: Bools
@@ -59,11 +60,11 @@ class Episodes:
             self.batch.set_origin(options.get("position"))
         if rows is None or "position" in options or "side" in options:
             # Someone who sets up a position means to move in it.
-            self._side = self.batch.origin.state[3] if side is None and options.get("position") else side
+            self._side = self.batch.origin.state[-1] if side is None and options.get("position") else side
         self.batch.seed(rng)
         self.restart(np.arange(len(self.sides)) if rows is None else rows)
 
-    def step(self, actions: ArrayLike) -> Step:
+    def step(self, actions: ArrayLike) -> Outcome:
         """An action in each game, and the opponent's reply wherever that ends the move.
 
         A game that was over only restarts.
@@ -78,36 +79,43 @@ class Episodes:
         batch.hop(moves)
         self.restart(over.nonzero()[0])
         rewards, terminated = batch.rewards(self.sides)
-        return Step(rewards, terminated, batch.status == CUT_SHORT, illegal)
+        return Outcome(rewards, terminated, batch.status == CUT_SHORT, illegal)
 
     def observe(self) -> tuple[Bytes, Bytes]:
         return self.batch.observe(self.sides)
 
-    def records(self, rows: Ints) -> tuple[Records, Ints]:
+    def played(self, rows: Ints) -> tuple[Played, Ints]:
         """These games as they now stand, and the agent's colour in each."""
-        return self.batch.records(rows), self.sides[rows]
+        return self.batch.played(rows), self.sides[rows]
 
     def restart(self, restarting: Ints) -> None:
         """Restarts these games, and then moves in every game where it is the opponent's turn."""
         batch = self.batch
-        if len(restarting):
-            batch.restart(restarting)
-            _draw_sides(self.sides, restarting, -1 if self._side is None else self._side, batch.stream)
+        for _ in range(MOST_RESTARTS):  # with extra turns, the opponent may win before the agent moves
+            if len(restarting):
+                batch.restart(restarting)
+                _draw_sides(self.sides, restarting, -1 if self._side is None else self._side, batch.stream)
+            self._reply()
+            if not len(restarting) or not len(restarting := restarting[batch.over[restarting]]):
+                return
+        raise ValueError(f"The game from {batch.origin} ended before the agent could move.")
+
+    def _reply(self) -> None:
+        batch = self.batch
         if self.opponent is None:
             batch.reply_at_random(self.sides)
-        elif len(rows := np.flatnonzero((batch.colours != self.sides) & ~batch.over)):
+            return
+        while len(rows := np.flatnonzero((batch.colours != self.sides) & ~batch.over)):
             moves = np.full(len(self.sides), NO_MOVE)
             batch.status[rows] = FORFEITED  # if the opponent fails, the agent must not move in its place
             moves[rows] = self._ask(self.opponent, rows)
             batch.play(moves)
-        if len(restarting) and batch.status[restarting].min() < PLAYING:
-            raise ValueError(f"The game from {batch.origin} ended before the agent could move.")
 
     def _ask(self, opponent: Player, rows: Ints) -> ArrayLike:
         if self._in_batches:
             return cast(BatchPlayer, opponent).choose_many(*self.batch.recent(rows), self.batch.stream)
         positions = [self.batch.position(row) for row in rows.tolist()]
-        return [position.play(opponent.choose(position)).moves[-1].code for position in positions]
+        return [position.legal(opponent.choose(position)).code for position in positions]
 
     def _colour(self, side: Side) -> int | None:
         names = [name.lower() for name in self.batch.game.sides]

@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from boardlearn_envs.adapters.batch import RENDER_MODES, Frame, Illegal, Records, checked_render_mode
+from boardlearn_envs.adapters.batch import RENDER_MODES, Frame, Illegal, Played, checked_render_mode
 from boardlearn_envs.adapters.episodes import Episodes, Side
 from boardlearn_envs.adapters.stepping import CUT_SHORT
 from boardlearn_envs.game import Game, Position, built_in
@@ -163,7 +163,7 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
         rows, last = np.flatnonzero(ended), np.full(self.num_envs, None, object)
         for row in rows.tolist():
             last[row] = observations[row]
-        self._restarted = self.episodes.records(rows)
+        self._restarted = self.episodes.played(rows)
         self.episodes.restart(rows)
         self._steps[rows] = 0
         final_info = info | {key: ended.copy() for key in info if key.startswith("_")}
@@ -176,11 +176,11 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
         observations, info = self._observe(np.zeros(self.num_envs, np.bool_))
         return observations, info | finals
 
-    def records(self, ended: Bools) -> tuple[Records, Ints]:
+    def played(self, ended: Bools) -> tuple[Played, Ints]:
         """The games that the last step ended, and the agent's colour in each."""
         if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
             return self._restarted
-        return self.episodes.records(np.flatnonzero(ended))
+        return self.episodes.played(np.flatnonzero(ended))
 
     def _rows_of(self, reset_mask: ArrayLike) -> Ints:
         mask = np.asarray(reset_mask)

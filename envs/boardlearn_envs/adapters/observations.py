@@ -8,11 +8,10 @@ from gymnasium.spaces import Box
 
 from boardlearn_envs.definition import OBSERVE
 from boardlearn_envs.game import Game
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import NO_ROLL, Bytes, Ints, States, load
+from boardlearn_envs.jit import address_of, kernel
+from boardlearn_envs.rules import NO_ROLL, Bytes, Ints, States
 
 _observe = OBSERVE.call
-STATE_BITS = 3 * 64
 
 
 class Sight(NamedTuple):
@@ -32,7 +31,7 @@ def space_of(game: Game) -> Box:
     if game.layout:
         planes = _words(game) + (len(game.dice.names) if game.dice else 0) + 1
         return Box(0, 1, (len(game.grid), len(game.grid[0]), planes), np.int8)
-    return Box(0, 1, (STATE_BITS + 2,), np.int8)
+    return Box(0, 1, (64 * (len(game.start) - 1) + 2,), np.int8)
 
 
 def observe(game: Game, shape: tuple[int, ...], sight: Sight) -> Bytes:
@@ -49,7 +48,7 @@ def observe(game: Game, shape: tuple[int, ...], sight: Sight) -> Bytes:
             rolled = np.flatnonzero(rolls != NO_ROLL)
             seen[rolled, :, _words(game) + rolls[rolled]] = 1
     else:
-        bits = np.unpackbits(words[:, :3].astype("<i8").view(np.uint8), axis=1, bitorder="little")
+        bits = np.unpackbits(words[:, :-1].astype("<i8").view(np.uint8), axis=1, bitorder="little")
         seen = np.column_stack([bits, movers != viewers, viewers == 1]).astype(np.int8)
     return seen.reshape(len(words), *shape)
 
@@ -62,5 +61,5 @@ def _words(game: Game) -> int:
 @kernel
 def _write_all(address: int, words: States, movers: Ints, viewers: Ints, seen: Bytes) -> None:
     for row in range(len(seen)):
-        a, b, c, _ = load(words, row)
-        _observe(address, ((a, b, c, movers[row]), viewers[row], seen[row]))
+        words[row, -1] = movers[row]
+        _observe(address, (address_of(words[row]), viewers[row], seen[row]))

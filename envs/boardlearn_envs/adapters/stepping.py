@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from boardlearn_envs.hops import HopAddresses, action_of, orders, partway
 from boardlearn_envs.jit import inline, kernel
-from boardlearn_envs.randomness import Stream, below
+from boardlearn_envs.randomness import Stream
 from boardlearn_envs.rules import (
     NO_MOVE,
     NO_ROLL,
@@ -14,18 +14,19 @@ from boardlearn_envs.rules import (
     Floats,
     Ints,
     Rules,
-    State,
     States,
     draw_roll,
     irreversible,
     legal_moves,
-    load,
     move_buffer,
+    move_follows,
     play,
+    random_move,
     roll,
     status_after,
-    store,
+    waits_for_roll,
 )
+from boardlearn_envs.states import are_equal, copy, new_state
 
 # Ends besides those of the rules: at a limit on length, and where the side to move cannot be let go on.
 CUT_SHORT, FORFEITED = -PLAYING, -PLAYING - 1
@@ -38,7 +39,7 @@ class Boards(NamedTuple):
     hop_addresses: HopAddresses
     states: States
     """The boards, with their dice rolled."""
-    lines: States
+    recent: States
     """The boards since the last irreversible move, before their rolls. `now` indexes the latest."""
     now: Ints
     moves: Ints
@@ -49,7 +50,7 @@ class Boards(NamedTuple):
 
 
 @inline
-def _candidates(boards: Boards, row: int, state: State, moves: Ints) -> int:
+def _candidates(boards: Boards, row: int, state: Ints, moves: Ints) -> int:
     """Writes moves among which is a way to go on with each action that is allowed."""
     if boards.hop_addresses.orders:
         return orders(boards.hop_addresses, state, _begun(boards, row), boards.hops[row], moves)
@@ -63,7 +64,7 @@ def _begun(boards: Boards, row: int) -> int:
 
 
 @inline
-def _next_action(boards: Boards, row: int, state: State, move: int) -> int:
+def _next_action(boards: Boards, row: int, state: Ints, move: int) -> int:
     """The action with which this move would go on, unless it differs from the hops already made."""
     addresses = boards.hop_addresses
     for hop in range(boards.hops[row]):
@@ -73,32 +74,40 @@ def _next_action(boards: Boards, row: int, state: State, move: int) -> int:
 
 
 @kernel
-def restart(boards: Boards, rows: Ints, line: States) -> None:
+def restart(boards: Boards, rows: Ints, recent: States) -> None:
     for row in rows:
-        for now in range(len(line)):
-            store(boards.lines[row], now, load(line, now))
-        store(boards.states, row, load(line, len(line) - 1))
-        boards.now[row], boards.status[row] = len(line) - 1, PLAYING
+        for now in range(len(recent)):
+            copy(recent[now], boards.recent[row, now])
+        copy(recent[-1], boards.states[row])
+        boards.now[row], boards.status[row] = len(recent) - 1, PLAYING
         boards.plies[row] = boards.hops[row] = 0
 
 
 @kernel
 def roll_dice(boards: Boards, rolls: Ints, stream: Stream) -> None:
-    """Rolls in each game that waits for it, unless `rolls` already says what is to come."""
-    for row, ply in enumerate(boards.plies):
-        state = load(boards.states, row)
-        goes_on = boards.status[row] >= PLAYING or boards.status[row] == CUT_SHORT
-        if goes_on and state == load(boards.lines[row], boards.now[row]):
-            if rolls[row, ply] == NO_ROLL:
-                rolls[row, ply] = draw_roll(boards.rules, state, stream)
-            store(boards.states, row, roll(boards.rules, state, rolls[row, ply]))
+    """Rolls in each game for as long as it waits for that, unless `rolls` already says what is to come."""
+    rules, rolled = boards.rules, new_state(boards.states.shape[1])
+    for row, state in enumerate(boards.states):
+        while (boards.status[row] >= PLAYING or boards.status[row] == CUT_SHORT) and waits_for_roll(
+            rules, state
+        ):
+            ply = boards.plies[row]
+            number = draw_roll(rules, state, stream) if rolls[row, ply] == NO_ROLL else rolls[row, ply]
+            roll(rules, state, number, rolled)
+            is_a_ply = not move_follows(rules, state, rolled)
+            if is_a_ply and boards.status[row] == CUT_SHORT:
+                break
+            rolls[row, ply] = number
+            copy(rolled, state)
+            if is_a_ply:
+                _play(boards, row, NO_MOVE)
 
 
 @kernel
 def find(boards: Boards, actions: Ints, found: Ints) -> None:
     moves = move_buffer(boards.rules.most_moves)
     for row in range(len(found)):
-        state, found[row] = load(boards.states, row), NO_MOVE
+        state, found[row] = boards.states[row], NO_MOVE
         if actions[row] < 0 or boards.status[row] < PLAYING:
             continue
         for i in range(_candidates(boards, row, state, moves)):
@@ -109,25 +118,26 @@ def find(boards: Boards, actions: Ints, found: Ints) -> None:
 
 @inline
 def _play(boards: Boards, row: int, move: int) -> None:
-    state = load(boards.states, row)
+    state = boards.states[row]
     boards.moves[row, boards.plies[row]] = move
     now = 0 if irreversible(boards.rules, state, move) else boards.now[row] + 1
-    after = play(boards.rules, state, move)
-    store(boards.states, row, after)
-    store(boards.lines[row], now, after)
+    play(boards.rules, state, move, boards.recent[row, now])
+    copy(boards.recent[row, now], state)
     boards.now[row], boards.hops[row] = now, 0
     boards.plies[row] += 1
-    condition = status_after(boards.rules, boards.lines[row], 0, now)
+    condition = status_after(boards.rules, boards.recent[row], 0, now)
     capped = condition >= PLAYING and boards.plies[row] == boards.moves.shape[1]
     boards.status[row] = CUT_SHORT if capped else condition
 
 
 @inline
-def _as_listed(rules: Rules, state: State, move: int, moves: Ints) -> int:
+def _as_listed(rules: Rules, state: Ints, move: int, moves: Ints) -> int:
     """The legal move that leads to the same board as this order of its actions."""
-    after = play(rules, state, move)
+    goal, after = new_state(len(state)), new_state(len(state))
+    play(rules, state, move, goal)
     for i in range(legal_moves(rules, state, moves)):
-        if play(rules, state, moves[i]) == after:
+        play(rules, state, moves[i], after)
+        if are_equal(after, goal):
             listed: int = moves[i]
             return listed
     raise ValueError("orders() gave a move that leads to a board that no legal move does.")
@@ -140,7 +150,7 @@ def advance(boards: Boards, chosen: Ints, whole: bool) -> None:
     for row, move in enumerate(chosen):
         if move == NO_MOVE:
             continue
-        state = load(boards.states, row)
+        state = boards.states[row]
         if not whole and action_of(boards.hop_addresses, state, move, boards.hops[row] + 1) != NO_MOVE:
             boards.moves[row, boards.plies[row]] = move
             boards.hops[row] += 1
@@ -150,12 +160,18 @@ def advance(boards: Boards, chosen: Ints, whole: bool) -> None:
 
 
 @kernel
-def reply_at_random(boards: Boards, sides: Ints, stream: Stream) -> None:
-    moves = move_buffer(boards.rules.most_moves)
-    for row, side in enumerate(sides):
-        state = load(boards.states, row)
-        if state[3] != side and boards.status[row] >= PLAYING:
-            _play(boards, row, moves[below(stream, legal_moves(boards.rules, state, moves))])
+def reply_at_random(boards: Boards, sides: Ints, stream: Stream) -> bool:
+    """Moves until each game waits for its side or for a roll. Gives whether any move was made."""
+    has_moved = False
+    for row, state in enumerate(boards.states):
+        while (
+            state[-1] != sides[row]
+            and boards.status[row] >= PLAYING
+            and not waits_for_roll(boards.rules, state)
+        ):
+            _play(boards, row, random_move(boards.rules, state, stream))
+            has_moved = True
+    return has_moved
 
 
 @kernel
@@ -163,7 +179,7 @@ def score(status: Ints, states: States, sides: Ints, forfeit: int, rewards: Floa
     for row, condition in enumerate(status):
         decided[row] = condition < PLAYING and condition != CUT_SHORT
         result = -forfeit if condition == FORFEITED else condition * decided[row]
-        rewards[row] = result if states[row, 3] == sides[row] else -result
+        rewards[row] = result if states[row, -1] == sides[row] else -result
 
 
 @kernel
@@ -171,12 +187,13 @@ def look(boards: Boards, viewers: Ints, words: States, masks: Bytes) -> None:
     """Writes each board with any move that is under way, and marks the actions that its viewer may take."""
     moves = move_buffer(boards.rules.most_moves)
     for row in range(len(masks)):
-        state = load(boards.states, row)
+        state = boards.states[row]
         if boards.hops[row]:
-            store(words, row, partway(boards.hop_addresses, state, _begun(boards, row), boards.hops[row]))
+            partway(boards.hop_addresses, state, _begun(boards, row), boards.hops[row], words[row])
         else:
-            store(words, row, (state[0], state[1], state[2], 0))
-        if state[3] == viewers[row] and boards.status[row] >= PLAYING:
+            copy(state, words[row])
+            words[row, -1] = 0
+        if state[-1] == viewers[row] and boards.status[row] >= PLAYING:
             for i in range(_candidates(boards, row, state, moves)):
                 action = _next_action(boards, row, state, moves[i])
                 if action >= masks.shape[1]:

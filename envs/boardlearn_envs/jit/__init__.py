@@ -2,12 +2,13 @@
 
 from boardlearn_envs.jit.calls import Interface
 from boardlearn_envs.jit.instructions import (
+    address_of,
     prefetch,
     references,
     reinterpret,
     select,
-    stack_array,
     stack_space,
+    words_at,
 )
 from boardlearn_envs.jit.kernels import inline, is_ours, kernel, recursive
 from boardlearn_envs.jit.users import CompileError, UserCodeError, linkable
@@ -16,6 +17,7 @@ __all__ = [
     "CompileError",
     "Interface",
     "UserCodeError",
+    "address_of",
     "inline",
     "is_ours",
     "kernel",
@@ -25,6 +27,6 @@ __all__ = [
     "references",
     "reinterpret",
     "select",
-    "stack_array",
     "stack_space",
+    "words_at",
 ]

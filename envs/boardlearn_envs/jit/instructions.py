@@ -1,6 +1,5 @@
 """Functions for compiled code whose bodies are written in LLVM's own language."""
 
-import math
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -22,38 +21,55 @@ def instruction(returns: Any, *arguments: Any, generate: Callable[..., Any]) -> 
     return cast(Callable[..., Any], intrinsic(by_count[len(arguments)]))
 
 
-def _array(context: Any, builder: Any, array_type: Any, data: Any, lengths: list[Any]) -> Any:
-    """A C-ordered array over memory that it does not own."""
+def _array(context: Any, builder: Any, array_type: Any, data: Any, length: Any) -> Any:
+    """An array over memory that it does not own."""
     width = context.get_constant(numba.intp, context.get_abi_sizeof(context.get_data_type(array_type.dtype)))
-    strides = [width]
-    for length in lengths[:0:-1]:
-        strides.insert(0, builder.mul(strides[0], length))
     array = context.make_array(array_type)(context, builder)
     data = builder.bitcast(data, array.data.type)
-    context.populate_array(array, data=data, shape=lengths, strides=strides, itemsize=width, meminfo=None)
+    context.populate_array(array, data=data, shape=[length], strides=[width], itemsize=width, meminfo=None)
     return array._getvalue()
 
 
-def stack_array(item: Any, *shape: int) -> Callable[[], Any]:
-    """A function that gives compiled code an unfilled array, which lasts until its caller returns."""
-
-    def generate(context: Any, builder: Any, signature: Any, _: Any) -> Any:
-        data = cgutils.alloca_once(builder, context.get_data_type(item), size=math.prod(shape))
-        lengths = [context.get_constant(numba.intp, length) for length in shape]
-        return _array(context, builder, signature.return_type, data, lengths)
-
-    return instruction(numba.types.Array(item, len(shape), "C"), generate=generate)
-
-
 def stack_space(item: Any) -> Callable[[int], Any]:
-    """Like `stack_array`, for a length that each call gives. Calls add up, so keep it out of loops."""
+    """A function that gives compiled code an unfilled array of some length, until its caller returns.
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = builder.alloca(context.get_data_type(item), size=values[0])
-        data.align = 32
-        return _array(context, builder, signature.return_type, data, list(values))
+    Unless the length is a constant, calls add up, so keep them out of loops.
+    """
 
-    return instruction(item[::1], numba.int64, generate=generate)
+    def typed(_: Any, length: Any) -> Any:
+        constant = getattr(length, "literal_value", None)
+
+        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            kind = context.get_data_type(item)
+            if constant is None:
+                data = builder.alloca(kind, size=values[0])
+            else:
+                data = cgutils.alloca_once(builder, kind, size=constant)
+            data.align = 32
+            return _array(context, builder, item[::1], data, values[0])
+
+        return item[::1](numba.int64 if constant is None else length), generate
+
+    return cast(Callable[[int], Any], intrinsic(prefer_literal=True)(typed))
+
+
+@intrinsic
+def _address_of(_: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.ptrtoint(context.make_array(array)(context, builder, values[0]).data, cgutils.intp_t)
+
+    return numba.int64(array), generate
+
+
+def _words_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = builder.inttoptr(values[0], cgutils.voidptr_t)
+    return _array(context, builder, signature.return_type, data, values[1])
+
+
+address_of = cast(Callable[[Any], int], _address_of)
+"""Where an array begins. Between kernels that costs one register, and the array itself seven."""
+words_at = instruction(numba.int64[::1], numba.int64, numba.int64, generate=_words_at)
+"""`words_at(address, length)`: the array again."""
 
 
 def reinterpret(item: Any) -> Callable[[Any], Any]:
@@ -62,7 +78,7 @@ def reinterpret(item: Any) -> Callable[[Any], Any]:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         words = context.make_array(signature.args[0])(context, builder, values[0])
         length = builder.mul(words.nitems, words.nitems.type(64 // item.bitwidth))
-        return _array(context, builder, signature.return_type, words.data, [length])
+        return _array(context, builder, signature.return_type, words.data, length)
 
     return instruction(item[::1], numba.int64[::1], generate=generate)
 

@@ -13,17 +13,15 @@ from boardlearn.arena import roster
 from boardlearn.pdn.notes import Document, Note
 from boardlearn.pdn.reader import BadGame, RecordedGame
 from boardlearn.pdn.writer import require_checkers
-from boardlearn.play.players import CompiledPlayer, Search, name_of
+from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.play.workers import Threads
 from boardlearn.progress import progress_bar
-from boardlearn.search.agents import Agent, context_of
-from boardlearn.search.alpha_beta import MAX_DEPTH, minimax
+from boardlearn.search.agents import RootMove
+from boardlearn.search.minimax import MAX_DEPTH, Minimax
 from boardlearn.storage.atomic import new_files
 from boardlearn.value.catalogue import Offered
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Move, Position, checkers
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import Rules, State
 
 PLIES = 8  # unless the player's name says otherwise
 CONFIRMING_PLIES = 4  # further, for a move that seems a mistake: most such moves by masters are sound
@@ -106,8 +104,8 @@ def _judge(who: roster.Who, features: Offered) -> CompiledPlayer:
     if not isinstance(found, CompiledPlayer) or found.value is None:
         raise ValueError(f"{name_of(found)} has no Ṽ to value moves with. Try pretrained or a run's folder.")
     require_checkers(found.game)
-    affordable = [n for n in range(1, MAX_DEPTH + 1) if Search("plies", n).nodes <= found.search.nodes]
-    search = Search("plies", max(affordable, default=1))
+    affordable = [n for n in range(1, MAX_DEPTH + 1) if Minimax(n).nodes <= found.search.nodes]
+    search = Minimax(max(affordable, default=1))
     return replace(found, name=f"{found.name.rpartition('@')[0]}@{search}", search=search)
 
 
@@ -119,52 +117,22 @@ class _Job(NamedTuple):
 
 def _mistakes(job: _Job, game: RecordedGame) -> list[Mistake]:
     agent, position, mistakes = job.judge.agent(), Position(checkers, game.start), []
-    deeper = agent.effort + CONFIRMING_PLIES
+    plies = job.judge.search.effort
+
+    def loss_at(depth: int, played: Move, pvs: int) -> tuple[RootMove, float]:
+        """No board is better than a won one, so a slower win loses nothing."""
+        found = Minimax(min(depth, MAX_DEPTH)).analyse(agent, position, pvs=pvs, versus=played).moves
+        best, its = np.clip([found[0].score, found[-1].score], -WON_VALUE, WON_VALUE).tolist()
+        return found[0], round(best - its, 1)
+
     for ply, code in enumerate(game.codes.tolist(), 1):
         move = position.move_with(code)
-        if len(position.legal_moves()) > 1 and _loss(agent, position, move, agent.effort)[1] >= job.threshold:
-            better, loss = _loss(agent, position, move, deeper)
+        if len(position.legal_moves()) > 1 and loss_at(plies, move, pvs=0)[1] >= job.threshold:
+            better, loss = loss_at(plies + CONFIRMING_PLIES, move, pvs=1)
             if loss >= job.threshold:
                 mark = "??" if loss >= BLUNDER * job.threshold else "?"
-                line = _line(agent, position, better)
-                mistakes.append(Mistake(game.number, ply, move.text, better.text, loss, mark, line))
+                line = tuple(map(str, better.pv[: min(plies, MAX_LINE)]))
+                mistakes.append(Mistake(game.number, ply, move.text, better.move.text, loss, mark, line))
         position = position.play(move)
         job.ply_done()
     return mistakes
-
-
-def _loss(agent: Agent, position: Position, move: Move, depth: int) -> tuple[Move, float]:
-    """The best other move, and by how much it is better at this depth."""
-    played = _value(checkers.rules, agent, position.play(move).state, depth - 1, -np.inf)
-    better, best = _best(agent, position, [m for m in position.legal_moves() if m != move], depth, played)
-    return better, round(_bounded(best) - _bounded(played), 1)
-
-
-def _bounded(value: float) -> float:
-    """No board is better than a won one, so a slower win loses nothing."""
-    return min(max(value, -WON_VALUE), WON_VALUE)
-
-
-def _best(
-    agent: Agent, position: Position, moves: list[Move], depth: int, floor: float
-) -> tuple[Move, float]:
-    """The best of these moves at this depth, with its value, provided that this is above `floor`."""
-    best = moves[0]
-    for move in moves:
-        value = _value(checkers.rules, agent, position.play(move).state, depth - 1, floor)
-        if value > floor:
-            best, floor = move, value
-    return best, floor
-
-
-def _line(agent: Agent, position: Position, first: Move) -> tuple[str, ...]:
-    line = [first]
-    while len(line) < min(agent.effort, MAX_LINE) and not (position := position.play(line[-1])).is_final:
-        line.append(_best(agent, position, position.legal_moves(), agent.effort - len(line), -np.inf)[0])
-    return tuple(map(str, line))
-
-
-@kernel
-def _value(rules: Rules, agent: Agent, after: State, depth: int, floor: float) -> float:
-    """A move's value, by searching `depth` plies from the board after it. Exact only if above `floor`."""
-    return -minimax(context_of((rules, agent)), after, depth, -np.inf, -floor)

@@ -15,8 +15,8 @@ class Ending(NamedTuple):
 def ending(end: Position) -> Ending:
     game = end.game
     if not end.is_final:
-        line = end.before_roll.line
-        if 0 < game.repetitions <= (line == line[-1]).all(axis=1).sum():
+        recent = end.before_roll.recent
+        if 0 < game.repetitions <= (recent == recent[-1]).all(axis=1).sum():
             return Ending(f"The same board has come up {game.repetitions} times.")
         return Ending(
             f"{game.reversible_plies} plies have passed with no move that changes the board for good."
@@ -24,7 +24,7 @@ def ending(end: Position) -> Ending:
     if not game.ending:
         return Ending()
     reason, cells = game.ending(end.state, game.sides)
-    bits = chain(*game.layout.seen_by_first(end.state[3])) if game.layout else ()
+    bits = chain(*game.layout.seen_by_first(end.state[-1])) if game.layout else ()
     return Ending(
         reason, tuple(place for place, bit in enumerate(bits) if bit is not None and (cells >> bit) & 1)
     )

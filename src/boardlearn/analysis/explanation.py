@@ -3,22 +3,31 @@
 import textwrap
 from dataclasses import dataclass
 from html import escape
+from typing import NamedTuple
 
 import numpy as np
 
 from boardlearn.analysis import bars, boards
 from boardlearn.analysis.bars import Bar, bars_of, written
 from boardlearn.analysis.endings import ending
-from boardlearn.analysis.ranking import MoveValue, Ranking, rank
 from boardlearn.analysis.terms import WHOLE, Term, terms_of
 from boardlearn.analysis.verdicts import Verdicts, verdicts
 from boardlearn.arena import roster
 from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, name_of
+from boardlearn.search.agents import Analysis
+from boardlearn.search.evaluator import MAX_ESTIMATE
+from boardlearn.value.function import Value
 from boardlearn_envs import Move, Position
 
 MAX_TERMS = 9  # rows in a report
 WIDTH = 100  # of a report's prose
+
+
+class MoveValue(NamedTuple):
+    move: Move
+    value: float
+    """For the side that makes the move. Infinite where the search sees a win or a loss."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,7 +41,7 @@ class Explanation:
     depth: int
     """In plies. A search goes further while a move is forced, and on a budget less far in unlikely lines."""
     moves: list[MoveValue]
-    """Every legal move, the best first. There are none before a roll, or once the game is over."""
+    """The moves that the search valued, the best first. None before a roll, or once the game is over."""
     line: list[Move]
     """The play that the search expects of both sides."""
     reason: list[str]
@@ -71,6 +80,8 @@ class Explanation:
 
     def move_chart(self) -> tuple[str, list[Bar]]:
         heading = f"{self.position.turn}'s moves, as {self.player} values them"
+        if len(self.moves) < (legal := len(self.position.legal_moves())):
+            heading += f": {len(self.moves)} of {legal:,}"
         return heading, bars_of(Term(move.text, value) for move, value in self.moves)
 
     def charts(self) -> dict[str, list[Bar]]:
@@ -103,35 +114,39 @@ def explain(player: roster.Who, position: Position | str | None = None) -> Expla
         position = found.game.position(position)
     if isinstance(found, PerfectPlayer):
         return verdicts(found.solver, position)
-    return explain_ranking(found, position, rank(found, position))
+    assert found.value
+    return explain_analysis(found.name, found.value, position, found.analyse(position))
 
 
-def explain_ranking(player: CompiledPlayer, position: Position, ranking: Ranking) -> Explanation:
-    """Explains a search that has been made already, with this player's Ṽ."""
-    assert player.value is not None
-    value, board = player.value, position.before_roll  # Ṽ knows no dice
+def explain_analysis(player: str, value: Value, position: Position, analysis: Analysis) -> Explanation:
+    """Explains a search that has been made already, with the player's Ṽ."""
+    board = position.before_roll  # Ṽ knows no dice
+    moves = [
+        MoveValue(move, float(score * np.inf if abs(score) > MAX_ESTIMATE else score + 0.0))  # not −0
+        for move, score, _ in analysis.moves
+    ]
     return Explanation(
-        player=ranking.player,
+        player=player,
         position=position,
         value=value(board),
         terms=terms_of(value, board),
-        depth=ranking.depth,
-        moves=ranking.moves,
-        line=ranking.lines[0] if ranking.lines else [],
-        reason=_reason(position, ranking).splitlines(),
+        depth=analysis.depth,
+        moves=moves,
+        line=list(analysis.moves[0].pv) if moves else [],
+        reason=_reason(player, position, moves).splitlines(),
     )
 
 
-def _reason(position: Position, ranking: Ranking) -> str:
+def _reason(player: str, position: Position, moves: list[MoveValue]) -> str:
     if position.outcome() is not None:
         return ending(position).reason
     if position.waits_for_roll:
         return "The moves depend on the dice. Give a position with its roll to see them."
-    best, *others = ranking.moves
+    best, *others = moves
     if not others:
         return f"{position.turn} has only one legal move: {best.move}."
     next_best = f"the next best, {others[0].move}, {_valued(others[0].value)}"
-    return f"{ranking.player} values the move {best.move} {_valued(best.value)}, and {next_best}."
+    return f"{player} values the move {best.move} {_valued(best.value)}, and {next_best}."
 
 
 def _valued(value: float) -> str:

@@ -129,13 +129,16 @@ class WorkedGame:
         if len(features) > FEW_FEATURES:
             lines.append("A step leaves out the features that are zero on both of its boards.")
         if not self.value.weights.any():
-            lines.append("The starting weights are all zero, so only the last two steps can change them.")
+            lines.append(
+                "The starting weights are all zero, so only a step with no successor can change them."
+            )
         return "\n".join(lines)
 
     def _step(self, number: int) -> str:
         step, start = self.steps[number], self.value.weights
         before, x = self.steps[number - 1].weights if number else start, np.append(1, step.x)
-        plays = zip(self.trace.positions[number:], self._moves[number : number + 2], strict=False)
+        until = len(step.successor.plies) if step.successor else None
+        plays = zip(self.trace.positions[number:], self._moves[number:until], strict=False)
         heading = f"Step {number + 1}. " + ", and ".join(f"{b.turn} plays {move}" for b, move in plays) + "."
         table, present = {"wᵢ": before, "xᵢ(b)": x, "new wᵢ": step.weights}, x != 0
         if step.successor_x is None:
@@ -165,9 +168,9 @@ class WorkedGame:
         diagrams = (board.diagram().splitlines() for board in (step.position, step.successor or end))
         drawn = [(left, "    ", right) for left, right in [labels, *zip_longest(*diagrams, fillvalue="")]]
         texts = [(label, str(board) or "the initial position") for label, board in boards.items()]
-        if features.functions and features.turns and end.game.turns and step.position.state[3]:
+        if features.functions and features.turns and end.game.turns and step.position.state[-1]:
             texts += [
-                (f"{label}, as Python features see it", str(Position(end.game, (*board.state[:3], 0))))
+                (f"{label}, as Python features see it", str(Position(end.game, (*board.state[:-1], 0))))
                 for label, board in boards.items()
             ]
         return f"{columns(drawn, '<<<')}\n\n{columns(texts, '<<')}"
@@ -212,13 +215,14 @@ def work_through(
     learner, now, steps = LMS(eta), value, []
     learner.intercept_, learner.coef_ = float(value.weights[0]), value.weights[1:].copy()
     unfinished = len(trace.positions) - (trace.result is not None)
+    successors = traces.successors
+    has_one = (successors < unfinished) & (traces.signs_to(successors) > 0)
     for board, v_train in zip(examples.boards.tolist(), examples.y.tolist(), strict=True):
         estimate = float(now.of_rows(X[[board]])[0])
         learner.partial_fit(X[[board]], [v_train])
         now = now.with_weights(learner.intercept_, learner.coef_)
-        after, after_x = (
-            (trace.positions[board + 2], X[board + 2]) if board + 2 < unfinished else (None, None)
-        )
+        later = successors[board]
+        after, after_x = (trace.positions[later], X[later]) if has_one[board] else (None, None)
         steps.append(Step(trace.positions[board], X[board], estimate, after, after_x, v_train, now.weights))
     return WorkedGame(name, value, eta, trace, steps)
 

@@ -101,7 +101,8 @@ def verdicts(solver: Solver, position: Position) -> Verdicts:
 
 def _ranked(solver: Solver, position: Position) -> list[MoveVerdict]:
     return [
-        MoveVerdict(position.move_with(code), verdict) for code, verdict in solver.ranked_moves(position.line)
+        MoveVerdict(position.move_with(code), verdict)
+        for code, verdict in solver.ranked_moves(position.recent)
     ]
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from boardlearn.arena.roster import UsersPlayer
-from boardlearn.play.players import CompiledPlayer, Search
+from boardlearn.play.players import CompiledPlayer
+from boardlearn.search.minimax import Minimax
 from boardlearn_envs.player import Player
 
 PYTHON_BOARDS = 200_000  # for one move of every game, which makes a minute or two in all
@@ -25,4 +26,4 @@ def _python_boards(player: Player) -> int:
     """Roughly the boards that it looks at in Python for a move. A user's own player may search a little."""
     if isinstance(player, CompiledPlayer):
         return player.search.nodes if player.runs_in_python else 0
-    return Search("plies", 2).nodes if isinstance(player, UsersPlayer) else 0
+    return Minimax(2).nodes if isinstance(player, UsersPlayer) else 0

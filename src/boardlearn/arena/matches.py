@@ -211,12 +211,12 @@ def _openings(game: Game, count: int, plies: int | None, seed: int) -> States:
         found |= dict.fromkeys(map(tuple, drawn.tolist()))
         if not _FEW_OPENINGS <= len(found) < count:
             break
-    return np.resize(np.array(list(found), np.int64), (count, 4))
+    return np.resize(np.array(list(found), np.int64), (count, len(game.start)))
 
 
 def _points(traces: Traces, first: int) -> Ints:
     """For the first player. A game that reached the limit on plies is a draw."""
-    moves_last = traces.states[traces.ends, 3] == (first + np.arange(len(traces))) % 2
+    moves_last = traces.states[traces.ends, -1] == (first + np.arange(len(traces))) % 2
     return np.nan_to_num(np.where(moves_last, traces.results, -traces.results)).astype(np.int64)
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from types import FunctionType
 
 from boardlearn.play.perfect import PerfectPlayer
-from boardlearn.play.players import CompiledPlayer, Search, check_player, random_player
-from boardlearn.search.greedy import greedy
-from boardlearn.search.mcts import MAX_PLAYOUTS
+from boardlearn.play.players import CompiledPlayer, check_player, random_player, search_named, suited_to
+from boardlearn.search.mcts import MCTS
+from boardlearn.search.minimax import Greedy
 from boardlearn.storage.weights import load, pretrained
 from boardlearn.user_code import game_for, load_object, names_code
 from boardlearn.value.catalogue import Offered, built_in_features, offered_features
@@ -87,7 +87,10 @@ def common_search(
     named: Iterable[Who], search: str | int | None, game: Game, features: Offered = None
 ) -> str | int | None:
     """The one search for all of these that name none: `search`, unless that is greedy and one cannot be."""
-    if search is None or Search.parse(search).function_for(game) is not greedy:
+    if search is None:
+        return None
+    search_named(search).check(game)
+    if search_named(search) != Greedy():
         return search
     for who in named:
         if isinstance(who, Value) or (isinstance(who, str | PathLike) and split_name(fspath(who))[1] is None):
@@ -172,7 +175,7 @@ def split_name(text: str) -> tuple[str, str | None]:
 
 def _searcher(name: str, value: Value, search: str | int | None, seed: int) -> CompiledPlayer:
     usual = DEFAULT_DICE_SEARCH if value.game.dice else DEFAULT_SEARCH
-    how = Search.parse(usual if search is None else search).suited_to(value)
+    how = suited_to(search_named(usual if search is None else search), value)
     return CompiledPlayer(value.game, f"{name}@{how}", how, value, seed=seed)
 
 
@@ -190,11 +193,9 @@ def _built_in(
         return random_player(game, seed) if name == "random" else PerfectPlayer(game, seed)
     if name == "mcts":
         playouts = DEFAULT_PLAYOUTS if suffix is None else suffix
-        if not (playouts.isdecimal() and 1 <= int(playouts) <= MAX_PLAYOUTS):
-            raise ValueError(
-                f"mcts takes from 1 to {MAX_PLAYOUTS:,} playouts, as in mcts@1000, not @{suffix}."
-            )
-        return CompiledPlayer(game, f"mcts@{int(playouts)}", Search("playouts", int(playouts)), seed=seed)
+        if not playouts.isdecimal():
+            raise ValueError(f"mcts takes a number of playouts, as in mcts@1000, not @{suffix}.")
+        return CompiledPlayer(game, f"mcts@{int(playouts)}", MCTS(int(playouts)), seed=seed)
     value = pretrained(game) if name == "pretrained" else guessed_value(name, game, features)
     if value is None:
         raise ValueError(f"{game.name} has no {name} player.")

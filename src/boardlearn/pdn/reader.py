@@ -16,9 +16,9 @@ from boardlearn.pdn.variants import hint, in_english
 from boardlearn.tables.text import read_text
 from boardlearn_envs import IllegalMoveError, Position, checkers
 from boardlearn_envs.games.checkers.notation import PLAIN, keep_meant, read_fen, read_move, read_route
-from boardlearn_envs.games.checkers.rules import MOST_MOVES
+from boardlearn_envs.games.checkers.rules import MOST_MOVES, legal_moves, play
 from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import LOST, Ints, Rules, State, legal_moves, move_buffer, play, status
+from boardlearn_envs.rules import LOST, Ints, State, move_buffer
 
 _SPELLINGS = {"1-0": ["2-0"], "0-1": ["0-2"], "1/2-1/2": ["1-1", "½-½", "1/2"]}
 _SCORES = {text: score for score, others in _SPELLINGS.items() for text in (score, *others)}
@@ -118,7 +118,7 @@ def _game(number: int, record: Record, results: Order | None) -> RecordedGame:
         stated = REVERSED.get(stated, stated)
     own, foes, _, white_to_move = last
     lead = (own.bit_count() - foes.bit_count()) * (-1 if white_to_move else 1)
-    decided = _is_lost(checkers.rules, last)
+    decided = checkers.statuses([last])[0] == LOST
     score = ("1-0" if white_to_move else "0-1") if decided else stated
     return RecordedGame(
         number,
@@ -163,7 +163,7 @@ class _Stop(NamedTuple):
 
 def _read_on(moves: list[str], routes: Ints, codes: Ints, ply: int, state: State) -> _Stop:
     """Fills in `codes` from `ply` on. Where a capture could be several, it tries each."""
-    ply, state = _follow(checkers.rules, state, ply, routes, codes)
+    ply, state = _follow(state, ply, routes, codes)
     if ply == len(moves):
         return _Stop(ply, state)
     position = Position(checkers, state)
@@ -187,16 +187,11 @@ def _read_on(moves: list[str], routes: Ints, codes: Ints, ply: int, state: State
 
 
 @kernel
-def _follow(rules: Rules, state: State, ply: int, routes: Ints, codes: Ints) -> tuple[int, State]:
+def _follow(state: State, ply: int, routes: Ints, codes: Ints) -> tuple[int, State]:
     """Plays on while each route means exactly one move. Gives the ply and the board at which it stopped."""
     moves = move_buffer(MOST_MOVES)
-    while ply < len(routes) and keep_meant(state, routes[ply], moves, legal_moves(rules, state, moves)) == 1:
+    while ply < len(routes) and keep_meant(state, routes[ply], moves, legal_moves(state, moves)) == 1:
         codes[ply] = moves[0]
-        state = play(rules, state, moves[0])
+        state = play(state, moves[0])
         ply += 1
     return ply, state
-
-
-@kernel
-def _is_lost(rules: Rules, state: State) -> bool:
-    return status(rules, state) == LOST

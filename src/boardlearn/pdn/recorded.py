@@ -80,7 +80,7 @@ class RecordedGames:
         games = [int(self._order(round_.seed, pass_)[place]) for pass_, place in places]
         return Traces.from_moves(
             value.game,
-            [tuple(self._starts[4 * game : 4 * game + 4]) for game in games],  # type: ignore[misc]
+            [tuple(self._starts[4 * game : 4 * game + 4]) for game in games],
             [self._codes[self._offsets[game] : self._offsets[game + 1]] for game in games],
             [self._results[game] for game in games],
         )

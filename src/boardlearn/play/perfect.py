@@ -1,6 +1,7 @@
 """The player that follows the true V, and that V for a whole game that is small."""
 
 import functools
+from itertools import compress
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -12,7 +13,8 @@ from boardlearn.value.function import Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.randomness import Stream, below, key_for
-from boardlearn_envs.rules import Floats, Ints, States, last_status, successors
+from boardlearn_envs.rules import Floats, Ints, States
+from boardlearn_envs.states import sign
 
 SMALL_GAME = 200_000  # boards: few enough to find Ṽ of them all at each measurement of a run
 
@@ -61,23 +63,22 @@ class PerfectPlayer:
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
         player = self if position.game is self.game else PerfectPlayer(position.game)  # codes may differ
-        return position.move_with(player._best(position.line, stream))
+        return position.move_with(player._best(position.recent, stream))
 
-    def choose_many(self, lines: States, now: Ints, stream: Stream) -> Ints:
+    def choose_many(self, recent: States, now: Ints, stream: Stream) -> Ints:
         """Moves for a batch of an environment's games, drawn from its stream so that its seed fixes them."""
         return np.array(
-            [self._best(line[: at + 1], stream) for line, at in zip(lines, now, strict=True)], np.int64
+            [self._best(boards[: at + 1], stream) for boards, at in zip(recent, now, strict=True)]
         )
 
-    def _best(self, line: States, stream: Stream) -> int:
-        rules = self.game.rules
-        moves = successors(rules, tuple(line[-1].tolist()))
+    def _best(self, recent: States, stream: Stream) -> int:
+        game, state = self.game, tuple(recent[-1].tolist())
+        codes, afters, _ = zip(*game.successors(state), strict=True)
         # Nothing beats the largest win at once, however many boards the other moves lead to.
-        best = [
-            code for code, after, _ in moves if last_status(rules, np.array([after])) == -rules.most_points
-        ]
+        wins = game.statuses(afters) * sign(state, game.rows(afters).T) == game.most_points
+        best: list[int] = list(compress(codes, wins))
         if not best:
-            ranked = self.solver.ranked_moves(line)
+            ranked = self.solver.ranked_moves(recent)
             best = [code for code, verdict in ranked if verdict == ranked[0][1]]
         return best[_draw_below(stream, len(best))]
 

@@ -1,83 +1,41 @@
-"""Players, and the ways in which Ṽ can search."""
+"""Players that are a search, and the Ṽ that guides it."""
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from boardlearn.search import alpha_beta, engine, expectimax, mcts, memory
-from boardlearn.search.agents import STRATEGY, Agent, at_random, decide_many, decide_once, stream_for
-from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator, evaluator_for, runs_in_python
-from boardlearn.search.greedy import greedy
+from boardlearn.search.agents import STRATEGY, Agent, Analysis, Search, decide_many, stream_for
+from boardlearn.search.engine import Engine, TimedEngine
+from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator, evaluator_for
+from boardlearn.search.minimax import Greedy, Minimax
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
 from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import Stream, key_for
 from boardlearn_envs.rules import Ints, States
 
-MAX_EFFORT = {"plies": alpha_beta.MAX_DEPTH, "nodes": 10**9, "ms": 60_000}
-NODES_PER_MS = 10_000  # roughly; it only sizes the table
+
+def search_named(text: str | int) -> Search:
+    """Reads what follows the @ in a player's name."""
+    text = str(text).lower()
+    if text == "greedy":
+        return Greedy()
+    if parts := re.fullmatch(r"(\d{1,12}) ?(ms|nodes|)", text):
+        return {"": Minimax, "nodes": Engine, "ms": TimedEngine}[parts[2]](int(parts[1]))
+    raise ValueError(
+        f"{text!r} is no search. Use greedy, plies such as 4, or a budget such as 50ms or 5000nodes."
+    )
 
 
-class Search(NamedTuple):
-    strategy: str
-    effort: int = 0
-
-    @classmethod
-    def parse(cls, text: str | int) -> "Search":
-        """Reads what follows the @ in a player's name."""
-        text = str(text).lower()
-        if text == "greedy":
-            return cls("greedy", 1)
-        if parts := re.fullmatch(r"(\d{1,12}) ?(ms|nodes|)", text):
-            unit = parts[2] or "plies"
-            if not 1 <= int(parts[1]) <= MAX_EFFORT[unit]:
-                raise ValueError(f"A search takes from 1 to {MAX_EFFORT[unit]:,} {unit}, not {parts[1]}.")
-            return cls(unit, int(parts[1]))
-        raise ValueError(
-            f"{text!r} is no search. Use greedy, plies such as 4, or a budget such as 50ms or 5000nodes."
-        )
-
-    @property
-    def nodes(self) -> int:
-        """Roughly the boards that it looks at for a move."""
-        if self.strategy == "plies":
-            return int(10 * 3**self.effort)
-        return {"nodes": 1, "ms": NODES_PER_MS, "playouts": 30}.get(self.strategy, 0) * self.effort + 8
-
-    def function_for(self, game: Game) -> Callable[..., Any]:
-        """The compiled strategy that does this search in this game."""
-        if self.strategy == "random":
-            return at_random
-        if self.strategy == "greedy":
-            return greedy
-        if not game.dice:
-            return {"plies": alpha_beta.alpha_beta, "playouts": mcts.uct}.get(self.strategy, engine.deepen)
-        if self.strategy == "plies" and self.effort <= expectimax.MAX_DEPTH:
-            return expectimax.expectimax
-        name = "mcts" if self.strategy == "playouts" else f"@{self}"
-        raise ValueError(
-            f"{game.name} has dice, so {name} cannot search it. Use greedy, or 1 to {expectimax.MAX_DEPTH}."
-        )
-
-    def suited_to(self, value: Value | None) -> "Search":
-        """A Ṽ that knows only quiet boards needs the captures played out, so its shallowest search is @1."""
-        return Search("plies", 1) if self.strategy == "greedy" and value and value.quiet_only else self
-
-    def new_memory(self) -> Ints:
-        if self.strategy == "playouts":
-            return np.zeros(mcts.memory_for(self.effort), np.int64)
-        return np.zeros(memory.memory_for(self.nodes) if self.strategy in ("nodes", "ms") else 1, np.int64)
-
-    def __str__(self) -> str:
-        if self.strategy in ("nodes", "ms"):
-            return f"{self.effort}{self.strategy}"
-        return self.strategy if self.strategy in ("greedy", "random") else str(self.effort)
+def suited_to(search: Search, value: Value | None) -> Search:
+    """A Ṽ that knows only quiet boards needs the captures played out, so its shallowest search is @1."""
+    return Minimax(1) if search == Greedy() and value and value.quiet_only else search
 
 
 @dataclass(eq=False, repr=False)
@@ -95,11 +53,11 @@ class CompiledPlayer:
     _evaluators: dict[tuple[int, Game], Evaluator] = field(default_factory=dict, init=False)  # by thread
 
     def __post_init__(self) -> None:
-        self._strategy = self.search.function_for(self.game)
+        self.search.check(self.game)
 
     @property
     def runs_in_python(self) -> bool:
-        return self.value is not None and runs_in_python(self.value)
+        return self.value is not None and self.value.runs_in_python
 
     def agent(self, game: Game | None = None) -> Agent:
         """The player as kernels take it, with a memory of its own.
@@ -107,10 +65,10 @@ class CompiledPlayer:
         It chooses among the moves that this very `game` lists, by default its own, so none can be illegal.
         """
         return Agent(
-            STRATEGY.address(self._strategy),
-            self.search.new_memory(),
+            STRATEGY.address(type(self.search).strategy),
+            self.search.new_memory(self.game),
             self.search.effort,
-            self.search.strategy == "ms",
+            isinstance(self.search, TimedEngine),
             float(self.exploration),
             self._evaluator(game or self.game),
             self.game.pruning,
@@ -127,21 +85,27 @@ class CompiledPlayer:
     def choose(self, position: Position) -> Move:
         return self.decide(position, self._stream)[0]
 
-    def decide(self, position: Position, stream: Stream) -> tuple[Move, float, bool]:
-        """The move, the board's value, and whether the move is exploration."""
+    def decide(self, position: Position, stream: Stream) -> tuple[Move, float]:
+        """The move, and what the search makes of the board."""
         self.game.state_of(position)
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
         with self._borrowed_agent(position.game) as agent:
-            code, value, explored = decide_once(position.game.rules, agent, position.line, stream)
-        return position.move_with(code), value, explored
+            return self.search.choose(agent, position, stream)
 
-    def choose_many(self, lines: States, now: Ints, stream: Stream) -> Ints:
+    def analyse(self, position: Position, *, varied: bool = False) -> Analysis:
+        """Equal moves are in reading order, unless they are `varied` as they are in play."""
+        self.game.state_of(position)
+        if position.outcome() is not None or position.waits_for_roll:
+            return Analysis(0, [])
+        return self.search.analyse(self.agent(position.game), position, self._stream if varied else None)
+
+    def choose_many(self, recent: States, now: Ints, stream: Stream) -> Ints:
         """Moves for a batch of an environment's games."""
         moves = np.empty(len(now), np.int64)
         with self._borrowed_agent(self.game) as agent:
             agent.memory[:] = 0  # so that the environment's seed alone fixes the moves
-            decide_many(self.game.rules, agent, lines, now, stream, moves)
+            decide_many(self.game.rules, agent, recent, now, stream, moves)
         return moves
 
     @contextmanager
@@ -162,7 +126,7 @@ class CompiledPlayer:
 
 
 def random_player(game: Game, seed: int = 0) -> CompiledPlayer:
-    return CompiledPlayer(game, "random", Search("random"), seed=seed)
+    return CompiledPlayer(game, "random", Search(), seed=seed)
 
 
 def name_of(player: Player) -> str:

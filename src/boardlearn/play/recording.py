@@ -9,7 +9,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 
 from boardlearn.traces import Traces
 from boardlearn_envs import BoardEnv, BoardVectorEnv
-from boardlearn_envs.adapters.batch import Record, Records
+from boardlearn_envs.adapters.batch import Episode, Played
 from boardlearn_envs.rules import Ints
 
 
@@ -20,9 +20,9 @@ class _Recorder:
         if not isinstance(env, BoardEnv | BoardVectorEnv):
             raise TypeError(f"Only boardlearn's environments can be recorded, not {env}.")
         self._game = env.game
-        self._episodes: list[tuple[Record, int]] = []
+        self._episodes: list[tuple[Episode, int]] = []
 
-    def _keep(self, records: Records, sides: Ints) -> None:
+    def _keep(self, records: Played, sides: Ints) -> None:
         self._episodes += zip(records, sides.tolist(), strict=True)
 
     @property
@@ -49,7 +49,7 @@ class RecordTraces(_Recorder, Wrapper[Any, Any, Any, Any], RecordConstructorArgs
     def step(self, action: Any) -> Any:
         _, _, terminated, truncated, _ = outcome = self.env.step(action)
         if terminated or truncated:
-            self._keep(*cast(BoardEnv, self.unwrapped).episodes.records(np.arange(1)))
+            self._keep(*cast(BoardEnv, self.unwrapped).episodes.played(np.arange(1)))
         return outcome
 
 
@@ -62,5 +62,5 @@ class RecordVectorTraces(_Recorder, VectorWrapper):
 
     def step(self, actions: Any) -> Any:
         _, _, terminated, truncated, _ = outcome = self.env.step(actions)
-        self._keep(*cast(BoardVectorEnv, self.unwrapped).records(terminated | truncated))
+        self._keep(*cast(BoardVectorEnv, self.unwrapped).played(terminated | truncated))
         return outcome

@@ -35,18 +35,18 @@ from boardlearn_envs.rules import (
     States,
     draw_roll,
     irreversible,
-    load,
+    move_follows,
     play,
     roll,
     status_after,
-    store,
     tally,
 )
+from boardlearn_envs.states import copy, new_state
 
 _USUAL_PLIES = 256  # room that is set aside for each game; longer ones only cost a second call
 # The most and the fewest nodes that are worth a task, for one move of each of its games.
 _MOST_NODES, _FEWEST_NODES = 20_000, 128
-_GAME, _BOARD = range(2)  # a record's cursor
+_GAME, _BOARD = range(2)  # a log's cursor
 
 
 class Task(NamedTuple):
@@ -133,7 +133,7 @@ def _play_part(task: Task, games: slice) -> Traces:
     return traces
 
 
-class _Record(NamedTuple):
+class _Log(NamedTuple):
     cursor: Ints
     """The game in play, and the row of the board on which a move is being chosen."""
     tallies: Ints
@@ -147,7 +147,7 @@ class _Record(NamedTuple):
     quiet: Bools
 
     @classmethod
-    def for_task(cls, task: Task) -> "_Record":
+    def for_task(cls, task: Task) -> "_Log":
         games = len(task.starts)
         room = games * min(task.max_plies + 1, _USUAL_PLIES) + task.max_plies
         return cls(
@@ -155,7 +155,7 @@ class _Record(NamedTuple):
             tallies=np.zeros(1 << TALLY_BITS, np.int64),
             offsets=np.zeros(games + 1, np.int64),
             results=np.empty(games),
-            states=np.empty((room, 4), np.int64),
+            states=np.empty((room, len(task.game.start)), np.int64),
             rolls=np.empty(room, np.int16),
             moves=np.empty(room, np.int64),
             values=np.empty(room),
@@ -180,10 +180,10 @@ class _Referee:
         self._agents = first, first if task.opponent is task.player else self._agent(task.opponent)
 
     def play(self, task: Task) -> Traces:
-        """The task's first games: as many as fit in one record, or up to a forfeit or a stop."""
-        self.task, self._record = task, _Record.for_task(task)
+        """The task's first games: as many as fit in one log, or up to a forfeit or a stop."""
+        self.task, self._log = task, _Log.for_task(task)
         self._known: tuple[int, Position] | None = None
-        record, rules = self._record, task.game.rules
+        log, rules = self._log, task.game.rules
         try:
             _play(
                 rules,
@@ -193,7 +193,7 @@ class _Referee:
                 task.first,
                 task.max_plies,
                 task.shares_dice,
-                record,
+                log,
             )
         except StoppedError:
             self.stopped = True
@@ -201,15 +201,15 @@ class _Referee:
             if not task.forfeits:
                 raise
             forfeit = self._forfeit(error)
-            return replace(record.traces(task.game), forfeits=(forfeit,))
-        return record.traces(task.game)
+            return replace(log.traces(task.game), forfeits=(forfeit,))
+        return log.traces(task.game)
 
     def _forfeit(self, error: BaseException) -> Forfeit:
         """Ends the game in play as a loss for its mover."""
-        task, record = self.task, self._record
-        game, now = record.cursor.tolist()
-        _end_game(record, now, -task.game.most_points)
-        mover = task.opponent if (record.states[now, 3] ^ (task.first + game)) & 1 else task.player
+        task, log = self.task, self._log
+        game, now = log.cursor.tolist()
+        _end_game(log, now, -task.game.most_points)
+        mover = task.opponent if (log.states[now, -1] ^ (task.first + game)) & 1 else task.player
         cause = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
         return Forfeit(task.first + game, name_of(mover), cause)
 
@@ -225,9 +225,9 @@ class _Referee:
             if isinstance(player, PerfectPlayer):  # it draws on the game's own stream
                 return player.decide(position, stream).code
             try:
-                return position.play(player.choose(position)).moves[-1].code
+                return position.legal(player.choose(position)).code
             except IllegalMoveError as error:
-                number = referee.task.first + referee._record.cursor[_GAME] + 1
+                number = referee.task.first + referee._log.cursor[_GAME] + 1
                 raise IllegalMoveError(f"{name_of(player)}, in game {number}: {error}") from error
 
         value = NO_EVALUATOR._replace(parameters=ASK.handle(ask))
@@ -235,28 +235,27 @@ class _Referee:
 
     def _position(self) -> Position:
         """The game in play, with its history. It goes on from the last position that was asked for."""
-        record = self._record
-        game, now = record.cursor.tolist()
-        if self._known and self._known[0] >= record.offsets[game]:
-            row, position = self._known
-        else:
-            row, start = record.offsets[game], tuple(self.task.starts[game].tolist())
-            position = Position(self.task.game, start).roll_with(record.rolls[row])
-        for at in range(row, now):
-            position = position.play(position.move_with(int(record.moves[at]))).roll_with(
-                record.rolls[at + 1]
+        log = self._log
+        game, now = log.cursor.tolist()
+        row, position = self._known or (-1, None)
+        if position is None or row < log.offsets[game]:
+            row, position = (
+                log.offsets[game],
+                Position(self.task.game, tuple(self.task.starts[game].tolist())),
             )
+        for at in range(row, now):
+            position = position.play_ply(log.rolls[at], int(log.moves[at]))
         self._known = now, position
-        return position
+        return position.roll_with(log.rolls[now])
 
 
 @inline
-def _end_game(record: _Record, now: int, result: float) -> None:
-    game = record.cursor[_GAME]
-    record.rolls[now], record.moves[now] = NO_ROLL, NO_MOVE
-    record.values[now], record.explored[now] = np.nan, False
-    record.results[game], record.offsets[game + 1] = result, now + 1
-    record.cursor[_GAME] = game + 1
+def _end_game(log: _Log, now: int, result: float) -> None:
+    game = log.cursor[_GAME]
+    log.rolls[now], log.moves[now] = NO_ROLL, NO_MOVE
+    log.values[now], log.explored[now] = np.nan, False
+    log.results[game], log.offsets[game + 1] = result, now + 1
+    log.cursor[_GAME] = game + 1
 
 
 @kernel
@@ -268,12 +267,15 @@ def _play(
     first: int,
     max_plies: int,
     shares_dice: bool,
-    record: _Record,
+    log: _Log,
 ) -> None:
-    states, stream, dice = record.states, new_stream(), new_stream()
-    contexts = context_of((rules, agents[0])), context_of((rules, agents[1]))
+    states, stream, dice = log.states, new_stream(1), new_stream(1)
+    contexts, unrolled = (
+        (context_of((rules, agents[0])), context_of((rules, agents[1]))),
+        new_state(starts.shape[1]),
+    )
     for game in range(len(starts)):
-        now = since = record.offsets[game]
+        now = since = log.offsets[game]
         if now + max_plies >= len(states):
             return
         restart(stream, key, first + game)
@@ -281,26 +283,27 @@ def _play(
         for agent in agents:  # no game may depend on those that shared its task
             for word in range(WORK + 1, len(agent.memory)):
                 agent.memory[word] = 0
-        state, last = load(starts, game), now + max_plies
+        copy(starts[game], states[now])
         while True:
             row = np.uint64(now)  # unsigned, it needs no test for counting from the end
-            store(states, now, state)
-            condition = status_after(rules, states, since, now, tally(record.tallies, state, since))
-            record.quiet[row] = condition != FORCED
-            if condition < PLAYING or now == last:
+            state = states[row]
+            condition = status_after(rules, states, since, now, tally(log.tallies, state, since))
+            log.quiet[row] = condition != FORCED
+            if condition < PLAYING or now == log.offsets[game] + max_plies:
                 break
-            record.cursor[_BOARD], record.rolls[row], unrolled = now, NO_ROLL, state
+            log.cursor[_BOARD], log.rolls[row] = now, NO_ROLL
             if rules.chances:  # the player sees its roll, and the trace keeps the board before it
-                record.rolls[row] = draw_roll(rules, state, dice)
-                state = roll(rules, state, record.rolls[row])
-                store(states, now, state)
-            mover = contexts[(state[3] ^ (first + game)) & 1]
-            move, record.values[row], record.explored[row] = decide(mover, states[since : now + 1], stream)
-            if rules.chances:
-                store(states, now, unrolled)
-            record.moves[row] = move
+                log.rolls[row] = draw_roll(rules, state, dice)
+                copy(state, unrolled)
+                roll(rules, unrolled, log.rolls[row], state)
+            move, value, explored = NO_MOVE, np.nan, False
+            if not rules.chances or move_follows(rules, unrolled, state):
+                mover = contexts[(state[-1] ^ (first + game)) & 1]
+                move, value, explored = decide(mover, states[since : now + 1], stream)
+            log.moves[row], log.values[row], log.explored[row] = move, value, explored
             now += 1
-            after = play(rules, state, move)
+            play(rules, state, move, states[np.uint64(now)])
             since = now if irreversible(rules, state, move) else since
-            state = after
-        _end_game(record, now, condition if condition < PLAYING else np.nan)
+            if rules.chances:
+                copy(unrolled, state)
+        _end_game(log, now, condition if condition < PLAYING else np.nan)

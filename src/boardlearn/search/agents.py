@@ -1,6 +1,8 @@
-"""A player as compiled code sees it."""
+"""What every search is: a small class for Python, over a strategy that compiled code calls by its address."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numba
 import numpy as np
@@ -8,25 +10,26 @@ from numba import float64, int64
 
 from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
 from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator
-from boardlearn_envs import Pruning
+from boardlearn_envs import Game, Move, Position, Pruning
 from boardlearn_envs.jit import Interface, inline, kernel, references
 from boardlearn_envs.randomness import Stream, restart, uniform
-from boardlearn_envs.rules import Ints, Rules, States, load, random_move
+from boardlearn_envs.rules import Ints, Rules, States, random_move
 
 WORK = 0  # The first word of an agent's memory counts the boards since it last read the clock.
 WORK_BETWEEN_TICKS = 1 << 14
 
 
 class Agent(NamedTuple):
-    strategy: int
-    """The address of `strategy(context, line, stream)`, which gives a move and the board's value.
+    """A player as compiled code sees it."""
 
-    `line` holds the boards since the last irreversible move, and ends with the one to move on.
+    strategy: int
+    """The address of `strategy(context, recent, stream)`, which gives a move and the board's value.
+
+    `recent` holds the boards since the last irreversible move, and ends with the one to move on.
     """
     memory: Ints
     """WORK, and then the strategy's own tree or table."""
     effort: int = 0
-    """The strategy's plies, playouts, nodes or milliseconds."""
     is_timed: bool = False
     exploration: float = 0.0
     value: Evaluator = NO_EVALUATOR
@@ -53,40 +56,40 @@ def spend(agent: Agent, boards: int) -> None:
 
 
 @inline
-def at_random(context: int, line: States, stream: Stream) -> tuple[int, float]:
+def _at_random(context: int, recent: States, stream: Stream) -> tuple[int, float]:
     rules, _ = context_at(context)
-    return random_move(rules, load(line, len(line) - 1), stream), np.nan
+    return random_move(rules, recent[-1], stream), np.nan
 
 
 @inline
-def ask_python(context: int, line: States, stream: Stream) -> tuple[int, float]:
+def ask_python(context: int, recent: States, stream: Stream) -> tuple[int, float]:
     """For a player that is written in Python. Its parameters are a handle from ASK."""
     _, agent = context_at(context)
     return _ask(agent.value.parameters[0], (stream,)), np.nan
 
 
 @inline
-def decide(context: int, line: States, stream: Stream) -> tuple[int, float, bool]:
+def decide(context: int, recent: States, stream: Stream) -> tuple[int, float, bool]:
     """The move, the board's value, and whether the move is exploration and not the strategy's choice."""
     rules, agent = context_at(context)
     spend(agent, 1)
-    best, value = _strategy(agent.strategy, (context, line, stream))
+    best, value = _strategy(agent.strategy, (context, recent, stream))
     move = best
     if agent.exploration > 0 and uniform(stream) < agent.exploration:
-        move = random_move(rules, load(line, len(line) - 1), stream)
+        move = random_move(rules, recent[-1], stream)
     return move, value, move != best
 
 
 @kernel
-def decide_once(rules: Rules, agent: Agent, line: States, stream: Stream) -> tuple[int, float, bool]:
-    return decide(context_of((rules, agent)), line, stream)
+def _decide_once(rules: Rules, agent: Agent, recent: States, stream: Stream) -> tuple[int, float, bool]:
+    return decide(context_of((rules, agent)), recent, stream)
 
 
 @kernel
-def decide_many(rules: Rules, agent: Agent, lines: States, now: Ints, stream: Stream, moves: Ints) -> None:
+def decide_many(rules: Rules, agent: Agent, recent: States, now: Ints, stream: Stream, moves: Ints) -> None:
     context = context_of((rules, agent))
     for row in range(len(now)):
-        moves[row] = decide(context, lines[row][: now[row] + 1], stream)[0]
+        moves[row] = decide(context, recent[row][: now[row] + 1], stream)[0]
 
 
 _restart = kernel(restart)
@@ -97,3 +100,58 @@ def stream_for(key: int, number: int) -> Stream:
     stream = np.zeros(1, np.int64)
     _restart(stream, key, number)
     return stream
+
+
+class RootMove(NamedTuple):
+    move: Move
+    score: float
+    """For the side that makes the move. Beyond MAX_ESTIMATE, the search sees a win or a loss."""
+    pv: tuple[Move, ...] = ()
+    """The principal variation: the move, and the play that the search expects after it."""
+
+
+class Analysis(NamedTuple):
+    depth: int
+    """In plies, counting the move itself."""
+    moves: list[RootMove]
+    """Those that the search valued. The first is one that it plays."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """A way to choose a move. This class itself chooses at random, and has no opinion of any."""
+
+    effort: int = 0
+    """How much it may search for a move, in its `unit`."""
+    unit: ClassVar[str] = ""
+    most_effort: ClassVar[int] = 0
+    strategy: ClassVar[Callable[..., Any]] = _at_random
+
+    def __post_init__(self) -> None:
+        if self.most_effort and not 1 <= self.effort <= self.most_effort:
+            raise ValueError(f"A search takes from 1 to {self.most_effort:,} {self.unit}, not {self.effort}.")
+
+    @property
+    def nodes(self) -> int:
+        """Roughly the boards that it looks at for a move."""
+        return 8
+
+    def check(self, game: Game) -> None:
+        """Refuses a game that it cannot search."""
+
+    def new_memory(self, game: Game) -> Ints:
+        return np.zeros(1, np.int64)
+
+    def choose(self, agent: Agent, position: Position, stream: Stream) -> tuple[Move, float]:
+        """The move, and what the search makes of the board."""
+        code, value, _ = _decide_once(position.game.rules, agent, position.recent, stream)
+        return position.move_with(code), value
+
+    def analyse(
+        self, agent: Agent, position: Position, stream: Stream | None = None, pvs: int = 2
+    ) -> Analysis:
+        """The moves with their scores, and the best `pvs` with their variations. A stream breaks ties."""
+        return Analysis(0, [])
+
+    def __str__(self) -> str:
+        return str(self.effort)

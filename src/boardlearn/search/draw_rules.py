@@ -14,14 +14,15 @@ from boardlearn.search.retrograde import ABSENT, POINT, Numbers, Table, number_o
 from boardlearn_envs.jit import kernel, recursive
 from boardlearn_envs.rules import (
     MAX_PLIES,
+    Ints,
     Rules,
-    State,
     States,
     irreversible,
     legal_moves,
     move_buffer,
     play,
 )
+from boardlearn_envs.states import new_state, sign
 
 _NO_LIMIT = 1 << 30
 _BETWEEN_TICKS = (1 << 12) - 1  # a mask for a board's number
@@ -40,18 +41,18 @@ class Proof(NamedTuple):
     clock: int = CLOCK_ADDRESS
 
     @classmethod
-    def after(cls, rules: Rules, table: Table, line: States) -> "Proof":
-        """For the boards that can follow a position with this `line`."""
+    def after(cls, rules: Rules, table: Table, recent: States) -> "Proof":
+        """For the boards that can follow a position with these `recent` boards."""
         enough, too_few = np.zeros((2, len(table.scores)), np.int32)
         may_repeat = False
-        for state, times in Counter(map(tuple, line.tolist())).items():
-            if 0 < rules.repetitions <= times + 1 and (board := number_of(table, state)) != ABSENT:
+        for state, times in Counter(map(tuple, recent.tolist())).items():
+            if 0 < rules.repetitions <= times + 1 and (board := number_of(table, np.array(state))) != ABSENT:
                 too_few[board], may_repeat = _NO_LIMIT, True
         return cls(enough, too_few, rules.reversible_plies or _NO_LIMIT, may_repeat)
 
 
 @recursive
-def _is_safe(rules: Rules, table: Table, proof: Proof, state: State, left: int) -> bool:
+def _is_safe(rules: Rules, table: Table, proof: Proof, state: Ints, left: int) -> bool:
     board = number_of(table, state)
     score = table.scores[board]
     plies = -abs(score) % POINT
@@ -67,11 +68,11 @@ def _is_safe(rules: Rules, table: Table, proof: Proof, state: State, left: int) 
         read_clock(proof.clock)
 
     # The winner needs one best move that is safe, and the loser one move that is not.
-    moves, is_winner = move_buffer(rules.most_moves), score > 0
+    moves, after, is_winner = move_buffer(rules.most_moves), new_state(len(state)), score > 0
     safe = not is_winner
     for i in range(legal_moves(rules, state, moves)):
-        after = play(rules, state, moves[i])
-        if is_winner and one_ply_earlier(table.scores[number_of(table, after)]) != score:
+        play(rules, state, moves[i], after)
+        if is_winner and one_ply_earlier(table.scores[number_of(table, after)], sign(state, after)) != score:
             continue
         later = proof.limit if irreversible(rules, state, moves[i]) else left - 1
         safe = _is_safe(rules, table, proof, after, later)
@@ -85,6 +86,6 @@ def _is_safe(rules: Rules, table: Table, proof: Proof, state: State, left: int) 
 
 
 @kernel
-def is_safe(rules: Rules, table: Table, proof: Proof, state: State, idle: int) -> bool:
+def is_safe(rules: Rules, table: Table, proof: Proof, state: Ints, idle: int) -> bool:
     """Whether a won or lost board surely keeps its score, when it is reached by `idle` reversible plies."""
     return _is_safe(rules, table, proof, state, proof.limit - idle)

@@ -1,16 +1,33 @@
 """The strongest search: iterative deepening of a principal variation search, within a budget."""
 
+import functools
+import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from boardlearn.search.agents import Agent, context_at, spend
-from boardlearn.search.clock import read_clock
-from boardlearn.search.evaluator import WIN, estimate, is_win_or_lose
-from boardlearn.search.history import history_score, update_history
-from boardlearn.search.memory import (
+from boardlearn.search import tables
+from boardlearn.search.agents import (
+    Agent,
+    Analysis,
+    RootMove,
+    Search,
+    context_at,
+    context_of,
+    spend,
+    stream_for,
+)
+from boardlearn.search.clock import read_clock, tick
+from boardlearn.search.evaluator import MAX_ESTIMATE, WIN, estimate, is_win_or_lose
+from boardlearn.search.minimax import MAX_DICE_DEPTH, NO_SEARCH, score_of, variation, window_after
+from boardlearn.search.tables import (
+    DECIDED,
     DEPTH,
+    EXACT,
     LIMIT,
+    LOWER,
+    MATE,
     MAX_HEIGHT,
     NEXT_CHECK,
     NODES,
@@ -18,10 +35,11 @@ from boardlearn.search.memory import (
     PATH,
     ROOT_MOVE,
     STOPPED,
+    UPPER,
 )
-from boardlearn.search.transpositions import DECIDED, EXACT, LOWER, MATE, UPPER, key_of, probe, store
 from boardlearn.value.function import WON_VALUE
-from boardlearn_envs.jit import inline, recursive
+from boardlearn_envs import Game, Move, Position
+from boardlearn_envs.jit import inline, kernel, recursive
 from boardlearn_envs.jit.bits import as_word
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
@@ -32,23 +50,24 @@ from boardlearn_envs.rules import (
     PLAYING,
     Ints,
     Rules,
-    State,
     States,
     irreversible,
     legal_moves,
-    load,
     move_buffer,
     play,
     status,
 )
+from boardlearn_envs.states import key_of, new_state, sign
 
 GRAINS = 4096  # to one unit of Ṽ. Scores are whole numbers, so that a null window is one grain wide.
 NODES_BETWEEN_CHECKS = 1024  # of the clock
 NEVER = 1 << 62
+NODES_PER_MS = 10_000  # roughly; it only sizes the table
+ANALYSIS_BUDGETS = 3  # Scoring every move exactly is more work than finding the best.
 
 
 class Node(NamedTuple):
-    state: State
+    state: Ints
     height: int
     """Plies below the root."""
     idle: int
@@ -76,8 +95,9 @@ def _static(rules: Rules, agent: Agent, node: Node) -> int:
 def _is_drawn(rules: Rules, memory: Ints, node: Node, key: int) -> bool:
     """One repetition is enough: whoever chose it once can choose it again."""
     drawn = 0 < rules.reversible_plies <= node.idle
-    for back in range(2, min(node.idle, node.height + PAST) + 1 if rules.repetitions else 0, 2):
-        drawn |= memory[np.uint64(PATH + node.height - back)] == key
+    looked_at = min(node.idle, node.height + PAST) if rules.repetitions else 0
+    for height in range(node.height - looked_at, node.height):
+        drawn |= memory[np.uint64(PATH + height)] == key
     return drawn and node.height > 0
 
 
@@ -128,7 +148,7 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
 
     principal, hint = beta - alpha > 1, -1
     if depth > 0:
-        score, known_depth, hint, bound = probe(memory, key, height)
+        score, known_depth, hint, bound = tables.probe(memory, key, height)
         if not principal and known_depth >= depth and bound & (LOWER if score >= beta else UPPER):
             return score
     # ProbCut: where a shallow search clears beta by a wide margin, a deep one would too.
@@ -144,19 +164,25 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
     count = legal_moves(rules, state, moves)
     spend(agent, count)
     for i in range(count):
-        ranks[i] = ((1 << 30 if i == hint else history_score(memory, state, moves[i])) << MOVE_BITS) | i
-    best, bound = -MATE, UPPER
+        ranks[i] = (
+            (1 << 30 if i == hint else tables.history_score(memory, state, moves[i])) << MOVE_BITS
+        ) | i
+    best, bound, after = -MATE, UPPER, new_state(len(state))
     deeper = depth if count == 1 and depth > 0 and height > 0 else depth - 1  # an only move is free
     for tried in range(count):
         index = _take_next(ranks, count)
         move = moves[index]
-        child = Node(
-            play(rules, state, move), height + 1, 0 if irreversible(rules, state, move) else idle + 1
+        play(rules, state, move, after)
+        child, side = (
+            Node(after, height + 1, 0 if irreversible(rules, state, move) else idle + 1),
+            sign(state, after),
         )
         less = 0 if condition == FORCED else _reduction(depth, tried - agent.pruning.full_moves, principal)
-        score = -negamax(context, child, deeper - less, -alpha - 1 if tried else -beta, -alpha)
+        low, high = window_after(side, alpha, alpha + 1 if tried else beta)
+        score = side * negamax(context, child, deeper - less, low, high)
         if score > alpha and tried and (less or principal):
-            score = -negamax(context, child, deeper, -beta, -alpha)
+            low, high = window_after(side, alpha, beta)
+            score = side * negamax(context, child, deeper, low, high)
         if memory[STOPPED]:
             return 0
         best = max(best, score)
@@ -167,25 +193,28 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
             if score >= beta:
                 break
     if depth > 0:
-        store(memory, key, height, best, depth, hint, bound)
-        for i in range(count if bound == LOWER and count > 1 else 0):
+        tables.store(memory, key, height, best, depth, hint, bound)
+    if depth > 0 and bound == LOWER and count > 1:
+        for i in range(count):
             if ranks[i] < 0:
-                update_history(memory, state, moves[i], depth, i == hint)
+                tables.update_history(memory, state, moves[i], depth, i == hint)
     return best
 
 
 @inline
-def deepen(context: int, line: States, stream: Stream) -> tuple[int, float]:
+def _deepen(context: int, recent: States, stream: Stream) -> tuple[int, float]:
     """Searches a ply deeper each time, until the budget is spent or the game's end is in sight."""
     rules, agent = context_at(context)
-    memory, idle = agent.memory, len(line) - 1
-    root, moves = Node(load(line, idle), as_word(0), idle), move_buffer(rules.most_moves)
+    memory, idle = agent.memory, len(recent) - 1
+    root, moves = Node(recent[idle], as_word(0), idle), move_buffer(rules.most_moves)
     for back in range(1, min(idle, PAST) + 1):
-        memory[PATH - back] = key_of(load(line, idle - back))
+        memory[PATH - back] = key_of(recent[idle - back])
     memory[NODES], memory[STOPPED], memory[NEXT_CHECK] = 0, False, NEVER  # one ply is always searched
     memory[LIMIT] = read_clock(agent.clock) + agent.effort * 1_000_000 if agent.is_timed else agent.effort
     count = legal_moves(rules, root.state, moves)
-    store(memory, key_of(root.state), 0, 0, 0, below(stream, count), UPPER)  # to start from a random move
+    tables.store(
+        memory, key_of(root.state), 0, 0, 0, below(stream, count), UPPER
+    )  # to start from a random move
     score = 0
     for depth in range(1, MAX_HEIGHT // 2):
         window = int(agent.pruning.window * GRAINS) if depth > 3 else 0
@@ -198,3 +227,93 @@ def deepen(context: int, line: States, stream: Stream) -> tuple[int, float]:
         if MATE - abs(score) <= depth or (count == 1 and depth >= 4):
             break
     return memory[ROOT_MOVE], value_of(score)
+
+
+@kernel
+def _full_window(rules: Rules, agent: Agent, state: Ints, idle: int, depth: int) -> float:
+    """The value of a board that follows the root."""
+    node = Node(state, as_word(1), idle)
+    return value_of(negamax(context_of((rules, agent)), node, depth, as_word(-MATE), as_word(MATE)))
+
+
+@kernel
+def _remembered_move(memory: Ints, state: Ints) -> int:
+    """The index of the move that was last found best on a board, or −1."""
+    return tables.probe(memory, key_of(state), 0)[2]
+
+
+def _remembered_pv(agent: Agent, root: Position, first: RootMove, depth: int) -> tuple[Move, ...]:
+    """The moves that the table remembers, if they lead to the first one's score. Else that move alone.
+
+    The table also holds moves from other depths, and moves that were merely good enough to end a search.
+    """
+    pv, position = [first.move], root.play(first.move)
+    while len(pv) < depth and position.outcome() is None:
+        codes = position.game.moves_in(position.state)
+        if not 0 <= (index := _remembered_move(agent.memory, np.array(position.state))) < len(codes):
+            break
+        pv.append(position.move_with(codes[index]))
+        position = position.play(pv[-1])
+        depth += len(codes) == 1  # an only move is free
+    if position.outcome() is None:
+        pv += variation(agent, position, 0)
+    last = functools.reduce(Position.play, pv[:-1], root)
+    reached = 0.0 if last.play(pv[-1]).outcome() == 0 else score_of(agent, last, pv[-1], NO_SEARCH + 1)
+    scores = np.clip([reached * sign(root.state, last.state), first.score], -MAX_ESTIMATE, MAX_ESTIMATE)
+    return tuple(pv) if math.isclose(*scores, abs_tol=1 / GRAINS) else (first.move,)
+
+
+@dataclass(frozen=True)
+class Engine(Search):
+    """On a budget of nodes."""
+
+    unit, most_effort, strategy = "nodes", 10**9, _deepen
+
+    @property
+    def nodes(self) -> int:
+        return self.effort + 8
+
+    def check(self, game: Game) -> None:
+        if game.dice:
+            cure = f"Use greedy, or 1 to {MAX_DICE_DEPTH}."
+            raise ValueError(f"{game.name} has dice, so @{self} cannot search it. {cure}")
+
+    def new_memory(self, game: Game) -> Ints:
+        return np.zeros(tables.memory_for(self.nodes), np.int64)
+
+    def analyse(
+        self, agent: Agent, position: Position, stream: Stream | None = None, pvs: int = 2
+    ) -> Analysis:
+        """At the depth of its choice, if a further budget allows. Else at the deepest that agrees."""
+        chosen, _ = self.choose(agent, position, stream_for(0, 0) if stream is None else stream)
+        afters = {move: position.play(move) for move in [chosen, *position.legal_moves()]}
+        memory, rules, analyses = agent.memory, position.game.rules, []
+        memory[NODES], memory[STOPPED], memory[NEXT_CHECK] = 0, False, NEVER  # one ply is always searched
+        for depth in range(1, max(memory[DEPTH], 2) + 1):  # a win at once ends the choice at one ply
+            found = []
+            for move, after in afters.items():
+                value = _full_window(rules, agent, np.array(after.state), len(after.recent) - 1, depth - 1)
+                found.append(RootMove(move, sign(position.state, after.state) * value))
+            if memory[STOPPED]:
+                break
+            found.sort(key=lambda root: -root.score)
+            for place, root in enumerate(found[:pvs]):  # now, since a deeper search would disturb the table
+                found[place] = root._replace(pv=_remembered_pv(agent, position, root, depth))
+            analyses.append(Analysis(depth, found))
+            if depth == 1:
+                budget, memory[NEXT_CHECK] = ANALYSIS_BUDGETS * self.effort, 0
+                memory[LIMIT] = tick() + budget * 1_000_000 if agent.is_timed else budget
+        sound = [one for one in analyses if one.depth >= memory[DEPTH] or one.moves[0].move == chosen]
+        return (sound or analyses)[-1]
+
+    def __str__(self) -> str:
+        return f"{self.effort}{self.unit}"
+
+
+@dataclass(frozen=True)
+class TimedEngine(Engine):
+    unit, most_effort = "ms", 60_000
+
+    @property
+    def nodes(self) -> int:
+        return NODES_PER_MS * self.effort

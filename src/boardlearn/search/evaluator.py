@@ -10,21 +10,19 @@ from numba import float64, int64
 from boardlearn.learners.layers import aligned_copy
 from boardlearn.search.clock import tick
 from boardlearn.value.function import WON_VALUE, Value
-from boardlearn.value.kernels import IN_PYTHON, PYTHON_KERNELS, Kernels, board_at, put_board
-from boardlearn.value.models import Regressor
+from boardlearn.value.kernels import IN_PYTHON, Kernels, python_kernels
 from boardlearn_envs import Game
-from boardlearn_envs.jit import Interface, inline, select, stack_space
-from boardlearn_envs.rules import GROUP, PLAYING, STATE, Floats, Ints, Rules, State, in_groups, move_buffer
+from boardlearn_envs.jit import Interface, address_of, inline, select, words_at
+from boardlearn_envs.rules import GROUP, PLAYING, Floats, Ints, Rules, in_groups, move_buffer
+from boardlearn_envs.states import new_state, sign
 
 MAX_ESTIMATE = 1e14
 WIN = 1e15  # outranks any Ṽ, and still counts plies exactly
+BATCH_WORDS = 1 << 14  # of the next boards that are scored together, which lie on the stack
 
-_ESTIMATE = Interface(float64, STATE, int64[::1])
-_SCORE_MOVES = Interface(int64, STATE, int64[::1], int64[::1], float64[::1])
+_ESTIMATE = Interface(float64, int64, int64[::1])
+_SCORE_MOVES = Interface(int64, int64, int64[::1], int64[::1], float64[::1])
 _estimate, _score_moves = _ESTIMATE.call, _SCORE_MOVES.call
-
-score_buffer = stack_space(float64)
-"""`score_buffer(rules.most_moves + GROUP)`: room for the scores of a board's moves."""
 
 
 class Evaluator(NamedTuple):
@@ -52,46 +50,58 @@ def _bounded(total: float) -> float:
 
 
 @inline
-def estimate(value: Evaluator, state: State) -> float:
+def estimate(value: Evaluator, state: Ints) -> float:
     """Ṽ of a board."""
-    return _bounded(_estimate(value.estimate, (state, value.parameters)))
+    return _bounded(_estimate(value.estimate, (address_of(state), value.parameters)))
 
 
 @inline
-def score_moves(value: Evaluator, state: State, moves: Ints, scores: Floats) -> int:
-    """Lists the moves, with what each one's next board is worth to the mover: −Ṽ, or else the result."""
-    count: int = _score_moves(value.score_moves, (state, value.parameters, moves, scores))
+def score_moves(value: Evaluator, state: Ints, moves: Ints, scores: Floats) -> int:
+    """Lists the moves, with what each one's next board is worth to the mover: by Ṽ, or else by the result.
+
+    Both arrays need room for `most_moves + GROUP`.
+    """
+    count: int = _score_moves(value.score_moves, (address_of(state), value.parameters, moves, scores))
     return count
 
 
 @inline
-def _worth(condition: int, total: float, point: float) -> float:
-    """What a board with this status and this Ṽ is worth to the side that has just moved."""
-    return -select(condition >= PLAYING, _bounded(total), point * np.int32(condition))
+def _worth(side: int, condition: int, total: float, point: float) -> float:
+    """What a board with this `sign`, this status and this Ṽ is worth to the side that has just moved."""
+    value = select(condition >= PLAYING, _bounded(total), point * np.int32(condition))
+    return select(side > 0, value, -value)
 
 
 def _scorer(game: Game, kernels: Kernels) -> Callable[..., int]:
     """`score_moves`, with the game's rules and the model compiled into it."""
     (legal_moves, play, status), (estimate, estimate_all, vectorises) = game.linkable, kernels
     point, group = WIN if is_win_or_lose(game.rules) else WON_VALUE, GROUP if vectorises else 1
+    words, unpack, pack = game.form.words, game.form.unpack, game.form.pack
 
-    def one_by_one(state: State, parameters: Ints, moves: Ints, scores: Floats) -> int:
+    def one_by_one(address: int, parameters: Ints, moves: Ints, scores: Floats) -> int:
+        state, room = unpack(words_at(address, words)), new_state(words)
         count: int = legal_moves(state, moves)
         first = moves[0]  # it fills the last group, unless it is the only move
         for i in range(1 if count == 1 else in_groups(count, group)):
             move = moves[i]
-            after = play(state, move if i < count else first)
-            scores[i] = _worth(status(after), estimate(after, parameters), point)
+            after = play(state, move if i < count else first, room)
+            scores[i] = _worth(sign(state, after), status(after), estimate(after, parameters), point)
         return count
 
-    def together(state: State, parameters: Ints, moves: Ints, scores: Floats) -> int:
+    def together(address: int, parameters: Ints, moves: Ints, scores: Floats) -> int:
+        state = unpack(words_at(address, words))
         count: int = legal_moves(state, moves)
-        boards = move_buffer(4 * count)
-        for i in range(count):
-            put_board(boards, i, play(state, moves[i]))
-        estimate_all(boards, parameters, scores[:count])  # type: ignore[misc]
-        for i in range(count):
-            scores[i] = _worth(status(board_at(boards, i)), scores[i], point)
+        most = min(count, BATCH_WORDS // words)
+        boards = move_buffer(most * words)
+        for first in range(0, count, BATCH_WORDS // words):
+            batch = scores[first : min(first + most, count)]
+            for i in range(len(batch)):
+                room = boards[i * words : (i + 1) * words]
+                pack(play(state, moves[first + i], room), room)
+            estimate_all(boards[: len(batch) * words], parameters, batch)  # type: ignore[misc]
+            for i in range(len(batch)):
+                after = unpack(boards[i * words : (i + 1) * words])
+                batch[i] = _worth(sign(state, after), status(after), batch[i], point)
         return count
 
     return together if estimate_all else one_by_one
@@ -99,23 +109,17 @@ def _scorer(game: Game, kernels: Kernels) -> Callable[..., int]:
 
 @functools.cache
 def _addresses(game: Game, kernels: Kernels) -> tuple[int, int]:
-    return _ESTIMATE.address(kernels.estimate), _SCORE_MOVES.address(_scorer(game, kernels))
-
-
-def runs_in_python(value: Value) -> bool:
-    return bool(value.features.functions) or isinstance(value.model, Regressor)
+    return game.form.address(kernels.estimate, _ESTIMATE), _SCORE_MOVES.address(_scorer(game, kernels))
 
 
 def evaluator_for(value: Value, game: Game) -> Evaluator:
     """It lists moves by the rules of `game`, which need not be the object that Ṽ was made for."""
-    features, model = value.features, value.model
-    if not (features.functions or isinstance(model, Regressor)):
-        parameters = aligned_copy(model.packed(features)).view(np.int64)
-        return Evaluator(*_addresses(game, model.kernels(features)), False, parameters)
+    if value.compiled:
+        kernels, packed = value.compiled
+        return Evaluator(*_addresses(game, kernels), False, aligned_copy(packed).view(np.int64))
 
     def estimate_all(boards: Ints, totals: Floats) -> None:
         tick()
-        totals[:] = value.of_rows(features.rows(boards.reshape(-1, 4)))
+        totals[:] = value.of_rows(value.features.rows(boards.reshape(len(totals), -1)))
 
-    parameters = IN_PYTHON.handle(estimate_all)
-    return Evaluator(*_addresses(game, PYTHON_KERNELS), True, parameters)
+    return Evaluator(*_addresses(game, python_kernels(game)), True, IN_PYTHON.handle(estimate_all))

@@ -1,13 +1,22 @@
-"""The book's way to choose a move: the one whose next board Ṽ likes best."""
+"""The book's way to choose a move: `max(moves, key=score)`, where equal moves are chosen by lot."""
 
 import numpy as np
 
 from boardlearn.search.agents import context_at
-from boardlearn.search.evaluator import score_buffer, score_moves
+from boardlearn.search.evaluator import score_moves
 from boardlearn_envs.jit import inline, select
 from boardlearn_envs.jit.bits import shift_down
 from boardlearn_envs.randomness import Stream, below, scramble
-from boardlearn_envs.rules import GROUP, MAX_MOVES, MOVE_BITS, Floats, States, in_groups, load, move_buffer
+from boardlearn_envs.rules import (
+    GROUP,
+    MAX_MOVES,
+    MOVE_BITS,
+    Floats,
+    States,
+    float_buffer,
+    in_groups,
+    move_buffer,
+)
 
 _LOT_BITS = 12
 _LOTS = np.random.PCG64(0).random_raw(MAX_MOVES + GROUP).view(np.int64)  # a random word for each move
@@ -44,10 +53,10 @@ def best_of(scores: Floats, count: int, noise: int) -> int:
 
 
 @inline
-def greedy(context: int, line: States, stream: Stream) -> tuple[int, float]:
+def greedy(context: int, recent: States, stream: Stream) -> tuple[int, float]:
     rules, agent = context_at(context)
-    moves, scores = move_buffer(rules.most_moves + GROUP), score_buffer(rules.most_moves + GROUP)
-    noise, count = draw_noise(stream), score_moves(agent.value, load(line, len(line) - 1), moves, scores)
+    moves, scores = move_buffer(rules.most_moves + GROUP), float_buffer(rules.most_moves + GROUP)
+    noise, count = draw_noise(stream), score_moves(agent.value, recent[-1], moves, scores)
     if count == 1:  # the processor can then go on to the next board without waiting for Ṽ
         return moves[0], scores[0]
     best = best_of(scores, count, noise)

@@ -1,51 +1,49 @@
 """Monte Carlo tree search: UCT with random playouts (Kocsis and Szepesvári, 2006)."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
-from numba import int64
 
-from boardlearn.search.agents import context_at, spend
-from boardlearn_envs.jit import inline, stack_array
+from boardlearn.search.agents import Agent, Analysis, RootMove, Search, context_at, spend, stream_for
+from boardlearn.value.function import WON_VALUE
+from boardlearn_envs import Game, Position
+from boardlearn_envs.jit import inline
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
     MAX_PLIES,
+    NO_ROLL,
     PLAYING,
     Ints,
     Rules,
-    State,
     States,
+    draw_roll,
     legal_moves,
-    load,
     move_buffer,
     play,
     play_out,
+    roll,
     status,
-    store,
 )
+from boardlearn_envs.states import copy, new_state, sign
 
-MAX_PLAYOUTS = 1_000_000
 EXPLORATION = math.sqrt(2)  # for results from −1 to 1
 
-# A node is a run of words in the agent's memory. TOTAL sums results for the side that made MOVE.
-# Moves are tried in turn from a random FIRST, and TRIED counts them. The root is 0, which also means none.
-MOVE, PARENT, CHILD, SIBLING, FIRST, TRIED, VISITS, TOTAL = range(8)
+# A node is a run of words in the agent's memory. It is reached by a move or a roll, its STEP. TOTAL sums
+# results for the root's mover. Moves are tried in turn from a random FIRST, and TRIED counts them. The root
+# is 0, which also means none.
+STEP, PARENT, CHILD, SIBLING, FIRST, TRIED, VISITS, TOTAL = range(8)
 NODE = 8
-
-_line_buffer = stack_array(int64, MAX_PLIES + 1, 4)
-
-
-def memory_for(playouts: int) -> int:
-    return 1 + NODE * (playouts + 1)
 
 
 @inline
-def _most_promising(tree: Ints, node: int, most_points: int) -> int:
+def _most_promising(tree: Ints, node: int, points: int) -> int:
+    """`points` is the TOTAL that one largest win for the node's mover makes."""
     child, best, best_bound = tree[node + CHILD], 0, -np.inf
     log_visits = math.log(tree[node + VISITS])
     while child:
         visits = tree[child + VISITS]
-        bound = tree[child + TOTAL] / (visits * most_points) + EXPLORATION * math.sqrt(log_visits / visits)
+        bound = tree[child + TOTAL] / (visits * points) + EXPLORATION * math.sqrt(log_visits / visits)
         if bound > best_bound:
             best, best_bound = child, bound
         child = tree[child + SIBLING]
@@ -53,40 +51,50 @@ def _most_promising(tree: Ints, node: int, most_points: int) -> int:
 
 
 @inline
-def _descend(rules: Rules, tree: Ints, state: State, new: int, stream: Stream) -> tuple[int, State]:
-    """Follows the most promising moves to the game's end, or to an untried move, which becomes node `new`."""
-    node, moves = 0, move_buffer(rules.most_moves)
-    while status(rules, state) >= PLAYING:
-        count = legal_moves(rules, state, moves)
-        if tree[node + TRIED] < count:
+def _descend(rules: Rules, tree: Ints, root: Ints, state: Ints, new: int, stream: Stream) -> int:
+    """Takes `state` from the root to the game's end, or through an untried step, which becomes node `new`."""
+    node, moves, before = 0, move_buffer(rules.most_moves), new_state(len(root))
+    copy(root, state)
+    while node != new and status(rules, state) >= PLAYING:
+        copy(state, before)
+        step, child = draw_roll(rules, before, stream), tree[node + CHILD]
+        if step != NO_ROLL:
+            while child and tree[child + STEP] != step:
+                child = tree[child + SIBLING]
+            roll(rules, before, step, state)
+        else:
+            count = legal_moves(rules, before, moves)
             if tree[node + TRIED] == 0:
                 tree[node + FIRST] = below(stream, count)
-            move = moves[(tree[node + FIRST] + tree[node + TRIED]) % count]
-            tree[new + MOVE], tree[new + PARENT], tree[new + SIBLING] = move, node, tree[node + CHILD]
-            tree[node + CHILD] = new
-            tree[node + TRIED] += 1
-            return new, play(rules, state, move)
-        node = _most_promising(tree, node, rules.most_points)
-        state = play(rules, state, tree[node + MOVE])
-    return node, state
+            if tree[node + TRIED] < count:
+                step, child = moves[(tree[node + FIRST] + tree[node + TRIED]) % count], 0
+                tree[node + TRIED] += 1
+            else:
+                child = _most_promising(tree, node, sign(root, before) * rules.most_points)
+                step = tree[child + STEP]
+            play(rules, before, step, state)
+        if not child:
+            tree[new + STEP], tree[new + PARENT], tree[new + SIBLING] = step, node, tree[node + CHILD]
+            child = tree[node + CHILD] = new
+        node = child
+    return node
 
 
 @inline
-def uct(context: int, line: States, stream: Stream) -> tuple[int, float]:
+def _uct(context: int, recent: States, stream: Stream) -> tuple[int, float]:
     """The most visited move after `agent.effort` playouts."""
     rules, agent = context_at(context)
-    tree, playout = agent.memory[1:], _line_buffer()
+    root, end = recent[-1], 1 + NODE * (agent.effort + 1)
+    tree, playout = agent.memory[1:end], agent.memory[end:].reshape(MAX_PLIES + 1, len(root))
     for word in range(len(tree)):
         tree[word] = 0
     for number in range(1, agent.effort + 1):
-        node, state = _descend(rules, tree, load(line, len(line) - 1), NODE * number, stream)
-        store(playout, 0, state)
+        node = _descend(rules, tree, root, playout[0], NODE * number, stream)
         plies, result = play_out(rules, playout, stream)
         spend(agent, plies + 1)
         while node:
-            result = -result
             tree[node + VISITS] += 1
-            tree[node + TOTAL] += result
+            tree[node + TOTAL] += sign(root, playout[0]) * result
             node = tree[node + PARENT]
         tree[VISITS] += 1
     best = child = tree[CHILD]
@@ -94,4 +102,28 @@ def uct(context: int, line: States, stream: Stream) -> tuple[int, float]:
         if (tree[child + VISITS], tree[child + TOTAL]) > (tree[best + VISITS], tree[best + TOTAL]):
             best = child
         child = tree[child + SIBLING]
-    return tree[best + MOVE], np.nan
+    return tree[best + STEP], np.nan
+
+
+@dataclass(frozen=True)
+class MCTS(Search):
+    unit, most_effort, strategy = "playouts", 1_000_000, _uct
+
+    @property
+    def nodes(self) -> int:
+        return 30 * self.effort + 8
+
+    def new_memory(self, game: Game) -> Ints:
+        """The tree, and then the boards of one playout."""
+        return np.zeros(1 + NODE * (self.effort + 1) + (MAX_PLIES + 1) * len(game.start), np.int64)
+
+    def analyse(
+        self, agent: Agent, position: Position, stream: Stream | None = None, pvs: int = 2
+    ) -> Analysis:
+        """The most visited first. A score is the mean result of the move's playouts."""
+        self.choose(agent, position, stream_for(0, 0) if stream is None else stream)
+        nodes = agent.memory[1:][NODE : NODE * (self.effort + 1)].reshape(-1, NODE)[::-1]
+        tried = nodes[(nodes[:, PARENT] == 0) & (nodes[:, VISITS] > 0)].tolist()
+        tried.sort(key=lambda node: (-node[VISITS], -node[TOTAL]))
+        moves = ((position.move_with(node[STEP]), WON_VALUE * node[TOTAL] / node[VISITS]) for node in tried)
+        return Analysis(1, [RootMove(move, score, (move,)) for move, score in moves])

@@ -7,26 +7,12 @@ A board's score, for its mover, is 0 for a draw. A win by some points in some pl
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64
 from numpy.typing import NDArray
 
 from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
-from boardlearn.search.transpositions import key_of
-from boardlearn_envs.jit import inline, kernel, prefetch, stack_array
-from boardlearn_envs.rules import (
-    MAX_MOVES,
-    PLAYING,
-    Ints,
-    Rules,
-    State,
-    States,
-    legal_moves,
-    load,
-    move_buffer,
-    play,
-    status,
-    store,
-)
+from boardlearn_envs.jit import inline, kernel, prefetch
+from boardlearn_envs.rules import PLAYING, Ints, Rules, States, legal_moves, move_buffer, play, status
+from boardlearn_envs.states import are_equal, copy, key_of, sign
 
 Numbers = NDArray[np.int32]
 
@@ -36,7 +22,6 @@ MAX_LINKS = 120_000_000  # moves among the boards that are solved together; each
 ABSENT = -1
 _NO_EXIT = -(1 << 62)
 _BETWEEN_TICKS = (1 << 12) - 1  # a mask for a count of boards
-_board_buffer = stack_array(int64, MAX_MOVES, 4)
 
 
 class Table(NamedTuple):
@@ -48,19 +33,22 @@ class Table(NamedTuple):
     """A hash table of the boards' numbers, each plus one so that 0 is an empty slot."""
 
     @classmethod
-    def with_room(cls, boards: int) -> "Table":
+    def with_room(cls, boards: int, words: int) -> "Table":
         slots = np.zeros(1 << (3 * boards // 2).bit_length(), np.int32)
-        return cls(np.empty((boards, 4), np.int64), np.empty(boards, np.int64), slots)
+        return cls(np.empty((boards, words), np.int64), np.empty(boards, np.int64), slots)
 
 
 class _Links(NamedTuple):
-    """For the nth new board, `boards[offsets[n] : offsets[n + 1]]` are its children, or else its parents."""
+    """For the nth new board, `boards[offsets[n] : offsets[n + 1]]` are its children, or else its parents.
+
+    A link is twice a board's number, plus one if the same side moves on both boards.
+    """
 
     offsets: Numbers
     boards: Numbers
 
 
-def extend(rules: Rules, table: Table, solved: int, root: State) -> int | None:
+def extend(rules: Rules, table: Table, solved: int, root: Ints) -> int | None:
     """Adds and scores `root` and all that can follow it, in a table whose first `solved` boards have scores.
 
     Gives the number of boards, or None if they do not fit. The table is then spoiled, as it is by Ctrl-C.
@@ -69,7 +57,8 @@ def extend(rules: Rules, table: Table, solved: int, root: State) -> int | None:
     children = _Links(
         np.empty(room + 1, np.int32), np.empty(min(room * rules.most_moves, MAX_LINKS), np.int32)
     )
-    count = _explore(rules, table, solved, root, children, CLOCK_ADDRESS)
+    following = np.empty((rules.most_moves, len(root)), np.int64)
+    count = _explore(rules, table, solved, root, children, following, CLOCK_ADDRESS)
     if count == ABSENT:
         return None
     scores, new = table.scores[solved:count], count - solved
@@ -87,33 +76,35 @@ def extend(rules: Rules, table: Table, solved: int, root: State) -> int | None:
 
 
 @inline
-def one_ply_earlier(score: int) -> int:
-    """The score of a move that leads to a board with this score."""
-    return -score + (score > 0) - (score < 0)
+def one_ply_earlier(score: int, side: int) -> int:
+    """The score of a move that leads to a board with this score and this `sign`."""
+    return side * (score - (score > 0) + (score < 0))
 
 
 @inline
-def _first_slot(table: Table, state: State) -> int:
+def _first_slot(table: Table, state: Ints) -> int:
     return key_of(state) & (len(table.slots) - 1)
 
 
 @inline
-def _find(table: Table, state: State, slot: int) -> int:
+def _find(table: Table, state: Ints, slot: int) -> int:
     """The slot, from this one on, that holds a board or would hold it."""
-    while table.slots[slot] and load(table.states, table.slots[slot] - 1) != state:
+    while table.slots[slot] and not are_equal(table.states[table.slots[slot] - 1], state):
         slot = (slot + 1) & (len(table.slots) - 1)
     return slot
 
 
 @kernel
-def number_of(table: Table, state: State) -> int:
+def number_of(table: Table, state: Ints) -> int:
     """A board's number, or ABSENT."""
     number: int = table.slots[_find(table, state, _first_slot(table, state))] - 1
     return number
 
 
 @kernel
-def _explore(rules: Rules, table: Table, solved: int, root: State, children: _Links, clock: int) -> int:
+def _explore(
+    rules: Rules, table: Table, solved: int, root: Ints, children: _Links, following: States, clock: int
+) -> int:
     """Adds the new boards breadth first, and links them. Gives the number of boards, or ABSENT if too many.
 
     A new board's score is for now that of its exit, if it has one: its result if it is final, or else its
@@ -121,40 +112,40 @@ def _explore(rules: Rules, table: Table, solved: int, root: State, children: _Li
     """
     if solved == len(table.scores):
         return ABSENT
-    moves, slots, following = move_buffer(rules.most_moves), move_buffer(rules.most_moves), _board_buffer()
-    store(table.states, solved, root)
+    moves, slots = move_buffer(rules.most_moves), move_buffer(rules.most_moves)
+    copy(root, table.states[solved])
     table.slots[_find(table, root, _first_slot(table, root))] = solved + 1
     board, count, links, children.offsets[0] = solved, solved + 1, 0, 0
     while board < count:
         if (board & _BETWEEN_TICKS) == 0:
             read_clock(clock)
-        state = load(table.states, board)
+        state = table.states[board]
         condition = status(rules, state)
         best = condition * POINT if condition < PLAYING else _NO_EXIT
         replies = 0 if condition < PLAYING else legal_moves(rules, state, moves)
         # The table is far larger than the cache, so all the moves' boards are fetched at once.
         for i in range(replies):
-            store(following, i, play(rules, state, moves[i]))
-            slots[i] = _first_slot(table, load(following, i))
+            play(rules, state, moves[i], following[i])
+            slots[i] = _first_slot(table, following[i])
             prefetch(table.slots, slots[i])
         for i in range(replies):
             prefetch(table.states, table.slots[slots[i]] - 1)
         for i in range(replies):
-            after = load(following, i)
+            after = following[i]
             slot = _find(table, after, slots[i])
             if table.slots[slot] == 0:
                 if count == len(table.scores):
                     return ABSENT
-                store(table.states, count, after)
+                copy(after, table.states[count])
                 count += 1
                 table.slots[slot] = count
             child = table.slots[slot] - 1
             if child < solved:
-                best = max(best, one_ply_earlier(table.scores[child]))
+                best = max(best, one_ply_earlier(table.scores[child], sign(state, after)))
             elif links == len(children.boards):
                 return ABSENT
             else:
-                children.boards[links] = child - solved
+                children.boards[links] = 2 * (child - solved) + (sign(state, after) > 0)
                 links += 1
         table.scores[board] = best
         board += 1
@@ -169,16 +160,16 @@ def _reverse(children: _Links, parents: _Links, clock: int) -> None:
     for link in range(len(parents.boards)):
         if (link & _BETWEEN_TICKS) == 0:
             read_clock(clock)
-        offsets[children.boards[link]] += 1
+        offsets[children.boards[link] >> 1] += 1
     for board in range(boards):
         offsets[board + 1] += offsets[board]
     for board in range(boards):
         if (board & _BETWEEN_TICKS) == 0:
             read_clock(clock)
         for link in range(children.offsets[board], children.offsets[board + 1]):
-            child = children.boards[link]
+            child = children.boards[link] >> 1
             offsets[child] -= 1
-            parents.boards[offsets[child]] = board
+            parents.boards[offsets[child]] = 2 * board + (children.boards[link] & 1)
 
 
 @inline
@@ -206,8 +197,8 @@ def _work_back(
     while head < tail or left:
         if ((head - left) & _BETWEEN_TICKS) == 0:
             read_clock(clock)
-        score = one_ply_earlier(scores[queue[head]]) if head < tail else 0
-        if left and (exits[left - 1] >> NUMBER_BITS) > abs(score):
+        kept = one_ply_earlier(scores[queue[head]], 1) if head < tail else 0
+        if left and (exits[left - 1] >> NUMBER_BITS) > abs(kept):
             left -= 1
             board = exits[left] & (POINT - 1)
             if _answer(unanswered, board, scores[board]):
@@ -215,7 +206,7 @@ def _work_back(
                 tail += 1
             continue
         for link in range(parents.offsets[queue[head]], parents.offsets[queue[head] + 1]):
-            board = parents.boards[link]
+            board, score = parents.boards[link] >> 1, kept if parents.boards[link] & 1 else -kept
             if _answer(unanswered, board, score):
                 scores[board], queue[tail] = score, board
                 tail += 1

@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
-from boardlearn.search.transpositions import key_of
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.randomness import new_stream, restart
-from boardlearn_envs.rules import Ints, Rules, State, States, load, play_out
+from boardlearn_envs.rules import Ints, Rules, State, States, play_out
+from boardlearn_envs.states import key_of
 
 _PLIES = 24  # enough for random games to drift apart, and few enough for many to be still going
 _FEWEST_EXPECTED = 64  # repeats. A quarter of so many turn up by luck less than once in 10¹¹ tries.
@@ -28,18 +28,18 @@ def surely_exceeds(rules: Rules, state: State, boards: int) -> bool:
 
 
 @kernel
-def _sample(rules: Rules, line: States, keys: Ints, clock: int) -> int:
-    """Plays random games from `line[0]`, and writes the last board's key for each that fills the line.
+def _sample(rules: Rules, states: States, keys: Ints, clock: int) -> int:
+    """Plays random games from `states[0]`, and writes the last board's key for each that fills them.
 
     Gives the number of keys, which falls short if nearly all the games end sooner.
     """
-    stream, drawn, game = new_stream(), 0, 0
+    stream, drawn, game = new_stream(1), 0, 0
     while drawn < len(keys) and game < 16 * (drawn + 64):
         if game % 256 == 0:
             read_clock(clock)
         restart(stream, 0, game)
-        if play_out(rules, line, stream)[0] == len(line) - 1:
-            keys[drawn] = key_of(load(line, len(line) - 1))
+        if play_out(rules, states, stream)[0] == len(states) - 1:
+            keys[drawn] = key_of(states[-1])
             drawn += 1
         game += 1
     return drawn

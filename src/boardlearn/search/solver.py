@@ -17,13 +17,12 @@ from boardlearn.search.retrograde import ABSENT, MAX_LINKS, POINT, Table, extend
 from boardlearn.search.sizing import surely_exceeds
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game
-from boardlearn_envs.rules import PLAYING, Floats, State, States, last_status, statuses, successors
+from boardlearn_envs.rules import PLAYING, Floats, State, States, last_status
+from boardlearn_envs.states import sign
 
 MAX_BOARDS = 10_000_000
-_FIRST_ROOM, _GROWTH = (
-    10_000,
-    32,
-)  # a small position needs only a small table, and outgrowing one wastes little
+TABLE_WORDS = 4 * MAX_BOARDS  # of all their states, so that a game with longer ones may have fewer
+_FIRST_ROOM, _GROWTH = 10_000, 32  # A small position needs a small table, and outgrowing one wastes little.
 
 
 class TooLargeError(ValueError):
@@ -88,7 +87,8 @@ class Solver:
             raise ValueError(f"{game.name} has dice, so it has no perfect player and cannot be solved.")
         if not 1 <= operator.index(max_boards) <= MAX_BOARDS:
             raise ValueError(f"The solver takes from 1 to {MAX_BOARDS:,} boards, not {max_boards:,}.")
-        self.game, self.max_boards, self._lock = game, operator.index(max_boards), threading.RLock()
+        self.game, self._lock = game, threading.RLock()
+        self.max_boards = min(operator.index(max_boards), TABLE_WORDS // len(game.start))
         self._refused: State | None = None  # the last one, which is often asked about again
         self._solved: int = 0
         self._clear(_FIRST_ROOM)
@@ -102,21 +102,21 @@ class Solver:
         """By boards alone, with no draw rules."""
         return Verdict.of_score(self._score(state))
 
-    def ranked_moves(self, line: States) -> list[tuple[int, Verdict | Unknown]]:
-        """Each move's code with its verdict, the best first, on the last board of a position's `line`.
+    def ranked_moves(self, recent: States) -> list[tuple[int, Verdict | Unknown]]:
+        """Each move's code with its verdict, the best first, on the last board of a position's `recent` ones.
 
         The plies include the move. The verdicts allow for the draw rules and for the game so far.
         """
-        rules, state = self.game.rules, tuple(line[-1].tolist())
+        rules, state = self.game.rules, tuple(recent[-1].tolist())
         moves: list[tuple[int, Verdict | Unknown]] = []
         with self._lock:
             self._score(state)  # which solves the boards after all its moves together
-            proof = Proof.after(rules, self._table, line) if rules.irreversible else None
-            for code, after, irreversible in successors(rules, state):
-                is_drawn = not irreversible and last_status(rules, np.vstack((line, after))) == 0
-                score = 0 if is_drawn else one_ply_earlier(self._score(after))
-                idle = 0 if irreversible else len(line)
-                if score and proof and not is_safe(rules, self._table, proof, after, idle):
+            proof = Proof.after(rules, self._table, recent) if rules.irreversible else None
+            for code, after, irreversible in self.game.successors(state):
+                is_drawn = not irreversible and last_status(rules, np.vstack((recent, after))) == 0
+                score = 0 if is_drawn else one_ply_earlier(self._score(after), sign(state, after))
+                idle = 0 if irreversible else len(recent)
+                if score and proof and not is_safe(rules, self._table, proof, np.array(after), idle):
                     moves.append((code, Unknown(score)))
                 else:
                     moves.append((code, Verdict.of_score(score)))
@@ -126,16 +126,15 @@ class Solver:
         """The boards that it holds on which a move is to be made, and the book's V(b) of each."""
         with self._lock:
             states, scores = self._table.states[: self._solved], self._table.scores[: self._solved]
-            conditions = np.empty(len(states), np.int64)
-            statuses(self.game.rules, states, conditions)
-            states, scores = states[conditions >= PLAYING], scores[conditions >= PLAYING]
+            goes_on = self.game.statuses(states) >= PLAYING
+            states, scores = states[goes_on], scores[goes_on]
         return states, WON_VALUE * np.sign(scores) * np.ceil(np.abs(scores) / POINT)
 
     def _score(self, state: State) -> int:
         with self._lock:
-            if number_of(self._table, state) == ABSENT:
+            if number_of(self._table, np.array(state)) == ABSENT:
                 self._solve(state)
-            return int(self._table.scores[number_of(self._table, state)])
+            return int(self._table.scores[number_of(self._table, np.array(state))])
 
     def _solve(self, state: State) -> None:
         """Tries beside the boards that it holds, and then in ever larger empty tables."""
@@ -145,7 +144,7 @@ class Solver:
             if room == self.max_boards and surely_exceeds(rules, state, room):
                 break
             try:
-                count = extend(rules, self._table, solved, state)
+                count = extend(rules, self._table, solved, np.array(state))
             finally:
                 if count is None:
                     self._clear(room * _GROWTH)
@@ -164,7 +163,7 @@ class Solver:
         )
 
     def _clear(self, room: int) -> None:
-        self._table, self._solved = Table.with_room(min(room, self.max_boards)), 0
+        self._table, self._solved = Table.with_room(min(room, self.max_boards), len(self.game.start)), 0
 
 
 def _preference(verdict: Verdict | Unknown) -> tuple[int, bool, int]:

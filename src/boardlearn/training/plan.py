@@ -17,10 +17,12 @@ from boardlearn.pdn import RecordedGames
 from boardlearn.pdn.writer import require_checkers
 from boardlearn.performance import SelfPlay
 from boardlearn.play.perfect import check_whole_games
-from boardlearn.play.players import Search
+from boardlearn.play.players import search_named
 from boardlearn.play.workers import Workers
 from boardlearn.replay import Replay
 from boardlearn.schedule import Round
+from boardlearn.search.agents import Search
+from boardlearn.search.minimax import Greedy, Minimax
 from boardlearn.training.defaults import PYTHON_GAMES, defaults_for, presets_features, smallest_batch_round
 from boardlearn.training.limits import SMALL_ROUND, check_network_fits, check_round_fits
 from boardlearn.training.modules import (
@@ -161,7 +163,7 @@ def plan(
     _check_pairing(modules, game, settings)
 
     if settings.replay:
-        modules["critic"] = Replay(modules["critic"], settings.replay, settings.reuse)
+        modules["critic"] = Replay(modules["critic"], settings.replay, settings.reuse, len(game.start))
 
     start = Value(features)
     if not resuming and has_learned(modules["learner"]):
@@ -222,7 +224,7 @@ def _completed(features: Features, merged: Mapping[str, Any], unstaged: Iterable
 
 def _implied(features: Features, settings: Settings) -> dict[str, Any]:
     """The defaults that follow from the game, the features and the search."""
-    one_ply = features.sees_captures and Search("plies", 1) in _searches(settings)
+    one_ply = features.sees_captures and Minimax(1) in _searches(settings)
     return {
         "opening_plies": features.game.opening_plies,
         "quiet_only": not (one_ply or _plays_greedily(settings)),
@@ -237,12 +239,12 @@ def _beyond_defaults(recorded: Mapping[str, Any], features: Features) -> dict[st
 
 def _plays_greedily(settings: Settings) -> bool:
     """Whether Ṽ is ever asked about a board with a capture pending."""
-    return "greedy" in [search.strategy for search in _searches(settings)]
+    return Greedy() in _searches(settings)
 
 
 def _searches(settings: Settings) -> list[Search]:
     searches = settings.search, *(stage.search for stage in settings.stages)
-    return [Search.parse(search) for search in searches if search is not None]
+    return [search_named(search) for search in searches if search is not None]
 
 
 def _make_the_rest(
@@ -271,7 +273,7 @@ def _make_the_rest(
 def _check_pairing(modules: Mapping[str, Any], game: Game, settings: Settings) -> None:
     if isinstance(modules["performance"], SelfPlay):
         for search in _searches(settings):  # a late stage's too
-            search.function_for(game)
+            search.check(game)
         modules["performance"].check(game)
         if modules["performance"].opponent and isinstance(modules["critic"], OutcomeCritic):
             raise ValueError(UNEQUAL_PLAYERS)

@@ -14,8 +14,8 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from boardlearn.value import plain
 from boardlearn_envs import Game, UserCodeError
-from boardlearn_envs.jit import Interface, inline, is_ours, kernel, linkable
-from boardlearn_envs.rules import PLAYING, STATE, Floats, State, States, load
+from boardlearn_envs.jit import inline, is_ours, kernel, linkable
+from boardlearn_envs.rules import PLAYING, Floats, State, States
 
 Rows = Floats | csr_array
 Columns = NDArray[np.int32]
@@ -23,9 +23,8 @@ Entries = Callable[[State, Columns, Floats], int]
 """Lists a board's features, as their columns and their values, and returns their number."""
 Defaults = Mapping[str, object]
 
-MAX_ACTIVE = 256  # features that one board can have
+MAX_ACTIVE = 256  # named features, and the sparse ones that a board of four words can have
 _USUAL_ENTRIES = 72  # room that is set aside for each sparse row; longer ones only cost a second call
-EXTRACT = Interface(numba.void, STATE, numba.float64[::1])
 
 
 def stack(blocks: Sequence[Any]) -> Rows:
@@ -84,6 +83,11 @@ class Features:
         return [1] * len(self.names)
 
     @property
+    def most_active(self) -> int:
+        """How many features one board can have, with some to spare."""
+        return max(MAX_ACTIVE, 64 * self.game.form.words)
+
+    @property
     def layout(self) -> list[str]:
         """What a weights file calls these features."""
         return list(self.names)
@@ -112,7 +116,7 @@ class Features:
 
     def rows(self, states: States) -> Rows:
         """X: a row of features for each state."""
-        states = np.ascontiguousarray(states, np.int64)
+        states = self.game.rows(states)
         if not self.functions:
             return self._compiled_rows(states)
         more = plain.columns(self.game, self.functions, states, self.turns and self.game.turns)
@@ -148,13 +152,13 @@ class Features:
 
     @cached_property
     def _fill(self) -> Callable[..., Any]:
-        extract, size = self._linked, self._compiled_size
+        extract, size, unpack = self._linked, self._compiled_size, self.game.form.unpack
 
         def fill(states: States, X: Floats) -> None:
             for row in range(len(states)):
                 for i in range(size):
                     X[row, i] = 0
-                extract(load(states, row), X[row])
+                extract(unpack(states[np.uint64(row)]), X[row])
 
         return kernel(fill)
 
@@ -163,7 +167,8 @@ class Features:
         """`extract`, for kernels. A user's is held to finite numbers wherever they will be used."""
         if is_ours(self.extract):
             return self.extract
-        extract = linkable(self.extract, EXTRACT, self.game.describe, error_model="numpy")
+        interface = self.game.form.interface(numba.void, numba.float64[::1])
+        extract = linkable(self.extract, interface, self.game.describe, error_model="numpy")
         status = self.game.linkable[2]
 
         def refuse(state: State, x: Floats) -> None:
@@ -171,7 +176,7 @@ class Features:
             cause = f"gives {x[at]} for {self.names[at]}, and a feature must be a finite number"
             raise UserCodeError.of(self.extract, self.game.describe(state), cause)
 
-        refusal = EXTRACT.link(refuse)
+        refusal = interface.link(refuse)
 
         def checked(state: State, x: Floats) -> None:
             extract(state, x)
@@ -231,7 +236,7 @@ class SparseFeatures(Features):
     def _compiled_rows(self, states: States) -> Rows:
         parts, done = list[Any](), 0
         while done < len(states) or not parts:
-            room = min(len(states) - done, 100_000) * _USUAL_ENTRIES + MAX_ACTIVE
+            room = min(len(states) - done, 100_000) * _USUAL_ENTRIES + self.most_active
             columns, values = np.empty(room, np.int32), np.empty(room)
             ends = np.zeros(len(states) - done + 1, np.int32)
             count = self._fill(states[done:], columns, values, ends)
@@ -242,14 +247,14 @@ class SparseFeatures(Features):
 
     @cached_property
     def _fill(self) -> Callable[..., Any]:
-        extract = self.extract
+        extract, most_active, unpack = self.extract, self.most_active, self.game.form.unpack
 
         def fill(states: States, columns: Columns, values: Floats, ends: Columns) -> int:
             for row in range(len(states)):
                 end = ends[row]
-                if end + MAX_ACTIVE > len(columns):
+                if end + most_active > len(columns):
                     return row
-                ends[row + 1] = end + extract(load(states, row), columns[end:], values[end:])
+                ends[row + 1] = end + extract(unpack(states[np.uint64(row)]), columns[end:], values[end:])
             return len(states)
 
         return kernel(fill)

@@ -1,11 +1,14 @@
 """Ṽ: the learned value of a board."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from boardlearn.value.features import Features, Rows
+from boardlearn.value.kernels import Kernels
 from boardlearn.value.models import Linear, Model, Neural, Regressor
 from boardlearn_envs import Game, Position
 from boardlearn_envs.rules import Floats
@@ -65,6 +68,20 @@ class Value:
         """The linear Ṽ with a learner's `intercept_` and `coef_`."""
         weights = np.concatenate((np.ravel(intercept), np.ravel(coefficients)), dtype=np.float64)
         return Value(self.features, Linear(weights), quiet_only=self.quiet_only)
+
+    @property
+    def runs_in_python(self) -> bool:
+        return bool(self.features.functions) or isinstance(self.model, Regressor)
+
+    @cached_property
+    def compiled(self) -> tuple[Kernels, Any] | None:
+        """Its kernels, and its weights as they read them. None if any part of it runs as Python."""
+        if self.features.functions or isinstance(self.model, Regressor):
+            return None
+        return self.model.kernels(self.features), self.model.packed(self.features)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # kernels do not travel
 
     def of_rows(self, X: Rows) -> Floats:
         """Ṽ of each row of features."""

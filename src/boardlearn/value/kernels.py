@@ -11,11 +11,20 @@ import numpy as np
 from numba import float32, float64, int16, int32, int64, void
 
 from boardlearn.learners.layers import Singles, add_rows, padded
-from boardlearn.value.features import MAX_ACTIVE, Columns, Features, SparseFeatures
-from boardlearn_envs.jit import Interface, inline, is_ours, reinterpret, stack_array, stack_space, vectors
+from boardlearn.value.features import Columns, Features, SparseFeatures
+from boardlearn_envs import Game
+from boardlearn_envs.jit import (
+    Interface,
+    inline,
+    is_ours,
+    reinterpret,
+    stack_space,
+    vectors,
+)
 from boardlearn_envs.jit.bits import lowest_bit
 from boardlearn_envs.jit.vectors import LANES, multiply_add, splat, where_positive
-from boardlearn_envs.rules import Floats, Ints, State
+from boardlearn_envs.rules import Floats, Ints, State, float_buffer
+from boardlearn_envs.states import new_state
 
 IN_PYTHON = Interface(void, int64[::1], float64[::1])
 MOST_COMPARED = 1024  # features; among more, finding those that a move changed costs more than it saves
@@ -23,9 +32,7 @@ MOST_COMPARED = 1024  # features; among more, finding those that a move changed 
 _call_python = IN_PYTHON.call_python
 _as_doubles, _as_singles, _singles = reinterpret(float64), reinterpret(float32), stack_space(float32)
 _as_shorts = reinterpret(int16)
-# Two boards' worth, for those in which they differ.
-_column_buffer, _value_buffer = stack_array(int32, 2 * MAX_ACTIVE), stack_array(float64, 2 * MAX_ACTIVE)
-_one_board, _one_total = stack_array(int64, 4), stack_array(float64, 1)
+_column_buffer = stack_space(int32)
 
 
 class Kernels(NamedTuple):
@@ -37,22 +44,12 @@ class Kernels(NamedTuple):
     """Whether the compiler can run `estimate` on several boards at once, with vector instructions."""
 
 
-@inline
-def board_at(boards: Ints, i: int) -> State:
-    return boards[4 * i], boards[4 * i + 1], boards[4 * i + 2], boards[4 * i + 3]
-
-
-@inline
-def put_board(boards: Ints, i: int, state: State) -> None:
-    boards[4 * i], boards[4 * i + 1], boards[4 * i + 2], boards[4 * i + 3] = state
-
-
 @functools.cache
 def linear_kernels(features: Features) -> Kernels:
-    entries = features.entries
+    entries, room = features.entries, features.most_active + 1
 
     def estimate(state: State, parameters: Ints) -> float:
-        weights, columns, values = _as_doubles(parameters), _column_buffer(), _value_buffer()
+        weights, columns, values = _as_doubles(parameters), _column_buffer(room), float_buffer(room)
         count = entries(state, columns, values)
         columns[count], values[count] = 0, 0
         even, odd = weights[0], -0.0  # Two sums do not wait for each other. Adding −0.0 compiles to nothing.
@@ -103,22 +100,25 @@ def _changes(before: Singles, now: Singles, count: int, columns: Columns, values
 @functools.cache
 def neural_kernels(features: Features, hidden: int) -> Kernels:
     entries, width, row = features.entries, padded(hidden), padded(len(features))
+    words, unpack = features.game.form.words, features.game.form.unpack
+    room = 2 * features.most_active  # two boards' worth, for the features in which they differ
 
     def estimate(state: State, parameters: Ints) -> float:
-        table, columns, values = _as_singles(parameters), _column_buffer(), _value_buffer()
+        table, columns, values = _as_singles(parameters), _column_buffer(room), float_buffer(room)
         count = entries(state, columns, values)
         return _output(table, width, table[2 * width :], _singles(width), columns[:count], values)
 
     def estimate_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
         """These boards are much alike, so each one's sums are the last one's, plus what differs."""
-        table, columns, values = _as_singles(parameters), _column_buffer(), _value_buffer()
+        table, columns, values = _as_singles(parameters), _column_buffer(room), float_buffer(room)
         sums, before, now = _singles(width), _singles(row), _singles(row)
         for unit in range(width):
             sums[unit] = table[2 * width + unit]
         for column in range(row):
             before[column] = now[column] = 0
         for i in range(len(totals)):
-            changed = _changes(before, now, entries(board_at(boards, i), columns, values), columns, values)
+            count = entries(unpack(boards[i * words : (i + 1) * words]), columns, values)
+            changed = _changes(before, now, count, columns, values)
             totals[i] = _output(table, width, sums, sums, columns[:changed], values)
 
     if len(features) > MOST_COMPARED:
@@ -129,12 +129,12 @@ def neural_kernels(features: Features, hidden: int) -> Kernels:
 @functools.cache
 def rounded_neural_kernels(features: Features, hidden: int) -> Kernels:
     """For features that are 0 or 1, whose rows need only be added, and can be added as int16."""
-    entries, width = features.entries, padded(hidden)
+    entries, width, room = features.entries, padded(hidden), features.most_active
 
     def estimate(state: State, parameters: Ints) -> float:
         head, layer = _as_singles(parameters), _as_shorts(parameters)[4 * width :]
-        columns, outputs = _column_buffer(), splat(0.0)
-        count = entries(state, columns, _value_buffer())
+        columns, outputs = _column_buffer(room), splat(0.0)
+        count = entries(state, columns, float_buffer(room))
         for unit in range(0, width, 2 * LANES):
             sums, more = vectors.load_shorts(layer, unit), vectors.load_shorts(layer, unit + LANES)
             for k in range(count):
@@ -154,14 +154,16 @@ def _ask_about_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
     _call_python(parameters[0], (boards, totals))
 
 
-@inline
-def _ask_about_one(state: State, parameters: Ints) -> float:
-    boards, totals = _one_board(), _one_total()
-    put_board(boards, 0, state)
-    _ask_about_all(boards, parameters, totals)
-    total: float = totals[0]
-    return total
+@functools.cache
+def python_kernels(game: Game) -> Kernels:
+    """For a Ṽ with any part in Python. Its one parameter is a handle from IN_PYTHON."""
+    words, pack = game.form.words, game.form.pack
 
+    def ask_about_one(state: State, parameters: Ints) -> float:
+        board, totals = new_state(words), float_buffer(1)
+        pack(state, board)
+        _ask_about_all(board, parameters, totals)
+        total: float = totals[0]
+        return total
 
-PYTHON_KERNELS = Kernels(_ask_about_one, _ask_about_all)
-"""For a Ṽ with any part in Python. Its one parameter is a handle from IN_PYTHON."""
+    return Kernels(inline(ask_about_one), _ask_about_all)

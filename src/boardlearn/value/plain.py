@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from boardlearn_envs import Game, Move, Position, UserCodeError
-from boardlearn_envs.rules import PLAYING, Floats, States, statuses
+from boardlearn_envs.rules import PLAYING, Floats, States
 
 Function = Callable[[Position], float]
 
@@ -26,13 +26,12 @@ def columns(game: Game, functions: Sequence[Function], states: States, turns: bo
 
     If the board `turns`, the second colour's boards are shown as if the first were to move on them.
     """
-    conditions, X = np.empty(len(states), np.int64), np.zeros((len(states), len(functions)))
-    statuses(game.rules, states, conditions)
-    for row, ((a, b, c, colour), condition) in enumerate(
-        zip(states.tolist(), conditions.tolist(), strict=True)
+    X = np.zeros((len(states), len(functions)))
+    for row, (state, condition) in enumerate(
+        zip(states.tolist(), game.statuses(states).tolist(), strict=True)
     ):
         if condition >= PLAYING:
-            position = Position(game, (a, b, c, 0 if turns else colour))
+            position = Position(game, (*state[:-1], 0) if turns else tuple(state))
             X[row] = [number_from(function, position) for function in functions]
     return X
 

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 import msgspec
 
 from boardlearn.analysis.places import places_of
-from boardlearn.analysis.ranking import rank
 from boardlearn.formats import position_in
 from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.web import panel, views
@@ -88,19 +87,24 @@ class Api:
         return {"rule": places_of(position.game).refusal(state, bool(question.actions), *question.refused)}
 
     def move(self, question: Question) -> Answer:
-        """A player with a Ṽ plays the first move of its ranking, so its explanation is never of another."""
+        """A player with a Ṽ plays the first move of its analysis, so its explanation is never of another."""
         position, player = self._unfinished(question), self._player(question)
         if not (isinstance(player, CompiledPlayer) and player.value):
-            return {"move": str(player.choose(position)), "by": name_of(player), "notes": None}
-        notes = panel.Notes.of(rank(player, position, varied=True))
+            return {
+                "move": position.legal(player.choose(position)).text,
+                "by": name_of(player),
+                "notes": None,
+            }
+        notes = panel.Notes.of(player, position, varied=True)
         return {"move": notes.moves[0][0], "by": player.name, "notes": msgspec.to_builtins(notes)}
 
     def explanation(self, question: Question) -> Answer:
         position, player = self._unfinished(question), self._player(question)
         if not (isinstance(player, CompiledPlayer) and player.value):
             raise ValueError(f"{self.opponent.name} has no Ṽ to explain.")
-        ranking = question.notes.ranking(position) if question.notes else rank(player, position)
-        return panel.opinion(player, position, ranking, question.side)
+        return panel.opinion(
+            player, position, question.notes or panel.Notes.of(player, position), question.side
+        )
 
     def verdict(self, question: Question) -> Answer:
         position = self._position(question)

@@ -5,8 +5,12 @@ from dataclasses import replace
 
 from boardlearn.arena import roster
 from boardlearn.play.perfect import PerfectPlayer
-from boardlearn.play.players import CompiledPlayer, Search, name_of
+from boardlearn.play.players import CompiledPlayer, name_of, suited_to
+from boardlearn.search.agents import Search
 from boardlearn.search.clock import StoppedError, time_limit
+from boardlearn.search.engine import Engine, TimedEngine
+from boardlearn.search.mcts import MCTS
+from boardlearn.search.minimax import Greedy, Minimax
 from boardlearn.search.solver import Solver, TooLargeError, Unknown, Verdict
 from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import Offered
@@ -14,22 +18,18 @@ from boardlearn_envs import Game, Position
 from boardlearn_envs.player import Player
 
 DEFAULT_SEARCH, DEFAULT_DICE_SEARCH = "50ms", "2"
-SEARCHES = {
-    Search.parse("greedy"): "Easiest",
-    Search.parse("2"): "Easy",
-    Search.parse("4"): "Medium",
-    Search.parse("6"): "Hard",
-    Search.parse(DEFAULT_SEARCH): "Harder",
-    Search.parse("500ms"): "Hardest",
+SEARCHES: dict[Search, str] = {
+    Greedy(): "Easiest",
+    Minimax(2): "Easy",
+    Minimax(4): "Medium",
+    Minimax(6): "Hard",
+    TimedEngine(50): "Harder",
+    TimedEngine(500): "Hardest",
 }
-DICE_SEARCHES = {Search.parse("greedy"): "Easier", Search.parse(DEFAULT_DICE_SEARCH): "Harder"}
-PLAYOUTS = {
-    Search("playouts", 100): "Easy",
-    Search("playouts", 1000): "Medium",
-    Search("playouts", 10_000): "Hard",
-}
+DICE_SEARCHES: dict[Search, str] = {Greedy(): "Easier", Minimax(2): "Harder"}
+PLAYOUTS: dict[Search, str] = {MCTS(100): "Easy", MCTS(1000): "Medium", MCTS(10_000): "Hard"}
 # A person is waiting for every search, so none may take more than some seconds.
-LONGEST = [*map(Search.parse, ("8", "2000ms", "10000000nodes")), Search("playouts", 100_000)]
+LONGEST = Minimax(8), TimedEngine(2000), Engine(10_000_000), MCTS(100_000)
 SOLVER_BOARDS, SOLVER_SECONDS = 500_000, 1.0
 
 
@@ -42,12 +42,12 @@ class Opponent:
         self._searches: dict[str, Search] = {}
         self.strengths: dict[str, str] = {}
         """What follows the @ in the player's name, with its words in the menu."""
-        if isinstance(self._player, CompiledPlayer) and self._player.search.strategy != "random":
+        if isinstance(self._player, CompiledPlayer) and self._player.search.effort:
             named = _bounded(self._player)
             self.name, self.strength = self.name.rpartition("@")[0], str(named)
             self.explains = self._player.value is not None
-            menu = DICE_SEARCHES if self.game.dice else SEARCHES if self.explains else PLAYOUTS
-            menu = {search.suited_to(self._player.value): word for search, word in menu.items()}
+            menu = PLAYOUTS if not self.explains else DICE_SEARCHES if self.game.dice else SEARCHES
+            menu = {suited_to(search, self._player.value): word for search, word in menu.items()}
             self._searches = {str(s): s for s in (*menu, named)}
             self.strengths = {text: _label(s, menu.get(s, "As named")) for text, s in self._searches.items()}
         self._solver = None if self.game.dice else Solver(self.game, SOLVER_BOARDS)
@@ -68,7 +68,7 @@ class Opponent:
     def quickest_of_each_kind(self) -> list[str]:
         """Strengths that together use all the code that any will need."""
         by_effort = sorted(self._searches.values(), key=lambda search: -search.effort)
-        return list({search.strategy: str(search) for search in by_effort}.values()) or [""]
+        return list({type(search): str(search) for search in by_effort}.values()) or [""]
 
     def solved(self, position: Position) -> list[tuple[int, Verdict | Unknown]]:
         """Each move's code and exact result, the best first. Empty unless the solver answers quickly."""
@@ -76,18 +76,18 @@ class Opponent:
             return []
         try:
             with time_limit(SOLVER_SECONDS):
-                return self._solver.ranked_moves(position.line)
+                return self._solver.ranked_moves(position.recent)
         except (StoppedError, TooLargeError):
             return []
 
 
 def _label(search: Search, word: str) -> str:
-    unit = f" {search.strategy}" if search.strategy in ("plies", "playouts") else ""
-    return f"{word}: {search}{' ply' if search == Search('plies', 1) else unit}"
+    unit = f" {search.unit}" if str(search).isdecimal() else ""
+    return f"{word}: {search}{' ply' if search == Minimax(1) else unit}"
 
 
 def _bounded(player: CompiledPlayer) -> Search:
-    for limit in DICE_SEARCHES if player.game.dice else LONGEST:
-        if player.search.strategy == limit.strategy and player.search.effort > limit.effort:
+    for limit in (Minimax(2), *LONGEST) if player.game.dice else LONGEST:
+        if type(player.search) is type(limit) and player.search.effort > limit.effort:
             raise ValueError(f"{player.name} would keep the page waiting. The most is @{limit}.")
     return player.search

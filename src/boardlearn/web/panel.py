@@ -3,14 +3,12 @@
 import functools
 from collections.abc import Sequence
 
-import numpy as np
 from msgspec import Struct
 
-from boardlearn.analysis.explanation import explain_ranking
+from boardlearn.analysis.explanation import explain_analysis
 from boardlearn.analysis.places import places_of
-from boardlearn.analysis.ranking import MoveValue, Ranking
 from boardlearn.play.players import CompiledPlayer
-from boardlearn.search.evaluator import WIN
+from boardlearn.search.agents import Analysis, RootMove
 from boardlearn.search.solver import Unknown, Verdict, verdict_of_best
 from boardlearn.web.steps import Steps
 from boardlearn.web.views import Answer, is_flipped
@@ -20,7 +18,7 @@ MOST_MOVES = 40  # A roll can have thousands of plays. The page keeps and shows 
 
 
 class Notes(Struct, forbid_unknown_fields=True):
-    """A ranking as text. The page keeps it with the move, and so explains it by the search that chose it."""
+    """An analysis as text. The page keeps it, and so explains a move by the search that chose it."""
 
     player: str
     depth: int
@@ -28,31 +26,31 @@ class Notes(Struct, forbid_unknown_fields=True):
     lines: list[list[str]]
 
     @classmethod
-    def of(cls, ranking: Ranking) -> "Notes":
-        moves = [(move.text, float(np.clip(value, -WIN, WIN))) for move, value in ranking.moves[:MOST_MOVES]]
-        return cls(ranking.player, ranking.depth, moves, [list(map(str, line)) for line in ranking.lines])
+    def of(cls, player: CompiledPlayer, position: Position, *, varied: bool = False) -> "Notes":
+        depth, found = player.analyse(position, varied=varied)
+        moves = [(move.text, float(score)) for move, score, _ in found[:MOST_MOVES]]
+        return cls(player.name, depth, moves, [list(map(str, root.pv)) for root in found[:2]])
 
-    def ranking(self, position: Position) -> Ranking:
-        def played(texts: list[str]) -> list[Move]:
-            return list(_end_of(position, texts).moves[len(position.moves) :])
-
-        moves = [MoveValue.of_score(played([text])[0], score) for text, score in self.moves]
-        if not moves or [line[:1] for line in self.lines] != [[text] for text, _ in self.moves[:2]]:
+    def analysis(self, position: Position) -> Analysis:
+        if not self.moves or [line[:1] for line in self.lines] != [[text] for text, _ in self.moves[:2]]:
             raise ValueError("Notes need moves, and a line for each of the best two.")
-        return Ranking(self.player, self.depth, moves, list(map(played, self.lines)))
+        pvs = {line[0]: _end_of(position, line).moves[len(position.moves) :] for line in self.lines}
+        moves = [RootMove(position.legal(text), score, pvs.get(text, ())) for text, score in self.moves]
+        return Analysis(self.depth, moves)
 
 
-def opinion(player: CompiledPlayer, position: Position, ranking: Ranking, side: int) -> Answer:
+def opinion(player: CompiledPlayer, position: Position, notes: Notes, side: int) -> Answer:
     """`side` is the colour of the person who looks on."""
+    assert player.value
     game, steps, places = position.game, Steps(position), places_of(position.game)
-    why = explain_ranking(player, position, ranking._replace(moves=ranking.moves[:MOST_MOVES]))
+    why = explain_analysis(notes.player, player.value, position, notes.analysis(position))
     (value, terms), (heading, moves) = why.term_chart(), why.move_chart()
-    ends = [_end_of(position, line) for line in ranking.lines]
+    ends = [_end_of(position, line) for line in notes.lines]
     stacks = [set(places.stacks(end.state).items()) for end in ends]
     shared = set.intersection(*stacks)
 
     def picture(board: Position) -> str:
-        state = places.numbered_for(board.state, position.state[3])
+        state = places.numbered_for(board.state, position.state[-1])
         return game.svg_of(state, flipped=is_flipped(game, side))
 
     return {
@@ -68,7 +66,7 @@ def opinion(player: CompiledPlayer, position: Position, ranking: Ranking, side: 
         "unlisted": len(position.legal_moves()) - len(moves),
         "lines": [
             {"board": picture(end), "moves": list(map(str, line)), "differing": sorted(dict(own - shared))}
-            for line, end, own in zip(ranking.lines, ends, stacks, strict=True)
+            for line, end, own in zip(notes.lines, ends, stacks, strict=True)
         ],
     }
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from boardlearn.analysis.places import places_of
 from boardlearn_envs import IllegalMoveError, Move, Position
-from boardlearn_envs.hops import HopAddresses, board_after, orders
+from boardlearn_envs.hops import HopAddresses, orders
 from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import Ints, State, after_move, successors
+from boardlearn_envs.rules import Ints, State
 
 Shift = tuple[int | None, int]
 """The place that a piece leaves, or None for a new piece, and the place that it reaches."""
@@ -54,7 +54,7 @@ class Steps:
 
     def move_of(self, progress: Progress) -> Move:
         """The legal move that a complete series of steps makes, in whatever order they came."""
-        board = after_move(self._game.rules, self.position.state, progress.code)[0]
+        board = self._game.after_move(self.position.state, progress.code)[0]
         codes = self._codes_by_board[board]
         return self.position.move_with(progress.code if progress.code in codes else codes[0])
 
@@ -95,7 +95,7 @@ class Steps:
         made, hops = len(progress.actions), self._game.hop_addresses
         if hops.orders:
             room = np.empty(self._game.most_moves, np.int64)
-            codes = room[: _orders(hops, self.position.state, progress.code, made, room)].tolist()
+            codes = room[: _orders(hops, np.array(self.position.state), progress.code, made, room)].tolist()
         else:
             codes = self._game.moves_in(self.position.state)
         whole = ((self._actions(code), code) for code in codes)
@@ -105,14 +105,14 @@ class Steps:
     def _step(self, progress: Progress, action: int, code: int) -> Progress:
         actions, start = (*progress.actions, action), self.position.state
         if is_complete := actions == self._actions(code):
-            state = after_move(self._game.rules, start, code)[0]
+            state = self._game.after_move(start, code)[0]
         else:
-            state = board_after(self._game.hop_addresses, start, code, len(actions))
+            state = self._game.after_hops(start, code, len(actions))
         shifts = (*progress.shifts, self._shift(progress.state, state))
         return Progress(actions, state, code, shifts, is_complete)
 
     def _shift(self, before: State, after: State) -> Shift | None:
-        places, mover = self._places, self.position.state[3]
+        places, mover = self._places, self.position.state[-1]
         left, reached = places.gained(after, before, mover), places.gained(before, after, mover)
         if len(reached) > 1:  # as in Othello, where all but the new piece have only been turned over
             reached = [at for at in reached if at not in places.stacks(before)]
@@ -126,11 +126,11 @@ class Steps:
     @cached_property
     def _codes_by_board(self) -> dict[State, list[int]]:
         codes = defaultdict(list)
-        for code, board, _ in successors(self._game.rules, self.position.state):
+        for code, board, _ in self._game.successors(self.position.state):
             codes[board].append(code)
         return codes
 
 
 @kernel
-def _orders(hops: HopAddresses, state: State, move: int, made: int, moves: Ints) -> int:
+def _orders(hops: HopAddresses, state: Ints, move: int, made: int, moves: Ints) -> int:
     return orders(hops, state, move, made, moves)

@@ -26,7 +26,7 @@ def view(position: Position, side: int, actions: Sequence[int]) -> Answer:
     game, places, over = position.game, places_of(position.game), position.outcome() is not None
     steps = Steps(position)
     progress = steps.after(actions)
-    is_yours = not over and position.state[3] == side
+    is_yours = not over and position.state[-1] == side
     routes = steps.routes(progress) if is_yours else {}
     last = Steps(position.history()[-2]).shifts_of(position.moves[-1]) if position.moves else []
     shifts = [shift for shift in progress.shifts if shift] or last
@@ -39,7 +39,7 @@ def view(position: Position, side: int, actions: Sequence[int]) -> Answer:
         "flipped": is_flipped(game, side),
         "names": places.names(side),
         "stacks": {place: stack._asdict() for place, stack in stacks.items()},
-        "turn": position.state[3],
+        "turn": position.state[-1],
         "roll": position.dice,
         "over": over,
         "summary": position.summary(),

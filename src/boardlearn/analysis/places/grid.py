@@ -6,7 +6,7 @@ import numpy as np
 
 from boardlearn.analysis.places.base import Box, Places, Stack
 from boardlearn_envs.grid import Grid
-from boardlearn_envs.rules import FORCED, State, last_status
+from boardlearn_envs.rules import FORCED, State
 
 
 class GridPlaces(Places):
@@ -54,6 +54,6 @@ class CheckersPlaces(GridPlaces):
     def refusal(self, state: State, is_partway: bool, source: int | None, target: int | None) -> str:
         if is_partway:
             return "Keep jumping with the same piece."
-        if last_status(self.game.rules, np.array([state], np.int64)) == FORCED:
+        if self.game.statuses([state])[0] == FORCED:
             return "You must jump."
         return "That piece cannot move." if target is None else "That piece cannot go there."

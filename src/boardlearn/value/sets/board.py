@@ -31,23 +31,33 @@ def places_of(game: Game) -> Columns:
 def bare_board(game: Game) -> SparseFeatures:
     """A feature for each kind of piece on each cell. Unless the board turns, each side to move has its own.
 
-    In a game without a grid, the cells are the bits of the state's first three words.
+    In a game without a grid, the cells are the bits of all the state's words but the last.
     """
     on_grid, has_kings = bool(game.layout), game.has_kings
     places = places_of(game) if on_grid else np.arange(64, dtype=np.int32)
     pieces = ("men", "kings") if has_kings else ("pieces",)
     kinds = [f"{side} {kind}" for kind in pieces for side in ("own", "opposing")]
-    kinds = kinds if on_grid else ["first word", "second word", "third word"]
+    if not on_grid:
+        words = len(game.start) - 1
+        kinds = (
+            ["first word", "second word", "third word"] if words == 3 else [f"word {i}" for i in range(words)]
+        )
     names = kinds if game.turns else [f"{kind}, {side} to move" for side in game.sides for kind in kinds]
     cells = int(places.max()) + 1
     for_a_colour = 0 if game.turns else len(kinds) * cells
 
+    def bits(state: State, columns: Columns, values: Floats) -> int:
+        first, n = (state[-1] & 1) * for_a_colour, 0
+        for word in range(len(state) - 1):
+            n = add_cells(state[word], places, first + word * cells, columns, values, n)
+        return n
+
     def extract(state: State, columns: Columns, values: Floats) -> int:
         own, foes, third, colour = state
-        first, kings = (colour & 1) * for_a_colour, third if on_grid and has_kings else 0
+        first, kings = (colour & 1) * for_a_colour, third if has_kings else 0
         n = add_cells(own & ~kings, places, first, columns, values, 0)
         n = add_cells(foes & ~kings, places, first + cells, columns, values, n)
-        n = add_cells(own & kings if on_grid else third, places, first + 2 * cells, columns, values, n)
+        n = add_cells(own & kings, places, first + 2 * cells, columns, values, n)
         return add_cells(foes & kings, places, first + 3 * cells, columns, values, n)
 
     return SparseFeatures(
@@ -55,6 +65,6 @@ def bare_board(game: Game) -> SparseFeatures:
         name="board",
         names=names,
         blocks=[cells] * len(names),
-        extract=inline(extract),
+        extract=inline(extract if on_grid else bits),
         settings=SETTINGS,
     )

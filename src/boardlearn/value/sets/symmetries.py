@@ -16,20 +16,24 @@ from boardlearn_envs.jit.bits import popcount
 from boardlearn_envs.randomness import mix
 from boardlearn_envs.rules import (
     MAX_PLIES,
+    MAX_ROLLS,
+    NO_MOVE,
     NO_ROLL,
     PLAYING,
     Ints,
     Rules,
     State,
-    chance_buffer,
     chances,
+    float_buffer,
     irreversible,
     legal_moves,
     move_buffer,
+    move_follows,
     play,
     roll,
     status,
 )
+from boardlearn_envs.states import as_four, new_state, put_four
 
 MOVES_COMPARED = 1_000_000  # before a symmetry is believed
 _LOWEST = -(2**63)
@@ -141,16 +145,19 @@ def _turn(rules: Rules, map_: _Map, state: State, mapped: bool, salt: int) -> tu
     Neither depends on how moves and rolls are numbered. If `mapped`, the next boards' images are hashed.
     An odd salt picks a board on which the game goes on, if there is one.
     """
-    moves, probabilities = move_buffer(rules.most_moves), chance_buffer()
-    rolls, digest, total, best, picked = chances(rules, state, probabilities), 0, 0, _LOWEST, state
+    moves, probabilities = move_buffer(rules.most_moves), float_buffer(MAX_ROLLS)
+    before, rolled, words = new_state(4), new_state(4), new_state(4)
+    put_four(state, before)
+    rolls, digest, total, best, picked = chances(rules, before, probabilities), 0, 0, _LOWEST, state
     for number in range(max(rolls, 1)):
         if rolls and probabilities[number] == 0:
             continue
-        rolled = roll(rules, state, number if rolls else NO_ROLL)
+        roll(rules, before, number if rolls else NO_ROLL, rolled)
         of_roll = status(rules, rolled) + (int(probabilities[number] * 2**40) << 12 if rolls else 0)
-        for i in range(legal_moves(rules, rolled, moves)):
-            after = play(rules, rolled, moves[i])
-            condition = status(rules, after)
+        moves[0] = NO_MOVE
+        for i in range(legal_moves(rules, rolled, moves) if move_follows(rules, before, rolled) else 1):
+            play(rules, rolled, moves[i], words)
+            after, condition = as_four(words), status(rules, words)
             facts = 2 * condition + irreversible(rules, rolled, moves[i])
             of_roll += _hash(_image(map_, after) if mapped else after, facts)
             rank = (_hash(after, salt) >> 2) - ((salt & (condition < PLAYING)) << 62)
@@ -164,7 +171,7 @@ def _turn(rules: Rules, map_: _Map, state: State, mapped: bool, salt: int) -> tu
 @kernel
 def _plays_alike(rules: Rules, map_: _Map, start: State) -> bool:
     """Every other game is kept going for as long as can be, to reach boards that random play would miss."""
-    compared = games = 0
+    compared, games, words = 0, 0, new_state(4)
     while compared < MOVES_COMPARED:
         state, games = start, games + 1
         for ply in range(MAX_PLIES):
@@ -173,6 +180,7 @@ def _plays_alike(rules: Rules, map_: _Map, start: State) -> bool:
             if digest != _turn(rules, map_, _image(map_, state), False, salt)[0]:
                 return False
             state, compared = after, compared + max(moves, 1)
-            if status(rules, state) < PLAYING:
+            put_four(state, words)
+            if status(rules, words) < PLAYING:
                 break
     return True

@@ -1,13 +1,26 @@
-"""The transposition table: what the engine has found out about boards that it may meet again.
+"""What the engine keeps in its agent's memory: counters, its path, the history table and transpositions.
 
-An entry is two words: the board's key, and then its score, depth, best move and bound, packed in that order.
-Two entries share a bucket.
+The history table has moves that lately caused cutoffs on other boards, which are tried early. The
+transposition table has what was found out about boards that may come again. Its entry is two words: the
+board's key, and then its score, depth, best move and bound, packed in that order. Two entries share a bucket.
 """
 
-from boardlearn.search.memory import NODES, TABLE
+import numpy as np
+
 from boardlearn_envs.jit import inline
-from boardlearn_envs.randomness import mix
-from boardlearn_envs.rules import MOVE_BITS, Ints, State
+from boardlearn_envs.jit.bits import shift_down
+from boardlearn_envs.randomness import scramble
+from boardlearn_envs.rules import MOVE_BITS, Ints
+
+MAX_HEIGHT = 120  # plies below the root
+PAST = 128  # boards before the root that are checked for repetition
+HISTORY_BITS = 12
+
+NODES, NEXT_CHECK, LIMIT, STOPPED, ROOT_MOVE, DEPTH = range(1, 7)  # word 0 is every agent's WORK
+PATH = 8 + PAST  # the key of the board at each height, with the game's past below it
+HISTORY = PATH + MAX_HEIGHT
+TABLE = HISTORY + (1 << HISTORY_BITS)
+_LIMIT = 1 << 14  # of a move's history
 
 LOWER, UPPER = 1, 2  # what a stored score bounds; both if it is exact
 EXACT = LOWER | UPPER
@@ -20,10 +33,28 @@ MATE = 1 << (62 - _SCORE_SHIFT)  # the score of a win at the root
 DECIDED = MATE - 1024  # beyond this, a score counts the plies to the game's end
 
 
+def memory_for(nodes: int) -> int:
+    """Words for a search of about this many nodes a move: at most 64 MB."""
+    return TABLE + (2 << min(max(nodes.bit_length(), 8), 22))
+
+
 @inline
-def key_of(state: State) -> int:
-    a, b, c, colour = state
-    return mix(a ^ 0x243F6A8885A308D3) ^ mix(b ^ 0x13198A2E03707344) ^ mix(c ^ (colour << 62)) ^ colour
+def _slot(state: Ints, move: int) -> np.uint64:
+    return np.uint64(HISTORY + shift_down(scramble((move << 1) | state[-1]), 64 - HISTORY_BITS))
+
+
+@inline
+def history_score(memory: Ints, state: Ints, move: int) -> int:
+    """It is never negative."""
+    score: int = memory[_slot(state, move)]
+    return 2 * _LIMIT + score
+
+
+@inline
+def update_history(memory: Ints, state: Ints, move: int, depth: int, cut_off: bool) -> None:
+    """Raises a move that caused a cutoff, and lowers one that was tried in vain. Old results fade."""
+    slot, size = _slot(state, move), min(16 * depth * depth, 2000)
+    memory[slot] += (size if cut_off else -size) - memory[slot] * size // _LIMIT
 
 
 @inline

@@ -1,0 +1,261 @@
+"""Minimax to a fixed depth, with alpha-beta pruning. At a roll of the dice it takes the mean."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from boardlearn.search.agents import (
+    Agent,
+    Analysis,
+    RootMove,
+    Search,
+    context_at,
+    context_of,
+    spend,
+    stream_for,
+)
+from boardlearn.search.evaluator import WIN, estimate, is_win_or_lose, score_moves
+from boardlearn.search.greedy import best_of, draw_noise, greedy
+from boardlearn.value.function import WON_VALUE
+from boardlearn_envs import Game, Move, Position
+from boardlearn_envs.jit import inline, kernel, recursive
+from boardlearn_envs.jit.bits import as_word
+from boardlearn_envs.randomness import Stream, below
+from boardlearn_envs.rules import (
+    FORCED,
+    GROUP,
+    MAX_ROLLS,
+    NO_ROLL,
+    PLAYING,
+    Floats,
+    Ints,
+    Rules,
+    States,
+    chances,
+    float_buffer,
+    legal_moves,
+    move_buffer,
+    move_follows,
+    play,
+    roll,
+    status,
+)
+from boardlearn_envs.states import copy, new_state, sign
+
+Score = TypeVar("Score", int, float)
+
+MAX_DEPTH, MAX_DICE_DEPTH = 20, 4
+# Further plies through FORCED boards. No capture comes near the first. With dice, each multiplies the work.
+MAX_EXTENSION, MAX_DICE_EXTENSION = 64, 4
+NO_SEARCH = -MAX_EXTENSION  # the depth at which not even a FORCED board is searched
+CANDIDATES = 8  # With dice, only so many of a board's moves are searched further: those that Ṽ likes best.
+
+
+@inline
+def _is_leaf(rules: Rules, condition: int, depth: int) -> bool:
+    extension = MAX_DICE_EXTENSION if rules.chances else MAX_EXTENSION
+    return depth <= (-extension if condition == FORCED else 0)
+
+
+@inline
+def window_after(side: int, alpha: Score, beta: Score) -> tuple[Score, Score]:
+    """Alpha and beta for the next board's mover, whose `sign` is `side`."""
+    return (alpha, beta) if side > 0 else (-beta, -alpha)
+
+
+@inline
+def _shortlist(rules: Rules, state: Ints, moves: Ints, scores: Floats, count: int, noise: int) -> int:
+    """Keeps the CANDIDATES, and the moves to FORCED boards, on which Ṽ has no say. Gives their number."""
+    kept, after, size = move_buffer(count), new_state(len(state)), min(count, CANDIDATES)
+    for place in range(size):
+        best = best_of(scores, count, noise)
+        kept[place], scores[best] = moves[best], -np.inf
+    for i in range(count):
+        play(rules, state, moves[i], after)
+        if scores[i] > -np.inf and status(rules, after) == FORCED:
+            kept[size] = moves[i]
+            size += 1
+    copy(kept[:size], moves)
+    return size
+
+
+@recursive
+def minimax(context: int, state: Ints, rolled: int, depth: int, alpha: float, beta: float) -> float:
+    """A board's value for its mover, `depth` plies on and further while it is FORCED.
+
+    `rolled` is the roll that lies on the board, or NO_ROLL. Ṽ is never asked about a board with one.
+    """
+    rules, agent = context_at(context)
+    condition = status(rules, state)
+    if condition < PLAYING:
+        return condition * (WIN + depth if is_win_or_lose(rules) else WON_VALUE)  # a sooner win is better
+    if rolled == NO_ROLL and _is_leaf(rules, condition, depth):
+        return estimate(agent.value, state)
+
+    after, probabilities, mean = new_state(len(state)), float_buffer(MAX_ROLLS), 0.0
+    rolls = chances(rules, state, probabilities)
+    for number in range(rolls):
+        if probabilities[number] > 0:
+            roll(rules, state, number, after)
+            lying, left = (number, depth) if move_follows(rules, state, after) else (NO_ROLL, depth - 1)
+            value = minimax(context, after, lying, left, -np.inf, np.inf)
+            mean += probabilities[number] * sign(state, after) * value
+    if rolls:
+        return mean
+
+    # Where few moves will be pruned, or each call costs much, Ṽ is asked about all the next boards at once.
+    moves, scores = move_buffer(rules.most_moves + GROUP), float_buffer(rules.most_moves + GROUP)
+    is_scored, best = rules.chances != 0 or (depth == 1 and agent.value.in_python), -np.inf
+    count = score_moves(agent.value, state, moves, scores) if is_scored else legal_moves(rules, state, moves)
+    spend(agent, count)
+    if is_scored and depth > 1:
+        count = _shortlist(rules, state, moves, scores, count, 1)
+    for i in range(count):
+        play(rules, state, moves[i], after)
+        if is_scored and depth <= 1 and status(rules, after) != FORCED:
+            best = max(best, scores[i])
+        else:
+            side = sign(state, after)
+            low, high = window_after(side, max(alpha, best), beta)
+            best = max(best, side * minimax(context, after, as_word(NO_ROLL), depth - 1, low, high))
+        if best >= beta:
+            break
+    return best
+
+
+@inline
+def _score(context: int, state: Ints, move: int, depth: int, floor: float) -> float:
+    """A move's value, by a search of `depth` plies that begins with it. Exact only if above `floor`."""
+    rules, after = context_at(context)[0], new_state(len(state))
+    play(rules, state, move, after)
+    side = sign(state, after)
+    low, high = window_after(side, floor, np.inf)
+    value: float = side * minimax(context, after, as_word(NO_ROLL), depth - 1, low, high)
+    return value
+
+
+@inline
+def _root_moves(context: int, state: Ints, depth: int, moves: Ints, scores: Floats, stream: Stream) -> int:
+    """Writes the moves to search, with the scores of those that need no search. The rest have NaN."""
+    rules, agent = context_at(context)
+    is_scored, after = rules.chances != 0 or (depth == 1 and agent.value.in_python), new_state(len(state))
+    count = score_moves(agent.value, state, moves, scores) if is_scored else legal_moves(rules, state, moves)
+    if is_scored and depth > 1:
+        count = _shortlist(rules, state, moves, scores, count, draw_noise(stream))
+    for i in range(count):
+        if is_scored and depth == 1:
+            play(rules, state, moves[i], after)
+        if not (is_scored and depth == 1) or status(rules, after) == FORCED:
+            scores[i] = np.nan
+    return count
+
+
+@inline
+def _best_move(context: int, recent: States, stream: Stream) -> tuple[int, float]:
+    rules, agent = context_at(context)
+    moves, scores = move_buffer(rules.most_moves + GROUP), float_buffer(rules.most_moves + GROUP)
+    best_move, best = 0, -np.inf
+    for left in range(_root_moves(context, recent[-1], agent.effort, moves, scores, stream), 0, -1):
+        pick = below(stream, left)  # a random order chooses fairly among equals
+        move, moves[pick] = moves[pick], moves[left - 1]
+        score, scores[pick] = scores[pick], scores[left - 1]
+        if np.isnan(score):
+            score = _score(context, recent[-1], move, agent.effort, best)
+        if score > best:
+            best_move, best = move, score
+    return best_move, best
+
+
+@kernel
+def _candidates(rules: Rules, agent: Agent, state: Ints, depth: int, moves: Ints, stream: Stream) -> int:
+    return _root_moves(context_of((rules, agent)), state, depth, moves, float_buffer(len(moves)), stream)
+
+
+@kernel
+def _score_of(rules: Rules, agent: Agent, state: Ints, move: int, depth: int, floor: float) -> float:
+    return _score(context_of((rules, agent)), state, move, depth, floor)
+
+
+def score_of(agent: Agent, position: Position, move: Move, depth: int, floor: float = -np.inf) -> float:
+    return _score_of(position.game.rules, agent, np.array(position.state), move.code, depth, floor)
+
+
+def _moves_to_search(agent: Agent, position: Position, depth: int, stream: Stream | None) -> list[Move]:
+    """In reading order, or with a stream in a random one."""
+    codes, moves = np.empty(position.game.most_moves + GROUP, np.int64), position.legal_moves()
+    lots = stream_for(0, 0) if stream is None else stream
+    count = _candidates(position.game.rules, agent, np.array(position.state), depth, codes, lots)
+    if stream is not None:
+        np.random.default_rng(stream.view(np.uint64)).shuffle(moves)
+    wanted = set(codes[:count].tolist())
+    return [move for move in moves if move.code in wanted]
+
+
+def _improving(agent: Agent, position: Position, moves: list[Move], depth: int) -> list[RootMove]:
+    """The first move, and each that is better than all before it. The rest are pruned, which is quicker."""
+    found = [RootMove(moves[0], score_of(agent, position, moves[0], depth))]
+    for move in moves[1:]:
+        if (score := score_of(agent, position, move, depth, found[-1].score)) > found[-1].score:
+            found.append(RootMove(move, score))
+    return found
+
+
+def variation(agent: Agent, position: Position, depth: int) -> list[Move]:
+    """Best play, up to the very board whose Ṽ is the search's value, or else to a roll of the dice."""
+    game, pv = position.game, []
+    while not (position.waits_for_roll or position.is_final):
+        if _is_leaf(game.rules, game.statuses([position.state])[0], depth):
+            break
+        pv.append(_improving(agent, position, _moves_to_search(agent, position, depth, None), depth)[-1].move)
+        position, depth = position.play(pv[-1]), depth - 1
+    return pv
+
+
+@dataclass(frozen=True)
+class Minimax(Search):
+    """It knows no draw rules."""
+
+    unit, most_effort, strategy = "plies", MAX_DEPTH, _best_move
+
+    @property
+    def nodes(self) -> int:
+        return int(10 * 3**self.effort)
+
+    @property
+    def _depth(self) -> int:
+        return self.effort
+
+    def check(self, game: Game) -> None:
+        if game.dice and self.effort > MAX_DICE_DEPTH:
+            raise ValueError(f"{game.name} has dice, so @{self} is too deep. Use 1 to {MAX_DICE_DEPTH}.")
+
+    def analyse(
+        self,
+        agent: Agent,
+        position: Position,
+        stream: Stream | None = None,
+        pvs: int = 2,
+        versus: Move | None = None,
+    ) -> Analysis:
+        """Given a move `versus`, it lists only that, and some that are better, the best among them."""
+        depth, moves = self._depth, _moves_to_search(agent, position, self._depth, stream)
+        if versus:
+            found = _improving(agent, position, [versus, *(move for move in moves if move != versus)], depth)
+        else:
+            found = [RootMove(move, score_of(agent, position, move, depth)) for move in moves]
+        found.sort(key=lambda root: -root.score)
+        for place, (move, score, _) in enumerate(found[:pvs]):
+            found[place] = RootMove(move, score, (move, *variation(agent, position.play(move), depth - 1)))
+        return Analysis(self.effort, found)
+
+
+@dataclass(frozen=True)
+class Greedy(Minimax):
+    """The book's way to choose a move: the one whose next board Ṽ likes best, be it FORCED or not."""
+
+    effort: int = 1
+    unit, strategy, nodes, _depth = "", greedy, 8, NO_SEARCH + 1
+
+    def __str__(self) -> str:
+        return "greedy"
