@@ -14,14 +14,15 @@ from numba import float32, float64, int64, typeof, void
 from boardlearn_envs import lowest_bit, popcount
 from boardlearn_envs.jit import (
     Interface,
+    address_of,
     kernel,
     prefetch,
     references,
     reinterpret,
     select,
-    stack_array,
     stack_space,
     vectors,
+    words_at,
 )
 from boardlearn_envs.jit.bits import float_popcount, reverse_bits, shift_down, signed
 from support import guide_file
@@ -128,16 +129,17 @@ def test_vectors_agree_with_numpy():
 
 
 def test_memory_on_the_stack_is_read_back_as_it_was_written():
-    fixed, sized, singles = stack_array(int64, 2, 3), stack_space(float64), reinterpret(float32)
+    space, singles = stack_space(float64), reinterpret(float32)
     put, get = references(typeof((1, 2.0)))
 
     @kernel
     def work(words, n):
-        table, row = fixed(), sized(n)
-        table[1, 2], table[0, 0], row[n - 1], row[0] = 7, 8, 0.5, 1.5
-        return table[1, 2], table.shape, row[n - 1], len(row), singles(words)[3], get(put((n, row[0])))
+        small, large, row = space(2), space(300), space(n)
+        large[:], small[:], row[:] = 7, 8, 0.5
+        again = words_at(address_of(words), 2)
+        return large.sum(), small.sum(), row.sum(), singles(again)[3], get(put((n, row[0])))
 
-    assert work(np.arange(4, dtype=np.float32).view(np.int64), 5) == (7, (2, 3), 0.5, 5, 3, (5, 1.5))
+    assert work(np.arange(4, dtype=np.float32).view(np.int64), 5) == (2100, 16, 2.5, 3, (5, 0.5))
 
 
 def test_results_and_exceptions_pass_through_a_call_by_address():

@@ -143,7 +143,7 @@ def test_each_kind_of_pruning_takes_the_engine_deeper(off):
         engine, total = engine_with("pretrained@20000nodes", **pruning), 0
         for position in list(random_positions(checkers, 3))[::4]:
             agent = engine.agent()
-            player.search.choose(agent, position, np.zeros(1, np.int64))
+            engine.search.choose(agent, position, np.zeros(1, np.int64))
             total += agent.memory[DEPTH] * (len(position.legal_moves()) > 4 and len(position.opposing) > 4)
         return total
 
