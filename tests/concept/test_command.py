@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from boardlearn.concept import ENJOYSPORT_EXAMPLES, read_examples
-from boardlearn.concept.enjoysport import ENJOYSPORT_FILE
+from boardlearn.concept.examples import ENJOYSPORT_FILE
 from boardlearn.tables import read_table
 
 WEATHER = "Sky,Wind,Play\nSunny,Strong,{0}\nRainy,Strong,{1}\nSunny,Weak,{0}\n"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boardlearn.pdn import read_games
-from boardlearn.pdn.records import MAX_NESTING, MAX_PLIES, MAX_TAGS
+from boardlearn.pdn.transcripts import MAX_NESTING, MAX_PLIES, MAX_TAGS
 
 GAME = '[Event "Club night"]\n[Result "0-1"]\n1. 11-15 22-18\n2. 15x22 25x18 0-1\n\n'
 MOVES = ["11-15", "22-18", "15x22", "25x18"]

@@ -7,10 +7,12 @@ from boardlearn_envs import Game
 
 
 def ladder(game: Game, features: Offered = None) -> list[str]:
-    handset = guessed_value("handset", game, features) is not None
-    rungs = ["random", *["handset@greedy"] * handset]
-    if game.dice:
-        return rungs
-    if guessed_value("material", game, features):
-        return [*rungs, "material@2", "material@4", *["handset@4"] * handset, "material@6"]
-    return [*rungs, "mcts@100", *["handset@4"] * handset, "perfect" if solution(game) else "mcts@1000"]
+    rungs = ["random", "handset@greedy"]
+    if not game.dice:
+        if guessed_value("material", game, features):
+            rungs += ["material@2", "material@4", "handset@4", "material@6"]
+        else:
+            rungs += ["mcts@100", "handset@4", "perfect" if solution(game) else "mcts@1000"]
+    if guessed_value("handset", game, features) is None:
+        return [rung for rung in rungs if not rung.startswith("handset")]
+    return rungs

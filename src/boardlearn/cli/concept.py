@@ -52,7 +52,7 @@ def concept(
         steps: Print S and G after so many examples, and then only after the last and those that change S.
     """
     from boardlearn.concept import Attributes, Conjunctions, LimitError, draw, read_examples
-    from boardlearn.concept.enjoysport import ENJOYSPORT, ENJOYSPORT_FILE
+    from boardlearn.concept.examples import ENJOYSPORT, ENJOYSPORT_FILE
     from boardlearn.concept.report import Report
     from boardlearn.concept.tables import complete, read_instances
     from boardlearn.storage.pictures import format_of

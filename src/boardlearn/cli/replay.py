@@ -30,9 +30,8 @@ def replay(
         Whose score comes first in PDN's 1-0. By default Black's, unless the final boards show otherwise.
     """
     from boardlearn import mat
-    from boardlearn.pdn.evidence import Evidence
-    from boardlearn.pdn.reader import BadGame, games_in
-    from boardlearn.pdn.results import REVERSED
+    from boardlearn.pdn.reader import REVERSED, BadGame, games_in
+    from boardlearn.pdn.recorded import Evidence
     from boardlearn.tables.text import read_text
 
     text = read_text(file, encoding, errors="replace")  # a garbled name spoils no game

@@ -7,9 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from boardlearn.concept.examples import Example, Instance
-from boardlearn.concept.limits import Budget
-from boardlearn.concept.ordering import extremes
-from boardlearn.concept.spaces import H, HypothesisSpace, check_listable
+from boardlearn.concept.spaces import Budget, H, HypothesisSpace, check_listable, extremes
 from boardlearn.concept.version_spaces import VersionSpace
 
 
@@ -79,9 +77,8 @@ class BoundedVersionSpace(VersionSpace[H]):
         return general or [self.s]
 
     def _count(self, budget: Budget, covering: Instance | None = None) -> int:
-        return self._count_above(
-            self.s if covering is None else self.space.generalize(self.s, covering), budget
-        )
+        least = self.s if covering is None else self.space.generalize(self.s, covering)
+        return self._count_above(least, budget)
 
     def _count_above(self, hypothesis: H, budget: Budget) -> int:
         """The number of members that are at least as general as `hypothesis`, which is at least `s`."""

@@ -6,20 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Self
 
-from boardlearn.concept.attributes import ANY, NONE, Attributes, fold, tidy
 from boardlearn.concept.boundaries import BoundedVersionSpace, OrderedSpace
-from boardlearn.concept.examples import Instance, bracketed
-from boardlearn.concept.exclusion import (
-    MAX_TABULATED,
-    Constraint,
-    Negatives,
-    Option,
-    count_sets,
-    every_set,
-    minimal_sets,
-)
-from boardlearn.concept.limits import Budget
-from boardlearn.concept.spaces import Hypothesis
+from boardlearn.concept.examples import ANY, NONE, Attributes, Instance, bracketed, fold, tidy
+from boardlearn.concept.exclusion import MAX_TABULATED, Negatives, Option, count_sets, every_set, minimal_sets
+from boardlearn.concept.spaces import Budget, Hypothesis
 
 
 class Conjunction(Hypothesis):
@@ -129,7 +119,8 @@ class ConjunctiveVersionSpace(BoundedVersionSpace[Conjunction]):
     space: Conjunctions
 
     @cached_property
-    def _allowed(self) -> list[Constraint]:
+    def _allowed(self) -> list[tuple[int, str]]:
+        """The constraints that a member may have: each an attribute's position, and its value."""
         if self.s.is_empty:
             return [(i, value) for i, values in enumerate(self.space.attributes.values()) for value in values]
         return [(i, value) for i, value in enumerate(self.s.constraints) if value != ANY]

@@ -15,11 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from boardlearn.concept.limits import Budget, LimitError
+from boardlearn.concept.spaces import Budget, LimitError
 
 BITS_PER_STEP = 8192  # an operation on so many bits takes about as long as a step of Python
 MAX_TABULATED = 20  # constraints, for a table of every set of them
-Constraint = tuple[int, str]  # an attribute's position and its value
 
 
 class Option(NamedTuple):
@@ -34,7 +33,7 @@ class Negatives:
     """Negative examples, as the `allowed` constraints see them."""
 
     def __init__(
-        self, instances: Sequence[Sequence[str]], allowed: Sequence[Constraint], budget: Budget
+        self, instances: Sequence[Sequence[str]], allowed: Sequence[tuple[int, str]], budget: Budget
     ) -> None:
         budget.spend(len(allowed) * len(instances) // 50)
         columns = {i: np.array([x[i] for x in instances], dtype=object) for i in {i for i, _ in allowed}}
@@ -48,14 +47,10 @@ class Negatives:
         excluded = excluded[np.argsort(-excluded.sum(axis=1), kind="stable")]
         self._excluded = excluded[:, :-1]
         self.all = (1 << len(excluded)) - 1
-        self.options = [
-            Option(
-                n,
-                attribute,
-                int.from_bytes(np.packbits(excluded[:, n], bitorder="little").tobytes(), "little"),
-            )
-            for n, (attribute, _) in enumerate(allowed)
-        ]
+        self.options = []
+        for number, (attribute, _) in enumerate(allowed):
+            bits = np.packbits(excluded[:, number], bitorder="little").tobytes()
+            self.options.append(Option(number, attribute, int.from_bytes(bits, "little")))
 
     @cached_property
     def subset_counts(self) -> NDArray[np.int32]:
@@ -97,10 +92,10 @@ def minimal_sets(options: list[Option], covered: int, budget: Budget) -> Iterato
         for option, rest in _branches(options, covered, budget):
             _spend(budget, len(alone), option.excludes)
             kept = ~option.excludes
-            if all(still_alone := [negatives & kept for negatives in alone]):
-                stack.append(
-                    ((*chosen, option), [*still_alone, covered & option.excludes], rest, covered & kept)
-                )
+            still_alone = [negatives & kept for negatives in alone]
+            if all(still_alone):
+                still_alone.append(covered & option.excludes)
+                stack.append(((*chosen, option), still_alone, rest, covered & kept))
 
 
 def every_set(options: list[Option], covered: int) -> Iterator[tuple[Option, ...]]:
@@ -157,7 +152,5 @@ def _independent_groups(options: list[Option], covered: int) -> list[tuple[list[
     if sum(parts) != covered:
         return [([], covered)]  # some negative is beyond every option
     idle = [option for option in options if not reach[option.attribute]]
-    return [
-        (idle, 0),
-        *(([option for option in options if reach[option.attribute] & part], part) for part in parts),
-    ]
+    groups = [([option for option in options if reach[option.attribute] & part], part) for part in parts]
+    return [(idle, 0), *groups]

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from boardlearn.concept.attributes import NONE, Attributes
 from boardlearn.concept.conjunctions import Conjunctions
-from boardlearn.concept.examples import Instance, bracketed
-from boardlearn.concept.limits import MAX_LISTED
-from boardlearn.concept.spaces import Hypothesis, HypothesisSpace, check_listable
+from boardlearn.concept.examples import NONE, Attributes, Instance, bracketed
+from boardlearn.concept.spaces import MAX_LISTED, Hypothesis, HypothesisSpace, check_listable
 
 Rule = Callable[[Instance], object]
 

@@ -8,8 +8,7 @@ from typing import Any, Self
 
 from boardlearn.concept.boundaries import BoundedVersionSpace, OrderedSpace
 from boardlearn.concept.examples import Instance
-from boardlearn.concept.limits import Budget
-from boardlearn.concept.spaces import Hypothesis
+from boardlearn.concept.spaces import Budget, Hypothesis
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,8 +7,9 @@ from typing import TypeVar
 from boardlearn.concept.conjunctions import Conjunction, Conjunctions
 from boardlearn.concept.examples import Example, Instance, bracketed
 from boardlearn.concept.learners import CandidateElimination, FindS
-from boardlearn.concept.limits import LimitError
+from boardlearn.concept.spaces import LimitError
 from boardlearn.concept.version_spaces import Votes, describe
+from boardlearn.display import columns
 from boardlearn.tables.table import listed
 
 Answer = TypeVar("Answer")
@@ -82,17 +83,15 @@ class Report:
         }
 
     def __str__(self) -> str:
-        return "\n\n".join(
-            filter(None, [self._problem(), *self._trace(), self._answer(), self._classified()])
-        )
+        parts = [self._problem(), *self._trace(), self._answer(), self._classified()]
+        return "\n\n".join(filter(None, parts))
 
     def _problem(self) -> str:
         attributes, examples = self.space.attributes, self.learner.examples
         positives = sum(example.positive for example in examples)
-        width = max(map(len, attributes))
         lines = [
             f"Learning {self.target} from {positives:,} positive and {len(examples) - positives:,} negative:",
-            *(f"  {name:{width}}  {listed(values)}" for name, values in attributes.items()),
+            columns(((name, listed(values)) for name, values in attributes.items()), "<<"),
             f"Instances: {attributes.instance_count:,}. Distinct hypotheses: {self.space.size:,}.",
         ]
         return "\n".join(lines)

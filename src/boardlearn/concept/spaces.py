@@ -1,12 +1,33 @@
 """What a hypothesis and a hypothesis space H supply. The choice of H is the learner's inductive bias."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Generic, Self, TypeVar
 
 from boardlearn.concept.examples import Example, Instance
-from boardlearn.concept.limits import MAX_LISTED, LimitError
+
+# G can grow exponentially, and counting a version space is #P-hard. These limits keep every answer quick.
+MAX_G = 10_000
+MAX_LISTED = 1_000_000
+MAX_WORK = 8_000_000  # a few seconds
+
+
+class LimitError(ValueError):
+    """The answer is too large to work out. The learner is unharmed, and its other answers still stand."""
+
+
+class Budget:
+    """The work left for one answer. It is counted, not timed, so that every machine answers alike."""
+
+    def __init__(self, task: str, work: int = MAX_WORK) -> None:
+        self.task = task
+        self.work = work
+
+    def spend(self, work: int) -> None:
+        self.work -= work
+        if self.work < 0:
+            raise LimitError(f"{self.task} takes more work than the limit of {MAX_WORK:,} steps.")
 
 
 class Hypothesis(ABC):
@@ -62,3 +83,14 @@ class HypothesisSpace(ABC, Generic[H]):
 def check_listable(size: int) -> None:
     if size > MAX_LISTED:
         raise LimitError(f"The hypothesis space is past the limit of {MAX_LISTED:,} that can be listed.")
+
+
+def extremes(hypotheses: Iterable[H], beats: Callable[[H, H], bool], budget: Budget) -> list[H]:
+    """The maximally general of `hypotheses` if `beats` is ≥, and the maximally specific if it is ≤."""
+    kept: list[H] = []
+    for hypothesis in hypotheses:
+        budget.spend(len(kept))
+        if not any(beats(other, hypothesis) for other in kept):
+            kept = [other for other in kept if not beats(hypothesis, other)]
+            kept.append(hypothesis)
+    return kept

@@ -4,8 +4,7 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from boardlearn.concept.attributes import Attributes, checked, fold
-from boardlearn.concept.examples import LABELS, Example, Instance
+from boardlearn.concept.examples import LABELS, Attributes, Example, Instance, checked, fold
 from boardlearn.tables import Table
 from boardlearn.tables.table import listed
 

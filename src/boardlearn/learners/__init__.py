@@ -1,4 +1,4 @@
-"""The book's generalizer: three ways to fit a line, and a network. They know arrays, not games.
+"""The book's generalizer: three ways to fit a linear model, and a network. They know arrays, not games.
 
 The LMS rule itself is in `lms_rule.py`.
 """

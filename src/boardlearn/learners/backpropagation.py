@@ -9,7 +9,7 @@ from numba import float32
 from numpy.typing import NDArray
 
 from boardlearn.learners.inputs import Entries, Floats, Indices, Singles, Sparse
-from boardlearn.learners.layers import add_rows, aligned_copy, padded, single
+from boardlearn.learners.layers import add_rows, single
 from boardlearn.learners.units import ABSOLUTE, COUNT, SQUARED
 from boardlearn_envs.jit import inline, kernel, stack_space
 from boardlearn_envs.jit.vectors import (
@@ -38,12 +38,6 @@ def empty_block(X: Sparse, rows: int) -> Block:
     entries = min(X.nnz, rows * int(np.diff(X.indptr).max()))
     values, columns = np.empty(entries, np.float32), np.empty(entries, np.int32)
     return values, columns, np.zeros(rows + 1, np.int32), np.empty(rows, np.float32)
-
-
-def padded_copy(weights: Singles) -> Singles:
-    """The table as the kernel needs it."""
-    hidden = weights.shape[1]
-    return aligned_copy(np.asarray(weights, np.float32), spare=padded(hidden) - hidden)
 
 
 @kernel

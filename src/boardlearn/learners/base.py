@@ -167,7 +167,7 @@ class Learner(ABC):
 
 
 class LinearLearner(Learner):
-    """A learner whose hypothesis is a line: h(x) = intercept_ + coef_ · x."""
+    """A learner whose hypothesis is linear: h(x) = intercept_ + coef_ · x."""
 
     coef_: Floats
     intercept_: float
@@ -179,7 +179,7 @@ class LinearLearner(Learner):
     def _predict(self, X: Rows) -> Floats:
         return np.asarray(X @ self.coef_, np.float64) + self.intercept_
 
-    def _line(self, features: int) -> tuple[float, Floats]:
+    def _linear_weights(self, features: int) -> tuple[float, Floats]:
         """The intercept and coefficients to move from: zeros, until some are learned or set."""
         if not self.__sklearn_is_fitted__():
             return 0.0, np.zeros(features)

@@ -17,3 +17,11 @@ def diverged(learner: str, symbol: str, rate: float, stable: float) -> Divergenc
         f"{learner} diverged: {symbol} = {rate:g} is too large for features this size. "
         f"Use an {symbol} below {advice:g}."
     )
+
+
+def shortfall(work: str, left: float, tol: float, advice: str) -> str | None:
+    if left <= tol:
+        return None
+    return (
+        f"after {work} its errors still correlate with a feature by {left:.2g}, and tol is {tol:g}. {advice}"
+    )

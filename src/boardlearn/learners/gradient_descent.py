@@ -7,7 +7,7 @@ import numpy as np
 
 from boardlearn.learners.base import LinearLearner
 from boardlearn.learners.design import Design, correlation, cost, negligible
-from boardlearn.learners.errors import diverged
+from boardlearn.learners.errors import diverged, shortfall
 from boardlearn.learners.inputs import Floats, Rows, check_rate, check_stopping
 
 PARTIAL_FIT_STEPS = 50
@@ -40,22 +40,14 @@ class GradientDescent(LinearLearner):
     def _fit(self, X: Rows, y: Floats) -> str | None:
         self.intercept_, self.coef_, costs, left = self._descend(X, y, self.max_iter)
         self.costs_ = np.array(costs)
-        if left <= self.tol:
-            return None
         advice = "use NormalEquation" if self.alpha is None else "leave alpha out"
-        return (
-            f"after {len(costs):,} steps its errors still correlate with a feature by {left:.2g}, "
-            f"and tol is {self.tol:g}. Raise max_iter, or {advice}."
-        )
+        return shortfall(f"{len(costs):,} steps", left, self.tol, f"Raise max_iter, or {advice}.")
 
     def _partial_fit(self, X: Rows, y: Floats) -> float:
-        intercept, coef = self._line(X.shape[1])
+        intercept, coef = self._linear_weights(X.shape[1])
         lift, change, costs, left = self._descend(X, y - X @ coef - intercept, PARTIAL_FIT_STEPS)
-        self.intercept_, self.coef_, self.converged_ = (
-            float(intercept + lift),
-            coef + change,
-            left <= self.tol,
-        )
+        self.intercept_, self.coef_ = float(intercept + lift), coef + change
+        self.converged_ = left <= self.tol
         return costs[-1]
 
     def _descend(self, X: Rows, y: Floats, most_steps: int) -> tuple[float, Floats, list[float], float]:
@@ -65,9 +57,10 @@ class GradientDescent(LinearLearner):
         standard = Design(X)
         design = standard if self.standardize else Design(X, standardize=False)
         level = float(y.mean()) if self.alpha is None else 0.0
-        steps = (
-            _momentum_steps(design, y - level) if self.alpha is None else _plain_steps(design, y, self.alpha)
-        )
+        if self.alpha is None:
+            steps = _momentum_steps(design, y - level)
+        else:
+            steps = _plain_steps(design, y, self.alpha)
         costs, floor = [], negligible(y)
         for theta, J, gradient in islice(steps, min(most_steps, self.max_iter)):  # noqa: B007
             costs.append(J)

@@ -50,11 +50,6 @@ def entries(X: Sparse) -> Entries:
     return X.data, X.indices, X.indptr
 
 
-def room_for_a_row(X: Sparse) -> Floats:
-    """An array as long as the longest row, since a kernel cannot make one."""
-    return np.empty(np.diff(X.indptr).max())
-
-
 def column_names(X: Any) -> list[str] | None:
     return [str(name) for name in X.columns] if hasattr(X, "columns") else None
 

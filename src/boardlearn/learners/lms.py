@@ -1,28 +1,17 @@
 """The LMS rule: for each example, wᵢ ← wᵢ + η (y − h(x)) xᵢ, with x₀ = 1 (Mitchell, chapter 1).
 
-The rule itself is in `lms_rule.py`, and its two variants in `standardized.py` and `coherence.py`. They are
-imported on first use, because Numba is slow to import.
+The rule itself is in `lms_rule.py`, and its two variants in `lms_variants.py`. They are imported on first
+use, because Numba is slow to import.
 """
 
 import math
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from boardlearn.learners.base import LinearLearner
 from boardlearn.learners.design import Design, correlation, cost, negligible
-from boardlearn.learners.errors import DivergenceError, diverged
-from boardlearn.learners.inputs import (
-    Floats,
-    Indices,
-    Rows,
-    Seed,
-    as_seed,
-    check_rate,
-    check_stopping,
-    entries,
-    room_for_a_row,
-)
+from boardlearn.learners.errors import DivergenceError, diverged, shortfall
+from boardlearn.learners.inputs import Floats, Rows, Seed, as_seed, check_rate, check_stopping, entries
 
 # With no η given, a step takes a share of a typical row's error away.
 FIRST_SHARE = 0.015  # in partial_fit, at first
@@ -68,7 +57,9 @@ class LMS(LinearLearner):
         self.random_state = random_state
 
     def _partial_fit(self, X: Rows, y: Floats) -> float:
-        intercept, coef = self._line(X.shape[1])
+        from boardlearn.learners.lms_variants import observe, standardized_pass
+
+        intercept, coef = self._linear_weights(X.shape[1])
         self._check_rate()
         rows_seen = getattr(self, "rows_seen_", 0)
         largest = max(getattr(self, "largest_target_", 0.0), float(np.abs(y).max()))
@@ -76,15 +67,12 @@ class LMS(LinearLearner):
         changed = X.indices if not isinstance(X, np.ndarray) and 10 * X.nnz < len(coef) else None
         coef = coef.copy() if changed is None else np.require(coef, float, ["C", "W", "O"])
         if self.eta is None:
-            from boardlearn.learners import standardized
-
             if not hasattr(self, "coef_"):  # Small steps would take long to reach a y far from zero.
                 intercept = float(y.mean())
-            self._observe(X)
+            observe(X, self._kept("moments_", X, (len(coef), 3)))
             eta = FIRST_SHARE / (1 + rows_seen / ROWS_TO_HALVE) / (1 + X.size / len(y))
-            intercept, squares = standardized.one_pass(
-                X, y, _in_order(y), self.moments_, eta, intercept, coef
-            )
+            order = np.arange(len(y), dtype=np.int32)
+            intercept, squares = standardized_pass(X, y, order, self.moments_, eta, intercept, coef)
         else:
             before = None if changed is None else coef.take(changed)
             try:
@@ -111,12 +99,7 @@ class LMS(LinearLearner):
             costs, left = self._fit_in_order(X, y, passes, self.eta)
             advice = "A fixed η keeps some error: leave eta out, or lower it and raise max_iter."
         self.costs_ = np.array(costs)
-        if left <= self.tol:
-            return None
-        return (
-            f"after {len(costs):,} passes its errors still correlate with a feature by {left:.2g}, "
-            f"and tol is {self.tol:g}. {advice}"
-        )
+        return shortfall(f"{len(costs):,} passes", left, self.tol, advice)
 
     def _fit_in_order(self, X: Rows, y: Floats, passes: int, eta: float) -> tuple[list[float], float]:
         design, floor = Design(X), negligible(y)
@@ -138,13 +121,13 @@ class LMS(LinearLearner):
         So a step leaves out its row's pull at the start of the pass, and takes the mean of all rows' in its
         place. That is SVRG (Johnson and Zhang, 2013).
         """
-        from boardlearn.learners import standardized
+        from boardlearn.learners.lms_variants import observe, standardized_pass
 
         design, floor, level = Design(X), negligible(y), float(y.mean())
         columns = np.ascontiguousarray(design.columns) if isinstance(X, np.ndarray) else design.columns
         y, standard = y - level, np.tile([0.0, 0.0, 1.0], (design.features, 1))
         eta = top = FIT_SHARE / float(1 + np.count_nonzero(design.scale) + design.shift @ design.shift)
-        rng, order = np.random.default_rng(as_seed(self.random_state)), _in_order(y)
+        rng, order = np.random.default_rng(as_seed(self.random_state)), np.arange(len(y), dtype=np.int32)
         theta, errors, costs = np.zeros(design.features + 1), -y, [cost(y)]
         gradient, steps_before = design.gradient(errors), np.empty(len(y))
         for _ in range(passes):
@@ -154,7 +137,7 @@ class LMS(LinearLearner):
             drift = -eta * np.r_[gradient[0], gradient[1:] + gradient[0] * design.shift]
             steps_before[order] = np.arange(len(y))
             targets, change = -steps_before * (columns @ drift[1:] + drift[0]), np.zeros(len(theta))
-            change[0], _ = standardized.one_pass(columns, targets, order, standard, eta, 0.0, change[1:])
+            change[0], _ = standardized_pass(columns, targets, order, standard, eta, 0.0, change[1:])
             change += len(y) * drift
             change[0] += design.shift @ change[1:]
             theta += change
@@ -166,7 +149,7 @@ class LMS(LinearLearner):
             eta = min(top, eta * (AFTER_BETTER_PASS if costs[-1] < costs[-2] else AFTER_WORSE_PASS))
         intercept, self.coef_ = design.in_users_units(theta)
         self.intercept_ = level + intercept
-        self._observe(X)
+        observe(X, self._kept("moments_", X, (design.features, 3)))
         return costs[1:], left
 
     def _check_rate(self) -> None:
@@ -177,45 +160,27 @@ class LMS(LinearLearner):
     def _pass_at(
         self, eta: float, X: Rows, y: Floats, intercept: float, coef: Floats, largest_target: float
     ) -> tuple[float, float]:
-        if not self.coherence:
-            return _books_pass(X, y, eta, intercept, coef, largest_target)
-        from boardlearn.learners import coherence
+        """A pass at a given rate, which changes `coef`. Returns the intercept and Σ error²."""
+        from boardlearn.learners.lms_rule import dense_pass, sparse_pass
+        from boardlearn.learners.lms_variants import coherent_pass
 
-        changes = self.changes_ if hasattr(self, "changes_") else np.zeros((len(coef) + 1, 2))
-        if changes.shape != (len(coef) + 1, 2):
-            raise ValueError(f"changes_ has shape {changes.shape}, but X has {len(coef)} features.")
-        self.changes_ = np.require(changes, float, ["C", "W", "O"])
-        rows = csr_array(X) if isinstance(X, np.ndarray) else X
-        return coherence.coherent_pass(
-            entries(rows), y, self.changes_, float(eta), float(intercept), coef, room_for_a_row(rows)
-        )
+        if self.coherence:
+            return coherent_pass(X, y, self._kept("changes_", X, (len(coef) + 1, 2)), eta, intercept, coef)
+        if isinstance(X, np.ndarray):
+            intercept, squares, worst = dense_pass(X, y, float(eta), float(intercept), coef)
+        else:
+            intercept, squares, worst = sparse_pass(entries(X), y, float(eta), float(intercept), coef)
+        if worst > BLOWN_UP * largest_target or not math.isfinite(squares):
+            # An update multiplies its row's error by 1 − η|x|², so none can make it grow while η|x|² ≤ 2.
+            stable = 2 / (1 + float(np.asarray((X * X) @ np.ones(X.shape[1])).max()))
+            if eta > stable:
+                raise diverged("LMS", "η", eta, stable)
+        return intercept, squares
 
-    def _observe(self, X: Rows) -> None:
-        from boardlearn.learners import standardized
-
-        moments = self.moments_ if hasattr(self, "moments_") else np.zeros((X.shape[1], 3))
-        if moments.shape != (X.shape[1], 3):
-            raise ValueError(f"moments_ has shape {moments.shape}, but X has {X.shape[1]} features.")
-        self.moments_ = np.require(moments, float, ["C", "W", "O"])
-        standardized.observe(X, self.moments_)
-
-
-def _books_pass(
-    X: Rows, y: Floats, eta: float, intercept: float, coef: Floats, largest_target: float
-) -> tuple[float, float]:
-    from boardlearn.learners import lms_rule
-
-    if isinstance(X, np.ndarray):
-        intercept, squares, worst = lms_rule.dense_pass(X, y, float(eta), float(intercept), coef)
-    else:
-        intercept, squares, worst = lms_rule.sparse_pass(entries(X), y, float(eta), float(intercept), coef)
-    if worst > BLOWN_UP * largest_target or not math.isfinite(squares):
-        # An update multiplies its row's error by 1 − η|x|², so none can make it grow while η|x|² ≤ 2.
-        stable = 2 / (1 + float(np.asarray((X * X) @ np.ones(X.shape[1])).max()))
-        if eta > stable:
-            raise diverged("LMS", "η", eta, stable)
-    return intercept, squares
-
-
-def _in_order(y: Floats) -> Indices:
-    return np.arange(len(y), dtype=np.int32)
+    def _kept(self, name: str, X: Rows, shape: tuple[int, int]) -> Floats:
+        """A learned table that a kernel may change in place: zeros, until there is one."""
+        table: Floats = getattr(self, name) if hasattr(self, name) else np.zeros(shape)
+        if table.shape != shape:
+            raise ValueError(f"{name} has shape {table.shape}, but X has {X.shape[1]} features.")
+        table = vars(self)[name] = np.require(table, float, ["C", "W", "O"])
+        return table

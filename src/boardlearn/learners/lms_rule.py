@@ -4,9 +4,10 @@ A pass changes `w` in place. It returns the new w₀, the sum of the squared err
 largest error that a row had before or after its update, which shows divergence.
 """
 
-from boardlearn.learners.inputs import Entries, Floats
-from boardlearn.learners.sparse_rows import add_to, dot, row_of
-from boardlearn_envs.jit import kernel
+import numpy as np
+
+from boardlearn.learners.inputs import Entries, Floats, Indices
+from boardlearn_envs.jit import inline, kernel
 
 
 @kernel
@@ -34,3 +35,26 @@ def sparse_pass(X: Entries, y: Floats, eta: float, w0: float, w: Floats) -> tupl
         add_to(w, columns, eta * error, x)
         squares, worst = squares + error**2, max(worst, abs(error), abs(y[row] - w0 - dot(w, columns, x)))
     return w0, squares, worst
+
+
+@inline
+def row_of(X: Entries, row: int) -> tuple[Floats, Indices]:
+    """A sparse row: its values, and the column of each. A column may come more than once."""
+    values, columns, starts = X
+    return values[starts[row] : starts[row + 1]], columns[starts[row] : starts[row + 1]]
+
+
+@inline
+def dot(w: Floats, columns: Indices, x: Floats) -> float:
+    """w · x"""
+    total = 0.0
+    for k in range(len(columns)):
+        total += w[np.uint32(columns[k])] * x[k]  # Unsigned, it needs no test for counting from the end.
+    return total
+
+
+@inline
+def add_to(w: Floats, columns: Indices, step: float, x: Floats) -> None:
+    """w ← w + step × x"""
+    for k in range(len(columns)):
+        w[np.uint32(columns[k])] += step * x[k]

@@ -23,7 +23,6 @@ from boardlearn.learners.inputs import (
     entries,
 )
 from boardlearn.learners.units import COUNT, centre_of, centred, scale_of, size_of
-from boardlearn.learners.validation import SAMPLE, held_out_folds, missed_variance
 
 BIASES, OUTPUTS, INTERCEPT = -3, -2, -1  # the rows of the table of weights that follow the features' rows
 MOST_HIDDEN, MOST_WEIGHTS = 16_384, 2**28
@@ -47,6 +46,14 @@ YOUNGEST = 5000  # Early on they are this many rows old, to even out the noise o
 FIRST_AVERAGED = 0.3  # but never more than this share.
 BLOCK = 2048  # rows between two additions to the average
 SETTLED = 1000  # A feature's centre and size are fixed once they rest on so many values.
+
+# How fit tells that it fits too closely, or not closely enough.
+FOLDS = 5
+FEWEST_ROWS = 10  # A smaller table, such as XOR's, has no row to spare.
+ENOUGH_HELD_OUT = 500  # rows. A large table has them in its first fold.
+
+SAMPLE = 2000  # rows among which neighbours are sought
+CERTAIN = 4  # standard errors
 
 
 class Layers(NamedTuple):
@@ -81,7 +88,7 @@ def _chosen_share(rows_seen: int, features: int, squares: Floats) -> float:
 
 
 class Network(Learner):
-    """One hidden layer of rectified units, and one output. It learns curves that no line can follow.
+    """One hidden layer of rectified units, and one output. It learns curves that no linear model can follow.
 
     hidden: the number of hidden units.
     eta: the share of a typical row's error that one step takes away, whatever the units of X and y.
@@ -139,9 +146,8 @@ class Network(Learner):
         draft = copy.deepcopy(self)  # A call that is refused or interrupted changes nothing.
         rng = np.random.default_rng([as_seed(self.random_state), getattr(self, "rows_seen_", 0)])
         J = draft._pass(draft._observe(X, y, rng), y, self.eta, rng)
-        vars(self).update(
-            {name: x for name, x in vars(draft).items() if name.endswith("_")}, converged_=False
-        )
+        vars(self).update({name: x for name, x in vars(draft).items() if name.endswith("_")})
+        self.converged_ = False
         return J
 
     def _fit(self, X: Rows, y: Floats) -> str | None:
@@ -152,7 +158,7 @@ class Network(Learner):
         standardised = scaled.toarray() if isinstance(X, np.ndarray) else scaled
         self._spread_units(standardised, X.size / len(y), rng)
 
-        held_out = held_out_folds(len(y), rng) if self.early_stopping and np.ptp(y) else []
+        held_out = _held_out_folds(len(y), rng) if self.early_stopping and np.ptp(y) else []
         folds = [_Fold(self, X, rows, y, held) for held in held_out]
         settled, held_out_error = self._descend(rows, y, folds, rng)
         errors = self._predict(X) - y
@@ -160,7 +166,7 @@ class Network(Learner):
 
         if not settled:
             return f"after {self.max_iter:,} passes J has not settled. Raise max_iter or tol."
-        if (missed := missed_variance(standardised, errors[sample])) > MOST_MISSED * y.var():
+        if (missed := _missed_variance(standardised, errors[sample])) > MOST_MISSED * y.var():
             return (
                 f"its errors follow a pattern that has about {min(missed / y.var(), 1):.0%} of y's variance. "
                 "More hidden units, or a lower tol, may fit it."
@@ -216,9 +222,11 @@ class Network(Learner):
 
     def _pass(self, X: Sparse, y: Floats, eta: float | None, rng: np.random.Generator) -> float:
         """A step for each centred row, in shuffled order. Returns J of the errors as it met them."""
-        from boardlearn.learners.backpropagation import empty_block, gather, learn, padded_copy
+        from boardlearn.learners.backpropagation import empty_block, gather, learn
+        from boardlearn.learners.layers import aligned_copy, padded
 
-        table, size = padded_copy(self.weights_), float(size_of(self.target_distances_))
+        table = aligned_copy(np.asarray(self.weights_, np.float32), spare=padded(self.hidden) - self.hidden)
+        size = float(size_of(self.target_distances_))
         self.weights_, flat, width = table[:, : self.hidden], table.ravel(), table.shape[1]
         scale, order = scale_of(self.distances_, self.centre_), rng.permutation(len(y))
         targets = ((y - self.target_centre_) / (size or 1)).astype(np.float32)
@@ -265,18 +273,15 @@ class Network(Learner):
         """Random units whose outputs are zero, so that h starts as the mean target.
 
         With few features the units must start spread out, to bend h in many places. With many, large
-        random weights are noise that takes long to unlearn. Small ones first grow along the best line.
+        random weights are noise that takes long to unlearn. Small ones first grow along the best linear fit.
         """
         rows, features = X.shape
         spread = max(X.size / rows, 1) ** -1.5
         self.weights_ = np.zeros((features + 3, self.hidden), np.float32)
         self.weights_[:BIASES] = spread * rng.standard_normal((features, self.hidden), np.float32)
         self.weights_[BIASES] = spread * rng.standard_normal(self.hidden)
-        self.average_, self.steepness_, self.rows_seen_ = (
-            self.weights_.copy(),
-            float(1 + self.hidden * spread),
-            0,
-        )
+        self.average_, self.rows_seen_ = self.weights_.copy(), 0
+        self.steepness_ = float(1 + self.hidden * spread)
         self.centre_, self.distances_ = np.zeros(features), np.zeros((features, 3))
         self.target_centre_, self.target_distances_ = 0.0, np.zeros(3)
 
@@ -310,3 +315,29 @@ class _Fold:
 
     def error(self) -> float:
         return float(np.square(self.network._predict(self._held_X) - self._held_y).sum())
+
+
+def _held_out_folds(rows: int, rng: np.random.Generator) -> list[NDArray[np.int64]]:
+    """The rows that each fold of a cross-validation holds out."""
+    if rows < FEWEST_ROWS:
+        return []
+    folds = np.array_split(rng.permutation(rows), FOLDS)
+    return folds[: math.ceil(ENOUGH_HELD_OUT / len(folds[0]))]
+
+
+def _missed_variance(X: Rows, errors: Floats) -> float:
+    """How much of the errors' variance is a pattern, and not noise. It is 0 unless that is certain.
+
+    A row's noise is its own, but it shares with its nearest neighbour any part of the function that h misses.
+    So this is the mean product of their errors.
+    """
+    if len(errors) < FEWEST_ROWS:
+        return 0.0
+    overlaps = X @ X.T if isinstance(X, np.ndarray) else (X @ X.T).toarray()
+    distances = overlaps.diagonal() - 2 * overlaps  # squared, less a constant for each row
+    np.fill_diagonal(distances, np.inf)
+    size = float(np.abs(errors).max()) or 1.0  # so that no fourth power overflows
+    products = errors / size * errors[distances.argmin(axis=1)] / size
+    if products.mean() <= CERTAIN * products.std() / math.sqrt(len(errors)):
+        return 0.0
+    return float(products.mean()) * size**2

@@ -45,7 +45,7 @@ class NormalEquation(LinearLearner):
             )
         if not isinstance(X, np.ndarray) and rows * features <= MOST_CELLS_MADE_DENSE:
             X = X.toarray()
-        intercept, coef = self._line(X.shape[1])
+        intercept, coef = self._linear_weights(X.shape[1])
         design, rest = Design(X), y - X @ coef - intercept
         theta = np.r_[rest.mean(), np.zeros(features)]
         if not isinstance(design.columns, np.ndarray):

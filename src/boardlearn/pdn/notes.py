@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boardlearn.pdn.reader import RecordedGame, games_in
-from boardlearn.pdn.tokens import MOVE
+from boardlearn.pdn.transcripts import MOVE
 from boardlearn.pdn.variants import square_names
 from boardlearn.tables.text import read_verbatim
 from boardlearn_envs.games.checkers.notation import PLAIN
@@ -52,19 +52,20 @@ class Document:
     def _additions(self, note: Note) -> Iterator[tuple[int, str]]:
         """The mark follows the author's marks, and the rest follows the author's comments."""
         text, game = self._plain, note.game
-        spans = [(at + move.start(), at + move.end()) for at, run in game.runs for move in MOVE.finditer(run)]
+        runs, ending = game.transcript.runs, game.transcript.ending
+        spans = [(at + move.start(), at + move.end()) for at, run in runs for move in MOVE.finditer(run)]
         end, count = self._locate(spans[: note.ply])
         marks_end = _skip(_MARKS, text, end)
-        if note.ply == len(game.codes) and not game.ending and (found := _MARKS_BEFORE_STAR.match(text, end)):
+        if note.ply == len(game.codes) and not ending and (found := _MARKS_BEFORE_STAR.match(text, end)):
             marks_end = found.end()  # this star is the result, and ends the game
         marks = text[end:marks_end]
         if not re.search(r"\?|\$[24]\b", marks.replace("!?", "")):
             yield marks_end, f" {_GLYPHS[note.mark]}" if marks else note.mark
         comments_end = _skip(_COMMENTS, text, marks_end)
         comment = "{" + re.sub(r"[^ -~]|[{}\[\]]", "_", note.comment) + "}"  # plain ASCII suits any encoding
-        comment, line = (self._spelled(s, game, spans) for s in (comment, _numbered(note.variation, count)))
+        comment = self._spelled(comment, game, spans)
         if comment not in self._text[marks_end:comments_end]:  # else the file has been through here before
-            yield comments_end, f" {comment} ({line})"
+            yield comments_end, f" {comment} ({self._spelled(_numbered(note.variation, count), game, spans)})"
 
     def _spelled(self, text: str, game: RecordedGame, spans: list[tuple[int, int]]) -> str:
         """With the game's own names for squares, and the signs of its first step and its first capture."""

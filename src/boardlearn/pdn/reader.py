@@ -1,17 +1,15 @@
-"""From records to games of checkers, each move checked against the rules."""
+"""From transcripts to games of checkers, each move checked against the rules."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from boardlearn.pdn.records import Fault, Record, records
-from boardlearn.pdn.results import REVERSED, Order
-from boardlearn.pdn.tokens import tokens
+from boardlearn.pdn.transcripts import Fault, Transcript, transcripts
 from boardlearn.pdn.variants import hint, in_english
 from boardlearn.tables.text import read_text
 from boardlearn_envs import IllegalMoveError, Position, checkers
@@ -19,6 +17,10 @@ from boardlearn_envs.games.checkers.notation import PLAIN, keep_meant, read_fen,
 from boardlearn_envs.games.checkers.rules import MOST_MOVES
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.rules import LOST, Ints, Rules, State, legal_moves, move_buffer, play, status
+
+# Whose score comes first in `1-0`. PDN says Black's, but some programs write White's.
+Order = Literal["black-first", "white-first"]
+REVERSED = {"1-0": "0-1", "0-1": "1-0"}
 
 _SPELLINGS = {"1-0": ["2-0"], "0-1": ["0-2"], "1/2-1/2": ["1-1", "½-½", "1/2"]}
 _SCORES = {text: score for score, others in _SPELLINGS.items() for text in (score, *others)}
@@ -43,10 +45,8 @@ class RecordedGame:
     """Whether the side to move at the end has no move, and so has lost whatever the file says."""
     lead: int
     """Black's pieces less White's, at the end."""
-    runs: list[tuple[int, str]] = field(repr=False)
-    """The stretches of the file's text that hold its moves, each after the index at which it starts."""
-    ending: str = field(repr=False)
-    """The result that stands apart after its moves, if any."""
+    transcript: Transcript = field(repr=False)
+    """How the file writes it."""
 
     @property
     def overruled(self) -> bool:
@@ -95,60 +95,51 @@ def read_games(
 def games_in(text: str, path: Path, results: Order | None = None) -> Iterator[RecordedGame | BadGame]:
     """Like `read_games`, for the text that was read from this file."""
     number = 0
-    for number, record in enumerate(records(tokens(text)), 1):
+    for number, transcript in enumerate(transcripts(text), 1):
         try:
-            yield _game(number, record, results)
+            yield _game(number, transcript, results)
         except Fault as fault:
             yield BadGame(number, *fault.args)
     if not number:
         raise ValueError(f'{path} holds no games: it has no tag like [Event "…"] and no move like 11-15.')
 
 
-def _game(number: int, record: Record, results: Order | None) -> RecordedGame:
+def _game(number: int, transcript: Transcript, results: Order | None) -> RecordedGame:
     try:
-        fen, moves = in_english(record)
-        if record.fault:
-            raise Fault(*record.fault)
+        fen, moves = in_english(transcript)
+        if transcript.fault:
+            raise Fault(*transcript.fault)
         start = read_fen(fen, crown=True) if fen else checkers.start
     except ValueError as error:
-        raise Fault(record.tag_lines["FEN"], f"{hint(record)}Its FEN is no position: {error}.") from None
-    codes, last = _play_through(record, moves, start)
-    stated = _score(record.tags.get("Result", "")) or _score(record.ending) or "*"
+        raise Fault(
+            transcript.tag_lines["FEN"], f"{hint(transcript)}Its FEN is no position: {error}."
+        ) from None
+    codes, last = _play_through(transcript, moves, start)
+    stated = _score(transcript.tags.get("Result", "")) or _score(transcript.ending) or "*"
     if results == "white-first":
         stated = REVERSED.get(stated, stated)
     own, foes, _, white_to_move = last
     lead = (own.bit_count() - foes.bit_count()) * (-1 if white_to_move else 1)
     decided = _is_lost(checkers.rules, last)
     score = ("1-0" if white_to_move else "0-1") if decided else stated
-    return RecordedGame(
-        number,
-        record.line,
-        record.tags,
-        start,
-        codes,
-        score,
-        stated,
-        decided,
-        lead,
-        record.runs,
-        record.ending,
-    )
+    line, tags = transcript.line, transcript.tags
+    return RecordedGame(number, line, tags, start, codes, score, stated, decided, lead, transcript)
 
 
 def _score(text: str) -> str | None:
     return _SCORES.get("".join(text.translate(PLAIN).split()))
 
 
-def _play_through(record: Record, moves: list[str], start: State) -> tuple[Ints, State]:
+def _play_through(transcript: Transcript, moves: list[str], start: State) -> tuple[Ints, State]:
     """The codes of the game's moves, if there is just one legal way to read them, and the last board."""
     routes = np.fromiter(map(read_route, moves), np.int64, len(moves))
     codes = np.empty_like(routes)
     stop = _read_on(moves, routes, codes, 0, start)
     if stop.reason:
-        before = "" if stop.ply else hint(record)
-        written = record.moves[stop.ply]
+        before = "" if stop.ply else hint(transcript)
+        written = transcript.moves[stop.ply]
         after = "" if written == moves[stop.ply] else f" The file writes that move as {written}."
-        raise Fault(record.move_lines[stop.ply], before + stop.reason + after)
+        raise Fault(transcript.move_lines[stop.ply], before + stop.reason + after)
     return codes, stop.state
 
 

@@ -1,8 +1,8 @@
-"""Which game of draughts a record holds, and how it names its squares."""
+"""Which game of draughts a transcript holds, and how it names its squares."""
 
 import re
 
-from boardlearn.pdn.records import Fault, Record
+from boardlearn.pdn.transcripts import Fault, Transcript
 from boardlearn_envs.games.checkers.notation import bare_fen
 
 _CHECKERS = "21"
@@ -28,30 +28,32 @@ _NEUTRAL = {"anglo", "draughts", "straight", "standard", "normal", "from", "posi
 _LETTERED_SQUARE = re.compile(r"(?<!:)([A-H])([1-8])\b")  # in a FEN, `:B1` is Black's man on 1
 
 
-def in_english(record: Record) -> tuple[str, list[str]]:
-    """The record's FEN and moves, with numbered squares. Raises Fault if it is another game."""
-    kind, _, details = "".join(record.tags.get("GameType", "").upper().split()).partition(",")
-    variant = record.tags.get("Variant", "")
+def in_english(transcript: Transcript) -> tuple[str, list[str]]:
+    """The transcript's FEN and moves, with numbered squares. Raises Fault if it is another game."""
+    kind, _, details = "".join(transcript.tags.get("GameType", "").upper().split()).partition(",")
+    variant = transcript.tags.get("Variant", "")
     words = set(re.findall(r"\w+", variant.lower()))
     if kind not in ("", _CHECKERS):
         name = _OTHER_GAMES.get(kind, f"GameType {kind[:40]!r}")
-        raise Fault(record.tag_lines["GameType"], f"It is {name}, not English checkers (GameType 21).")
+        raise Fault(transcript.tag_lines["GameType"], f"It is {name}, not English checkers (GameType 21).")
     if words - _ENGLISH - _NEUTRAL:
-        raise Fault(record.tag_lines["Variant"], f"Its Variant is {variant[:40]!r}, not English checkers.")
-    fen = bare_fen(record.tags.get("FEN", "")).removeprefix("?")  # `?` is for "not known"
-    if not (_LETTERED_SQUARE.search(fen) or any(move[0].isalpha() for move in record.moves[:1])):
-        return fen, record.moves
+        raise Fault(
+            transcript.tag_lines["Variant"], f"Its Variant is {variant[:40]!r}, not English checkers."
+        )
+    fen = bare_fen(transcript.tags.get("FEN", "")).removeprefix("?")  # `?` is for "not known"
+    if not (_LETTERED_SQUARE.search(fen) or any(move[0].isalpha() for move in transcript.moves[:1])):
+        return fen, transcript.moves
     if not (kind or words & _ENGLISH):
         raise Fault(
-            [*record.move_lines, record.line][0],
+            [*transcript.move_lines, transcript.line][0],
             'Its squares have letters, as in Russian draughts. If it is English, add [GameType "21"].',
         )
     # a1 is at the first player's left hand, unless the GameType or the opening move puts it opposite.
-    turned = "A3" in details or (not fen and record.moves[0][1] == "6")
+    turned = "A3" in details or (not fen and transcript.moves[0][1] == "6")
     if _LETTERED_SQUARE.search(fen) and not details.startswith("B"):
         # PlayStrategy, like every game with letters, calls the first player White in a FEN.
         fen = _numbered(fen, turned).translate(str.maketrans("BW", "WB"))
-    moves = ["-".join(re.findall(r"[A-H]?\d+", move.upper())) for move in record.moves]
+    moves = ["-".join(re.findall(r"[A-H]?\d+", move.upper())) for move in transcript.moves]
     return _numbered(fen, turned), [_numbered(move, turned) for move in moves]
 
 
@@ -75,10 +77,10 @@ def square_names(written: str, square: str) -> dict[str, str]:
     return {_numbered(name, turned): name if written[0].isupper() else name.lower() for name in names}
 
 
-def hint(record: Record) -> str:
+def hint(transcript: Transcript) -> str:
     """For a game that fails at once. Files of the 10×10 game often have no GameType."""
-    squares = re.findall(r"(?<!\d)\d\d?(?!\d)", " ".join([record.tags.get("FEN", ""), *record.moves]))
-    opens_from_31_or_32 = "FEN" not in record.tags and squares[0] in ("31", "32")
+    squares = re.findall(r"(?<!\d)\d\d?(?!\d)", " ".join([transcript.tags.get("FEN", ""), *transcript.moves]))
+    opens_from_31_or_32 = "FEN" not in transcript.tags and squares[0] in ("31", "32")
     if opens_from_31_or_32 or any(32 < int(square) <= 50 for square in squares):
         return "Its squares suggest international draughts, not English checkers. "
     return ""

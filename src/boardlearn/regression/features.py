@@ -8,13 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from boardlearn.tables.layout import IDENTIFIER
+from boardlearn.learners.inputs import LARGEST_NUMBER, Floats
 from boardlearn.tables.numbers import DIGITS, PLAIN, Mark, marks_shown, unit_of, value_of
 from boardlearn.tables.table import SAMPLE, Table, fold_value, is_hole, listed
 
-Floats = NDArray[np.float64]
-
-LARGEST = 1e100  # so that J, a sum of squares, is finite
 FEW_VALUES = 5  # so many may be a category even in a short table
 BEGINS_AS_A_NUMBER = re.compile(r"\W{0,3}\d")
 MONTH = re.compile(r"(0?[1-9]|1[0-2])[.,](?:19|20)\d\d|(?:19|20)\d\d[.,](0[1-9]|1[0-2])")
@@ -48,7 +45,7 @@ class Number:
         plain = cells if mark == "point" else [cell.translate(TO_PLAIN[mark]) for cell in cells]
         if not self.unit and all(map(PLAIN.fullmatch, plain)):  # most columns, and much quicker
             values = np.fromiter(map(float, plain), np.float64)
-            if np.abs(values).max() < LARGEST:
+            if np.abs(values).max() < LARGEST_NUMBER:
                 return values
         known = {}
         for cell in dict.fromkeys(cells):
@@ -77,8 +74,8 @@ class Number:
                 f"which could be {readings['point']:g} or {readings['comma']:g}. "
                 "Give --decimal point for the first, or --decimal comma for the second."
             )
-        if abs(value) >= LARGEST:
-            raise ValueError(f"which is over the limit of {LARGEST:g}. Correct it.")
+        if abs(value) >= LARGEST_NUMBER:
+            raise ValueError(f"which is over the limit of {LARGEST_NUMBER:g}. Correct it.")
         return value
 
     def __str__(self) -> str:
@@ -179,11 +176,3 @@ def category(table: Table, name: str, declared: bool) -> Category:
             "looks like names. Leave it out with --ignore, or insist with --category."
         )
     return Category(name, tuple(values), declared)
-
-
-def refuse_identifier(table: Table, name: str) -> None:
-    """For an input such as `store_id`, whose numbers repeat and so were not left out as an index."""
-    if IDENTIFIER.fullmatch(name):
-        raise ValueError(
-            f"{table.source}: {name} identifies things and is no quantity. Use --ignore or --category."
-        )

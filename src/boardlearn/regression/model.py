@@ -9,17 +9,12 @@ import numpy as np
 
 from boardlearn.learners import NormalEquation
 from boardlearn.learners.base import LinearLearner
-from boardlearn.regression.features import (
-    Category,
-    Floats,
-    Number,
-    category,
-    holds_numbers,
-    number,
-    refuse_identifier,
-)
+from boardlearn.learners.design import cost
+from boardlearn.learners.inputs import Floats
+from boardlearn.regression.features import Category, Number, category, holds_numbers, number
 from boardlearn.regression.totals import refuse_totals
 from boardlearn.tables import Table
+from boardlearn.tables.layout import IDENTIFIER
 from boardlearn.tables.numbers import Mark
 from boardlearn.tables.table import listed
 
@@ -53,7 +48,7 @@ class Regression:
     @property
     def cost(self) -> float:
         """J = Σ (h(x) − y)² / 2m."""
-        return _cost(self.learner.predict(self.X), self.y)
+        return cost(self.learner.predict(self.X) - self.y)
 
     @property
     def r_squared(self) -> float:
@@ -84,7 +79,7 @@ class Regression:
         refuse_totals(table, [*(own.values(table) for own in self.inputs if isinstance(own, Number)), y])
         X, y = _encode(table, self.inputs)[known], y[known]
         r_squared = self.learner.score(X, y) if np.ptp(y) else None
-        return HeldOut(len(y), _cost(self.learner.predict(X), y), r_squared)
+        return HeldOut(len(y), cost(self.learner.predict(X) - y), r_squared)
 
     def equation(self) -> str:
         terms = [f"{self.target.name} = {self.learner.intercept_:.6g}"]
@@ -127,7 +122,10 @@ def fit_table(
     refuse_totals(table, [column.values(table) for column in numbers.values()])
     output = numbers.pop(target)
     for name in numbers:
-        refuse_identifier(table, name)
+        if IDENTIFIER.fullmatch(name):  # such as store_id, whose numbers repeat and so are no index
+            raise ValueError(
+                f"{table.source}: {name} identifies things and is no quantity. Use --ignore or --category."
+            )
     if drop_incomplete:
         table = table.complete(declared)
     inputs = [
@@ -151,10 +149,6 @@ def _why_not_unique(X: Floats, features: Sequence[str]) -> str | None:
     dependent = np.flatnonzero(unexplained <= DEPENDENT * np.linalg.norm(X, axis=0))
     names = listed(features[index] for index in dependent.tolist())
     return f"a feature is constant or follows from those before it ({names})" if names else None
-
-
-def _cost(predictions: Floats, y: Floats) -> float:
-    return float(np.mean((predictions - y) ** 2) / 2)
 
 
 def _encode(table: Table, columns: Sequence[Number | Category]) -> Floats:

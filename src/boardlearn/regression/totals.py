@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boardlearn.regression.features import Floats
+from boardlearn.learners.inputs import Floats
 from boardlearn.tables.table import Table, fold
 
 SUM_WORDS = {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "合计", "总计"}

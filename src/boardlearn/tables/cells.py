@@ -72,13 +72,13 @@ def read_sheet(path: Path, wanted: str | None, required: bool) -> tuple[list[lis
                 sheet = book.get_sheet_by_name(name, load_merged_cells=False)
                 values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
                 lines = [list(map(_cell, row)) for row in values]
-                choice = (
-                    f"; --sheet chooses among {listed(visible)}" if len(visible) > 1 and not named else ""
-                )
+                source = f"{path} (sheet {name})"
+                if len(visible) > 1 and not named:
+                    source = f"{path} (sheet {name}; --sheet chooses among {listed(visible)})"
                 if sum(sum(map(bool, line)) > 1 for line in lines) > 1:  # two rows of two cells
-                    return lines, f"{path} (sheet {name}{choice})"
+                    return lines, source
                 if not found[0]:
-                    found = lines, f"{path} (sheet {name}{choice})"
+                    found = lines, source
             return found
     except CalamineError as error:
         raise ValueError(f"{path} cannot be read as a workbook ({error}).") from error

@@ -45,10 +45,8 @@ def title_length(rows: Sequence[Row]) -> int:
         # Separators split a title too. Then it is known by the header that follows the empty row.
         if rows[index].number > rows[index - 1].number + 1 and filled[:index].count(usual) <= 1:
             columns = list(zip_longest(*(row.cells for row in rows[index:SAMPLE]), fillvalue=""))
-            if (
-                is_header([cells[0] for cells in columns], [cells[1:] for cells in columns])
-                and filled[index] == usual
-            ):
+            top, below = [cells[0] for cells in columns], [cells[1:] for cells in columns]
+            if filled[index] == usual and is_header(top, below):
                 return index
     return length
 

@@ -1,11 +1,11 @@
-"""From a file to a Table."""
+"""From a file to a Table. A second table, of rows to predict or classify, is read with the first's help."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from boardlearn.tables import second
 from boardlearn.tables.cells import SEPARATOR_NAMES, find_separator, read_sheet, split
 from boardlearn.tables.layout import Row, is_header, is_index, title_length
 from boardlearn.tables.numbers import marks_shown, unit_of
@@ -34,11 +34,8 @@ def read_table(
     result has exactly that table's columns, in its order and spelling: pass `first.without(target)`.
     """
     lines, source, separator = _lines(Path(path), separator, encoding, sheet, like)
-    rows = [
-        row
-        for number, line in enumerate(lines, 1)
-        if any((row := Row(number, [*map(str.strip, line)])).cells)
-    ]
+    rows = [Row(number, [*map(str.strip, line)]) for number, line in enumerate(lines, 1)]
+    rows = [row for row in rows if any(row.cells)]
     if not rows:
         raise ValueError(f"{source} has no rows.")
     length = title_length(rows)
@@ -76,11 +73,10 @@ def read_table(
             cells[label] = column
     marks = marks_shown(chain.from_iterable(row.cells for row in rows[:SAMPLE]))
     mark = marks[0] if len(marks) == 1 else None
-    table = Table(
-        source, cells, left_out, [row.number for row in rows], header, tuple(notes), separator, mark
-    )
+    numbers = [row.number for row in rows]
+    table = Table(source, cells, left_out, numbers, header, tuple(notes), separator, mark)
     if like:
-        return second.aligned(table, like)
+        return _aligned(table, like)
     for name in ignore:
         table = table.without(name)
     if not table.names:
@@ -103,7 +99,7 @@ def _lines(
     if sheet and like is None:
         raise ValueError(f"{path} has no sheets: a workbook's name ends in {listed(sorted(WORKBOOKS))}.")
     text = read_text(path, encoding)
-    separator = separator or ("\t" if like and second.is_one_column(text, like) else find_separator(text))
+    separator = separator or ("\t" if like and _is_one_column(text, like) else find_separator(text))
     separator = SEPARATOR_NAMES.get(separator, separator)
     return split(path, text, separator), str(path), separator
 
@@ -135,15 +131,46 @@ def _has_header(
     source: str, rows: Sequence[Row], columns: Sequence[Sequence[str]], like: Table | None
 ) -> bool:
     top = [column[0] for column in columns]
-    if like:
-        verdict, advice = second.has_header(source, top, like), f"begin with the header {listed(like.names)}"
+    if like:  # judged by the first table's names and values
+        if 2 * len(set(map(fold, like.names)) & set(map(fold, top))) > len(like.names):
+            return True
+        named = dict(zip(_by_position(source, len(top), like), top, strict=True))
+        verdict = is_header([named[name] for name in like.names], list(like.columns.values()))
+        advice = f"begin with the header {listed(like.names)}"
     else:
-        below = [
-            row.cells for row in rows[1:SAMPLE] if row.cells != rows[0].cells
-        ]  # a header may be repeated
+        below = [row.cells for row in rows[1:SAMPLE] if row.cells != rows[0].cells]  # it may be repeated
         verdict = is_header(top, [[cells[position] for cells in below] for position in range(len(top))])
         advice = "give --header or --no-header"
     if verdict is None:
         doubt = "could be the header or an example" if rows[1:] or like else "has no rows under it"
         raise ValueError(f"{source}, row {rows[0].number} ({listed(top)}) {doubt}. Correct it, or {advice}.")
     return verdict
+
+
+def _is_one_column(text: str, first: Table) -> bool:
+    """Whether the text is just the one column that is needed, so that `40,5` or `170 cm` is not split."""
+    top = text.lstrip().partition("\n")[0].strip().strip('"')
+    is_value = unit_of(top) is not None and first.separator not in top
+    return len(first.names) == 1 and (is_value or fold(top) == fold(first.names[0]))
+
+
+def _aligned(table: Table, first: Table) -> Table:
+    """The table under the first one's names, with the columns that it uses first and the rest left out."""
+    spellings = {fold(name): name for name in first.cells}
+    names = [spellings.get(fold(name), name) for name in table.cells]
+    if not (table.has_header and (first.has_header or set(first.names) <= set(names))):
+        names = _by_position(table.source, len(names), first)
+        table = replace(table, notes=(*table.notes, f"The columns are taken as {listed(names)}."))
+    table = replace(table, cells=dict(zip(names, table.cells.values(), strict=True)), left_out={})
+    used = {name: table.cells[table.find(name)] for name in first.names}
+    left_out = dict.fromkeys(names - used.keys(), "it is not needed")
+    return replace(table, cells=used | table.cells, left_out=left_out)
+
+
+def _by_position(source: str, width: int, first: Table) -> list[str]:
+    for names in first.names, [name for name in first.cells if first.left_out.get(name) != EMPTY]:
+        if len(names) == width:
+            return names
+    raise ValueError(
+        f"{source} needs the columns {listed(first.names)}, as in {first.source}, but has {width}."
+    )

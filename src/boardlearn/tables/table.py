@@ -60,22 +60,22 @@ class Table:
 
     def find(self, name: str) -> str:
         """The table's own spelling of a column's name, given in any letter case."""
-        own = (
-            name if name in self.cells else next((own for own in self.cells if fold(own) == fold(name)), None)
-        )
-        if own is None:
-            raise ValueError(f"{self.source} has no column {name}. Its columns are {listed(self.names)}.")
-        return own
+        if name in self.cells:
+            return name
+        for own in self.cells:
+            if fold(own) == fold(name):
+                return own
+        raise ValueError(f"{self.source} has no column {name}. Its columns are {listed(self.names)}.")
 
     def target(self, name: str | None) -> str:
         """The named column, or else the last. An empty last column does not pass that role to another."""
         last = [own for own in self.cells if self.left_out.get(own, EMPTY) == EMPTY][-1]
         own = last if name is None else self.find(name)
         if reason := self.left_out.get(own):
-            advice = " If it holds formulas, open and save the workbook in a spreadsheet." * (reason == EMPTY)
-            raise ValueError(
-                f"{self.source}: {own} cannot be the target, as {reason}. Give --target.{advice}"
-            )
+            message = f"{self.source}: {own} cannot be the target, as {reason}. Give --target."
+            if reason == EMPTY:
+                message += " If it holds formulas, open and save the workbook in a spreadsheet."
+            raise ValueError(message)
         return own
 
     def without(self, name: str, reason: str = "you asked") -> "Table":

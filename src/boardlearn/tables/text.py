@@ -17,9 +17,8 @@ def read_text(path: Path, encoding: str | None, errors: str = "strict") -> str:
 def read_verbatim(path: Path, encoding: str | None, errors: str = "surrogateescape") -> tuple[str, str]:
     """The text with its own line ends, and the encoding that turns it back into the file's bytes."""
     data = path.read_bytes()
-    encoding = (
-        encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) or 1)["encoding"]
-    )
+    if not encoding:
+        encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) or 1)["encoding"]
     if encoding is None:
         raise ValueError(f"{path} is not text. Unpack it if it is compressed, or else give --encoding.")
     try:

@@ -1,27 +1,47 @@
-"""The LMS rule as if the features were standardised, with steps that never pass a row's own target.
+"""Two variants of the LMS rule, compiled, whose steps never pass a row's own target.
 
-`moments` has a row for each feature: how many of its values were seen, their mean, and their variance.
+A pass changes `w` in place. It returns the new w₀, and the sum of the squared errors as it met them.
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from boardlearn.learners.design import ROUNDING
-from boardlearn.learners.inputs import Entries, Floats, Indices, Rows, entries, room_for_a_row
-from boardlearn.learners.sparse_rows import row_of, step_within
-from boardlearn_envs.jit import inline, kernel
+from boardlearn.learners.inputs import Entries, Floats, Indices, Rows, Sparse, entries
+from boardlearn.learners.lms_rule import add_to, row_of
+from boardlearn_envs.jit import inline, kernel, prefetch
 
 COUNT, MEAN, VARIANCE = range(3)
 TINY = 1e-300  # One over anything less could overflow.
 STRIP = 128  # Short rows are summed side by side, about this many numbers at a time.
 
+NET, GROSS = range(2)  # Σ changes and Σ |changes|
+AHEAD = 64  # entries. Large tables are not in the cache, and waiting for them would take a third of the time.
 
-def one_pass(
+
+def standardized_pass(
     X: Rows, y: Floats, order: Indices, moments: Floats, eta: float, w0: float, w: Floats
 ) -> tuple[float, float]:
-    """Changes `w`, and returns the new w₀ and the sum of the squared errors as it met them."""
+    """As if the features were standardised. `moments` has each one's count of values, mean and variance."""
     if isinstance(X, np.ndarray):
         return _dense_pass(X, y, order, moments, float(eta), float(w0), w, np.zeros((3, len(w))))
-    return _sparse_pass(entries(X), y, order, moments, float(eta), float(w0), w, room_for_a_row(X))
+    return _sparse_pass(entries(X), y, order, moments, float(eta), float(w0), w, _room_for_a_row(X))
+
+
+def coherent_pass(
+    X: Rows, y: Floats, changes: Floats, eta: float, w0: float, w: Floats
+) -> tuple[float, float]:
+    """Temporal coherence (Beal and Smith, 1999): a weight's rate is η |Σ its changes| / Σ |its changes|.
+
+    `changes` has a row for each weight, w₀'s last.
+    """
+    rows = csr_array(X) if isinstance(X, np.ndarray) else X
+    return _coherent_pass(entries(rows), y, changes, float(eta), float(w0), w, _room_for_a_row(rows))
+
+
+def _room_for_a_row(X: Sparse) -> Floats:
+    """An array as long as the longest row, since a kernel cannot make one."""
+    return np.empty(np.diff(X.indptr).max())
 
 
 def observe(X: Rows, moments: Floats) -> None:
@@ -75,7 +95,7 @@ def _sparse_pass(
             z[k] = x[k] / max(moments[j, MEAN] ** 2 + moments[j, VARIANCE], TINY)
             h, norm = h + w[j] * x[k], norm + z[k] * x[k]
         error = y[row] - w0 - h
-        w0 += step_within(w, (x, columns), z, norm, eta, error, h)
+        w0 += _step_within(w, (x, columns), z, norm, eta, error, h)
         squares += error * error
     return w0, squares
 
@@ -117,3 +137,60 @@ def _merge(moments: Floats, j: int | np.uint32, count: int, mean: float, varianc
     share, gap = count / moments[j, COUNT], mean - moments[j, MEAN]
     moments[j, MEAN] += share * gap
     moments[j, VARIANCE] = (1 - share) * (moments[j, VARIANCE] + share * gap * gap) + share * variance
+
+
+@kernel
+def _coherent_pass(
+    X: Entries, y: Floats, changes: Floats, eta: float, w0: float, w: Floats, z: Floats
+) -> tuple[float, float]:
+    (_, all_columns, starts), squares = X, 0.0
+    for row in range(len(y)):
+        x, columns = row_of(X, row)
+        w0_rate = _rate(changes, len(w))
+        h, norm = 0.0, w0_rate
+        soon = all_columns[min(starts[row] + AHEAD, len(all_columns) - len(x)) :]
+        for k in range(len(x)):
+            prefetch(w, soon[k])
+            prefetch(changes, soon[k])
+            j, value = np.uint32(columns[k]), x[k]
+            share = value * _rate(changes, j)
+            h, norm, z[k] = h + w[j] * value, norm + share * value, share
+        error = y[row] - w0 - h
+        w0 += w0_rate * _step_within(w, (x, columns), z, norm, 1 / norm if eta * norm > 1 else eta, error, h)
+        _record(changes, len(w), error)
+        for k in range(len(x)):
+            _record(changes, np.uint32(columns[k]), error * x[k])
+        squares += error * error
+    return w0, squares
+
+
+@inline
+def _rate(changes: Floats, j: int | np.uint32) -> float:
+    return abs(changes[j, NET]) / changes[j, GROSS] if changes[j, GROSS] > 0 else 1.0
+
+
+@inline
+def _record(changes: Floats, j: int | np.uint32, change: float) -> None:
+    changes[j, NET] += change
+    changes[j, GROSS] += abs(change)
+
+
+@inline
+def _step_within(
+    w: Floats, row: tuple[Floats, Indices], z: Floats, norm: float, eta: float, error: float, before: float
+) -> float:
+    """w ← w + step × z. The step, which is returned, is η × error, or less if h(x) would pass its target.
+
+    `before` is w · x, and a step moves h(x) by `norm` times itself, unless a column comes twice.
+    Its second entry then meets a weight that has already moved, and that shows by how much more.
+    """
+    (x, columns), step, met = row, eta * error, 0.0
+    for k in range(len(x)):
+        j = np.uint32(columns[k])
+        met, w[j] = met + w[j] * x[k], w[j] + step * z[k]
+    moved = step * norm + 2 * (met - before)
+    if abs(moved) > abs(error):
+        excess = step * (1 - abs(error / moved))
+        add_to(w, columns, -excess, z)
+        step -= excess
+    return step
