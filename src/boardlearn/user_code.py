@@ -2,18 +2,19 @@
 
 import atexit
 import gc
-import hashlib
 import traceback
 from inspect import isfunction
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from boardlearn.user_imports import Imports
+from boardlearn.user_imports import Script
 from boardlearn_envs import Game, check_game
 from boardlearn_envs.game import built_in
+
+_LOADED: dict[Path, Script] = {}
 
 
 def game_for(game: Game | str) -> Game:
@@ -40,19 +41,15 @@ def load_object(reference: str, kind: Any) -> Any:
     """Runs the file in `file.py:name`, unless it is as it was when last run, and gives what has that name."""
     path, name = file_in(reference), reference.rpartition(".py")[2].removeprefix(":")
     module = _module_of(path.resolve())
-    # NumPy and its arrays have a choose() too, and are no players.
-    found = {
+    candidates = {
         key: item
         for key, item in vars(module).items()
-        if not isinstance(item, type | ModuleType | np.ndarray)
+        # NumPy and its arrays have a choose() too, and are no players.
+        if not isinstance(item, type | ModuleType | np.ndarray) and isinstance(item, kind)
     }
-    candidates = {key: item for key, item in found.items() if isinstance(item, kind)}
     if name not in candidates:
-        own = [
-            key
-            for key, item in candidates.items()
-            if not isfunction(item) or item.__module__ == module.__name__
-        ]
+        imported = {k for k, x in candidates.items() if isfunction(x) and x.__module__ != module.__name__}
+        own = [key for key in candidates if key not in imported]
         hint = f"Try {' or '.join(f'{path}:{key}' for key in own)}." if own else "It has none."
         raise ValueError(f"{reference} must name a {getattr(kind, '__name__', 'player')} in {path}. {hint}")
     return candidates[name]
@@ -84,35 +81,18 @@ def _placed(error: BaseException, files: set[Path]) -> str | None:
     return None
 
 
-class _Loaded(NamedTuple):
-    module: ModuleType
-    sources: dict[Path, bytes]
-    """The file, and the neighbours that it imported, as they were."""
-
-
-_LOADED: dict[Path, _Loaded] = {}
-
-
 def _module_of(path: Path) -> ModuleType:
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     sources = dict(_LOADED[path].sources) if path in _LOADED else {}
-    if not (sources and all(file.is_file() and file.read_bytes() == text for file, text in sources.items())):
-        _LOADED[path] = _run(path)
-    return _LOADED[path].module
-
-
-def _run(path: Path) -> _Loaded:
-    """Runs a file as Python runs a script, and leaves none of the user's code in sys.modules.
-
-    So an edited neighbour is read again, and Dask sends the code and not only its name.
-    """
-    module = ModuleType(f"users_file_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")  # hides no other module
-    module.__file__, imports = str(path), Imports(path)
+    if sources and all(file.is_file() and file.read_bytes() == text for file, text in sources.items()):
+        return _LOADED[path].module
+    script = Script(path)
     atexit.unregister(gc.freeze)  # the command's quick exit would not flush a file that this code leaves open
     try:
-        imports.run(module)
+        script.run()
     except (Exception, SystemExit) as error:
         unparsed = f"{path}, line {getattr(error, 'lineno', 1)}: {type(error).__name__}: {error}"
         raise ValueError(_placed(error, {path}) or unparsed) from error
-    return _Loaded(module, imports.sources)
+    _LOADED[path] = script
+    return script.module

@@ -6,11 +6,13 @@ its code imports something later.
 """
 
 import builtins
+import hashlib
 import importlib.util
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib.machinery import BuiltinImporter, FrozenImporter, ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -20,19 +22,22 @@ from boardlearn_envs.jit.fingerprints import PACKAGES
 
 _INSTALLED = {"site-packages", "dist-packages"}
 _LOCK = threading.RLock()
-_in_force: "Imports | None" = None
+_in_force: "Script | None" = None
 
 
-class Imports:
-    """What one file imports, as if it were the only script that Python ran."""
+class Script:
+    """A user's file with what it imports, as if it were the only script that Python ran."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
+        name = f"users_file_{hashlib.sha256(bytes(file)).hexdigest()[:8]}"  # hides no other module
+        self.module = ModuleType(name)
+        self.module.__file__ = str(file)
         self.sources: dict[Path, bytes] = {}
         """The file, and the neighbours that it has imported, as they were."""
         no_libraries = {Path.cwd(), file.parent}
-        if script := getattr(sys.modules["__main__"], "__file__", None):
-            no_libraries.add(Path(script).resolve().parent)
+        if main := getattr(sys.modules["__main__"], "__file__", None):
+            no_libraries.add(Path(main).resolve().parent)
         with _using(None):
             self._libraries = [entry for entry in sys.path if Path(entry).resolve() not in no_libraries]
         self._path = [str(file.parent), *self._libraries]
@@ -46,19 +51,23 @@ class Imports:
         }
         self._runner: int | None = None
 
-    def run(self, module: ModuleType) -> None:
-        """Runs the file as this module."""
+    def run(self) -> None:
+        """Leaves none of the user's code in sys.modules.
+
+        So an edited neighbour is read again, and Dask sends the code and not only its name.
+        """
         importlib.invalidate_caches()
         with _using(self):
-            sys.modules[module.__name__], self._runner = module, threading.get_ident()
+            sys.modules[self.module.__name__], self._runner = self.module, threading.get_ident()
             try:
-                self.execute(self.file, module)
+                self._execute(self.module)
             finally:
                 self._runner = None
-                del sys.modules[module.__name__]
+                del sys.modules[self.module.__name__]
 
-    def execute(self, file: Path, module: ModuleType) -> None:
+    def _execute(self, module: ModuleType) -> None:
         """Always from the source: Python would trust its cache of a file that is edited within a second."""
+        file = Path(str(module.__file__))
         self.sources[file] = file.read_bytes()
         vars(module)["__builtins__"] = self._builtins  # which is where its import statements look
         exec(compile(self.sources[file], file, "exec", dont_inherit=True), vars(module))
@@ -71,27 +80,17 @@ class Imports:
         elif name.partition(".")[0] in self._names:
             spec = PathFinder.find_spec(name, path)
         if spec and isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _Loader(name, spec.loader.path, self)
+            vars(spec.loader)["exec_module"] = self._execute
         return spec
 
-    def import_module(self, name: str, package: str | None = None) -> ModuleType:
-        name = importlib.util.resolve_name(name, package)
-        module: ModuleType = self._once(name, name, lambda: importlib.import_module(name))
-        return module
-
     def _import(
-        self,
-        name: str,
-        globals: Mapping[str, Any] | None = None,
-        locals: object = None,
-        fromlist: Sequence[str] | None = (),
-        level: int = 0,
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
         package = (globals or {}).get("__package__") if level else None
         key = name, package, level, tuple(fromlist or ())
-        return self._once(key, package or name, lambda: __import__(name, globals, {}, fromlist or (), level))
+        return self.once(key, package or name, lambda: __import__(name, globals, {}, fromlist or (), level))
 
-    def _once(self, key: object, name: str, load: Callable[[], ModuleType]) -> Any:
+    def once(self, key: object, name: str, load: Callable[[], ModuleType]) -> Any:
         """An import inside a function comes again on every board, so its result is kept."""
         if key not in self._imported:
             if self._runner in (None, threading.get_ident()):
@@ -158,25 +157,25 @@ class Imports:
 
 
 @contextmanager
-def _using(imports: Imports | None) -> Iterator[None]:
+def _using(script: Script | None) -> Iterator[None]:
     """Puts a file's imports in force, or with None the program's."""
     with _LOCK:
         before = _in_force
-        _switch_to(imports)
+        _switch_to(script)
         try:
             yield
         finally:
             _switch_to(before)
 
 
-def _switch_to(imports: Imports | None) -> None:
+def _switch_to(script: Script | None) -> None:
     global _in_force
-    if imports is not _in_force:
+    if script is not _in_force:
         if _in_force:
             _in_force.leave()
-        _in_force = imports
-        if imports:
-            imports.enter()
+        _in_force = script
+        if script:
+            script.enter()
 
 
 def _take(names: set[str]) -> dict[str, ModuleType]:
@@ -188,23 +187,15 @@ def _is_installed(place: str | Path) -> bool:
     return not _INSTALLED.isdisjoint(Path(place).parts)
 
 
-class _Loader(SourceFileLoader):
-    def __init__(self, name: str, path: str, imports: Imports) -> None:
-        super().__init__(name, path)
-        self.imports = imports
-
-    def exec_module(self, module: ModuleType) -> None:
-        self.imports.execute(Path(self.path), module)
-
-
+@dataclass(eq=False)
 class _ImportModule:
     """A file's `importlib.import_module`. It travels to a cluster as Python's own."""
 
-    def __init__(self, imports: Imports) -> None:
-        self.imports = imports
+    script: Script
 
-    def __call__(self, name: str, package: str | None = None) -> ModuleType:
-        return self.imports.import_module(name, package)
+    def __call__(self, name: str, package: str | None = None) -> Any:
+        name = importlib.util.resolve_name(name, package)
+        return self.script.once(name, name, lambda: importlib.import_module(name))
 
     def __reduce__(self) -> Any:
         return getattr, (importlib, "import_module")

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 from sklearn.linear_model import LogisticRegression
 
-from boardlearn.arena.bradley_terry import EXTRA_GAMES, bradley_terry
+from boardlearn.arena.ratings import EXTRA_GAMES, bradley_terry
 
 
 def expected(difference):

@@ -44,21 +44,21 @@ def enter(
     if not 2 <= len(listed) <= MAX_ENTRANTS:
         raise ValueError(f"A tournament takes from 2 to {MAX_ENTRANTS} players, not {len(listed):,}.")
     offered = [features] if isinstance(features, Features | str) else list(features or ())
-    played = _game_of([who for _, who in listed], offered) if game is None else game_for(game)
+    everyone = [who for _, who in listed]
+    played = _game_of(everyone, offered) if game is None else game_for(game)
     usable, broken = _sorted_out(played, offered)
-    bereft = _bereft([who for _, who in listed], usable, broken)
-    search = roster.common_search([who for _, who in listed], search, played, usable)
+    bereft = _bereft(everyone, usable, broken)
+    search = roster.common_search(everyone, search, played, usable)
     players, absent = dict[str, Player](), []
     for given, who in listed:
         fault = bereft.get(_path_of(who))
+        its_features = [] if fault else usable
         try:
-            player = roster.player(
-                who, game=played, features=[] if fault else usable, search=search, seed=seed
-            )
+            player = roster.player(who, game=played, features=its_features, search=search, seed=seed)
             name = _unique(given or name_of(player), players)
             players[name] = roster.renamed(player, name)
         except (Exception, SystemExit) as error:
-            if isinstance(error, AmbiguousFeaturesError) or not _is_a_file(who):
+            if isinstance(error, AmbiguousFeaturesError) or not _path_of(who):
                 raise
             name = _unique(given or str(who), players)
             cause = fault if fault and not names_code(str(who)) else _cause(error)
@@ -77,21 +77,18 @@ def _listed(entries: Entries) -> Iterator[tuple[str | None, roster.Who]]:
         yield from ((str(name), who) for name, who in entries.items())
         return
     for who in [entries] if isinstance(entries, str | PathLike) else entries:
-        each: Sequence[roster.Who] = _files_in(who)
-        yield from ((None, one) for one in each or [who])
+        yield from ((None, one) for one in _files_in(who) or [who])
 
 
-def _files_in(who: roster.Who) -> list[str]:
-    if not _is_a_file(who):
+def _files_in(who: roster.Who) -> list[roster.Who]:
+    folder = _path_of(who)
+    if not folder or (folder / WEIGHTS_FILE).exists():
         return []
-    name, search = roster.split_name(str(who))
-    files = [] if (Path(name) / WEIGHTS_FILE).exists() else list(Path(name).glob("[!.]*.npz"))
-    files.sort(key=lambda file: (int(file.stem) if file.stem.isdecimal() else -1, file.name))
+    _, search = roster.split_name(str(who))
+    files = sorted(
+        folder.glob("[!.]*.npz"), key=lambda f: (int(f.stem) if f.stem.isdecimal() else -1, f.name)
+    )
     return [fspath(file) if search is None else f"{file}@{search}" for file in files]
-
-
-def _is_a_file(who: object) -> bool:
-    return _path_of(who) is not None
 
 
 def _path_of(who: object) -> Path | None:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boardlearn.arena.bradley_terry import bradley_terry
 from boardlearn.arena.matches import Match, signed
-from boardlearn.arena.ratings import mean_points
+from boardlearn.arena.ratings import bradley_terry, mean_points
 from boardlearn.display import columns, html_table
 from boardlearn.storage.pictures import image_of
 from boardlearn.storage.spreadsheets import as_csv
@@ -69,7 +68,7 @@ class Tournament:
         return {
             "game": self.game.name,
             "games_per_pairing": self.matches[0].games,
-            "standings": [self._record(standing) for standing in self.standings],
+            "standings": [self._figures(standing) for standing in self.standings],
             "cross_table": [list(map(_plain, row)) for row in self.cross_table.tolist()],
             "notes": list(self.notes),
         }
@@ -77,12 +76,10 @@ class Tournament:
     def as_csv(self) -> str:
         """The standings, and then the cross-table, with a column for each opponent."""
         headings = [f"against {standing.player}" for standing in self.standings]
-        return as_csv(
-            [
-                self._record(standing) | dict(zip(headings, map(_plain, scores), strict=True))
-                for standing, scores in zip(self.standings, self.cross_table.tolist(), strict=True)
-            ]
-        )
+        rows = list(map(self._figures, self.standings))
+        for row, scores in zip(rows, self.cross_table.tolist(), strict=True):
+            row.update(zip(headings, map(_plain, scores), strict=True))
+        return as_csv(rows)
 
     def picture(self) -> bytes:
         """A PNG of the ratings with their intervals, beside the cross-table."""
@@ -125,7 +122,7 @@ class Tournament:
     def _title(self) -> str:
         return f"{self.game.name}: {len(self.standings)} players, {self.matches[0].games:,} games a pairing"
 
-    def _record(self, standing: Standing) -> dict[str, object]:
+    def _figures(self, standing: Standing) -> dict[str, object]:
         figures = standing._asdict().items()
         return {key: _plain(x) for key, x in figures if self.game.most_points > 1 or "points" not in key}
 
@@ -133,15 +130,18 @@ class Tournament:
         """Each one's heading, rows and alignment."""
         in_points, forfeits = self.game.most_points > 1, any(one.forfeits for one in self.standings)
         ranking = [["place", "player", "won", "drawn", "lost", "score", "Elo", "95% interval"]]
-        ranking[0] += ["points a game", "95% interval"] * in_points + ["forfeits"] * forfeits
+        if in_points:
+            ranking[0] += ["points a game", "95% interval"]
+        if forfeits:
+            ranking[0].append("forfeits")
         crossed = [["", "player", *(str(row + 1) for row in range(len(self.standings)))]]
         for row, (one, scores) in enumerate(zip(self.standings, self.cross_table, strict=True), 1):
             counts = map(str, (one.place, one.player, one.wins, one.draws, one.losses))
-            elo = signed(one.elo), f"{signed(one.elo_low)} to {signed(one.elo_high)}"
-            points = [signed(one.points, 3), f"{signed(one.points_low, 3)} to {signed(one.points_high, 3)}"]
-            ranking.append(
-                [*counts, f"{one.score:.3f}", *elo, *points * in_points, *[str(one.forfeits)] * forfeits]
-            )
+            ranking.append([*counts, f"{one.score:.3f}", *estimate(one.elo, one.elo_low, one.elo_high)])
+            if in_points:
+                ranking[-1] += estimate(one.points, one.points_low, one.points_high, decimals=3)
+            if forfeits:
+                ranking[-1].append(str(one.forfeits))
             crossed.append([str(row), one.player, *("·" if np.isnan(x) else f"{x:.2f}" for x in scores)])
         headed = (self._title, ranking), ("Each row's score against each column", crossed)
         return [(heading, rows, "><".ljust(len(rows[0]), ">")) for heading, rows in headed]
@@ -154,8 +154,9 @@ class Tournament:
         ]
         for row, one in enumerate(self.standings[:-1], 1):
             if (self.cross_table[:row, row:] == 1).all():
+                above = "it or those above it" if row > 1 else "it"
                 notes.append(
-                    f"No player below {one.player} won or drew against it{' or those above it' * (row > 1)}, "
+                    f"No player below {one.player} won or drew against {above}, "
                     "so that gap may be wider than the ratings show."
                 )
         return [*notes, *self.notes]
@@ -194,6 +195,11 @@ def rank(
             )
         )
     return Tournament(game, sorted(standings, key=lambda standing: standing.place), matches)
+
+
+def estimate(figure: float, low: float, high: float, *, decimals: int = 0) -> list[str]:
+    """A table's two cells for a figure and its interval."""
+    return [signed(figure, decimals), f"{signed(low, decimals)} to {signed(high, decimals)}"]
 
 
 def _plain(item: object) -> object:

@@ -26,7 +26,6 @@ from boardlearn_envs import Game
 
 USUAL_GAMES = 100  # in each pairing
 MAX_GAMES = 50_000_000  # in all
-STANDINGS_FILE, PICTURE_FILE = "standings.csv", "ratings.png"
 
 
 def tournament(
@@ -50,7 +49,7 @@ def tournament(
     """
     check_length(USUAL_GAMES if games is None else games, None)
     played, entrants = enter(players, game, features, search, seed)
-    notes, pool = list(notes_on(*entrants)), workers_for(workers)
+    names, notes, pool = list(map(name_of, entrants)), list(notes_on(*entrants)), workers_for(workers)
     if games is None:
         games, fewer = usual_games(USUAL_GAMES, combinations(entrants, 2))
         notes += fewer
@@ -59,14 +58,16 @@ def tournament(
         raise ValueError(f"That makes {total:,} games, and a tournament's limit is {MAX_GAMES:,}.")
     # Each player's totals on each opening.
     scores, points = np.zeros((2, games // 2, len(entrants)))
-    names, write_match = [STANDINGS_FILE, PICTURE_FILE], None
-    if out is not None and (format_ := format_of(played)):
-        names.append(f"games.{format_.suffix}")
-        write_match = format_.match_writer()
+    paths, write_match = [], None
+    if out is not None:
+        Path(out).mkdir(parents=True, exist_ok=True)
+        paths = [Path(out, "standings.csv"), Path(out, "ratings.png")]
+        if format_ := format_of(played):
+            paths.append(Path(out, f"games.{format_.suffix}"))
+            write_match = format_.match_writer()
 
     def play(first: int, second: int) -> Match:
-        pair = entrants[first], entrants[second]
-        bar.set_description(" against ".join(map(name_of, pair)), refresh=sys.stderr.isatty())
+        bar.set_description(f"{names[first]} against {names[second]}", refresh=sys.stderr.isatty())
 
         def watch(traces: Traces, before: int) -> None:
             starts, openings = traces.offsets[:-1], (before + np.arange(len(traces))) // 2
@@ -75,14 +76,13 @@ def tournament(
                 np.add.at(points[:, player], openings, its_points)
                 np.add.at(scores[:, player], openings, (np.sign(its_points) + 1) / 2)
             if write_match:
-                text = write_match(
-                    traces, name_of(pair[0]), name_of(pair[1]), before, "boardlearn tournament"
-                )
-                files[names[-1]].write(text.encode())
+                text = write_match(traces, names[first], names[second], before, "boardlearn tournament")
+                drafts[2].write(text.encode())
             bar.update(len(traces))
 
         return match(
-            *pair,
+            entrants[first],
+            entrants[second],
             game=played,
             games=games,
             seed=seed,
@@ -92,16 +92,11 @@ def tournament(
             forfeit=True,
         )
 
-    paths = []
-    if out is not None:
-        Path(out).mkdir(parents=True, exist_ok=True)
-        paths = [Path(out, name) for name in names]
     with new_files(paths, "Choose another folder for the results.") as drafts:
-        files = {draft.path.name: draft for draft in drafts}
         with progress_bar(total=total, disable=not progress, leave=False) as bar:
             matches = [play(*pairing) for pairing in combinations(range(len(entrants)), 2)]
-        result = replace(rank(played, list(map(name_of, entrants)), matches, scores, points), notes=notes)
-        if files:
-            files[STANDINGS_FILE].write(result.as_csv().encode(FOR_EXCEL))
-            files[PICTURE_FILE].write(result.picture())
+        result = replace(rank(played, names, matches, scores, points), notes=notes)
+        if drafts:
+            drafts[0].write(result.as_csv().encode(FOR_EXCEL))
+            drafts[1].write(result.picture())
     return result

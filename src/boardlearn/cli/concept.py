@@ -1,6 +1,5 @@
 """`boardlearn concept`: Find-S and Candidate-Elimination on a table."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,16 +7,7 @@ from cyclopts import Parameter
 
 from boardlearn.cli.output import print_json, say
 from boardlearn.cli.shared import Json
-from boardlearn.cli.table_options import (
-    LEARNING,
-    OUTPUT,
-    DropIncomplete,
-    Encoding,
-    Header,
-    Ignore,
-    Separator,
-    Sheet,
-)
+from boardlearn.cli.table_options import LEARNING, OUTPUT, TableOptions
 
 
 def concept(
@@ -32,12 +22,7 @@ def concept(
     classify: Annotated[Path | None, Parameter(group=OUTPUT, metavar="TABLE")] = None,
     plot: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     steps: Annotated[int, Parameter(group=OUTPUT)] = 20,
-    ignore: Ignore = (),
-    header: Header = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    drop_incomplete: DropIncomplete = False,
+    reading: TableOptions = TableOptions(),
     json: Annotated[Json, Parameter(group=OUTPUT)] = False,
 ) -> None:
     """Learn a concept from a table of examples.
@@ -56,16 +41,14 @@ def concept(
     from boardlearn.concept.report import Report
     from boardlearn.concept.tables import complete, read_instances
     from boardlearn.storage.pictures import format_of
-    from boardlearn.tables import read_table
 
     if steps < 0:
         raise ValueError("--steps cannot be negative.")
     if plot:
         format_of(plot)
-    read = partial(read_table, separator=separator, encoding=encoding, sheet=sheet)
-    rows = read(table or ENJOYSPORT_FILE, header=header, ignore=ignore)
+    rows = reading.read(table or ENJOYSPORT_FILE)
     target = rows.target(target)
-    rows = complete(rows) if drop_incomplete else rows
+    rows = complete(rows) if reading.drop_incomplete else rows
     attributes, examples = read_examples(rows, target, positive=positive, domains=domains)
     if not (table or domains):
         attributes = Attributes({name: ENJOYSPORT.get(name, values) for name, values in attributes.items()})
@@ -74,8 +57,8 @@ def concept(
         say(f"{name} is left out, because {reason}.")
     new = []
     if classify:
-        second = read(classify, like=rows.without(target))
-        second = complete(second) if drop_incomplete else second
+        second = reading.read(classify, like=rows.without(target))
+        second = complete(second) if reading.drop_incomplete else second
         new = list(read_instances(second, attributes, unseen=True))
         say(second.summary())
 

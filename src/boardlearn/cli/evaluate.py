@@ -4,16 +4,16 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
 from boardlearn.cli.output import print_json
 from boardlearn.cli.shared import (
+    GAMES,
+    PLAYERS,
+    RUNNING,
     Dask,
-    FeaturesName,
-    GameName,
     Json,
-    MatchSeed,
-    OpeningPlies,
+    MatchOptions,
     Workers,
     compile_notice,
     match_table,
@@ -25,27 +25,22 @@ if TYPE_CHECKING:
 
 USUAL_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 40_000
 USUAL_MARGIN = 20
-_PLAYERS, _GAMES, _RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
 
 
 def evaluate(
     player: str,
     /,
     *,
-    against: Annotated[list[str] | None, Parameter(group=_PLAYERS, metavar="PLAYER")] = None,
-    game: Annotated[GameName, Parameter(group=_GAMES)] = None,
-    features: Annotated[FeaturesName, Parameter(group=_PLAYERS)] = None,
-    search: Annotated[str | None, Parameter(group=_PLAYERS, metavar="SEARCH")] = None,
-    games: Annotated[int | None, Parameter(group=_GAMES)] = None,
-    sequential: Annotated[bool, Parameter(group=_GAMES, show_default=False)] = False,
-    margin: Annotated[float | None, Parameter(group=_GAMES, metavar="NUMBER")] = None,
-    opening_plies: Annotated[OpeningPlies, Parameter(group=_GAMES)] = None,
-    seed: Annotated[MatchSeed, Parameter(group=_GAMES)] = 0,
-    pdn: Annotated[Path | None, Parameter(group=_RUNNING)] = None,
-    mat: Annotated[Path | None, Parameter(group=_RUNNING)] = None,
-    workers: Annotated[Workers, Parameter(group=_RUNNING)] = None,
-    dask: Annotated[Dask, Parameter(group=_RUNNING)] = None,
-    json: Annotated[Json, Parameter(group=_RUNNING)] = False,
+    against: Annotated[list[str] | None, Parameter(group=PLAYERS, metavar="PLAYER")] = None,
+    options: MatchOptions = MatchOptions(),
+    games: Annotated[int | None, Parameter(group=GAMES)] = None,
+    sequential: Annotated[bool, Parameter(group=GAMES, show_default=False)] = False,
+    margin: Annotated[float | None, Parameter(group=GAMES, metavar="NUMBER")] = None,
+    pdn: Annotated[Path | None, Parameter(group=RUNNING)] = None,
+    mat: Annotated[Path | None, Parameter(group=RUNNING)] = None,
+    workers: Annotated[Workers, Parameter(group=RUNNING)] = None,
+    dask: Annotated[Dask, Parameter(group=RUNNING)] = None,
+    json: Annotated[Json, Parameter(group=RUNNING)] = False,
 ) -> None:
     """Play matches and rate a player. Each opening is played from both sides.
 
@@ -59,8 +54,6 @@ def evaluate(
         For mcts, it is the number of random games for each move.
     against
         An opponent, named likewise. Repeat it for several. By default, built-in players from the weakest up.
-    search
-        The search of every player whose name has no @, such as greedy or 2.
     games
         Games against each opponent.
         By default 1,000, or fewer where players run as Python, or at most 40,000 with --sequential.
@@ -89,12 +82,12 @@ def evaluate(
         raise ValueError("--margin would do nothing without --sequential. Add that, or leave it out.")
     margin = USUAL_MARGIN if margin is None else margin
     check_length(USUAL_GAMES if games is None else games, margin)
-    matches = []
+    game, features, matches = options.game, options.features, []
     with compile_notice(), open_workers(workers, dask) as pool, ExitStack() as stack:
         played = roster.game_of([player, *(against or [])], features) if game is None else game_for(game)
         names = player, *(against or ladder(played, features))
-        first, *opponents = roster.players(names, played, search, features, seed)
-        if opening_plies is None:
+        first, *opponents = roster.players(names, played, options.search, features, options.seed)
+        if options.opening_plies is None:
             check_whole_games(first, *opponents)
         notes = list(roster.notes_on(first, *opponents))
         if games is None and sequential:
@@ -125,9 +118,9 @@ def evaluate(
                     game=played,
                     games=games,
                     margin=margin if sequential else None,
-                    seed=seed,
+                    seed=options.seed,
                     workers=pool,
-                    opening_plies=opening_plies,
+                    opening_plies=options.opening_plies,
                     watch=watch,
                 )
             matches.append(result)

@@ -1,7 +1,6 @@
 """`boardlearn fit`."""
 
 import warnings
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -9,21 +8,10 @@ from cyclopts import Parameter
 
 from boardlearn.cli.output import columns, print_json, say
 from boardlearn.cli.shared import Json
-from boardlearn.cli.table_options import (
-    LEARNING,
-    OUTPUT,
-    READING,
-    DropIncomplete,
-    Encoding,
-    Header,
-    Ignore,
-    Separator,
-    Sheet,
-)
+from boardlearn.cli.table_options import LEARNING, OUTPUT, READING, TableOptions
 
 if TYPE_CHECKING:
     from boardlearn.regression import Regression
-    from boardlearn.tables import Table
 
 
 def fit(
@@ -35,14 +23,9 @@ def fit(
     predict: Annotated[Path | None, Parameter(group=OUTPUT, metavar="TABLE")] = None,
     out: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     plot: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
-    ignore: Ignore = (),
+    reading: TableOptions = TableOptions(),
     category: Annotated[tuple[str, ...], Parameter(group=READING, metavar="COLUMN", show_default=False)] = (),
-    header: Header = None,
     decimal: Annotated[Literal["point", "comma"] | None, Parameter(group=READING, metavar="MARK")] = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    drop_incomplete: DropIncomplete = False,
     json: Annotated[Json, Parameter(group=OUTPUT)] = False,
 ) -> None:
     """Fit a linear model to a table.
@@ -60,52 +43,57 @@ def fit(
     from boardlearn.learners import LMS, ConvergenceWarning, GradientDescent, NormalEquation
     from boardlearn.regression import fit_table
     from boardlearn.storage.spreadsheets import write_csv
-    from boardlearn.tables import read_table
 
     _check_outputs(table, predict, out, plot)
-    read = partial(read_table, separator=separator, encoding=encoding, sheet=sheet)
-    examples = read(table, header=header, ignore=ignore)
+    examples = reading.read(table)
     chosen = {"normal": NormalEquation(), "gd": GradientDescent(), "lms": LMS()}[learner]
     warnings.simplefilter("ignore", ConvergenceWarning)  # its advice is for Python
     regression = fit_table(
-        examples, target, chosen, categories=category, decimal=decimal, drop_incomplete=drop_incomplete
+        examples,
+        target,
+        chosen,
+        categories=category,
+        decimal=decimal,
+        drop_incomplete=reading.drop_incomplete,
     )
     if not chosen.converged_:
         say(
             f"Warning: --learner {learner} has not converged, so this fit may not be the best. "
             "--learner normal finds it directly."
         )
-    new = read(predict, like=regression.like) if predict else None
-    if new and drop_incomplete:
+    new = reading.read(predict, like=regression.like) if predict else None
+    if new and reading.drop_incomplete:
         new = regression.complete(new)
     held_out = regression.held_out(new) if new else None
     predictions = regression.predict(new).tolist() if new else []
+    heading = ["row", *regression.like.names, f"predicted {regression.target.name}"]
+    rows = zip(new.row_numbers, *new.columns.values(), predictions, strict=True) if new else ()
 
     if plot:
         from boardlearn.regression.picture import draw
 
         draw(regression, plot)
         say(f"Drew {plot}.")
-    if out and new:
-        rows = zip(new.row_numbers, *new.columns.values(), predictions, strict=True)
-        write_csv(out, [_heading(regression), *rows])
+    if out:
+        write_csv(out, [heading, *rows])
         say(f"Wrote {out}.")
     if json:
         report = _report(regression)
         if new:
-            report |= {
-                "predict_table": new.summary(),
-                "predicted_rows": new.row_numbers,
-                "predictions": predictions,
-            }
-        print_json(report | ({"held_out": held_out._asdict()} if held_out else {}))
+            report.update(
+                predict_table=new.summary(), predicted_rows=new.row_numbers, predictions=predictions
+            )
+        if held_out:
+            report["held_out"] = held_out._asdict()
+        print_json(report)
         return
     print(regression.table.summary(), columns(regression.readings().items(), "<<"), sep="\n")
     print(f"\n{regression.equation()}\nJ = {regression.cost:.6g}, R² = {regression.r_squared:.6g}")
     if new:
         print(f"\n{new.summary()}")
         if not out:
-            print(_listing(regression, new, predictions))
+            listing = ([str(number), *cells, f"{prediction:.7g}"] for number, *cells, prediction in rows)
+            print(columns([heading, *listing], ">" * len(heading)))
     if held_out:
         r_squared = "" if held_out.r_squared is None else f", R² = {held_out.r_squared:.6g}"
         print(f"Held-out rows: {held_out.rows:,}. J = {held_out.cost:.6g}{r_squared}")
@@ -133,15 +121,3 @@ def _report(regression: "Regression") -> dict[str, object]:
         "unique": regression.unique,
         "converged": bool(regression.learner.converged_),
     }
-
-
-def _heading(regression: "Regression") -> list[str]:
-    return ["row", *regression.like.names, f"predicted {regression.target.name}"]
-
-
-def _listing(regression: "Regression", new: "Table", predictions: list[float]) -> str:
-    heading = _heading(regression)
-    rows = zip(
-        map(str, new.row_numbers), *new.columns.values(), map("{:.7g}".format, predictions), strict=True
-    )
-    return columns([heading, *rows], ">" * len(heading))

@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from boardlearn.cli.output import columns
 
@@ -37,17 +38,32 @@ FeaturesName = Annotated[
         help="Your own features, for weights that were made with them. Repeat it for several.",
     ),
 ]
-OpeningPlies = Annotated[
-    int | None,
-    Parameter(
-        help="Random plies (moves by one side) that open a game. By default, the number that suits it."
-    ),
-]
-MatchSeed = Annotated[int, Parameter(help="The source of the openings, and of the choice among equal moves.")]
 Encoding = Annotated[
     str | None,
     Parameter(metavar="NAME", help="The text's encoding, such as utf-8 or cp1252. By default, detected."),
 ]
+
+
+PLAYERS, GAMES, RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class MatchOptions:
+    """How `evaluate` and `tournament` play.
+
+    Args:
+        search: The search of every player whose name has no @, such as greedy or 2.
+        opening_plies: Random plies (moves by one side) that open a game.
+            By default, the number that suits it.
+        seed: The source of the openings, and of the choice among equal moves.
+    """
+
+    game: Annotated[GameName, Parameter(group=GAMES)] = None
+    features: Annotated[FeaturesName, Parameter(group=PLAYERS)] = None
+    search: Annotated[str | None, Parameter(group=PLAYERS, metavar="SEARCH")] = None
+    opening_plies: Annotated[int | None, Parameter(group=GAMES)] = None
+    seed: Annotated[int, Parameter(group=GAMES)] = 0
 
 
 def compile_notice() -> AbstractContextManager[None]:
@@ -69,24 +85,16 @@ def open_workers(threads: int | None, dask: str | None) -> AbstractContextManage
 
 
 def match_table(matches: Sequence["Match"]) -> str:
-    from boardlearn.arena.matches import signed
+    from boardlearn.arena.standings import estimate
 
     rows = [["player", "opponent", "won", "drawn", "lost", "distinct", "score", "Elo", "95% interval"]]
     in_points = any(match.in_points for match in matches)
-    rows[0] += ["points a game", "95% interval"] * in_points
+    if in_points:
+        rows[0] += ["points a game", "95% interval"]
     for match in matches:
         counts = map(str, (match.wins, match.draws, match.losses, match.distinct_games))
-        interval = " to ".join(map(signed, match.elo_interval))
-        points = [signed(match.points, 3), " to ".join(signed(end, 3) for end in match.points_interval)]
-        rows.append(
-            [
-                match.player,
-                match.opponent,
-                *counts,
-                f"{match.score:.3f}",
-                signed(match.elo),
-                interval,
-                *points * in_points,
-            ]
-        )
+        rows.append([match.player, match.opponent, *counts, f"{match.score:.3f}"])
+        rows[-1] += estimate(match.elo, *match.elo_interval)
+        if in_points:
+            rows[-1] += estimate(match.points, *match.points_interval, decimals=3)
     return columns(rows, "<<".ljust(len(rows[0]), ">"))

@@ -5,36 +5,29 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
 from boardlearn.cli.output import print_json, say
 from boardlearn.cli.shared import (
+    GAMES,
+    RUNNING,
     Dask,
-    FeaturesName,
-    GameName,
     Json,
-    MatchSeed,
-    OpeningPlies,
+    MatchOptions,
     Workers,
     compile_notice,
     open_workers,
 )
 
-_PLAYERS, _GAMES, _RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
-
 
 def tournament(
     *players: str,
-    game: Annotated[GameName, Parameter(group=_GAMES)] = None,
-    features: Annotated[FeaturesName, Parameter(group=_PLAYERS)] = None,
-    games: Annotated[int | None, Parameter(group=_GAMES)] = None,
-    search: Annotated[str | None, Parameter(group=_PLAYERS, metavar="SEARCH")] = None,
-    opening_plies: Annotated[OpeningPlies, Parameter(group=_GAMES)] = None,
-    seed: Annotated[MatchSeed, Parameter(group=_GAMES)] = 0,
-    out: Annotated[Path | None, Parameter(group=_RUNNING)] = None,
-    workers: Annotated[Workers, Parameter(group=_RUNNING)] = None,
-    dask: Annotated[Dask, Parameter(group=_RUNNING)] = None,
-    json: Annotated[Json, Parameter(group=_RUNNING)] = False,
+    options: MatchOptions = MatchOptions(),
+    games: Annotated[int | None, Parameter(group=GAMES)] = None,
+    out: Annotated[Path | None, Parameter(group=RUNNING)] = None,
+    workers: Annotated[Workers, Parameter(group=RUNNING)] = None,
+    dask: Annotated[Dask, Parameter(group=RUNNING)] = None,
+    json: Annotated[Json, Parameter(group=RUNNING)] = False,
 ) -> None:
     """Play a round robin and rank the players. Every pairing plays the same openings, from both sides.
 
@@ -45,28 +38,15 @@ def tournament(
         A folder of weights files, such as runs/first/snapshots, enters them all.
     games
         Games between each two players: by default 100, or fewer where players run in plain Python.
-    search
-        The search of every player whose name has no @, such as greedy or 2.
     out
         A folder for standings.csv, ratings.png and games.pdn (checkers) or games.mat (backgammon).
         No file is overwritten.
     """
-    from boardlearn.arena import tournaments
+    from boardlearn.arena.tournaments import tournament as round_robin
 
     # What an entrant prints is no part of the report.
     with compile_notice(), open_workers(workers, dask) as pool, redirect_stdout(sys.stderr):
-        result = tournaments.tournament(
-            players,
-            game=game,
-            games=games,
-            search=search,
-            features=features,
-            seed=seed,
-            opening_plies=opening_plies,
-            workers=pool,
-            out=out,
-            progress=True,
-        )
+        result = round_robin(players, games=games, workers=pool, out=out, progress=True, **vars(options))
     if json:
         print_json(result.as_dict())
     else:

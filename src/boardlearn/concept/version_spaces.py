@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from statistics import fmean
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
+
+import numpy as np
 
 from boardlearn.concept.examples import Instance
 from boardlearn.concept.spaces import (
@@ -21,7 +22,7 @@ from boardlearn.concept.spaces import (
     extremes,
 )
 from boardlearn.display import width_of
-from boardlearn.storage.pictures import add_fonts, format_of, image_of, save_picture
+from boardlearn.storage.pictures import add_fonts, image_of, save_picture
 
 SHOWN = 30
 
@@ -181,8 +182,6 @@ def draw(version_space: VersionSpace[H], path: Path | str | None = None) -> "Fig
     """
     from matplotlib.figure import Figure
 
-    if path is not None:
-        format_of(Path(path))
     rows, caption = _rows(version_space)
     pitch = max((width_of(str(h)) for row in rows for h in row), default=0) + 4
     across = max(pitch * max(map(len, rows), default=0), len(caption))
@@ -234,5 +233,5 @@ def _rows(version_space: VersionSpace[H]) -> tuple[list[list[H]], str]:
         rows.append(general)
     for depth in reversed(range(len(rows) - 1)):  # a member stands above those that generalize it
         below = rows[depth + 1]
-        rows[depth].sort(key=lambda h: fmean([column for column, k in enumerate(below) if k > h] or [0]))
+        rows[depth].sort(key=lambda h: np.mean([column for column, k in enumerate(below) if k > h] or [0]))
     return rows, caption

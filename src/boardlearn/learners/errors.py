@@ -22,6 +22,5 @@ def diverged(learner: str, symbol: str, rate: float, stable: float) -> Divergenc
 def shortfall(work: str, left: float, tol: float, advice: str) -> str | None:
     if left <= tol:
         return None
-    return (
-        f"after {work} its errors still correlate with a feature by {left:.2g}, and tol is {tol:g}. {advice}"
-    )
+    finding = f"its errors still correlate with a feature by {left:.2g}, and tol is {tol:g}"
+    return f"after {work} {finding}. {advice}"

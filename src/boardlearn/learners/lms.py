@@ -57,8 +57,6 @@ class LMS(LinearLearner):
         self.random_state = random_state
 
     def _partial_fit(self, X: Rows, y: Floats) -> float:
-        from boardlearn.learners.lms_variants import observe, standardized_pass
-
         intercept, coef = self._linear_weights(X.shape[1])
         self._check_rate()
         rows_seen = getattr(self, "rows_seen_", 0)
@@ -67,6 +65,8 @@ class LMS(LinearLearner):
         changed = X.indices if not isinstance(X, np.ndarray) and 10 * X.nnz < len(coef) else None
         coef = coef.copy() if changed is None else np.require(coef, float, ["C", "W", "O"])
         if self.eta is None:
+            from boardlearn.learners.lms_variants import observe, standardized_pass
+
             if not hasattr(self, "coef_"):  # Small steps would take long to reach a y far from zero.
                 intercept = float(y.mean())
             observe(X, self._kept("moments_", X, (len(coef), 3)))
@@ -162,9 +162,10 @@ class LMS(LinearLearner):
     ) -> tuple[float, float]:
         """A pass at a given rate, which changes `coef`. Returns the intercept and Σ error²."""
         from boardlearn.learners.lms_rule import dense_pass, sparse_pass
-        from boardlearn.learners.lms_variants import coherent_pass
 
         if self.coherence:
+            from boardlearn.learners.lms_variants import coherent_pass
+
             return coherent_pass(X, y, self._kept("changes_", X, (len(coef) + 1, 2)), eta, intercept, coef)
         if isinstance(X, np.ndarray):
             intercept, squares, worst = dense_pass(X, y, float(eta), float(intercept), coef)

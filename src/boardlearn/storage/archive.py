@@ -52,10 +52,8 @@ def read_archive(path: Path, kind: type[A], format_name: str) -> tuple[A, Arrays
                 if about.format != format_name:
                     raise ValueError(f"it says that it holds {about.format!r}")
                 if about.version <= VERSION:
-                    names = [
-                        name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")
-                    ]
-                    arrays = {name: _array(archive.read(f"{name}.npy")) for name in names}
+                    names = (name for name in archive.namelist() if name.endswith(".npy"))
+                    arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in names}
                     return msgspec.json.decode(text, type=kind), arrays
         except _DAMAGE as error:
             cause = str(error).strip("\"'.") or "it ends too soon"
@@ -82,11 +80,8 @@ def _array(content: bytes) -> NDArray[Any]:
     """Unlike np.load, this cannot be made to set aside more memory than the content fills."""
     stream = io.BytesIO(content)
     np.lib.format.read_magic(stream)
-    shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
     if dtype.kind not in "biuf" or math.prod(shape) * dtype.itemsize != len(content) - stream.tell():
         raise ValueError("an array in it is not one of plain numbers, of the size that it declares")
-    return (
-        np.frombuffer(content, dtype, offset=stream.tell())
-        .reshape(shape, order="F" if fortran else "C")
-        .copy()
-    )
+    stream.seek(0)
+    return np.lib.format.read_array(stream)

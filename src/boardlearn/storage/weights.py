@@ -27,8 +27,9 @@ class AmbiguousFeaturesError(ValueError):
     """Several of the features given could be those of a weights file."""
 
     def __init__(self, path: Path, fitting: Sequence[Features]) -> None:
+        names = (f"{found[0]}:{found[1]}" if (found := source_of(one)) else repr(one) for one in fitting)
         super().__init__(
-            f"{path} fits {' and '.join(map(_reference, fitting))} alike, and none lies nearer to it. Give "
+            f"{path} fits {' and '.join(names)} alike, and none lies nearer to it. Give "
             "only the one that it learned on, or move that file and the weights to a folder of their own."
         )
         self.game = fitting[0].game
@@ -64,6 +65,18 @@ class _About(AboutValue, kw_only=True):
     fingerprint: list[str] | None = None
     """These two recognise a user's game and features by what they compute. Format 1 has only names."""
 
+    def is_of(self, game: Game) -> bool:
+        if self.game_digest:
+            return game.probe.digest == self.game_digest
+        if self.game_is_built_in and self.game in GAMES:
+            return game.has_rules_of(GAMES[self.game])
+        return game.name == self.game
+
+    def is_for(self, features: Features) -> bool:
+        return (
+            features.fingerprint == self.fingerprint if self.fingerprint else features.layout == self.layout
+        )
+
 
 def save(value: Value, path: str | PathLike[str], settings: Mapping[str, object] | None = None) -> None:
     """Writes a weights file, atomically. `settings` record how the weights were made."""
@@ -93,9 +106,9 @@ def load(path: str | PathLike[str], *, game: Game | str | None = None, features:
     """
     path = Path(path)
     if path.is_dir():
-        if not (path / WEIGHTS_FILE).exists():
-            raise ValueError(f"The folder {path} holds no {WEIGHTS_FILE}.")
         path /= WEIGHTS_FILE
+        if not path.exists():
+            raise ValueError(f"The folder {path.parent} holds no {WEIGHTS_FILE}.")
     about, arrays = read_archive(path, _About, FORMAT)
     chosen = _matching(path, about, _candidates(path, about, _game(path, about, game), features))
     try:
@@ -111,34 +124,23 @@ def pretrained(game: Game) -> Value | None:
     return load(path) if game.is_built_in and path.exists() else None
 
 
-def _game(path: Path, about: _About, game: Game | str | None) -> Game:
-    if game is None:
-        if about.game_is_built_in and about.game not in GAMES:
-            raise ValueError(f"{path} holds weights for {about.game!r}, which this boardlearn does not have.")
-        if about.game_is_built_in:
-            return GAMES[about.game]
-        raise _needs_its_game(path, about)
-    game = game_for(game)
-    if about.game_digest:
-        is_its_game = game.probe.digest == about.game_digest
-    elif about.game_is_built_in and about.game in GAMES:
-        is_its_game = game.has_rules_of(GAMES[about.game])
-    else:
-        is_its_game = game.name == about.game  # format 1 knows a user's game by nothing else
-    if is_its_game:
-        return GAMES.get(about.game, game) if about.game_is_built_in and about.features_are_built_in else game
-    if game.is_built_in and not about.game_is_built_in:
-        raise _needs_its_game(path, about)
+def _game(path: Path, about: _About, given: Game | str | None) -> Game:
+    built_in = GAMES.get(about.game) if about.game_is_built_in else None
+    if given is None and built_in:
+        return built_in
+    if given is None and about.game_is_built_in:
+        raise ValueError(f"{path} holds weights for {about.game!r}, which this boardlearn does not have.")
+    game = None if given is None else game_for(given)
+    if game and about.is_of(game):
+        return built_in if built_in and about.features_are_built_in else game
+    if game is None or (game.is_built_in and not about.game_is_built_in):
+        raise ValueError(
+            f"{path} holds weights for {about.game}, a game from someone's own code. "
+            "Name that code again: --game file.py:name, or game= in Python."
+        )
     if game.name != about.game:
         raise ValueError(f"{path} holds weights for {about.game}, not for {game.name}.")
     raise ValueError(f"{path} holds weights for other rules than those that this {game.name} has.")
-
-
-def _needs_its_game(path: Path, about: _About) -> ValueError:
-    return ValueError(
-        f"{path} holds weights for {about.game}, a game from someone's own code. "
-        "Name that code again: --game file.py:name, or game= in Python."
-    )
 
 
 def _candidates(path: Path, about: _About, game: Game, features: Offered) -> Sequence[Features]:
@@ -159,15 +161,10 @@ def _candidates(path: Path, about: _About, game: Game, features: Offered) -> Seq
 
 def _matching(path: Path, about: _About, candidates: Sequence[Features]) -> Features:
     """Features that agree on the probe boards may still differ, so the weights take those beside them."""
-    near = {features: nearness(path, features) for features in candidates}
-    candidates = sorted(candidates, key=near.__getitem__, reverse=True)
-    for _, group in itertools.groupby(candidates, near.__getitem__):
-        equally_near = list(group)
-        if about.fingerprint:
-            fitting = [features for features in equally_near if features.fingerprint == about.fingerprint]
-            fitting = [features for features in fitting if features.layout == about.layout] or fitting
-        else:
-            fitting = [features for features in equally_near if features.layout == about.layout]
+    rank = {features: (nearness(path, features), features.layout == about.layout) for features in candidates}
+    candidates = sorted(candidates, key=rank.__getitem__, reverse=True)
+    for _, equals in itertools.groupby(candidates, rank.__getitem__):
+        fitting = list(filter(about.is_for, equals))
         if len(fitting) > 1:
             raise AmbiguousFeaturesError(path, fitting)
         if fitting:
@@ -206,8 +203,3 @@ def nearness(weights: Path, code: Features | Path) -> tuple[int, bool, bool]:
     depth = max((len(above.parts) for above in file.parents if folder.is_relative_to(above)), default=0)
     below = file.with_suffix("").parts[depth:]
     return depth, name in below, len(below) == 1
-
-
-def _reference(features: Features) -> str:
-    source = source_of(features)
-    return f"{source[0]}:{source[1]}" if source else repr(features)
