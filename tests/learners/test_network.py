@@ -9,7 +9,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_score
 
-from boardlearn.learners import ConvergenceWarning, Network, NormalEquation, backpropagation
+from boardlearn.learners import ConvergenceWarning, Network, NormalEquation, backpropagation, layers
 
 pytestmark = pytest.mark.filterwarnings(
     "error::RuntimeWarning", "error::boardlearn.learners.ConvergenceWarning"
@@ -24,7 +24,8 @@ def h(table, x):
 
 def one_step(table, row, target, eta, steepness):
     """The table after the kernel's step on one sparse row."""
-    padded, block = backpropagation.padded_copy(table), backpropagation.empty_block(row, 1)
+    hidden, block = table.shape[1], backpropagation.empty_block(row, 1)
+    padded = layers.aligned_copy(table.astype(np.float32), spare=layers.padded(hidden) - hidden)
     entries = row.data, row.indices.astype(np.int32), row.indptr.astype(np.int32)
     features = row.shape[1]
     backpropagation.gather(entries, np.array([0]), np.ones(features), block, np.zeros(features, np.float32))

@@ -43,7 +43,12 @@ def log_likelihood_ratio(pairs: Sequence[int], score: float) -> float:
         return float(counts @ (gaps / (1 + tilt * gaps)))
 
     low, high = -(1 - _EDGE) / (1 - score), (1 - _EDGE) / score
-    tilt = low if slope(low) <= 0 else high if slope(high) >= 0 else brentq(slope, low, high, maxiter=500)
+    if slope(low) <= 0:
+        tilt = low
+    elif slope(high) >= 0:
+        tilt = high
+    else:
+        tilt = brentq(slope, low, high, maxiter=500)
     return float(counts @ np.log1p(tilt * gaps))
 
 

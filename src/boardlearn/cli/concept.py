@@ -6,8 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from boardlearn.cli.output import print_json, say
-from boardlearn.cli.shared import Json
-from boardlearn.cli.table_options import LEARNING, OUTPUT, TableOptions
+from boardlearn.cli.shared import LEARNING, OUTPUT, Json, TableOptions
 
 
 def concept(

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -20,11 +20,14 @@ from boardlearn.cli.shared import (
     open_workers,
 )
 
-if TYPE_CHECKING:
-    from boardlearn.arena.matches import Match
-
 USUAL_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 40_000
 USUAL_MARGIN = 20
+FINDINGS = {
+    "stronger": "is stronger than",
+    "weaker": "is weaker than",
+    "level": "is within {margin:g} Elo of",
+    None: "cannot yet be told from",
+}
 
 
 def evaluate(
@@ -82,7 +85,7 @@ def evaluate(
         raise ValueError("--margin would do nothing without --sequential. Add that, or leave it out.")
     margin = USUAL_MARGIN if margin is None else margin
     check_length(USUAL_GAMES if games is None else games, margin)
-    game, features, matches = options.game, options.features, []
+    game, features, matches, verdicts = options.game, options.features, [], []
     with compile_notice(), open_workers(workers, dask) as pool, ExitStack() as stack:
         played = roster.game_of([player, *(against or [])], features) if game is None else game_for(game)
         names = player, *(against or ladder(played, features))
@@ -124,18 +127,10 @@ def evaluate(
                     watch=watch,
                 )
             matches.append(result)
+            if sequential:
+                finding = FINDINGS[result.verdict].format(margin=margin)
+                verdicts.append(f"After {result.games:,} games: {result.player} {finding} {result.opponent}.")
     if json:
         print_json({"game": played.name, "matches": [result.as_dict() for result in matches], "notes": notes})
     else:
-        verdicts = [_verdict(result, margin) for result in matches if sequential]
         print(match_table(matches), *verdicts, *notes, sep="\n")
-
-
-def _verdict(result: "Match", margin: float) -> str:
-    finding = {
-        "stronger": "is stronger than",
-        "weaker": "is weaker than",
-        "level": f"is within {margin:g} Elo of",
-        None: "cannot yet be told from",
-    }[result.verdict]
-    return f"After {result.games:,} games: {result.player} {finding} {result.opponent}."

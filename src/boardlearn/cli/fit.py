@@ -2,16 +2,12 @@
 
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from boardlearn.cli.output import columns, print_json, say
-from boardlearn.cli.shared import Json
-from boardlearn.cli.table_options import LEARNING, OUTPUT, READING, TableOptions
-
-if TYPE_CHECKING:
-    from boardlearn.regression import Regression
+from boardlearn.cli.shared import LEARNING, OUTPUT, READING, Json, TableOptions
 
 
 def fit(
@@ -78,7 +74,7 @@ def fit(
         write_csv(out, [heading, *rows])
         say(f"Wrote {out}.")
     if json:
-        report = _report(regression)
+        report = regression.as_dict()
         if new:
             report.update(
                 predict_table=new.summary(), predicted_rows=new.row_numbers, predictions=predictions
@@ -107,17 +103,3 @@ def _check_outputs(table: Path, predict: Path | None, out: Path | None, plot: Pa
             raise ValueError(f"{output} is a table that is being read. Choose another name for the output.")
     if out and out.suffix.lower() != ".csv":
         raise ValueError(f"{out}: predictions are written as CSV, so the name must end in .csv.")
-
-
-def _report(regression: "Regression") -> dict[str, object]:
-    return {
-        "table": regression.table.summary(),
-        "columns": regression.readings(),
-        "target": regression.target.name,
-        "intercept": regression.learner.intercept_,
-        "coefficients": regression.coefficients,
-        "cost": regression.cost,
-        "r_squared": regression.r_squared,
-        "unique": regression.unique,
-        "converged": bool(regression.learner.converged_),
-    }

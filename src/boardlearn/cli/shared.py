@@ -4,6 +4,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
@@ -13,6 +15,7 @@ from boardlearn.cli.output import columns
 if TYPE_CHECKING:
     from boardlearn.arena.matches import Match
     from boardlearn.play import workers
+    from boardlearn.tables import Table
 
 Json = Annotated[bool, Parameter(help="Print one JSON object in place of the report.", show_default=False)]
 Workers = Annotated[
@@ -45,6 +48,8 @@ Encoding = Annotated[
 
 
 PLAYERS, GAMES, RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
+
+LEARNING, READING, OUTPUT = map(Group.create_ordered, ("What to learn", "Reading the table", "The results"))
 
 
 @Parameter(name="*")
@@ -98,3 +103,31 @@ def match_table(matches: Sequence["Match"]) -> str:
         if in_points:
             rows[-1] += estimate(match.points, *match.points_interval, decimals=3)
     return columns(rows, "<<".ljust(len(rows[0]), ">"))
+
+
+@Parameter(name="*", group=READING, show_default=False)
+@dataclass(frozen=True)
+class TableOptions:
+    """How to read a table.
+
+    Args:
+        ignore: A column to leave out. Repeat it for several.
+        header: Whether TABLE's first row names the columns. By default, judged from the cells.
+        separator: What separates the cells: a character, tab or space. By default, detected.
+        sheet: The workbook's sheet. By default, the first that holds a table.
+        drop_incomplete: Leave out the rows that have a missing value, such as an empty cell, NA or #REF!.
+    """
+
+    ignore: Annotated[tuple[str, ...], Parameter(metavar="COLUMN")] = ()
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    separator: Annotated[str | None, Parameter(metavar="CHARACTER")] = None
+    encoding: Encoding = None
+    sheet: Annotated[str | None, Parameter(metavar="NAME")] = None
+    drop_incomplete: bool = False
+
+    def read(self, path: Path, like: "Table | None" = None) -> "Table":
+        """A second table takes its columns from the one that it is `like`."""
+        from boardlearn.tables import read_table
+
+        read = partial(read_table, path, separator=self.separator, encoding=self.encoding, sheet=self.sheet)
+        return read(like=like) if like else read(header=self.header, ignore=self.ignore)

@@ -6,13 +6,16 @@ import sys
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, Self
+from numbers import Integral, Real
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boardlearn.learners.errors import ConvergenceWarning
 from boardlearn.learners.inputs import Floats, Rows, as_rows, as_targets, column_names, column_order
+
+Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 
 COSTS_KEPT = 1000  # by partial_fit, which may be called without end
 
@@ -184,3 +187,31 @@ class LinearLearner(Learner):
         if not self.__sklearn_is_fitted__():
             return 0.0, np.zeros(features)
         return self.intercept_, np.asarray(self.coef_, float)
+
+
+def as_seed(random_state: object) -> int:
+    """A whole number is its own seed. One is drawn from a generator, or for None from NumPy's global one."""
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    source = np.random if random_state is None else random_state
+    if source is np.random or isinstance(source, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(source.bytes(8))
+    raise ValueError(
+        f"random_state must be a whole number from 0 up, a NumPy generator or None, not {random_state!r}."
+    )
+
+
+def check_count(name: str, count: object) -> None:
+    if not (isinstance(count, Integral) and int(count) > 0):
+        raise ValueError(f"{name} must be a whole number above 0, not {count!r}.")
+
+
+def check_rate(name: str, rate: object) -> None:
+    if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
+        raise ValueError(f"{name} must be a number above 0, or None to have it chosen, not {rate!r}.")
+
+
+def check_stopping(max_iter: object, tol: object) -> None:
+    check_count("max_iter", max_iter)
+    if not (isinstance(tol, Real) and 0 <= float(tol) < 1):
+        raise ValueError(f"tol must be at least 0 and below 1, not {tol!r}.")

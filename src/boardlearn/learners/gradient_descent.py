@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from boardlearn.learners.base import LinearLearner
+from boardlearn.learners.base import LinearLearner, check_rate, check_stopping
 from boardlearn.learners.design import Design, correlation, cost, negligible
 from boardlearn.learners.errors import diverged, shortfall
-from boardlearn.learners.inputs import Floats, Rows, check_rate, check_stopping
+from boardlearn.learners.inputs import Floats, Rows
 
 PARTIAL_FIT_STEPS = 50
 

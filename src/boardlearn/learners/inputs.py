@@ -1,7 +1,6 @@
 """A user's lists, arrays, data frames and sparse matrices, as checked rows of float64."""
 
 import math
-from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +13,6 @@ Indices: TypeAlias = NDArray[np.int32]
 Entries: TypeAlias = tuple[Floats, Indices, Indices]  # the values, their columns, and where each row starts
 Sparse: TypeAlias = "scipy.sparse.csr_array[np.float64, tuple[int, int]]"
 Rows: TypeAlias = "Floats | Sparse"
-Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 
 LARGEST_NUMBER = 1e100  # Sums of squares must not overflow.
 STRIP = 4096
@@ -63,34 +61,6 @@ def column_order(names: list[str], learned: list[str]) -> list[int]:
     if not len(places) == len(names) == len(learned):
         raise ValueError("A column's name repeats, so X must have its columns in the order that was learned.")
     return [places[name] for name in learned]
-
-
-def as_seed(random_state: object) -> int:
-    """A whole number is its own seed. One is drawn from a generator, or for None from NumPy's global one."""
-    if isinstance(random_state, Integral) and int(random_state) >= 0:
-        return int(random_state)
-    source = np.random if random_state is None else random_state
-    if source is np.random or isinstance(source, np.random.RandomState | np.random.Generator):
-        return int.from_bytes(source.bytes(8))
-    raise ValueError(
-        f"random_state must be a whole number from 0 up, a NumPy generator or None, not {random_state!r}."
-    )
-
-
-def check_count(name: str, count: object) -> None:
-    if not (isinstance(count, Integral) and int(count) > 0):
-        raise ValueError(f"{name} must be a whole number above 0, not {count!r}.")
-
-
-def check_rate(name: str, rate: object) -> None:
-    if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
-        raise ValueError(f"{name} must be a number above 0, or None to have it chosen, not {rate!r}.")
-
-
-def check_stopping(max_iter: object, tol: object) -> None:
-    check_count("max_iter", max_iter)
-    if not (isinstance(tol, Real) and 0 <= float(tol) < 1):
-        raise ValueError(f"tol must be at least 0 and below 1, not {tol!r}.")
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from boardlearn.learners.base import LinearLearner
+from boardlearn.learners.base import LinearLearner, Seed, as_seed, check_rate, check_stopping
 from boardlearn.learners.design import Design, correlation, cost, negligible
 from boardlearn.learners.errors import DivergenceError, diverged, shortfall
-from boardlearn.learners.inputs import Floats, Rows, Seed, as_seed, check_rate, check_stopping, entries
+from boardlearn.learners.inputs import Floats, Rows, entries
 
 # With no η given, a step takes a share of a typical row's error away.
 FIRST_SHARE = 0.015  # in partial_fit, at first

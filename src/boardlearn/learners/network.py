@@ -8,20 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import diags_array
 
-from boardlearn.learners.base import Learner
+from boardlearn.learners.base import Learner, Seed, as_seed, check_count, check_rate, check_stopping
 from boardlearn.learners.design import cost
-from boardlearn.learners.inputs import (
-    Floats,
-    Rows,
-    Seed,
-    Singles,
-    Sparse,
-    as_seed,
-    check_count,
-    check_rate,
-    check_stopping,
-    entries,
-)
+from boardlearn.learners.inputs import Floats, Rows, Singles, Sparse, entries
 from boardlearn.learners.units import COUNT, centre_of, centred, scale_of, size_of
 
 BIASES, OUTPUTS, INTERCEPT = -3, -2, -1  # the rows of the table of weights that follow the features' rows

@@ -121,7 +121,8 @@ def _game(number: int, transcript: Transcript, results: Order | None) -> Recorde
     own, foes, _, white_to_move = last
     lead = (own.bit_count() - foes.bit_count()) * (-1 if white_to_move else 1)
     decided = _is_lost(checkers.rules, last)
-    score = ("1-0" if white_to_move else "0-1") if decided else stated
+    by_the_board = "1-0" if white_to_move else "0-1"
+    score = by_the_board if decided else stated
     line, tags = transcript.line, transcript.tags
     return RecordedGame(number, line, tags, start, codes, score, stated, decided, lead, transcript)
 

@@ -16,7 +16,7 @@ from boardlearn.traces import Traces
 from boardlearn.value.function import Value
 from boardlearn_envs import Position
 from boardlearn_envs.randomness import key_for
-from boardlearn_envs.rules import Ints, States
+from boardlearn_envs.rules import Ints, State, States
 
 SLIPS = 0.1  # this share of a file's results may be mistyped, and say nothing about the rest
 LEAST_BOARDS = 3  # fewer may all be slips
@@ -33,8 +33,8 @@ class RecordedGames:
     def __init__(self, path: str | PathLike[str], *, results: Order | None = None) -> None:
         self.path, self.results = path, results
         self.left_out: list[BadGame] = []
-        self._starts, self._codes, self._results = array("q"), array("q"), array("q")
-        self._offsets = array("q", [0])
+        self._games: list[tuple[State, array[int]]] = []  # each one's start, and the codes of its moves
+        self._results: list[int] = []
         evidence, decided = Evidence(), []
         for game in read_games(path, results=results):
             if isinstance(game, BadGame):
@@ -44,9 +44,7 @@ class RecordedGames:
             elif game.result is None:
                 self.left_out.append(BadGame(game.number, game.line, "It has no result to learn from."))
             else:
-                self._starts.extend(game.start)
-                self._codes.frombytes(game.codes.tobytes())
-                self._offsets.append(len(self._codes))
+                self._games.append((game.start, array("q", game.codes.tobytes())))
                 self._results.append(game.result)
                 decided.append(game.decided)
                 evidence.add(game)
@@ -61,13 +59,10 @@ class RecordedGames:
             )
         if results is None and evidence.order == "white-first":
             warnings.warn(f"{path}: {evidence}", stacklevel=2)
-            self._results = array(
-                "q", (r if sure else -r for r, sure in zip(self._results, decided, strict=True))
-            )
-        digest = hashlib.sha256()
-        for part in self._starts, self._codes, self._offsets, self._results:
-            digest.update(part)
-        self.digest = digest.hexdigest()
+            self._results = [r if sure else -r for r, sure in zip(self._results, decided, strict=True)]
+        starts, codes = zip(*self._games, strict=True)
+        parts = np.ravel(starts), *codes, np.cumsum([0, *map(len, codes)]), self._results
+        self.digest = hashlib.sha256(np.concatenate(parts, dtype=np.int64).tobytes()).hexdigest()
         self._orders: dict[tuple[int, int], Ints] = {}
 
     def describe(self) -> dict[str, object]:
@@ -81,12 +76,8 @@ class RecordedGames:
         require_checkers(value.game)
         places = (divmod(number, len(self)) for number in range(round_.first, round_.end))
         games = [int(self._order(round_.seed, pass_)[place]) for pass_, place in places]
-        return Traces.from_moves(
-            value.game,
-            [tuple(self._starts[4 * game : 4 * game + 4]) for game in games],  # type: ignore[misc]
-            [self._codes[self._offsets[game] : self._offsets[game + 1]] for game in games],
-            [self._results[game] for game in games],
-        )
+        boards, codes = [self._games[game][0] for game in games], [self._games[game][1] for game in games]
+        return Traces.from_moves(value.game, boards, codes, [self._results[game] for game in games])
 
     def _order(self, seed: int, pass_: int) -> Ints:
         """Shuffled, since collections are sorted by date or opening. Only the latest order is kept."""
@@ -130,9 +121,7 @@ class Evidence:
             ]
             if counts[False]
         ]
-        verdict = (
-            "So 1-0 is read as a win for White"
-            if self.order
-            else "So it is unclear who has won where it says 1-0"
-        )
-        return f"If 1-0 is a win for Black, {', and '.join(found)}. {verdict}."
+        finding = f"If 1-0 is a win for Black, {', and '.join(found)}."
+        if self.order:
+            return f"{finding} So 1-0 is read as a win for White."
+        return f"{finding} So it is unclear who has won where it says 1-0."

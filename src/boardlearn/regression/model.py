@@ -92,6 +92,19 @@ class Regression:
         readings |= {column.name: str(column) for column in self.inputs}
         return readings | {self.target.name: f"the target, {self.target}"}
 
+    def as_dict(self) -> dict[str, object]:
+        return {
+            "table": self.table.summary(),
+            "columns": self.readings(),
+            "target": self.target.name,
+            "intercept": self.learner.intercept_,
+            "coefficients": self.coefficients,
+            "cost": self.cost,
+            "r_squared": self.r_squared,
+            "unique": self.unique,
+            "converged": bool(self.learner.converged_),
+        }
+
 
 def fit_table(
     table: Table,

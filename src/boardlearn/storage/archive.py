@@ -2,9 +2,7 @@
 
 import io
 import math
-import tokenize
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -55,7 +53,9 @@ def read_archive(path: Path, kind: type[A], format_name: str) -> tuple[A, Arrays
                     names = (name for name in archive.namelist() if name.endswith(".npy"))
                     arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in names}
                     return msgspec.json.decode(text, type=kind), arrays
-        except _DAMAGE as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # zipfile, its codecs and NumPy each have their own kinds
             cause = str(error).strip("\"'.") or "it ends too soon"
             raise ValueError(f"{path} is damaged, or is not a file of {format_name}: {cause}.") from error
     raise ValueError(
@@ -64,24 +64,12 @@ def read_archive(path: Path, kind: type[A], format_name: str) -> tuple[A, Arrays
     )
 
 
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    tokenize.TokenError,
-    EOFError,
-    KeyError,
-    OSError,
-    RuntimeError,
-    ValueError,
-)
-
-
 def _array(content: bytes) -> NDArray[Any]:
     """Unlike np.load, this cannot be made to set aside more memory than the content fills."""
     stream = io.BytesIO(content)
     np.lib.format.read_magic(stream)
-    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
     if dtype.kind not in "biuf" or math.prod(shape) * dtype.itemsize != len(content) - stream.tell():
         raise ValueError("an array in it is not one of plain numbers, of the size that it declares")
-    stream.seek(0)
-    return np.lib.format.read_array(stream)
+    flat = np.frombuffer(content, dtype, offset=stream.tell())
+    return flat.reshape(shape, order="F" if fortran else "C").copy()

@@ -37,13 +37,15 @@ def add_fonts(figure: "Figure") -> set[str]:
     missing = set[str]()
     for text in figure.findobj(Text):
         wanted = {character for character in text.get_text() if not character.isascii()}
-        lacking = wanted - _characters(findfont(text.get_fontproperties())) if wanted else wanted
-        for family, file in _families().items() if lacking else ():
+        if not wanted:
+            continue
+        lacking = wanted - _characters(findfont(text.get_fontproperties()))
+        for family, file in _families().items():
+            if not lacking:
+                break
             if lacking & _characters(file):
                 text.set_fontfamily([*text.get_fontfamily(), family])
                 lacking -= _characters(file)
-            if not lacking:
-                break
         missing |= lacking
     return missing
 
