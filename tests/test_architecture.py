@@ -103,7 +103,7 @@ def test_the_games_import_nothing_from_the_learner():
     [
         ("from boardlearn import LMS, GradientDescent, NormalEquation", ("boardlearn_envs", "sklearn")),
         ("import boardlearn.concept", ("boardlearn_envs", "numba")),
-        ("import boardlearn.cli.train, boardlearn.cli.evaluate", ("numpy",)),
+        ("import boardlearn.cli.train, boardlearn.cli.matches", ("numpy",)),
     ],
 )
 def test_light_parts_stay_light(statement, unwanted):

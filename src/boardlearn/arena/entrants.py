@@ -85,9 +85,8 @@ def _files_in(who: roster.Who) -> list[roster.Who]:
     if not folder or (folder / WEIGHTS_FILE).exists():
         return []
     _, search = roster.split_name(str(who))
-    files = sorted(
-        folder.glob("[!.]*.npz"), key=lambda f: (int(f.stem) if f.stem.isdecimal() else -1, f.name)
-    )
+    files = list(folder.glob("[!.]*.npz"))
+    files.sort(key=lambda file: (int(file.stem) if file.stem.isdecimal() else -1, file.name))
     return [fspath(file) if search is None else f"{file}@{search}" for file in files]
 
 

@@ -13,16 +13,16 @@ from boardlearn.cli.interrupts import exit_soon_after_ctrl_c
 
 MISUSED = 2  # the exit status that shells expect
 COMMANDS = {
-    "train": "Learn a game by self-play.",
-    "lesson": "Work through one game of learning, step by step.",
-    "evaluate": "Play matches and rate a player.",
-    "tournament": "Let several players all meet, and rank them.",
-    "explain": "Show why a player moves as it does.",
-    "play": "Play against a player in the browser.",
-    "replay": "Check a file of recorded games: checkers (PDN) or backgammon (.mat).",
-    "annotate": "Mark the mistakes in a file of recorded checkers games.",
-    "fit": "Fit a linear model to a table.",
-    "concept": "Learn a concept from a table of examples.",
+    "train:train": "Learn a game by self-play.",
+    "watching:lesson": "Work through one game of learning, step by step.",
+    "matches:evaluate": "Play matches and rate a player.",
+    "matches:tournament": "Let several players all meet, and rank them.",
+    "watching:explain": "Show why a player moves as it does.",
+    "watching:play": "Play against a player in the browser.",
+    "recorded:replay": "Check a file of recorded games: checkers (PDN) or backgammon (.mat).",
+    "recorded:annotate": "Mark the mistakes in a file of recorded checkers games.",
+    "tables:fit": "Fit a linear model to a table.",
+    "tables:concept": "Learn a concept from a table of examples.",
 }
 
 app = App(
@@ -34,8 +34,8 @@ app = App(
     print_error=False,
     exit_on_error=False,
 )
-for place, (name, summary) in enumerate(COMMANDS.items()):
-    app.command(f"boardlearn.cli.{name}:{name}", name=name, help=summary, sort_key=place)
+for place, (function, summary) in enumerate(COMMANDS.items()):
+    app.command(f"boardlearn.cli.{function}", name=function.split(":")[1], help=summary, sort_key=place)
 
 
 def _misuse(error: CycloptsError) -> str:

@@ -3,19 +3,15 @@
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
 from boardlearn.cli.output import columns
 
 if TYPE_CHECKING:
     from boardlearn.arena.matches import Match
     from boardlearn.play import workers
-    from boardlearn.tables import Table
 
 Json = Annotated[bool, Parameter(help="Print one JSON object in place of the report.", show_default=False)]
 Workers = Annotated[
@@ -45,30 +41,6 @@ Encoding = Annotated[
     str | None,
     Parameter(metavar="NAME", help="The text's encoding, such as utf-8 or cp1252. By default, detected."),
 ]
-
-
-PLAYERS, GAMES, RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
-
-LEARNING, READING, OUTPUT = map(Group.create_ordered, ("What to learn", "Reading the table", "The results"))
-
-
-@Parameter(name="*")
-@dataclass(frozen=True)
-class MatchOptions:
-    """How `evaluate` and `tournament` play.
-
-    Args:
-        search: The search of every player whose name has no @, such as greedy or 2.
-        opening_plies: Random plies (moves by one side) that open a game.
-            By default, the number that suits it.
-        seed: The source of the openings, and of the choice among equal moves.
-    """
-
-    game: Annotated[GameName, Parameter(group=GAMES)] = None
-    features: Annotated[FeaturesName, Parameter(group=PLAYERS)] = None
-    search: Annotated[str | None, Parameter(group=PLAYERS, metavar="SEARCH")] = None
-    opening_plies: Annotated[int | None, Parameter(group=GAMES)] = None
-    seed: Annotated[int, Parameter(group=GAMES)] = 0
 
 
 def compile_notice() -> AbstractContextManager[None]:
@@ -103,31 +75,3 @@ def match_table(matches: Sequence["Match"]) -> str:
         if in_points:
             rows[-1] += estimate(match.points, *match.points_interval, decimals=3)
     return columns(rows, "<<".ljust(len(rows[0]), ">"))
-
-
-@Parameter(name="*", group=READING, show_default=False)
-@dataclass(frozen=True)
-class TableOptions:
-    """How to read a table.
-
-    Args:
-        ignore: A column to leave out. Repeat it for several.
-        header: Whether TABLE's first row names the columns. By default, judged from the cells.
-        separator: What separates the cells: a character, tab or space. By default, detected.
-        sheet: The workbook's sheet. By default, the first that holds a table.
-        drop_incomplete: Leave out the rows that have a missing value, such as an empty cell, NA or #REF!.
-    """
-
-    ignore: Annotated[tuple[str, ...], Parameter(metavar="COLUMN")] = ()
-    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
-    separator: Annotated[str | None, Parameter(metavar="CHARACTER")] = None
-    encoding: Encoding = None
-    sheet: Annotated[str | None, Parameter(metavar="NAME")] = None
-    drop_incomplete: bool = False
-
-    def read(self, path: Path, like: "Table | None" = None) -> "Table":
-        """A second table takes its columns from the one that it is `like`."""
-        from boardlearn.tables import read_table
-
-        read = partial(read_table, path, separator=self.separator, encoding=self.encoding, sheet=self.sheet)
-        return read(like=like) if like else read(header=self.header, ignore=self.ignore)

@@ -25,9 +25,6 @@ class OrderedSpace(HypothesisSpace[H]):
     def specialize(self, hypothesis: H, instance: Instance) -> Iterable[H]:
         """The minimal specializations of `hypothesis`, which covers `instance`, that do not cover it."""
 
-    def __contains__(self, hypothesis: H) -> bool:
-        return any(hypothesis == other for other in self)
-
     def version_space(self, s: H, negatives: list[Instance]) -> "BoundedVersionSpace[H]":
         """A space that can count or search faster than by listing returns a subclass of its own."""
         return BoundedVersionSpace(self, s, negatives)

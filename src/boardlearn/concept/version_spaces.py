@@ -61,9 +61,6 @@ class VersionSpace(ABC, Generic[H]):
     def __iter__(self) -> Iterator[H]: ...
 
     @abstractmethod
-    def __contains__(self, hypothesis: H) -> bool: ...
-
-    @abstractmethod
     def _most_general(self, budget: Budget, most: int) -> list[H]:
         """G. A search may stop once it has found `most` members."""
 
@@ -158,9 +155,6 @@ class ListedVersionSpace(VersionSpace[H]):
 
     def __iter__(self) -> Iterator[H]:
         return iter(self.members)
-
-    def __contains__(self, hypothesis: H) -> bool:
-        return hypothesis in self.members
 
     def __bool__(self) -> bool:
         return bool(self.members)

@@ -8,9 +8,9 @@ import numpy as np
 from numba import float32
 from numpy.typing import NDArray
 
+from boardlearn.learners.design import ABSOLUTE, COUNT, SQUARED
 from boardlearn.learners.inputs import Entries, Floats, Indices, Singles, Sparse
 from boardlearn.learners.layers import add_rows, single
-from boardlearn.learners.units import ABSOLUTE, COUNT, SQUARED
 from boardlearn_envs.jit import inline, kernel, stack_space
 from boardlearn_envs.jit.vectors import (
     LANES,

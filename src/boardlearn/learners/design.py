@@ -1,15 +1,22 @@
-"""The design matrix: a column of ones beside the features, standardised without making sparse rows dense."""
+"""The units in which learners work: features are centred and scaled, without making sparse rows dense."""
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from boardlearn.learners.inputs import Floats, Rows, Sparse
+from boardlearn.learners.inputs import MOST_ENTRIES, Floats, Rows, Sparse
 
 ROUNDING = 1e-15  # A column that varies by less than this share of its mean is constant.
 
+# A network takes each feature as its distance from a centre, over a typical size.
+COUNT, ABSOLUTE, SQUARED = range(3)  # what is kept of a feature's distances: how many, Σ|d| and Σd²
+FAR = 5  # A sparse feature is centred only if its mean is over this many σ from zero.
+
 
 class Design:
-    """Z = [1, (X − mean) / spread]. Weights on Z are called θ; a constant column of X is zero in Z.
+    """The design matrix, Z = [1, (X − mean) / spread]. Weights on Z are called θ.
 
+    A constant column of X is zero in Z.
     The features of Z are `columns − shift`, where `shift` is the centring that would fill in a sparse matrix.
     """
 
@@ -95,3 +102,46 @@ def correlation(gradient: Floats, cost: float, floor: float) -> float:
     """
     size = max((2 * cost) ** 0.5, floor)
     return float(np.abs(gradient).max()) / size if size else 0.0
+
+
+def size_of(distances: Floats) -> Floats:
+    """A feature's typical size: Σd² / Σ|d|, of its distances d from a centre. It is near σ for a bell curve.
+
+    Unlike σ it does not shrink when a feature is seldom there, so rare features are not blown up.
+    """
+    return np.asarray(distances[..., SQUARED] / np.maximum(distances[..., ABSOLUTE], np.finfo(float).tiny))
+
+
+def scale_of(distances: Floats, centre: Floats) -> Floats:
+    """One over each feature's size, or 0 for a feature that has not varied."""
+    size = size_of(distances)
+    return np.divide(1, size, out=np.zeros(len(size)), where=size > ROUNDING * np.abs(centre))
+
+
+def centre_of(X: Rows) -> Floats:
+    """Each column's mean. Centring fills in a sparse column, so one that can do without it has 0."""
+    if isinstance(X, np.ndarray):
+        return np.asarray(X[0] + (X - X[0]).mean(axis=0))  # exact for a constant column
+    design = Design(X)
+    return np.where(np.abs(design.mean) * design.scale > FAR, design.mean, 0.0)
+
+
+def centred(X: Rows, centre: Floats) -> Sparse:
+    """X − centre, as sparse rows."""
+    rows, features = X.shape
+    dense = isinstance(X, np.ndarray)
+    if X.size + (0 if dense else rows * np.count_nonzero(centre)) > MOST_ENTRIES:
+        raise ValueError(f"X has over {MOST_ENTRIES:,} entries, which is the limit.")
+    if isinstance(X, np.ndarray):
+        return _filled(X - centre, np.arange(features), features)
+    if not centre.any():
+        return X
+    columns = np.flatnonzero(centre)
+    return X - _filled(np.tile(centre[columns], (rows, 1)), columns, features)
+
+
+def _filled(values: Floats, columns: NDArray[np.intp], features: int) -> Sparse:
+    """Sparse rows that all have these columns."""
+    starts = np.arange(len(values) + 1, dtype=np.int32) * len(columns)
+    parts = values.ravel(), np.tile(columns.astype(np.int32), len(values)), starts
+    return csr_array(parts, shape=(len(values), features))

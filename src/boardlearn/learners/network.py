@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import diags_array
 
 from boardlearn.learners.base import Learner, Seed, as_seed, check_count, check_rate, check_stopping
-from boardlearn.learners.design import cost
+from boardlearn.learners.design import COUNT, centre_of, centred, cost, scale_of, size_of
 from boardlearn.learners.inputs import Floats, Rows, Singles, Sparse, entries
-from boardlearn.learners.units import COUNT, centre_of, centred, scale_of, size_of
 
 BIASES, OUTPUTS, INTERCEPT = -3, -2, -1  # the rows of the table of weights that follow the features' rows
 MOST_HIDDEN, MOST_WEIGHTS = 16_384, 2**28

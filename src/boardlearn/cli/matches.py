@@ -1,19 +1,19 @@
-"""`boardlearn evaluate`"""
+"""The commands that play matches: `evaluate` and `tournament`."""
 
-from contextlib import ExitStack
+import sys
+from contextlib import ExitStack, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
-from boardlearn.cli.output import print_json
+from boardlearn.cli.output import print_json, say
 from boardlearn.cli.shared import (
-    GAMES,
-    PLAYERS,
-    RUNNING,
     Dask,
+    FeaturesName,
+    GameName,
     Json,
-    MatchOptions,
     Workers,
     compile_notice,
     match_table,
@@ -28,6 +28,29 @@ FINDINGS = {
     "level": "is within {margin:g} Elo of",
     None: "cannot yet be told from",
 }
+PLAYERS, GAMES, RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class MatchOptions:
+    """How `evaluate` and `tournament` play.
+
+    Parameters
+    ----------
+    search
+        The search of every player whose name has no @, such as greedy or 2.
+    opening_plies
+        Random plies (moves by one side) that open a game. By default, the number that suits it.
+    seed
+        The source of the openings, and of the choice among equal moves.
+    """
+
+    game: Annotated[GameName, Parameter(group=GAMES)] = None
+    features: Annotated[FeaturesName, Parameter(group=PLAYERS)] = None
+    search: Annotated[str | None, Parameter(group=PLAYERS, metavar="SEARCH")] = None
+    opening_plies: Annotated[int | None, Parameter(group=GAMES)] = None
+    seed: Annotated[int, Parameter(group=GAMES)] = 0
 
 
 def evaluate(
@@ -134,3 +157,38 @@ def evaluate(
         print_json({"game": played.name, "matches": [result.as_dict() for result in matches], "notes": notes})
     else:
         print(match_table(matches), *verdicts, *notes, sep="\n")
+
+
+def tournament(
+    *players: str,
+    options: MatchOptions = MatchOptions(),
+    games: Annotated[int | None, Parameter(group=GAMES)] = None,
+    out: Annotated[Path | None, Parameter(group=RUNNING)] = None,
+    workers: Annotated[Workers, Parameter(group=RUNNING)] = None,
+    dask: Annotated[Dask, Parameter(group=RUNNING)] = None,
+    json: Annotated[Json, Parameter(group=RUNNING)] = False,
+) -> None:
+    """Play a round robin and rank the players. Every pairing plays the same openings, from both sides.
+
+    Parameters
+    ----------
+    players
+        Each is WHO or WHO@SEARCH, as for evaluate.
+        A folder of weights files, such as runs/first/snapshots, enters them all.
+    games
+        Games between each two players: by default 100, or fewer where players run in plain Python.
+    out
+        A folder for standings.csv, ratings.png and games.pdn (checkers) or games.mat (backgammon).
+        No file is overwritten.
+    """
+    from boardlearn.arena.tournaments import tournament as round_robin
+
+    # What an entrant prints is no part of the report.
+    with compile_notice(), open_workers(workers, dask) as pool, redirect_stdout(sys.stderr):
+        result = round_robin(players, games=games, workers=pool, out=out, progress=True, **vars(options))
+    if json:
+        print_json(result.as_dict())
+    else:
+        print(result)
+    if out:
+        say(f"The results are in {out}.")

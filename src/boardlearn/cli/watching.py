@@ -1,0 +1,119 @@
+"""The commands that show one player at work: `lesson`, `explain` and `play`."""
+
+import sys
+from contextlib import redirect_stdout, suppress
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from boardlearn.cli.output import print_json, say
+from boardlearn.cli.shared import FeaturesName, GameName, Json, compile_notice
+
+
+def lesson(
+    player: str | None = None,
+    /,
+    *,
+    game: GameName = None,
+    features: Annotated[list[str] | None, Parameter(metavar="NAME")] = None,
+    eta: Annotated[float | None, Parameter(metavar="NUMBER")] = None,
+    seed: int = 0,
+    steps: int | None = None,
+    json: Json = False,
+) -> None:
+    """Work through one game of self-play as the book would: each example, its error and the new weights.
+
+    Parameters
+    ----------
+    player
+        WHO or WHO@SEARCH, whose Ṽ plays the game and then learns from it. SEARCH is greedy by default.
+        WHO is a weights file, a run's folder, handset, material or file.py:name.
+        With no player, the weights are the features' handset ones, or else zeros.
+    features
+        A built-in set or file.py:name: the features to start from, or those that the player's weights need.
+    eta
+        The rate η of LMS. By default, the largest power of ten at which no step overshoots.
+    seed
+        The source of the choice among equal moves, and of any dice.
+    steps
+        Show only so many steps, and then the last two, which learn from the game's result.
+    """
+    from boardlearn.analysis.lesson import work_through
+
+    if steps is not None and steps < 0:
+        raise ValueError(f"steps must be 0 or more, not {steps}.")
+    with compile_notice(), redirect_stdout(sys.stderr):  # what a feature prints is no part of the report
+        worked = work_through(player, game=game, features=features, eta=eta, seed=seed)
+    if json:
+        print_json(worked.as_dict())
+    else:
+        print(worked.text(steps))
+
+
+def explain(
+    player: str,
+    /,
+    *,
+    position: Annotated[str | None, Parameter(metavar="TEXT")] = None,
+    game: GameName = None,
+    features: FeaturesName = None,
+    json: Json = False,
+) -> None:
+    """Show a position's Ṽ and its terms, every legal move's value, and the play that the search expects.
+
+    Parameters
+    ----------
+    player
+        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, pretrained, material, handset or perfect.
+        SEARCH is greedy, a number of plies (by default 4) or a budget such as 50ms or 5000nodes.
+        perfect gives each move's exact result, and the plies to the end of the game.
+    position
+        A FEN in checkers, such as B:W18,24:B12,K16. In backgammon, a Position ID and the dice.
+        Else the moves played, such as 4453. By default, the initial position.
+    """
+    from boardlearn.analysis import explanation
+    from boardlearn.arena import roster
+
+    with compile_notice():
+        result = explanation.explain(roster.player(player, game=game, features=features), position)
+    if json:
+        print_json(result.as_dict())
+    else:
+        print(result)
+
+
+def play(
+    player: str = "pretrained",
+    /,
+    *,
+    game: GameName = None,
+    features: FeaturesName = None,
+    port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))] = None,
+    no_browser: Annotated[bool, Parameter(show_default=False)] = False,
+) -> None:
+    """Play against a player in the browser, and see why it moves as it does.
+
+    Parameters
+    ----------
+    player
+        A weights file, a run's folder, pretrained, material, handset, mcts, perfect or random.
+        @SEARCH sets the strength that the page opens with, by default 50ms, or 2 in a game with dice.
+    port
+        The port on 127.0.0.1. By default 8642, or any that is free if that one is taken.
+    no_browser
+        Only print the page's address.
+    """
+    import threading
+    import webbrowser
+
+    from boardlearn.web.opponent import Opponent
+    from boardlearn.web.server import Server
+
+    with compile_notice():
+        server = Server(Opponent(player, game=game, features=features), port)
+    with server, suppress(KeyboardInterrupt):
+        print(server.url, flush=True)
+        say("Open that address to play. Ctrl-C stops the server.")
+        if not no_browser:  # a browser in the terminal would not return until it had the page
+            threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+        server.serve_forever()
