@@ -37,13 +37,6 @@ FeaturesName = Annotated[
         help="Your own features, for weights that were made with them. Repeat it for several.",
     ),
 ]
-OpeningPlies = Annotated[
-    int | None,
-    Parameter(
-        help="Random plies (moves by one side) that open a game. By default, the number that suits it."
-    ),
-]
-MatchSeed = Annotated[int, Parameter(help="The source of the openings, and of the choice among equal moves.")]
 Encoding = Annotated[
     str | None,
     Parameter(metavar="NAME", help="The text's encoding, such as utf-8 or cp1252. By default, detected."),
@@ -69,24 +62,16 @@ def open_workers(threads: int | None, dask: str | None) -> AbstractContextManage
 
 
 def match_table(matches: Sequence["Match"]) -> str:
-    from boardlearn.arena.matches import signed
+    from boardlearn.arena.standings import estimate
 
     rows = [["player", "opponent", "won", "drawn", "lost", "distinct", "score", "Elo", "95% interval"]]
     in_points = any(match.in_points for match in matches)
-    rows[0] += ["points a game", "95% interval"] * in_points
+    if in_points:
+        rows[0] += ["points a game", "95% interval"]
     for match in matches:
         counts = map(str, (match.wins, match.draws, match.losses, match.distinct_games))
-        interval = " to ".join(map(signed, match.elo_interval))
-        points = [signed(match.points, 3), " to ".join(signed(end, 3) for end in match.points_interval)]
-        rows.append(
-            [
-                match.player,
-                match.opponent,
-                *counts,
-                f"{match.score:.3f}",
-                signed(match.elo),
-                interval,
-                *points * in_points,
-            ]
-        )
+        rows.append([match.player, match.opponent, *counts, f"{match.score:.3f}"])
+        rows[-1] += estimate(match.elo, *match.elo_interval)
+        if in_points:
+            rows[-1] += estimate(match.points, *match.points_interval, decimals=3)
     return columns(rows, "<<".ljust(len(rows[0]), ">"))

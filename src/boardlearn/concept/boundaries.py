@@ -7,9 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from boardlearn.concept.examples import Example, Instance
-from boardlearn.concept.limits import Budget
-from boardlearn.concept.ordering import extremes
-from boardlearn.concept.spaces import H, HypothesisSpace, check_listable
+from boardlearn.concept.spaces import Budget, H, HypothesisSpace, check_listable, extremes
 from boardlearn.concept.version_spaces import VersionSpace
 
 
@@ -26,9 +24,6 @@ class OrderedSpace(HypothesisSpace[H]):
     @abstractmethod
     def specialize(self, hypothesis: H, instance: Instance) -> Iterable[H]:
         """The minimal specializations of `hypothesis`, which covers `instance`, that do not cover it."""
-
-    def __contains__(self, hypothesis: H) -> bool:
-        return any(hypothesis == other for other in self)
 
     def version_space(self, s: H, negatives: list[Instance]) -> "BoundedVersionSpace[H]":
         """A space that can count or search faster than by listing returns a subclass of its own."""
@@ -79,9 +74,8 @@ class BoundedVersionSpace(VersionSpace[H]):
         return general or [self.s]
 
     def _count(self, budget: Budget, covering: Instance | None = None) -> int:
-        return self._count_above(
-            self.s if covering is None else self.space.generalize(self.s, covering), budget
-        )
+        least = self.s if covering is None else self.space.generalize(self.s, covering)
+        return self._count_above(least, budget)
 
     def _count_above(self, hypothesis: H, budget: Budget) -> int:
         """The number of members that are at least as general as `hypothesis`, which is at least `s`."""

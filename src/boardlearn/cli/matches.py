@@ -1,51 +1,72 @@
-"""`boardlearn evaluate`"""
+"""The commands that play matches: `evaluate` and `tournament`."""
 
-from contextlib import ExitStack
+import sys
+from contextlib import ExitStack, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Group, Parameter
 
-from boardlearn.cli.output import print_json
+from boardlearn.cli.output import print_json, say
 from boardlearn.cli.shared import (
     Dask,
     FeaturesName,
     GameName,
     Json,
-    MatchSeed,
-    OpeningPlies,
     Workers,
     compile_notice,
     match_table,
     open_workers,
 )
 
-if TYPE_CHECKING:
-    from boardlearn.arena.matches import Match
-
 USUAL_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 40_000
 USUAL_MARGIN = 20
-_PLAYERS, _GAMES, _RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
+FINDINGS = {
+    "stronger": "is stronger than",
+    "weaker": "is weaker than",
+    "level": "is within {margin:g} Elo of",
+    None: "cannot yet be told from",
+}
+PLAYERS, GAMES, RUNNING = map(Group.create_ordered, ("The players", "The games", "Running and saving"))
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class MatchOptions:
+    """How `evaluate` and `tournament` play.
+
+    Parameters
+    ----------
+    search
+        The search of every player whose name has no @, such as greedy or 2.
+    opening_plies
+        Random plies (moves by one side) that open a game. By default, the number that suits it.
+    seed
+        The source of the openings, and of the choice among equal moves.
+    """
+
+    game: Annotated[GameName, Parameter(group=GAMES)] = None
+    features: Annotated[FeaturesName, Parameter(group=PLAYERS)] = None
+    search: Annotated[str | None, Parameter(group=PLAYERS, metavar="SEARCH")] = None
+    opening_plies: Annotated[int | None, Parameter(group=GAMES)] = None
+    seed: Annotated[int, Parameter(group=GAMES)] = 0
 
 
 def evaluate(
     player: str,
     /,
     *,
-    against: Annotated[list[str] | None, Parameter(group=_PLAYERS, metavar="PLAYER")] = None,
-    game: Annotated[GameName, Parameter(group=_GAMES)] = None,
-    features: Annotated[FeaturesName, Parameter(group=_PLAYERS)] = None,
-    search: Annotated[str | None, Parameter(group=_PLAYERS, metavar="SEARCH")] = None,
-    games: Annotated[int | None, Parameter(group=_GAMES)] = None,
-    sequential: Annotated[bool, Parameter(group=_GAMES, show_default=False)] = False,
-    margin: Annotated[float | None, Parameter(group=_GAMES, metavar="NUMBER")] = None,
-    opening_plies: Annotated[OpeningPlies, Parameter(group=_GAMES)] = None,
-    seed: Annotated[MatchSeed, Parameter(group=_GAMES)] = 0,
-    pdn: Annotated[Path | None, Parameter(group=_RUNNING)] = None,
-    mat: Annotated[Path | None, Parameter(group=_RUNNING)] = None,
-    workers: Annotated[Workers, Parameter(group=_RUNNING)] = None,
-    dask: Annotated[Dask, Parameter(group=_RUNNING)] = None,
-    json: Annotated[Json, Parameter(group=_RUNNING)] = False,
+    against: Annotated[list[str] | None, Parameter(group=PLAYERS, metavar="PLAYER")] = None,
+    options: MatchOptions = MatchOptions(),
+    games: Annotated[int | None, Parameter(group=GAMES)] = None,
+    sequential: Annotated[bool, Parameter(group=GAMES, show_default=False)] = False,
+    margin: Annotated[float | None, Parameter(group=GAMES, metavar="NUMBER")] = None,
+    pdn: Annotated[Path | None, Parameter(group=RUNNING)] = None,
+    mat: Annotated[Path | None, Parameter(group=RUNNING)] = None,
+    workers: Annotated[Workers, Parameter(group=RUNNING)] = None,
+    dask: Annotated[Dask, Parameter(group=RUNNING)] = None,
+    json: Annotated[Json, Parameter(group=RUNNING)] = False,
 ) -> None:
     """Play matches and rate a player. Each opening is played from both sides.
 
@@ -59,8 +80,6 @@ def evaluate(
         For mcts, it is the number of random games for each move.
     against
         An opponent, named likewise. Repeat it for several. By default, built-in players from the weakest up.
-    search
-        The search of every player whose name has no @, such as greedy or 2.
     games
         Games against each opponent.
         By default 1,000, or fewer where players run as Python, or at most 40,000 with --sequential.
@@ -89,12 +108,12 @@ def evaluate(
         raise ValueError("--margin would do nothing without --sequential. Add that, or leave it out.")
     margin = USUAL_MARGIN if margin is None else margin
     check_length(USUAL_GAMES if games is None else games, margin)
-    matches = []
+    game, features, matches, verdicts = options.game, options.features, [], []
     with compile_notice(), open_workers(workers, dask) as pool, ExitStack() as stack:
         played = roster.game_of([player, *(against or [])], features) if game is None else game_for(game)
         names = player, *(against or ladder(played, features))
-        first, *opponents = roster.players(names, played, search, features, seed)
-        if opening_plies is None:
+        first, *opponents = roster.players(names, played, options.search, features, options.seed)
+        if options.opening_plies is None:
             check_whole_games(first, *opponents)
         notes = list(roster.notes_on(first, *opponents))
         if games is None and sequential:
@@ -125,24 +144,51 @@ def evaluate(
                     game=played,
                     games=games,
                     margin=margin if sequential else None,
-                    seed=seed,
+                    seed=options.seed,
                     workers=pool,
-                    opening_plies=opening_plies,
+                    opening_plies=options.opening_plies,
                     watch=watch,
                 )
             matches.append(result)
+            if sequential:
+                finding = FINDINGS[result.verdict].format(margin=margin)
+                verdicts.append(f"After {result.games:,} games: {result.player} {finding} {result.opponent}.")
     if json:
         print_json({"game": played.name, "matches": [result.as_dict() for result in matches], "notes": notes})
     else:
-        verdicts = [_verdict(result, margin) for result in matches if sequential]
         print(match_table(matches), *verdicts, *notes, sep="\n")
 
 
-def _verdict(result: "Match", margin: float) -> str:
-    finding = {
-        "stronger": "is stronger than",
-        "weaker": "is weaker than",
-        "level": f"is within {margin:g} Elo of",
-        None: "cannot yet be told from",
-    }[result.verdict]
-    return f"After {result.games:,} games: {result.player} {finding} {result.opponent}."
+def tournament(
+    *players: str,
+    options: MatchOptions = MatchOptions(),
+    games: Annotated[int | None, Parameter(group=GAMES)] = None,
+    out: Annotated[Path | None, Parameter(group=RUNNING)] = None,
+    workers: Annotated[Workers, Parameter(group=RUNNING)] = None,
+    dask: Annotated[Dask, Parameter(group=RUNNING)] = None,
+    json: Annotated[Json, Parameter(group=RUNNING)] = False,
+) -> None:
+    """Play a round robin and rank the players. Every pairing plays the same openings, from both sides.
+
+    Parameters
+    ----------
+    players
+        Each is WHO or WHO@SEARCH, as for evaluate.
+        A folder of weights files, such as runs/first/snapshots, enters them all.
+    games
+        Games between each two players: by default 100, or fewer where players run in plain Python.
+    out
+        A folder for standings.csv, ratings.png and games.pdn (checkers) or games.mat (backgammon).
+        No file is overwritten.
+    """
+    from boardlearn.arena.tournaments import tournament as round_robin
+
+    # What an entrant prints is no part of the report.
+    with compile_notice(), open_workers(workers, dask) as pool, redirect_stdout(sys.stderr):
+        result = round_robin(players, games=games, workers=pool, out=out, progress=True, **vars(options))
+    if json:
+        print_json(result.as_dict())
+    else:
+        print(result)
+    if out:
+        say(f"The results are in {out}.")
