@@ -33,6 +33,7 @@ MAX_MOVES = 1 << MOVE_BITS
 MAX_ROLLS = 256
 MAX_PLIES = 1000  # in one game, which is then cut short
 TALLY_BITS = 9
+TALLIES = 1 << TALLY_BITS
 
 # Each takes a state's address first.
 LEGAL_MOVES = Interface(int64, int64, int64[::1])
@@ -161,8 +162,7 @@ def is_drawn(rules: Rules, states: States, since: int, now: int, at_most: int) -
         return False
     state, occurrences = states[np.uint64(now)], 1
     for row in range(since, now):
-        if states[np.uint64(row), 0] == state[0]:
-            occurrences += are_equal(states[np.uint64(row)], state)
+        occurrences += are_equal(states[np.uint64(row)], state)
     return occurrences >= rules.repetitions
 
 
@@ -184,15 +184,19 @@ def random_move(rules: Rules, state: Ints, stream: Stream) -> int:
 def play_out(rules: Rules, states: States, stream: Stream) -> tuple[int, int]:
     """Plays at random from `states[0]`. Gives the number of plies, and the result for the side that began."""
     moves, rolled, since, ply = move_buffer(rules.most_moves), new_state(states.shape[1]), 0, 0
+    tallies = move_buffer(TALLIES)
+    if rules.repetitions:
+        tallies[:] = 0
     while True:
         state, moves_now = states[np.uint64(ply)], True
+        times = tally(tallies, state, since) if rules.repetitions else 0
         if rules.chances:
             roll(rules, state, draw_roll(rules, state, stream), rolled)
             state, moves_now = rolled, move_follows(rules, state, rolled)
         count = legal_moves(rules, state, moves) if moves_now else 0
         if count == 0 and status(rules, states[ply]) < PLAYING:
             return ply, status(rules, state) * sign(states[0], state)
-        if ply == len(states) - 1 or is_drawn(rules, states, since, ply, MAX_PLIES):
+        if ply == len(states) - 1 or is_drawn(rules, states, since, ply, times):
             return ply, DRAWN
         move = moves[below(stream, count)] if count else NO_MOVE
         ply += 1

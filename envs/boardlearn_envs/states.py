@@ -37,14 +37,22 @@ def sign(before: Any, after: Any) -> Any:
     return 1 - 2 * (before[-1] ^ after[-1])
 
 
+# A loop of unknown length costs more than its work on four words, so the next three see to those apart.
+
+
 @inline
 def copy(state: Ints, into: Ints) -> None:
+    if len(state) == 4:
+        put_four(as_four(state), into)
+        return
     for i in range(len(state)):
         into[i] = state[i]
 
 
 @inline
 def are_equal(state: Ints, other: Ints) -> bool:
+    if len(state) == 4:
+        return as_four(state) == as_four(other)
     difference = 0
     for i in range(len(state)):
         difference |= state[i] ^ other[i]
@@ -54,10 +62,17 @@ def are_equal(state: Ints, other: Ints) -> bool:
 @inline
 def key_of(state: Ints) -> int:
     """A hash, which two states that a search meets all but never share."""
-    key = 0
-    for i in range(len(state)):
-        key ^= mix(state[i] ^ scramble(i + 1))
+    key: int = state[-1]
+    if len(state) == 4:
+        return key ^ _word_key(state, 0) ^ _word_key(state, 1) ^ _word_key(state, 2)
+    for i in range(len(state) - 1):
+        key ^= _word_key(state, i)
     return key
+
+
+@inline
+def _word_key(state: Ints, i: int) -> int:
+    return mix(state[i] ^ scramble(i + 1))
 
 
 @inline

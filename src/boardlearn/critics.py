@@ -201,8 +201,9 @@ class SuccessorCritic:
     """V_train(b) ← Ṽ(Successor(b)), the next board on which the same side moves (Mitchell, eq. 1.1)."""
 
     def __call__(self, traces: Traces, value: Value) -> Examples:
-        successors = traces.successors  # where the game ends first, the other side may be to move
-        targets = traces.signs_to(successors) * _estimates(traces, value).take(successors) + 0.0  # not −0
+        successors, targets = traces.successors()  # where the game ends first, the other side may be to move
+        targets *= _estimates(traces, value).take(successors)
+        targets += 0.0  # not −0
         return Examples.of(traces, value, targets)
 
     def describe(self) -> dict[str, object]:
@@ -241,7 +242,7 @@ class LambdaCritic:
     def __call__(self, traces: Traces, value: Value) -> Examples:
         searched, ends = traces.values.copy(), traces.ends
         searched[ends] = WON_VALUE * traces.results
-        unknown, signs = np.isnan(searched), traces.signs_to(np.roll(np.arange(len(searched)), -1))
+        unknown, signs = np.isnan(searched), traces.signs
         if unknown.any():  # with no search, a board is worth the move that was played from it
             estimates = _estimates(traces, value)
             one_ply = signs * np.roll(estimates, -1)

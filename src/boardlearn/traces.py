@@ -182,22 +182,20 @@ class Traces:
     @property
     def outcomes(self) -> Floats:
         """For each board, its game's result for the side to move there."""
-        lengths = np.diff(self.offsets)
-        signs, results = self.signs_to(np.repeat(self.ends, lengths)), np.repeat(self.results, lengths)
+        last = np.repeat(self.ends, lengths := np.diff(self.offsets))
+        signs, results = sign(self.states.T, [self.states[last, -1]]), np.repeat(self.results, lengths)
         return np.where(signs > 0, results, 0.0 - results)
 
     @property
-    def successors(self) -> Ints:
-        """For each board, the next on which the same side is to move, or else its game's last."""
-        successors = np.empty(len(self.states), np.int64)
-        _find_successors(self.states, self.offsets, successors)
-        return successors
+    def signs(self) -> Ints:
+        """For each board, +1 if the same side is to move on the next, and else −1."""
+        return np.append(sign(self.states[:-1].T, self.states[1:].T), 1)
 
-    def signs_to(self, boards: Ints) -> Ints:
-        """For each board, +1 if the side to move there is also to move on this other one, and else −1."""
-        movers = self.states[:, -1]
-        signs: Ints = sign([movers], [movers.take(boards)])
-        return signs
+    def successors(self) -> tuple[Ints, Floats]:
+        """For each board, the next on which the same side moves, or else its game's last; and their sign."""
+        successors, signs = np.empty(len(self.states), np.int64), np.empty(len(self.states))
+        _find_successors(self.states, self.offsets, successors, signs)
+        return successors, signs
 
     def __len__(self) -> int:
         return len(self.results)
@@ -218,10 +216,12 @@ class Traces:
 
 
 @kernel
-def _find_successors(states: States, offsets: Ints, successors: Ints) -> None:
+def _find_successors(states: States, offsets: Ints, successors: Ints, signs: Floats) -> None:
     for game in range(len(offsets) - 1):
-        same = other = successors[offsets[game + 1] - 1] = offsets[game + 1] - 1
-        for board in range(offsets[game + 1] - 2, offsets[game] - 1, -1):
-            if sign(states[board], states[board + 1]) < 0:
-                same, other = other, same
-            successors[board], same = same, board
+        first = second = offsets[game + 1] - 1  # the latest board met of each colour, going backwards
+        for row in range(first, offsets[game] - 1, -1):
+            board = np.uint64(row)
+            is_second = states[board, -1] != 0
+            successors[board] = second if is_second else first
+            signs[board] = sign(states[board], states[np.uint64(successors[board])])
+            first, second = (first, row) if is_second else (row, second)

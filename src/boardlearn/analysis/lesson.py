@@ -215,8 +215,8 @@ def work_through(
     learner, now, steps = LMS(eta), value, []
     learner.intercept_, learner.coef_ = float(value.weights[0]), value.weights[1:].copy()
     unfinished = len(trace.positions) - (trace.result is not None)
-    successors = traces.successors
-    has_one = (successors < unfinished) & (traces.signs_to(successors) > 0)
+    successors, signs = traces.successors()
+    has_one = (successors < unfinished) & (signs > 0)
     for board, v_train in zip(examples.boards.tolist(), examples.y.tolist(), strict=True):
         estimate = float(now.of_rows(X[[board]])[0])
         learner.partial_fit(X[[board]], [v_train])

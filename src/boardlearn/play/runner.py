@@ -27,7 +27,7 @@ from boardlearn_envs.rules import (
     NO_MOVE,
     NO_ROLL,
     PLAYING,
-    TALLY_BITS,
+    TALLIES,
     Bools,
     Floats,
     Ints,
@@ -152,7 +152,7 @@ class _Log(NamedTuple):
         room = games * min(task.max_plies + 1, _USUAL_PLIES) + task.max_plies
         return cls(
             cursor=np.zeros(2, np.int64),
-            tallies=np.zeros(1 << TALLY_BITS, np.int64),
+            tallies=np.zeros(TALLIES, np.int64),
             offsets=np.zeros(games + 1, np.int64),
             results=np.empty(games),
             states=np.empty((room, len(task.game.start)), np.int64),

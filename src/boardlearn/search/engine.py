@@ -39,7 +39,7 @@ from boardlearn.search.tables import (
 )
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game, Move, Position
-from boardlearn_envs.jit import inline, kernel, recursive
+from boardlearn_envs.jit import address_of, inline, kernel, recursive, words_at
 from boardlearn_envs.jit.bits import as_word
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
@@ -67,7 +67,9 @@ ANALYSIS_BUDGETS = 3  # Scoring every move exactly is more work than finding the
 
 
 class Node(NamedTuple):
-    state: Ints
+    address: int
+    words: int
+    """These two are its state."""
     height: int
     """Plies below the root."""
     idle: int
@@ -83,7 +85,9 @@ def value_of(score: int) -> float:
 @inline
 def _static(rules: Rules, agent: Agent, node: Node) -> int:
     """Ṽ in grains. It fades while nothing happens, which urges the side that is ahead to make progress."""
-    score = min(max(estimate(agent.value, node.state) * GRAINS, -DECIDED / 2), DECIDED / 2)
+    score = min(
+        max(estimate(agent.value, words_at(node.address, node.words)) * GRAINS, -DECIDED / 2), DECIDED / 2
+    )
     return int(
         score * (1 - agent.pruning.fade * node.idle / rules.reversible_plies)
         if rules.reversible_plies
@@ -131,8 +135,8 @@ def _reduction(depth: int, late: int, principal: bool) -> int:
 
 @recursive
 def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
-    (rules, agent), (state, height, idle) = context_at(context), node
-    memory = agent.memory
+    (rules, agent), (address, words, height, idle) = context_at(context), node
+    memory, state = agent.memory, words_at(address, words)
     memory[NODES] += 1
     condition = status(rules, state)
     if condition < PLAYING:
@@ -174,7 +178,7 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
         move = moves[index]
         play(rules, state, move, after)
         child, side = (
-            Node(after, height + 1, 0 if irreversible(rules, state, move) else idle + 1),
+            Node(address_of(after), words, height + 1, 0 if irreversible(rules, state, move) else idle + 1),
             sign(state, after),
         )
         less = 0 if condition == FORCED else _reduction(depth, tried - agent.pruning.full_moves, principal)
@@ -206,15 +210,14 @@ def _deepen(context: int, recent: States, stream: Stream) -> tuple[int, float]:
     """Searches a ply deeper each time, until the budget is spent or the game's end is in sight."""
     rules, agent = context_at(context)
     memory, idle = agent.memory, len(recent) - 1
-    root, moves = Node(recent[idle], as_word(0), idle), move_buffer(rules.most_moves)
+    state, moves = recent[idle], move_buffer(rules.most_moves)
+    root = Node(address_of(state), len(state), as_word(0), idle)
     for back in range(1, min(idle, PAST) + 1):
         memory[PATH - back] = key_of(recent[idle - back])
     memory[NODES], memory[STOPPED], memory[NEXT_CHECK] = 0, False, NEVER  # one ply is always searched
     memory[LIMIT] = read_clock(agent.clock) + agent.effort * 1_000_000 if agent.is_timed else agent.effort
-    count = legal_moves(rules, root.state, moves)
-    tables.store(
-        memory, key_of(root.state), 0, 0, 0, below(stream, count), UPPER
-    )  # to start from a random move
+    count = legal_moves(rules, state, moves)
+    tables.store(memory, key_of(state), 0, 0, 0, below(stream, count), UPPER)  # to start from a random move
     score = 0
     for depth in range(1, MAX_HEIGHT // 2):
         window = int(agent.pruning.window * GRAINS) if depth > 3 else 0
@@ -232,7 +235,7 @@ def _deepen(context: int, recent: States, stream: Stream) -> tuple[int, float]:
 @kernel
 def _full_window(rules: Rules, agent: Agent, state: Ints, idle: int, depth: int) -> float:
     """The value of a board that follows the root."""
-    node = Node(state, as_word(1), idle)
+    node = Node(address_of(state), len(state), as_word(1), idle)
     return value_of(negamax(context_of((rules, agent)), node, depth, as_word(-MATE), as_word(MATE)))
 
 

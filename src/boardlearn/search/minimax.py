@@ -19,14 +19,12 @@ from boardlearn.search.evaluator import WIN, estimate, is_win_or_lose, score_mov
 from boardlearn.search.greedy import best_of, draw_noise, greedy
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game, Move, Position
-from boardlearn_envs.jit import inline, kernel, recursive
-from boardlearn_envs.jit.bits import as_word
+from boardlearn_envs.jit import address_of, inline, kernel, recursive, words_at
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
     FORCED,
     GROUP,
     MAX_ROLLS,
-    NO_ROLL,
     PLAYING,
     Floats,
     Ints,
@@ -65,6 +63,22 @@ def window_after(side: int, alpha: Score, beta: Score) -> tuple[Score, Score]:
 
 
 @inline
+def _moves_to_try(
+    rules: Rules, agent: Agent, state: Ints, depth: int, moves: Ints, scores: Floats, noise: int
+) -> tuple[int, bool]:
+    """Writes the moves and gives their number, and whether `scores` then has what Ṽ makes of each.
+
+    Where few will be pruned, or each call costs much, Ṽ is asked about all the next boards at once.
+    """
+    is_scored = rules.chances != 0 or (depth == 1 and agent.value.in_python)
+    count = score_moves(agent.value, state, moves, scores) if is_scored else legal_moves(rules, state, moves)
+    spend(agent, count)
+    if is_scored and depth > 1:
+        return _shortlist(rules, state, moves, scores, count, noise), False
+    return count, is_scored
+
+
+@inline
 def _shortlist(rules: Rules, state: Ints, moves: Ints, scores: Floats, count: int, noise: int) -> int:
     """Keeps the CANDIDATES, and the moves to FORCED boards, on which Ṽ has no say. Gives their number."""
     kept, after, size = move_buffer(count), new_state(len(state)), min(count, CANDIDATES)
@@ -80,101 +94,90 @@ def _shortlist(rules: Rules, state: Ints, moves: Ints, scores: Floats, count: in
     return size
 
 
-@recursive
-def minimax(context: int, state: Ints, rolled: int, depth: int, alpha: float, beta: float) -> float:
-    """A board's value for its mover, `depth` plies on and further while it is FORCED.
-
-    `rolled` is the roll that lies on the board, or NO_ROLL. Ṽ is never asked about a board with one.
-    """
-    rules, agent = context_at(context)
+@inline
+def _leaf_value(rules: Rules, agent: Agent, state: Ints, depth: int, known: float) -> float:
+    """A board's result, or Ṽ of it unless that is `known` already. NaN if the search goes on from it."""
     condition = status(rules, state)
     if condition < PLAYING:
         return condition * (WIN + depth if is_win_or_lose(rules) else WON_VALUE)  # a sooner win is better
-    if rolled == NO_ROLL and _is_leaf(rules, condition, depth):
-        return estimate(agent.value, state)
+    if not _is_leaf(rules, condition, depth):
+        return np.nan
+    return estimate(agent.value, state) if np.isnan(known) else known
 
-    after, probabilities, mean = new_state(len(state)), float_buffer(MAX_ROLLS), 0.0
+
+@recursive
+def minimax(context: int, address: int, words: int, depth: int, alpha: float, beta: float) -> float:
+    """A board's value for its mover, `depth` plies on and further while it is FORCED.
+
+    Most boards are leaves, so the caller sees to those, and saves a call.
+    """
+    (rules, agent), state = context_at(context), words_at(address, words)
+    after, probabilities, mean = new_state(words), float_buffer(MAX_ROLLS), 0.0
     rolls = chances(rules, state, probabilities)
     for number in range(rolls):
         if probabilities[number] > 0:
             roll(rules, state, number, after)
-            lying, left = (number, depth) if move_follows(rules, state, after) else (NO_ROLL, depth - 1)
-            value = minimax(context, after, lying, left, -np.inf, np.inf)
+            value, left = np.nan, depth
+            if not move_follows(rules, state, after):
+                value, left = _leaf_value(rules, agent, after, depth - 1, np.nan), depth - 1
+            if np.isnan(value):
+                value = minimax(context, address_of(after), words, left, -np.inf, np.inf)
             mean += probabilities[number] * sign(state, after) * value
     if rolls:
         return mean
 
-    # Where few moves will be pruned, or each call costs much, Ṽ is asked about all the next boards at once.
     moves, scores = move_buffer(rules.most_moves + GROUP), float_buffer(rules.most_moves + GROUP)
-    is_scored, best = rules.chances != 0 or (depth == 1 and agent.value.in_python), -np.inf
-    count = score_moves(agent.value, state, moves, scores) if is_scored else legal_moves(rules, state, moves)
-    spend(agent, count)
-    if is_scored and depth > 1:
-        count = _shortlist(rules, state, moves, scores, count, 1)
+    best = -np.inf
+    count, is_scored = _moves_to_try(rules, agent, state, depth, moves, scores, 1)
     for i in range(count):
         play(rules, state, moves[i], after)
-        if is_scored and depth <= 1 and status(rules, after) != FORCED:
-            best = max(best, scores[i])
-        else:
-            side = sign(state, after)
+        side = sign(state, after)
+        value = _leaf_value(rules, agent, after, depth - 1, side * scores[i] if is_scored else np.nan)
+        if np.isnan(value):
             low, high = window_after(side, max(alpha, best), beta)
-            best = max(best, side * minimax(context, after, as_word(NO_ROLL), depth - 1, low, high))
+            value = minimax(context, address_of(after), words, depth - 1, low, high)
+        best = max(best, side * value)
         if best >= beta:
             break
     return best
 
 
 @inline
-def _score(context: int, state: Ints, move: int, depth: int, floor: float) -> float:
+def _score(context: int, state: Ints, move: int, known: float, depth: int, floor: float) -> float:
     """A move's value, by a search of `depth` plies that begins with it. Exact only if above `floor`."""
-    rules, after = context_at(context)[0], new_state(len(state))
+    (rules, agent), after = context_at(context), new_state(len(state))
     play(rules, state, move, after)
-    side = sign(state, after)
-    low, high = window_after(side, floor, np.inf)
-    value: float = side * minimax(context, after, as_word(NO_ROLL), depth - 1, low, high)
-    return value
-
-
-@inline
-def _root_moves(context: int, state: Ints, depth: int, moves: Ints, scores: Floats, stream: Stream) -> int:
-    """Writes the moves to search, with the scores of those that need no search. The rest have NaN."""
-    rules, agent = context_at(context)
-    is_scored, after = rules.chances != 0 or (depth == 1 and agent.value.in_python), new_state(len(state))
-    count = score_moves(agent.value, state, moves, scores) if is_scored else legal_moves(rules, state, moves)
-    if is_scored and depth > 1:
-        count = _shortlist(rules, state, moves, scores, count, draw_noise(stream))
-    for i in range(count):
-        if is_scored and depth == 1:
-            play(rules, state, moves[i], after)
-        if not (is_scored and depth == 1) or status(rules, after) == FORCED:
-            scores[i] = np.nan
-    return count
+    side: int = sign(state, after)
+    value = _leaf_value(rules, agent, after, depth - 1, side * known)
+    if np.isnan(value):
+        low, high = window_after(side, floor, np.inf)
+        value = minimax(context, address_of(after), len(after), depth - 1, low, high)
+    return side * value
 
 
 @inline
 def _best_move(context: int, recent: States, stream: Stream) -> tuple[int, float]:
-    rules, agent = context_at(context)
+    (rules, agent), state = context_at(context), recent[-1]
     moves, scores = move_buffer(rules.most_moves + GROUP), float_buffer(rules.most_moves + GROUP)
-    best_move, best = 0, -np.inf
-    for left in range(_root_moves(context, recent[-1], agent.effort, moves, scores, stream), 0, -1):
+    best_move, best, noise = 0, -np.inf, draw_noise(stream) if rules.chances else 1
+    count, is_scored = _moves_to_try(rules, agent, state, agent.effort, moves, scores, noise)
+    for left in range(count, 0, -1):
         pick = below(stream, left)  # a random order chooses fairly among equals
-        move, moves[pick] = moves[pick], moves[left - 1]
-        score, scores[pick] = scores[pick], scores[left - 1]
-        if np.isnan(score):
-            score = _score(context, recent[-1], move, agent.effort, best)
+        score = _score(context, state, moves[pick], scores[pick] if is_scored else np.nan, agent.effort, best)
         if score > best:
-            best_move, best = move, score
+            best_move, best = moves[pick], score
+        moves[pick], scores[pick] = moves[left - 1], scores[left - 1]
     return best_move, best
 
 
 @kernel
 def _candidates(rules: Rules, agent: Agent, state: Ints, depth: int, moves: Ints, stream: Stream) -> int:
-    return _root_moves(context_of((rules, agent)), state, depth, moves, float_buffer(len(moves)), stream)
+    return _moves_to_try(rules, agent, state, depth, moves, float_buffer(len(moves)), draw_noise(stream))[0]
 
 
 @kernel
 def _score_of(rules: Rules, agent: Agent, state: Ints, move: int, depth: int, floor: float) -> float:
-    return _score(context_of((rules, agent)), state, move, depth, floor)
+    return _score(context_of((rules, agent)), state, move, np.nan, depth, floor)
 
 
 def score_of(agent: Agent, position: Position, move: Move, depth: int, floor: float = -np.inf) -> float:

@@ -89,7 +89,7 @@ def _first_slot(table: Table, state: Ints) -> int:
 @inline
 def _find(table: Table, state: Ints, slot: int) -> int:
     """The slot, from this one on, that holds a board or would hold it."""
-    while table.slots[slot] and not are_equal(table.states[table.slots[slot] - 1], state):
+    while table.slots[slot] and not are_equal(table.states[np.uint32(table.slots[slot] - 1)], state):
         slot = (slot + 1) & (len(table.slots) - 1)
     return slot
 
