@@ -1,12 +1,13 @@
 """How a feature is written changes no default, and a label tells what ran."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.training.defaults import PYTHON_GAMES, defaults_for
+from boardlearn.training.recipes import PYTHON_GAMES, defaults_for
 from boardlearn.value.catalogue import built_in_features
 from boardlearn_envs import checkers, connect_four, tictactoe
 from support import ALL_GAMES, guide_file, random_positions
@@ -49,10 +50,17 @@ def test_the_books_six_typed_in_learn_the_very_weights_of_six(settings, cli):
     assert typed[6] != 0
 
 
+def test_a_users_set_gets_no_defaults_by_its_name_and_may_bring_its_own():
+    namesake = replace(bl.Features.of(checkers, nothing), name="patterns")
+    assert defaults_for(namesake, {}) == defaults_for(bl.Features.of(checkers, nothing), {})
+    own = replace(namesake, settings={"exploration": 0.4, "search": 3}, presets={"strong": {"search": 1}})
+    settings = bl.train(features=own, preset="strong", games=2, monitor=[]).settings
+    assert (settings["exploration"], settings["search"], settings["round_size"]) == (0.4, 1, 32)
+
+
 def test_a_report_says_when_python_gets_fewer_games(cli, monkeypatch):
     assert defaults_for(bl.Features.of(checkers, nothing), {})["games"] == PYTHON_GAMES
-    for module in "defaults", "plan":
-        monkeypatch.setattr(f"boardlearn.training.{module}.PYTHON_GAMES", 4)
+    monkeypatch.setattr("boardlearn.training.recipes.PYTHON_GAMES", 4)
     Path("mine.py").write_text(guide_file("mine.py"), encoding="utf-8")
     train = "train", "--features", "mine.py:features", "--no-monitor"
     assert "run as Python, so the run has only 4 games" in cli.output(*train)

@@ -9,6 +9,7 @@ import pytest
 from numba import njit
 
 import boardlearn as bl
+from boardlearn.training.recipes import RECIPES
 from boardlearn.value.features import MAX_ACTIVE
 from boardlearn.value.sets.windows import shared_symmetries
 from boardlearn_envs import DRAWN, LOST, PLAYING, Game, checkers, connect_four, popcount, tictactoe
@@ -198,5 +199,31 @@ def test_a_stored_run_of_a_users_game_means_the_same_and_resumes(folder, feature
     assert bl.train(hex_, out=run, resume=True, games=16).games == 16
 
 
-def test_the_strong_preset_keeps_to_patterns(hex_):
-    assert bl.train(hex_, preset="strong", games=8, monitor=[]).settings["features"] == "patterns"
+@pytest.fixture(scope="module")
+def nim(tmp_path_factory):
+    return from_the_manual("nim.py", tmp_path_factory)
+
+
+@pytest.mark.parametrize(
+    ("name", "features"), [("hex_", "patterns"), ("lucky", "patterns"), ("nim", "board")]
+)
+def test_the_strong_preset_learns_any_game_through_all_its_stages(name, features, request, monkeypatch):
+    game, strong = request.getfixturevalue(name), RECIPES["strong"]
+    monkeypatch.setitem(strong, "stages", [one | {"after": one["after"] // 300} for one in strong["stages"]])
+    run = bl.train(game, preset="strong", games=3072, monitor=[])
+    assert run.settings["features"] == features
+    assert any("search" in stage for stage in run.settings["stages"]) != bool(game.dice)
+    learned, blank = (
+        bl.match(bl.player(value, search=1), "random", games=4000).score
+        for value in (run.value, bl.Value(run.value.features))
+    )
+    assert learned > blank + 0.02
+
+
+def test_the_strong_preset_takes_a_users_features(nim):
+    def is_balanced(position):
+        a, b, c, _ = position.state
+        return a ^ b ^ c == 0
+
+    run = bl.train(nim, preset="strong", features=bl.Features.of(nim, is_balanced), games=512, monitor=[])
+    assert bl.match(bl.player(run.value, search=1), "random", games=400).score > 0.9

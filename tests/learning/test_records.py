@@ -1,4 +1,4 @@
-"""A run's record says what the run did, and repeats it."""
+"""A run's saved settings say what the run did, and repeat it."""
 
 import shutil
 import tomllib
@@ -12,7 +12,7 @@ import tomli_w
 from sklearn.neural_network import MLPRegressor
 
 import boardlearn as bl
-from boardlearn.training import defaults, limits
+from boardlearn.training import plan, recipes
 from boardlearn_envs import checkers, connect_four, tictactoe
 from support import ROOT, FirstMove
 
@@ -81,9 +81,7 @@ def test_a_preset_beside_a_complete_record_is_refused(cli):
 
 def test_a_record_repeats_its_run_after_the_defaults_have_changed(cli, monkeypatch):
     first = train(preset="book", games=40, out="run")
-    monkeypatch.setitem(
-        defaults.PRESETS, "book", {"opponent": "random", "stages": [{"after": 9, "eta": 0.1}]}
-    )
+    monkeypatch.setitem(recipes.RECIPES, "book", {"opponent": "random", "stages": [{"after": 9, "eta": 0.1}]})
     again = cli.report("train", "--config", "run/settings.toml")
     assert np.array_equal(bl.load(again["weights"]).weights, first.value.weights)
     assert again["settings"] == first.settings
@@ -201,7 +199,7 @@ def test_a_round_that_would_not_fit_in_memory_is_refused(features):
 
 def test_a_round_is_held_to_its_limit_wherever_its_size_comes_from(monkeypatch, tmp_path):
     record = train(games=600, round_size=300, out=tmp_path).settings
-    monkeypatch.setattr(limits, "ROUND_BYTES", 400 * 4 * (70 + 4 * 8) * 10)  # 400 games of ten boards
+    monkeypatch.setattr(plan, "ROUND_BYTES", 400 * 4 * (70 + 4 * 8) * 10)  # 400 games of ten boards
     for settings in (
         record | {"round_size": 600},
         {"out": tmp_path, "resume": True, "games": 1100},
@@ -259,7 +257,7 @@ def test_a_placeholder_for_coef_is_not_learning(placeholder):
     assert "start_digest" not in train(learner=LeastSquares()).settings
 
 
-def test_only_a_line_has_weights_in_its_metrics():
+def test_only_a_linear_model_has_weights_in_its_metrics():
     first, *_, last = train(learner=MLPRegressor(hidden_layer_sizes=(2,)), games=2, round_size=2).metrics
     assert first.keys() == last.keys()
 

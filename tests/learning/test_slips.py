@@ -65,6 +65,7 @@ def test_such_a_run_resumes_only_when_they_are_named_again(cli):
     cli.report("train", *OWN, *SHORT, "--out", "run")
     resume = "train", "--resume", "--out", "run", "--games", 128
     assert "Give it again" in cli.refusal(*resume)
+    assert "another critic" in cli.refusal(*resume, *OWN[:3], "outcome", *OWN[4:])  # ours, of the same name
     cli.report(*resume, *OWN)
     assert np.array_equal(bl.load("run").weights, bl.load(whole).weights)
 

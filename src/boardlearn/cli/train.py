@@ -2,15 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypedDict, Unpack, get_args
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack
 
-import msgspec
 from cyclopts import Group, Parameter
 
 from boardlearn.cli.interrupts import INTERRUPTED
 from boardlearn.cli.output import columns, print_json, say
 from boardlearn.cli.shared import Dask, Json, Workers, compile_notice, match_table, open_workers
-from boardlearn.training.settings import IN_A_FILE, Settings, checked, overlaid, read_config
+from boardlearn.training.settings import DEFAULTS, IN_A_FILE, checked, choices_of, overlaid, read_config
 
 if TYPE_CHECKING:
     from boardlearn.training.checkpoint import Run
@@ -20,40 +19,44 @@ if TYPE_CHECKING:
 _RUN, _VALUE, _PLAY, _CRITIC, _LEARNER, _OUTPUT = map(
     Group.create_ordered, ("The run", "Ṽ", "The games", "The critic", "The learner", "Watching and saving")
 )
-# The settings that are options, with what --help calls their values.
-_SETTINGS = {
-    _RUN: {"preset": "NAME", "games": "INT", "seconds": "NUMBER", "seed": "INT", "round_size": "INT"},
-    _VALUE: {"features": "NAME", "hidden": "INT"},
-    _PLAY: {
-        "generator": "NAME",
-        "opening_plies": "INT",
-        "search": "SEARCH",
-        "exploration": "NUMBER",
-        "opponent": "PLAYER",
-        "pdn": "PATH",
-        "pdn_results": "ORDER",
-    },
-    _CRITIC: {"critic": "NAME", "lambda_": "NUMBER", "quiet_only": "BOOL", "replay": "INT", "reuse": "INT"},
-    _LEARNER: {"learner": "NAME", "eta": "NUMBER", "coherence": "BOOL"},
+# Each option's group in --help, the word for its value, and its meaning.
+_HELP = {
+    "preset": (_RUN, "NAME", "book is chapter 1's design, and strong our best. Each has its own defaults."),
+    "games": (_RUN, "INT", "Stop after this many games."),
+    "seconds": (_RUN, "NUMBER", "Stop after this many seconds of learning."),
+    "seed": (_RUN, "INT", "The source of all randomness."),
+    "round_size": (_RUN, "INT", "Games between updates of Ṽ."),
+    "features": (_VALUE, "NAME", "A set, or file.py:name, with its own defaults. Else the game's first."),
+    "hidden": (_VALUE, "INT", "Hidden units, which make Ṽ a network. With 0 it is linear."),
+    "generator": (_PLAY, "NAME", "Where games start."),
+    "opening_plies": (_PLAY, "INT", "Random plies in an opening. By default, as many as suit the game."),
+    "search": (_PLAY, "SEARCH", "How Ṽ picks its moves: greedy, plies, or a budget such as 2000nodes."),
+    "exploration": (_PLAY, "NUMBER", "The share of moves made at random."),
+    "opponent": (_PLAY, "PLAYER", "A fixed player to learn against, in place of itself."),
+    "pdn": (_PLAY, "PATH", "A PDN file of checkers games to learn from, in place of playing."),
+    "pdn_results": (_PLAY, "ORDER", "Whose score is first in the file's 1-0. By default its boards tell."),
+    "critic": (_CRITIC, "NAME", "How a board gets its training value."),
+    "lambda_": (_CRITIC, "NUMBER", "λ of the lambda critic."),
+    "quiet_only": (_CRITIC, "BOOL", "true or false: whether it leaves out boards with a capture pending."),
+    "replay": (_CRITIC, "INT", "How many of the latest examples to keep, and learn from again."),
+    "reuse": (_CRITIC, "INT", "Kept examples that are learned for each new one. With 0, none are kept."),
+    "learner": (_LEARNER, "NAME", "LMS, gradient descent or the normal equation."),
+    "eta": (_LEARNER, "NUMBER", "A fixed rate η for LMS. By default it picks its own steps."),
+    "coherence": (_LEARNER, "BOOL", "true or false: whether each weight of LMS has its own rate, up to η."),
 }
 
 
-def _option(name: str, group: Group, metavar: str) -> object:
+def _option(name: str, group: Group, metavar: str, text: str) -> object:
     """Options arrive as text, and are checked as a file's settings are."""
-    field = next(field for field in msgspec.structs.fields(Settings) if field.name == name)
-    kind, meta = get_args(field.type)
-    names = [choice for choice in get_args(kind) if isinstance(choice, str)]
-    names += ["file.py:name"] if name in IN_A_FILE else []
-    choices = f" One of: {', '.join(names)}." if names else ""
-    default = "" if field.default is None else f" [default: {str(field.default).lower()}]"
-    text = meta.description + choices + default
+    key = name.removesuffix("_")
+    if choices := choices_of(key):
+        text += f" One of: {', '.join(choices)}{', file.py:name' if key in IN_A_FILE else ''}."
+    if DEFAULTS[key] is not None:
+        text += f" [default: {str(DEFAULTS[key]).lower()}]"
     return Annotated[str, Parameter(help=text, group=group, metavar=metavar, allow_leading_hyphen=True)]
 
 
-_OPTIONS = {
-    name: _option(name, group, word) for group, words in _SETTINGS.items() for name, word in words.items()
-}
-Options = TypedDict("Options", _OPTIONS, total=False)  # type: ignore[misc]
+Options = TypedDict("Options", {name: _option(name, *_HELP[name]) for name in _HELP}, total=False)  # type: ignore[misc]
 
 
 def train(
@@ -99,7 +102,7 @@ def train(
         game = game or named
 
     from boardlearn.storage.weights import WEIGHTS_FILE
-    from boardlearn.training.folder import new_folder
+    from boardlearn.training.checkpoint import new_folder
     from boardlearn.training.monitor import TRUE_ERROR
     from boardlearn.training.run import Interrupted, carry_out, prepare
 
@@ -119,21 +122,9 @@ def train(
     squared_error = run.metrics[-1].get(TRUE_ERROR)
     error = None if squared_error is None else squared_error**0.5
     if json:
-        report = {
-            "games": run.games,
-            "plies": run.plies,
-            "seconds": run.seconds,
-            "weights": str(out / WEIGHTS_FILE),
-        }
-        print_json(
-            report
-            | {
-                "settings": run.settings,
-                "error_against_V": error,
-                "matches": [match.as_dict() for match in matches],
-                "notes": notes,
-            }
-        )
+        report = {"games": run.games, "plies": run.plies, "seconds": run.seconds}
+        saved = {"weights": str(out / WEIGHTS_FILE), "settings": run.settings, "error_against_V": error}
+        print_json(report | saved | {"matches": [match.as_dict() for match in matches], "notes": notes})
     else:
         print(f"\nLearned from {run.games:,} games ({run.plies:,} plies) in {run.seconds:.1f} s.\n")
         print(f"{_weights(run)}\n")
@@ -148,19 +139,18 @@ def train(
 
 def _learning_problem(design: "Plan") -> str:
     """The run as the book states a learning problem: its task, its measure and its experience."""
-    from boardlearn.pdn import RecordedGames
-
-    record, source = design.record, design.modules.performance
-    limits = [f"{record[unit]:,.15g} {unit}" for unit in ("games", "seconds") if record[unit]]
-    experience = " or ".join(limits) + ("" if record["games"] else " of games")
-    if isinstance(source, RecordedGames):
-        experience += f" from the {len(source):,} in {record['pdn']}"
+    flat = design.settings.flat()
+    source: Any = design.modules.performance
+    limits = [f"{flat[unit]:,.15g} {unit}" for unit in ("games", "seconds") if flat[unit]]
+    experience = " or ".join(limits) + ("" if flat["games"] else " of games")
+    if "pdn" in flat:
+        experience += f" from the {len(source):,} in {source.path}"
         if left_out := source.left_out:
             experience += (
                 f"\nLeft out:      {len(left_out):,} of the file's games. The first is {left_out[0]}"
             )
     else:
-        experience += f" against {record['opponent'] or 'itself'}"
+        experience += f" against {flat.get('opponent') or 'itself'}"
     opponents = ", ".join(design.monitor.opponents)
     return (
         f"Task T:        playing {design.features.game.name}\n"

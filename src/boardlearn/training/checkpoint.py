@@ -1,23 +1,37 @@
-"""All that a run needs in order to go on as if it had never stopped."""
+"""A run, and the folder that holds all it needs in order to go on as if it had never stopped."""
 
+import contextlib
+import itertools
+import shutil
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+import filelock
 import numpy as np
+import tomli_w
 
 from boardlearn.loop import Modules
+from boardlearn.replay import Replay
 from boardlearn.storage.archive import Arrays, read_archive, write_archive
+from boardlearn.storage.atomic import write_atomically
 from boardlearn.storage.migrations import upgraded
-from boardlearn.storage.weights import AboutValue
+from boardlearn.storage.spreadsheets import as_csv
+from boardlearn.storage.weights import WEIGHTS_FILE, AboutValue, save
 from boardlearn.traces import Traces
-from boardlearn.training.curve import learning_curve
-from boardlearn.training.monitor import Errors, Row
+from boardlearn.training.monitor import Errors, Row, learning_curve
 from boardlearn.value.function import Value
 from boardlearn_envs.rules import NO_ROLL
 
 FORMAT = "boardlearn checkpoint"
 _PROGRESS = "games", "plies", "seconds", "metrics", "errors"
+SETTINGS_FILE, CHECKPOINT_FILE = "settings.toml", "checkpoint.npz"
+METRICS_FILE, CURVE_FILE = "metrics.csv", "curve.png"
+_FILES = SETTINGS_FILE, CHECKPOINT_FILE, WEIGHTS_FILE, METRICS_FILE, CURVE_FILE
+SNAPSHOTS, EXAMPLES = _FOLDERS = "snapshots", "examples"
+_LOCK_FILE = ".lock"
 
 
 @dataclass
@@ -48,29 +62,12 @@ class _About(AboutValue, kw_only=True):
     errors: Errors
 
 
-def write_checkpoint(path: Path, run: Run, modules: Modules) -> None:
-    """Each module that has `get_state()` saves itself, as plain arrays."""
-    progress = {name: getattr(run, name) for name in _PROGRESS}
-    about = _About(format=FORMAT, settings=run.settings, **progress, **AboutValue.fields_of(run.value))
-    arrays = {"weights": run.value.weights}
-    for role, module in modules._asdict().items():
-        if hasattr(module, "get_state"):
-            arrays |= {f"{role}/{name}": np.asarray(x) for name, x in module.get_state().items()}
-    if run.traces is not None:
-        columns = {f.name: getattr(run.traces, f.name) for f in fields(run.traces)}
-        arrays |= {f"traces/{name}": x for name, x in columns.items() if isinstance(x, np.ndarray)}
-    write_archive(path, about, arrays, compress=False)
-
-
 class Checkpoint:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._about, self._arrays = read_archive(path, _About, FORMAT)
-        self.settings, self.games, self.seconds = (
-            upgraded(self._about.settings),
-            self._about.games,
-            self._about.seconds,
-        )
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.path = folder, folder / CHECKPOINT_FILE
+        self._about, self._arrays = read_archive(self.path, _About, FORMAT)
+        self.settings = upgraded(self._about.settings)
+        self.games, self.seconds = self._about.games, self._about.seconds
 
     def restore(self, run: Run, modules: Modules) -> None:
         """Puts a new run and its modules back where the old ones were."""
@@ -89,8 +86,133 @@ class Checkpoint:
         for role, module in modules._asdict().items():
             if hasattr(module, "set_state"):
                 module.set_state(self._group(f"{role}/"))
+        if isinstance(modules.critic, Replay):
+            modules.critic.load_examples(self.folder / EXAMPLES)
         for name in _PROGRESS:
             setattr(run, name, getattr(self._about, name))
 
     def _group(self, prefix: str) -> Arrays:
         return {name.removeprefix(prefix): x for name, x in self._arrays.items() if name.startswith(prefix)}
+
+
+def read_checkpoint(folder: Path) -> Checkpoint:
+    if not (folder / CHECKPOINT_FILE).is_file():
+        raise ValueError(f"There is no run to resume in {folder}: it has no {CHECKPOINT_FILE}.")
+    return Checkpoint(folder)
+
+
+def new_folder(parent: Path, name: str) -> Path:
+    """Makes `parent/name-1`, or the first such folder that does not exist."""
+    parent.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count(1):
+        with contextlib.suppress(FileExistsError):
+            (parent / f"{name}-{number}").mkdir()
+            break
+    return parent / f"{name}-{number}"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._unwritten: dict[str, OSError] = {}
+
+    def save_checkpoint(self, run: Run, modules: Modules) -> None:
+        """Each module that has `get_state()` saves itself, as plain arrays."""
+        progress = {name: getattr(run, name) for name in _PROGRESS}
+        about = _About(format=FORMAT, settings=run.settings, **progress, **AboutValue.fields_of(run.value))
+        arrays = {"weights": run.value.weights}
+        for role, module in modules._asdict().items():
+            if hasattr(module, "get_state"):
+                arrays |= {f"{role}/{name}": np.asarray(x) for name, x in module.get_state().items()}
+        if run.traces is not None:
+            columns = {f.name: getattr(run.traces, f.name) for f in fields(run.traces)}
+            arrays |= {f"traces/{name}": x for name, x in columns.items() if isinstance(x, np.ndarray)}
+        # Kept examples go first and are tidied last, so that no kill loses any that are needed.
+        if isinstance(modules.critic, Replay):
+            modules.critic.save_examples(self.path / EXAMPLES)
+        write_archive(self.path / CHECKPOINT_FILE, about, arrays, compress=False)
+        if isinstance(modules.critic, Replay):
+            modules.critic.tidy(self.path / EXAMPLES)
+
+    def save_settings(self, run: Run) -> None:
+        self._report(SETTINGS_FILE, tomli_w.dumps(run.settings).encode())
+
+    def save_results(self, run: Run) -> None:
+        _save_weights(run, self.path / WEIGHTS_FILE)
+        self._report(METRICS_FILE, as_csv(run.metrics).encode())
+
+    def save_snapshot(self, run: Run) -> None:
+        (self.path / SNAPSHOTS).mkdir(exist_ok=True)
+        _save_weights(run, self.path / SNAPSHOTS / f"{run.games}.npz")
+
+    def finish(self, run: Run) -> None:
+        """The last save, which says what it could not write."""
+        self.save_results(run)
+        self._report(CURVE_FILE, learning_curve(run.metrics, run.value.features))
+        if SETTINGS_FILE in self._unwritten:
+            self.save_settings(run)
+        for error in self._unwritten.values():
+            warnings.warn(
+                f"{error.filename} could not be written: {error.strerror}. "
+                "The weights are saved, and resuming the run writes it again.",
+                stacklevel=2,
+            )
+
+    def _report(self, name: str, content: bytes) -> None:
+        """Writes a file that is only for the user to read, so that a failure need not end the run.
+
+        On Windows, a file that is open in a spreadsheet cannot be replaced.
+        """
+        self._unwritten.pop(name, None)
+        try:
+            write_atomically(self.path / name, content)
+        except OSError as error:
+            self._unwritten[name] = error
+
+
+def _save_weights(run: Run, path: Path) -> None:
+    save(run.value, path, run.settings | {"games_played": run.games})
+
+
+@contextlib.contextmanager
+def claim(path: Path, *, resume: bool) -> Iterator[RunFolder]:
+    """Holds a folder for one process. The system lets go of the lock if that process is killed."""
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(path / _LOCK_FILE).acquire(blocking=False)
+    except filelock.Timeout:
+        raise ValueError(f"Another process is training in {path}.") from None
+    with lock:
+        if not resume:
+            if _has_only_begun(path):
+                _clear(path)
+            if found := [name for name in (*_FILES, *_FOLDERS) if (path / name).exists()]:
+                raise ValueError(
+                    f"{path} already holds a run ({found[0]}). Choose another folder, or resume it."
+                )
+        for pattern in (*(f".{name}.*.tmp" for name in _FILES), *(f"{name}/.*.tmp" for name in _FOLDERS)):
+            for draft in path.glob(pattern):  # left by a kill
+                draft.unlink()
+        try:
+            yield RunFolder(path)
+        except OSError:
+            raise  # once the disk is mended, even a run that has only begun can be resumed
+        except BaseException:
+            if not resume and _has_only_begun(path):
+                _clear(path)
+            raise
+
+
+def _has_only_begun(path: Path) -> bool:
+    """Whether the folder holds a run of which no game is saved, so that a new run may take its place."""
+    try:
+        return not (path / WEIGHTS_FILE).exists() and read_checkpoint(path).games == 0
+    except ValueError:
+        return False
+
+
+def _clear(path: Path) -> None:
+    for name in _FOLDERS:
+        shutil.rmtree(path / name, ignore_errors=True)
+    for name in _FILES:
+        (path / name).unlink(missing_ok=True)

@@ -1,8 +1,10 @@
-"""From settings to the four modules, and from any module back to the settings that it stands for."""
+"""The modules that settings name, and the options that a user's object stands for."""
 
 import copy
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from os import PathLike
+from typing import Any
 
 import numpy as np
 
@@ -10,79 +12,86 @@ from boardlearn.critics import LambdaCritic, OutcomeCritic, SuccessorCritic
 from boardlearn.generators import Generator, InitialBoard, RandomBoards, RandomOpenings, UnplayedMoves
 from boardlearn.learners import LMS, GradientDescent, Network, NormalEquation
 from boardlearn.loop import Generalizer
-from boardlearn.training.settings import DIGESTS, Settings, checked
-from boardlearn.user_code import load_object
+from boardlearn.pdn import RecordedGames
+from boardlearn.performance import SelfPlay
+from boardlearn.training.settings import Lambda, LinearLMS, NeuralLMS, Openings, checked
+from boardlearn.user_code import load_object, names_code
 
 # What an object must have to stand in for each module.
 METHODS = {"generator": "propose", "performance": "play", "critic": "__call__", "learner": "partial_fit"}
+PARTS = *METHODS, "features", "opponent"  # may be given as objects
 
-_MAKERS: dict[str, Callable[[Settings], Any]] = {
-    "initial": lambda _: InitialBoard(),
-    "openings": lambda settings: RandomOpenings(settings.opening_plies),
-    "random": lambda _: RandomBoards(),
-    "unplayed": lambda _: UnplayedMoves(),
-    "successor": lambda _: SuccessorCritic(),
-    "outcome": lambda _: OutcomeCritic(),
-    "lambda": lambda settings: LambdaCritic(settings.lambda_, bool(settings.quiet_only)),
-    "lms": lambda settings: (
-        Network(settings.hidden, settings.eta, random_state=settings.seed % 2**32)
-        if settings.hidden
-        else LMS(settings.eta, coherence=settings.coherence)
-    ),
-    "gd": lambda _: GradientDescent(),
-    "normal": lambda _: NormalEquation(),
+_WITHOUT_SETTINGS: dict[str, type] = {
+    "initial": InitialBoard,
+    "random": RandomBoards,
+    "unplayed": UnplayedMoves,
+    "successor": SuccessorCritic,
+    "outcome": OutcomeCritic,
+    "gd": GradientDescent,
+    "normal": NormalEquation,
 }
-_LEARNERS: dict[type, str] = {LMS: "lms", Network: "lms", GradientDescent: "gd", NormalEquation: "normal"}
 
 
-class Description(NamedTuple):
-    settings: dict[str, Any]
-    """Every setting that has a bearing on the module, None included. No other can be in force."""
-    own: list[str]
-    """Those of them that only label a user's object, and so cannot make it again."""
+def make(settings: Openings | Lambda | LinearLMS | NeuralLMS | str | None, seed: int) -> Any:
+    """A generator, critic or learner."""
+    match settings:
+        case Openings(plies):
+            return RandomOpenings(plies)
+        case Lambda(quiet_only, lambda_):
+            return LambdaCritic(lambda_, quiet_only)
+        case LinearLMS(_, eta, coherence):
+            return LMS(eta, coherence=coherence)
+        case NeuralLMS(hidden, eta):
+            return Network(hidden, eta, random_state=seed % 2**32)
+    return _WITHOUT_SETTINGS[settings or "initial"]()
 
 
-def make(role: str, settings: Settings) -> Any:
-    """The generator, critic or learner that these settings name."""
-    return _MAKERS[getattr(settings, role)](settings)
+def options_of(role: str, module: Any, seed: int) -> dict[str, Any] | None:
+    """The options that would make this module again. Where there are none, it is the user's own."""
+    kind, options = type(module), dict[str, Any]()
+    if kind is RandomOpenings:
+        options = {"generator": "openings", "opening_plies": module.plies}
+    elif kind is SelfPlay:
+        options = {"search": module.search, "exploration": module.exploration, "opponent": None, "pdn": None}
+    elif kind is RecordedGames:
+        options = {"pdn": module.path, "pdn_results": module.results}
+    elif kind is LambdaCritic:
+        options = {"critic": "lambda", "lambda": module.lambda_, "quiet_only": module.quiet_only}
+    elif kind is LMS and _is_like(module, LinearLMS(0, module.eta, module.coherence), seed):
+        options = {"learner": "lms", "hidden": 0, "eta": module.eta, "coherence": module.coherence}
+    elif kind is Network and _is_like(module, NeuralLMS(module.hidden, module.eta), seed):
+        options = {"learner": "lms", "hidden": module.hidden, "eta": module.eta}
+    for name, plain in _WITHOUT_SETTINGS.items():
+        if kind is plain and (role != "learner" or _is_like(module, name, seed)):
+            options = {role: name}
+    with suppress(ValueError):  # an object may go beyond an option's range, as RandomOpenings(150) does
+        return options | checked(options) or None
+    return None
 
 
-def from_file(role: str, reference: str) -> Any:
-    """The module that `file.py:name` names. It is a copy, so that each run starts from what the file made."""
-    kind = {"generator": Generator, "critic": Callable, "learner": Generalizer}[role]
-    return copy.deepcopy(load_object(reference, kind))
+def _is_like(learner: Any, settings: LinearLMS | NeuralLMS | str, seed: int) -> bool:
+    return bool(learner.get_params() == make(settings, seed).get_params())
 
 
-def describe(role: str, module: Any, seed: int) -> Description:
-    """The settings that would make this module again. Where there are none, it is the user's own."""
-    settings = _settings_that_make(module, seed)
-    if settings is None or not _in_range(settings):
-        return Description({role: labels(module)[0]}, [role])
-    return Description(settings, ["opponent"] if settings.get("opponent") else [])
-
-
-def _settings_that_make(module: Any, seed: int) -> dict[str, Any] | None:
-    if type(module) not in _LEARNERS:
-        return module.describe() if _is_ours(module) and hasattr(module, "describe") else None
-    params = module.get_params()
-    named = {"learner": _LEARNERS[type(module)]} | ({"hidden": 0} if isinstance(module, LMS) else {})
-    named |= {key: params[key] for key in ("hidden", "eta", "coherence") if key in params}
-    return named if make("learner", Settings(seed=seed, **named)).get_params() == params else None  # type: ignore[arg-type]
-
-
-def _in_range(settings: dict[str, Any]) -> bool:
-    """An object may go beyond a setting's limits, as RandomOpenings(150) does."""
-    try:
-        checked({key: item for key, item in settings.items() if key not in DIGESTS})
-    except ValueError:
-        return False
-    return True
+def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The objects, and the options under their proper names."""
+    objects = {key: given[key] for key in PARTS if not isinstance(given.get(key), str | None)}
+    if isinstance(objects.get("opponent"), PathLike):
+        del objects["opponent"]
+    for role, method in METHODS.items():
+        if role in objects and (isinstance(objects[role], type) or not hasattr(objects[role], method)):
+            raise TypeError(f"A {role} must be a name or an object with {method}(), not {objects[role]!r}.")
+    named = checked({key: item for key, item in given.items() if key not in objects})
+    for role, kind in {"generator": Generator, "critic": Callable, "learner": Generalizer}.items():
+        if names_code(named.get(role, "")):  # a copy, so that each run starts from what the file made
+            objects[role] = copy.deepcopy(load_object(named.pop(role), kind))
+    return objects, named
 
 
 def labels(module: object) -> list[str]:
-    """What a record may call a user's object. Only our own classes are sure to print their settings."""
+    """What saved settings may call a user's object. Only our own classes are sure to print their settings."""
     name = str(getattr(module, "__name__", type(module).__name__))
-    return [repr(module), name] if _is_ours(module) else [name]
+    return [repr(module), name] if type(module).__module__.startswith("boardlearn.") else [name]
 
 
 def fits_each_round_afresh(learner: object) -> bool:
@@ -96,7 +105,3 @@ def has_learned(learner: Any) -> bool:
     attributes = getattr(learner, "__dict__", {}).items()
     learned = (item for name, item in attributes if name.endswith("_") and not name.startswith("_"))
     return hasattr(learner, "predict") and any(item is not None for item in learned)
-
-
-def _is_ours(module: object) -> bool:
-    return type(module).__module__.startswith("boardlearn.")

@@ -1,4 +1,4 @@
-"""Measuring a run as it goes: the error E, the weights, and matches against baselines."""
+"""Measuring a run as it goes: the error E, the weights, matches against baselines, and their picture."""
 
 import math
 import re
@@ -6,17 +6,23 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
+import numpy as np
+
 from boardlearn.arena.baselines import ladder
 from boardlearn.arena.matches import Match, match
 from boardlearn.arena.roster import notes_on, player
-from boardlearn.critics import Examples
+from boardlearn.critics import Examples, name_of_critic
+from boardlearn.loop import Lesson, Modules
 from boardlearn.play.perfect import check_whole_games, solution
 from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.play.workers import Threads, Workers
+from boardlearn.replay import Replay
 from boardlearn.search.clock import StoppedError, time_limit
+from boardlearn.storage.pictures import image_of
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Linear
+from boardlearn_envs.rules import Floats
 
 Row = dict[str, int | float | None]
 
@@ -26,6 +32,7 @@ MATCH_GAMES, FINAL_GAMES = 200, 400  # against each baseline: for each row, and 
 MATCH_SECONDS, FINAL_SECONDS, SHARE = 0.25, 1.5, 0.025
 ERROR_GAMES = 128  # E is summed over the rounds that hold this many games before each row
 GROWTH = 1.5  # Learning is fastest at first, so the rows are evenly spaced in log(games).
+MOST_WEIGHTS = 10  # in the picture, so that they can be told apart
 
 
 @dataclass
@@ -133,3 +140,86 @@ def weight_columns(value: Value) -> Row:
 
 def without_weights(row: Row) -> Row:
     return {column: figure for column, figure in row.items() if not re.fullmatch(r"w\d+", column)}
+
+
+@dataclass
+class Stall:
+    """Follows a run until its Ṽ first changes."""
+
+    is_over: bool = False
+    rounds: int = 0
+    examples: int = 0
+    had_errors: bool = False
+
+    def watch(self, before: Value, lesson: Lesson) -> None:
+        if self.is_over:
+            return
+        X, y = lesson.examples.X, lesson.examples.y
+        self.rounds, self.examples = self.rounds + 1, self.examples + len(y)
+        if len(y):
+            estimates = before.of_rows(X)
+            self.had_errors |= bool(np.any(estimates != y))
+            self.is_over = bool(np.any(estimates != lesson.value.of_rows(X)))
+
+    def message(self, modules: Modules) -> str | None:
+        """What to tell the user at the end of the run, if anything."""
+        if self.is_over or not self.rounds:
+            return None
+        critic = name_of_critic(
+            modules.critic.critic if isinstance(modules.critic, Replay) else modules.critic
+        )
+        learner = type(modules.learner).__name__
+        if not self.examples:
+            cause = (
+                f"The critic {critic} gave no example. "
+                "It should give a training value for each board, and NaN only to leave one out."
+            )
+        elif not self.had_errors:
+            cause = f"Every training value that the critic {critic} gave was what Ṽ said already."
+        else:
+            cause = (
+                f"The learner {learner} was given {self.examples:,} examples, and left Ṽ as it was. "
+                "Its partial_fit(X, y) should change coef_ and intercept_, or what predict(X) gives."
+            )
+        return f"Nothing was learned: no weight moved. {cause}"
+
+
+def learning_curve(rows: Sequence[Row], features: Features) -> bytes:
+    """A PNG of the scores with their 95% bands, the errors and the named weights, where a run has them."""
+    from matplotlib.figure import Figure
+
+    def column(name: str) -> Floats:
+        return np.array([row.get(name) for row in rows], float)
+
+    games, names = column("games"), rows[-1]
+    opponents = [name.removeprefix("score ") for name in names if name.startswith("score ")]
+    weights = {f"w{i}": name for i, name in enumerate(["constant", *features.names]) if f"w{i}" in names}
+    panels = [*["scores"] * bool(opponents), "errors", *["weights"] * bool(weights)]
+    figure = Figure(figsize=(5 * len(panels), 5), layout="constrained")
+    figure.suptitle(f"Learning {features.game.name} (features: {features.name})", parse_math=False)
+    plots = dict(zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True))
+    for against in opponents:
+        played = ~np.isnan(column(f"score {against}"))
+        score, low, high = (column(f"{figure} {against}")[played] for figure in ("score", "low", "high"))
+        plots["scores"].plot(games[played], score, marker=".", label=against)
+        plots["scores"].fill_between(games[played], low, high, alpha=0.2)
+        plots["scores"].axhline(0.5, color="grey", linewidth=0.6)
+        plots["scores"].set(ylabel="score, with 95% bands", ylim=(-0.02, 1.02))
+    for name in (name for name in names if name.endswith(("per example", "per board"))):
+        plots["errors"].plot(games, column(name), marker=".", label=name)
+    plots["errors"].set(ylabel="squared error", ylim=(0, None))
+    largest = sorted(weights, key=lambda weight: -abs(column(weight)[-1]))[:MOST_WEIGHTS]
+    for weight in (weight for weight in weights if weight in largest):
+        plots["weights"].plot(games, column(weight), marker=".", label=f"{weight} {weights[weight]}")
+        plots["weights"].axhline(0, color="grey", linewidth=0.6)
+        plots["weights"].set(ylabel="weights" if len(largest) == len(weights) else "the largest weights")
+    for axes in plots.values():
+        axes.set_xscale("symlog", linthresh=max(games[min(1, len(games) - 1)], 1), linscale=0.3)
+        axes.set(xlabel="games played", xlim=(0, max(games[-1], 1) * 1.1))
+        axes.spines[["top", "right"]].set_visible(False)
+        legend = axes.legend(
+            frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2, fontsize=9
+        )
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+    return image_of(figure)

@@ -1,9 +1,8 @@
-"""The plan of a run: from the settings and objects that were given, to its modules and its record."""
+"""The plan of a run: the options and objects that were given are merged once, and its modules are made."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from os import PathLike
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -17,41 +16,51 @@ from boardlearn.pdn import RecordedGames
 from boardlearn.pdn.writer import require_checkers
 from boardlearn.performance import SelfPlay
 from boardlearn.play.perfect import check_whole_games
-from boardlearn.play.players import Search
+from boardlearn.play.players import Search, name_of
 from boardlearn.play.workers import Workers
 from boardlearn.replay import Replay
 from boardlearn.schedule import Round
-from boardlearn.training.defaults import PYTHON_GAMES, defaults_for, presets_features, smallest_batch_round
-from boardlearn.training.limits import SMALL_ROUND, check_network_fits, check_round_fits
+from boardlearn.storage.migrations import VERSION
+from boardlearn.training import recipes
 from boardlearn.training.modules import (
     METHODS,
-    describe,
     fits_each_round_afresh,
-    from_file,
     has_learned,
+    labels,
     make,
+    options_of,
+    split,
 )
 from boardlearn.training.monitor import Monitor
-from boardlearn.training.record import record_of, refuse_idle, refuse_idle_preset, same, with_stages_of
 from boardlearn.training.settings import (
-    DIGESTS,
+    DEFAULTS,
     IN_A_FILE,
     LIMITS,
-    OF_THE_RUN,
+    Lambda,
+    LinearLMS,
+    Playing,
+    Recorded,
     Settings,
-    checked,
+    options_in,
     overlaid,
-    settings_in,
 )
 from boardlearn.user_code import game_for, names_code
-from boardlearn.value.catalogue import features_for, require_repeatable
+from boardlearn.value.catalogue import features_for, is_built_in, require_repeatable
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
-from boardlearn.value.models import model_of
+from boardlearn.value.models import Regressor, model_of
 from boardlearn_envs import Game, check_game, checkers
 
-PARTS = *METHODS, "features", "opponent"  # may be given as objects
-_MULTIPLY_A_ROUND = {"replay", "reuse", "stages"}  # with these, even a small round may need much memory
+SMALL_ROUND = 256  # games; so few fit with any features, and are not worth measuring
+ROUND_BYTES = 1.5e9  # of the 2 GB that a run may take
+MOST_WEIGHTS = 2**26  # of a network. A checkpoint holds three copies of them, and must be read again.
+_TRACE_BYTES = 38  # for a board, besides its state and its features
+_COPIES = 4  # at the peak: the last round's rows and this round's, each for all boards and as examples
+
+_NEVER_IDLE = {"preset", *LIMITS, "seed", "round_size", "replay", "monitor", "snapshots"}
+_NEEDS = {"opening_plies": "generator = openings", "reuse": "replay"}
+_NEEDS |= dict.fromkeys(Lambda.__struct_encode_fields__, "critic = lambda")
+_NEEDS |= dict.fromkeys(LinearLMS.__struct_encode_fields__, "learner = lms")
 
 
 @dataclass
@@ -62,33 +71,31 @@ class Plan:
     """Those of the present stage."""
     monitor: Monitor
     start: Value
-    record: dict[str, Any]
-    """The settings that are in force, as they are saved. None stands for one that is in force and unset."""
-    described: dict[str, list[str]]
-    """The keys of the record that each module wrote."""
+    digests: dict[str, str]
     notes: list[str]
     """What a report of the run must say."""
-    _stage: Settings = field(init=False)
 
-    def __post_init__(self) -> None:
-        self._stage = self.settings
+    def saved_settings(self) -> dict[str, Any]:
+        flat = {"format": VERSION} | self.settings.flat() | self.digests
+        flat |= {key: flat[key] or None for key in ("stages", "own")}
+        return {key: item for key, item in flat.items() if item is not None}
 
     def staged(self, rounds: Iterable[Round]) -> Iterator[tuple[Round, Modules]]:
         """Each round with its modules. A stage makes new ones, which take over what the old ones know."""
+        done: dict[str, Any] = {}
         for round_ in rounds:
-            now = self.settings.after(round_.first)
-            if (now.search, now.exploration) != (self._stage.search, self._stage.exploration):
-                old: Any = self.modules.performance
-                performance = replace(old, search=now.search, exploration=now.exploration)
-                self.modules = self.modules._replace(performance=performance)
-            if now.eta != self._stage.eta:
-                learner, old = make("learner", now), self.modules.learner
-                learner.set_state(old.get_state())
-                self.modules = self.modules._replace(learner=learner)
-            if now.reuse != self._stage.reuse:
-                old = self.modules.critic
-                self.modules = self.modules._replace(critic=old.reusing(now.reuse))
-            self._stage = now
+            changes = self.settings.changes_after(round_.first)
+            new = {key: item for key, item in changes.items() if item != done.get(key)}
+            modules: dict[str, Any] = self.modules._asdict()
+            if play := {key: new[key] for key in new.keys() & {"search", "exploration"}}:
+                modules["performance"] = replace(modules["performance"], **play)
+            if "eta" in new:
+                old = modules["learner"]
+                modules["learner"] = type(old)(**old.get_params() | {"eta": new["eta"]})
+                modules["learner"].set_state(old.get_state())
+            if "reuse" in new:
+                modules["critic"] = modules["critic"].reusing(new["reuse"])
+            self.modules, done = Modules(**modules), changes
             yield round_, self.modules
 
 
@@ -100,182 +107,228 @@ def plan(
     *,
     resuming: bool = False,
 ) -> Plan:
-    """Makes a run's modules and its record, or refuses. Some of `given` may be objects in place of names.
+    """Makes a run's settings and modules, or refuses. Some of `given` may be objects in place of names.
 
-    `earlier` is the record of a run to repeat. It is complete, so no preset or default has a say.
+    `earlier` are the saved settings of a run to repeat. They are complete, so no recipe has a say.
     """
-    inherited = settings_in(earlier) if earlier else {}
+    earlier = earlier or {}
+    inherited = options_in(earlier)
     in_files = {role: inherited[role] for role in IN_A_FILE if names_code(inherited.get(role, ""))}
     objects, named = split(in_files | dict(given))
-    if earlier:
-        _require_own_parts(earlier, {*objects, *named, *(["game"] if game else [])}, objects)
-        game = game or earlier.get("game")
+    for key in earlier.get("own", ()):
+        is_given = {"game": game, "opponent": objects.get("performance")}.get(key) is not None
+        if not (is_given or key in objects or key in named):
+            raise ValueError(f"That run used your own {key} ({earlier.get(key)}). Give it again.")
+    features = _features(game or earlier.get("game"), inherited | named | objects)
+    seed = (DEFAULTS | inherited | named)["seed"]
+    if "opponent" in objects:
+        objects["opponent"] = player(objects["opponent"], game=features.game, features=features, seed=seed)
+
+    fixed = _options_of_objects(features, objects, seed)
+    recipe = recipes.defaults_for(features, inherited | named | fixed)
+    options = DEFAULTS | overlaid(overlaid({}, inherited) if earlier else recipe, named) | fixed
+    if "opponent" not in fixed and names_code(options["opponent"] or ""):
+        options["own"].append("opponent")
+    options["stages"] = _stages(options, named, objects)
+    implied = implied_by(options, features)
+    options |= {key: item for key, item in implied.items() if options[key] is None}
+    settings = Settings.of(options)
+
+    # Since format 2, saved settings hold no idle one, unless a user has edited them or given others.
+    is_as_saved = earlier.get("format", 1) > 1 and not (objects or named.keys() - _NEVER_IDLE)
+    _refuse_idle(inherited if is_as_saved else named, objects, settings, DEFAULTS, recipe, implied)
+    preset = named.get("preset", "default")
+    is_overridden = earlier or recipes.preset_for(features, preset).keys() <= named.keys()
+    if preset not in ("default", earlier.get("preset")) and is_overridden:
+        raise ValueError(f"preset = {preset} would do nothing: all its settings are given too. Leave it out.")
+    if named.get("replay") and not settings.most_reuse:
+        raise ValueError(f"replay = {named['replay']} would do nothing: reuse is always 0. Leave it out.")
+
+    modules, notes = _modules(settings, objects, features, workers), []
+    if not (earlier or named.keys() & LIMITS):
+        if isinstance(modules.performance, RecordedGames):
+            settings = msgspec.structs.replace(settings, games=len(modules.performance))
+        elif features.functions and settings.games == recipes.PYTHON_GAMES:
+            notes.append(
+                f"These features run as Python, so the run has only {settings.games:,} games by default. "
+                "To compare it with another, give both the same --games."
+            )
+    if fits_each_round_afresh(modules.learner) and not resuming:
+        fewest = recipes.smallest_batch_round(features)
+        if "round_size" not in named:  # a default that is too small is raised, and not refused
+            settings = msgspec.structs.replace(settings, round_size=max(settings.round_size, fewest))
+        if min(settings.round_sizes) < fewest:
+            name = type(modules.learner).__name__
+            raise ValueError(f"The learner {name} needs a round_size of at least {fewest} games.")
+    # A run that has begun, or that the first release made, has shown that its rounds fit.
+    has_fitted = resuming or (earlier.get("format") == 1 and "round_size" not in named)
+    chosen_size = max(settings.round_sizes) if earlier else settings.round_size  # a recipe's stages fit
+    if not has_fitted and (chosen_size > SMALL_ROUND or named.keys() & {"replay", "reuse", "stages"}):
+        check_round_fits(features, settings)
+
+    start, digests = Value(features), _digests(settings, features, modules.performance)
+    if not resuming and has_learned(modules.learner):
+        start = Value(features, model_of(modules.learner))
+        values = start.of_rows(features.rows(features.game.probe.boards))
+        digests["start_digest"] = hashlib.sha256(np.asarray(values, "<f4").tobytes()).hexdigest()[:16]
+    shallow = "greedy" if "greedy" in _searches(options) and not options["quiet_only"] else "2"
+    monitor = Monitor(features, shallow, seed, workers, settings.monitor)
+    return Plan(features, settings, modules, monitor, start, digests, notes)
+
+
+def _features(game: Game | str | None, given: Mapping[str, Any]) -> Features:
     if isinstance(game, Game) and not game.is_built_in:  # one from a file is checked as it is loaded
         check_game(game)
     game = checkers if game is None else game_for(game)
-    usual = inherited.get("features") if earlier else presets_features(game, named.get("preset", "default"))
-    features = features_for(game, objects.get("features", named.get("features", usual)))
-    if names_code(named.get("features", "")):
-        require_repeatable(named["features"])
+    if "features" not in given:
+        return recipes.features_of_preset(game, given.get("preset", "default"))
+    features = features_for(game, given["features"])
+    if isinstance(given["features"], str) and names_code(given["features"]):
+        require_repeatable(given["features"])
+    return features
 
-    modules = {role: objects[role] for role in METHODS if role in objects}
-    seed = named.get("seed", inherited.get("seed", 0))
-    fixed = {key: item for role in modules for key, item in _settings_of(role, modules[role], seed).items()}
-    defaults = overlaid({}, inherited) if earlier else defaults_for(features, named | fixed)
-    merged = {key: item for key, item in overlaid(defaults, named).items() if key not in modules} | fixed
-    settings = _completed(features, merged, unstaged=() if "stages" in named else named.keys() | fixed.keys())
-    settings = _make_the_rest(modules, settings, objects.get("opponent"), features, workers)
 
-    if isinstance(modules["performance"], RecordedGames) and not (earlier or named.keys() & LIMITS):
-        settings = msgspec.structs.replace(settings, games=len(modules["performance"]))
-    if fits_each_round_afresh(modules["learner"]) and not resuming:
-        fewest = smallest_batch_round(features)
-        first, *later = settings.round_sizes  # a default that is too small is raised, and not refused
-        if any(size < fewest for size in ([first, *later] if "round_size" in named else later)):
-            name = type(modules["learner"]).__name__
-            raise ValueError(f"The learner {name} needs a round_size of at least {fewest} games.")
-        settings = msgspec.structs.replace(settings, round_size=max(first, fewest))
-    if "replay" in named and settings.replay and not settings.most_reuse:
+def _options_of_objects(features: Features, objects: Mapping[str, Any], seed: int) -> dict[str, Any]:
+    """What the objects stand for. One that no options can make is listed as `own`, and gives its name."""
+    fixed: dict[str, Any] = {"game": features.game.name, "features": features.name}
+    own = [] if features.game.is_built_in else ["game"]
+    own += [] if is_built_in(features) else ["features"]
+    for role in METHODS:
+        if role in objects:
+            options = options_of(role, objects[role], seed)
+            fixed |= options or {role: labels(objects[role])[0]}
+            own += [] if options else [role]
+    opponent = objects["performance"].opponent if "search" in fixed else objects.get("opponent")
+    if opponent is not None:
+        fixed["opponent"] = name_of(opponent)
+        own.append("opponent")
+    return fixed | {"own": own}
+
+
+def _stages(options: Mapping[str, Any], named: Mapping[str, Any], objects: Mapping[str, Any]) -> list[Any]:
+    """Stages change no object. Those of a recipe or an earlier run also leave alone the options given."""
+    free = {"after", "round_size"}
+    if "performance" not in objects and options["pdn"] is None:
+        free |= {"search", "exploration"}
+    if "learner" not in objects and options["learner"] == "lms":
+        free.add("eta")
+    if options["replay"]:
+        free.add("reuse")
+    if "stages" not in named:
+        free -= named.keys()
+    elif idle := [key for stage in named["stages"] for key in stage.keys() - free]:
         raise ValueError(
-            f"replay = {settings.replay} would do nothing, since reuse is always 0. Leave it out."
+            f"A stage sets {idle[0]}, which would do nothing: no module made from the settings has it."
         )
-    # A run that has begun, or that the first release made, has shown that its rounds fit.
-    has_fitted = resuming or (earlier and earlier["format"] == 1 and "round_size" not in named)
-    chosen_size = max(settings.round_sizes) if earlier else settings.round_size  # a default's stages fit
-    if not has_fitted and (chosen_size > SMALL_ROUND or named.keys() & _MULTIPLY_A_ROUND):
-        check_round_fits(features, settings)
-    if isinstance(modules["learner"], Network):
-        check_network_fits(features, modules["learner"].hidden)
-
-    record, described = record_of(features, settings, modules, objects)
-    staged = {key for role in METHODS if role not in objects for key in described[role]}
-    staged |= record.keys() & {"round_size", "reuse"}
-    settings = with_stages_of(staged, settings, strict="stages" in named)
-    record["stages"] = settings.as_dict()["stages"] or None
-    # Since format 2, a record lists no idle setting, so any that it has comes from a user's edit.
-    # But an option or an object may make some of it idle.
-    if earlier and earlier["format"] > 1 and not (objects or named.keys() - OF_THE_RUN):
-        refuse_idle(_beyond_defaults(inherited, features), record, {}, objects)
-    refuse_idle(named, record, {} if earlier else defaults, objects)
-    refuse_idle_preset(named, features, earlier)
-    _check_pairing(modules, game, settings)
-
-    if settings.replay:
-        modules["critic"] = Replay(modules["critic"], settings.replay, settings.reuse)
-
-    start = Value(features)
-    if not resuming and has_learned(modules["learner"]):
-        start = Value(features, model_of(modules["learner"]))
-        record["start_digest"] = _digest(start.of_rows(features.rows(game.probe.boards)))
-    notes = []
-    is_usual = not (earlier or named.keys() & LIMITS or isinstance(modules["performance"], RecordedGames))
-    if features.functions and is_usual and settings.games == PYTHON_GAMES:
-        notes.append(
-            f"These features run as Python, so the run has only {PYTHON_GAMES:,} games by default. "
-            "To compare it with another, give both the same --games."
-        )
-    shallow = "greedy" if _plays_greedily(settings) and not settings.quiet_only else "2"
-    monitor = Monitor(features, shallow, settings.seed, workers, settings.monitor)
-    return Plan(features, settings, Modules(**modules), monitor, start, record, described, notes)
+    stages = ({key: stage[key] for key in stage if key in free} for stage in options["stages"])
+    return [stage for stage in stages if len(stage) > 1]
 
 
-def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The objects, and the settings under their proper names."""
-    objects = {key: given[key] for key in PARTS if not isinstance(given.get(key), str | None)}
-    if isinstance(objects.get("opponent"), PathLike):
-        del objects["opponent"]
-    for role, method in METHODS.items():
-        if role in objects and (isinstance(objects[role], type) or not hasattr(objects[role], method)):
-            raise TypeError(f"A {role} must be a name or an object with {method}(), not {objects[role]!r}.")
-    named = checked({key: item for key, item in given.items() if key not in objects})
-    for role in IN_A_FILE:
-        if names_code(named.get(role, "")):
-            objects[role] = from_file(role, named.pop(role))
-    return objects, named
-
-
-def _require_own_parts(earlier: Mapping[str, Any], given: set[str], objects: Mapping[str, Any]) -> None:
-    for key in earlier.get("own", ()):
-        if key not in given and not (key == "opponent" and "performance" in objects):
-            raise ValueError(f"That run used your own {key} ({earlier.get(key)}). Give it again.")
-
-
-def _settings_of(role: str, module: object, seed: int) -> dict[str, Any]:
-    """The settings that an object stands for, which the other modules and the defaults must go by."""
-    settings, own = describe(role, module, seed)
-    return {key: item for key, item in settings.items() if key not in (*own, *DIGESTS)}
-
-
-def _completed(features: Features, merged: Mapping[str, Any], unstaged: Iterable[str]) -> Settings:
-    """The settings, with nothing left to a default that a later release might change.
-
-    A preset's stages leave the `unstaged` settings alone: those are the ones that the user gave.
-    """
-    stages = msgspec.to_builtins(merged.get("stages", ()))
-    merged = {**merged, "stages": [{key: stage[key] for key in stage.keys() - unstaged} for stage in stages]}
-    settings: Settings = msgspec.convert(msgspec.to_builtins(merged, enc_hook=lambda x: x.item()), Settings)
-    unset = {
-        key: item for key, item in _implied(features, settings).items() if getattr(settings, key) is None
-    }
-    return msgspec.structs.replace(settings, **unset)
-
-
-def _implied(features: Features, settings: Settings) -> dict[str, Any]:
+def implied_by(options: Mapping[str, Any], features: Features) -> dict[str, Any]:
     """The defaults that follow from the game, the features and the search."""
-    one_ply = features.sees_captures and Search("plies", 1) in _searches(settings)
-    return {
-        "opening_plies": features.game.opening_plies,
-        "quiet_only": not (one_ply or _plays_greedily(settings)),
-    }
+    searches = _searches(options)
+    meets_captures = "greedy" in searches or ("1" in searches and features.sees_captures)
+    return {"opening_plies": features.game.opening_plies, "quiet_only": not meets_captures}
 
 
-def _beyond_defaults(recorded: Mapping[str, Any], features: Features) -> dict[str, Any]:
-    """The recorded settings that somebody chose: not those that the preset, features or game would give."""
-    defaults = defaults_for(features, recorded) | _implied(features, _completed(features, recorded, ()))
-    return {key: item for key, item in recorded.items() if not same(item, defaults.get(key))}
+def _searches(options: Mapping[str, Any]) -> list[str]:
+    """The first search, and that of each stage."""
+    return [str(Search.parse(one["search"])) for one in (options, *options["stages"]) if "search" in one]
 
 
-def _plays_greedily(settings: Settings) -> bool:
-    """Whether Ṽ is ever asked about a board with a capture pending."""
-    return "greedy" in [search.strategy for search in _searches(settings)]
+def _refuse_idle(
+    named: Mapping[str, Any], objects: Mapping[str, Any], settings: Settings, *defaults: Mapping[str, Any]
+) -> None:
+    """Refuses whatever was given and did not reach the settings, unless it has its default value."""
+    flat = settings.flat()
+    unused = [key for key in named if all(named[key] != one.get(key) for one in (flat, *defaults))]
+    idle = [f"{key} = {named[key]}" for key in unused if key not in (*_NEVER_IDLE, "features", "stages")]
+    if "generator" in objects and settings.generator is None:
+        idle.append("your generator")
+    if "opponent" in objects and ("performance" in objects or "pdn" in flat):
+        idle.append("your opponent")
+    if idle:
+        modules = {key: flat[key] for key in (*METHODS, "pdn", "hidden") if flat.get(key)}
+        modules |= {key: f"your {type(objects[key]).__name__}" for key in METHODS if key in objects}
+        in_force = ", ".join(f"{key} = {item}" for key, item in modules.items())
+        needs = next((_NEEDS[key] for key in unused if key in _NEEDS), None)
+        cure = f", or give {needs}" if needs and not objects and needs not in in_force else ""
+        raise ValueError(
+            f"{' and '.join(idle)} would do nothing in a run with {in_force}. Leave it out{cure}."
+        )
 
 
-def _searches(settings: Settings) -> list[Search]:
-    searches = settings.search, *(stage.search for stage in settings.stages)
-    return [Search.parse(search) for search in searches if search is not None]
-
-
-def _make_the_rest(
-    modules: dict[str, Any], settings: Settings, opponent: Any, features: Features, workers: Workers
-) -> Settings:
-    game = features.game
-    if "performance" not in modules and settings.pdn is not None:
+def _modules(settings: Settings, objects: Mapping[str, Any], features: Features, workers: Workers) -> Modules:
+    game, wanted = features.game, settings.performance
+    performance: Any = objects.get("performance")
+    if performance is None and isinstance(wanted, Recorded):
         require_checkers(game)
-        modules["performance"] = RecordedGames(settings.pdn, results=settings.pdn_results)
-    elif "performance" not in modules:
-        who = settings.opponent if opponent is None else opponent
-        opponent = None if who is None else player(who, game=game, features=features, seed=settings.seed)
+        performance = RecordedGames(wanted.pdn, results=wanted.pdn_results)
+    elif performance is None and isinstance(wanted, Playing):
+        opponent = objects.get("opponent")
+        if opponent is None and wanted.opponent is not None:
+            opponent = player(wanted.opponent, game=game, features=features, seed=settings.seed)
         check_whole_games(opponent)
-        modules["performance"] = SelfPlay(settings.search, settings.exploration, opponent)
-    if type(modules["performance"]) is SelfPlay and modules["performance"].workers is None:
-        modules["performance"] = replace(modules["performance"], workers=workers)
-    if isinstance(modules["performance"], RecordedGames):
-        settings = msgspec.structs.replace(settings, generator="initial")  # its boards go unused
-    for role in METHODS.keys() - modules.keys():
-        modules[role] = make(role, settings)
-    if getattr(modules["learner"], "coherence", False) and modules["learner"].eta is None:
-        raise ValueError("coherence needs an eta: the rate at which every weight starts.")
-    return settings
-
-
-def _check_pairing(modules: Mapping[str, Any], game: Game, settings: Settings) -> None:
-    if isinstance(modules["performance"], SelfPlay):
-        for search in _searches(settings):  # a late stage's too
-            search.function_for(game)
-        modules["performance"].check(game)
-        if modules["performance"].opponent and isinstance(modules["critic"], OutcomeCritic):
+        performance = SelfPlay(wanted.search, wanted.exploration, opponent)
+    if type(performance) is SelfPlay and performance.workers is None:
+        performance = replace(performance, workers=workers)
+    generator, critic, learner = (
+        objects[role] if role in objects else make(getattr(settings, role), settings.seed)
+        for role in IN_A_FILE
+    )
+    if isinstance(performance, SelfPlay):
+        performance.check(game)
+        for search in _searches(settings.flat()):  # a late stage's too
+            Search.parse(search).function_for(game)
+        if performance.opponent and isinstance(critic, OutcomeCritic):
             raise ValueError(UNEQUAL_PLAYERS)
+    if getattr(learner, "coherence", False) and learner.eta is None:
+        raise ValueError("coherence needs an eta: the rate at which every weight starts.")
+    if isinstance(learner, Network) and learner.hidden * len(features) > MOST_WEIGHTS:
+        raise ValueError(
+            f"hidden = {learner.hidden:,} is too many for the {len(features):,} features of {features.name}. "
+            f"With them, a network can have {MOST_WEIGHTS // len(features):,} hidden units."
+        )
+    if settings.replay:
+        critic = Replay(critic, settings.replay.replay, settings.replay.reuse)
+    return Modules(generator, performance, critic, learner)
 
 
-def _digest(values: Any) -> str:
-    return hashlib.sha256(np.asarray(values, "<f4").tobytes()).hexdigest()[:16]
+def _digests(settings: Settings, features: Features, performance: Any) -> dict[str, str]:
+    digests = {}
+    if "game" in settings.own:
+        digests["game_digest"] = features.game.probe.digest
+    if "game" in settings.own or "features" in settings.own:
+        digests["features_digest"] = hashlib.sha256("".join(features.fingerprint).encode()).hexdigest()[:16]
+    if isinstance(settings.performance, Recorded):
+        digests["pdn_digest"] = performance.digest
+    if isinstance(settings.performance, Playing):
+        value = getattr(performance.opponent, "value", None)
+        if isinstance(value, Value) and not isinstance(value.model, Regressor):
+            digests["opponent_digest"] = hashlib.sha256(value.weights.data).hexdigest()
+    return digests
+
+
+def most_games_in_a_round(features: Features, settings: Settings) -> int:
+    """How many fit in memory, if each is as long as the longest of some random games."""
+    boards, _, plies = features.game.probe
+    X, state_bytes = features.rows(boards[:500]), 8 * len(features.game.start)
+    row_bytes = (X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes) / X.shape[0]
+    kept = settings.replay.replay * (state_bytes + 4) if settings.replay else 0
+    game_bytes = (_COPIES + 2 * settings.most_reuse) * (_TRACE_BYTES + state_bytes + row_bytes) * (plies + 1)
+    if kept >= ROUND_BYTES:
+        raise ValueError(f"replay would not fit in 2 GB: each kept example takes {state_bytes + 4:,} bytes.")
+    return int((ROUND_BYTES - kept) / game_bytes)
+
+
+def check_round_fits(features: Features, settings: Settings) -> None:
+    games, size, most = settings.games, max(settings.round_sizes), most_games_in_a_round(features, settings)
+    largest = size
+    if games:  # those left over join the last round. After a stage, they may be any number
+        largest = min(games, size + (games % size if len(settings.round_sizes) == 1 else size - 1))
+    if largest > most:
+        reused = f" and reuse = {settings.most_reuse}" if settings.most_reuse else ""
+        raise ValueError(
+            f"round_size = {size:,} makes a round of {largest:,} games, which would not fit in 2 GB. "
+            f"With these features of {features.game.name}{reused}, a round can have {most:,}."
+        )

@@ -19,13 +19,11 @@ from boardlearn.schedule import rounds
 from boardlearn.search.clock import StoppedError, time_limit
 from boardlearn.storage.migrations import upgraded
 from boardlearn.training import monitor
-from boardlearn.training.checkpoint import Run
-from boardlearn.training.folder import RunFolder, claim, read_checkpoint
-from boardlearn.training.modules import fits_each_round_afresh
-from boardlearn.training.plan import PARTS, Plan, plan
+from boardlearn.training.checkpoint import Run, RunFolder, claim, read_checkpoint
+from boardlearn.training.modules import PARTS, fits_each_round_afresh
+from boardlearn.training.plan import Plan, plan
 from boardlearn.training.resuming import resumed_plan
-from boardlearn.training.settings import overlaid, settings_in
-from boardlearn.training.stall import Stall
+from boardlearn.training.settings import options_in, overlaid
 from boardlearn.user_code import names_code
 from boardlearn.value.models import Regressor
 from boardlearn_envs import Game
@@ -84,11 +82,11 @@ def prepare(
     resume: bool,
     earlier: Mapping[str, Any] | None = None,
 ) -> Plan:
-    """Finds every fault in the settings, before anything is written. `earlier` is a record to repeat."""
+    """Finds every fault in the settings, before anything is written. `earlier` is a run to repeat."""
     if resume and out is None:
         raise ValueError("To resume a run, name its folder with --out, or out= in Python.")
     if resume and out:
-        return resumed_plan(game, overlaid(settings_in(earlier or {}), given), workers, read_checkpoint(out))
+        return resumed_plan(game, overlaid(options_in(earlier or {}), given), workers, read_checkpoint(out))
     if earlier and "start_digest" in earlier and isinstance(given.get("learner"), str | None):
         raise ValueError(
             "That run began with a learner that had learned before, so its settings cannot repeat it."
@@ -99,12 +97,12 @@ def prepare(
 def carry_out(
     design: Plan, out: Path | None, resume: bool, progress: bool, callback: Callback | None = None
 ) -> Run:
-    run = Run(design.start, {key: item for key, item in design.record.items() if item is not None})
+    run = Run(design.start, design.saved_settings())
     with contextlib.nullcontext() if out is None else claim(out, resume=resume) as folder:
         trainer = _Trainer(run, design, folder)
         if folder:
             if resume:
-                folder.restore(run, design.modules)
+                read_checkpoint(folder.path).restore(run, design.modules)
             trainer.require_weights()
             folder.save_checkpoint(run, design.modules)
             folder.save_settings(run)
@@ -126,7 +124,7 @@ class _Trainer:
     def __init__(self, run: Run, design: Plan, folder: RunFolder | None) -> None:
         self.run, self.design, self.folder, self.saved = run, design, folder, time.perf_counter()
         self.games, self.seconds = design.settings.games or math.inf, design.settings.seconds or math.inf
-        self.stopped, self.stall = False, Stall()
+        self.stopped, self.stall = False, monitor.Stall()
 
     @property
     def finished(self) -> bool:
@@ -197,7 +195,7 @@ class _Trainer:
         row: monitor.Row = {"games": run.games, "plies": run.plies, "seconds": run.seconds}
         row |= design.monitor.measure(run.value, run.errors, since)
         weights = monitor.weight_columns(run.value)
-        if run.metrics and not weights:  # before its first round, every Ṽ is a line of zeros
+        if run.metrics and not weights:  # before its first round, every Ṽ is linear, and all zeros
             run.metrics[0] = monitor.without_weights(run.metrics[0])
         run.metrics.append(row | weights)
         run.errors = monitor.Errors()

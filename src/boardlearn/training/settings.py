@@ -1,40 +1,37 @@
-"""A run's settings. Each is declared here once, for the command line, TOML files and `train()` alike."""
+"""A run's settings: the flat options that a user gives, and the struct for each module that they become."""
 
 import difflib
 import math
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NewType, get_args
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from boardlearn.storage.migrations import VERSION, upgraded
 
-MAX_ROUND = 100_000
 LIMITS = {"games", "seconds"}
-# The settings of the run as a whole. The rest belong to its modules.
-OF_THE_RUN = {"preset", *LIMITS, "seed", "round_size", "replay", "monitor", "snapshots"}
-
 IN_A_FILE = "generator", "critic", "learner"  # the modules that file.py:name can name
-
 # Saved with the settings, so that a resume notices when a file or code that they name has changed.
 DIGESTS = {
-    "pdn_digest": "other recorded games",
-    "opponent_digest": "other weights for its opponent",
     "game_digest": "other rules for its game",
     "features_digest": "features that computed something else",
+    "opponent_digest": "other weights for its opponent",
+    "pdn_digest": "other recorded games",
 }
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-RoundSize = Annotated[int, Meta(ge=1, le=MAX_ROUND)]
+RoundSize = Annotated[int, Meta(ge=1, le=100_000)]
 Rate = Annotated[float, Meta(gt=0, le=1e6)]
+Reuse = Annotated[int, Meta(ge=0, le=32)]
+Own = NewType("Own", str)  # the name of a user's object
 
 
-class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Stage(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Settings that change once a number of games has been played."""
 
     after: Annotated[int, Meta(ge=0)]
@@ -42,110 +39,99 @@ class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     search: str | int | None = None
     exploration: Share | None = None
     eta: Rate | None = None
-    reuse: Annotated[int, Meta(ge=0, le=32)] | None = None
+    reuse: Reuse | None = None
 
 
-class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "lambda"}):
-    preset: Annotated[
-        Literal["default", "book", "strong"],
-        Meta(
-            description="book is chapter 1's own design, and strong is our best. "
-            "A preset or a feature set may have other defaults than those shown here."
-        ),
-    ] = "default"
-    features: Annotated[
-        str | None, Meta(description="A feature set's name, or file.py:name. By default, the game's first.")
-    ] = None
-    generator: Annotated[
-        Literal["initial", "openings", "random", "unplayed"], Meta(description="Where games start.")
-    ] = "openings"
-    critic: Annotated[
-        Literal["successor", "outcome", "lambda"], Meta(description="How a board gets its training value.")
-    ] = "successor"
-    learner: Annotated[
-        Literal["lms", "gd", "normal"], Meta(description="LMS, gradient descent or the normal equation.")
-    ] = "lms"
-    hidden: Annotated[
-        int, Meta(ge=0, le=4096, description="Hidden units, which make Ṽ a network. With 0 it is linear.")
-    ] = 0
-    games: Annotated[
-        Annotated[int, Meta(ge=1, le=10**15)] | None, Meta(description="Stop after this many games.")
-    ] = 50_000
-    seconds: Annotated[
-        Annotated[float, Meta(gt=0)] | None, Meta(description="Stop after this many seconds of learning.")
-    ] = None
-    seed: Annotated[int, Meta(ge=0, le=2**63 - 1, description="The source of all randomness.")] = 0
-    round_size: Annotated[int, Meta(ge=1, le=MAX_ROUND, description="Games between updates of Ṽ.")] = 128
-    search: Annotated[
-        str | int, Meta(description="How Ṽ picks its moves: greedy, plies, or a budget such as 2000nodes.")
-    ] = "greedy"
-    exploration: Annotated[float, Meta(ge=0, le=1, description="The share of moves made at random.")] = 0.1
-    opponent: Annotated[
-        str | None, Meta(description="A fixed player to learn against, in place of itself.")
-    ] = None
-    opening_plies: Annotated[
-        Annotated[int, Meta(ge=0, le=100)] | None,
-        Meta(description="Random plies in an opening. By default, the number that suits the game."),
-    ] = None
-    lambda_: Annotated[float, Meta(ge=0, le=1, description="λ of the lambda critic.")] = 0.7
-    quiet_only: Annotated[
-        bool | None,
-        Meta(
-            description="true or false: whether the lambda critic leaves out boards with a capture "
-            "pending. By default it does, unless play is greedy, or at one ply on named features."
-        ),
-    ] = None
-    replay: Annotated[
-        int,
-        Meta(
-            ge=0, le=25_000_000, description="How many of the latest examples to keep, and learn from again."
-        ),
-    ] = 0
-    reuse: Annotated[
-        int,
-        Meta(
-            ge=0, le=32, description="Kept examples that are learned for each new one. With 0, none are kept."
-        ),
-    ] = 4
-    eta: Annotated[
-        Rate | None,
-        Meta(description="A fixed rate η for LMS. By default it picks its own steps."),
-    ] = None
-    coherence: Annotated[
-        bool, Meta(description="true or false: whether each weight of LMS has its own rate, up to η.")
-    ] = False
-    pdn: Annotated[
-        str | None, Meta(description="A PDN file of checkers games to learn from, in place of playing.")
-    ] = None
-    pdn_results: Annotated[
-        Literal["black-first", "white-first"] | None,
-        Meta(
-            description="Whose score comes first in the file's 1-0: black-first or white-first. "
-            "By default its final boards tell."
-        ),
-    ] = None
-    stages: Annotated[
-        tuple[Stage, ...],
-        Meta(description="Later changes of round_size, search, exploration, eta and reuse."),
-    ] = ()
-    monitor: Annotated[
-        tuple[str, ...] | None,
-        Meta(description="The players to measure Ṽ against. By default, the game's baselines."),
-    ] = None
-    snapshots: Annotated[bool, Meta(description="Keep the weights at each row of metrics.csv.")] = False
+class Openings(Struct, frozen=True, tag_field="generator", tag="openings"):
+    opening_plies: Annotated[int, Meta(ge=0, le=100)]
 
-    def after(self, games: int) -> "Settings":
-        """These settings as the stages have changed them by then."""
-        if not self.stages:
-            return self
+
+class Playing(Struct, frozen=True):
+    search: str | int = "greedy"
+    exploration: Share = 0.1
+    opponent: str | None = None
+
+
+class Recorded(Struct, frozen=True):
+    pdn: str
+    pdn_results: Literal["black-first", "white-first"] | None = None
+
+
+class Lambda(Struct, frozen=True, tag_field="critic", tag="lambda", rename={"lambda_": "lambda"}):
+    quiet_only: bool
+    lambda_: Share = 0.7
+
+
+class Replaying(Struct, frozen=True):
+    replay: Annotated[int, Meta(ge=0, le=25_000_000)] = 0
+    reuse: Reuse = 4
+
+
+class LinearLMS(Struct, frozen=True, tag_field="learner", tag="lms"):
+    hidden: Literal[0] = 0
+    eta: Rate | None = None
+    coherence: bool = False
+
+
+class NeuralLMS(Struct, frozen=True, tag_field="learner", tag="lms"):
+    hidden: Annotated[int, Meta(ge=0, le=4096)] = 0
+    eta: Rate | None = None
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """All that is in force, and nothing else. A module with no settings is just a name."""
+
+    game: str
+    features: str
+    preset: Literal["default", "book", "strong"] = "default"
+    games: Annotated[int, Meta(ge=1, le=10**15)] | None = 50_000
+    seconds: Annotated[float, Meta(gt=0)] | None = None
+    seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
+    round_size: RoundSize = 128
+    monitor: list[str] | None = None
+    snapshots: bool = False
+    performance: Playing | Recorded | Own
+    generator: Literal["initial", "openings", "random", "unplayed"] | Openings | Own | None = "openings"
+    critic: Literal["successor", "outcome", "lambda"] | Lambda | Own = "successor"
+    replay: Replaying | Literal[0] = 0
+    learner: Literal["lms", "gd", "normal"] | LinearLMS | NeuralLMS | Own = "lms"
+    stages: Sequence[Stage] = ()
+    own: list[str]
+    """The parts that are a user's code, which their names cannot make again."""
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Settings":
+        """Each module takes the options that it has a use for. The rest are dropped."""
+        flat = DEFAULTS | dict(options)
+        kinds = {"openings": Openings, "lambda": Lambda, "lms": NeuralLMS if flat["hidden"] else LinearLMS}
+        flat["stages"] = msgspec.convert(flat["stages"], list[Stage])
+        flat["replay"] = msgspec.convert(flat, Replaying) if flat["replay"] else 0
+        for role in IN_A_FILE:
+            if role not in flat["own"] and flat[role] in kinds:
+                flat[role] = msgspec.convert(flat, kinds[flat[role]])
+        if "performance" not in flat["own"]:
+            flat["performance"] = msgspec.convert(flat, Playing if flat["pdn"] is None else Recorded)
+        if isinstance(flat["performance"], Recorded):
+            flat["generator"] = None  # its boards would go unused
+        return cls(**{name: flat[name] for name in cls.__struct_fields__})
+
+    def flat(self) -> dict[str, Any]:
+        """As options again. None stands for one that is in force and unset."""
+        flat: dict[str, Any] = {}
+        for name, part in msgspec.to_builtins(self).items():
+            flat |= part if isinstance(part, dict) else {name: part}
+        return flat | {"own": [key for key in self.own if flat.get(key)]}
+
+    def changes_after(self, games: int) -> dict[str, Any]:
+        """What the stages have changed by then."""
         changes: dict[str, Any] = {}
         for stage in sorted(self.stages, key=lambda stage: stage.after):
-            changes |= msgspec.to_builtins(stage) if stage.after <= games else {}
-        changes.pop("after", None)
-        return msgspec.structs.replace(self, **changes)
+            if stage.after <= games:
+                changes |= msgspec.to_builtins(stage)
+        return changes
 
     def round_size_after(self, games: int) -> int:
-        return self.after(games).round_size
+        return int(self.changes_after(games).get("round_size", self.round_size))
 
     @property
     def round_sizes(self) -> list[int]:
@@ -156,81 +142,93 @@ class Settings(msgspec.Struct, kw_only=True, frozen=True, rename={"lambda_": "la
     @property
     def most_reuse(self) -> int:
         """The largest `reuse` of any stage, or 0 if no examples are kept."""
-        return max([self.reuse, *(stage.reuse or 0 for stage in self.stages)]) if self.replay else 0
-
-    def as_dict(self) -> dict[str, Any]:
-        table: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
-        return table
+        return max([self.replay.reuse, *(stage.reuse or 0 for stage in self.stages)]) if self.replay else 0
 
 
-_FIELDS = {field.encode_name: field for field in msgspec.structs.fields(Settings)}
+# Each field is an option: of the command line, of TOML files and of `train()` alike.
+OPTIONS = {
+    field.encode_name: field
+    for struct in (Settings, Openings, Playing, Recorded, Lambda, Replaying, LinearLMS, NeuralLMS)
+    for field in msgspec.structs.fields(struct)
+    if field.name not in ("game", "performance", "own")
+}
+DEFAULTS: dict[str, Any] = {key: None if field.required else field.default for key, field in OPTIONS.items()}
+
+
+def choices_of(key: str) -> list[str]:
+    """The words that an option takes, if it takes no others."""
+    kind = OPTIONS[key].type
+    return [word for one in (kind, *get_args(kind)) for word in get_args(one) if isinstance(word, str)]
 
 
 def checked(given: Mapping[str, object]) -> dict[str, Any]:
-    """These settings under their proper names, once each is known to be in range. None means not given."""
+    """These options under their proper names, once each is known to be in range. None means not given."""
     known: dict[str, Any] = {}
     for spelling, setting in given.items():
         key = spelling.lower().replace("-", "_").removesuffix("_")
-        if key not in _FIELDS:
-            close = ["learner"] if key == "generalizer" else difflib.get_close_matches(key, _FIELDS, 1)
-            hint = f"Did you mean {close[0]}?" if close else f"The settings are: {', '.join(_FIELDS)}."
+        if key not in OPTIONS:
+            close = ["learner"] if key == "generalizer" else difflib.get_close_matches(key, OPTIONS, 1)
+            hint = f"Did you mean {close[0]}?" if close else f"The settings are: {', '.join(OPTIONS)}."
             raise ValueError(f"There is no setting called {spelling!r}. {hint}")
         if key in known:
             raise ValueError(f"The setting {key} is given twice.")
         if setting is not None:
-            known[key] = _converted(key, setting.item() if hasattr(setting, "item") else setting)
+            known[key] = _converted(key, _plain(setting))
     return known
 
 
 def _converted(key: str, setting: object) -> object:
     from boardlearn.user_code import names_code  # which --help need not wait for
 
-    kind = _FIELDS[key].type
     if isinstance(setting, float) and not math.isfinite(setting):
         raise ValueError(f"{key} cannot be {setting}: expected a finite number.")
     if key == "monitor":  # one player, or several
-        setting = [
-            _path_as_text(one) for one in (setting if isinstance(setting, list | tuple) else [setting])
-        ]
-    setting = _path_as_text(setting)
+        setting = [_plain(one) for one in (setting if isinstance(setting, list | tuple) else [setting])]
+    if key == "search" and isinstance(setting, str):  # one spelling, so that two can be compared
+        return int(setting) if setting.isdecimal() else setting.lower()
     if key in IN_A_FILE and isinstance(setting, str) and names_code(setting):
         return setting
-    info = msgspec.inspect.type_info(kind).type  # type: ignore[attr-defined]
-    options = getattr(getattr(info, "types", [info])[0], "values", None)
-    try:
-        return msgspec.convert(str(setting).lower() if options else setting, kind, strict=False)
-    except msgspec.ValidationError as error:
-        cause = f"choose {', '.join(options)}" if options else re.sub(r"`| \| null", "", str(error)).lower()
-        cause += " or file.py:name" if key in IN_A_FILE else ""
-        raise ValueError(f"{key} cannot be {setting!r}: {cause}.") from None
+    if choices := choices_of(key):
+        if str(setting).lower() in choices:
+            return str(setting).lower()
+        cause = f"choose {', '.join(sorted(choices))}{' or file.py:name' if key in IN_A_FILE else ''}"
+    else:
+        try:
+            return msgspec.to_builtins(msgspec.convert(setting, OPTIONS[key].type, strict=False))
+        except msgspec.ValidationError as error:
+            cause = re.sub(r"`| \| null", "", str(error)).lower()
+    raise ValueError(f"{key} cannot be {setting!r}: {cause}.")
 
 
-def _path_as_text(setting: object) -> object:
-    return fspath(setting) if isinstance(setting, PathLike) else setting
+def _plain(setting: Any) -> object:
+    """A path as text, and a NumPy number as Python's."""
+    if isinstance(setting, PathLike):
+        return fspath(setting)
+    return setting.item() if hasattr(setting, "item") else setting
 
 
 def overlaid(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
-    """Some settings laid over others. Either limit replaces the lower ones' way of stopping."""
+    """Some options laid over others. Either limit replaces the lower ones' way of stopping."""
     return {**lower, **(dict.fromkeys(LIMITS) if upper.keys() & LIMITS else {}), **upper}
 
 
-def settings_in(record: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings in a run's record, without its notes, or the labels of a user's own parts."""
-    if not isinstance(record.get("own", []), list) or record.get("format", 1) not in range(1, VERSION + 1):
+def options_in(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """The options among a run's saved settings: not its digests, nor the names of a user's own parts."""
+    if not isinstance(saved.get("own", []), list) or saved.get("format", 1) not in range(1, VERSION + 1):
         raise ValueError(
             f"These settings are damaged, or from a newer boardlearn. This one reads up to format {VERSION}."
         )
-    notes = {"format", "game", "own", "start_digest", *DIGESTS, *record.get("own", ())}
-    return checked({key: item for key, item in record.items() if key not in notes})
+    notes = {"format", "game", "own", "start_digest", *DIGESTS, *saved.get("own", ())}
+    return checked({key: item for key, item in saved.items() if key not in notes})
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """The settings in a TOML file, with its `game` if it has one. A run's own record has a `format` too."""
+    """The options in a TOML file, with its `game` if it has one. A run's saved settings have a `format`."""
     try:
         table = upgraded(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         table |= {key.lower(): str(table.pop(key)) for key in list(table) if key.lower() == "game"}
-        settings = settings_in(table)
-        return table if "format" in table else settings | {key: table[key] for key in table.keys() & {"game"}}
+        options = options_in(table)
+        return table if "format" in table else options | {"game": table.get("game")}
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except ValueError as error:

@@ -13,7 +13,7 @@ from boardlearn.user_code import game_for, load_object, names_code, origin_of, s
 from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
 from boardlearn.value.sets.board import bare_board
-from boardlearn.value.sets.patterns import SETTINGS, window_patterns
+from boardlearn.value.sets.patterns import window_patterns
 from boardlearn.value.sets.windows import symmetric_windows
 from boardlearn_envs import Game
 
@@ -38,7 +38,7 @@ def built_in_features(game: Game) -> list[Features]:
     if any(features.name == "board" for features in own):
         return own
     if not own and game.layout:
-        own = [symmetric_windows(game), window_patterns(game, settings=SETTINGS)]
+        own = [symmetric_windows(game), window_patterns(game)]
     return [*own, bare_board(game)]
 
 

@@ -70,14 +70,6 @@ def _handset() -> list[float]:
     return [0, *weights, *(-weight for weight in weights)]
 
 
-_SETTINGS = {
-    "hidden": 256,
-    "exploration": 0.0,
-    "critic": "lambda",
-    "lambda": 0.4,  # the dice are noise, and a longer return has more of it
-    "round_size": 256,
-    "games": 100_000,
-}
 BOARD = SparseFeatures(
     game=backgammon,
     name="board",
@@ -85,7 +77,6 @@ BOARD = SparseFeatures(
     blocks=list(_for_both_sides(_CHECKERS).values()),
     extract=_board,
     players={"handset": _handset()},
-    settings=_SETTINGS,
 )
 
 _COUNTS = (
@@ -206,14 +197,4 @@ CONTACT = SparseFeatures(
     names=list(_BLOCKS),
     blocks=list(_BLOCKS.values()),
     extract=_contact,
-    settings=_SETTINGS,
-    presets={
-        "strong": {
-            "games": 1_600_000,
-            "replay": 10_000_000,
-            "reuse": 0,
-            # An example costs several times more to make than to learn from, so later ones are reused.
-            "stages": [{"after": 200_000, "reuse": 3}, {"after": 1_200_000, "eta": 0.03}],
-        }
-    },
 )

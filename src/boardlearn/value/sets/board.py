@@ -8,8 +8,6 @@ from boardlearn_envs.jit import inline
 from boardlearn_envs.jit.bits import lowest_bit
 from boardlearn_envs.rules import Floats, State
 
-SETTINGS = {"search": 1, "critic": "lambda", "round_size": 256, "games": 100_000}
-
 
 @inline
 def add_cells(bits: int, places: Columns, first: int, columns: Columns, values: Floats, n: int) -> int:
@@ -56,5 +54,4 @@ def bare_board(game: Game) -> SparseFeatures:
         names=names,
         blocks=[cells] * len(names),
         extract=inline(extract),
-        settings=SETTINGS,
     )

@@ -133,14 +133,4 @@ PATTERNS = SparseFeatures(
     names=list(_BLOCKS),
     blocks=list(_BLOCKS.values()),
     extract=_extract,
-    settings={
-        "search": 2,
-        "exploration": 0.05,
-        "opening_plies": 6,
-        "critic": "lambda",
-        "eta": 0.03,
-        "coherence": True,
-        "round_size": 256,
-        "games": 100_000,
-    },
 )

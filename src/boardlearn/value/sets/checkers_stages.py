@@ -50,25 +50,4 @@ STAGES = SparseFeatures(
     blocks=list((_PIECES | _COUNTS).values()),
     extract=_extract,
     most_ones=24 + len(_COUNTS),
-    settings={
-        "hidden": 256,
-        "search": 2,
-        "exploration": 0.05,
-        "opening_plies": 6,
-        "critic": "lambda",
-        "round_size": 256,
-        "games": 100_000,
-    },
-    presets={
-        "strong": {
-            "games": 640_000,
-            "replay": 20_000_000,
-            "reuse": 0,
-            # Quick games teach the basics. The engine's teach more, and cost so much that they are reused.
-            "stages": [
-                {"after": 100_000, "search": "300nodes", "reuse": 4},
-                {"after": 400_000, "search": "600nodes", "reuse": 6},
-            ],
-        }
-    },
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from boardlearn.value.features import Features
-from boardlearn.value.sets.patterns import SETTINGS, window_patterns
+from boardlearn.value.sets.patterns import window_patterns
 from boardlearn_envs import Game, connect_four, tictactoe
 from boardlearn_envs.jit import inline
 from boardlearn_envs.jit.bits import popcount
@@ -58,19 +58,7 @@ TICTACTOE = [
         extract=_open_threes,
         players={"handset": [0, 1, -1, 20, -5]},
     ),
-    window_patterns(
-        tictactoe,
-        mirrored=True,
-        # Each board has a weight of its own, so one-ply backups from every board converge to V itself.
-        settings={
-            "generator": "random",
-            "critic": "lambda",
-            "lambda": 0,
-            "exploration": 0.3,
-            "eta": 0.2,
-            "games": 200_000,
-        },
-    ),
+    window_patterns(tictactoe, mirrored=True),
 ]
 CONNECT_FOUR = [
     Features(
@@ -79,7 +67,6 @@ CONNECT_FOUR = [
         names=_names(4),
         extract=_open_fours,
         players={"handset": [0, 1, -1, 4, -4, 20, -12]},
-        settings={"critic": "lambda", "lambda": 0.3},
     ),
-    window_patterns(connect_four, mirrored=True, settings=SETTINGS),
+    window_patterns(connect_four, mirrored=True),
 ]

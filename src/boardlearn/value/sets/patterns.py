@@ -1,7 +1,7 @@
 """Patterns: windows of a few cells, with one weight for each arrangement of the pieces in a window."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,6 @@ Window = tuple[int, ...]  # the bits of its cells
 Cells = list[tuple[int, int]]  # rows and columns
 MAX_CELLS = 10  # in a window
 MAX_WINDOWS = 200
-
-SETTINGS = {
-    "critic": "lambda",
-    "lambda": 0.6,
-    "round_size": 512,
-    "eta": 0.02,
-    "coherence": True,
-    "games": 500_000,
-}
 
 
 class Index(NamedTuple):
@@ -74,7 +65,7 @@ def _by_colour(index: Index) -> Entries:
     return inline(windows)
 
 
-def window_patterns(game: Game, *, mirrored: bool = False, **more: Any) -> SparseFeatures:
+def window_patterns(game: Game, *, mirrored: bool = False) -> SparseFeatures:
     """Windows that suit the game's grid, with separate weights for each side to move.
 
     If the game is `mirrored`, left to right, then mirror images share their weights.
@@ -93,7 +84,6 @@ def window_patterns(game: Game, *, mirrored: bool = False, **more: Any) -> Spars
         names=[f"{name}, {side} to move" for side in game.sides for name in groups],
         blocks=[3 ** len(group[0]) for group in groups.values()] * 2,
         extract=_by_colour(Index.of(list(groups.values()))),
-        **more,
     )
 
 

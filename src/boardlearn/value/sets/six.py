@@ -31,9 +31,4 @@ SIX = Features(
     ],
     extract=_six,
     players={"material": [0, 100, -100, 40, -40, 0, 0], "handset": [0, 1, -1, 0.5, -0.5, -0.5, 1]},
-    # A short run needs many updates. Later, rounds grow: games are so quick that Python's share of one shows.
-    settings={
-        "round_size": 32,
-        "stages": [{"after": 4096, "round_size": 256}, {"after": 8192, "round_size": 1024}],
-    },
 )

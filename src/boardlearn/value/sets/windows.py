@@ -21,7 +21,6 @@ RECTANGLE, DIAGONAL = 6, 4  # cells in a window
 MAX_WINDOWS = MAX_ACTIVE - 64 - 1  # leaves room for the third word's bits and for the lead
 MARKS = "marks on own pieces", "marks on opposing pieces", "other marks"  # the third word's bits
 
-SETTINGS = {"search": 1, "critic": "lambda", "lambda": 0.6, "round_size": 128, "eta": 0.02, "coherence": True}
 # A run has as many games as make about a minute or less. A game's cost is taken as its plies × its windows.
 WORK, MOST_GAMES = 700_000_000, 300_000
 
@@ -48,7 +47,7 @@ def symmetric_windows(game: Game) -> SparseFeatures:
         extract=_for_each_colour(
             entries(IDENTITY, 0), entries(swap, 0) if swap else entries(IDENTITY, sum(blocks))
         ),
-        settings=SETTINGS | {"games": min(round(WORK // cost, -3), MOST_GAMES)},
+        settings={"games": min(round(WORK // cost, -3), MOST_GAMES)},
     )
 
 

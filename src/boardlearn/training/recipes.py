@@ -1,0 +1,147 @@
+"""What a setting is when nobody gives it: by the preset, by the feature set, or else in general."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from boardlearn.training.settings import checked
+from boardlearn.value.catalogue import built_in_features
+from boardlearn.value.features import Features, SparseFeatures
+from boardlearn_envs import Game
+
+PYTHON_GAMES = 3000  # by default, for features that run as Python. All else is as for compiled ones.
+MIN_BATCH_ROUND = 128  # refitting to fewer games forgets more than it learns
+
+Recipe = dict[str, Any]
+_RETURNS: Recipe = {"critic": "lambda", "round_size": 256, "games": 100_000}
+_TWO_PLIES = _RETURNS | {"search": 2, "exploration": 0.05}
+_COHERENT = _TWO_PLIES | {"eta": 0.03, "coherence": True}
+_WINDOWS: Recipe = {"critic": "lambda", "lambda": 0.6, "eta": 0.02, "coherence": True}
+# The dice are noise, and a longer return has more of it.
+_BACKGAMMON = _RETURNS | {"hidden": 256, "exploration": 0.0, "lambda": 0.4}
+
+RECIPES: dict[str, Recipe] = {
+    # Presets
+    "book": {
+        "hidden": 0,
+        "generator": "initial",
+        "search": "greedy",
+        "exploration": 0.0,
+        "critic": "successor",
+        "round_size": 1,
+        "eta": 1e-3,
+        "coherence": False,
+        "games": 10_000,
+        "stages": [],
+    },
+    "strong": {
+        **_COHERENT,
+        "games": 860_000,
+        # Many quick games teach the common patterns; then fewer, better ones refine them.
+        "stages": [
+            {"after": 100_000, "search": "300nodes", "eta": 0.06},
+            {"after": 400_000, "search": "1000nodes"},
+            {"after": 520_000, "eta": 0.03},
+            # The engine wins endings by search. Plain alpha-beta needs a Ṽ that has learned them.
+            {"after": 600_000, "search": 4},
+            {"after": 720_000, "search": 2, "eta": 0.008},
+        ],
+    },
+    "strong on checkers stages": {
+        "games": 640_000,
+        "replay": 20_000_000,
+        "reuse": 0,
+        # Quick games teach the basics. The engine's teach more, and cost so much that they are reused.
+        "stages": [
+            {"after": 100_000, "search": "300nodes", "reuse": 4},
+            {"after": 400_000, "search": "600nodes", "reuse": 6},
+        ],
+    },
+    "strong on backgammon contact": {
+        "games": 1_600_000,
+        "replay": 10_000_000,
+        "reuse": 0,
+        # An example costs several times more to make than to learn from, so later ones are reused.
+        "stages": [{"after": 200_000, "reuse": 3}, {"after": 1_200_000, "eta": 0.03}],
+    },
+    # Masters' games are few and never follow Ṽ, so their results teach best.
+    "recorded games": {"critic": "outcome", "generator": "initial"},
+    # Feature sets, in any game and then in one
+    "board": _RETURNS | {"search": 1},
+    "windows": _WINDOWS | {"search": 1},
+    "patterns": _WINDOWS | {"round_size": 512, "games": 500_000},
+    # A short run needs many updates. Later, rounds grow: games are so quick that Python's share of one shows.
+    "checkers six": {
+        "round_size": 32,
+        "stages": [{"after": 4096, "round_size": 256}, {"after": 8192, "round_size": 1024}],
+    },
+    "checkers patterns": _COHERENT | {"opening_plies": 6},
+    "checkers stages": _TWO_PLIES | {"opening_plies": 6, "hidden": 256},
+    # Each board has a weight of its own, so one-ply backups from every board converge to V itself.
+    "tictactoe patterns": {
+        "generator": "random",
+        "critic": "lambda",
+        "lambda": 0,
+        "exploration": 0.3,
+        "eta": 0.2,
+        "games": 200_000,
+    },
+    "connect-four lines": {"critic": "lambda", "lambda": 0.3},
+    "backgammon board": _BACKGAMMON,
+    "backgammon contact": _BACKGAMMON,
+}
+
+
+def features_of_preset(game: Game, preset: str) -> Features:
+    """The set that the preset was tuned on. Else `strong` takes any patterns, and others the first set."""
+    sets = built_in_features(game)
+    tuned = [one for one in sets if f"{preset} on {_title(one)}" in RECIPES]
+    patterns = [one for one in sets if one.name == "patterns" and preset == "strong"]
+    return (tuned or patterns or sets)[0]
+
+
+def preset_for(features: Features, preset: str) -> Recipe:
+    if preset in features.presets:
+        return checked(features.presets[preset])
+    recipe = _first_of(f"{preset} on {_title(features)}", preset)
+    if features.game.dice:  # the engine cannot search it, and each further ply costs every roll
+        for stage in recipe.get("stages", ()):
+            stage.pop("search", None)
+    return recipe
+
+
+def smallest_batch_round(features: Features) -> int:
+    """For a learner that fits each round afresh. A game's named set may be known to do with fewer games."""
+    return min(int(_first_of(_title(features)).get("round_size", MIN_BATCH_ROUND)), MIN_BATCH_ROUND)
+
+
+def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
+    """The preset's settings, over those that suit the features and the model."""
+    chosen = RECIPES["recorded games"] if given.get("pdn") else {}
+    chosen = chosen | preset_for(features, given.get("preset", "default"))
+    title = _title(features)
+    suited = _first_of(title, title.rpartition(" ")[2]) | checked(features.settings)
+    if features.functions:
+        suited["games"] = min(suited.get("games", PYTHON_GAMES), PYTHON_GAMES)
+    if (suited | chosen | dict(given)).get("hidden") and given.get("learner", "lms") == "lms":
+        rates = "eta", "coherence"  # those of a linear Ṽ mean nothing to a network
+        suited = {key: item for key, item in suited.items() if key not in rates}
+    if given.get("replay"):  # reuse multiplies a round, and larger ones might not fit
+        suited.pop("stages", None)
+    return suited | chosen
+
+
+def _title(features: Features) -> str:
+    """The built-in set whose recipes these features follow, so that the two can be compared.
+
+    It is the one that they add to. Other named features follow the game's own named set, if it has one.
+    """
+    game = features.game
+    for one in built_in_features(game):
+        both_named = not (isinstance(one, SparseFeatures) or isinstance(features, SparseFeatures))
+        if both_named or one.extract is features.extract:
+            return f"{game.name} {one.name}" if game.is_built_in else one.name
+    return ""
+
+
+def _first_of(*titles: str) -> Recipe:
+    return next((checked(RECIPES[title]) for title in titles if title in RECIPES), {})
