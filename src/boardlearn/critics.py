@@ -206,9 +206,6 @@ class SuccessorCritic:
         targets += 0.0  # not −0
         return Examples.of(traces, value, targets)
 
-    def describe(self) -> dict[str, object]:
-        return {"critic": "successor"}
-
 
 @dataclass(frozen=True)
 class OutcomeCritic:
@@ -218,9 +215,6 @@ class OutcomeCritic:
         if not traces.learns.all():
             raise ValueError(UNEQUAL_PLAYERS)
         return Examples.of(traces, value, WON_VALUE * traces.outcomes)
-
-    def describe(self) -> dict[str, object]:
-        return {"critic": "outcome"}
 
 
 @dataclass(frozen=True)
@@ -255,9 +249,6 @@ class LambdaCritic:
         if self.quiet_only:
             targets[~traces.quiet] = np.nan
         return Examples.of(traces, value, targets)
-
-    def describe(self) -> dict[str, object]:
-        return {"critic": "lambda", "lambda": self.lambda_, "quiet_only": self.quiet_only}
 
 
 @kernel

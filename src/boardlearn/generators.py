@@ -44,9 +44,6 @@ class InitialBoard:
     def propose(self, value: Value, traces: Traces | None, round_: Round) -> States:
         return _initial(value.game, round_.size)
 
-    def describe(self) -> dict[str, object]:
-        return {"generator": "initial"}
-
 
 @dataclass(frozen=True)
 class RandomOpenings:
@@ -57,9 +54,6 @@ class RandomOpenings:
     def propose(self, value: Value, traces: Traces | None, round_: Round) -> States:
         return random_openings(value.game, self.plies, round_)
 
-    def describe(self) -> dict[str, object]:
-        return {"generator": "openings", "opening_plies": self.plies}
-
 
 @dataclass(frozen=True)
 class RandomBoards:
@@ -68,9 +62,6 @@ class RandomBoards:
     def propose(self, value: Value, traces: Traces | None, round_: Round) -> States:
         games = _random_games(value.game, MAX_PLIES, round_)
         return games.states[round_.rng.integers(games.offsets[:-1], games.ends)]
-
-    def describe(self) -> dict[str, object]:
-        return {"generator": "random"}
 
 
 @dataclass(frozen=True)
@@ -95,9 +86,6 @@ class UnplayedMoves:
                 starts,
             )
         return starts
-
-    def describe(self) -> dict[str, object]:
-        return {"generator": "unplayed"}
 
 
 def random_openings(game: Game, plies: int | None, round_: Round) -> States:

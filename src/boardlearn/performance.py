@@ -1,6 +1,5 @@
 """The performance system of the learning loop."""
 
-import hashlib
 from collections.abc import Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,14 +7,13 @@ from typing import Protocol
 
 import numpy as np
 
-from boardlearn.play.players import CompiledPlayer, check_player, name_of, search_named
+from boardlearn.play.players import CompiledPlayer, check_player, search_named
 from boardlearn.play.runner import Task, spread
 from boardlearn.play.workers import Workers, workers_for
 from boardlearn.schedule import Round
 from boardlearn.search.clock import StoppedError
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
-from boardlearn.value.models import Regressor
 from boardlearn_envs import Game, Position
 from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import key_for
@@ -44,20 +42,6 @@ class SelfPlay:
         search_named(self.search).check(game)
         if self.opponent is not None:
             check_player(self.opponent, game)
-
-    def describe(self) -> dict[str, object]:
-        """The settings that it stands for. The workers change no result, and so are none of them."""
-        opponent, value = self.opponent, getattr(self.opponent, "value", None)
-        has_weights = isinstance(value, Value) and not isinstance(value.model, Regressor)
-        return {
-            "search": self.search,
-            "exploration": self.exploration,
-            "opponent": None if opponent is None else name_of(opponent),
-            "opponent_digest": hashlib.sha256(value.weights.data).hexdigest()
-            if value and has_weights
-            else None,
-            "pdn": None,
-        }
 
     def play(self, value: Value, starts: States | Sequence[Position], round_: Round) -> Traces:
         game, key = value.game, key_for(round_.seed, "self-play")

@@ -15,7 +15,6 @@ from boardlearn_envs.randomness import key_for
 
 FORMAT = "boardlearn examples"
 _SEEN = "seen"
-EXAMPLE_BYTES = 36  # a state and its target
 
 
 class Replay:

@@ -65,9 +65,6 @@ class RecordedGames:
         self.digest = hashlib.sha256(np.concatenate(parts, dtype=np.int64).tobytes()).hexdigest()
         self._orders: dict[tuple[int, int], Ints] = {}
 
-    def describe(self) -> dict[str, object]:
-        return {"pdn": str(self.path), "pdn_results": self.results, "pdn_digest": self.digest}
-
     def __len__(self) -> int:
         return len(self._results)
 
