@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from html import escape
 from typing import Any, NamedTuple, Protocol, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse
 
+from boardlearn.display import html_table
 from boardlearn.traces import Traces
 from boardlearn.value.features import Features, Rows
 from boardlearn.value.function import WON_VALUE, Value
@@ -98,18 +98,10 @@ class Examples:
         names = self.features.names if isinstance(self.X, np.ndarray) else ()
         rows = [["b", *names, "V_train(b)"]]
         for board, x, v_train in self[:SHOWN]:
-            rows.append(
-                [
-                    "" if board is None else str(board),
-                    *(f"{number:.4g}" for number in (*x[: len(names)], v_train)),
-                ]
-            )
-        cells = (
-            "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row)
-            for row, tag in zip(rows, ["th"] + ["td"] * SHOWN, strict=False)
-        )
-        caption = f"{len(rows) - 1} of {len(self):,} examples"
-        return f"<table><caption>{caption}</caption>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
+            numbers = (f"{number:.4g}" for number in (*x[: len(names)], v_train))
+            rows.append(["" if board is None else str(board), *numbers])
+        table = html_table(rows, "<".ljust(len(rows[0]), ">"))
+        return f"<p>{len(rows) - 1} of {len(self):,} examples</p>{table}"
 
 
 def _one_for_each_board(targets: ArrayLike, traces: Traces) -> Floats:

@@ -74,7 +74,7 @@ def test_a_run_meets_the_same_opponents_however_its_features_are_written(cli):
 
 
 def test_players_with_no_search_of_their_own_get_the_same(cli, monkeypatch):
-    monkeypatch.setattr("boardlearn.arena.budget.PYTHON_BOARDS", 1)
+    monkeypatch.setattr("boardlearn.arena.baselines.PYTHON_BOARDS", 1)
     Path("mine.py").write_text(AHEAD, encoding="utf-8")
     report = cli.report("evaluate", "mine.py:ahead", "--against", "handset")
     (match,) = report["matches"]

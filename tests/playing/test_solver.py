@@ -16,8 +16,7 @@ from boardlearn.play.runner import Task, spread
 from boardlearn.play.workers import Threads
 from boardlearn.search import solver as solver_module
 from boardlearn.search.clock import StoppedError, stop_when
-from boardlearn.search.sizing import surely_exceeds
-from boardlearn.search.solver import Solver
+from boardlearn.search.solver import Solver, surely_exceeds
 from boardlearn_envs import Game, Position, backgammon, checkers, connect_four, tictactoe
 from boardlearn_envs.adapters.gym import BoardEnv
 from boardlearn_envs.rules import PLAYING

@@ -1,12 +1,20 @@
-"""The baselines that a player is measured against, from the weakest up."""
+"""The usual matches: the baselines that a player is measured against, and how many games are played."""
 
-from boardlearn.arena.roster import guessed_value
+from collections.abc import Iterable
+
+from boardlearn.arena.roster import UsersPlayer, guessed_value
 from boardlearn.play.perfect import solution
+from boardlearn.play.players import CompiledPlayer
+from boardlearn.search.minimax import Minimax
 from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game
+from boardlearn_envs.player import Player
+
+PYTHON_BOARDS = 200_000  # for one move of every game, which makes a minute or two in all
 
 
 def ladder(game: Game, features: Offered = None) -> list[str]:
+    """From the weakest up."""
     rungs = ["random", "handset@greedy"]
     if not game.dice:
         if guessed_value("material", game, features):
@@ -16,3 +24,22 @@ def ladder(game: Game, features: Offered = None) -> list[str]:
     if guessed_value("handset", game, features) is None:
         return [rung for rung in rungs if not rung.startswith("handset")]
     return rungs
+
+
+def usual_games(most: int, pairings: Iterable[tuple[Player, Player]]) -> tuple[int, list[str]]:
+    """The games for each pairing, and a note if players that run as Python make them fewer than `most`."""
+    boards = sum(_python_boards(player) for pairing in pairings for player in pairing)
+    games = max(PYTHON_BOARDS // max(boards, 1) // 2 * 2, 2)
+    if games >= most:
+        return most, []
+    return games, [
+        f"Some players run as Python, so a pairing has {games:,} games and not the usual {most:,}. "
+        "Name a number of games for more."
+    ]
+
+
+def _python_boards(player: Player) -> int:
+    """Roughly the boards that it looks at in Python for a move. A user's own player may search a little."""
+    if isinstance(player, CompiledPlayer):
+        return player.search.nodes if player.runs_in_python else 0
+    return Minimax(2).nodes if isinstance(player, UsersPlayer) else 0

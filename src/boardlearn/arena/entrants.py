@@ -8,7 +8,7 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from boardlearn.arena import roster
-from boardlearn.play.players import name_of
+from boardlearn.play.players import cause_of, name_of
 from boardlearn.storage.weights import WEIGHTS_FILE, AmbiguousFeaturesError, nearness
 from boardlearn.user_code import file_in, game_for, load_object, names_code
 from boardlearn.value.catalogue import Offered, features_for
@@ -61,7 +61,7 @@ def enter(
             if isinstance(error, AmbiguousFeaturesError) or not _path_of(who):
                 raise
             name = _unique(given or str(who), players)
-            cause = fault if fault and not names_code(str(who)) else _cause(error)
+            cause = fault if fault and not names_code(str(who)) else cause_of(error)
             players[name] = _Absent(name, cause)
             absent.append(f"{name} cannot be loaded: {cause}")
     if len(players) - len(absent) < 2:
@@ -134,7 +134,7 @@ def _sorted_out(game: Game, offered: Iterable[Features | str]) -> tuple[list[Fea
         except (Exception, SystemExit) as error:
             if not (file := _path_of(features)):
                 raise
-            broken[file] = _cause(error)
+            broken[file] = cause_of(error)
             warnings.warn(f"The features {features} are left out: {broken[file]}", stacklevel=4)
     return usable, broken
 
@@ -169,7 +169,3 @@ def _unique(name: str, taken: Mapping[str, object]) -> str:
     name = "".join(letter if letter.isprintable() else " " for letter in name).strip() or "unnamed"
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
     return next(choice for choice in (name, *numbered) if choice not in taken)
-
-
-def _cause(error: BaseException) -> str:
-    return str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"

@@ -76,19 +76,12 @@ class Match:
     def as_dict(self) -> dict[str, object]:
         """For JSON, where an unbounded rating is None."""
         names = "player", "opponent", "games", "wins", "draws", "losses", "distinct_games", "score", "verdict"
-        elos = zip(("elo", "elo_low", "elo_high"), (self.elo, *self.elo_interval), strict=True)
-        return (
-            {name: getattr(self, name) for name in names}
-            | dict(zip(("score_low", "score_high"), self.score_interval, strict=True))
-            | dict(
-                zip(
-                    ("points", "points_low", "points_high"),
-                    map(_finite, (self.points, *self.points_interval)),
-                    strict=True,
-                )
-            )
-            | {name: _finite(elo) for name, elo in elos}
-        )
+        report = {name: getattr(self, name) for name in names}
+        report["score_low"], report["score_high"] = self.score_interval
+        for name in "points", "elo":
+            figures = getattr(self, name), *getattr(self, f"{name}_interval")
+            report[name], report[f"{name}_low"], report[f"{name}_high"] = map(for_json, figures)
+        return report
 
     def __str__(self) -> str:
         low, high = map(signed, self.elo_interval)
@@ -107,8 +100,8 @@ class Match:
         return f"<div>{html.escape(str(self))}{chart}</div>"
 
 
-def _finite(figure: float) -> float | None:
-    return figure if math.isfinite(figure) else None
+def for_json(item: object) -> object:
+    return None if isinstance(item, float) and not math.isfinite(item) else item
 
 
 def signed(figure: float, decimals: int = 0) -> str:

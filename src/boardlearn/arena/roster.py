@@ -15,9 +15,8 @@ from boardlearn.search.minimax import Greedy
 from boardlearn.storage.weights import load, pretrained
 from boardlearn.user_code import game_for, load_object, names_code
 from boardlearn.value.catalogue import Offered, built_in_features, offered_features
-from boardlearn.value.features import Features
+from boardlearn.value.features import Features, Function, names_of
 from boardlearn.value.function import Value
-from boardlearn.value.plain import Function, names_of
 from boardlearn_envs import Game, Move, Position, UserCodeError, checkers
 from boardlearn_envs.player import Player
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boardlearn.arena.matches import Match, signed
+from boardlearn.arena.matches import Match, for_json, signed
 from boardlearn.arena.ratings import bradley_terry, mean_points
 from boardlearn.display import columns, html_table
 from boardlearn.storage.pictures import image_of
@@ -69,7 +69,7 @@ class Tournament:
             "game": self.game.name,
             "games_per_pairing": self.matches[0].games,
             "standings": [self._figures(standing) for standing in self.standings],
-            "cross_table": [list(map(_plain, row)) for row in self.cross_table.tolist()],
+            "cross_table": [list(map(for_json, row)) for row in self.cross_table.tolist()],
             "notes": list(self.notes),
         }
 
@@ -78,7 +78,7 @@ class Tournament:
         headings = [f"against {standing.player}" for standing in self.standings]
         rows = list(map(self._figures, self.standings))
         for row, scores in zip(rows, self.cross_table.tolist(), strict=True):
-            row.update(zip(headings, map(_plain, scores), strict=True))
+            row.update(zip(headings, map(for_json, scores), strict=True))
         return as_csv(rows)
 
     def picture(self) -> bytes:
@@ -124,7 +124,7 @@ class Tournament:
 
     def _figures(self, standing: Standing) -> dict[str, object]:
         figures = standing._asdict().items()
-        return {key: _plain(x) for key, x in figures if self.game.most_points > 1 or "points" not in key}
+        return {key: for_json(x) for key, x in figures if self.game.most_points > 1 or "points" not in key}
 
     def _tables(self) -> list[tuple[str, list[list[str]], str]]:
         """Each one's heading, rows and alignment."""
@@ -200,10 +200,6 @@ def rank(
 def estimate(figure: float, low: float, high: float, *, decimals: int = 0) -> list[str]:
     """A table's two cells for a figure and its interval."""
     return [signed(figure, decimals), f"{signed(low, decimals)} to {signed(high, decimals)}"]
-
-
-def _plain(item: object) -> object:
-    return None if isinstance(item, float) and math.isnan(item) else item
 
 
 def _shortened(name: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from boardlearn.arena.budget import usual_games
+from boardlearn.arena.baselines import usual_games
 from boardlearn.arena.entrants import Entries, enter
 from boardlearn.arena.matches import Match, check_length, match
 from boardlearn.arena.roster import notes_on

@@ -8,7 +8,6 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter
 
-from boardlearn.cli.output import print_json, say
 from boardlearn.cli.shared import (
     Dask,
     FeaturesName,
@@ -18,6 +17,8 @@ from boardlearn.cli.shared import (
     compile_notice,
     match_table,
     open_workers,
+    print_json,
+    say,
 )
 
 USUAL_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 40_000
@@ -93,8 +94,7 @@ def evaluate(
         A new file for the games, in Jellyfish's .mat format. For backgammon only.
     """
     from boardlearn.arena import roster
-    from boardlearn.arena.baselines import ladder
-    from boardlearn.arena.budget import usual_games
+    from boardlearn.arena.baselines import ladder, usual_games
     from boardlearn.arena.matches import check_length, match
     from boardlearn.formats import MAT, PDN, format_of
     from boardlearn.play.perfect import check_whole_games

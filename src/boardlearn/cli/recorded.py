@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from boardlearn.cli.output import columns, print_json, say
-from boardlearn.cli.shared import Encoding, FeaturesName, Json, compile_notice
+from boardlearn.cli.shared import Encoding, FeaturesName, Json, compile_notice, print_json, say
+from boardlearn.display import columns
 
 _MEANINGS = {"1-0": "won by Black", "1/2-1/2": "drawn", "0-1": "won by White", "*": "with no result"}
 

@@ -1,13 +1,14 @@
 """What several commands have in common."""
 
+import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from boardlearn.cli.output import columns
+from boardlearn.display import columns
 
 if TYPE_CHECKING:
     from boardlearn.arena.matches import Match
@@ -41,6 +42,15 @@ Encoding = Annotated[
     str | None,
     Parameter(metavar="NAME", help="The text's encoding, such as utf-8 or cp1252. By default, detected."),
 ]
+
+
+def say(message: str) -> None:
+    """Progress goes to standard error, and results to standard output."""
+    print(message, file=sys.stderr)
+
+
+def print_json(report: Mapping[str, object]) -> None:
+    print(json.dumps(report, indent=2, allow_nan=False))
 
 
 def compile_notice() -> AbstractContextManager[None]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from boardlearn.cli.output import columns, print_json, say
-from boardlearn.cli.shared import Encoding, Json
+from boardlearn.cli.shared import Encoding, Json, print_json, say
+from boardlearn.display import columns
 
 if TYPE_CHECKING:
     from boardlearn.tables import Table

@@ -7,8 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack
 from cyclopts import Group, Parameter
 
 from boardlearn.cli.interrupts import INTERRUPTED
-from boardlearn.cli.output import columns, print_json, say
-from boardlearn.cli.shared import Dask, Json, Workers, compile_notice, match_table, open_workers
+from boardlearn.cli.shared import (
+    Dask,
+    Json,
+    Workers,
+    compile_notice,
+    match_table,
+    open_workers,
+    print_json,
+    say,
+)
+from boardlearn.display import columns
 from boardlearn.training.settings import DEFAULTS, IN_A_FILE, checked, choices_of, overlaid, read_config
 
 if TYPE_CHECKING:

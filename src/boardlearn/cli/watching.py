@@ -6,8 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from boardlearn.cli.output import print_json, say
-from boardlearn.cli.shared import FeaturesName, GameName, Json, compile_notice
+from boardlearn.cli.shared import FeaturesName, GameName, Json, compile_notice, print_json, say
 
 
 def lesson(

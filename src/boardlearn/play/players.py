@@ -133,6 +133,10 @@ def name_of(player: Player) -> str:
     return str(getattr(player, "name", type(player).__name__))
 
 
+def cause_of(error: BaseException) -> str:
+    return str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+
+
 def check_player(player: object, game: Game) -> None:
     """Refuses what is no player, or is one of another game."""
     if not isinstance(player, Player) or isinstance(player, type):

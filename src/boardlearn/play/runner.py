@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boardlearn.play.perfect import PerfectPlayer
-from boardlearn.play.players import CompiledPlayer, name_of
+from boardlearn.play.players import CompiledPlayer, cause_of, name_of
 from boardlearn.play.workers import Threads, Workers
 from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, context_of, decide
 from boardlearn.search.clock import StoppedError, tick
@@ -210,8 +210,7 @@ class _Referee:
         game, now = log.cursor.tolist()
         _end_game(log, now, -task.game.most_points)
         mover = task.opponent if (log.states[now, -1] ^ (task.first + game)) & 1 else task.player
-        cause = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
-        return Forfeit(task.first + game, name_of(mover), cause)
+        return Forfeit(task.first + game, name_of(mover), cause_of(error))
 
     def _agent(self, player: Player) -> Agent:
         if isinstance(player, CompiledPlayer):
@@ -239,10 +238,8 @@ class _Referee:
         game, now = log.cursor.tolist()
         row, position = self._known or (-1, None)
         if position is None or row < log.offsets[game]:
-            row, position = (
-                log.offsets[game],
-                Position(self.task.game, tuple(self.task.starts[game].tolist())),
-            )
+            row = log.offsets[game]
+            position = Position(self.task.game, tuple(self.task.starts[game].tolist()))
         for at in range(row, now):
             position = position.play_ply(log.rolls[at], int(log.moves[at]))
         self._known = now, position
@@ -270,10 +267,8 @@ def _play(
     log: _Log,
 ) -> None:
     states, stream, dice = log.states, new_stream(1), new_stream(1)
-    contexts, unrolled = (
-        (context_of((rules, agents[0])), context_of((rules, agents[1]))),
-        new_state(starts.shape[1]),
-    )
+    contexts = context_of((rules, agents[0])), context_of((rules, agents[1]))
+    unrolled = new_state(starts.shape[1])
     for game in range(len(starts)):
         now = since = log.offsets[game]
         if now + max_plies >= len(states):

@@ -85,14 +85,11 @@ def value_of(score: int) -> float:
 @inline
 def _static(rules: Rules, agent: Agent, node: Node) -> int:
     """Ṽ in grains. It fades while nothing happens, which urges the side that is ahead to make progress."""
-    score = min(
-        max(estimate(agent.value, words_at(node.address, node.words)) * GRAINS, -DECIDED / 2), DECIDED / 2
-    )
-    return int(
-        score * (1 - agent.pruning.fade * node.idle / rules.reversible_plies)
-        if rules.reversible_plies
-        else score
-    )
+    score = estimate(agent.value, words_at(node.address, node.words)) * GRAINS
+    score = min(max(score, -DECIDED / 2), DECIDED / 2)
+    if rules.reversible_plies:
+        score *= 1 - agent.pruning.fade * node.idle / rules.reversible_plies
+    return int(score)
 
 
 @inline
@@ -168,19 +165,16 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
     count = legal_moves(rules, state, moves)
     spend(agent, count)
     for i in range(count):
-        ranks[i] = (
-            (1 << 30 if i == hint else tables.history_score(memory, state, moves[i])) << MOVE_BITS
-        ) | i
+        promise = 1 << 30 if i == hint else tables.history_score(memory, state, moves[i])
+        ranks[i] = (promise << MOVE_BITS) | i
     best, bound, after = -MATE, UPPER, new_state(len(state))
     deeper = depth if count == 1 and depth > 0 and height > 0 else depth - 1  # an only move is free
     for tried in range(count):
         index = _take_next(ranks, count)
         move = moves[index]
         play(rules, state, move, after)
-        child, side = (
-            Node(address_of(after), words, height + 1, 0 if irreversible(rules, state, move) else idle + 1),
-            sign(state, after),
-        )
+        idle_after = 0 if irreversible(rules, state, move) else idle + 1
+        child, side = Node(address_of(after), words, height + 1, idle_after), sign(state, after)
         less = 0 if condition == FORCED else _reduction(depth, tried - agent.pruning.full_moves, principal)
         low, high = window_after(side, alpha, alpha + 1 if tried else beta)
         score = side * negamax(context, child, deeper - less, low, high)

@@ -4,6 +4,7 @@ It solves boards alone, so play that can go on for ever is a draw. A move's win 
 it comes before the game's draw rules apply.
 """
 
+import math
 import operator
 import threading
 from collections.abc import Sequence
@@ -12,17 +13,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
 from boardlearn.search.draw_rules import Proof, is_safe
 from boardlearn.search.retrograde import ABSENT, MAX_LINKS, POINT, Table, extend, number_of, one_ply_earlier
-from boardlearn.search.sizing import surely_exceeds
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game
-from boardlearn_envs.rules import PLAYING, Floats, State, States, last_status
-from boardlearn_envs.states import sign
+from boardlearn_envs.jit import kernel
+from boardlearn_envs.randomness import new_stream, restart
+from boardlearn_envs.rules import PLAYING, Floats, Ints, Rules, State, States, last_status, play_out
+from boardlearn_envs.states import key_of, sign
 
 MAX_BOARDS = 10_000_000
 TABLE_WORDS = 4 * MAX_BOARDS  # of all their states, so that a game with longer ones may have fewer
 _FIRST_ROOM, _GROWTH = 10_000, 32  # A small position needs a small table, and outgrowing one wastes little.
+_PLIES = 24  # enough for random games to drift apart, and few enough for many to be still going
+_FEWEST_EXPECTED = 64  # repeats. A quarter of so many turn up by luck less than once in 10¹¹ tries.
 
 
 class TooLargeError(ValueError):
@@ -170,3 +175,34 @@ def _preference(verdict: Verdict | Unknown) -> tuple[int, bool, int]:
     """A sure win comes before an unknown one, and a sure loss after one that may yet be a draw."""
     is_sure, score = isinstance(verdict, Verdict), verdict.score
     return int(np.sign(score)), is_sure if score > 0 else not is_sure, score
+
+
+def surely_exceeds(rules: Rules, state: State, boards: int) -> bool:
+    """True if more than so many boards can follow this one. False says nothing.
+
+    It is the birthday problem. Among n boards drawn at random from N, about n² / 2N repeat an earlier one,
+    and more do if some boards are likelier than others. So very few repeats show that N is large.
+    """
+    keys = np.empty(13 * math.isqrt(boards), np.int64)
+    drawn = _sample(rules, np.tile(np.array(state, np.int64), (_PLIES + 1, 1)), keys, CLOCK_ADDRESS)
+    repeats = np.count_nonzero(np.diff(np.sort(keys[:drawn])) == 0)
+    expected = drawn + boards * math.expm1(-drawn / (boards + 1))  # at least, if there were just so many
+    return bool(expected >= _FEWEST_EXPECTED and repeats < expected / 4)
+
+
+@kernel
+def _sample(rules: Rules, states: States, keys: Ints, clock: int) -> int:
+    """Plays random games from `states[0]`, and writes the last board's key for each that fills them.
+
+    Gives the number of keys, which falls short if nearly all the games end sooner.
+    """
+    stream, drawn, game = new_stream(1), 0, 0
+    while drawn < len(keys) and game < 16 * (drawn + 64):
+        if game % 256 == 0:
+            read_clock(clock)
+        restart(stream, 0, game)
+        if play_out(rules, states, stream)[0] == len(states) - 1:
+            keys[drawn] = key_of(states[-1])
+            drawn += 1
+        game += 1
+    return drawn

@@ -113,9 +113,9 @@ def source_of(features: Features) -> tuple[Path, str] | None:
 
 def _pickled(features: Features) -> Any:
     """Built-in features travel by name, so that the other side uses its own cached kernels."""
-    return (
-        (features_for, (features.game, features.name)) if is_built_in(features) else features.__reduce_ex__(2)
-    )
+    if is_built_in(features):
+        return features_for, (features.game, features.name)
+    return features.__reduce_ex__(2)
 
 
 copyreg.pickle(Features, _pickled)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import numba
@@ -12,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
-from boardlearn.value import plain
-from boardlearn_envs import Game, UserCodeError
+from boardlearn_envs import Game, Move, Position, UserCodeError
 from boardlearn_envs.jit import inline, is_ours, kernel, linkable
 from boardlearn_envs.rules import PLAYING, Floats, State, States
 
@@ -25,6 +25,7 @@ Defaults = Mapping[str, object]
 
 MAX_ACTIVE = 256  # named features, and the sparse ones that a board of four words can have
 _USUAL_ENTRIES = 72  # room that is set aside for each sparse row; longer ones only cost a second call
+Function = Callable[[Position], float]
 
 
 def stack(blocks: Sequence[Any]) -> Rows:
@@ -42,7 +43,7 @@ class Features:
     names: Sequence[str]
     extract: Any
     """`extract(state, x)` fills in x, which starts as zeros. Numba compiles it."""
-    functions: Sequence[plain.Function] = ()
+    functions: Sequence[Function] = ()
     """Plain Python functions of a position. They give the last features, after those of `extract`."""
     turns: bool = True
     """Whether those functions always see the first colour to move, if the game turns its board round."""
@@ -63,17 +64,17 @@ class Features:
             raise ValueError(f"Each feature needs a name of its own, and two are called {twice[0]}.")
 
     @staticmethod
-    def of(game: Game, *functions: plain.Function) -> "Features":
+    def of(game: Game, *functions: Function) -> "Features":
         """Features that are plain Python functions of a position. Each is named after its function."""
         if not isinstance(game, Game):
             raise TypeError(
                 f"Features.of takes a game first, such as boardlearn_envs.checkers, not {game!r}."
             )
-        return Features(game=game, names=plain.names_of(functions), extract=None, functions=functions)
+        return Features(game=game, names=names_of(functions), extract=None, functions=functions)
 
-    def plus(self, *functions: plain.Function) -> Self:
+    def plus(self, *functions: Function) -> Self:
         """These features, and after them plain Python functions of a position."""
-        names, every = [*self.names, *plain.names_of(functions)], [*self.functions, *functions]
+        names, every = [*self.names, *names_of(functions)], [*self.functions, *functions]
         players = {name: [*weights, *[0] * len(functions)] for name, weights in self.players.items()}
         return replace(self, names=names, functions=every, name="custom", players=players)
 
@@ -119,14 +120,13 @@ class Features:
         states = self.game.rows(states)
         if not self.functions:
             return self._compiled_rows(states)
-        more = plain.columns(self.game, self.functions, states, self.turns and self.game.turns)
+        more = _python_columns(self.game, self.functions, states, self.turns and self.game.turns)
         if self.extract is None:
             return more
         X: Any = self._compiled_rows(states)
-        rows: Rows = (
-            np.hstack((X, more)) if isinstance(X, np.ndarray) else hstack((X, csr_array(more)), "csr")
-        )
-        return rows
+        if isinstance(X, np.ndarray):
+            return np.hstack((X, more))
+        return hstack((X, csr_array(more)), "csr")
 
     @cached_property
     def entries(self) -> Entries:
@@ -258,3 +258,38 @@ class SparseFeatures(Features):
             return len(states)
 
         return kernel(fill)
+
+
+def names_of(functions: Sequence[Function]) -> list[str]:
+    for function in functions:
+        if not callable(function):
+            raise TypeError(
+                f"A feature is a function of a position, given by its bare name, not {function!r}."
+            )
+    return [getattr(function, "__name__", type(function).__name__) for function in functions]
+
+
+def _python_columns(game: Game, functions: Sequence[Function], states: States, turns: bool) -> Floats:
+    """A column for each function. No function is asked about a finished board, whose row stays zero.
+
+    If the board `turns`, the second colour's boards are shown as if the first were to move on them.
+    """
+    X = np.zeros((len(states), len(functions)))
+    rows = np.flatnonzero(game.statuses(states) >= PLAYING)
+    for row, state in zip(rows.tolist(), states[rows].tolist(), strict=True):
+        position = Position(game, (*state[:-1], 0) if turns else tuple(state))
+        X[row] = [_number_from(function, position) for function in functions]
+    return X
+
+
+def _number_from(function: Function, position: Position) -> float:
+    try:
+        number = function(position)
+    except Exception as error:
+        raise UserCodeError.of(function, position.game.describe(position.state), error) from error
+    if not (isinstance(number, int | float | Real | np.bool_) and math.isfinite(number)):
+        cause = f"must return a finite number, not {number!r:.60}"
+        if isinstance(number, Move):
+            cause += ". To choose moves, give an object with choose(position)"
+        raise UserCodeError.of(function, position.game.describe(position.state), cause)
+    return number
