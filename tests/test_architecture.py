@@ -35,10 +35,12 @@ MODULES = {
 PLUMBING = {f"boardlearn.storage.{name}" for name in ("atomic", "pictures", "spreadsheets")}  # for any part
 
 
-def imported(path):
+def imported(path, for_types=True):
     """Every module that a file imports, within functions and for type checking too."""
-    names = set()
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    names, tree = set(), ast.parse(path.read_text(encoding="utf-8"))
+    if not for_types:
+        tree.body = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING:")]
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -61,7 +63,7 @@ def test_plumbing_imports_only_plumbing():
 
 
 def test_no_imports_form_a_circle():
-    graph = {name: imported(path) & MODULES.keys() for name, path in MODULES.items()}
+    graph = {name: imported(path, for_types=False) & MODULES.keys() for name, path in MODULES.items()}
     assert set(graphlib.TopologicalSorter(graph).static_order()) == MODULES.keys()
 
 

@@ -12,9 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import boardlearn as bl
-from boardlearn.analysis.endings import ending
 from boardlearn.analysis.explanation import MAX_TERMS, explain
-from boardlearn.analysis.places import places_of
 from boardlearn.value.catalogue import built_in_features
 from boardlearn_envs import (
     GAMES,
@@ -43,7 +41,7 @@ def unfinished_position(game, seed):
 
 
 def names(position, places):
-    return {places_of(position.game).names(position.state[3])[place] for place in places}
+    return {position.game.board.names(position.state[3])[place] for place in places}
 
 
 def leaf(value, position):
@@ -223,7 +221,7 @@ def test_a_finished_game_has_a_result_and_its_reason_in_place_of_a_value(end, re
     assert end.summary() in str(result)
     assert str(result).endswith(reason)
     assert "Ṽ" not in str(result)
-    assert names(end, ending(end).places) == deciding
+    assert names(end, end.ending().places) == deciding
 
 
 @pytest.mark.parametrize(("game", "length", "word"), [(tictactoe, 3, "three"), (connect_four, 4, "four")])
@@ -242,7 +240,7 @@ def test_a_win_by_a_line_names_the_winner_and_every_cell_of_its_lines(game, leng
             for down, across in directions
         ]
         cells = sorted({r * columns + c for line in lines if line <= own for r, c in line})
-        assert ending(end) == (
+        assert end.ending() == (
             f"{winner} has {word} in a line." if cells else "The board is full.",
             tuple(cells),
         )
@@ -265,7 +263,7 @@ def test_a_game_that_gives_no_reason_for_its_end_gets_none(own_ending):
     game = replace(tictactoe, name="centre", status=centre_wins, legal_moves=free_cells, ending=own_ending)
     end = game.position("125")
     assert end.summary() == "X has won"
-    assert ending(end) == ("", ())
+    assert end.ending() == ("", ())
 
 
 def test_an_ending_of_the_wrong_form_is_named():

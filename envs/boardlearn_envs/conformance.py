@@ -8,8 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boardlearn_envs.game import Game, Position
+from boardlearn_envs.game import Game
 from boardlearn_envs.jit import CompileError, UserCodeError
+from boardlearn_envs.position import Position
 from boardlearn_envs.rules import FORCED, MAX_PLIES, MAX_ROLLS, PLAYING, chances_of
 from boardlearn_envs.states import sign
 
@@ -24,10 +25,12 @@ SIGNATURES = {
     "diagram": "state",
     "draw": "state",
     "ending": "state, sides",
+    "refusal": "state, source, target, hops",
     "write_move": "state, move",
     "read_move": "state, text, moves",
     "write_state": "state",
     "read_state": "text",
+    "left_out": "text",
     "dice.chances": "state, probabilities",
     "dice.roll": "state, number",
     "dice.read_roll": "text",

@@ -5,7 +5,7 @@ of the opponent's. If a side has kings, the third word marks them. Only this mod
 """
 
 import functools
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -18,7 +18,6 @@ from boardlearn_envs.rules import Bools, Bytes, Ints, State, States
 
 Rows = Sequence[Sequence[int | None]]
 Labels = Sequence[Sequence[str | int | None]]
-Names = frozenset[Hashable]
 
 
 class Cell(NamedTuple):
@@ -67,35 +66,6 @@ class Grid:
 
         return [[None if bit is None else cell(bit) for bit in row] for row in self.seen_by_first(mover)]
 
-    def diagram(self, state: State) -> str:
-        def symbol(cell: Cell | None) -> str:
-            if cell is None:
-                return " "
-            return "." if cell.colour is None else self.symbols[cell.colour][cell.crowned]
-
-        return "\n".join(" ".join(map(symbol, row)).rstrip() for row in self.cells(state))
-
-    def readers(self, labels: Sequence[Sequence[str]]) -> list[Callable[[State], Names]]:
-        """Functions that name the cells of the mover's pieces, of the opponent's, and of the kings."""
-        texts = [label for label in chain(*labels) if label]
-        numbered = len({text for text in texts if text.isdecimal()}) == len(self.bits)
-
-        def namer(mover: int) -> Callable[[int], Names]:
-            names = {
-                bit: int(labels[r][c]) if numbered else (c + 1, len(self.rows) - r)
-                for r, row in enumerate(self.seen_by_first(mover))
-                for c, bit in enumerate(row)
-                if bit is not None
-            }
-            return _namer(names)
-
-        by_mover = namer(0), namer(1)
-        return [
-            lambda state: by_mover[state[3]](state[0]),
-            lambda state: by_mover[state[3]](state[1]),
-            lambda state: by_mover[state[3]](self.kings(state)),
-        ]
-
     def impossible(self, states: States) -> Bools:
         own, foes = states[:, 0], states[:, 1]
         faulty: Bools = ((own & foes) | ((own | foes) & ~self.mask)) != 0
@@ -140,22 +110,6 @@ class Grid:
         Where the viewer is waiting for its turn, the sides change places so that its own pieces come first.
         """
         _mark(words, count, waiting, self._places, self.turns, planes)
-
-
-def _namer(names: Mapping[int, Hashable]) -> Callable[[int], Names]:
-    """A function from a word to the names of its bits. It serves millions of boards, so it uses tables."""
-    tables = [
-        [tuple(names[at + k] for k in range(8) if (byte >> k) & 1 and at + k in names) for byte in range(256)]
-        for at in range(0, 64, 8)
-    ]
-    t0, t1, t2, t3, t4, t5, t6, t7 = tables
-
-    @functools.lru_cache(4096)
-    def named(word: int) -> Names:
-        a, b, c, d, e, f, g, h = int(word).to_bytes(8, "little", signed=word < 0)
-        return frozenset([*t0[a], *t1[b], *t2[c], *t3[d], *t4[e], *t5[f], *t6[g], *t7[h]])
-
-    return named
 
 
 @kernel

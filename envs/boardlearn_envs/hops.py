@@ -7,8 +7,8 @@ import numba
 from numba import int64
 
 from boardlearn_envs.jit import Interface, address_of, inline, kernel
-from boardlearn_envs.rules import NO_MOVE, Ints, State
-from boardlearn_envs.states import put_four
+from boardlearn_envs.rules import NO_MOVE, Ints, Rules, State, legal_moves, play
+from boardlearn_envs.states import are_equal, new_state, put_four
 
 MAX_HOPS = 64
 
@@ -55,9 +55,42 @@ def partway(hops: HopAddresses, state: Ints, move: int, made: int, board: Ints) 
 
 
 @inline
-def orders(hops: HopAddresses, state: Ints, move: int, made: int, moves: Ints) -> int:
-    count: int = _orders(hops.orders, (address_of(state), (move, made), moves))
-    return min(count, len(moves))
+def ways_on(
+    rules: Rules, hops: HopAddresses, state: Ints, begun: int, made: int, actions: Ints, moves: Ints
+) -> int:
+    """Writes moves whose first `made` actions are those of `begun`, and the next action of each.
+
+    Every action that is allowed is among them. It gives their number.
+    """
+    if hops.orders:
+        count = min(_orders(hops.orders, (address_of(state), (begun, made), moves)), len(moves))
+    else:
+        count = legal_moves(rules, state, moves)
+    kept = 0
+    for move in moves[:count]:
+        actions[kept], moves[kept] = action_of(hops, state, move, made), move
+        goes_on = actions[kept] >= 0
+        for hop in range(made):
+            goes_on = goes_on and action_of(hops, state, move, hop) == action_of(hops, state, begun, hop)
+        kept += goes_on
+    return kept
+
+
+@inline
+def as_listed(rules: Rules, hops: HopAddresses, state: Ints, move: int, moves: Ints) -> int:
+    """The legal move that leads to the same board as this order of its actions. `moves` is room."""
+    if not hops.orders:
+        return move
+    goal, after = new_state(len(state)), new_state(len(state))
+    play(rules, state, move, goal)
+    for listed in moves[: legal_moves(rules, state, moves)]:
+        play(rules, state, listed, after)
+        if are_equal(after, goal):
+            return int(listed)
+    raise ValueError("orders() gave a move that leads to a board that no legal move does.")
+
+
+list_ways_on, listed_move = kernel(ways_on), kernel(as_listed)
 
 
 @kernel

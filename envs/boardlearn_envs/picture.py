@@ -85,12 +85,13 @@ def _element(shape: Shape) -> str:
     return f'<text {place} font-size="{shape.size:g}" {fill}>{escape(shape.text)}</text>'
 
 
-def picture_of_text(text: str) -> Picture:
-    """Text as a terminal shows it, on a page whose size does not depend on it."""
-    columns, rows, width, height = 64, 16, 9, 18
+def picture_of_text(text: str, page: tuple[int, int] | None = None) -> Picture:
+    """Text as a terminal shows it, cut to a page of so many columns and rows. By default all of it fits."""
+    lines, width, height = text.splitlines(), 9, 18
+    columns, rows = page or (max([24, *map(len, lines)]), max(4, len(lines)))
     letters = [
         Text(width * (column + 1), height * (row + 1), letter)
-        for row, line in enumerate(text.splitlines()[:rows])
+        for row, line in enumerate(lines[:rows])
         for column, letter in enumerate(line[:columns])
         if letter != " "
     ]

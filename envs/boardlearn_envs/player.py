@@ -2,8 +2,8 @@
 
 from typing import Protocol, runtime_checkable
 
-from boardlearn_envs.game import Game, Position
-from boardlearn_envs.moves import Move
+from boardlearn_envs.game import Game
+from boardlearn_envs.position import Move, Position
 from boardlearn_envs.rules import Ints, States
 
 

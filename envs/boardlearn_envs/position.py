@@ -1,17 +1,21 @@
-"""A position of any game, for use from Python."""
+"""A position of any game and its moves, for use from Python."""
 
+import functools
+import re
 from bisect import bisect
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate, zip_longest
-from typing import Any, Generic, Protocol, Self, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from boardlearn_envs.definition import Definition
-from boardlearn_envs.moves import Move, keyed_move, listed, numbered_move
 from boardlearn_envs.rules import NO_MOVE, NO_ROLL, PLAYING, State, States, last_status
 
-G = TypeVar("G", bound=Definition)
+if TYPE_CHECKING:
+    from boardlearn_envs.game import Game
+
+MOST_LISTED = 30  # in an error message
 
 
 class IllegalMoveError(ValueError):
@@ -22,17 +26,35 @@ class InvalidPositionError(ValueError):
     """Text that describes no position of the game."""
 
 
-@runtime_checkable
 class Random(Protocol):
     """Python's `random.Random`, or one of NumPy's generators."""
 
     def random(self) -> float: ...
 
 
-class BasePosition(Generic[G]):
-    """All that a `Position` does. It needs only a game's definition, so a game can make its own positions."""
+@dataclass(frozen=True, slots=True)
+class Move:
+    text: str
+    code: int
+    """The move as the game's kernels and traces have it."""
 
-    game: G
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Move {self.text}>"
+
+
+class Ending(NamedTuple):
+    reason: str = ""
+    places: tuple[int, ...] = ()
+    """Those that decide the game, such as a winning line."""
+
+
+class Position:
+    """A board, whose move it is, and the game that led there. Equal boards are equal, whatever their past."""
+
+    game: "Game"
     state: State
     plies: tuple[tuple[int, Move | None], ...] = ()
     """Each roll's number, or NO_ROLL, and its move, since `origin`. A roll may be a ply with no move."""
@@ -40,8 +62,12 @@ class BasePosition(Generic[G]):
     _origin: State | None = None
     _earlier: tuple[State, ...] = ()  # the boards since the last irreversible move, each before its roll
     _unrolled: State | None = None  # this board before its roll
+    # Each is found when it is first wanted.
+    _known_codes: list[int] | None = None
+    _known_moves: Sequence[Move] = ()
+    _known_chances: list[float] | None = None
 
-    def __init__(self, game: G, state: State, **past: Any) -> None:
+    def __init__(self, game: "Game", state: State, **past: Any) -> None:
         # Plain Python features make a position for every board, so this is written for speed.
         fields = self.__dict__
         fields["game"], fields["state"] = game, state
@@ -51,6 +77,14 @@ class BasePosition(Generic[G]):
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A position never changes. play() gives a new one.")
 
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Position) and self.state == other.state and self.game.has_rules_of(other.game)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.state)
+
     @property
     def turn(self) -> str:
         """The name of the side to move."""
@@ -59,17 +93,17 @@ class BasePosition(Generic[G]):
     @property
     def own(self) -> frozenset[Any]:
         """Where the side to move has its pieces."""
-        return self.game.piece_readers[0](self.state)
+        return self.game.board.piece_readers[0](self.state)
 
     @property
     def opposing(self) -> frozenset[Any]:
         """Where the other side has its pieces."""
-        return self.game.piece_readers[1](self.state)
+        return self.game.board.piece_readers[1](self.state)
 
     @property
     def kings(self) -> frozenset[Any]:
         """Where either side has a king."""
-        return self.game.piece_readers[2](self.state)
+        return self.game.board.piece_readers[2](self.state)
 
     @property
     def origin(self) -> Self:
@@ -104,7 +138,7 @@ class BasePosition(Generic[G]):
 
     def outcome(self) -> int | None:
         """The result in points for the side to move, or None while play goes on."""
-        condition = last_status(self.game.rules, self.before_roll.recent)
+        condition = last_status(self.game.rules, np.array([*self._earlier, self._unrolled or self.state]))
         return None if condition >= PLAYING else condition
 
     def summary(self) -> str:
@@ -115,16 +149,36 @@ class BasePosition(Generic[G]):
         margin = f" {abs(outcome)} points" if abs(outcome) > 1 else ""
         return f"{self.game.sides[self.state[-1] ^ (outcome < 0)]} has won{margin}" if outcome else "A draw"
 
+    def ending(self) -> Ending:
+        """Why the game is over, where the game or its draw rules say so."""
+        game = self.game
+        if self.outcome() is None or (self.is_final and not game.ending):
+            return Ending()
+        if self.is_final and game.ending:
+            reason, cells = game.ending(self.state, game.sides)
+            numbers = game.board.numbers(self.state[-1])
+            return Ending(reason, tuple(place for place, bit in numbers.items() if (cells >> bit) & 1))
+        if 0 < game.repetitions <= 1 + self._earlier.count(self._unrolled or self.state):
+            return Ending(f"The same board has come up {game.repetitions} times.")
+        plies = game.reversible_plies
+        return Ending(f"{plies} plies have passed with no move that changes the board for good.")
+
     # Dice
 
     def chances(self) -> dict[str, float]:
         """Each roll that can come now, with its probability. Empty unless the position waits for a roll."""
-        named = zip(self._roll_names, self.game.chances_in(self.state), strict=False)
+        named = zip(self._roll_names, self._chances(), strict=False)
         return {name: chance for name, chance in named if chance > 0}
 
     @property
     def waits_for_roll(self) -> bool:
-        return self.game.dice is not None and bool(self.game.chances_in(self.state))
+        return self.game.dice is not None and bool(self._chances())
+
+    def _chances(self) -> list[float]:
+        chances = self._known_chances
+        if chances is None:
+            chances = self.__dict__["_known_chances"] = self.game.chances_in(self.state)
+        return chances
 
     @property
     def dice(self) -> str | None:
@@ -134,7 +188,7 @@ class BasePosition(Generic[G]):
     def roll(self, dice: str | int | Random) -> Self:
         """The position after a roll, given as it is written. A random generator rolls by the chances."""
         chances = self.chances()
-        if isinstance(dice, Random) and chances:
+        if hasattr(dice, "random") and chances:
             drawn = bisect(list(accumulate(chances.values())), dice.random())
             return self.roll_with(self._roll_names.index(list(chances)[min(drawn, len(chances) - 1)]))
         read = self.game.dice and self.game.dice.read_roll
@@ -147,13 +201,15 @@ class BasePosition(Generic[G]):
         """The position after the roll that has this number. NO_ROLL leaves it as it is."""
         if number == NO_ROLL:
             return self
-        chances, number = self.game.chances_in(self.state), int(number)
+        chances, number = self._chances(), int(number)
         if not (0 <= number < len(chances) and chances[number] > 0):
             raise self._refusal_of_roll(f"Roll number {number}")
         state, move_follows = self.game.after_roll(self.state, number)
-        if move_follows:
-            return self._next(state, self.plies, self._earlier, _roll=number, _unrolled=self.state)
-        return self._after_ply(state, (number, None), irreversible=not self.game.irreversible)
+        if not move_follows:
+            return self._after_ply(state, (number, None), irreversible=not self.game.irreversible)
+        rolled = self._next(state, self.plies, self._earlier)
+        rolled.__dict__.update(_roll=number, _unrolled=self.state, _known_chances=[])
+        return rolled
 
     @property
     def before_roll(self) -> Self:
@@ -168,7 +224,7 @@ class BasePosition(Generic[G]):
         if not self.game.dice:
             cause = f"{self.game.name} has no dice"
         elif self.waits_for_roll:
-            cause = f"the rolls that can come are {listed(list(self.chances()))}"
+            cause = f"the rolls that can come are {_listed(list(self.chances()))}"
         else:
             cause = "the game is over" if self.is_final else "it waits for a move, and not for a roll"
         return IllegalMoveError(f"{what} cannot be rolled in {self._name}: {cause}.")
@@ -184,10 +240,12 @@ class BasePosition(Generic[G]):
         """The moves in reading order. Ignores the draw rules, since a draw must be claimed."""
         write, state = self.game.write_move, self.state
         if write:
-            keyed = [keyed_move(write(state, code), code) for code in self._codes()]
-            keyed.sort()
-            return [move for _, _, move in keyed]
-        return list(map(numbered_move, sorted(self._codes())))
+            keyed = sorted([_keyed_move(write(state, code), code) for code in self._codes()])
+            moves = [move for _, _, move in keyed]
+        else:
+            moves = list(map(_numbered_move, sorted(self._codes())))
+        self.__dict__["_known_moves"] = moves
+        return moves.copy()
 
     def play(self, move: Move | str) -> Self:
         """The position after a move, which may be given as it is written, and after its roll: `64:24/14`."""
@@ -206,6 +264,9 @@ class BasePosition(Generic[G]):
 
     def legal(self, move: Move | str) -> Move:
         """The legal move that this is, or that this text means."""
+        for known in self._known_moves:  # which saves writing the move again
+            if known is move:
+                return known
         if isinstance(move, Move) and move.code in self._codes() and self._move(move.code) == move:
             return move
         if not isinstance(move, Move | str):  # a number could be a move as it is written, or an action
@@ -222,7 +283,7 @@ class BasePosition(Generic[G]):
         return self._move(int(code))
 
     def _codes(self) -> list[int]:
-        codes: list[int] | None = self.__dict__.get("_known_codes")
+        codes = self._known_codes
         if codes is None:
             if self.game.dice and self.waits_for_roll:
                 raise IllegalMoveError(
@@ -234,7 +295,7 @@ class BasePosition(Generic[G]):
 
     def _move(self, code: int) -> Move:
         write = self.game.write_move
-        return Move(write(self.state, code), code) if write else numbered_move(code)
+        return Move(write(self.state, code), code) if write else _numbered_move(code)
 
     def _code_of(self, text: str) -> int:
         codes, shown = self._codes(), repr(text[:40])
@@ -250,23 +311,28 @@ class BasePosition(Generic[G]):
                 cause = f": {str(error).removesuffix('.')}"
         if len(meant) == 1:
             return meant[0]
-        options = listed([move.text for move in self.legal_moves() if move.code in meant or not meant])
+        options = _listed([move.text for move in self.legal_moves() if move.code in meant or not meant])
         if meant:
             raise IllegalMoveError(f"{shown} is ambiguous in {self._name}. It could mean {options}.")
         raise IllegalMoveError(f"{shown} is not legal in {self._name}{cause}. The legal moves are {options}.")
 
     def _after_ply(self, state: State, ply: tuple[int, Move | None], irreversible: bool) -> Self:
-        earlier = () if irreversible else (*self._earlier, self._unrolled or self.state)
-        return self._next(state, (*self.plies, ply), earlier[-self.game.reversible_plies :])
+        earlier: tuple[State, ...] = ()
+        if not irreversible:
+            earlier = (*self._earlier, self._unrolled or self.state)[-self.game.reversible_plies :]
+        return self._next(state, (*self.plies, ply), earlier)
 
-    def _next(self, state: State, plies: object, earlier: tuple[State, ...], **rolled: object) -> Self:
-        origin = self._origin or self.state
-        return type(self)(self.game, state, plies=plies, _origin=origin, _earlier=earlier, **rolled)
+    def _next(self, state: State, plies: object, earlier: tuple[State, ...]) -> Self:
+        position = object.__new__(type(self))  # every ply makes one, and this is quicker than __init__
+        fields = position.__dict__
+        fields["game"], fields["state"], fields["plies"] = self.game, state, plies
+        fields["_origin"], fields["_earlier"] = self._origin or self.state, earlier
+        return position
 
     # Text and pictures
 
     @classmethod
-    def read(cls, game: G, text: str) -> Self:
+    def read(cls, game: "Game", text: str) -> Self:
         """The position that `str()` writes so."""
         try:
             return cls._set_up(game, game.read_state(text)) if game.read_state else cls._replay(game, text)
@@ -275,7 +341,7 @@ class BasePosition(Generic[G]):
             raise InvalidPositionError(f"{text[:120]!r} is no position of {game.name}: {cause}.") from None
 
     @classmethod
-    def _set_up(cls, game: G, state: State) -> Self:
+    def _set_up(cls, game: "Game", state: State) -> Self:
         """A position whose dice, if they lie rolled, are part of its history."""
         if game.dice and game.dice.before_roll:
             before = cls(game, game.dice.before_roll(state))
@@ -285,7 +351,7 @@ class BasePosition(Generic[G]):
         return cls(game, state)
 
     @classmethod
-    def _replay(cls, game: G, text: str) -> Self:
+    def _replay(cls, game: "Game", text: str) -> Self:
         position, words = cls(game, game.start), (text if game.write_move else text.replace(",", " ")).split()
         for word in "".join(words) if _is_compact(game) else words:
             is_a_roll = word.endswith(":") and position.waits_for_roll
@@ -335,15 +401,32 @@ class BasePosition(Generic[G]):
 
     def diagram(self) -> str:
         """The board as text."""
-        return self.game.diagram_of(self.state)
+        return self.game.board.diagram(self.state)
 
     def __repr__(self) -> str:
         return f"{self.diagram()}\n{self._to_act}: {self._name}"
 
     def _repr_svg_(self) -> str:
-        return self.game.svg_of(self.state)
+        return self.game.board.svg(self.state)
 
 
-def _is_compact(game: Definition) -> bool:
+def _is_compact(game: "Game") -> bool:
     """Whether every move is one digit, so that moves are written with nothing between them."""
     return not game.write_move and not game.dice and game.actions <= 9
+
+
+@functools.lru_cache(1 << 14)
+def _keyed_move(text: str, code: int) -> tuple[str, int, Move]:
+    """A move, after the key that sorts it into reading order."""
+    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text)), code, Move(text, code)
+
+
+@functools.lru_cache(1 << 14)
+def _numbered_move(code: int) -> Move:
+    return Move(str(code + 1), code)
+
+
+def _listed(texts: list[str]) -> str:
+    """Moves or rolls, for an error message."""
+    more = len(texts) - MOST_LISTED
+    return ", ".join(texts[:MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")

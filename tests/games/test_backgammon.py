@@ -332,5 +332,5 @@ def test_the_picture_has_every_checker_and_the_dice():
         disc.get("fill") for disc in ElementTree.fromstring(position._repr_svg_()).findall("{*}circle")
     )
     assert (discs["#faf8f0"], discs["#222226"]) == (15, 15 + 3 + 1)
-    pixels = backgammon.pixels_of(position.state)
+    pixels = backgammon.board.pixels(position.state)
     assert (pixels[38, 38].tolist(), pixels[-38, 38].tolist()) == ([250, 248, 240], [34, 34, 38])

@@ -51,13 +51,13 @@ def test_a_grids_observation_shows_the_roll(lucky):
 
 
 def test_cells_have_labels_in_a_game_with_a_pass(lucky):
-    assert lucky.cell_labels[1] == ["a2", "b2", "c2", "d2"]
+    assert lucky.board.labels[4:8] == ["a2", "b2", "c2", "d2"]
     assert lucky.position("4:a4").opposing == {(1, 1)}
-    assert replace(tictactoe, actions=10).cell_labels[2] == ["7", "8", "9"]
+    assert replace(tictactoe, actions=10).board.labels[6:] == ["7", "8", "9"]
 
 
 def test_cells_have_no_labels_where_a_move_is_no_cell():
-    assert replace(connect_four, labels=None, actions=64).cell_labels == [[""] * 7] * 6
+    assert replace(connect_four, labels=None, actions=64).board.labels == [""] * 42
 
 
 def test_a_game_without_a_grid_or_a_look_shows_its_state(nim):
@@ -80,7 +80,7 @@ def test_a_game_without_a_grid_or_a_look_shows_its_state(nim):
 )
 def test_sides_are_drawn_in_the_colours_that_they_are_named_for(sides, first_is_lighter):
     game = replace(tictactoe, sides=sides, symbols=("A", "B"))
-    pixels = game.pixels_of(game.position("12").state).astype(int)
+    pixels = game.board.pixels(game.position("12").state).astype(int)
     assert np.sign(pixels[24, 24].sum() - pixels[24, 72].sum()) == (1 if first_is_lighter else -1)
     pieces = ElementTree.fromstring(game.position("12")._repr_svg_()).findall(".//*[@data-cell]")
     assert (pieces[0][1].get("fill") > pieces[1][1].get("fill")) == first_is_lighter

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,22 +10,11 @@ from numpy.typing import ArrayLike
 
 from boardlearn_envs.adapters import observations, stepping
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
-from boardlearn_envs.game import Game, Position
-from boardlearn_envs.moves import Move
+from boardlearn_envs.game import Game
 from boardlearn_envs.picture import Pixels
-from boardlearn_envs.position import IllegalMoveError
-from boardlearn_envs.rules import (
-    MAX_PLIES,
-    NO_MOVE,
-    NO_ROLL,
-    PLAYING,
-    Bools,
-    Bytes,
-    Floats,
-    Ints,
-    State,
-    States,
-)
+from boardlearn_envs.position import IllegalMoveError, Move, Position
+from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, NO_ROLL, PLAYING, Bools, Bytes, Floats, Ints
+from boardlearn_envs.states import State, States
 
 Frame = str | Pixels
 Illegal = Literal["forfeit", "raise"]
@@ -80,10 +70,13 @@ class Batch:
         self._origins = np.full(size, self.origin, object)
         self._positions: dict[int, Position] = {}
 
-    @property
+    @cached_property
     def boards(self) -> stepping.Boards:
         arrays = self.states, self._recent, self.now, self.moves, self.plies, self.hops, self.status
         return stepping.Boards(self.game.rules, self.game.hop_addresses, *arrays)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: part for name, part in vars(self).items() if name != "boards"}  # it holds addresses
 
     @property
     def colours(self) -> Ints:
@@ -165,8 +158,7 @@ class Batch:
         words, masks = np.empty_like(self.states), np.zeros((self.size, self.game.actions), np.int8)
         stepping.look(self.boards, viewers, words, masks)
         rolls = self.rolls[np.arange(self.size), self.plies] if self.game.dice else None
-        sight = observations.Sight(words, self.colours, viewers, rolls)
-        return observations.observe(self.game, self.space.shape, sight), masks
+        return observations.observe(self.game, self.space.shape, words, self.colours, viewers, rolls), masks
 
     def recent(self, rows: Ints) -> tuple[States, Ints]:
         """These games' boards since the last irreversible move, and the index of each one's latest."""
@@ -202,7 +194,7 @@ class Batch:
         state, hops = tuple(self.states[row].tolist()), self.hops[row]
         if hops:
             state = self.game.after_hops(state, self.moves[row, self.plies[row]], hops)
-        return self.game.pixels_of(state) if mode == "rgb_array" else self.game.diagram_of(state)
+        return self.game.board.pixels(state) if mode == "rgb_array" else self.game.board.diagram(state)
 
 
 def checked_render_mode(mode: str | None, modes: Collection[str] = RENDER_MODES) -> str | None:

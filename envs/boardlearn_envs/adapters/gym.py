@@ -13,10 +13,9 @@ from numpy.typing import ArrayLike
 from boardlearn_envs.adapters.batch import RENDER_MODES, Frame, Illegal, Played, checked_render_mode
 from boardlearn_envs.adapters.episodes import Episodes, Side
 from boardlearn_envs.adapters.stepping import CUT_SHORT
-from boardlearn_envs.game import Game, Position, built_in
-from boardlearn_envs.moves import Move
+from boardlearn_envs.game import Game, built_in
 from boardlearn_envs.player import Player
-from boardlearn_envs.position import IllegalMoveError
+from boardlearn_envs.position import IllegalMoveError, Move, Position
 from boardlearn_envs.rules import MAX_PLIES, Bools, Bytes, Floats, Ints
 
 Info = dict[str, Any]

@@ -1,28 +1,15 @@
 """What an agent sees: a game's own observation, or else planes of its grid, or else the bits of its state."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
 
-from boardlearn_envs.definition import OBSERVE
-from boardlearn_envs.game import Game
+from boardlearn_envs.game import OBSERVE, Game
 from boardlearn_envs.jit import address_of, kernel
 from boardlearn_envs.rules import NO_ROLL, Bytes, Ints, States
 
 _observe = OBSERVE.call
-
-
-class Sight(NamedTuple):
-    """Many boards, and who looks at each."""
-
-    words: States
-    """The boards with any move that is under way. The last word marks the moving piece."""
-    movers: Ints
-    viewers: Ints
-    rolls: Ints | None
-    """The roll that is to be played on each, in a game with dice."""
 
 
 def space_of(game: Game) -> Box:
@@ -34,8 +21,13 @@ def space_of(game: Game) -> Box:
     return Box(0, 1, (64 * (len(game.start) - 1) + 2,), np.int8)
 
 
-def observe(game: Game, shape: tuple[int, ...], sight: Sight) -> Bytes:
-    words, movers, viewers, rolls = sight
+def observe(
+    game: Game, shape: tuple[int, ...], words: States, movers: Ints, viewers: Ints, rolls: Ints | None
+) -> Bytes:
+    """`words` are boards with any move that is under way, and their last marks the moving piece.
+
+    `rolls` has the roll that is to be played on each, in a game with dice.
+    """
     if game.observation:
         seen = np.zeros((len(words), math.prod(shape)), np.int8)
         _write_all(game.observation_address, words, movers, viewers, seen)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from boardlearn_envs.hops import HopAddresses, action_of, orders, partway
+from boardlearn_envs.hops import HopAddresses, action_of, as_listed, partway, ways_on
 from boardlearn_envs.jit import inline, kernel
 from boardlearn_envs.randomness import Stream
 from boardlearn_envs.rules import (
@@ -17,7 +17,6 @@ from boardlearn_envs.rules import (
     States,
     draw_roll,
     irreversible,
-    legal_moves,
     move_buffer,
     move_follows,
     play,
@@ -26,7 +25,7 @@ from boardlearn_envs.rules import (
     status_after,
     waits_for_roll,
 )
-from boardlearn_envs.states import are_equal, copy, new_state
+from boardlearn_envs.states import copy, new_state
 
 # Ends besides those of the rules: at a limit on length, and where the side to move cannot be let go on.
 CUT_SHORT, FORFEITED = -PLAYING, -PLAYING - 1
@@ -50,27 +49,9 @@ class Boards(NamedTuple):
 
 
 @inline
-def _candidates(boards: Boards, row: int, state: Ints, moves: Ints) -> int:
-    """Writes moves among which is a way to go on with each action that is allowed."""
-    if boards.hop_addresses.orders:
-        return orders(boards.hop_addresses, state, _begun(boards, row), boards.hops[row], moves)
-    return legal_moves(boards.rules, state, moves)
-
-
-@inline
-def _begun(boards: Boards, row: int) -> int:
-    move: int = boards.moves[row, boards.plies[row]]
-    return move
-
-
-@inline
-def _next_action(boards: Boards, row: int, state: Ints, move: int) -> int:
-    """The action with which this move would go on, unless it differs from the hops already made."""
-    addresses = boards.hop_addresses
-    for hop in range(boards.hops[row]):
-        if action_of(addresses, state, move, hop) != action_of(addresses, state, _begun(boards, row), hop):
-            return NO_MOVE
-    return action_of(addresses, state, move, boards.hops[row])
+def _ways_on(boards: Boards, row: int, actions: Ints, moves: Ints) -> int:
+    state, begun = boards.states[row], boards.moves[row, boards.plies[row]]
+    return ways_on(boards.rules, boards.hop_addresses, state, begun, boards.hops[row], actions, moves)
 
 
 @kernel
@@ -105,15 +86,14 @@ def roll_dice(boards: Boards, rolls: Ints, stream: Stream) -> None:
 
 @kernel
 def find(boards: Boards, actions: Ints, found: Ints) -> None:
-    moves = move_buffer(boards.rules.most_moves)
+    allowed, moves = move_buffer(boards.rules.most_moves), move_buffer(boards.rules.most_moves)
     for row in range(len(found)):
-        state, found[row] = boards.states[row], NO_MOVE
-        if actions[row] < 0 or boards.status[row] < PLAYING:
-            continue
-        for i in range(_candidates(boards, row, state, moves)):
-            if _next_action(boards, row, state, moves[i]) == actions[row]:
-                found[row] = moves[i]
-                break
+        found[row] = NO_MOVE
+        if boards.status[row] >= PLAYING:
+            for i in range(_ways_on(boards, row, allowed, moves)):
+                if allowed[i] == actions[row]:
+                    found[row] = moves[i]
+                    break
 
 
 @inline
@@ -130,19 +110,6 @@ def _play(boards: Boards, row: int, move: int) -> None:
     boards.status[row] = CUT_SHORT if capped else condition
 
 
-@inline
-def _as_listed(rules: Rules, state: Ints, move: int, moves: Ints) -> int:
-    """The legal move that leads to the same board as this order of its actions."""
-    goal, after = new_state(len(state)), new_state(len(state))
-    play(rules, state, move, goal)
-    for i in range(legal_moves(rules, state, moves)):
-        play(rules, state, moves[i], after)
-        if are_equal(after, goal):
-            listed: int = moves[i]
-            return listed
-    raise ValueError("orders() gave a move that leads to a board that no legal move does.")
-
-
 @kernel
 def advance(boards: Boards, chosen: Ints, whole: bool) -> None:
     """Plays each game's move, or only its next action. Games whose move is NO_MOVE stay as they are."""
@@ -150,13 +117,12 @@ def advance(boards: Boards, chosen: Ints, whole: bool) -> None:
     for row, move in enumerate(chosen):
         if move == NO_MOVE:
             continue
-        state = boards.states[row]
-        if not whole and action_of(boards.hop_addresses, state, move, boards.hops[row] + 1) != NO_MOVE:
+        state, hops = boards.states[row], boards.hop_addresses
+        if not whole and action_of(hops, state, move, boards.hops[row] + 1) != NO_MOVE:
             boards.moves[row, boards.plies[row]] = move
             boards.hops[row] += 1
         else:
-            reordered = not whole and boards.hop_addresses.orders != 0
-            _play(boards, row, _as_listed(boards.rules, state, move, moves) if reordered else move)
+            _play(boards, row, move if whole else as_listed(boards.rules, hops, state, move, moves))
 
 
 @kernel
@@ -185,18 +151,17 @@ def score(status: Ints, states: States, sides: Ints, forfeit: int, rewards: Floa
 @kernel
 def look(boards: Boards, viewers: Ints, words: States, masks: Bytes) -> None:
     """Writes each board with any move that is under way, and marks the actions that its viewer may take."""
-    moves = move_buffer(boards.rules.most_moves)
+    actions, moves = move_buffer(boards.rules.most_moves), move_buffer(boards.rules.most_moves)
     for row in range(len(masks)):
         state = boards.states[row]
         if boards.hops[row]:
-            partway(boards.hop_addresses, state, _begun(boards, row), boards.hops[row], words[row])
+            begun = boards.moves[row, boards.plies[row]]
+            partway(boards.hop_addresses, state, begun, boards.hops[row], words[row])
         else:
             copy(state, words[row])
             words[row, -1] = 0
         if state[-1] == viewers[row] and boards.status[row] >= PLAYING:
-            for i in range(_candidates(boards, row, state, moves)):
-                action = _next_action(boards, row, state, moves[i])
+            for action in actions[: _ways_on(boards, row, actions, moves)]:
                 if action >= masks.shape[1]:
                     raise ValueError("A move of this game is not below its number of actions.")
-                if action >= 0:
-                    masks[row, action] = 1
+                masks[row, action] = 1

@@ -57,12 +57,18 @@ def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:
     return "The board is full." if (own | foes) == FULL else "", 0
 
 
+def refusal(state: State, source: int | None, target: int | None, hops: int) -> str:
+    is_full = target is not None and ((state[0] | state[1]) >> (target - target % HEIGHT + ROWS - 1)) & 1
+    return "That column is full." if is_full else ""
+
+
 connect_four = Game(
     name="connect-four",
     legal_moves=legal_moves,
     play=play,
     status=status,
     ending=ending,
+    refusal=refusal,
     actions=COLUMNS,
     grid=[[HEIGHT * column + row for column in range(COLUMNS)] for row in reversed(range(ROWS))],
     labels=[range(1, COLUMNS + 1)] * ROWS,

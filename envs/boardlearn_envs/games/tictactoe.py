@@ -44,12 +44,17 @@ def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:
     return "The board is full." if (own | foes) == FULL else "", 0
 
 
+def refusal(state: State, source: int | None, target: int | None, hops: int) -> str:
+    return "That square is taken." if target is not None and ((state[0] | state[1]) >> target) & 1 else ""
+
+
 tictactoe = Game(
     name="tictactoe",
     legal_moves=legal_moves,
     play=play,
     status=status,
     ending=ending,
+    refusal=refusal,
     actions=9,
     grid=[[0, 1, 2], [3, 4, 5], [6, 7, 8]],
     opening_plies=1,  # a second random ply would often lose by force

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boardlearn.analysis import bars, boards
-from boardlearn.analysis.bars import Bar, bars_of, written
-from boardlearn.analysis.endings import ending
+from boardlearn.analysis import reports
+from boardlearn.analysis.reports import Bar, bars_of, written
 from boardlearn.analysis.terms import WHOLE, Term, terms_of
 from boardlearn.analysis.verdicts import Verdicts, verdicts
 from boardlearn.arena import roster
@@ -91,14 +90,14 @@ class Explanation:
         return dict([self.term_chart(), self.move_chart()] if self.moves else [self.term_chart()])
 
     def __repr__(self) -> str:
-        charts = [bars.as_text(*chart) for chart in self.charts().items()]
+        charts = [reports.chart_text(*chart) for chart in self.charts().items()]
         prose = (textwrap.fill(text, WIDTH, break_on_hyphens=False) for text in self._prose())
-        return "\n\n".join([boards.as_text(self.position), *charts, *prose])
+        return "\n\n".join([reports.position_text(self.position), *charts, *prose])
 
     def _repr_html_(self) -> str:
-        tables = [bars.as_html(*chart) for chart in self.charts().items()]
+        tables = [reports.chart_html(*chart) for chart in self.charts().items()]
         prose = "".join(f"<p>{escape(text)}</p>" for text in self._prose())
-        return boards.as_html(self.position, tables) + prose
+        return reports.position_html(self.position, tables) + prose
 
     def _prose(self) -> list[str]:
         line = [f"Expected line: {' '.join(map(str, self.line))}"] if self.line else []
@@ -139,7 +138,7 @@ def explain_analysis(player: str, value: Value, position: Position, analysis: An
 
 def _reason(player: str, position: Position, moves: list[MoveValue]) -> str:
     if position.outcome() is not None:
-        return ending(position).reason
+        return position.ending().reason
     if position.waits_for_roll:
         return "The moves depend on the dice. Give a position with its roll to see them."
     best, *others = moves

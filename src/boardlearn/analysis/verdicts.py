@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple
 
-from boardlearn.analysis import boards
+from boardlearn.analysis import reports
 from boardlearn.search.solver import MAX_BOARDS, Solver, Unknown, Verdict, verdict_of_best
 from boardlearn_envs import Move, Position
 
@@ -43,7 +43,7 @@ class Verdicts:
         }
 
     def __repr__(self) -> str:
-        parts = [boards.as_text(self.position)]
+        parts = [reports.position_text(self.position)]
         if self.moves:
             width = max(len(move.text) for move, _ in self.moves)
             rows = (f"  {move.text:{width}}  {verdict}" for move, verdict in self.moves)
@@ -52,13 +52,13 @@ class Verdicts:
 
     def _repr_html_(self) -> str:
         if not self.moves:
-            return boards.as_html(self.position, [])
+            return reports.position_html(self.position, [])
         rows = "".join(
             f"<tr><td>{escape(move.text)}</td><td>{verdict}</td></tr>" for move, verdict in self.moves
         )
         table = f"<b>{escape(self._heading)}</b><table>{rows}</table>"
         prose = "".join(f"<p>{escape(text)}</p>" for text in self._prose())
-        return boards.as_html(self.position, [table]) + prose
+        return reports.position_html(self.position, [table]) + prose
 
     @property
     def _heading(self) -> str:

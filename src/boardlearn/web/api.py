@@ -1,16 +1,16 @@
 """The questions that the page asks. Each brings its whole game, since the server keeps none."""
 
 import random
+from contextlib import suppress
 from typing import Annotated, Literal
 
 import msgspec
 
-from boardlearn.analysis.places import places_of
 from boardlearn.formats import position_in
 from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.web import panel, views
 from boardlearn.web.opponent import Opponent
-from boardlearn.web.steps import Steps
+from boardlearn.web.routes import begun
 from boardlearn.web.views import Answer
 from boardlearn_envs import Position
 from boardlearn_envs.hops import MAX_HOPS
@@ -25,16 +25,20 @@ class OtherServerError(Exception):
     """The page was loaded from a server with another game or player, which had this port before."""
 
 
+class _OverError(ValueError):
+    """The question needs a game that goes on."""
+
+
 class Question(msgspec.Struct, forbid_unknown_fields=True):
     """One tab's game, and what some questions need beside it."""
 
     start: str = ""
     moves: Annotated[list[str], msgspec.Meta(max_length=MAX_PLIES)] = []
-    """With dice, each has its roll before it, as in `64:24/14`."""
+    """With dice, each has its roll before it, as in `64:24/14`. A roll that is a ply by itself is `1:`."""
     roll: str | None = None
     """The dice that are now to be played. Without them, the server rolls."""
     actions: Annotated[list[int], msgspec.Meta(max_length=MAX_HOPS)] = []
-    """The steps that the person has made of their move."""
+    """The hops that the person has made of their move."""
     side: Literal[0, 1] = 0
     """The person's colour."""
     strength: str | None = None
@@ -55,8 +59,12 @@ class Api:
         self.opponent, self._name = opponent, f"{opponent.game.name} against {opponent.name}"
 
     def setup(self) -> Answer:
-        opponent = self.opponent
-        return views.layout(opponent.game) | {
+        opponent, game = self.opponent, self.opponent.game
+        return {
+            "game": game.name,
+            "sides": game.sides,
+            "boxes": game.board.boxes(),
+            "drops": game.drops,
             "server": self._name,
             "player": opponent.name,
             "human": HUMAN,
@@ -69,32 +77,30 @@ class Api:
         """Asks each kind of question once, so that no move waits for the compiler."""
         for strength in self.opponent.quickest_of_each_kind():
             question = Question(strength=strength)
-            self.move(question)
-            if self.opponent.explains:
-                self.explanation(question)
+            with suppress(_OverError):  # the dice may end a game before its first move
+                self.move(question)
+                if self.opponent.explains:
+                    self.explanation(question)
         self.position(Question())
         self.verdict(Question())
 
     def position(self, question: Question) -> Answer:
-        view = views.view(self._position(question), question.side, question.actions)
+        position, rolls = _rolled(self._given(question))
+        view = views.view(position, question.side, question.actions) | {"rolls": rolls}
         if (text := question.start.strip()) and not question.moves:
             view["remark"] = views.remark(text, position_in(self.opponent.game, text))
         return view
 
     def refusal(self, question: Question) -> Answer:
-        position = self._position(question)
-        state = Steps(position).after(question.actions).state
-        return {"rule": places_of(position.game).refusal(state, bool(question.actions), *question.refused)}
+        state = begun(self._position(question), question.actions).state
+        return {"rule": self.opponent.game.board.refusal(state, *question.refused, len(question.actions))}
 
     def move(self, question: Question) -> Answer:
         """A player with a Ṽ plays the first move of its analysis, so its explanation is never of another."""
         position, player = self._unfinished(question), self._player(question)
         if not (isinstance(player, CompiledPlayer) and player.value):
-            return {
-                "move": position.legal(player.choose(position)).text,
-                "by": name_of(player),
-                "notes": None,
-            }
+            move = position.legal(player.choose(position))
+            return {"move": move.text, "by": name_of(player), "notes": None}
         notes = panel.Notes.of(player, position, varied=True)
         return {"move": notes.moves[0][0], "by": player.name, "notes": msgspec.to_builtins(notes)}
 
@@ -102,9 +108,8 @@ class Api:
         position, player = self._unfinished(question), self._player(question)
         if not (isinstance(player, CompiledPlayer) and player.value):
             raise ValueError(f"{self.opponent.name} has no Ṽ to explain.")
-        return panel.opinion(
-            player, position, question.notes or panel.Notes.of(player, position), question.side
-        )
+        notes = question.notes or panel.Notes.of(player, position)
+        return panel.opinion(player, position, notes, question.side)
 
     def verdict(self, question: Question) -> Answer:
         position = self._position(question)
@@ -114,7 +119,7 @@ class Api:
         seated = [name_of(self._player(question))]
         seated.insert(question.side, HUMAN)
         players = [" and ".join(movers) or now for movers, now in zip(question.movers, seated, strict=True)]
-        position = self._position(question)
+        position = self._given(question)
         return views.record(position if question.roll else position.before_roll, players)
 
     def _player(self, question: Question) -> Player:
@@ -123,20 +128,31 @@ class Api:
     def _unfinished(self, question: Question) -> Position:
         position = self._position(question)
         if position.outcome() is not None:
-            raise ValueError("The game is over.")
+            raise _OverError("The game is over.")
         return position
 
     def _position(self, question: Question) -> Position:
+        return _rolled(self._given(question))[0]
+
+    def _given(self, question: Question) -> Position:
         if question.server not in (None, self._name):
             raise OtherServerError(f"This server now plays {self._name}.")
         if len(question.start) > MAX_POSITION:
             raise ValueError(f"That is too long: a position may have {MAX_POSITION:,} characters.")
         position = position_in(self.opponent.game, question.start.strip())
         for move in question.moves:
-            if position.before_roll.waits_for_roll:
-                roll, _, move = move.partition(":")
-                position = position.before_roll.roll(roll)
-            position = position.play(move)
-        if position.waits_for_roll and position.outcome() is None:
-            return position.roll(question.roll or random.SystemRandom())
-        return position
+            position = position.before_roll.play(move)
+        return position.roll(question.roll) if question.roll and position.waits_for_roll else position
+
+
+def _rolled(position: Position) -> tuple[Position, list[Answer]]:
+    """Rolls until a move is due or the game is over. Also gives the rolls that were plies by themselves."""
+    rolls: list[Answer] = []
+    while position.waits_for_roll and position.outcome() is None:
+        if len(rolls) == MAX_PLIES:
+            raise ValueError(f"No move is due after {MAX_PLIES:,} rolls.")
+        chances, colour = position.chances(), position.state[-1]
+        [roll] = random.SystemRandom().choices(list(chances), list(chances.values()))
+        if not (position := position.roll(roll)).dice:
+            rolls.append({"roll": roll, "colour": colour})
+    return position, rolls

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from boardlearn.analysis.explanation import explain_analysis
-from boardlearn.analysis.places import places_of
 from boardlearn.play.players import CompiledPlayer
 from boardlearn.search.agents import Analysis, RootMove
 from boardlearn.search.solver import Unknown, Verdict, verdict_of_best
-from boardlearn.web.steps import Steps
-from boardlearn.web.views import Answer, is_flipped
+from boardlearn.web.routes import shifts_of
+from boardlearn.web.views import Answer
 from boardlearn_envs import Move, Position
+from boardlearn_envs.board import Stack
 
 MOST_MOVES = 40  # A roll can have thousands of plays. The page keeps and shows the best.
 
@@ -42,32 +42,34 @@ class Notes(Struct, forbid_unknown_fields=True):
 def opinion(player: CompiledPlayer, position: Position, notes: Notes, side: int) -> Answer:
     """`side` is the colour of the person who looks on."""
     assert player.value
-    game, steps, places = position.game, Steps(position), places_of(position.game)
+    board = position.game.board
     why = explain_analysis(notes.player, player.value, position, notes.analysis(position))
     (value, terms), (heading, moves) = why.term_chart(), why.move_chart()
     ends = [_end_of(position, line) for line in notes.lines]
-    stacks = [set(places.stacks(end.state).items()) for end in ends]
+    stacks = [set(board.stacks(end.state).items()) for end in ends]
     shared = set.intersection(*stacks)
 
-    def picture(board: Position) -> str:
-        state = places.numbered_for(board.state, position.state[-1])
-        return game.svg_of(state, flipped=is_flipped(game, side))
+    def outlook(end: Position, own: set[tuple[int, Stack]]) -> Answer:
+        since = len(position.moves)
+        return {
+            "board": board.svg(board.numbered_for(end.state, position.state[-1]), side),
+            "moves": [move.text for move in end.moves[since:]],
+            "colours": [each.state[-1] for each in end.history()[since:-1]],
+            "differing": sorted(dict(own - shared)),
+        }
 
     return {
-        "board": picture(position),
+        "board": board.svg(position.state, side),
         "reason": why.reason,
         "value": value,
         "terms": [bar._asdict() for bar in terms],
         "heading": heading,
         "moves": [
-            bar._asdict() | {"shifts": steps.shifts_of(move)}
+            bar._asdict() | {"shifts": shifts_of(position, move)}
             for bar, (move, _) in zip(moves, why.moves, strict=True)
         ],
         "unlisted": len(position.legal_moves()) - len(moves),
-        "lines": [
-            {"board": picture(end), "moves": list(map(str, line)), "differing": sorted(dict(own - shared))}
-            for line, end, own in zip(notes.lines, ends, stacks, strict=True)
-        ],
+        "lines": list(map(outlook, ends, stacks)),
     }
 
 

@@ -2,43 +2,29 @@
 
 from collections.abc import Sequence
 
-from boardlearn.analysis.endings import ending
-from boardlearn.analysis.places import places_of
 from boardlearn.formats import format_of
-from boardlearn.web.steps import Steps
-from boardlearn_envs import Game, Position, backgammon
-from boardlearn_envs.games.backgammon.positions import left_out
+from boardlearn.web.routes import begun, shifts_of
+from boardlearn_envs import Position
 
 Answer = dict[str, object]
 
 
-def layout(game: Game) -> Answer:
-    return {"game": game.name, "sides": game.sides, "boxes": places_of(game).boxes(), "drops": game.drops}
-
-
-def is_flipped(game: Game, side: int) -> bool:
-    """Whether the picture is turned round, so that this colour sits at the bottom."""
-    return game.turns and not game.draw and side == 1
-
-
 def view(position: Position, side: int, actions: Sequence[int]) -> Answer:
     """The board as the person with this colour sees it, after the first `actions` of their move."""
-    game, places, over = position.game, places_of(position.game), position.outcome() is not None
-    steps = Steps(position)
-    progress = steps.after(actions)
+    board, over = position.game.board, position.outcome() is not None
+    route = begun(position, actions)
     is_yours = not over and position.state[-1] == side
-    routes = steps.routes(progress) if is_yours else {}
-    last = Steps(position.history()[-2]).shifts_of(position.moves[-1]) if position.moves else []
-    shifts = [shift for shift in progress.shifts if shift] or last
-    reason, deciding = ending(position) if over else ("", ())
+    onward = route.onward() if is_yours else {}
+    last = shifts_of(position.history()[-2], position.moves[-1]) if position.moves else []
+    shifts = [shift for shift in route.shifts if shift] or last
+    reason, deciding = position.ending()
     marked = [place for shift in shifts for place in shift if place is not None]
-    stacks = places.stacks(progress.state)
     return {
         "text": str(position),
-        "board": game.svg_of(progress.state, flipped=is_flipped(game, side), marked=marked),
-        "flipped": is_flipped(game, side),
-        "names": places.names(side),
-        "stacks": {place: stack._asdict() for place, stack in stacks.items()},
+        "board": board.svg(route.state, side, marked),
+        "flipped": board.is_flipped(side),
+        "names": board.names(side),
+        "stacks": {place: stack._asdict() for place, stack in board.stacks(route.state).items()},
         "turn": position.state[-1],
         "roll": position.dice,
         "over": over,
@@ -51,18 +37,18 @@ def view(position: Position, side: int, actions: Sequence[int]) -> Answer:
                 "source": source,
                 "target": target,
                 "actions": way.actions[len(actions) :],
-                "move": steps.move_of(way).text if way.is_complete else None,
+                "move": way.move and way.move.text,
             }
-            for (source, target), way in routes.items()
+            for (source, target), way in onward.items()
         ],
-        "buttons": [move.text for move in steps.unrouted(progress, routes)] if is_yours else [],
+        "buttons": [move.text for move in route.buttons(onward)] if is_yours else [],
     }
 
 
 def remark(text: str, start: Position) -> str:
     """How the page's game differs from the text that it was set up from."""
     rolled = "That position has no dice, so they were rolled for you." if start.waits_for_roll else ""
-    return f"{rolled} {left_out(text) if start.game.has_rules_of(backgammon) else ''}".strip()
+    return f"{rolled} {start.game.left_out(text) if start.game.left_out else ''}".strip()
 
 
 def record(position: Position, players: Sequence[str]) -> Answer:

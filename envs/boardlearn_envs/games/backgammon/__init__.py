@@ -1,9 +1,8 @@
 """Backgammon: money play with gammons and backgammons, and no doubling cube."""
 
-from boardlearn_envs.game import Game
+from boardlearn_envs.game import Dice, Game, Observation
 from boardlearn_envs.games.backgammon import actions, board, look, plays, positions, rules
 from boardlearn_envs.hops import Hops
-from boardlearn_envs.options import Dice, Observation
 from boardlearn_envs.rules import LOST, State
 
 
@@ -26,6 +25,7 @@ backgammon = Game(
     play=rules.play,
     status=rules.status,
     ending=ending,
+    refusal=plays.refusal,
     most_moves=rules.MOST_MOVES,
     most_points=rules.BACKGAMMON,
     dice=Dice(
@@ -42,10 +42,12 @@ backgammon = Game(
     pieces=board.pieces,
     diagram=look.diagram,
     draw=look.draw,
+    own_board=look.BackgammonBoard,
     sides=positions.SIDES,
     opening_plies=0,  # the dice vary the games
     write_move=plays.write_play,
     read_move=plays.read_play,
     write_state=positions.write_position,
     read_state=positions.read_position,
+    left_out=positions.left_out,
 )

@@ -94,6 +94,11 @@ def unplayed(dice: int, face: int) -> int:
     return int(face == second or (face == first and made == 0))
 
 
+def dice_left(state: State) -> list[int]:
+    """For plain Python: the die of each step that is still to be made."""
+    return [face for face in range(FACES, 0, -1) for _ in range(unplayed(dice_of(state), face))]
+
+
 @inline
 def observe(state: State, viewer: int, seen: Bytes) -> None:
     mover, other = sides(state)

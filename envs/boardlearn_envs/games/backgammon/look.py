@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from boardlearn_envs.games.backgammon.actions import FACES, unplayed
-from boardlearn_envs.games.backgammon.board import BAR, OFF, counts, dice_of
+from boardlearn_envs.board import Board, Box, Stack
+from boardlearn_envs.games.backgammon.actions import dice_left
+from boardlearn_envs.games.backgammon.board import BAR, OFF, counts, side_from, state_from
 from boardlearn_envs.games.backgammon.positions import SIDES
 from boardlearn_envs.picture import Disc, Picture, Polygon, Shape, Text
 from boardlearn_envs.rules import State
@@ -19,6 +20,55 @@ CHECKER_COLOURS = "#faf8f0", "#222226"
 # For each face of a die, its pips' places in a grid of 3 × 3.
 PIPS = {1: [4], 2: [2, 6], 3: [2, 4, 6], 4: [0, 2, 6, 8], 5: [0, 2, 4, 6, 8], 6: [0, 2, 3, 5, 6, 8]}
 
+BARS, TRAYS = (24, 25), (26, 27)  # each colour's places, which follow White's 24 points
+
+
+def _place(colour: int, point: int) -> int:
+    """The place that a side has under this number."""
+    return {BAR: BARS[colour], OFF: TRAYS[colour]}.get(point, (BAR - point if colour else point) - 1)
+
+
+def _spot(place: int) -> tuple[float, float, int]:
+    """The x of a place's middle, the y of the edge that it touches, and which way is inward from there."""
+    if place in BARS:
+        x, is_top = MARGIN + 6.5 * UNIT, place == BARS[0]
+    elif place in TRAYS:
+        x, is_top = WIDTH - MARGIN - UNIT / 2, place == TRAYS[1]
+    else:
+        is_top = place + 1 in TOP
+        column = (TOP if is_top else BOTTOM).index(place + 1)
+        x = MARGIN + UNIT * (column + (column >= 6) + 0.5)
+    return (x, MARGIN, 1) if is_top else (x, HEIGHT - MARGIN, -1)
+
+
+class BackgammonBoard(Board):
+    def boxes(self) -> list[Box]:
+        tall = (STACK + 0.5) * UNIT
+        spots = map(_spot, range(TRAYS[1] + 1)) if self.game.draw is draw else ()
+        return [
+            ((x - UNIT / 2) / WIDTH, min(y, y + inward * tall) / HEIGHT, UNIT / WIDTH, tall / HEIGHT)
+            for x, y, inward in spots
+        ]
+
+    def names(self, mover: int) -> list[str]:
+        points = [f"point {self.numbers(mover)[place]}" for place in range(BARS[0])]
+        return points + [f"{side}'s {what}" for what in ("bar", "tray") for side in self.game.sides]
+
+    def numbers(self, mover: int) -> dict[int, int]:
+        return {_place(mover, point): point for point in range(BAR + 1)}
+
+    def stacks(self, state: State) -> dict[int, Stack]:
+        return {
+            _place(colour, point): Stack(colour, "checker", size)
+            for colour, side in enumerate(_by_colour(state))
+            for point, size in enumerate(side)
+            if size
+        }
+
+    def numbered_for(self, state: State, colour: int) -> State:
+        own, foes = map(side_from, counts(state))
+        return state if colour == state[3] else state_from(foes, own, 0, colour)
+
 
 def _by_colour(state: State) -> tuple[list[int], list[int]]:
     own, foes = counts(state)
@@ -33,11 +83,6 @@ def _stacks(state: State) -> dict[int, tuple[int, int]]:
 
 def _label(state: State, point: int) -> str:
     return str(BAR - point if state[3] else point)
-
-
-def _dice(state: State) -> list[int]:
-    """The steps that are still to be made."""
-    return [face for face in range(FACES, 0, -1) for _ in range(unplayed(dice_of(state), face))]
 
 
 def diagram(state: State) -> str:
@@ -58,7 +103,7 @@ def diagram(state: State) -> str:
         ]
 
     sides = [f"{name}: bar {n[BAR]}, off {n[OFF]}" for name, n in zip(SIDES, _by_colour(state), strict=True)]
-    dice = [f"Dice: {' '.join(map(str, _dice(state)))}"] if _dice(state) else []
+    dice = [f"Dice: {' '.join(map(str, dice_left(state)))}"] if dice_left(state) else []
     lines = [*half(TOP), f"{'|':>19}", *half(BOTTOM)[::-1], ". ".join(sides), *dice]
     return "\n".join(line.rstrip() for line in lines)
 
@@ -66,19 +111,17 @@ def diagram(state: State) -> str:
 def draw(state: State) -> Picture:
     shapes: list[Shape] = [Polygon.box(0, 0, WIDTH, HEIGHT, FRAME)]
     shapes += [Polygon.box(MARGIN + UNIT * x, MARGIN, 6 * UNIT, 12 * UNIT, FELT) for x in (0, 7)]
-    stacks = _stacks(state)
-    for points, edge, inward in (TOP, MARGIN, 1), (BOTTOM, HEIGHT - MARGIN, -1):
-        for column, point in enumerate(points):
-            x, (colour, checkers) = MARGIN + UNIT * (column + (column >= 6) + 0.5), stacks[point]
-            corners = [(x - UNIT / 2, edge), (x + UNIT / 2, edge), (x, edge + inward * STACK * UNIT)]
-            shapes.append(Polygon(corners, POINT_COLOURS[point % 2]))
-            shapes.append(Text(x, edge - inward * MARGIN / 2, _label(state, point), 12, INK))
-            shapes += _stack(x, edge, inward, colour, checkers)
+    for point, (colour, checkers) in _stacks(state).items():
+        x, edge, inward = _spot(point - 1)
+        corners = [(x - UNIT / 2, edge), (x + UNIT / 2, edge), (x, edge + inward * STACK * UNIT)]
+        shapes.append(Polygon(corners, POINT_COLOURS[point % 2]))
+        shapes.append(Text(x, edge - inward * MARGIN / 2, _label(state, point), 12, INK))
+        shapes += _stack(x, edge, inward, colour, checkers)
     for colour, places in enumerate(_by_colour(state)):
-        inward = 1 if colour else -1  # from the edge where this side's home is
-        shapes += _stack(MARGIN + 6.5 * UNIT, HEIGHT / 2 + inward * UNIT / 2, inward, colour, places[BAR])
-        shapes += _tray(MARGIN if colour else HEIGHT - MARGIN, inward, colour, places[OFF])
-    dice = _dice(state)
+        x, _, inward = _spot(BARS[colour])  # its checkers are stacked from the middle outward
+        shapes += _stack(x, HEIGHT / 2 - inward * UNIT / 2, -inward, colour, places[BAR])
+        shapes += _tray(*_spot(TRAYS[colour]), colour, places[OFF])
+    dice = dice_left(state)
     for number, face in enumerate(dice):
         x = MARGIN + UNIT * ((3 if state[3] else 10) + 1.2 * (number - (len(dice) - 1) / 2))
         shapes += _die(x, HEIGHT / 2, face, state[3])
@@ -94,9 +137,9 @@ def _stack(x: float, edge: float, inward: int, colour: int, checkers: int) -> It
             yield Text(x, y, str(checkers), 16, CHECKER_COLOURS[1 - colour])
 
 
-def _tray(edge: float, inward: int, colour: int, checkers: int) -> Iterator[Shape]:
+def _tray(middle: float, edge: float, inward: int, colour: int, checkers: int) -> Iterator[Shape]:
     """The checkers that are borne off, seen from the side."""
-    x, thickness = WIDTH - MARGIN - UNIT, 11
+    x, thickness = middle - UNIT / 2, 11
     yield Polygon.box(x, edge, UNIT, inward * (15 * thickness + 2), TRAY)
     for level in range(checkers):
         y = edge + inward * (2 + level * thickness)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise, permutations
 
+from boardlearn_envs.games.backgammon.actions import dice_left
 from boardlearn_envs.games.backgammon.board import BAR, OFF, count, counts, dice_of, sides
 from boardlearn_envs.games.backgammon.rules import STEP_BITS
 from boardlearn_envs.rules import State
@@ -97,6 +98,21 @@ def read_play(state: State, text: str, moves: Iterable[int]) -> list[int]:
     raise ValueError("a point on the way is closed")
 
 
+def refusal(state: State, source: int | None, target: int | None, hops: int) -> str:
+    dice = list(dict.fromkeys(dice_left(state)))
+    if counts(state)[0][BAR] and source != BAR:
+        return "A checker on the bar must enter first."
+    if source is None or target is None:
+        return f"No checker there can play {' or '.join(f'the {die}' for die in dice)}."
+    try:
+        _check_places(state, [(source, target)])
+    except ValueError as error:
+        return f"{str(error).capitalize()}."
+    if source - target in dice:
+        return "You must play both dice if you can, and else the larger."
+    return f"The dice give no clear way from {source} to {target or 'off'}. Play one die at a time."
+
+
 def _read_legs(text: str) -> list[Leg]:
     """Words for a die that cannot be played say nothing, and nor do spaces within a checker's route."""
     text = _NO_PLAY.sub("", text.lower().rstrip("."))
@@ -107,8 +123,6 @@ def _read_legs(text: str) -> list[Leg]:
             raise ValueError("a move is written like 24/20, 13/7*, bar/22, 6/off, 8/5(2) or pass")
         places = [int(_PLACES.get(name, name)) for name in route[1].replace("*", "").split("/")]
         legs += list(pairwise(places)) * int(route[2] or 1)
-    if not all(BAR >= source > target for source, target in legs):
-        raise ValueError("a checker moves down its own side's points, from 24 toward 1")
     return legs
 
 
@@ -123,6 +137,8 @@ def _change_by(move: int) -> int:
 
 
 def _check_places(state: State, legs: list[Leg]) -> None:
+    if not all(BAR >= source > target for source, target in legs):
+        raise ValueError("a checker moves down its own side's points, from 24 toward 1")
     own, foes = counts(state)
     for source, target in sorted(legs, reverse=True):
         if not own[source]:

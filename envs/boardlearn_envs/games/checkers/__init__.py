@@ -3,7 +3,7 @@
 from boardlearn_envs.game import Game
 from boardlearn_envs.games.checkers import hops, notation, rules
 from boardlearn_envs.hops import Hops
-from boardlearn_envs.rules import State
+from boardlearn_envs.rules import FORCED, State
 
 # Black's side is at the bottom, so square 1 is at the bottom right.
 GRID = [
@@ -19,6 +19,14 @@ def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:
     return f"{sides[colour]} has no {'legal move' if own else 'pieces left'}.", 0
 
 
+def refusal(state: State, source: int | None, target: int | None, made: int) -> str:
+    if made:
+        return "Keep jumping with the same piece."
+    if checkers.statuses([state])[0] == FORCED:
+        return "You must jump."
+    return "That piece cannot move." if target is None else "That piece cannot go there."
+
+
 checkers: Game = Game(
     name="checkers",
     start=notation.read_fen(notation.START),
@@ -26,6 +34,7 @@ checkers: Game = Game(
     play=rules.play,
     status=rules.status,
     ending=ending,
+    refusal=refusal,
     most_moves=rules.MOST_MOVES,
     actions=hops.ACTIONS,
     hops=Hops(hops.action, hops.partway),
@@ -34,6 +43,7 @@ checkers: Game = Game(
     turns=True,
     sides=("Black", "White"),
     symbols=("bB", "wW"),
+    kinds=("man", "king"),
     irreversible=rules.irreversible,
     repetitions=3,
     reversible_plies=80,

@@ -2,6 +2,7 @@
 //
 // A game is its `start`, its `turns`, the `roll` that is to be played, the `steps` made of the move in hand,
 // and the person's `side`. A turn has its `roll`, `move` and `colour`, whom it is `by`, and that player's `notes`.
+// A side may have several turns running, and a roll may be a turn by itself, whose move is empty.
 
 const MOST_EARLIER = 20;
 const EMPTY = { start: "", turns: [], roll: null, steps: [] };
@@ -24,7 +25,7 @@ export function write(storage, key, value) {
 
 export const written = ({ roll, move }) => (roll ? `${roll}:${move}` : move);
 
-const isBegun = (game) => Boolean(game.start || game.turns.length);
+const isBegun = (game) => Boolean(game.start || game.turns.some((turn) => turn.move));
 
 export class Games {
   constructor(name) {
@@ -37,23 +38,28 @@ export class Games {
   change(changes) {
     this.now = { ...this.now, ...changes };
     write("sessionStorage", this.name, { now: this.now, earlier: this.earlier });
-    if (this.now.turns.length) write("localStorage", this.name, this.now);
+    if (this.now.turns.some((turn) => turn.move)) write("localStorage", this.name, this.now);
   }
 
   play(turn) {
     this.change({ turns: [...this.now.turns, { ...turn, roll: this.now.roll }], roll: null, steps: [] });
   }
 
-  /** The number of turns before the person's last, or −1. */
+  /** Keeps what the server has rolled: the `rolls` that are turns by themselves, and the one to be played. */
+  rolled({ rolls, roll }) {
+    this.change({ turns: [...this.now.turns, ...rolls.map((turn) => ({ ...turn, move: "" }))], roll });
+  }
+
+  /** The number of turns before the person's last move, or −1. */
   get #ownLast() {
-    return this.now.turns.findLastIndex((turn) => turn.colour === this.now.side);
+    return this.now.turns.findLastIndex((turn) => turn.move && turn.colour === this.now.side);
   }
 
   get canTakeBack() {
     return this.now.steps.length > 0 || this.#ownLast >= 0;
   }
 
-  /** One step of the move in hand, or else the person's last turn, which keeps its dice. */
+  /** One step of the move in hand, or else the person's last move, which keeps its dice. */
   takeBack() {
     const { turns, steps } = this.now, at = this.#ownLast;
     this.change(steps.length ? { steps: steps.slice(0, -1) } : { turns: turns.slice(0, at), roll: turns[at].roll });
@@ -80,7 +86,7 @@ export class Games {
 
   /** All who have moved for each colour. */
   movers() {
-    const of = (colour) => this.now.turns.filter((turn) => turn.colour === colour).map((turn) => turn.by);
+    const of = (colour) => this.now.turns.filter((turn) => turn.move && turn.colour === colour).map((turn) => turn.by);
     return [0, 1].map((colour) => [...new Set(of(colour))]);
   }
 }

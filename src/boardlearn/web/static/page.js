@@ -38,7 +38,7 @@ async function update(shifts = 0) {
   const shown = await about("position", games.question(), isWanted);
   if (!shown) return;
   view = shown;
-  games.change({ roll: view.roll });
+  games.rolled(view);
   board.show(view, games.now.side, games.now.steps.length > 0);
   drawControls();
   const slid = shifts && board.slide(view.last.slice(-shifts));
@@ -81,19 +81,29 @@ function status() {
   return view.roll ? `Your move: you rolled ${view.roll}` : "Your move";
 }
 
+/** What has happened since the person's last move. */
+function news() {
+  const { turns, side } = games.now, runs = [];
+  for (const { roll, move, colour } of turns.slice(turns.findLastIndex((turn) => turn.by === setup.human) + 1)) {
+    const who = colour === side && !move ? "You" : "It";
+    if (who !== runs.at(-1)?.who) runs.push({ who, deeds: [] });
+    runs.at(-1).deeds.push([roll && `rolled ${roll}`, move && `played ${move}`].filter(Boolean).join(" and "));
+  }
+  return runs.map(({ who, deeds }) => `${who} ${deeds.join(", then ")}.`).join(" ");
+}
+
 function drawControls() {
-  const { turns, side } = games.now, last = turns.at(-1);
+  const { turns, side } = games.now;
   const button = (move) => Object.assign(element("button", "", move), { onclick: () => play(move, 1) });
   $("other-moves").replaceChildren(...(view?.buttons ?? []).map(button));
   $("board").ariaBusy = !view;
   $("side").value = side;
   $("undo").disabled = !games.canTakeBack;
   $("earlier").hidden = !games.earlier.length;
-  $("played").replaceChildren(...chips(turns.map(written)));
+  $("played").replaceChildren(...chips(turns.map(written), turns.map((turn) => turn.colour)));
   if (!view) return;
-  const its = last && last.by !== setup.human ? `It ${last.roll ? `rolled ${last.roll} and ` : ""}played ${last.move}.` : "";
   $("status").textContent = status();
-  $("detail").textContent = view.over ? view.reason : (view.remark ?? its);
+  $("detail").textContent = view.remark || `${news()} ${view.reason}`.trim();
   $("text").textContent = view.text;
 }
 
@@ -102,7 +112,7 @@ async function explain() {
   if (!view || (!view.over && view.turn !== games.now.side)) return; // `update` will come back here
   const subject = document.querySelector("#subject :checked").value, isPlayed = subject === "last";
   const { turns, side, steps } = games.now, { flipped } = view;
-  const number = turns.findLastIndex((turn) => turn.colour !== side && turn.by !== setup.human), turn = turns[number];
+  const number = turns.findLastIndex((turn) => turn.move && turn.colour !== side && turn.by !== setup.human), turn = turns[number];
   const fill = (...parts) => {
     panel.replaceChildren(...parts);
     panel.ariaBusy = false;
@@ -145,7 +155,7 @@ async function setUp(event) {
   const found = await about("position", { start }, () => $("position").value.trim() === start);
   if (!found) return;
   $("position").value = "";
-  games.begin({ start, side: found.turn });
+  games.begin({ start, side: found.rolls[0]?.colour ?? found.turn });
   update();
 }
 

@@ -5,7 +5,7 @@ import { Figure, element } from "./figure.js";
 const KINDS = ["best", "next"];
 
 export const remark = (text) => element("p", "remark", ...unbroken(text));
-export const chips = (moves) => moves.map((move) => element("span", "", move));
+export const chips = (moves, colours) => moves.map((move, i) => element("span", colours[i] ? "second" : "first", move));
 
 /** `figure` shows the position that is explained. It is the board itself, or else it is placed in the panel. */
 export function opinionOf(opinion, figure, { isPlayed, flipped }) {
@@ -60,9 +60,9 @@ function unbroken(sentence) {
   return sentence.split(/(\d+(?:-\d+)+)/).map((part, i) => (i % 2 ? element("span", "unbroken", part) : part));
 }
 
-function outlook({ board, moves, differing }, kind, boxes, flipped) {
+function outlook({ board, moves, colours, differing }, kind, boxes, flipped) {
   const figure = new Figure(boxes).show(board, flipped).light(differing);
-  return element("div", kind, figure.root, element("p", "moves", ...chips(moves)));
+  return element("div", kind, figure.root, element("p", "moves", ...chips(moves, colours)));
 }
 
 function row({ label, note, text, length }) {

@@ -1,4 +1,4 @@
-"""Signed numbers as a chart of bars, in text and in HTML."""
+"""The parts of a report, in text and in HTML: its position, and signed numbers as a chart of bars."""
 
 from collections.abc import Iterable
 from html import escape
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boardlearn.analysis.terms import Term
+from boardlearn_envs import Position
 
 _BLOCKS = 12  # characters in the longest bar
 
@@ -19,6 +20,17 @@ class Bar(NamedTuple):
     text: str
     length: float
     """From −1 to 1."""
+
+
+def position_text(position: Position) -> str:
+    return f"{position.diagram()}\n{position.summary()}: {position}".removesuffix(": ")
+
+
+def position_html(position: Position, tables: list[str]) -> str:
+    """The board, with the report's tables beside it."""
+    board = f"{position.game.board.svg(position.state)}<p>{escape(position.summary())}</p>"
+    columns = "".join(f"<div>{part}</div>" for part in (board, *tables))
+    return f'<div style="display:flex;flex-wrap:wrap;gap:1.5em">{columns}</div>'
 
 
 def written(value: float) -> str:
@@ -36,13 +48,13 @@ def bars_of(terms: Iterable[Term]) -> list[Bar]:
     return [Bar(t.name, t.working, written(t.value), n) for t, n in zip(terms, lengths, strict=True)]
 
 
-def as_text(heading: str, bars: list[Bar]) -> str:
+def chart_text(heading: str, bars: list[Bar]) -> str:
     label, note, text = np.max([(0, 0, 0), *((len(b.label), len(b.note), len(b.text)) for b in bars)], axis=0)
     rows = (f"  {b.label:{label}}  {b.note:>{note}}  {b.text:>{text}}  {_blocks(b)}" for b in bars)
     return "\n".join([heading, *map(str.rstrip, rows)])
 
 
-def as_html(heading: str, bars: list[Bar]) -> str:
+def chart_html(heading: str, bars: list[Bar]) -> str:
     return f"<b>{escape(heading)}</b><table>{''.join(map(_table_row, bars))}</table>"
 
 

@@ -1,0 +1,92 @@
+"""A game's board as a person sees it: as text, as a picture, and as places that hold pieces."""
+
+import textwrap
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from boardlearn_envs.picture import Pixels, picture_of_text
+from boardlearn_envs.states import State
+
+if TYPE_CHECKING:
+    from boardlearn_envs.game import Game
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, as shares of the picture."""
+Names = frozenset[Hashable]
+COLUMNS, ROWS = 64, 16  # of a diagram as pixels, whose size must not depend on the state
+
+
+class Stack(NamedTuple):
+    """The pieces on one place."""
+
+    colour: int
+    kind: str
+    size: int = 1
+
+
+@dataclass
+class Board:
+    """Places are numbered from 0, whoever is to move. This class itself is a board that has none."""
+
+    game: "Game"
+
+    def diagram(self, state: State) -> str:
+        own = self.game.diagram
+        return own(state) if own else textwrap.fill(" ".join(map(str, state[:-1])), COLUMNS)
+
+    def svg(self, state: State, side: int = 0, marked: Collection[int] = ()) -> str:
+        """As the person with the colour `side` sees it. A picture may show which places are `marked`."""
+        draw = self.game.draw
+        return (draw(state) if draw else picture_of_text(self.diagram(state))).svg(self._title(state))
+
+    def pixels(self, state: State) -> Pixels:
+        draw = self.game.draw
+        return (draw(state) if draw else picture_of_text(self.diagram(state), (COLUMNS, ROWS))).pixels()
+
+    def _title(self, state: State) -> str:
+        return f"{self.game.name}, {self.game.sides[state[-1]]} to move"
+
+    def is_flipped(self, side: int) -> bool:
+        """Whether the picture is turned round, so that this colour sits at the bottom."""
+        return False
+
+    def numbered_for(self, state: State, colour: int) -> State:
+        """The board to draw, so that the labels in its picture are those of this colour's moves."""
+        return state
+
+    def boxes(self) -> list[Box]:
+        """Where each place is in the picture. Empty if that is not known."""
+        return []
+
+    def names(self, mover: int) -> list[str]:
+        """What each place is called in the moves of this colour."""
+        return []
+
+    def numbers(self, mover: int) -> dict[int, int]:
+        """The number by which the rules know each place, while this colour is to move."""
+        return {}
+
+    def stacks(self, state: State) -> dict[int, Stack]:
+        """The places that hold pieces."""
+        return {}
+
+    def refusal(self, state: State, source: int | None, target: int | None, hops: int) -> str:
+        """The game's own `refusal` of a click on these places, if it gives one."""
+        numbers, reason = {None: None, **self.numbers(state[-1])}, ""
+        if self.game.refusal and source in numbers and target in numbers:
+            reason = self.game.refusal(state, numbers[source], numbers[target], hops)
+        return reason or "That click makes no move."
+
+    @cached_property
+    def piece_readers(self) -> list[Callable[[State], Names]]:
+        """The functions behind a position's `own`, `opposing` and `kings`."""
+        if not (pieces := self.game.pieces):
+            name = self.game.name
+            raise ValueError(f"{name} has no grid and no pieces(), so read a position's state instead.")
+        return [
+            lambda state: frozenset(pieces(state)[0]),
+            lambda state: frozenset(pieces(state)[1]),
+            lambda state: frozenset(pieces(state)[2]),
+        ]

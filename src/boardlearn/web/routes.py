@@ -1,0 +1,102 @@
+"""A move as a person makes it: each of its hops takes a piece from one place to another."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from boardlearn_envs import IllegalMoveError, Move, Position
+from boardlearn_envs.states import State
+
+Shift = tuple[int | None, int]
+"""The place that a piece leaves, or None for a new piece, and the place that it reaches."""
+
+
+class Route(NamedTuple):
+    """A move of a position whose dice are rolled, as far as its first `actions` go."""
+
+    position: Position
+    state: State
+    actions: tuple[int, ...] = ()
+    code: int = 0
+    """A whole move that begins with these actions."""
+    shifts: tuple[Shift | None, ...] = ()
+    """What each action does. None where it is not one piece going to one place, as with a pass."""
+    move: Move | None = None
+    """Once it is complete."""
+
+    def hop(self, code: int) -> "Route":
+        """With the next action of this move."""
+        position, game, made = self.position, self.position.game, len(self.actions) + 1
+        whole, move = game.actions_in(position.state, code), None
+        if made == len(whole):
+            state = game.after_move(position.state, code)[0]
+            move = position.move_with(game.as_listed(position.state, code))
+        else:
+            state = game.after_hops(position.state, code, made)
+        return Route(position, state, tuple(whole[:made]), code, (*self.shifts, self._shift(state)), move)
+
+    def next_actions(self) -> dict[int, int]:
+        return self.position.game.next_actions(self.position.state, self.code, len(self.actions))
+
+    def onward(self) -> dict[Shift, "Route"]:
+        """Where each piece can be sent, by one hop or by several, if it is clear which are meant."""
+        board, ways, routes = self.position.game.board, defaultdict(list), {}
+        for way in self._journeys(None) if board.boxes() else ():
+            shifts = [shift for shift in way.shifts[len(self.actions) :] if shift]
+            ways[shifts[0][0], shifts[-1][1]].append(way)
+        for (source, target), several in ways.items():
+            fewest = min(len(way.actions) for way in several)
+            shortest = [way for way in several if len(way.actions) == fewest]
+            results = {way.move or frozenset(board.stacks(way.state).items()) for way in shortest}
+            if source != target and len(results) == 1:
+                routes[source, target] = shortest[0]
+        return routes
+
+    def buttons(self, onward: dict[Shift, "Route"]) -> list[Move]:
+        """The moves whose next hop cannot be made on the board."""
+        position, made = self.position, len(self.actions) + 1
+        if not onward and not self.actions:
+            return position.legal_moves()
+        hops = map(self.hop, self.next_actions().values())
+        unclear = {way.actions for way in hops if way.shifts[-1] not in onward}
+        moves = position.legal_moves() if unclear else []
+        return [m for m in moves if tuple(position.game.actions_in(position.state, m.code)[:made]) in unclear]
+
+    def _journeys(self, source: int | None) -> Iterator["Route"]:
+        """Every series of further hops by one piece: any piece, or else the one on `source`."""
+        for way in map(self.hop, self.next_actions().values()):
+            if (shift := way.shifts[-1]) and source in (None, shift[0]):
+                yield way
+                if not way.move:
+                    yield from way._journeys(shift[1])
+
+    def _shift(self, after: State) -> Shift | None:
+        stacks = [self.position.game.board.stacks(state) for state in (self.state, after)]
+        old, new = (
+            {place: stack.size for place, stack in each.items() if stack.colour == self.position.state[-1]}
+            for each in stacks
+        )
+        left = [place for place in old if old[place] > new.get(place, 0)]
+        reached = [place for place in new if new[place] > old.get(place, 0)]
+        if len(reached) > 1:  # as in Othello, where all but the new piece have only been turned over
+            reached = [place for place in reached if place not in stacks[0]]
+        if len(left) > 1 or len(reached) != 1:
+            return None
+        return left[0] if left else None, reached[0]
+
+
+def begun(position: Position, actions: Sequence[int]) -> Route:
+    """A move after these actions, which must not complete it."""
+    route = Route(position, position.state)
+    for action in actions:
+        code = route.next_actions().get(action)
+        if code is None or (route := route.hop(code)).move:
+            raise IllegalMoveError(f"No move in {position} goes on after the actions {list(actions)}.")
+    return route
+
+
+def shifts_of(position: Position, move: Move) -> list[Shift]:
+    route = Route(position, position.state)
+    while not route.move:
+        route = route.hop(move.code)
+    return [shift for shift in route.shifts if shift]
