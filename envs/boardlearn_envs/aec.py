@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 
-from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, checked_render_mode, raises
+from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, checked_mode, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.game import Game, built_in
 from boardlearn_envs.position import Move, Position
@@ -37,7 +37,7 @@ class BoardAEC(AECEnv):  # type: ignore[misc]
         super().__init__()
         self.game, modes = built_in(game), [*RENDER_MODES, "human"]
         self.metadata = {"name": f"{self.game.name}_v0", "render_modes": modes, "is_parallelizable": False}
-        self.render_mode, self._raises = checked_render_mode(render_mode, modes), raises(illegal)
+        self.render_mode, self._raises = checked_mode(render_mode, modes), raises(illegal)
         self.batch, self.possible_agents = Batch(self.game, 1, max_plies), list(AGENTS)
         self._rng = np.random.default_rng()
         spaces: dict[str, Any] = {

@@ -74,9 +74,10 @@ class Board:
 
     def refusal(self, state: State, source: int | None, target: int | None, hops: int) -> str:
         """The game's own `refusal` of a click on these places, if it gives one."""
-        numbers, reason = {None: None, **self.numbers(state[-1])}, ""
-        if self.game.refusal and source in numbers and target in numbers:
-            reason = self.game.refusal(state, numbers[source], numbers[target], hops)
+        numbers, reason = self.numbers(state[-1]), ""
+        if self.game.refusal and {source, target} <= {None, *numbers}:
+            source, target = (None if place is None else numbers[place] for place in (source, target))
+            reason = self.game.refusal(state, source, target, hops)
         return reason or "That click makes no move."
 
     @cached_property

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple, NoReturn, Self
 
 import numba
@@ -298,9 +299,9 @@ class Game:
 
     def actions_in(self, state: State, move: int) -> list[int]:
         """The actions that make a move."""
-        actions = np.empty(hopping.MAX_HOPS, np.int64)
-        count = hopping.actions_of(self.hop_addresses, np.array(state), move, actions)
-        return list(actions[:count].tolist())
+        hops, words = self.hop_addresses, np.array(state)
+        actions = (hopping.next_action(hops, words, move, made) for made in range(hopping.MAX_HOPS))
+        return list(takewhile(lambda action: action != kernels.NO_MOVE, actions))
 
     def next_actions(self, state: State, begun: int, made: int) -> dict[int, int]:
         """Each action that can follow the first `made` of the move `begun`, with a move that goes on so."""

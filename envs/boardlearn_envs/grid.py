@@ -8,7 +8,6 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,15 +17,6 @@ from boardlearn_envs.rules import Bools, Bytes, Ints, State, States
 
 Rows = Sequence[Sequence[int | None]]
 Labels = Sequence[Sequence[str | int | None]]
-
-
-class Cell(NamedTuple):
-    colour: int | None
-    """Whose piece stands here."""
-    crowned: bool
-
-
-EMPTY = Cell(None, False)
 
 
 @dataclass(frozen=True)
@@ -48,23 +38,23 @@ class Grid:
         """A word with a bit for each cell."""
         return signed(sum(1 << bit for bit in self.bits))
 
-    def seen_by_first(self, mover: int) -> Rows:
-        """Each cell's bit while this colour is to move, with the board as the first colour sees it."""
-        return [row[::-1] for row in self.rows[::-1]] if self.turns and mover else self.rows
+    def bits_by_place(self, mover: int) -> dict[int, int]:
+        """Each cell's bit while this colour moves. Places count row by row, as the first colour sees them."""
+        bits = list(chain(*self.rows))[:: -1 if self.turns and mover else 1]
+        return {place: bit for place, bit in enumerate(bits) if bit is not None}
 
     def kings(self, state: State) -> int:
         own, foes, marks, mover = state
         return marks & ((own * (len(self.symbols[mover]) > 1)) | (foes * (len(self.symbols[1 - mover]) > 1)))
 
-    def cells(self, state: State) -> list[list[Cell | None]]:
-        """The board in rows from the top, as the first colour sees it. None where no piece can stand."""
+    def pieces(self, state: State) -> dict[int, tuple[int, int]]:
+        """For each place that holds a piece: its colour, and 1 if it is crowned or else 0."""
         (own, foes, _, mover), kings = state, self.kings(state)
-
-        def cell(bit: int) -> Cell:
-            colour = mover if (own >> bit) & 1 else 1 - mover if (foes >> bit) & 1 else None
-            return Cell(colour, bool((kings >> bit) & 1))
-
-        return [[None if bit is None else cell(bit) for bit in row] for row in self.seen_by_first(mover)]
+        return {
+            place: (mover if (own >> bit) & 1 else 1 - mover, (kings >> bit) & 1)
+            for place, bit in self.bits_by_place(mover).items()
+            if ((own | foes) >> bit) & 1
+        }
 
     def impossible(self, states: States) -> Bools:
         own, foes = states[:, 0], states[:, 1]
@@ -88,9 +78,8 @@ class Grid:
 
     def fills(self, before: State, after: State, bit: int) -> bool:
         """Whether a move has put one more piece on the board, on the cell that had this bit."""
-        old, new = (list(chain(*self.cells(state))) for state in (before, after))
-        cells = zip(chain(*self.seen_by_first(before[3])), old, new, strict=True)
-        return [at for at, was, now in cells if (was == EMPTY) != (now == EMPTY)] == [bit]
+        changed = self.pieces(before).keys() ^ self.pieces(after).keys()
+        return [self.bits_by_place(before[3]).get(place) for place in changed] == [bit]
 
     def is_within(self, state: State, goal: State) -> bool:
         """Whether every piece of a board stands on the goal too."""
@@ -101,7 +90,7 @@ class Grid:
     def _places(self) -> Ints:
         """For each bit, its cell's index when the rows are laid end to end, or −1."""
         places = np.full(64, -1)
-        places[self.bits] = [place for place, bit in enumerate(chain(*self.rows)) if bit is not None]
+        places[self.bits] = list(self.bits_by_place(0))
         return places
 
     def mark(self, words: States, count: int, waiting: Bools, planes: Bytes) -> None:

@@ -1,6 +1,7 @@
 """The board of a game with a grid. Its places are the cells, row by row as the first colour sees them."""
 
 import contextlib
+import math
 from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import cached_property, lru_cache
 from html import escape
@@ -10,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from boardlearn_envs.board import Board, Box, Names, Stack
-from boardlearn_envs.grid import Cell
 from boardlearn_envs.picture import Pixels
 from boardlearn_envs.states import State
 
@@ -72,15 +72,11 @@ class GridBoard(Board):
         ]
 
     def numbers(self, mover: int) -> dict[int, int]:
-        bits = chain(*self.grid.seen_by_first(mover))
-        return {place: bit for place, bit in enumerate(bits) if bit is not None}
+        return self.grid.bits_by_place(mover)
 
     def stacks(self, state: State) -> dict[int, Stack]:
-        return {
-            place: Stack(cell.colour, self.game.kinds[cell.crowned])
-            for place, cell in enumerate(chain(*self.grid.cells(state)))
-            if cell and cell.colour is not None
-        }
+        pieces, kinds = self.grid.pieces(state), self.game.kinds
+        return {place: Stack(colour, kinds[crowned]) for place, (colour, crowned) in pieces.items()}
 
     @cached_property
     def piece_readers(self) -> list[Callable[[State], Names]]:
@@ -99,14 +95,13 @@ class GridBoard(Board):
         ]
 
     def diagram(self, state: State) -> str:
-        def symbol(cell: Cell | None) -> str:
-            if cell is None:
-                return " "
-            return "." if cell.colour is None else self.game.symbols[cell.colour][cell.crowned]
-
         if self.game.diagram:
             return super().diagram(state)
-        return "\n".join(" ".join(map(symbol, row)).rstrip() for row in self.grid.cells(state))
+        letters = np.full(self.shape, " ")
+        letters.flat[list(self.numbers(state[3]))] = "."
+        for place, (colour, crowned) in self.grid.pieces(state).items():
+            letters.flat[place] = self.game.symbols[colour][crowned]
+        return "\n".join(" ".join(row).rstrip() for row in letters.tolist())
 
     def is_flipped(self, side: int) -> bool:
         return self.game.turns and not self.game.draw and side == 1
@@ -116,35 +111,27 @@ class GridBoard(Board):
             return super().pixels(state)
         across = np.linspace(-0.5, 0.5, CELL_PIXELS)
         radius = np.hypot(across, across[:, None])
-
-        def tile(cell: Cell | None) -> Pixels:
-            pixels = np.full((CELL_PIXELS, CELL_PIXELS, 3), LIGHT, np.uint8)
-            if cell is not None:
-                pixels[1:-1, 1:-1] = DARK
-                if cell.colour is not None:
-                    pixels[radius < 0.39] = self._colour(cell.colour)
-                if cell.crowned:
-                    pixels[radius < 0.17] = GOLD
-            return pixels
-
-        return np.vstack([np.hstack([tile(cell) for cell in row]) for row in self.grid.cells(state)])
+        tiles = np.full((math.prod(self.shape), CELL_PIXELS, CELL_PIXELS, 3), LIGHT, np.uint8)
+        tiles[list(self.numbers(state[3])), 1:-1, 1:-1] = DARK
+        for place, (colour, crowned) in self.grid.pieces(state).items():
+            tiles[place, radius < 0.39] = self._colour(colour)
+            if crowned:
+                tiles[place, radius < 0.17] = GOLD
+        return np.vstack([np.hstack(list(row)) for row in np.split(tiles, self.shape[0])])
 
     def svg(self, state: State, side: int = 0, marked: Collection[int] = ()) -> str:
         """A cell is 100 units wide."""
         if self.game.draw:
             return super().svg(state)
         (rows, columns), flipped = self.shape, self.is_flipped(side)
-        squares, pieces = [], []
-        labelled = zip(chain(*self.grid.cells(state)), self.labels, strict=True)
-        for number, (cell, label) in enumerate(labelled):
-            if cell is None:
-                continue
-            row, column = divmod(rows * columns - 1 - number if flipped else number, columns)
+        squares, pieces, held = [], [], self.grid.pieces(state)
+        for place in self.numbers(state[3]):
+            row, column = divmod(rows * columns - 1 - place if flipped else place, columns)
             at = f'<g transform="translate({100 * column} {100 * row})">'
-            shown = "" if self.game.drops and row < rows - 1 else escape(label)
-            squares.append(f"{at}{self._square(shown, number in marked)}</g>")
-            if cell.colour is not None:
-                pieces.append(f'{at}<g data-cell="{number}">{self._piece(cell.colour, cell.crowned)}</g></g>')
+            shown = "" if self.game.drops and row < rows - 1 else escape(self.labels[place])
+            squares.append(f"{at}{self._square(shown, place in marked)}</g>")
+            if place in held:
+                pieces.append(f'{at}<g data-cell="{place}">{self._piece(*held[place])}</g></g>')
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {100 * columns} {100 * rows}" '
             f'width="{CELL_PIXELS * columns}" height="{CELL_PIXELS * rows}" font-family="sans-serif" '
@@ -171,7 +158,7 @@ class GridBoard(Board):
             f'<text x="7" y="17" font-size="12" fill="{_hex(DARK)}">{label}</text>'
         )
 
-    def _piece(self, side: int, crowned: bool) -> str:
+    def _piece(self, side: int, crowned: int) -> str:
         if self.game.symbols == ("X", "O") and not any(name.lower() in NAMED for name in self.game.sides):
             pen = 'fill="none" stroke-width="9" stroke-linecap="round"'
             cross = f'<path d="M29 29 71 71M71 29 29 71" stroke="{_hex(BLUE)}" {pen}/>'

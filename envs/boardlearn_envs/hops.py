@@ -90,17 +90,7 @@ def as_listed(rules: Rules, hops: HopAddresses, state: Ints, move: int, moves: I
     raise ValueError("orders() gave a move that leads to a board that no legal move does.")
 
 
-list_ways_on, listed_move = kernel(ways_on), kernel(as_listed)
-
-
-@kernel
-def actions_of(hops: HopAddresses, state: Ints, move: int, actions: Ints) -> int:
-    """Writes a move's actions, and gives their number."""
-    for made in range(len(actions)):
-        actions[made] = action_of(hops, state, move, made)
-        if actions[made] == NO_MOVE:
-            return made
-    return len(actions)
+next_action, list_ways_on, listed_move = kernel(action_of), kernel(ways_on), kernel(as_listed)
 
 
 @kernel

@@ -64,7 +64,7 @@ def test_a_game_without_a_grid_or_a_look_shows_its_state(nim):
     bare = replace(nim, observation=None, diagram=None, draw=None)
     env = BoardEnv(bare, side=0, render_mode="rgb_array")
     assert np.flatnonzero(env.reset()[0]).tolist() == [0, 1, 64 + 2, 128, 128 + 2]
-    assert (bare.position().diagram(), env.render().min() < 100) == ("3\n4\n5", True)
+    assert (bare.position().diagram(), env.render().min() < 100) == ("3 4 5", True)
     with pytest.raises(ValueError, match="no grid and no pieces"):
         _ = bare.position().own
 
@@ -99,7 +99,7 @@ def test_names_stay_text_in_a_picture(nim):
         ('"3", "4"]', '"3"]', "returned 4, but the dice have 3 names"),
         ("state[2] != 0 or ", "", "Keep the roll in the state"),
         (" or status(state) != PLAYING", "", r"so chances\(\) must return 0"),
-        ("number + 1, colour", "number + 1, colour ^ 1", "must keep the colour"),
+        ("number + 1, colour", "number + 1, colour + 2", "must leave the colour"),
         ("def play(state, move):", "def play(state):", r"must take \(state, move\), but is play\(state\) in"),
         ("def roll(state, number):", "def roll(state):", r"dice.roll must take \(state, number\)"),
         ("write_move=write_move", "write_move='a1'", "write_move must be a function"),

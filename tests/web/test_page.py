@@ -6,6 +6,7 @@ Playwright 1.58 can drive Firefox 153 ESR. Playwright 1.66 sends it a command th
 import os
 import re
 import shutil
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -159,7 +160,8 @@ def test_checkers_of_backgammon_move_in_any_order_and_are_taken_back_with_the_sa
     page = tab(serve(game="backgammon"))
     set_up(page, "4HPwATDgc/ABMA 31")
     page.get_by_text("Hints for you").click()
-    expect(page.locator("[data-move]")).to_have_count(16)
+    expect(page.locator("[data-move]")).to_have_count(8)
+    expect(page.locator("#explanation")).to_contain_text(re.compile("8 of 16.*Moves not listed: 8"))
     click(page, "point 24", "point 21")
     expect(cell(page, "point 21")).to_have_attribute("aria-label", re.compile("White checker"))
     press(page, "Take back")
@@ -316,3 +318,47 @@ def test_a_bad_position_loses_nothing_and_names_stay_text(serve, tab, download, 
     expect(played(page)).to_have_count(1)
     [game] = read_games(download(page))
     assert game.tags["Black"] == f"{weights}@2"
+
+
+def test_either_side_moves_several_times_running_and_take_back_undoes_one_move(serve, tab, download, kalah):
+    page = tab(serve("perfect", kalah))
+    press(page, "1")
+    expect(played(page)).to_have_text(["1"])
+    expect(page.get_by_role("status")).to_have_text("Your move")
+    expect(page.locator("#board")).to_contain_text("04413330")
+    press(page, "2")
+    expect(page.locator("#detail")).to_contain_text("It played")
+    press(page, "Take back")
+    expect(played(page)).to_have_text(["1"])
+    press(page, "New game")
+    page.get_by_label("You play").select_option("North")
+    page.evaluate(PLAY_ON)
+    end = kalah.position(download(page).read_text())
+    movers = [position.turn for position in end.history()[:-1]]
+    assert any(mover == later == "South" for mover, later in pairwise(movers))
+    assert played(page).all_inner_texts() == end.turns_played()
+    shaded = played(page).evaluate_all("chips => chips.map((chip) => chip.className === 'first')")
+    assert shaded == [mover == "South" for mover in movers]
+    expect(page.get_by_role("status")).to_have_text(end.summary())
+
+
+def test_a_roll_ends_a_turn_or_the_game_and_is_no_move_to_take_back(serve, tab, download, pig, load_dice):
+    server = serve("random", pig)
+    load_dice("2113")
+    page = tab(server)
+    press(page, "again")
+    expect(played(page)).to_have_text(["2:again", "1:", "1:"])
+    expect(page.locator("#detail")).to_have_text("You rolled 1. It rolled 1.")
+    page.reload()
+    expect(page.get_by_role("status")).to_have_text("Your move: you rolled 3")
+    expect(page.locator("#explanation")).to_have_text("It has not moved yet.")
+    press(page, "Take back")
+    expect(page.get_by_role("status")).to_have_text("Your move: you rolled 2")
+    expect(played(page)).to_have_count(0)
+    load_dice("33")
+    press(page, "again")
+    expect(page.get_by_role("status")).to_have_text("Your move: you rolled 3")
+    press(page, "again")
+    expect(page.get_by_role("status")).to_have_text("X has won")
+    expect(page.locator("#detail")).to_have_text("You rolled 3.")
+    assert pig.position(download(page).read_text()).turns_played() == ["2:again", "3:again", "3:"]

@@ -10,6 +10,7 @@ import pytest
 from boardlearn.web.server import MAX_REQUEST
 from boardlearn.web.views import view
 from boardlearn_envs import GAMES, backgammon, checkers, tictactoe
+from boardlearn_envs.picture import Picture
 from support import played, random_positions
 
 
@@ -76,6 +77,26 @@ def test_a_refused_click_is_told_its_rule(serve, game, start, source, target, ru
     assert rule in ask(server, "/refusal", start=start, refused=refused)["rule"]
 
 
+def test_a_users_game_gives_its_own_reason_for_a_refusal_or_none(serve):
+    game = replace(tictactoe, name="mine", grid=[[6, 7, 8], [3, 4, 5], [0, 1, 2]], refusal=None)
+    question = {"moves": ["7"], "refused": [None, 0]}
+    assert ask(serve("random", game), "/refusal", **question)["rule"] == "That click makes no move."
+    server = serve("random", replace(game, refusal=lambda state, *click: f"{click}"))
+    assert ask(server, "/refusal", **question)["rule"] == "(None, 6, 0)"
+    assert ask(server, "/refusal", refused=[99, None])["rule"] == "That click makes no move."
+
+
+def test_a_variant_keeps_the_places_of_its_game_unless_it_draws_itself():
+    assert len(replace(backgammon, name="mine").board.boxes()) == 28
+    for game in backgammon, checkers:
+        assert replace(game, draw=lambda state: Picture(1, 1, [])).board.boxes() == []
+
+
+def test_a_long_state_is_shown_whole():
+    text = replace(tictactoe, grid=(), start=(*[7] * 1023, 0)).position()._repr_svg_()
+    assert text.count(">7<") == 1023
+
+
 def test_a_users_game_is_clicked_from_its_grid_or_else_has_buttons(serve):
     game = replace(tictactoe, name="mine", grid=[[6, 7, 8], [3, 4, 5], [0, 1, 2]])
     shown = ask(serve("random", game), "/position", moves=["5"], side=1)
@@ -95,7 +116,9 @@ def test_a_move_is_explained_by_the_search_that_chose_it_whatever_the_strength_i
     assert reply["by"] in opinion["heading"]
     assert opinion["moves"][0]["label"] == reply["move"]
     position = GAMES[game].position().roll(roll) if roll else GAMES[game].position()
-    assert {bar["label"] for bar in opinion["moves"]} == {move.text for move in position.legal_moves()}
+    listed, legal = {bar["label"] for bar in opinion["moves"]}, set(map(str, position.legal_moves()))
+    assert listed <= legal
+    assert opinion["unlisted"] == len(legal - listed) == (8 if roll else 0)
 
 
 def test_the_boards_that_follow_a_backgammon_move_are_numbered_as_the_move_is(serve):

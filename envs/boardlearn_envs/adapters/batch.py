@@ -197,7 +197,7 @@ class Batch:
         return self.game.board.pixels(state) if mode == "rgb_array" else self.game.board.diagram(state)
 
 
-def checked_render_mode(mode: str | None, modes: Collection[str] = RENDER_MODES) -> str | None:
+def checked_mode(mode: str | None, modes: Collection[str] = RENDER_MODES) -> str | None:
     if mode is not None and mode not in modes:
         raise ValueError(f"render_mode must be {' or '.join(modes)}, not {mode!r}.")
     return mode

@@ -6,10 +6,10 @@ from html import escape
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
 
 from boardlearn.analysis import reports
-from boardlearn.analysis.reports import Bar, bars_of, written
-from boardlearn.analysis.terms import WHOLE, Term, terms_of
+from boardlearn.analysis.reports import Bar, Term, bars_of, written
 from boardlearn.analysis.verdicts import Verdicts, verdicts
 from boardlearn.arena import roster
 from boardlearn.play.perfect import PerfectPlayer
@@ -17,8 +17,10 @@ from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.search.agents import Analysis
 from boardlearn.search.evaluator import MAX_ESTIMATE
 from boardlearn.value.function import Value
+from boardlearn.value.models import Linear
 from boardlearn_envs import Move, Position
 
+WHOLE = "Ṽ"  # the name of the one term of a Ṽ that is no sum
 MAX_TERMS = 9  # rows in a report
 WIDTH = 100  # of a report's prose
 
@@ -128,12 +130,31 @@ def explain_analysis(player: str, value: Value, position: Position, analysis: An
         player=player,
         position=position,
         value=value(board),
-        terms=terms_of(value, board),
+        terms=_terms_of(value, board),
         depth=analysis.depth,
         moves=moves,
         line=list(analysis.moves[0].pv) if moves else [],
         reason=_reason(player, position, moves).splitlines(),
     )
+
+
+def _terms_of(value: Value, position: Position) -> list[Term]:
+    """They sum to Ṽ."""
+    if not isinstance(value.model, Linear) or list(value.features.names) == [WHOLE]:
+        return [Term(WHOLE, value(position))]
+    features, w = value.features, value.weights[1:]
+    row = coo_array(features.rows(np.array([position.state])))
+    starts = np.cumsum([0, *features.sizes])
+    terms = [Term("constant", float(value.weights[0]))]
+    for name, start, end in zip(features.names, starts[:-1], starts[1:], strict=True):
+        inside = (start <= row.col) & (row.col < end)
+        x = row.data[inside]
+        total = float(w[row.col[inside]] @ x) + 0.0
+        if end - start == 1:
+            terms.append(Term(name, total, f"{w[start]:.4g} × {x.sum():.4g}".replace("-", "−")))
+        elif x.any():  # a window for the other side to move takes no part
+            terms.append(Term(name.removesuffix(f", {position.turn} to move"), total))
+    return terms
 
 
 def _reason(player: str, position: Position, moves: list[MoveValue]) -> str:

@@ -6,10 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boardlearn.analysis.terms import Term
 from boardlearn_envs import Position
 
 _BLOCKS = 12  # characters in the longest bar
+
+
+class Term(NamedTuple):
+    """What one feature, or one window of patterns, adds to Ṽ."""
+
+    name: str
+    value: float
+    working: str = ""
+    """The weight times the feature, where there is one of each."""
 
 
 class Bar(NamedTuple):

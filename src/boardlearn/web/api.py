@@ -8,10 +8,10 @@ import msgspec
 
 from boardlearn.formats import position_in
 from boardlearn.play.players import CompiledPlayer, name_of
-from boardlearn.web import panel, views
+from boardlearn.web import views
 from boardlearn.web.opponent import Opponent
 from boardlearn.web.routes import begun
-from boardlearn.web.views import Answer
+from boardlearn.web.views import Answer, Notes
 from boardlearn_envs import Position
 from boardlearn_envs.hops import MAX_HOPS
 from boardlearn_envs.player import Player
@@ -46,7 +46,7 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
     """The `server` of the page's setup."""
     refused: tuple[int | None, int | None] = (None, None)
     """For `refusal`: the places from which and to which the person tried to move."""
-    notes: panel.Notes | None = None
+    notes: Notes | None = None
     """For `explanation`: a search that was made earlier."""
     movers: tuple[list[str], list[str]] = msgspec.field(default_factory=lambda: ([], []))
     """For `record`: all who have moved for each colour."""
@@ -101,19 +101,19 @@ class Api:
         if not (isinstance(player, CompiledPlayer) and player.value):
             move = position.legal(player.choose(position))
             return {"move": move.text, "by": name_of(player), "notes": None}
-        notes = panel.Notes.of(player, position, varied=True)
+        notes = Notes.of(player, position, varied=True)
         return {"move": notes.moves[0][0], "by": player.name, "notes": msgspec.to_builtins(notes)}
 
     def explanation(self, question: Question) -> Answer:
         position, player = self._unfinished(question), self._player(question)
         if not (isinstance(player, CompiledPlayer) and player.value):
             raise ValueError(f"{self.opponent.name} has no Ṽ to explain.")
-        notes = question.notes or panel.Notes.of(player, position)
-        return panel.opinion(player, position, notes, question.side)
+        notes = question.notes or Notes.of(player, position)
+        return views.opinion(player, position, notes, question.side)
 
     def verdict(self, question: Question) -> Answer:
         position = self._position(question)
-        return panel.exact(position, self.opponent.solved(position))
+        return views.exact(position, self.opponent.solved(position))
 
     def record(self, question: Question) -> Answer:
         seated = [name_of(self._player(question))]

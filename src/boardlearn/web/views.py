@@ -1,12 +1,21 @@
-"""What the page is told of a game. It knows no rules: a move is places to click, which count from 0."""
+"""What the page is told of a game and of a player's opinion. It knows no rules, only places to click."""
 
+import functools
 from collections.abc import Sequence
 
+from msgspec import Struct
+
+from boardlearn.analysis.explanation import explain_analysis
 from boardlearn.formats import format_of
+from boardlearn.play.players import CompiledPlayer
+from boardlearn.search.agents import Analysis, RootMove
+from boardlearn.search.solver import Unknown, Verdict, verdict_of_best
 from boardlearn.web.routes import begun, shifts_of
-from boardlearn_envs import Position
+from boardlearn_envs import Move, Position
+from boardlearn_envs.board import Stack
 
 Answer = dict[str, object]
+MOST_MOVES = 40  # A roll can have thousands of plays. The page keeps and shows the best.
 
 
 def view(position: Position, side: int, actions: Sequence[int]) -> Answer:
@@ -59,3 +68,72 @@ def record(position: Position, players: Sequence[str]) -> Answer:
         return {"name": f"{game.name}.{format_.suffix}", "text": text}
     turns = ("\n" if game.dice else " ").join(position.turns_played())
     return {"name": f"{game.name}.txt", "text": f"{position.origin}\n{turns}\n".lstrip()}
+
+
+class Notes(Struct, forbid_unknown_fields=True):
+    """An analysis as text. The page keeps it, and so explains a move by the search that chose it."""
+
+    player: str
+    depth: int
+    moves: list[tuple[str, float]]
+    lines: list[list[str]]
+
+    @classmethod
+    def of(cls, player: CompiledPlayer, position: Position, *, varied: bool = False) -> "Notes":
+        depth, found = player.analyse(position, varied=varied)
+        moves = [(move.text, float(score)) for move, score, _ in found[:MOST_MOVES]]
+        return cls(player.name, depth, moves, [list(map(str, root.pv)) for root in found[:2]])
+
+    def analysis(self, position: Position) -> Analysis:
+        if not self.moves or [line[:1] for line in self.lines] != [[text] for text, _ in self.moves[:2]]:
+            raise ValueError("Notes need moves, and a line for each of the best two.")
+        pvs = {line[0]: _end_of(position, line).moves[len(position.moves) :] for line in self.lines}
+        moves = [RootMove(position.legal(text), score, pvs.get(text, ())) for text, score in self.moves]
+        return Analysis(self.depth, moves)
+
+
+def opinion(player: CompiledPlayer, position: Position, notes: Notes, side: int) -> Answer:
+    """`side` is the colour of the person who looks on."""
+    assert player.value
+    board = position.game.board
+    why = explain_analysis(notes.player, player.value, position, notes.analysis(position))
+    (value, terms), (heading, moves) = why.term_chart(), why.move_chart()
+    ends = [_end_of(position, line) for line in notes.lines]
+    stacks = [set(board.stacks(end.state).items()) for end in ends]
+    shared = set.intersection(*stacks)
+
+    def outlook(end: Position, own: set[tuple[int, Stack]]) -> Answer:
+        since = len(position.moves)
+        return {
+            "board": board.svg(board.numbered_for(end.state, position.state[-1]), side),
+            "moves": [move.text for move in end.moves[since:]],
+            "colours": [each.state[-1] for each in end.history()[since:-1]],
+            "differing": sorted(dict(own - shared)),
+        }
+
+    return {
+        "board": board.svg(position.state, side),
+        "reason": why.reason,
+        "value": value,
+        "terms": [bar._asdict() for bar in terms],
+        "heading": heading,
+        "moves": [
+            bar._asdict() | {"shifts": shifts_of(position, move)}
+            for bar, (move, _) in zip(moves, why.moves, strict=True)
+        ],
+        "unlisted": len(position.legal_moves()) - len(moves),
+        "lines": list(map(outlook, ends, stacks)),
+    }
+
+
+def exact(position: Position, moves: Sequence[tuple[int, Verdict | Unknown]]) -> Answer:
+    """The solver's verdicts, given the best first. Those that are unknown are left out."""
+    best = verdict_of_best([verdict for _, verdict in moves]) if moves else None
+    known = {position.move_with(code).text: str(each) for code, each in moves if isinstance(each, Verdict)}
+    if not isinstance(best, Verdict):
+        return {"verdict": "", "moves": known}
+    return {"verdict": f"{best} for {position.turn}" if best.points else str(best), "moves": known}
+
+
+def _end_of(position: Position, line: Sequence[Move | str]) -> Position:
+    return functools.reduce(Position.play, line, position)
