@@ -300,14 +300,16 @@ class Game:
     def actions_in(self, state: State, move: int) -> list[int]:
         """The actions that make a move."""
         hops, words = self.hop_addresses, np.array(state)
-        actions = (hopping.next_action(hops, words, move, made) for made in range(hopping.MAX_HOPS))
+        actions = (hopping.action_after(hops, words, move, made, move) for made in range(hopping.MAX_HOPS))
         return list(takewhile(lambda action: action != kernels.NO_MOVE, actions))
 
     def next_actions(self, state: State, begun: int, made: int) -> dict[int, int]:
         """Each action that can follow the first `made` of the move `begun`, with a move that goes on so."""
-        actions, moves = np.empty((2, self.most_moves), np.int64)
-        n = hopping.list_ways_on(self.rules, self.hop_addresses, np.array(state), begun, made, actions, moves)
-        return dict(zip(actions[:n].tolist(), moves[:n].tolist(), strict=True))
+        hops, words, room = self.hop_addresses, np.array(state), np.empty(self.most_moves, np.int64)
+        moves = room[: hopping.list_candidates(self.rules, hops, words, begun, made, room)].tolist()
+        ways = {hopping.action_after(hops, words, begun, made, move): move for move in moves}
+        ways.pop(kernels.NO_MOVE, None)
+        return ways
 
     def after_hops(self, state: State, move: int, made: int) -> State:
         """The board in the middle of a move."""

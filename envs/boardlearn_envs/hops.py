@@ -55,25 +55,21 @@ def partway(hops: HopAddresses, state: Ints, move: int, made: int, board: Ints) 
 
 
 @inline
-def ways_on(
-    rules: Rules, hops: HopAddresses, state: Ints, begun: int, made: int, actions: Ints, moves: Ints
-) -> int:
-    """Writes moves whose first `made` actions are those of `begun`, and the next action of each.
+def candidates(rules: Rules, hops: HopAddresses, state: Ints, begun: int, made: int, moves: Ints) -> int:
+    """Writes moves among which is a way to go on with each action that is allowed, and gives their number."""
+    if not hops.orders:
+        return legal_moves(rules, state, moves)
+    count: int = _orders(hops.orders, (address_of(state), (begun, made), moves))
+    return min(count, len(moves))
 
-    Every action that is allowed is among them. It gives their number.
-    """
-    if hops.orders:
-        count = min(_orders(hops.orders, (address_of(state), (begun, made), moves)), len(moves))
-    else:
-        count = legal_moves(rules, state, moves)
-    kept = 0
-    for move in moves[:count]:
-        actions[kept], moves[kept] = action_of(hops, state, move, made), move
-        goes_on = actions[kept] >= 0
-        for hop in range(made):
-            goes_on = goes_on and action_of(hops, state, move, hop) == action_of(hops, state, begun, hop)
-        kept += goes_on
-    return kept
+
+@inline
+def next_action(hops: HopAddresses, state: Ints, begun: int, made: int, move: int) -> int:
+    """The action with which a move goes on, or NO_MOVE unless its first `made` are those of `begun`."""
+    for hop in range(made):
+        if action_of(hops, state, move, hop) != action_of(hops, state, begun, hop):
+            return NO_MOVE
+    return action_of(hops, state, move, made)
 
 
 @inline
@@ -90,7 +86,8 @@ def as_listed(rules: Rules, hops: HopAddresses, state: Ints, move: int, moves: I
     raise ValueError("orders() gave a move that leads to a board that no legal move does.")
 
 
-next_action, list_ways_on, listed_move = kernel(action_of), kernel(ways_on), kernel(as_listed)
+# The same, for Python.
+list_candidates, action_after, listed_move = kernel(candidates), kernel(next_action), kernel(as_listed)
 
 
 @kernel

@@ -157,7 +157,8 @@ class Batch:
         """Each game's observation and action mask, as the side of the given colour sees them."""
         words, masks = np.empty_like(self.states), np.zeros((self.size, self.game.actions), np.int8)
         stepping.look(self.boards, viewers, words, masks)
-        rolls = self.rolls[np.arange(self.size), self.plies] if self.game.dice else None
+        shows_rolls = self.game.dice and not self.game.observation
+        rolls = self.rolls[np.arange(self.size), self.plies] if shows_rolls else None
         return observations.observe(self.game, self.space.shape, words, self.colours, viewers, rolls), masks
 
     def recent(self, rows: Ints) -> tuple[States, Ints]:

@@ -123,6 +123,7 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
         self.game, self.num_envs, self.render_mode = game, num_envs, checked_mode(render_mode)
         self.episodes, self._begun = Episodes(game, num_envs, opponent, side, illegal, max_plies), False
         self.single_observation_space = self.episodes.batch.space
+        self._all = np.ones(num_envs, np.bool_)  # a copy is quicker than a new one
         self.single_action_space = Discrete(game.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -204,7 +205,7 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
     def _observe(self, illegal: Bools) -> tuple[Bytes, Info]:
         planes, masks = self.episodes.observe()
         info: Info = {"action_mask": masks, "side": self.episodes.sides.copy(), "illegal": illegal}
-        return planes, info | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}
+        return planes, info | {f"_{key}": self._all.copy() for key in info}
 
 
 class Episodes:

@@ -26,7 +26,7 @@ def observe(
 ) -> Bytes:
     """`words` are boards with any move that is under way, and their last marks the moving piece.
 
-    `rolls` has the roll that is to be played on each, in a game with dice.
+    `rolls` has the roll that is to be played on each, if that is to be shown.
     """
     if game.observation:
         seen = np.zeros((len(words), math.prod(shape)), np.int8)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from boardlearn_envs.hops import HopAddresses, action_of, as_listed, partway, ways_on
+from boardlearn_envs.hops import HopAddresses, action_of, as_listed, candidates, next_action, partway
 from boardlearn_envs.jit import inline, kernel
 from boardlearn_envs.randomness import Stream
 from boardlearn_envs.rules import (
@@ -49,9 +49,10 @@ class Boards(NamedTuple):
 
 
 @inline
-def _ways_on(boards: Boards, row: int, actions: Ints, moves: Ints) -> int:
-    state, begun = boards.states[row], boards.moves[row, boards.plies[row]]
-    return ways_on(boards.rules, boards.hop_addresses, state, begun, boards.hops[row], actions, moves)
+def _under_way(boards: Boards, row: int) -> tuple[Ints, int, int]:
+    """A game's board, the move that has been begun on it, and the number of its hops that are made."""
+    made = boards.hops[row]
+    return boards.states[row], boards.moves[row, boards.plies[row]] if made else 0, made
 
 
 @kernel
@@ -86,14 +87,16 @@ def roll_dice(boards: Boards, rolls: Ints, stream: Stream) -> None:
 
 @kernel
 def find(boards: Boards, actions: Ints, found: Ints) -> None:
-    allowed, moves = move_buffer(boards.rules.most_moves), move_buffer(boards.rules.most_moves)
+    hops, moves = boards.hop_addresses, move_buffer(boards.rules.most_moves)
     for row in range(len(found)):
         found[row] = NO_MOVE
-        if boards.status[row] >= PLAYING:
-            for i in range(_ways_on(boards, row, allowed, moves)):
-                if allowed[i] == actions[row]:
-                    found[row] = moves[i]
-                    break
+        if actions[row] < 0 or boards.status[row] < PLAYING:
+            continue
+        state, begun, made = _under_way(boards, row)
+        for i in range(candidates(boards.rules, hops, state, begun, made, moves)):
+            if next_action(hops, state, begun, made, moves[i]) == actions[row]:
+                found[row] = moves[i]
+                break
 
 
 @inline
@@ -151,17 +154,18 @@ def score(status: Ints, states: States, sides: Ints, forfeit: int, rewards: Floa
 @kernel
 def look(boards: Boards, viewers: Ints, words: States, masks: Bytes) -> None:
     """Writes each board with any move that is under way, and marks the actions that its viewer may take."""
-    actions, moves = move_buffer(boards.rules.most_moves), move_buffer(boards.rules.most_moves)
+    hops, moves = boards.hop_addresses, move_buffer(boards.rules.most_moves)
     for row in range(len(masks)):
-        state = boards.states[row]
-        if boards.hops[row]:
-            begun = boards.moves[row, boards.plies[row]]
-            partway(boards.hop_addresses, state, begun, boards.hops[row], words[row])
+        state, begun, made = _under_way(boards, row)
+        if made:
+            partway(hops, state, begun, made, words[row])
         else:
             copy(state, words[row])
             words[row, -1] = 0
         if state[-1] == viewers[row] and boards.status[row] >= PLAYING:
-            for action in actions[: _ways_on(boards, row, actions, moves)]:
+            for i in range(candidates(boards.rules, hops, state, begun, made, moves)):
+                action = next_action(hops, state, begun, made, moves[i])
                 if action >= masks.shape[1]:
                     raise ValueError("A move of this game is not below its number of actions.")
-                masks[row, action] = 1
+                if action >= 0:
+                    masks[row, action] = 1
