@@ -5,10 +5,9 @@ of the opponent's. If a side has kings, the third word marks them. Only this mod
 """
 
 import functools
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,16 +17,6 @@ from boardlearn_envs.rules import Bools, Bytes, Ints, State, States
 
 Rows = Sequence[Sequence[int | None]]
 Labels = Sequence[Sequence[str | int | None]]
-Names = frozenset[Hashable]
-
-
-class Cell(NamedTuple):
-    colour: int | None
-    """Whose piece stands here."""
-    crowned: bool
-
-
-EMPTY = Cell(None, False)
 
 
 @dataclass(frozen=True)
@@ -49,52 +38,23 @@ class Grid:
         """A word with a bit for each cell."""
         return signed(sum(1 << bit for bit in self.bits))
 
-    def seen_by_first(self, mover: int) -> Rows:
-        """Each cell's bit while this colour is to move, with the board as the first colour sees it."""
-        return [row[::-1] for row in self.rows[::-1]] if self.turns and mover else self.rows
+    def bits_by_place(self, mover: int) -> dict[int, int]:
+        """Each cell's bit while this colour moves. Places count row by row, as the first colour sees them."""
+        bits = list(chain(*self.rows))[:: -1 if self.turns and mover else 1]
+        return {place: bit for place, bit in enumerate(bits) if bit is not None}
 
     def kings(self, state: State) -> int:
         own, foes, marks, mover = state
         return marks & ((own * (len(self.symbols[mover]) > 1)) | (foes * (len(self.symbols[1 - mover]) > 1)))
 
-    def cells(self, state: State) -> list[list[Cell | None]]:
-        """The board in rows from the top, as the first colour sees it. None where no piece can stand."""
+    def pieces(self, state: State) -> dict[int, tuple[int, int]]:
+        """For each place that holds a piece: its colour, and 1 if it is crowned or else 0."""
         (own, foes, _, mover), kings = state, self.kings(state)
-
-        def cell(bit: int) -> Cell:
-            colour = mover if (own >> bit) & 1 else 1 - mover if (foes >> bit) & 1 else None
-            return Cell(colour, bool((kings >> bit) & 1))
-
-        return [[None if bit is None else cell(bit) for bit in row] for row in self.seen_by_first(mover)]
-
-    def diagram(self, state: State) -> str:
-        def symbol(cell: Cell | None) -> str:
-            if cell is None:
-                return " "
-            return "." if cell.colour is None else self.symbols[cell.colour][cell.crowned]
-
-        return "\n".join(" ".join(map(symbol, row)).rstrip() for row in self.cells(state))
-
-    def readers(self, labels: Sequence[Sequence[str]]) -> list[Callable[[State], Names]]:
-        """Functions that name the cells of the mover's pieces, of the opponent's, and of the kings."""
-        texts = [label for label in chain(*labels) if label]
-        numbered = len({text for text in texts if text.isdecimal()}) == len(self.bits)
-
-        def namer(mover: int) -> Callable[[int], Names]:
-            names = {
-                bit: int(labels[r][c]) if numbered else (c + 1, len(self.rows) - r)
-                for r, row in enumerate(self.seen_by_first(mover))
-                for c, bit in enumerate(row)
-                if bit is not None
-            }
-            return _namer(names)
-
-        by_mover = namer(0), namer(1)
-        return [
-            lambda state: by_mover[state[3]](state[0]),
-            lambda state: by_mover[state[3]](state[1]),
-            lambda state: by_mover[state[3]](self.kings(state)),
-        ]
+        return {
+            place: (mover if (own >> bit) & 1 else 1 - mover, (kings >> bit) & 1)
+            for place, bit in self.bits_by_place(mover).items()
+            if ((own | foes) >> bit) & 1
+        }
 
     def impossible(self, states: States) -> Bools:
         own, foes = states[:, 0], states[:, 1]
@@ -118,9 +78,8 @@ class Grid:
 
     def fills(self, before: State, after: State, bit: int) -> bool:
         """Whether a move has put one more piece on the board, on the cell that had this bit."""
-        old, new = (list(chain(*self.cells(state))) for state in (before, after))
-        cells = zip(chain(*self.seen_by_first(before[3])), old, new, strict=True)
-        return [at for at, was, now in cells if (was == EMPTY) != (now == EMPTY)] == [bit]
+        changed = self.pieces(before).keys() ^ self.pieces(after).keys()
+        return [self.bits_by_place(before[3]).get(place) for place in changed] == [bit]
 
     def is_within(self, state: State, goal: State) -> bool:
         """Whether every piece of a board stands on the goal too."""
@@ -131,7 +90,7 @@ class Grid:
     def _places(self) -> Ints:
         """For each bit, its cell's index when the rows are laid end to end, or −1."""
         places = np.full(64, -1)
-        places[self.bits] = [place for place, bit in enumerate(chain(*self.rows)) if bit is not None]
+        places[self.bits] = list(self.bits_by_place(0))
         return places
 
     def mark(self, words: States, count: int, waiting: Bools, planes: Bytes) -> None:
@@ -140,22 +99,6 @@ class Grid:
         Where the viewer is waiting for its turn, the sides change places so that its own pieces come first.
         """
         _mark(words, count, waiting, self._places, self.turns, planes)
-
-
-def _namer(names: Mapping[int, Hashable]) -> Callable[[int], Names]:
-    """A function from a word to the names of its bits. It serves millions of boards, so it uses tables."""
-    tables = [
-        [tuple(names[at + k] for k in range(8) if (byte >> k) & 1 and at + k in names) for byte in range(256)]
-        for at in range(0, 64, 8)
-    ]
-    t0, t1, t2, t3, t4, t5, t6, t7 = tables
-
-    @functools.lru_cache(4096)
-    def named(word: int) -> Names:
-        a, b, c, d, e, f, g, h = int(word).to_bytes(8, "little", signed=word < 0)
-        return frozenset([*t0[a], *t1[b], *t2[c], *t3[d], *t4[e], *t5[f], *t6[g], *t7[h]])
-
-    return named
 
 
 @kernel

@@ -7,8 +7,8 @@ import numba
 from numba import int64
 
 from boardlearn_envs.jit import Interface, address_of, inline, kernel
-from boardlearn_envs.rules import NO_MOVE, Ints, State
-from boardlearn_envs.states import put_four
+from boardlearn_envs.rules import NO_MOVE, Ints, Rules, State, legal_moves, play
+from boardlearn_envs.states import are_equal, new_state, put_four
 
 MAX_HOPS = 64
 
@@ -55,19 +55,39 @@ def partway(hops: HopAddresses, state: Ints, move: int, made: int, board: Ints) 
 
 
 @inline
-def orders(hops: HopAddresses, state: Ints, move: int, made: int, moves: Ints) -> int:
-    count: int = _orders(hops.orders, (address_of(state), (move, made), moves))
+def candidates(rules: Rules, hops: HopAddresses, state: Ints, begun: int, made: int, moves: Ints) -> int:
+    """Writes moves among which is a way to go on with each action that is allowed, and gives their number."""
+    if not hops.orders:
+        return legal_moves(rules, state, moves)
+    count: int = _orders(hops.orders, (address_of(state), (begun, made), moves))
     return min(count, len(moves))
 
 
-@kernel
-def actions_of(hops: HopAddresses, state: Ints, move: int, actions: Ints) -> int:
-    """Writes a move's actions, and gives their number."""
-    for made in range(len(actions)):
-        actions[made] = action_of(hops, state, move, made)
-        if actions[made] == NO_MOVE:
-            return made
-    return len(actions)
+@inline
+def next_action(hops: HopAddresses, state: Ints, begun: int, made: int, move: int) -> int:
+    """The action with which a move goes on, or NO_MOVE unless its first `made` are those of `begun`."""
+    for hop in range(made):
+        if action_of(hops, state, move, hop) != action_of(hops, state, begun, hop):
+            return NO_MOVE
+    return action_of(hops, state, move, made)
+
+
+@inline
+def as_listed(rules: Rules, hops: HopAddresses, state: Ints, move: int, moves: Ints) -> int:
+    """The legal move that leads to the same board as this order of its actions. `moves` is room."""
+    if not hops.orders:
+        return move
+    goal, after = new_state(len(state)), new_state(len(state))
+    play(rules, state, move, goal)
+    for listed in moves[: legal_moves(rules, state, moves)]:
+        play(rules, state, listed, after)
+        if are_equal(after, goal):
+            return int(listed)
+    raise ValueError("orders() gave a move that leads to a board that no legal move does.")
+
+
+# The same, for Python.
+list_candidates, action_after, listed_move = kernel(candidates), kernel(next_action), kernel(as_listed)
 
 
 @kernel
