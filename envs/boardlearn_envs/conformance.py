@@ -41,6 +41,8 @@ SIGNATURES = {
     "observation.write": "state, viewer, seen",
 }
 MOVES_TRIED = 32  # on each board, by their text
+_UNSWAPPED = "play() must swap the first two words: a state begins with the mover's pieces"
+_ONE_SIDED = "the second side has not moved. play() must change the colour, the state's last word"
 _RANDOM = "gave two answers for one board. It must not be random: chance belongs in the game's dice"
 
 
@@ -51,7 +53,8 @@ class ConformanceError(ValueError):
 def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
     """Plays random games, and raises ConformanceError at the first fault."""
     _check_signatures(game)
-    rng, ended, unswapped, movers = random.Random(seed), 0, 0, set[int]()
+    rng, ended, movers = random.Random(seed), 0, set[int]()
+    unswapped = {1: 0, -1: 0}  # by the sign of the step
     for _ in range(games):
         position = game.position()
         _check(position, rng)
@@ -61,20 +64,18 @@ def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
                 before.roll(rng) if before.waits_for_roll else before.play(rng.choice(before.legal_moves()))
             )
             movers.add(position.state[-1])
-            if game.layout and sign(before.state, position.state) < 0:
-                unswapped += game.layout.unswapped(before.state, position.state)
-            if len(position.plies) == 4 and unswapped > 0:
-                raise _fault(
-                    position, "play() must swap the first two words: a state begins with the mover's pieces"
-                )
+            if grid := game.layout:
+                unswapped[sign(before.state, position.state)] += grid.unswapped(before.state, position.state)
+            if len(position.plies) == 4 and unswapped[-1] > 0:
+                raise _fault(position, _UNSWAPPED)
+            if len(position.plies) == 4 and unswapped[1] < 0 and 1 not in movers:
+                raise _fault(position, _ONE_SIDED)
             _check(position, rng)
         ended += position.outcome() is not None
         for fault in _history_faults(position):
             raise _fault(position, fault)
     if games and 1 not in movers:
-        raise _fault(
-            position, "the second side never moves. play() must change the colour, the state's last word"
-        )
+        raise _fault(position, _ONE_SIDED)
     if games and not ended:
         raise _fault(
             game.position(), f"no random game ended in {MAX_PLIES:,} plies. Does status() see the end?"
@@ -152,10 +153,8 @@ def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
 
 def _roll_faults(position: Position) -> Iterator[str]:
     game, written = position.game, np.full(MAX_ROLLS, np.nan)
-    count, names = (
-        chances_of(game.rules, np.array(position.state), written),
-        len(game.dice.names) if game.dice else 0,
-    )
+    count = chances_of(game.rules, np.array(position.state), written)
+    names = len(game.dice.names) if game.dice else 0
     if not 0 <= count <= names:
         yield f"chances() returned {count}, but the dice have {names} names"
     chances = written[:count].tolist()
@@ -208,11 +207,8 @@ def _move_faults(position: Position, condition: int, rng: random.Random) -> Iter
         move = position.move_with(code)
         read = position.play(move.text)
         if read.state != after:
-            yield (
-                f"play() {_RANDOM}"
-                if read.moves[-1] == move
-                else f"the move {move} does not read back as itself"
-            )
+            is_same = read.moves[-1] == move
+            yield f"play() {_RANDOM}" if is_same else f"the move {move} does not read back as itself"
 
 
 def _history_faults(end: Position) -> Iterator[str]:

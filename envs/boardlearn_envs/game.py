@@ -407,9 +407,6 @@ class Game:
         """A word with a bit for each cell of the grid."""
         return self.layout.mask if self.layout else 0
 
-    def svg_of(self, state: State) -> str:
-        return self.board.svg(state)
-
     def describe(self, state: State) -> str:
         """A board in an error message. It calls none of the rules, since they may be at fault."""
         state = tuple(map(int, state))

@@ -41,7 +41,7 @@ class Trace(NamedTuple):
         captions[-1] += f". {self._ending()}"
         return stepper(
             [
-                f"<p>{escape(caption)}</p>{position.game.svg_of(position.state)}"
+                f"<p>{escape(caption)}</p>{position.game.board.svg(position.state)}"
                 for caption, position in zip(captions, self.positions, strict=True)
             ]
         )
