@@ -9,7 +9,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_score
 
-from boardlearn.learners import ConvergenceWarning, Network, NormalEquation, backpropagation, layers
+from boardlearn.learners import ConvergenceWarning, Network, NormalEquation, network_kernels
 
 pytestmark = pytest.mark.filterwarnings(
     "error::RuntimeWarning", "error::boardlearn.learners.ConvergenceWarning"
@@ -24,12 +24,12 @@ def h(table, x):
 
 def one_step(table, row, target, eta, steepness):
     """The table after the kernel's step on one sparse row."""
-    hidden, block = table.shape[1], backpropagation.empty_block(row, 1)
-    padded = layers.aligned_copy(table.astype(np.float32), spare=layers.padded(hidden) - hidden)
+    hidden, block = table.shape[1], network_kernels.empty_block(row, 1)
+    padded = network_kernels.aligned_copy(table.astype(np.float32), network_kernels.padded(hidden) - hidden)
     entries = row.data, row.indices.astype(np.int32), row.indptr.astype(np.int32)
     features = row.shape[1]
-    backpropagation.gather(entries, np.array([0]), np.ones(features), block, np.zeros(features, np.float32))
-    _, steepness = backpropagation.learn(
+    network_kernels.gather(entries, np.array([0]), np.ones(features), block, np.zeros(features, np.float32))
+    _, steepness = network_kernels.learn(
         block, np.float32([target]), padded.ravel(), padded.shape[1], eta, steepness
     )
     assert not padded[:, table.shape[1] :].any()

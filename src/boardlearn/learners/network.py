@@ -210,8 +210,7 @@ class Network(Learner):
 
     def _pass(self, X: Sparse, y: Floats, eta: float | None, rng: np.random.Generator) -> float:
         """A step for each centred row, in shuffled order. Returns J of the errors as it met them."""
-        from boardlearn.learners.backpropagation import empty_block, gather, learn
-        from boardlearn.learners.layers import aligned_copy, padded
+        from boardlearn.learners.network_kernels import aligned_copy, empty_block, gather, learn, padded
 
         table = aligned_copy(np.asarray(self.weights_, np.float32), spare=padded(self.hidden) - self.hidden)
         size = float(size_of(self.target_distances_))
@@ -235,7 +234,7 @@ class Network(Learner):
 
     def _observe(self, X: Rows, y: Floats, rng: np.random.Generator) -> Sparse:
         """Brings the units up to date, and makes the weights if there are none. Returns X, centred."""
-        from boardlearn.learners.backpropagation import measure
+        from boardlearn.learners.network_kernels import measure
 
         self._check_settings(X.shape[1])
         if not self.__sklearn_is_fitted__():

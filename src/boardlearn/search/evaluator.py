@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import float64, int64
 
-from boardlearn.learners.layers import aligned_copy
+from boardlearn.learners.network_kernels import aligned_copy
 from boardlearn.search.clock import tick
 from boardlearn.value.function import WON_VALUE, Value
 from boardlearn.value.kernels import IN_PYTHON, Kernels, python_kernels

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import float32, float64, int16, int32, int64, void
 
-from boardlearn.learners.layers import Singles, add_rows, padded
+from boardlearn.learners.inputs import Singles
+from boardlearn.learners.network_kernels import add_rows, padded
 from boardlearn.value.features import Columns, Features, SparseFeatures
 from boardlearn_envs import Game
 from boardlearn_envs.jit import (

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from boardlearn.learners.layers import padded
 from boardlearn.learners.network import Layers, Network
+from boardlearn.learners.network_kernels import padded
 from boardlearn.value.features import Features, Rows, SparseFeatures
 from boardlearn.value.kernels import Kernels, linear_kernels, neural_kernels, rounded_neural_kernels
 from boardlearn_envs.jit.vectors import LANES

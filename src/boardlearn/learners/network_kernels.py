@@ -1,8 +1,12 @@
-"""The compiled loops of `Network`.
+"""A network's compiled code: the hidden layer, which a search computes too, and backpropagation.
 
-Its weights are a table with a column for each hidden unit, padded to whole vectors. There is a row for each
+The weights are a table with a column for each hidden unit, padded to whole vectors. There is a row for each
 feature, and then the three rows that `network.py` names: the biases, the outputs and the intercept.
 """
+
+import math
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from numba import float32
@@ -10,7 +14,6 @@ from numpy.typing import NDArray
 
 from boardlearn.learners.design import ABSOLUTE, COUNT, SQUARED
 from boardlearn.learners.inputs import Entries, Floats, Indices, Singles, Sparse
-from boardlearn.learners.layers import add_rows, single
 from boardlearn_envs.jit import inline, kernel, stack_space
 from boardlearn_envs.jit.vectors import (
     LANES,
@@ -24,13 +27,44 @@ from boardlearn_envs.jit.vectors import (
     where_positive,
 )
 
+CACHE_LINE = 64  # bytes
 FARTHEST = 1e6  # A standardised feature is clipped to this, so that its square fits in a float32.
 STEEPNESS_MEMORY = 1000  # rows
 
 # Standardised rows: their values, the column of each, where each row starts, and each row's 1 + |x|².
 Block = tuple[Singles, Indices, Indices, Singles]
 
+single = cast(Callable[[float], float], np.float32)  # rounds a number to the precision of the layer
 _singles = stack_space(float32)
+
+
+def padded(hidden: int) -> int:
+    """The width of a layer in memory: whole vectors, in which the spare units have weights of zero."""
+    return -(-hidden // LANES) * LANES
+
+
+def aligned_copy(array: NDArray[Any], spare: int = 0) -> NDArray[Any]:
+    """A copy that begins on a cache line, so that no vector straddles two. Each row gains `spare` zeros."""
+    *rows, width = array.shape
+    size = math.prod(rows) * (width + spare) * array.itemsize
+    room = np.empty(size + CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % CACHE_LINE
+    copy = room[start : start + size].view(array.dtype).reshape(*rows, width + spare)
+    copy[..., :width], copy[..., width:] = array, 0
+    return copy
+
+
+@inline
+def add_rows(
+    sums: Vector, layer: Singles, width: int, unit: int, columns: Indices, values: Singles | Floats
+) -> Vector:
+    """Adds wᵢxᵢ for each listed feature, to the sums of the units from `unit` on.
+
+    `layer` has a row of `width` weights for each feature, one after another.
+    """
+    for k in range(len(columns)):
+        sums = multiply_add(splat(single(values[k])), load(layer, columns[k] * width + unit), sums)
+    return sums
 
 
 def empty_block(X: Sparse, rows: int) -> Block:
