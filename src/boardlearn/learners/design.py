@@ -40,7 +40,7 @@ class Design:
         rounding = columns.mean(axis=0)
         columns -= rounding
         self.mean += rounding
-        self._set_scale(np.einsum("ij,ij->j", columns, columns) / self.rows)
+        self.scale = scale_of(np.sqrt(np.einsum("ij,ij->j", columns, columns) / self.rows), self.mean)
         columns *= self.scale
         self.columns = columns
 
@@ -58,14 +58,10 @@ class Design:
         values -= offset[column]
         rest = means(values)
         self.mean = offset + rest
-        self._set_scale(means((values - rest[column]) ** 2) + (1 - filled) * rest**2)
+        variance = means((values - rest[column]) ** 2) + (1 - filled) * rest**2
+        self.scale = scale_of(np.sqrt(variance), self.mean)
         values *= self.scale[column]
         self.columns, self.shift = columns, rest * self.scale
-
-    def _set_scale(self, variance: Floats) -> None:
-        spread = np.sqrt(variance)
-        varies = spread > ROUNDING * np.abs(self.mean)
-        self.scale = np.divide(1, spread, out=np.zeros(self.features), where=varies)
 
     def predict(self, theta: Floats) -> Floats:
         """Zθ."""
@@ -112,9 +108,8 @@ def size_of(distances: Floats) -> Floats:
     return np.asarray(distances[..., SQUARED] / np.maximum(distances[..., ABSOLUTE], np.finfo(float).tiny))
 
 
-def scale_of(distances: Floats, centre: Floats) -> Floats:
+def scale_of(size: Floats, centre: Floats) -> Floats:
     """One over each feature's size, or 0 for a feature that has not varied."""
-    size = size_of(distances)
     return np.divide(1, size, out=np.zeros(len(size)), where=size > ROUNDING * np.abs(centre))
 
 

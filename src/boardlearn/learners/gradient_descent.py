@@ -38,23 +38,22 @@ class GradientDescent(LinearLearner):
         self.standardize = standardize
 
     def _fit(self, X: Rows, y: Floats) -> str | None:
-        self.intercept_, self.coef_, costs, left = self._descend(X, y, self.max_iter)
+        costs, left = self._descend(X, y, self.max_iter)
         self.costs_ = np.array(costs)
         advice = "use NormalEquation" if self.alpha is None else "leave alpha out"
         return shortfall(f"{len(costs):,} steps", left, self.tol, f"Raise max_iter, or {advice}.")
 
     def _partial_fit(self, X: Rows, y: Floats) -> float:
-        intercept, coef = self._linear_weights(X.shape[1])
-        lift, change, costs, left = self._descend(X, y - X @ coef - intercept, PARTIAL_FIT_STEPS)
-        self.intercept_, self.coef_ = float(intercept + lift), coef + change
+        costs, left = self._descend(X, y, PARTIAL_FIT_STEPS)
         self.converged_ = left <= self.tol
         return costs[-1]
 
-    def _descend(self, X: Rows, y: Floats, most_steps: int) -> tuple[float, Floats, list[float], float]:
-        """From zero weights: the intercept, the coefficients, J by step, and the correlation that is left."""
+    def _descend(self, X: Rows, y: Floats, most_steps: int) -> tuple[list[float], float]:
+        """Moves the weights. Returns J by step, and the correlation that is left."""
         check_rate("alpha", self.alpha)
         check_stopping(self.max_iter, self.tol)
-        standard = Design(X)
+        intercept, coef = self._linear_weights(X.shape[1])
+        standard, y = Design(X), y - X @ coef - intercept
         design = standard if self.standardize else Design(X, standardize=False)
         level = float(y.mean()) if self.alpha is None else 0.0
         if self.alpha is None:
@@ -69,8 +68,9 @@ class GradientDescent(LinearLearner):
                 gradient = np.r_[gradient[0], (gradient[1:] - gradient[0] * standard.mean) * standard.scale]
             if (left := correlation(gradient, J, floor)) <= self.tol:
                 break
-        intercept, coef = design.in_users_units(theta)
-        return level + intercept, coef, costs, left
+        lift, change = design.in_users_units(theta)
+        self.intercept_, self.coef_ = float(intercept + (level + lift)), coef + change
+        return costs, left
 
 
 def _plain_steps(design: Design, y: Floats, alpha: float) -> Steps:

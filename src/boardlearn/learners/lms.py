@@ -107,7 +107,7 @@ class LMS(LinearLearner):
         costs: list[float] = []
         for _ in range(passes):
             self.intercept_, _ = self._pass_at(eta, X, y, self.intercept_, self.coef_, self.largest_target_)
-            errors = np.asarray(X @ self.coef_) + self.intercept_ - y
+            errors = self._predict(X) - y
             costs.append(cost(errors))
             left = correlation(design.gradient(errors), costs[-1], floor)
             repeats = len(costs) > 1 and math.isclose(costs[-1], costs[-2], rel_tol=1e-14)

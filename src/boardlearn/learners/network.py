@@ -118,7 +118,7 @@ class Network(Learner):
         """The weights that `predict` uses."""
         self._check_fitted()
         table, size = self.average_.astype(np.float64), float(size_of(self.target_distances_))
-        weights = table[:BIASES] * scale_of(self.distances_, self.centre_)[:, None]
+        weights = table[:BIASES] * scale_of(size_of(self.distances_), self.centre_)[:, None]
         biases = table[BIASES] - np.einsum("i,ij", self.centre_, weights)
         intercept = self.target_centre_ + size * float(table[INTERCEPT, 0])
         return Layers(weights, biases, size * table[OUTPUTS], intercept)
@@ -142,7 +142,7 @@ class Network(Learner):
         check_stopping(self.max_iter, self.tol)
         rng = np.random.default_rng(as_seed(self.random_state))
         rows, sample = self._observe(X, y, rng), rng.permutation(len(y))[:SAMPLE]
-        scaled = rows[sample] @ diags_array(scale_of(self.distances_, self.centre_))
+        scaled = rows[sample] @ diags_array(scale_of(size_of(self.distances_), self.centre_))
         standardised = scaled.toarray() if isinstance(X, np.ndarray) else scaled
         self._spread_units(standardised, X.size / len(y), rng)
 
@@ -195,8 +195,9 @@ class Network(Learner):
                 fold.network._pass(fold.X, fold.y, share, rng)
             if passes % stretch == 0:
                 J = float(np.mean(costs[-stretch:]))
-                halvings, last = halvings + (last - J <= least_fall), J
-                settled = halvings == HALVINGS
+                if last - J <= least_fall:
+                    halvings += 1
+                last, settled = J, halvings == HALVINGS
             if passes >= next_test or passes % stretch == 0 or passes == self.max_iter:
                 next_test = 1.2 * passes
                 error = sum(fold.error() for fold in folds)  # With no folds, the latest pass is the best.
@@ -215,7 +216,7 @@ class Network(Learner):
         table = aligned_copy(np.asarray(self.weights_, np.float32), spare=padded(self.hidden) - self.hidden)
         size = float(size_of(self.target_distances_))
         self.weights_, flat, width = table[:, : self.hidden], table.ravel(), table.shape[1]
-        scale, order = scale_of(self.distances_, self.centre_), rng.permutation(len(y))
+        scale, order = scale_of(size_of(self.distances_), self.centre_), rng.permutation(len(y))
         targets = ((y - self.target_centre_) / (size or 1)).astype(np.float32)
         rows = min(len(y), max(BLOCK, len(scale)))  # so that averaging stays a small part of the work
         block, zeros, squares = empty_block(X, rows), np.zeros(len(scale), np.float32), 0.0
@@ -293,12 +294,10 @@ class Network(Learner):
 class _Fold:
     """A copy of a network, which learns from all rows but the held ones, and is judged on those."""
 
-    def __init__(
-        self, network: Network, X: Rows, centred: Sparse, y: Floats, held: NDArray[np.int64]
-    ) -> None:
+    def __init__(self, network: Network, X: Rows, rows: Sparse, y: Floats, held: NDArray[np.int64]) -> None:
         taught = np.delete(np.arange(len(y)), held)
         self.network = copy.deepcopy(network)
-        self.X, self.y, self._held_X, self._held_y = centred[taught], y[taught], X[held], y[held]
+        self.X, self.y, self._held_X, self._held_y = rows[taught], y[taught], X[held], y[held]
 
     def error(self) -> float:
         return float(np.square(self.network._predict(self._held_X) - self._held_y).sum())

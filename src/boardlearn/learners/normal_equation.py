@@ -1,9 +1,9 @@
 """The normal equation: the θ that solves XᵀXθ = Xᵀy, found without an inverse."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 
 import numpy as np
+import scipy  # which loads `linalg` on first use: that is slow, and the other learners do without
 from threadpoolctl import threadpool_limits
 
 from boardlearn.learners.base import LinearLearner
@@ -35,8 +35,6 @@ class NormalEquation(LinearLearner):
         return "these sparse columns are too nearly dependent for XᵀX. Pass X as a dense array."
 
     def _partial_fit(self, X: Rows, y: Floats) -> float:
-        from scipy.linalg import lstsq  # late: it is slow to import, and the other learners do without
-
         rows, features = X.shape
         if features > MOST_FEATURES:
             raise ValueError(
@@ -49,11 +47,11 @@ class NormalEquation(LinearLearner):
         design, rest = Design(X), y - X @ coef - intercept
         theta = np.r_[rest.mean(), np.zeros(features)]
         if not isinstance(design.columns, np.ndarray):
-            theta = _refine(design, rest, theta, _damped_solver(design, design.columns), rounds=10)
-        elif rows > features and (solve := _cholesky_solver(design)):
-            theta = _refine(design, rest, theta, solve, rounds=2)
+            theta = _refine(design, rest, theta, _damped_factor(design, design.columns), rounds=10)
+        elif rows > features and (factor := _exact_factor(design)) is not None:
+            theta = _refine(design, rest, theta, factor, rounds=2)
         else:  # Forming XᵀX squares the condition number, so work on X itself.
-            theta[1:] = lstsq(design.columns, rest - theta[0], DEPENDENT, check_finite=False)[0]
+            theta[1:] = scipy.linalg.lstsq(design.columns, rest - theta[0], DEPENDENT, check_finite=False)[0]
         errors = design.predict(theta) - rest
         lift, change = design.in_users_units(theta)
         self.intercept_, self.coef_ = float(intercept + lift), coef + change
@@ -63,38 +61,32 @@ class NormalEquation(LinearLearner):
         return cost(errors)
 
 
-Solver = Callable[[Floats], Floats]
-
-
-def _refine(design: Design, y: Floats, theta: Floats, solve: Solver, rounds: int) -> Floats:
+def _refine(design: Design, y: Floats, theta: Floats, factor: Floats, rounds: int) -> Floats:
     """Solve, then solve again for the errors that are left, which wins back the digits that XᵀX lost."""
     for _ in range(rounds):
         gradient = design.gradient(design.predict(theta) - y)
-        theta = theta - np.r_[gradient[0], solve(gradient[1:])]
+        step = scipy.linalg.cho_solve((factor, False), gradient[1:], check_finite=False)
+        theta = theta - np.r_[gradient[0], step]
     return theta
 
 
-def _cholesky_solver(design: Design) -> Solver | None:
-    from scipy.linalg import cho_solve, lapack
-
+def _exact_factor(design: Design) -> Floats | None:
+    """Cholesky's factor of XᵀX / m for dense rows, if it keeps enough digits."""
     gram = np.asarray(design.columns.T @ design.columns)
     gram /= design.rows
     np.fill_diagonal(gram, 1)  # It is 1 already, except for constant columns.
     norm = float(np.linalg.norm(gram, 1))
-    factor, failed = lapack.dpotrf(gram.T, overwrite_a=True)
-    if failed or lapack.dpocon(factor, norm)[0] < WELL_CONDITIONED:
+    factor, failed = scipy.linalg.lapack.dpotrf(gram.T, overwrite_a=True)
+    if failed or scipy.linalg.lapack.dpocon(factor, norm)[0] < WELL_CONDITIONED:
         return None
-    return lambda gradient: cho_solve((factor, False), gradient, check_finite=False)
+    return factor
 
 
-def _damped_solver(design: Design, columns: Sparse) -> Solver:
+def _damped_factor(design: Design, columns: Sparse) -> Floats:
     """For sparse rows. Damping makes dependent columns solvable, and refining takes its bias out again."""
-    from scipy.linalg import cho_factor, cho_solve
-
     gram = (columns.T @ columns).toarray()
     gram /= design.rows
     damping = 1e-9 * gram.diagonal().max(initial=1)
     gram -= np.outer(design.shift, design.shift)
     np.fill_diagonal(gram, 1 + damping)
-    factor = cho_factor(gram, overwrite_a=True, check_finite=False)
-    return lambda gradient: cho_solve(factor, gradient, check_finite=False)
+    return scipy.linalg.cho_factor(gram, overwrite_a=True, check_finite=False)[0]
