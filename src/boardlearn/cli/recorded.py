@@ -35,7 +35,7 @@ def replay(
     from boardlearn import mat
     from boardlearn.pdn.reader import REVERSED, BadGame, games_in
     from boardlearn.pdn.recorded import Evidence
-    from boardlearn.tables.text import read_text
+    from boardlearn.tables.files import read_text
 
     text = read_text(file, encoding, errors="replace")  # a garbled name spoils no game
     is_mat = file.suffix.lower() == ".mat" or mat.MARK.search(text)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from boardlearn.pdn.reader import RecordedGame, games_in
 from boardlearn.pdn.transcripts import MOVE
 from boardlearn.pdn.variants import square_names
-from boardlearn.tables.text import read_verbatim
+from boardlearn.tables.files import read_verbatim
 from boardlearn_envs.games.checkers.notation import PLAIN
 
 _GLYPHS = {"?": "$2", "??": "$4"}  # PDN's other way to write a mark

@@ -11,7 +11,7 @@ import numpy as np
 
 from boardlearn.pdn.transcripts import Fault, Transcript, transcripts
 from boardlearn.pdn.variants import hint, in_english
-from boardlearn.tables.text import read_text
+from boardlearn.tables.files import read_text
 from boardlearn_envs import IllegalMoveError, Position, checkers
 from boardlearn_envs.games.checkers.notation import PLAIN, keep_meant, read_fen, read_move, read_route
 from boardlearn_envs.games.checkers.rules import MOST_MOVES, legal_moves, play

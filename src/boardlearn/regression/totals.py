@@ -16,11 +16,10 @@ ROUNDING = 1e-3  # a total of rounded figures may be off by this share
 
 
 def refuse_totals(table: Table, columns: Sequence[Floats]) -> None:
-    """`columns` are the table's columns of numbers, with NaN for a hole."""
-    for index in sorted({*_by_name(table, columns), *_by_sums(columns)}):
-        raise ValueError(
-            f"{table.place(index)} sums up other rows, as a total does, and is no example. Remove it."
-        )
+    """`columns` are the table's columns of numbers, the target's among them, with NaN for a hole."""
+    if totals := _by_name(table, columns) + _by_sums(columns):
+        place = table.place(min(totals))
+        raise ValueError(f"{place} sums up other rows, as a total does, and is no example. Remove it.")
 
 
 def _by_name(table: Table, columns: Sequence[Floats]) -> list[int]:
@@ -41,8 +40,6 @@ def _by_name(table: Table, columns: Sequence[Floats]) -> list[int]:
 
 def _by_sums(columns: Sequence[Floats]) -> list[int]:
     """Rows that in most columns are the sum of all the rows above them, all below them, or both."""
-    if not columns:
-        return []
     rounding = ROUNDING if len(columns) > 1 else 1e-9  # in one column alone, a near miss may be chance
     agreeing, terms = np.zeros((2, 3, len(columns[0])), np.int64)
     for column in map(np.nan_to_num, columns):

@@ -76,7 +76,8 @@ def is_header(row: Sequence[str], columns: Sequence[Sequence[str]]) -> bool | No
         else:
             recurring += fold(cell) in values
             chances.append((list(values.values()).count(1) + 1) / (values.total() + 1))
-    recurring += initials if initials > 1 else 0
+    if initials > 1:
+        recurring += initials
     familiar = 2 * recurring >= sum(map(bool, row))
     if unlike:
         return None if alike or (familiar and recurring > unlike) else True

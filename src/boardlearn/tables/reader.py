@@ -6,11 +6,10 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from boardlearn.tables.cells import SEPARATOR_NAMES, find_separator, read_sheet, split
+from boardlearn.tables.files import SEPARATOR_NAMES, find_separator, read_sheet, read_text, split
 from boardlearn.tables.layout import Row, is_header, is_index, title_length
 from boardlearn.tables.numbers import marks_shown, unit_of
 from boardlearn.tables.table import EMPTY, SAMPLE, Table, fold, listed
-from boardlearn.tables.text import read_text
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 MAX_MEGABYTES = 200

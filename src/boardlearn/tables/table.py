@@ -78,8 +78,8 @@ class Table:
             raise ValueError(message)
         return own
 
-    def without(self, name: str, reason: str = "you asked") -> "Table":
-        return replace(self, left_out=self.left_out | {self.find(name): reason})
+    def without(self, name: str) -> "Table":
+        return replace(self, left_out=self.left_out | {self.find(name): "you asked"})
 
     def complete(self, literal: Container[str] = ()) -> "Table":
         """Without the rows that have a hole. The columns named in `literal` are taken literally."""
