@@ -55,7 +55,7 @@ class Session:
         lines = [f" Game {self._games}", f" {left:<30} {right}"]
         if start != backgammon.start:
             lines.append(f"; Set Pos={write_letters(start, start[3] ^ column)}/0")
-        entries = [""] * column + turns
+        entries = turns if column == LEFT else ["", *turns]
         for at in range(0, len(entries), 2):
             lines.append(f"{at // 2 + 1:3}) {entries[at]:<27} {''.join(entries[at + 1 : at + 2])}".rstrip())
         if result:
@@ -138,7 +138,7 @@ class _Reading:
         before, *entries = _ENTRY.split(line)
         if unknown := before[row.end() if row else 0 :].strip():
             raise ValueError(f"{unknown[:40]!r} is not a turn, a cube action or a result")
-        for column, entry in enumerate(entries, len(before) > _MIDDLE):
+        for column, entry in enumerate(entries, RIGHT if len(before) > _MIDDLE else LEFT):
             self._add_entry(entry.strip(), min(column, RIGHT))
 
     def _add_entry(self, entry: str, column: int) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from boardlearn.pdn.reader import RecordedGame, games_in
 from boardlearn.pdn.transcripts import MOVE
 from boardlearn.pdn.variants import square_names
+from boardlearn.pdn.writer import with_move_numbers
 from boardlearn.tables.files import read_verbatim
 from boardlearn_envs.games.checkers.notation import PLAIN
 
@@ -65,7 +66,8 @@ class Document:
         comment = "{" + re.sub(r"[^ -~]|[{}\[\]]", "_", note.comment) + "}"  # plain ASCII suits any encoding
         comment = self._spelled(comment, game, spans)
         if comment not in self._text[marks_end:comments_end]:  # else the file has been through here before
-            yield comments_end, f" {comment} ({self._spelled(_numbered(note.variation, count), game, spans)})"
+            variation = self._spelled(with_move_numbers(note.variation, count), game, spans)
+            yield comments_end, f" {comment} ({variation})"
 
     def _spelled(self, text: str, game: RecordedGame, spans: list[tuple[int, int]]) -> str:
         """With the game's own names for squares, and the signs of its first step and its first capture."""
@@ -89,8 +91,3 @@ class Document:
 def _skip(pattern: re.Pattern[str], text: str, start: int) -> int:
     found = pattern.match(text, start)
     return found.end() if found else start
-
-
-def _numbered(moves: Sequence[str], count: int) -> str:
-    words = [move if ply % 2 else f"{ply // 2 + 1}. {move}" for ply, move in enumerate(moves, count)]
-    return " ".join([f"{count // 2 + 1}...", *words] if count % 2 else words)

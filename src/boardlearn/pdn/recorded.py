@@ -1,5 +1,6 @@
 """Learning from recorded games: the book's other kind of training experience."""
 
+import functools
 import hashlib
 import warnings
 from array import array
@@ -63,7 +64,6 @@ class RecordedGames:
         starts, codes = zip(*self._games, strict=True)
         parts = np.ravel(starts), *codes, np.cumsum([0, *map(len, codes)]), self._results
         self.digest = hashlib.sha256(np.concatenate(parts, dtype=np.int64).tobytes()).hexdigest()
-        self._orders: dict[tuple[int, int], Ints] = {}
 
     def __len__(self) -> int:
         return len(self._results)
@@ -72,16 +72,15 @@ class RecordedGames:
         """The games that the round's numbers and seed select. `starts` is ignored."""
         require_checkers(value.game)
         places = (divmod(number, len(self)) for number in range(round_.first, round_.end))
-        games = [int(self._order(round_.seed, pass_)[place]) for pass_, place in places]
+        games = [int(_shuffled(len(self), round_.seed, pass_)[place]) for pass_, place in places]
         boards, codes = [self._games[game][0] for game in games], [self._games[game][1] for game in games]
         return Traces.from_moves(value.game, boards, codes, [self._results[game] for game in games])
 
-    def _order(self, seed: int, pass_: int) -> Ints:
-        """Shuffled, since collections are sorted by date or opening. Only the latest order is kept."""
-        if (seed, pass_) not in self._orders:
-            rng = np.random.default_rng(key_for(seed, f"pass {pass_}"))
-            self._orders = {(seed, pass_): rng.permutation(len(self))}
-        return self._orders[seed, pass_]
+
+@functools.lru_cache(maxsize=1)
+def _shuffled(games: int, seed: int, pass_: int) -> Ints:
+    """The order of a pass, since collections are sorted by date or opening."""
+    return np.random.default_rng(key_for(seed, f"pass {pass_}")).permutation(games)
 
 
 class Evidence:

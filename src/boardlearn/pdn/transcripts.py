@@ -155,12 +155,14 @@ class Transcript:
                 self._past_tags = True
                 self._fail(line, f"A comment is not closed by }} within {MAX_TEXT:,} characters.")
         elif kind == "open":
-            self._variation_line = self._variation_line if self._depth else line
+            if not self._depth:
+                self._variation_line = line
             self._depth, self._past_tags = self._depth + 1, True
             if self._depth > MAX_NESTING:
                 self._fail(line, f"Variations are nested deeper than the limit of {MAX_NESTING}.")
         elif self._depth:
-            self._depth -= kind == "close"
+            if kind == "close":
+                self._depth -= 1
         elif kind == "word":
             self._prose.word(line)
         elif kind == "number":

@@ -41,11 +41,11 @@ def in_english(transcript: Transcript) -> tuple[str, list[str]]:
             transcript.tag_lines["Variant"], f"Its Variant is {variant[:40]!r}, not English checkers."
         )
     fen = bare_fen(transcript.tags.get("FEN", "")).removeprefix("?")  # `?` is for "not known"
-    if not (_LETTERED_SQUARE.search(fen) or any(move[0].isalpha() for move in transcript.moves[:1])):
+    if not (_LETTERED_SQUARE.search(fen) or (transcript.moves and transcript.moves[0][0].isalpha())):
         return fen, transcript.moves
     if not (kind or words & _ENGLISH):
         raise Fault(
-            [*transcript.move_lines, transcript.line][0],
+            transcript.move_lines[0] if transcript.move_lines else transcript.line,
             'Its squares have letters, as in Russian draughts. If it is English, add [GameType "21"].',
         )
     # a1 is at the first player's left hand, unless the GameType or the opening move puts it opposite.

@@ -83,9 +83,15 @@ def _write(tags: Mapping[str, str], start: State, moves: Sequence[str], result: 
     tags |= {"Result": score, "GameType": "21"}
     if start != checkers.start:
         tags |= {"SetUp": "1", "FEN": write_fen(start)}
-    words = [move if ply % 2 else f"{ply // 2 + 1}._{move}" for ply, move in enumerate(moves)]
-    lines = textwrap.fill(" ".join([*words, score]), 79, break_on_hyphens=False).replace("_", " ")
+    text = f"{with_move_numbers(moves)} {score}".lstrip().replace(". ", "._")  # a number stays by its move
+    lines = textwrap.fill(text, 79, break_on_hyphens=False).replace("_", " ")
     return "".join(map(_tag, tags, tags.values())) + f"\n{lines}\n\n"
+
+
+def with_move_numbers(moves: Sequence[str], before: int = 0) -> str:
+    """Moves that follow `before` plies, as in `3... 22-18 4. 15x22`."""
+    words = [move if ply % 2 else f"{ply // 2 + 1}. {move}" for ply, move in enumerate(moves, before)]
+    return " ".join([f"{before // 2 + 1}...", *words] if before % 2 else words)
 
 
 def _tag(name: str, text: str) -> str:
