@@ -79,7 +79,7 @@ def _exact_factor(design: Design) -> Floats | None:
     factor, failed = scipy.linalg.lapack.dpotrf(gram.T, overwrite_a=True)
     if failed or scipy.linalg.lapack.dpocon(factor, norm)[0] < WELL_CONDITIONED:
         return None
-    return factor
+    return np.asarray(factor)
 
 
 def _damped_factor(design: Design, columns: Sparse) -> Floats:
