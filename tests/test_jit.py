@@ -128,6 +128,17 @@ def test_vectors_agree_with_numpy():
     assert out[1:65].tolist() == (2 * y * (x > 0) + x).tolist()
 
 
+def test_vectors_of_shorts_agree_with_numpy():
+    @kernel
+    def work(a, out):
+        sums = vectors.add_shorts(vectors.load_shorts(a, 0), vectors.load_shorts(a, 5))
+        vectors.store(out, 0, vectors.rectified(sums))
+
+    a = np.random.default_rng(0).integers(-999, 999, 70).astype(np.int16)
+    work(a, out := np.zeros(64, np.float32))
+    assert out.tolist() == np.maximum(a[:64] + a[5:69], 0).tolist()
+
+
 def test_memory_on_the_stack_is_read_back_as_it_was_written():
     space, singles = stack_space(float64), reinterpret(float32)
     put, get = references(typeof((1, 2.0)))

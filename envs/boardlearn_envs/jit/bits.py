@@ -48,18 +48,17 @@ def float_popcount(bits: int) -> float:
     return float(popcount(bits))
 
 
-def _reverse(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    bits, width = values
+@instruction(int64, int64, int64)
+def reverse_bits(context: Any, builder: Any, bits: int, width: Any) -> int:
+    """The lowest `width` bits, in the opposite order."""
     return builder.lshr(builder.bitreverse(bits), builder.sub(width.type(64), width))
 
 
-reverse_bits: Callable[[int, int], int] = instruction(int64, int64, int64, generate=_reverse)
-"""`reverse_bits(bits, width)`: the lowest `width` bits, in the opposite order."""
+@instruction(int64, int64, int64)
+def shift_down(context: Any, builder: Any, bits: int, by: int) -> int:
+    """`bits >> by`, bringing in zeros even where the top bit is set."""
+    return builder.lshr(bits, by)
 
-shift_down: Callable[[int, int], int] = instruction(
-    int64, int64, int64, generate=lambda context, builder, _, values: builder.lshr(*values)
-)
-"""`bits >> by`, bringing in zeros even where the top bit is set."""
 
 as_word: Callable[[Any], int] = int64  # type: ignore[assignment]
 """Any integer as a plain int64. Numba would otherwise compile a call anew for each constant passed to it."""

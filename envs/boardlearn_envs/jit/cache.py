@@ -1,13 +1,64 @@
-"""Numba's cache of machine code, made to mend itself. Whatever goes wrong with it costs only a compile."""
+"""Numba's cache of machine code, made to notice every edit and to mend itself.
 
+Numba looks only at a function's own file, so we hash all the source that can go into a kernel. Whatever goes
+wrong with the cache costs only a compile.
+"""
+
+import ast
 import contextlib
+import functools
 import hashlib
 import pickle
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from importlib.util import resolve_name
+from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.serialize import dumps
+
+PACKAGES = "boardlearn", "boardlearn_envs"
+
+
+@functools.cache
+def source_hash(module: str) -> str:
+    """A hash of a module's source and that of all the project's modules that it imports, at any remove."""
+    digest, modules = hashlib.sha256(), [module]
+    for name in modules:
+        source, imports = _read(name)
+        digest.update(source)
+        modules += [imported for imported in imports if imported not in modules]
+    return digest.hexdigest()
+
+
+def _file(module: str) -> Path | None:
+    """The source of one of the project's modules, found without importing it."""
+    package, *below = module.split(".")
+    if package not in PACKAGES:
+        return None
+    path = Path(sys.modules[package].__path__[0], *below)
+    return next((file for file in (path / "__init__.py", path.with_suffix(".py")) if file.is_file()), None)
+
+
+@functools.cache
+def _read(module: str) -> tuple[bytes, list[str]]:
+    file = _file(module)
+    assert file, f"{module} has no source"
+    source, package = file.read_bytes(), module if file.stem == "__init__" else module.rpartition(".")[0]
+    return source, list(dict.fromkeys(filter(_file, _imports(ast.parse(source), package))))
+
+
+def _imports(node: ast.AST, package: str) -> Iterator[str]:
+    """The modules imported outside functions, which are those that a kernel's globals can come from."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        origin = resolve_name("." * node.level + (node.module or ""), package)
+        yield from (name if _file(name := f"{origin}.{alias.name}") else origin for alias in node.names)
+    elif not isinstance(node, ast.FunctionDef | ast.expr):
+        for child in ast.iter_child_nodes(node):
+            yield from _imports(child, package)
 
 
 class _CheckedFiles(IndexDataCacheFile):

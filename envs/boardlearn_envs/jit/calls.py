@@ -27,10 +27,9 @@ class Interface:
 
     def __init__(self, returns: Any, *arguments: Any) -> None:
         self.signature = returns(*arguments)
-        self.call, self.call_python = (
-            instruction(returns, numba.int64, types.Tuple(arguments), generate=generate)
-            for generate in (self._call, self._call_python)
-        )
+        by_address = instruction(returns, numba.int64, types.Tuple(arguments))
+        self.call: Callable[..., Any] = by_address(self._call)
+        self.call_python: Callable[..., Any] = by_address(self._call_python)
         self._compiled: dict[object, tuple[int, object]] = {}
 
     def address(self, function: Callable[..., Any]) -> int:
@@ -40,10 +39,8 @@ class Interface:
             compiled.compile(self.signature)
             code = compiled.overloads[self.signature.args]
             assert code.signature == self.signature
-            self._compiled[function] = (
-                code.library.get_pointer_to_function(code.fndesc.llvm_func_name),
-                compiled,
-            )
+            address = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
+            self._compiled[function] = address, compiled
         return self._compiled[function][0]
 
     def _ready(self, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -77,23 +74,21 @@ class Interface:
         """
         ready, signature = self._ready(function), self.signature
 
-        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            in_python = context.get_constant(numba.int64, id(ready)), *values
+        @instruction(signature.return_type, types.Tuple(signature.args))
+        def call(context: Any, builder: Any, arguments: Any) -> Any:
+            address = context.get_constant(numba.int64, id(ready))
             if attempt is None:
-                return self._call_python(context, builder, None, in_python)
-            code, arguments = attempt.overloads[signature.args], cgutils.unpack_tuple(builder, values[0])
+                return self._call_python(context, builder, address, arguments)
+            code, values = attempt.overloads[signature.args], cgutils.unpack_tuple(builder, arguments)
             context.add_linking_libs([code.library])
-            status, first = context.call_internal_no_propagate(
-                builder, code.fndesc, code.signature, arguments
-            )
+            status, first = context.call_internal_no_propagate(builder, code.fndesc, code.signature, values)
             result = cgutils.alloca_once(builder, context.get_value_type(signature.return_type))
             if signature.return_type != numba.void:
                 builder.store(first, result)
             with cgutils.if_unlikely(builder, status.is_error):
-                builder.store(self._call_python(context, builder, None, in_python), result)
+                builder.store(self._call_python(context, builder, address, arguments), result)
             return builder.load(result)
 
-        call = instruction(signature.return_type, types.Tuple(signature.args), generate=generate)
         by_count: list[Any] = [
             lambda a: call((a,)),
             lambda a, b: call((a, b)),
@@ -101,16 +96,16 @@ class Interface:
         ]
         return inline(by_count[len(signature.args) - 1])
 
-    def _call(self, context: Any, builder: Any, _: Any, values: Any) -> Any:
+    def _call(self, context: Any, builder: Any, address: int, given: Any) -> Any:
         convention, returns, arguments = context.call_conv, self.signature.return_type, self.signature.args
-        pointer = builder.inttoptr(values[0], convention.get_function_type(returns, arguments).as_pointer())
-        unpacked = cgutils.unpack_tuple(builder, values[1])
+        pointer = builder.inttoptr(address, convention.get_function_type(returns, arguments).as_pointer())
+        unpacked = cgutils.unpack_tuple(builder, given)
         status, result = convention.call_function(builder, pointer, returns, arguments, unpacked)
         with cgutils.if_unlikely(builder, status.is_error):
             convention.return_status_propagate(builder, status)
         return result
 
-    def _call_python(self, context: Any, builder: Any, _: Any, values: Any) -> Any:
+    def _call_python(self, context: Any, builder: Any, address: int, given: Any) -> Any:
         python, returns = context.get_python_api(builder), self.signature.return_type
         lock = python.gil_ensure()
 
@@ -119,9 +114,9 @@ class Interface:
                 python.gil_release(lock)
                 context.call_conv.return_exc(builder)
 
-        unpacked = zip(self.signature.args, cgutils.unpack_tuple(builder, values[1]), strict=True)
+        unpacked = zip(self.signature.args, cgutils.unpack_tuple(builder, given), strict=True)
         objects = [_as_object(python, kind, value) for kind, value in unpacked]
-        result = python.call_function_objargs(builder.inttoptr(values[0], python.pyobj), objects)
+        result = python.call_function_objargs(builder.inttoptr(address, python.pyobj), objects)
         for item in objects:
             python.decref(item)
         pass_on_exception(cgutils.is_null(builder, result))

@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
 
 from numba.core import event
 
@@ -17,7 +18,9 @@ class Stopwatch(event.Listener):
     @property
     def seconds(self) -> float:
         with self._lock:
-            return self._earlier + (0.0 if self._pauses else time.perf_counter() - self._since)
+            if self._pauses:
+                return self._earlier
+            return self._earlier + time.perf_counter() - self._since
 
     def __enter__(self) -> "Stopwatch":
         event.register("numba:compiler_lock", self)
@@ -30,7 +33,8 @@ class Stopwatch(event.Listener):
 
     def on_start(self, _: object) -> None:
         with self._lock:
-            self._earlier += 0.0 if self._pauses else time.perf_counter() - self._since
+            if not self._pauses:
+                self._earlier += time.perf_counter() - self._since
             self._pauses += 1
 
     def on_end(self, _: object) -> None:
@@ -50,7 +54,5 @@ class _Once(event.Listener):
         """Only the start matters."""
 
 
-@contextmanager
-def on_first_compile(action: Callable[[], object]) -> Iterator[None]:
-    with event.install_listener("numba:compile", _Once(action)):
-        yield
+def on_first_compile(action: Callable[[], object]) -> AbstractContextManager[Any]:
+    return event.install_listener("numba:compile", _Once(action))

@@ -1,24 +1,31 @@
 """Functions for compiled code whose bodies are written in LLVM's own language."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+P = ParamSpec("P")
+R = TypeVar("R")
 
-def instruction(returns: Any, *arguments: Any, generate: Callable[..., Any]) -> Callable[..., Any]:
-    """A function whose body is what `generate(context, builder, signature, values)` writes."""
-    typed = returns(*arguments), generate
-    by_count = [
-        lambda context: typed,
-        lambda context, a: typed,
-        lambda context, a, b: typed,
-        lambda context, a, b, c: typed,
-    ]
-    return cast(Callable[..., Any], intrinsic(by_count[len(arguments)]))
+
+def instruction(
+    returns: Any, *arguments: Any
+) -> Callable[[Callable[Concatenate[Any, Any, P], R]], Callable[P, R]]:
+    """Marks a function that writes LLVM code. Kernels call it without its `context` and `builder`."""
+
+    def define(write: Callable[..., Any]) -> Any:
+        @wraps(partial(write, None))  # Numba counts the parameters, and expects just one before a kernel's
+        def typed(*_: Any) -> Any:
+            return returns(*arguments), lambda context, builder, _, values: write(context, builder, *values)
+
+        return intrinsic(typed)
+
+    return define
 
 
 def _array(context: Any, builder: Any, array_type: Any, data: Any, length: Any) -> Any:
@@ -61,36 +68,32 @@ def _address_of(_: Any, array: Any) -> Any:
     return numba.int64(array), generate
 
 
-def _words_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    data = builder.inttoptr(values[0], cgutils.voidptr_t)
-    return _array(context, builder, signature.return_type, data, values[1])
-
-
 address_of = cast(Callable[[Any], int], _address_of)
 """Where an array begins. Between kernels that costs one register, and the array itself seven."""
-words_at = instruction(numba.int64[::1], numba.int64, numba.int64, generate=_words_at)
-"""`words_at(address, length)`: the array again."""
+
+
+@instruction(numba.int64[::1], numba.int64, numba.int64)
+def words_at(context: Any, builder: Any, address: int, length: int) -> Any:
+    """The array again, from its `address_of`."""
+    return _array(context, builder, numba.int64[::1], builder.inttoptr(address, cgutils.voidptr_t), length)
 
 
 def reinterpret(item: Any) -> Callable[[Any], Any]:
     """A function that sees an array of 64-bit words as one of `item`, without the checks of `view`."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        words = context.make_array(signature.args[0])(context, builder, values[0])
+    @instruction(item[::1], numba.int64[::1])
+    def view(context: Any, builder: Any, array: Any) -> Any:
+        words = context.make_array(numba.int64[::1])(context, builder, array)
         length = builder.mul(words.nitems, words.nitems.type(64 // item.bitwidth))
-        return _array(context, builder, signature.return_type, words.data, length)
+        return _array(context, builder, item[::1], words.data, length)
 
-    return instruction(item[::1], numba.int64[::1], generate=generate)
+    return view
 
 
-select: Callable[[bool, float, float], float] = instruction(
-    numba.float64,
-    numba.boolean,
-    numba.float64,
-    numba.float64,
-    generate=lambda context, builder, _, values: builder.select(*values),
-)
-"""`select(test, a, b)`: `a if test else b`, with no branch to keep the compiler from using vectors."""
+@instruction(numba.float64, numba.boolean, numba.float64, numba.float64)
+def select(context: Any, builder: Any, test: bool, a: float, b: float) -> float:
+    """`a if test else b`, with no branch to keep the compiler from using vectors."""
+    return builder.select(test, a, b)
 
 
 @intrinsic
@@ -115,12 +118,12 @@ prefetch = cast(Callable[[Any, int], None], _prefetch)
 def references(kind: Any) -> tuple[Callable[[Any], int], Callable[[int], Any]]:
     """Two functions. One puts a value on its caller's stack and gives the address. The other reads it."""
 
-    def put(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.ptrtoint(
-            cgutils.alloca_once_value(builder, values[0]), context.get_value_type(numba.int64)
-        )
+    @instruction(numba.int64, kind)
+    def put(context: Any, builder: Any, value: Any) -> int:
+        return builder.ptrtoint(cgutils.alloca_once_value(builder, value), cgutils.intp_t)
 
-    def get(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(builder.inttoptr(values[0], context.get_value_type(kind).as_pointer()))
+    @instruction(kind, numba.int64)
+    def get(context: Any, builder: Any, address: int) -> Any:
+        return builder.load(builder.inttoptr(address, context.get_value_type(kind).as_pointer()))
 
-    return instruction(numba.int64, kind, generate=put), instruction(kind, numba.int64, generate=get)
+    return put, get

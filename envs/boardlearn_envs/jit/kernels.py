@@ -12,8 +12,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.extending import register_jitable
 
-from boardlearn_envs.jit.cache import MendingCache
-from boardlearn_envs.jit.fingerprints import PACKAGES, fingerprint
+from boardlearn_envs.jit.cache import PACKAGES, MendingCache, source_hash
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -55,7 +54,7 @@ def kernel(function: F, **options: Any) -> F:
 
 def inline(function: F) -> F:
     """Lets kernels call a function, which is compiled into each of them. It may be a closure too."""
-    fingerprint(function.__module__)  # now, while the file on disk is still the one that was imported
+    source_hash(function.__module__)  # now, while the file on disk is still the one that was imported
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
@@ -78,4 +77,4 @@ def _closure(function: Callable[..., Any]) -> list[Any]:
 def _identity(part: Any) -> object:
     if not callable(part):
         return part
-    return part.__module__, part.__qualname__, fingerprint(part.__module__), [*map(_identity, _closure(part))]
+    return part.__module__, part.__qualname__, source_hash(part.__module__), [*map(_identity, _closure(part))]

@@ -12,8 +12,6 @@ from numba.core import errors
 from boardlearn_envs.jit.calls import Interface
 from boardlearn_envs.jit.kernels import is_ours
 
-Describe = Callable[[Any], str]
-
 
 class CompileError(ValueError):
     """A user's game or features cannot be compiled."""
@@ -26,10 +24,8 @@ class UserCodeError(ValueError):
     def of(cls, function: Callable[..., Any], board: str, cause: Exception | str) -> "UserCodeError":
         """`cause` is what the function raised, or the end of a sentence that begins with its name."""
         function = getattr(function, "py_func", function)
-        name, code = (
-            getattr(function, "__name__", type(function).__name__),
-            getattr(function, "__code__", None),
-        )
+        name = getattr(function, "__name__", type(function).__name__)
+        code = getattr(function, "__code__", None)
         file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
         if isinstance(cause, Exception):
             frames = [frame for frame in traceback.extract_tb(cause.__traceback__) if frame.filename == file]
@@ -42,7 +38,7 @@ class UserCodeError(ValueError):
 def linkable(
     function: Any,
     interface: Interface,
-    describe: Describe,
+    describe: Callable[[Any], str],
     error_model: Literal["python", "numpy"] = "python",
 ) -> Any:
     """A function whose first argument is a board, in a form that kernels can call. `describe` names a board.
@@ -66,17 +62,12 @@ def linkable(
 
 
 def _compile(function: Any, interface: Interface, error_model: str) -> Any:
-    is_void = interface.signature.return_type == numba.void  # left free, so that a stray result is seen
+    signature = interface.signature
+    if signature.return_type == numba.void:
+        signature = signature.args  # the result is left free, so that a stray one is seen
+    options: dict[str, Any] = {"nogil": True, "_nrt": True, "boundscheck": True, "error_model": error_model}
     try:
-        options: dict[str, Any] = {
-            "nogil": True,
-            "_nrt": True,
-            "boundscheck": True,
-            "error_model": error_model,
-        }
-        compiled = numba.njit(interface.signature.args if is_void else interface.signature, **options)(
-            function
-        )
+        compiled = numba.njit(signature, **options)(function)
     except (errors.NumbaError, errors.UnsupportedBytecodeError, TypeError) as error:
         raise CompileError(_explain(function, error)) from error
     if compiled.nopython_signatures[0] != interface.signature:

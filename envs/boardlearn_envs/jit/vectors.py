@@ -4,7 +4,6 @@ LLVM keeps one in several registers, and turns each operation into the processor
 Numba's loops would write their running sums back to memory at every step.
 """
 
-from collections.abc import Callable
 from typing import Any, NewType
 
 import numba
@@ -44,94 +43,78 @@ def _lanes(*indices: int) -> Any:
     return ir.Constant(ir.VectorType(ir.IntType(32), len(indices)), list(indices))
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(
-        builder.gep(data, [at]), ir.VectorType(context.get_data_type(kind.dtype), LANES).as_pointer()
-    )
+def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: int) -> Any:
+    first = builder.gep(context.make_array(kind)(context, builder, array).data, [at])
+    return builder.bitcast(first, ir.VectorType(context.get_data_type(kind.dtype), LANES).as_pointer())
 
 
-def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load(_pointer(context, builder, signature.args[0], *values), align=2)
+@instruction(_vector, _array, int64)
+def load(context: Any, builder: Any, array: Any, at: int) -> Vector:
+    """The numbers from index `at` on. Nothing checks that the array has so many."""
+    return builder.load(_pointer(context, builder, _array, array, at), align=2)
 
 
-def _store(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    builder.store(values[2], _pointer(context, builder, _array, *values[:2]), align=4)
+@instruction(numba.void, _array, int64, _vector)
+def store(context: Any, builder: Any, array: Any, at: int, vector: Vector) -> None:
+    builder.store(vector, _pointer(context, builder, _array, array, at), align=4)
     return context.get_dummy_value()
 
 
-def _splat(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    first = builder.insert_element(_ZEROS, values[0], ir.IntType(32)(0))
+@instruction(_vector, float32)
+def splat(context: Any, builder: Any, number: float) -> Vector:
+    """One number in every lane."""
+    first = builder.insert_element(_ZEROS, number, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, _lanes(*[0] * LANES))
 
 
-def _multiply_add(context: Any, builder: Any, _: Any, values: Any) -> Any:
+@instruction(_vector, _vector, _vector)
+def multiply(context: Any, builder: Any, a: Vector, b: Vector) -> Vector:
+    return builder.fmul(a, b)
+
+
+@instruction(_vector, _vector, _vector, _vector)
+def multiply_add(context: Any, builder: Any, a: Vector, b: Vector, c: Vector) -> Vector:
+    """a × b + c."""
     kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32"), values
-    )
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
+    return builder.call(function, [a, b, c])
 
 
-def _where_positive(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", values[0], _ZEROS), values[1], _ZEROS)
+@instruction(_vector, _vector, _vector)
+def where_positive(context: Any, builder: Any, a: Vector, b: Vector) -> Vector:
+    """b in the lanes where a > 0, and 0 in the others."""
+    return builder.select(builder.fcmp_ordered(">", a, _ZEROS), b, _ZEROS)
 
 
-def _total(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    """Adds the halves again and again, so that the order of the sums is the same on every processor."""
-    (vector,) = values
-    while (half := vector.type.count // 2) > 0:
-        low, high = (
-            builder.shuffle_vector(vector, vector, _lanes(*range(at, at + half))) for at in (0, half)
-        )
+@instruction(float32, _vector)
+def total(context: Any, builder: Any, vector: Vector) -> float:
+    """The sum of the lanes. It adds halves, so that the order of the sums is the same on every processor."""
+    half = LANES
+    while half := half // 2:
+        low = builder.shuffle_vector(vector, vector, _lanes(*range(half)))
+        high = builder.shuffle_vector(vector, vector, _lanes(*range(half, 2 * half)))
         vector = builder.fadd(low, high)
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
-def _rectified(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    zeros = ir.Constant(values[0].type, None)
-    return builder.sitofp(
-        builder.select(builder.icmp_signed(">", values[0], zeros), values[0], zeros), _VECTOR
-    )
+@instruction(int64, _vector, _vector)
+def differing(context: Any, builder: Any, a: Vector, b: Vector) -> int:
+    """A word with a bit set for each lane in which two vectors differ."""
+    return builder.bitcast(builder.fcmp_unordered("!=", a, b), ir.IntType(LANES))
 
 
-def _differing(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    return builder.bitcast(builder.fcmp_unordered("!=", *values), ir.IntType(LANES))
+@instruction(_shorts, int16[::1], int64)
+def load_shorts(context: Any, builder: Any, array: Any, at: int) -> Shorts:
+    return builder.load(_pointer(context, builder, int16[::1], array, at), align=2)
 
 
-load: Callable[[Any, int], Vector] = instruction(_vector, _array, int64, generate=_load)
-"""`load(array, at)`: the numbers from index `at` on. Nothing checks that the array has so many."""
+@instruction(_shorts, _shorts, _shorts)
+def add_shorts(context: Any, builder: Any, a: Shorts, b: Shorts) -> Shorts:
+    return builder.add(a, b)
 
-store: Callable[[Any, int, Vector], None] = instruction(numba.void, _array, int64, _vector, generate=_store)
-"""`store(array, at, vector)`"""
 
-splat: Callable[[float], Vector] = instruction(_vector, float32, generate=_splat)
-"""One number in every lane."""
-
-multiply: Callable[[Vector, Vector], Vector] = instruction(
-    _vector, _vector, _vector, generate=lambda context, builder, _, values: builder.fmul(*values)
-)
-
-multiply_add: Callable[[Vector, Vector, Vector], Vector] = instruction(
-    _vector, _vector, _vector, _vector, generate=_multiply_add
-)
-"""`multiply_add(a, b, c)`: a × b + c."""
-
-where_positive: Callable[[Vector, Vector], Vector] = instruction(
-    _vector, _vector, _vector, generate=_where_positive
-)
-"""`where_positive(a, b)`: b in the lanes where a > 0, and 0 in the others."""
-
-total: Callable[[Vector], float] = instruction(float32, _vector, generate=_total)
-"""The sum of the lanes."""
-
-differing: Callable[[Vector, Vector], int] = instruction(int64, _vector, _vector, generate=_differing)
-"""A word with a bit set for each lane in which two vectors differ."""
-
-load_shorts: Callable[[Any, int], Shorts] = instruction(_shorts, int16[::1], int64, generate=_load)
-
-add_shorts: Callable[[Shorts, Shorts], Shorts] = instruction(
-    _shorts, _shorts, _shorts, generate=lambda context, builder, _, values: builder.add(*values)
-)
-
-rectified: Callable[[Shorts], Vector] = instruction(_vector, _shorts, generate=_rectified)
-"""max(0, x) in each lane, as float32."""
+@instruction(_vector, _shorts)
+def rectified(context: Any, builder: Any, shorts: Shorts) -> Vector:
+    """max(0, x) in each lane, as float32."""
+    zeros = ir.Constant(_shorts.code, None)
+    return builder.sitofp(builder.select(builder.icmp_signed(">", shorts, zeros), shorts, zeros), _VECTOR)
