@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from boardlearn.concept.boundaries import BoundedVersionSpace, OrderedSpace
 from boardlearn.concept.examples import ANY, NONE, Attributes, Instance, bracketed, fold, tidy
-from boardlearn.concept.exclusion import MAX_TABULATED, Negatives, Option, count_sets, every_set, minimal_sets
+from boardlearn.concept.exclusion import MAX_TABULATED, Index, Option, count_sets, every_set, minimal_sets
 from boardlearn.concept.spaces import Budget, Hypothesis
 
 
@@ -125,10 +125,10 @@ class ConjunctiveVersionSpace(BoundedVersionSpace[Conjunction]):
             return [(i, value) for i, values in enumerate(self.space.attributes.values()) for value in values]
         return [(i, value) for i, value in enumerate(self.s.constraints) if value != ANY]
 
-    def _index(self, budget: Budget) -> Negatives:
-        if "_negatives" not in vars(self):
-            self._negatives = Negatives(self.negatives, self._allowed, budget)
-        return self._negatives
+    def _index(self, budget: Budget) -> Index:
+        if "_built_index" not in vars(self):
+            self._built_index = Index(self.negatives, self._allowed, budget)
+        return self._built_index
 
     def _conjunction(self, chosen: Iterable[Option]) -> Conjunction:
         values = dict(self._allowed[option.number] for option in chosen)

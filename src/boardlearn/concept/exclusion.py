@@ -29,7 +29,7 @@ class Option(NamedTuple):
     excludes: int
 
 
-class Negatives:
+class Index:
     """Negative examples, as the `allowed` constraints see them."""
 
     def __init__(

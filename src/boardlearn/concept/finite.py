@@ -36,8 +36,8 @@ class FiniteSpace(HypothesisSpace[Subset]):
 
     def __init__(self, instances: Attributes | Iterable[Sequence[Any]], rules: Mapping[Any, Rule]) -> None:
         self._attributes = instances if isinstance(instances, Attributes) else None
-        listed = instances.instances() if isinstance(instances, Attributes) else map(tuple, instances)
-        self._positions = {x: position for position, x in enumerate(dict.fromkeys(listed))}
+        every = instances.instances() if isinstance(instances, Attributes) else map(tuple, instances)
+        self._positions = {x: position for position, x in enumerate(dict.fromkeys(every))}
         self._terms: dict[int, tuple[object, ...]] = {}
         for name, rule in rules.items():
             self._terms.setdefault(sum(1 << i for x, i in self._positions.items() if rule(x)), (name,))

@@ -47,14 +47,14 @@ class ConceptLearner(ABC, Generic[H, Result]):
 
     def learn_all(self, examples: Iterable[tuple[Sequence[Any], object]]) -> Self:
         """Takes more (instance, label) pairs. If one is malformed, it takes none."""
-        checked = []
+        taken = []
         for number, pair in enumerate(examples, len(self.examples) + 1):
             try:
                 instance, label = pair
-                checked.append(Example(self.space.instance(instance), is_positive(label)))
+                taken.append(Example(self.space.instance(instance), is_positive(label)))
             except ValueError as error:
                 raise ValueError(f"Example {number}: {error}") from None
-        for example in checked:
+        for example in taken:
             result = self._update(self._results[-1], example)
             self.examples.append(example)
             if result is not self._results[-1]:

@@ -7,8 +7,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from boardlearn.concept.examples import Example, Instance
 
-# G can grow exponentially, and counting a version space is #P-hard. These limits keep every answer quick.
-MAX_G = 10_000
+# Spaces grow exponentially, and counting a version space is #P-hard. These limits keep every answer quick.
 MAX_LISTED = 1_000_000
 MAX_WORK = 8_000_000  # a few seconds
 

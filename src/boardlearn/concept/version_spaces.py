@@ -11,24 +11,15 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 import numpy as np
 
 from boardlearn.concept.examples import Instance
-from boardlearn.concept.spaces import (
-    MAX_G,
-    MAX_WORK,
-    Budget,
-    H,
-    Hypothesis,
-    HypothesisSpace,
-    LimitError,
-    extremes,
-)
+from boardlearn.concept.spaces import MAX_WORK, Budget, H, Hypothesis, HypothesisSpace, LimitError, extremes
 from boardlearn.display import width_of
 from boardlearn.storage.pictures import add_fonts, image_of, save_picture
-
-SHOWN = 30
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+MAX_G = 10_000  # G can grow exponentially
+SHOWN = 30
 MAX_DRAWN = 40
 MAX_CHARACTERS = 1500  # across the picture
 ROW, CHARACTER, MARGIN = 1.0, 0.08, 0.7  # inches
@@ -114,7 +105,9 @@ class VersionSpace(ABC, Generic[H]):
             general = self._most_general(Budget("Finding G", self._glance), SHOWN + 1)
         with suppress(LimitError):
             size = self._count(Budget("Counting", self._glance))
-        return general if general is None or len(general) <= SHOWN else None, size
+        if general and len(general) > SHOWN:
+            general = None
+        return general, size
 
     def __repr__(self) -> str:
         return describe(self.S, *self.glance())
@@ -134,8 +127,10 @@ def describe(s: Sequence[Hypothesis], g: Sequence[Hypothesis] | None, size: int 
     def lines(boundary: Sequence[Hypothesis] | None) -> str:
         if boundary is None:
             return too_large
-        more = [f"and {len(boundary) - SHOWN:,} more"] if len(boundary) > SHOWN else []
-        return "\n      ".join([*map(str, boundary[:SHOWN]), *more]) or "(empty)"
+        shown = list(map(str, boundary[:SHOWN]))
+        if len(boundary) > SHOWN:
+            shown.append(f"and {len(boundary) - SHOWN:,} more")
+        return "\n      ".join(shown) or "(empty)"
 
     return f"S     {lines(s)}\nG     {lines(g)}\nsize  {too_large if size is None else format(size, ',')}"
 
