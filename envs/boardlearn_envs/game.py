@@ -1,8 +1,6 @@
 """A game: its rules, its notation and its board."""
 
-import hashlib
 import operator
-import random
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +21,7 @@ from boardlearn_envs.jit import Interface, UserCodeError, address_of, inline, is
 from boardlearn_envs.jit.bits import signed
 from boardlearn_envs.picture import Picture
 from boardlearn_envs.position import Position
+from boardlearn_envs.probes import Probe, probe_of
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import MAX_MOVES, MAX_PLIES, MAX_ROLLS, PLAYING, Bools, Bytes, Floats, Ints, Rules
 from boardlearn_envs.states import MAX_WORDS, TRANSITION, Form, State, States
@@ -34,7 +33,6 @@ _possible = POSSIBLE.call
 MAX_PERFT_DEPTH = 64
 _NUMBERS_OF_THE_RULES = "repetitions", "reversible_plies", "most_points"
 _CODE_OF_THE_RULES = "legal_moves", "play", "status", "irreversible", "dice"
-PROBE_BOARDS, PROBE_GAMES = 4000, 500
 
 GAMES: dict[str, "Game"] = {}
 """The built-in games by name, which the package enters here as it is imported."""
@@ -75,15 +73,6 @@ class Observation(NamedTuple):
     write: Callable[[State, int, Bytes], None]
     """`write(state, viewer, seen)` fills in a flat array of zeros, for the side whose colour is `viewer`."""
     most: int = 1
-
-
-class Probe(NamedTuple):
-    boards: States
-    """Unfinished boards from random games."""
-    digest: str
-    """A hash of the boards that could follow each, and of how the games ended."""
-    longest: int
-    """The plies of the longest of those games."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -425,29 +414,7 @@ class Game:
 
     @cached_property
     def probe(self) -> Probe:
-        """Fixed boards, on which a user's game and features are recognised by what they compute.
-
-        Saved files hold hashes of these boards, so the way in which they are chosen must never change.
-        """
-        rng, boards, digest, longest = random.Random(0), [], hashlib.sha256(), 0
-        for _ in range(PROBE_GAMES):
-            position = self.position()
-            while position.outcome() is None and len(position.plies) < MAX_PLIES:
-                boards.append(position.state)
-                if chances := position.chances():
-                    digest.update(np.array(list(chances.values()), "<f4").tobytes())
-                    position = position.roll(list(chances)[int(rng.random() * len(chances))])
-                    if not position.dice:
-                        continue
-                # Sorted by where they lead, so that neither the order of the moves nor their codes matter.
-                following = sorted((board, code) for code, board, _ in self.successors(position.state))
-                digest.update(repr([board for board, _ in following]).encode())
-                position = position.play(position.move_with(following[int(rng.random() * len(following))][1]))
-            digest.update(repr(position.outcome()).encode())
-            longest = max(longest, len(position.plies))
-            if len(boards) >= PROBE_BOARDS:
-                break
-        return Probe(self.rows(boards), digest.hexdigest()[:16], longest)
+        return probe_of(self)
 
     def has_rules_of(self, other: Self) -> bool:
         """Whether they are one game, whatever their names: by their code, or else by what it computes."""

@@ -21,7 +21,7 @@ from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.schedule import Round
 from boardlearn.traces import Trace
 from boardlearn.user_code import game_for, load_object, names_code
-from boardlearn.value.catalogue import Offered, features_for
+from boardlearn.value.catalogue import Offered, as_list, features_for
 from boardlearn.value.features import Features
 from boardlearn.value.function import WON_VALUE, Value
 from boardlearn.value.models import Linear
@@ -243,7 +243,7 @@ def _pupil(who: roster.Who | None, game: Game | str | None, features: Offered) -
 
 
 def _first_guess(game: Game | str | None, offered: Offered) -> Value:
-    sets = [offered] if isinstance(offered, Features | str) else offered or []
+    sets = as_list(offered)
     if len(sets) > 1:
         raise ValueError("With no player, a lesson starts from one set of features, not several.")
     given = sets[0] if sets else None

@@ -11,7 +11,7 @@ from boardlearn.arena import roster
 from boardlearn.play.players import cause_of, name_of
 from boardlearn.storage.weights import WEIGHTS_FILE, AmbiguousFeaturesError, nearness
 from boardlearn.user_code import file_in, game_for, load_object, names_code
-from boardlearn.value.catalogue import Offered, features_for
+from boardlearn.value.catalogue import Offered, as_list, features_for
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, Move, Position
 from boardlearn_envs.player import Player
@@ -43,7 +43,7 @@ def enter(
     listed = list(_listed(entries))
     if not 2 <= len(listed) <= MAX_ENTRANTS:
         raise ValueError(f"A tournament takes from 2 to {MAX_ENTRANTS} players, not {len(listed):,}.")
-    offered = [features] if isinstance(features, Features | str) else list(features or ())
+    offered = as_list(features)
     everyone = [who for _, who in listed]
     played = _game_of(everyone, offered) if game is None else game_for(game)
     usable, broken = _sorted_out(played, offered)

@@ -72,10 +72,13 @@ def features_for(game: Game | str, features: Features | str | None = None) -> Fe
     raise ValueError(f"{game.name} has no features called {features!r}. Choose {choices} or file.py:name.")
 
 
+def as_list(offered: Offered) -> list[Features | str]:
+    return [offered] if isinstance(offered, Features | str) else list(offered or ())
+
+
 def offered_features(game: Game, features: Offered) -> list[Features]:
     """Each set once, however often and under whatever path it is named."""
-    several = [features] if isinstance(features, Features | str) else features or ()
-    return list(dict.fromkeys(features_for(game, one) for one in several))
+    return list(dict.fromkeys(features_for(game, one) for one in as_list(features)))
 
 
 def require_repeatable(reference: str) -> None:

@@ -51,7 +51,8 @@ class BackgammonBoard(Board):
         ]
 
     def names(self, mover: int) -> list[str]:
-        points = [f"point {self.numbers(mover)[place]}" for place in range(BARS[0])]
+        numbers = self.numbers(mover)
+        points = [f"point {numbers[place]}" for place in range(BARS[0])]
         return points + [f"{side}'s {what}" for what in ("bar", "tray") for side in self.game.sides]
 
     def numbers(self, mover: int) -> dict[int, int]:
