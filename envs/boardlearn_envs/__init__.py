@@ -4,7 +4,7 @@ import gymnasium
 
 from boardlearn_envs.adapters.gym import BoardEnv, BoardVectorEnv
 from boardlearn_envs.conformance import ConformanceError, check_game
-from boardlearn_envs.game import GAMES, Dice, Game, Observation, Pruning
+from boardlearn_envs.game import GAMES, Dice, Game, GameLike, Observation, Pruning
 from boardlearn_envs.games.backgammon import backgammon
 from boardlearn_envs.games.checkers import checkers
 from boardlearn_envs.games.connect_four import connect_four
@@ -12,9 +12,12 @@ from boardlearn_envs.games.tictactoe import tictactoe
 from boardlearn_envs.hops import Hops
 from boardlearn_envs.jit import CompileError, UserCodeError
 from boardlearn_envs.jit.bits import lowest_bit, popcount
+from boardlearn_envs.objects import game_of
 from boardlearn_envs.player import Player
 from boardlearn_envs.position import IllegalMoveError, InvalidPositionError, Move, Position
 from boardlearn_envs.rules import DRAWN, FORCED, LOST, PLAYING, WON
+
+Game.of = staticmethod(game_of)
 
 _BUILT_IN = {
     "Checkers": checkers,
@@ -45,6 +48,7 @@ __all__ = [
     "ConformanceError",
     "Dice",
     "Game",
+    "GameLike",
     "Hops",
     "IllegalMoveError",
     "InvalidPositionError",

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Dict, Discrete
 
 from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, checked_mode, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
-from boardlearn_envs.game import Game, built_in
+from boardlearn_envs.game import Game, GameLike, game_named
 from boardlearn_envs.position import Move, Position
 from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, Bytes
 
@@ -28,14 +28,14 @@ class BoardAEC(AECEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        game: Game | str,
+        game: GameLike,
         *,
         illegal: Illegal = "forfeit",
         max_plies: int = MAX_PLIES,
         render_mode: str | None = None,
     ) -> None:
         super().__init__()
-        self.game, modes = built_in(game), [*RENDER_MODES, "human"]
+        self.game, modes = game_named(game), [*RENDER_MODES, "human"]
         self.metadata = {"name": f"{self.game.name}_v0", "render_modes": modes, "is_parallelizable": False}
         self.render_mode, self._raises = checked_mode(render_mode, modes), raises(illegal)
         self.batch, self.possible_agents = Batch(self.game, 1, max_plies), list(AGENTS)
@@ -113,6 +113,6 @@ class BoardAEC(AECEnv):  # type: ignore[misc]
         """Nothing is held open."""
 
 
-def env(game: Game | str, **options: Any) -> AECEnv:
+def env(game: GameLike, **options: Any) -> AECEnv:
     """A BoardAEC, in PettingZoo's usual guard against stepping before a reset."""
     return OrderEnforcingWrapper(BoardAEC(game, **options))

@@ -72,6 +72,10 @@ class Board:
         """The places that hold pieces."""
         return {}
 
+    def shift_of(self, state: State, code: int, after: State) -> tuple[int | None, int] | None:
+        """The places from which and to which a move is made, for one that moves no single piece."""
+        return None
+
     def refusal(self, state: State, source: int | None, target: int | None, hops: int) -> str:
         """The game's own `refusal` of a click on these places, if it gives one."""
         numbers, reason = self.numbers(state[-1]), ""

@@ -11,7 +11,7 @@ import numpy as np
 from boardlearn_envs.game import Game
 from boardlearn_envs.jit import CompileError, UserCodeError
 from boardlearn_envs.position import Position
-from boardlearn_envs.rules import FORCED, MAX_PLIES, MAX_ROLLS, PLAYING, chances_of
+from boardlearn_envs.rules import FORCED, MAX_PLIES, PLAYING, chances_of
 from boardlearn_envs.states import sign
 
 SIGNATURES = {
@@ -52,6 +52,8 @@ class ConformanceError(ValueError):
 
 def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
     """Plays random games, and raises ConformanceError at the first fault."""
+    if game.wraps_objects:  # it was tried as it was made, in its own terms
+        return
     _check_signatures(game)
     rng, ended, movers = random.Random(seed), 0, set[int]()
     unswapped = {1: 0, -1: 0}  # by the sign of the step
@@ -143,7 +145,7 @@ def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
     if abs(condition) > game.most_points and condition not in (PLAYING, FORCED):
         points = f", nor within most_points = {game.most_points}"
         yield f"status() gave {condition}, which is none of LOST, DRAWN, WON, PLAYING and FORCED{points}"
-    if chances_of(game.rules, np.array(position.state), np.zeros(MAX_ROLLS)):
+    if chances_of(game.rules, np.array(position.state), np.zeros(game.most_rolls)):
         if condition < PLAYING:
             yield "status() says that the game is over, so chances() must return 0"
         yield from _roll_faults(position)
@@ -152,7 +154,7 @@ def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
 
 
 def _roll_faults(position: Position) -> Iterator[str]:
-    game, written = position.game, np.full(MAX_ROLLS, np.nan)
+    game, written = position.game, np.full(position.game.most_rolls, np.nan)
     count = chances_of(game.rules, np.array(position.state), written)
     names = len(game.dice.names) if game.dice else 0
     if not 0 <= count <= names:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numba
 import numpy as np
@@ -17,7 +17,7 @@ from boardlearn_envs.board import Board
 from boardlearn_envs.grid import Grid, Labels, Rows
 from boardlearn_envs.grid_board import GridBoard
 from boardlearn_envs.hops import HopAddresses, Hops
-from boardlearn_envs.jit import Interface, UserCodeError, address_of, inline, is_ours, kernel
+from boardlearn_envs.jit import Interface, UserCodeError, address_of, inline, is_in_project, kernel
 from boardlearn_envs.jit.bits import signed
 from boardlearn_envs.picture import Picture
 from boardlearn_envs.position import Position
@@ -31,6 +31,7 @@ POSSIBLE = Interface(numba.boolean, numba.int64)
 _possible = POSSIBLE.call
 
 MAX_PERFT_DEPTH = 64
+OPENSPIEL = "openspiel:"
 _NUMBERS_OF_THE_RULES = "repetitions", "reversible_plies", "most_points"
 _CODE_OF_THE_RULES = "legal_moves", "play", "status", "irreversible", "dice"
 
@@ -161,6 +162,11 @@ class Game:
     own_board: type[Board] | None = None
     """For a game whose places are no grid."""
 
+    of: ClassVar[Callable[["type | str"], "Game"]]
+    """`Game.of(Gomoku)`: the game that a plain class describes, or that `openspiel:NAME` names."""
+    wraps_objects: ClassVar[bool] = False
+    """Whether it was made so."""
+
     def __post_init__(self) -> None:
         if self.labels is not None and (
             not self.layout or [*map(len, self.labels)] != [*map(len, self.grid)]
@@ -177,10 +183,10 @@ class Game:
             )
         if self.observation and not 1 <= self.observation.most <= 127:
             raise ValueError(f"The observation of {self.name} is of int8, so its most must be from 1 to 127.")
-        if not 2 <= len(self.start) <= MAX_WORDS or self.start[-1] != 0:
+        if not 2 <= len(self.start) <= MAX_WORDS or self.start[-1] not in (0, 1):
             raise ValueError(
                 f"The start of {self.name} must be from 2 to {MAX_WORDS:,} integers, the last being "
-                f"colour 0. It has {len(self.start):,}."
+                f"a colour, 0 or 1. It has {len(self.start):,}."
             )
         if len(self.start) != 4 and (self.layout or self.hops):
             raise ValueError(f"{self.name} has a grid or hops, so its state must be four integers.")
@@ -242,7 +248,18 @@ class Game:
             self.reversible_plies,
             self.most_moves,
             self.most_points,
+            self.most_rolls,
         )
+
+    @property
+    def most_rolls(self) -> int:
+        """The room that `chances` is given."""
+        return max(len(self.dice.names), 256) if self.dice else 0
+
+    @property
+    def compiled(self) -> bool:
+        """False if its rules run as Python."""
+        return True
 
     def moves_in(self, state: State) -> list[int]:
         """The codes of the legal moves. Any dice must have been rolled."""
@@ -271,7 +288,7 @@ class Game:
         """Each roll's probability, by its number. Empty if the board waits for no roll."""
         if not self.dice:
             return []
-        probabilities = np.zeros(MAX_ROLLS)
+        probabilities = np.zeros(self.most_rolls)
         count = kernels.chances_of(self.rules, np.array(state), probabilities)
         chances: list[float] = probabilities[:count].tolist()
         return chances
@@ -342,7 +359,7 @@ class Game:
         form = self.form
         legal_moves = form.linked(self.legal_moves, kernels.LEGAL_MOVES)
         status = form.linked(self.status, kernels.STATUS)
-        if not (is_ours(legal_moves) and is_ours(status)):
+        if not (is_in_project(self.legal_moves) and is_in_project(self.status)):
             legal_moves = self._guarded(legal_moves, status)
         return legal_moves, form.linked(self.play, TRANSITION), status
 
@@ -372,6 +389,31 @@ class Game:
         legal_moves, play, _ = self.linkable
         count_moves = self.form.linked(self.count_moves, kernels.COUNT_MOVES)
         return kernels.reply_counter(self.form, legal_moves, play, count_moves, self.most_moves)
+
+    # Moves, rolls and boards in the game's own terms
+
+    def value_of(self, code: int) -> Any:
+        """A move as the game's author has it."""
+        return code
+
+    def code_of(self, value: object) -> int | None:
+        """The reverse, if a move may be given so. A number could else be its text, or an action."""
+        return None
+
+    def roll_names(self, state: State) -> Sequence[str]:
+        """By their numbers, on a board that waits for a roll."""
+        return self.dice.names if self.dice else ()
+
+    def roll_texts(self, state: State) -> Sequence[str]:
+        """The same, as a person reads them."""
+        return self.roll_names(state)
+
+    def unwrap(self, state: State) -> Any:
+        raise AttributeError(f"{self.name} was not made from a class, so read a position's state instead.")
+
+    def way_to(self, state: State) -> list[str] | None:
+        """Plies that lead from the initial board to this one, if any are known."""
+        return None
 
     # The board
 
@@ -438,7 +480,7 @@ class Game:
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         # A built-in game travels by name, so that the other side uses its own cached kernels.
-        return (built_in, (self.name,)) if self.is_built_in else super().__reduce_ex__(protocol)
+        return (game_named, (self.name,)) if self.is_built_in else super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
         return f"<Game {self.name}>"
@@ -450,16 +492,22 @@ class Game:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}  # addresses do not travel
 
 
+GameLike = Game | str | type
+
+
 @kernel
 def _mark_impossible(address: int, states: States, faulty: Bools) -> None:
     for row in range(len(states)):
         faulty[row] = faulty[row] or not _possible(address, (address_of(states[row]),))
 
 
-def built_in(game: Game | str, otherwise: str = "give a Game") -> Game:
-    """The built-in game of this name. A game itself is handed back. `otherwise` ends a refusal."""
+def game_named(game: GameLike, otherwise: str = "give a Game or a class") -> Game:
+    """A game from itself, its class or its name. `otherwise` ends a refusal."""
     if isinstance(game, Game):
         return game
+    if isinstance(game, type) or str(game).lower().startswith(OPENSPIEL):
+        return Game.of(game)
     if (name := str(game).lower().replace("_", "-")) not in GAMES:
-        raise ValueError(f"There is no game called {game!r}. Choose {', '.join(GAMES)}, or {otherwise}.")
+        choices = ", ".join([*GAMES, f"{OPENSPIEL}NAME"])
+        raise ValueError(f"There is no game called {game!r}. Choose {choices}, or {otherwise}.")
     return GAMES[name]

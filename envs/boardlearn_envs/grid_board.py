@@ -29,6 +29,7 @@ class GridBoard(Board):
     def __init__(self, game: "Game") -> None:
         assert game.layout
         self.game, self.grid, self.shape = game, game.layout, (len(game.grid), len(game.grid[0]))
+        self.is_chequered = any(None in row for row in game.grid)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -74,8 +75,16 @@ class GridBoard(Board):
     def numbers(self, mover: int) -> dict[int, int]:
         return self.grid.bits_by_place(mover)
 
+    def _held(self, state: State) -> dict[int, tuple[int, int]]:
+        """For each place that holds a piece: its colour, and 1 if it is crowned or else 0."""
+        return self.grid.pieces(state)
+
+    def _captions(self, state: State) -> dict[int, str]:
+        """SVG to lay over some places."""
+        return {}
+
     def stacks(self, state: State) -> dict[int, Stack]:
-        pieces, kinds = self.grid.pieces(state), self.game.kinds
+        pieces, kinds = self._held(state), self.game.kinds
         return {place: Stack(colour, kinds[crowned]) for place, (colour, crowned) in pieces.items()}
 
     @cached_property
@@ -112,8 +121,8 @@ class GridBoard(Board):
         across = np.linspace(-0.5, 0.5, CELL_PIXELS)
         radius = np.hypot(across, across[:, None])
         tiles = np.full((math.prod(self.shape), CELL_PIXELS, CELL_PIXELS, 3), LIGHT, np.uint8)
-        tiles[list(self.numbers(state[3])), 1:-1, 1:-1] = DARK
-        for place, (colour, crowned) in self.grid.pieces(state).items():
+        tiles[list(self.numbers(state[-1])), 1:-1, 1:-1] = DARK
+        for place, (colour, crowned) in self._held(state).items():
             tiles[place, radius < 0.39] = self._colour(colour)
             if crowned:
                 tiles[place, radius < 0.17] = GOLD
@@ -124,19 +133,19 @@ class GridBoard(Board):
         if self.game.draw:
             return super().svg(state)
         (rows, columns), flipped = self.shape, self.is_flipped(side)
-        squares, pieces, held = [], [], self.grid.pieces(state)
-        for place in self.numbers(state[3]):
+        squares, pieces, held, captions = [], [], self._held(state), self._captions(state)
+        for place in self.numbers(state[-1]):
             row, column = divmod(rows * columns - 1 - place if flipped else place, columns)
             at = f'<g transform="translate({100 * column} {100 * row})">'
             shown = "" if self.game.drops and row < rows - 1 else escape(self.labels[place])
             squares.append(f"{at}{self._square(shown, place in marked)}</g>")
-            if place in held:
-                pieces.append(f'{at}<g data-cell="{place}">{self._piece(*held[place])}</g></g>')
+            if piece := (self._piece(*held[place]) if place in held else "") + captions.get(place, ""):
+                pieces.append(f'{at}<g data-cell="{place}">{piece}</g></g>')
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {100 * columns} {100 * rows}" '
             f'width="{CELL_PIXELS * columns}" height="{CELL_PIXELS * rows}" font-family="sans-serif" '
             f'role="img"><title>{escape(self._title(state))}</title>'
-            f'<rect width="100%" height="100%" fill="{_hex(BLUE if self.game.drops else LIGHT)}"/>'
+            f'<rect width="100%" height="100%" fill="{colour_code(BLUE if self.game.drops else LIGHT)}"/>'
             f"{''.join(squares + pieces)}</svg>"
         )
 
@@ -147,34 +156,40 @@ class GridBoard(Board):
         return own or (unusual if other == usual else usual)
 
     def _square(self, label: str, marked: bool) -> str:
-        text = f'<text x="3" y="17" font-size="17" fill="{_hex(LIGHT)}">{label}</text>'
+        text = f'<text x="3" y="17" font-size="17" fill="{colour_code(LIGHT)}">{label}</text>'
         if self.game.drops:
-            ring = f' stroke="{_hex(LIGHT)}" stroke-width="5"' if marked else ""
+            ring = f' stroke="{colour_code(LIGHT)}" stroke-width="5"' if marked else ""
             return f'<circle cx="50" cy="51" r="41" fill="#17335f"{ring}/>{text}'
-        if any(None in row for row in self.grid.rows):
-            return f'<rect width="100" height="100" fill="{"#b3923f" if marked else _hex(DARK)}"/>{text}'
+        if self.is_chequered:
+            return f'<rect width="100" height="100" fill="{"#b3923f" if marked else colour_code(DARK)}"/>{text}'
         return (
             f'<rect x="2" y="2" width="96" height="96" rx="5" fill="{"#f8e7a9" if marked else "#fbf5e6"}"/>'
-            f'<text x="7" y="17" font-size="12" fill="{_hex(DARK)}">{label}</text>'
+            f'<text x="7" y="17" font-size="12" fill="{colour_code(DARK)}">{label}</text>'
         )
 
     def _piece(self, side: int, crowned: int) -> str:
         if self.game.symbols == ("X", "O") and not any(name.lower() in NAMED for name in self.game.sides):
-            pen = 'fill="none" stroke-width="9" stroke-linecap="round"'
-            cross = f'<path d="M29 29 71 71M71 29 29 71" stroke="{_hex(BLUE)}" {pen}/>'
-            return f'<circle cx="50" cy="50" r="23" stroke="{_hex(RED)}" {pen}/>' if side else cross
+            return self._mark(is_nought=side == 1)
+        return self._disc(side, crowned)
+
+    def _mark(self, is_nought: bool) -> str:
+        pen = 'fill="none" stroke-width="9" stroke-linecap="round"'
+        cross = f'<path d="M29 29 71 71M71 29 29 71" stroke="{colour_code(BLUE)}" {pen}/>'
+        return f'<circle cx="50" cy="50" r="23" stroke="{colour_code(RED)}" {pen}/>' if is_nought else cross
+
+    def _disc(self, side: int, crowned: int) -> str:
         crown = (
-            f'<path d="M34 62 31 41 42 49 50 35 58 49 69 41 66 62Z" fill="{_hex(GOLD)}" stroke="#7a5a10"/>'
+            f'<path d="M34 62 31 41 42 49 50 35 58 49 69 41 66 62Z" fill="{colour_code(GOLD)}" stroke="#7a5a10"/>'
         )
         return (
             '<circle cx="50" cy="52" r="38.5" opacity=".3"/>'
-            f'<circle cx="50" cy="50" r="37" fill="{_hex(self._colour(side))}" stroke="#0005"/>'
+            f'<circle cx="50" cy="50" r="37" fill="{colour_code(self._colour(side))}" stroke="#0005"/>'
             '<circle cx="50" cy="50" r="27" fill="none" stroke="#77777759" stroke-width="2.5"/>'
             f"{crown if crowned else ''}"
         )
 
 
-def _hex(colour: Colour) -> str:
+def colour_code(colour: Colour) -> str:
     return f"#{bytes(colour).hex()}"
 
 

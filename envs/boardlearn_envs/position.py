@@ -3,9 +3,9 @@
 import functools
 import re
 from bisect import bisect
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -37,12 +37,17 @@ class Move:
     text: str
     code: int
     """The move as the game's kernels and traces have it."""
+    value: Any = field(default=None, compare=False)
+    """The move as a game's class has it, or OpenSpiel's action. In other games, the code."""
 
     def __str__(self) -> str:
         return self.text
 
     def __repr__(self) -> str:
         return f"<Move {self.text}>"
+
+
+MoveLike = Move | str | int | tuple[int, ...]
 
 
 class Ending(NamedTuple):
@@ -106,6 +111,11 @@ class Position:
         return self.game.board.piece_readers[2](self.state)
 
     @property
+    def unwrapped(self) -> Any:
+        """A copy of the object behind this position, in a game that is a class or is OpenSpiel's."""
+        return self.game.unwrap(self.state)
+
+    @property
     def origin(self) -> Self:
         """The position that was set up, from which `rolls` and `moves` were played."""
         return type(self)(self.game, self._origin or self.state)
@@ -167,8 +177,11 @@ class Position:
 
     def chances(self) -> dict[str, float]:
         """Each roll that can come now, with its probability. Empty unless the position waits for a roll."""
-        named = zip(self._roll_names, self._chances(), strict=False)
-        return {name: chance for name, chance in named if chance > 0}
+        chances: dict[str, float] = {}
+        for name, chance in zip(self._roll_names, self._chances(), strict=False):
+            if chance > 0:
+                chances[name] = chances.get(name, 0) + chance  # a class may list an outcome twice
+        return chances
 
     @property
     def waits_for_roll(self) -> bool:
@@ -185,17 +198,23 @@ class Position:
         """The roll that is to be played, if `roll()` or the position's text gave one."""
         return self._roll_names[self._roll] if self._unrolled else None
 
-    def roll(self, dice: str | int | Random) -> Self:
+    @property
+    def dice_text(self) -> str | None:
+        """That roll as a person reads it."""
+        return self.game.roll_texts(self._unrolled)[self._roll] if self._unrolled else None
+
+    def roll(self, dice: str | int | tuple[Any, ...] | Random) -> Self:
         """The position after a roll, given as it is written. A random generator rolls by the chances."""
         chances = self.chances()
         if hasattr(dice, "random") and chances:
             drawn = bisect(list(accumulate(chances.values())), dice.random())
             return self.roll_with(self._roll_names.index(list(chances)[min(drawn, len(chances) - 1)]))
         read = self.game.dice and self.game.dice.read_roll
-        name = read(str(dice)) if read else str(dice).strip()
-        if name not in chances:
-            raise self._refusal_of_roll(repr(str(dice)[:40]) if isinstance(dice, str | int) else "Dice")
-        return self.roll_with(self._roll_names.index(name))
+        wanted = read(str(dice)) if read else _unspaced(str(dice))
+        for name in chances:
+            if _unspaced(name) == wanted:
+                return self.roll_with(self._roll_names.index(name))
+        raise self._refusal_of_roll("Dice" if hasattr(dice, "random") else repr(str(dice)[:40]))
 
     def roll_with(self, number: int) -> Self:
         """The position after the roll that has this number. NO_ROLL leaves it as it is."""
@@ -218,7 +237,7 @@ class Position:
 
     @property
     def _roll_names(self) -> Sequence[str]:
-        return self.game.dice.names if self.game.dice else ()
+        return self.game.roll_names(self._unrolled or self.state)
 
     def _refusal_of_roll(self, what: str) -> IllegalMoveError:
         if not self.game.dice:
@@ -238,16 +257,16 @@ class Position:
 
     def legal_moves(self) -> list[Move]:
         """The moves in reading order. Ignores the draw rules, since a draw must be claimed."""
-        write, state = self.game.write_move, self.state
+        write, value_of, state = self.game.write_move, self.game.value_of, self.state
         if write:
-            keyed = sorted([_keyed_move(write(state, code), code) for code in self._codes()])
+            keyed = sorted([_keyed_move(write(state, code), code, value_of(code)) for code in self._codes()])
             moves = [move for _, _, move in keyed]
         else:
             moves = list(map(_numbered_move, sorted(self._codes())))
         self.__dict__["_known_moves"] = moves
         return moves.copy()
 
-    def play(self, move: Move | str) -> Self:
+    def play(self, move: MoveLike) -> Self:
         """The position after a move, which may be given as it is written, and after its roll: `64:24/14`."""
         if isinstance(move, str) and ":" in move and self.waits_for_roll:
             dice, _, move = move.partition(":")
@@ -262,14 +281,18 @@ class Position:
         rolled = self.roll_with(number)
         return rolled if code == NO_MOVE else rolled.play(rolled.move_with(code))
 
-    def legal(self, move: Move | str) -> Move:
-        """The legal move that this is, or that this text means."""
+    def legal(self, move: MoveLike) -> Move:
+        """The legal move that this is, or that this text or value means."""
         for known in self._known_moves:  # which saves writing the move again
             if known is move:
                 return known
         if isinstance(move, Move) and move.code in self._codes() and self._move(move.code) == move:
             return move
-        if not isinstance(move, Move | str):  # a number could be a move as it is written, or an action
+        if (code := self.game.code_of(move)) is not None and code in self._codes():
+            return self._move(code)
+        if code is not None:
+            raise self._refusal_of_move(f"{move!r:.40}")
+        if not isinstance(move, Move | str):
             raise IllegalMoveError(
                 f"{move!r:.40} is no move. Give one of legal_moves(), or its text as a string. "
                 "Only an environment's step() takes a number."
@@ -295,26 +318,30 @@ class Position:
 
     def _move(self, code: int) -> Move:
         write = self.game.write_move
-        return Move(write(self.state, code), code) if write else _numbered_move(code)
+        return Move(write(self.state, code), code, self.game.value_of(code)) if write else _numbered_move(code)
 
     def _code_of(self, text: str) -> int:
         codes, shown = self._codes(), repr(text[:40])
-        if not codes:
-            raise IllegalMoveError(f"{shown} cannot be played in {self._name}: the game is over.")
         cause, meant = "", []
         if not self.game.read_move:
-            meant = [move.code for move in self.legal_moves() if move.text.lower() == text.lower()]
-        else:
+            alike = [move for move in self.legal_moves() if move.text.lower() == text.lower()]
+            meant = [move.code for move in [move for move in alike if move.text == text] or alike]
+        elif codes:
             try:
                 meant = self.game.read_move(self.state, text, tuple(codes))
             except ValueError as error:
                 cause = f": {str(error).removesuffix('.')}"
         if len(meant) == 1:
             return meant[0]
-        options = _listed([move.text for move in self.legal_moves() if move.code in meant or not meant])
         if meant:
+            options = _listed([move.text for move in self.legal_moves() if move.code in meant])
             raise IllegalMoveError(f"{shown} is ambiguous in {self._name}. It could mean {options}.")
-        raise IllegalMoveError(f"{shown} is not legal in {self._name}{cause}. The legal moves are {options}.")
+        raise self._refusal_of_move(shown, cause)
+
+    def _refusal_of_move(self, shown: str, cause: str = "") -> IllegalMoveError:
+        if not (options := _listed([move.text for move in self.legal_moves()])):
+            return IllegalMoveError(f"{shown} cannot be played in {self._name}: the game is over.")
+        return IllegalMoveError(f"{shown} is not legal in {self._name}{cause}. The legal moves are {options}.")
 
     def _after_ply(self, state: State, ply: tuple[int, Move | None], irreversible: bool) -> Self:
         earlier: tuple[State, ...] = ()
@@ -360,9 +387,15 @@ class Position:
 
     def turns_played(self) -> list[str]:
         """Each ply since `origin` as text. A roll comes before its move, as in `64:24/14`."""
-        rolls = ["" if number == NO_ROLL else f"{self._roll_names[number]}:" for number in self.rolls]
-        moves = [move.text if move else "" for _, move in self.plies]
-        return [roll + move for roll, move in zip_longest(rolls, moves, fillvalue="")]
+        if not self.game.dice:
+            return [move.text for move in self.moves]
+        turns, position = [], self.origin
+        for number, move in [*self.plies, (self._roll, None)] if self._unrolled else self.plies:
+            roll = "" if number == NO_ROLL else f"{_unspaced(position._roll_names[number])}:"
+            turns.append(roll + move.text if move else roll)
+            if self.game.wraps_objects:  # whose rolls are named by the board
+                position = position.play_ply(number, move.code if move else NO_MOVE)
+        return turns
 
     def __str__(self) -> str:
         """The text that the game's `position()` reads back."""
@@ -370,7 +403,7 @@ class Position:
             return self.game.write_state(self.state)
         way = self.origin._way_here()
         if way is None:
-            return f"state {self.state}"
+            return self.game.describe(self.state).partition("\n")[0].removeprefix("the ")
         return ("" if _is_compact(self.game) else " ").join([*way, *self.turns_played()])
 
     def _way_here(self) -> list[str] | None:
@@ -381,7 +414,7 @@ class Position:
             if position.state == self.state:
                 return position.turns_played()
             if not grid or self.game.dice:
-                break
+                return self.game.way_to(self.state)
             for code, state, _ in self.game.successors(position.state):
                 grows = grid.grows(position.state, state) and grid.is_within(state, self.state)
                 if grows and state not in seen:
@@ -397,7 +430,7 @@ class Position:
     def _to_act(self) -> str:
         if self.waits_for_roll:
             return f"{self.turn} to roll"
-        return f"{self.turn} to play {self.dice}" if self.dice else f"{self.turn} to move"
+        return f"{self.turn} to play {self.dice_text}" if self.dice else f"{self.turn} to move"
 
     def diagram(self) -> str:
         """The board as text."""
@@ -416,14 +449,18 @@ def _is_compact(game: "Game") -> bool:
 
 
 @functools.lru_cache(1 << 14)
-def _keyed_move(text: str, code: int) -> tuple[str, int, Move]:
+def _keyed_move(text: str, code: int, value: Hashable) -> tuple[str, int, Move]:
     """A move, after the key that sorts it into reading order."""
-    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text)), code, Move(text, code)
+    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text)), code, Move(text, code, value)
 
 
 @functools.lru_cache(1 << 14)
 def _numbered_move(code: int) -> Move:
-    return Move(str(code + 1), code)
+    return Move(str(code + 1), code, code)
+
+
+def _unspaced(text: str) -> str:
+    return "".join(text.split())
 
 
 def _listed(texts: list[str]) -> str:

@@ -30,7 +30,7 @@ UNCOUNTED = -1  # from a game's `count_moves`: this board's moves must be listed
 GROUP = 4  # moves that the compiler can work on together, with vector instructions
 MOVE_BITS = 12  # of a move's index in its board's list
 MAX_MOVES = 1 << MOVE_BITS
-MAX_ROLLS = 256
+MAX_ROLLS = 8192
 MAX_PLIES = 1000  # in one game, which is then cut short
 TALLY_BITS = 9
 TALLIES = 1 << TALLY_BITS
@@ -61,6 +61,7 @@ class Rules(NamedTuple):
     reversible_plies: int
     most_moves: int
     most_points: int
+    most_rolls: int
 
 
 @inline
@@ -105,7 +106,7 @@ def play(rules: Rules, state: Ints, move: int, after: Ints) -> None:
 @inline
 def draw_roll(rules: Rules, state: Ints, stream: Stream) -> int:
     """A roll's number, drawn by its chance, or NO_ROLL if the board waits for none."""
-    probabilities = float_buffer(MAX_ROLLS)
+    probabilities = float_buffer(rules.most_rolls)
     count, drawn = chances(rules, state, probabilities), NO_ROLL
     left = uniform(stream) if count else 0.0
     for number in range(count):
@@ -122,7 +123,7 @@ def status(rules: Rules, state: Ints) -> int:
 
 @inline
 def waits_for_roll(rules: Rules, state: Ints) -> bool:
-    return chances(rules, state, float_buffer(MAX_ROLLS)) > 0
+    return chances(rules, state, float_buffer(rules.most_rolls)) > 0
 
 
 @inline

@@ -20,7 +20,7 @@ State = tuple[int, ...]
 Ints = NDArray[np.int64]
 States = NDArray[np.int64]  # a row for each board
 
-MAX_WORDS = 1024
+MAX_WORDS = 2048
 TRANSITION = Interface(numba.void, int64, int64, int64)
 """From a state's address and a move or a roll, to the state at another address."""
 

@@ -11,21 +11,22 @@ from typing import Any
 import numpy as np
 
 from boardlearn.user_imports import Script
-from boardlearn_envs import Game, check_game
-from boardlearn_envs.game import built_in
+from boardlearn_envs import Game, GameLike, check_game
+from boardlearn_envs.objects.classes import is_game_class
+from boardlearn_envs.game import game_named
 
 _LOADED: dict[Path, Script] = {}
 
 
-def game_for(game: Game | str) -> Game:
-    """A game, from itself, its name or `file.py:name`."""
-    if not isinstance(game, Game | str):
+def game_for(game: GameLike) -> Game:
+    """A game, from itself, its class, its name or `file.py:name`."""
+    if not isinstance(game, GameLike):
         raise TypeError(f"Expected a game, such as boardlearn_envs.checkers, not {game!r}.")
     if isinstance(game, str) and names_code(game):
-        loaded: Game = load_object(game, Game)
+        loaded = game_named(load_object(game, Game))
         check_game(loaded)
         return loaded
-    return built_in(game, otherwise="file.py:name")
+    return game_named(game, otherwise="file.py:name")
 
 
 def names_code(text: str) -> bool:
@@ -45,7 +46,8 @@ def load_object(reference: str, kind: Any) -> Any:
         key: item
         for key, item in vars(module).items()
         # NumPy and its arrays have a choose() too, and are no players.
-        if not isinstance(item, type | ModuleType | np.ndarray) and isinstance(item, kind)
+        if (not isinstance(item, type | ModuleType | np.ndarray) and isinstance(item, kind))
+        or (kind is Game and (is_game_class(item) or (key == name and isinstance(item, type))))
     }
     if name not in candidates:
         imported = {k for k, x in candidates.items() if isfunction(x) and x.__module__ != module.__name__}

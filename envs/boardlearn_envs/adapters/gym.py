@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, Played, checked_mode, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
-from boardlearn_envs.game import Game, built_in
+from boardlearn_envs.game import Game, GameLike, game_named
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.player import BatchPlayer, Player
 from boardlearn_envs.position import IllegalMoveError, Move, Position
@@ -39,7 +39,7 @@ class BoardEnv(gymnasium.Env[Bytes, int]):
 
     def __init__(
         self,
-        game: Game | str,
+        game: GameLike,
         *,
         opponent: Player | None = None,
         side: Side = None,
@@ -47,7 +47,7 @@ class BoardEnv(gymnasium.Env[Bytes, int]):
         max_plies: int = MAX_PLIES,
         render_mode: str | None = None,
     ) -> None:
-        game = built_in(game)
+        game = game_named(game)
         self.game, self.render_mode = game, checked_mode(render_mode)
         self.metadata = dict(_METADATA)  # Gymnasium's own vector environments write to it
         self.episodes = Episodes(game, 1, opponent, side, illegal, max_plies)
@@ -99,7 +99,7 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
 
     def __init__(
         self,
-        game: Game | str,
+        game: GameLike,
         num_envs: int = 1,
         *,
         opponent: Player | None = None,
@@ -112,7 +112,7 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
     ) -> None:
         if num_envs < 1:
             raise ValueError(f"num_envs must be at least 1, not {num_envs}.")
-        game = built_in(game)
+        game = game_named(game)
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
         except ValueError:

@@ -10,7 +10,7 @@ from boardlearn_envs.jit.instructions import (
     stack_space,
     words_at,
 )
-from boardlearn_envs.jit.kernels import inline, is_ours, kernel, recursive
+from boardlearn_envs.jit.kernels import inline, is_in_project, is_ours, kernel, recursive
 from boardlearn_envs.jit.users import CompileError, UserCodeError, linkable
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "UserCodeError",
     "address_of",
     "inline",
+    "is_in_project",
     "is_ours",
     "kernel",
     "linkable",

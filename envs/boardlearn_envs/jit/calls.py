@@ -67,12 +67,13 @@ class Interface:
         weakref.finalize(words, id, ready)
         return words
 
-    def link(self, function: Callable[..., Any], attempt: Any = None) -> Any:
+    def link(self, function: Callable[..., Any], attempt: Any = None, *, raw: bool = False) -> Any:
         """A plain Python function, in a form that a kernel can close over.
 
         `attempt` is a function that Numba has compiled. It is called first, and Python only if it raises.
+        A `raw` function gets each array as a memoryview of its bytes, which it must not keep.
         """
-        ready, signature = self._ready(function), self.signature
+        ready, signature = function if raw else self._ready(function), self.signature
 
         @instruction(signature.return_type, types.Tuple(signature.args))
         def call(context: Any, builder: Any, arguments: Any) -> Any:

@@ -66,8 +66,12 @@ def recursive(function: F) -> F:
 def is_ours(function: Callable[..., Any]) -> bool:
     """Whether a function, and each that it closes over, is the project's own source."""
     inner = [part for part in _closure(function) if callable(part)]
-    in_project = isinstance(function, FunctionType) and str(function.__module__).partition(".")[0] in PACKAGES
-    return in_project and all(map(is_ours, inner))
+    return is_in_project(function) and all(map(is_ours, inner))
+
+
+def is_in_project(function: Callable[..., Any]) -> bool:
+    """Whether the project wrote a function, whatever it closes over."""
+    return isinstance(function, FunctionType) and str(function.__module__).partition(".")[0] in PACKAGES
 
 
 def _closure(function: Callable[..., Any]) -> list[Any]:

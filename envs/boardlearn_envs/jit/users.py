@@ -2,7 +2,7 @@
 
 import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,7 +10,9 @@ import numba
 from numba.core import errors
 
 from boardlearn_envs.jit.calls import Interface
-from boardlearn_envs.jit.kernels import is_ours
+from boardlearn_envs.jit.kernels import is_in_project
+
+COMPILE_ERRORS = errors.NumbaError, errors.UnsupportedBytecodeError, TypeError
 
 
 class CompileError(ValueError):
@@ -46,7 +48,7 @@ def linkable(
     A user's is compiled with bounds checks, so that a slip does not write over memory. Where it raises, it is
     run again as Python, which knows the line. Under NUMBA_DISABLE_JIT it is only ever run as Python.
     """
-    if is_ours(function):
+    if is_in_project(function):
         return function
     source = getattr(function, "py_func", function)
     compiled = None if numba.config.DISABLE_JIT else _compile(source, interface, error_model)  # type: ignore[attr-defined]
@@ -68,23 +70,30 @@ def _compile(function: Any, interface: Interface, error_model: str) -> Any:
     options: dict[str, Any] = {"nogil": True, "_nrt": True, "boundscheck": True, "error_model": error_model}
     try:
         compiled = numba.njit(signature, **options)(function)
-    except (errors.NumbaError, errors.UnsupportedBytecodeError, TypeError) as error:
-        raise CompileError(_explain(function, error)) from error
+    except COMPILE_ERRORS as error:
+        place, cause = complaint(error)
+        place = place or f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"
+        raise CompileError(f"{place}: Numba cannot compile {function.__name__}(). {cause}") from error
     if compiled.nopython_signatures[0] != interface.signature:
         place = f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"
         raise CompileError(f"{place}: {function.__name__}() must fill in its array, and return nothing.")
     return compiled
 
 
-def _explain(function: Any, error: Exception) -> str:
-    """Numba's pages of complaint, cut down to the place in the user's code and the cause."""
+def complaint(error: Exception, files: Container[str] | None = None) -> tuple[str, str]:
+    """Numba's pages, cut down to the place in the user's `files`, if they name one, and the cause."""
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-    places = re.findall(r'File "([^"]+)", line (\d+)', text)
-    code = function.__code__
-    file, line = next(
-        (p for p in places if Path(p[0]).is_file() and "numba" not in Path(p[0]).parts),
-        (code.co_filename, code.co_firstlineno),
+    places = (
+        f"{file}, line {line}"
+        for line, file in _places(text)
+        if (file in files if files is not None else Path(file).is_file() and "numba" not in Path(file).parts)
     )
     lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
-    cause = " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
-    return f"{file}, line {line}: Numba cannot compile {function.__name__}(). {cause}"
+    return next(places, ""), " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
+
+
+def _places(text: str) -> Iterator[tuple[str, str]]:
+    """Numba may write a path from the working folder, or as it was given."""
+    for file, line in re.findall(r'File "([^"]+)", line (\d+)', text):
+        yield line, file
+        yield line, str(Path(file).resolve())

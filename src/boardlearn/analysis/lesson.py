@@ -25,7 +25,7 @@ from boardlearn.value.catalogue import Offered, as_list, features_for
 from boardlearn.value.features import Features
 from boardlearn.value.function import WON_VALUE, Value
 from boardlearn.value.models import Linear
-from boardlearn_envs import Game, Position, checkers
+from boardlearn_envs import Game, GameLike, Position, checkers
 from boardlearn_envs.rules import Bools, Floats
 
 MAX_FEATURES = 1000
@@ -195,7 +195,7 @@ class WorkedGame:
 def work_through(
     player: roster.Who | None = None,
     *,
-    game: Game | str | None = None,
+    game: GameLike | None = None,
     features: Offered = None,
     eta: float | None = None,
     seed: int = 0,
@@ -227,7 +227,7 @@ def work_through(
     return WorkedGame(name, value, eta, trace, steps)
 
 
-def _pupil(who: roster.Who | None, game: Game | str | None, features: Offered) -> tuple[str, Value, str]:
+def _pupil(who: roster.Who | None, game: GameLike | None, features: Offered) -> tuple[str, Value, str]:
     """The player's name, its Ṽ and its search."""
     chosen = _first_guess(game, features) if who is None else who
     found = roster.player(chosen, game=game, features=features, search="greedy")
@@ -242,7 +242,7 @@ def _pupil(who: roster.Who | None, game: Game | str | None, features: Offered) -
     return "handset@greedy" if is_handset else found.name, found.value, str(found.search)
 
 
-def _first_guess(game: Game | str | None, offered: Offered) -> Value:
+def _first_guess(game: GameLike | None, offered: Offered) -> Value:
     sets = as_list(offered)
     if len(sets) > 1:
         raise ValueError("With no player, a lesson starts from one set of features, not several.")

@@ -13,7 +13,7 @@ from boardlearn.storage.weights import WEIGHTS_FILE, AmbiguousFeaturesError, nea
 from boardlearn.user_code import file_in, game_for, load_object, names_code
 from boardlearn.value.catalogue import Offered, as_list, features_for
 from boardlearn.value.features import Features
-from boardlearn_envs import Game, Move, Position
+from boardlearn_envs import Game, GameLike, Move, Position
 from boardlearn_envs.player import Player
 
 Entries = Iterable[roster.Who] | Mapping[str, roster.Who]
@@ -34,7 +34,7 @@ class _Absent:
 
 
 def enter(
-    entries: Entries, game: Game | str | None, features: Offered, search: str | int | None, seed: int
+    entries: Entries, game: GameLike | None, features: Offered, search: str | int | None, seed: int
 ) -> tuple[Game, list[Player]]:
     """The game and the players. A name that stands for no player and no file is refused.
 

@@ -18,7 +18,7 @@ from boardlearn.search.clock import StoppedError
 from boardlearn.traces import Forfeit, Traces
 from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import Offered
-from boardlearn_envs import Game
+from boardlearn_envs import Game, GameLike
 from boardlearn_envs.randomness import key_for
 from boardlearn_envs.rules import Ints, State, States
 
@@ -121,7 +121,7 @@ def match(
     player: roster.Who,
     opponent: roster.Who,
     *,
-    game: Game | str | None = None,
+    game: GameLike | None = None,
     games: int = 1000,
     search: str | int | None = None,
     margin: float | None = None,

@@ -17,7 +17,7 @@ from boardlearn.user_code import game_for, load_object, names_code
 from boardlearn.value.catalogue import Offered, built_in_features, offered_features
 from boardlearn.value.features import Features, Function, names_of
 from boardlearn.value.function import Value
-from boardlearn_envs import Game, Move, Position, UserCodeError, checkers
+from boardlearn_envs import Game, GameLike, Move, Position, UserCodeError, checkers
 from boardlearn_envs.player import Player
 
 Who = str | PathLike[str] | Value | Player | Function
@@ -32,7 +32,7 @@ _IN_A_FILE = Player | Value | FunctionType  # what file.py:name can name
 def player(
     who: Who,
     *,
-    game: Game | str | None = None,
+    game: GameLike | None = None,
     search: str | int | None = None,
     features: Offered = None,
     seed: int = 0,

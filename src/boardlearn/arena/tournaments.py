@@ -22,7 +22,7 @@ from boardlearn.storage.atomic import new_files
 from boardlearn.storage.spreadsheets import FOR_EXCEL
 from boardlearn.traces import Traces
 from boardlearn.value.catalogue import Offered
-from boardlearn_envs import Game
+from boardlearn_envs import Game, GameLike
 
 USUAL_GAMES = 100  # in each pairing
 MAX_GAMES = 50_000_000  # in all
@@ -31,7 +31,7 @@ MAX_GAMES = 50_000_000  # in all
 def tournament(
     players: Entries,
     *,
-    game: Game | str | None = None,
+    game: GameLike | None = None,
     games: int | None = None,
     search: str | int | None = None,
     features: Offered = None,

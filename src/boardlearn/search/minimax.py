@@ -24,7 +24,6 @@ from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
     FORCED,
     GROUP,
-    MAX_ROLLS,
     PLAYING,
     Floats,
     Ints,
@@ -112,7 +111,7 @@ def minimax(context: int, address: int, words: int, depth: int, alpha: float, be
     Most boards are leaves, so the caller sees to those, and saves a call.
     """
     (rules, agent), state = context_at(context), words_at(address, words)
-    after, probabilities, mean = new_state(words), float_buffer(MAX_ROLLS), 0.0
+    after, probabilities, mean = new_state(words), float_buffer(rules.most_rolls), 0.0
     rolls = chances(rules, state, probabilities)
     for number in range(rolls):
         if probabilities[number] > 0:

@@ -17,7 +17,7 @@ from boardlearn.value.catalogue import Offered, features_for, is_built_in, offer
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Neural
-from boardlearn_envs import GAMES, Game
+from boardlearn_envs import GAMES, Game, GameLike
 
 FORMAT = "boardlearn weights"
 WEIGHTS_FILE = "weights.npz"
@@ -97,7 +97,7 @@ def save(value: Value, path: str | PathLike[str], settings: Mapping[str, object]
     write_archive(Path(path), about, {"weights": value.weights}, compress=True)
 
 
-def load(path: str | PathLike[str], *, game: Game | str | None = None, features: Offered = None) -> Value:
+def load(path: str | PathLike[str], *, game: GameLike | None = None, features: Offered = None) -> Value:
     """Reads a weights file or a run's folder.
 
     A file never chooses code to run: weights for a user's own game or features need those given again.
@@ -124,7 +124,7 @@ def pretrained(game: Game) -> Value | None:
     return load(path) if game.is_built_in and path.exists() else None
 
 
-def _game(path: Path, about: _About, given: Game | str | None) -> Game:
+def _game(path: Path, about: _About, given: GameLike | None) -> Game:
     built_in = GAMES.get(about.game) if about.game_is_built_in else None
     if given is None and built_in:
         return built_in

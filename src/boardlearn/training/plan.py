@@ -49,7 +49,7 @@ from boardlearn.value.catalogue import features_for, is_built_in, require_repeat
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Regressor, model_of
-from boardlearn_envs import Game, check_game, checkers
+from boardlearn_envs import Game, GameLike, check_game, checkers
 
 SMALL_ROUND = 256  # games; so few fit with any features, and are not worth measuring
 ROUND_BYTES = 1.5e9  # of the 2 GB that a run may take
@@ -100,7 +100,7 @@ class Plan:
 
 
 def plan(
-    game: Game | str | None,
+    game: GameLike | None,
     given: Mapping[str, Any],
     workers: Workers,
     earlier: Mapping[str, Any] | None = None,
@@ -176,7 +176,7 @@ def plan(
     return Plan(features, settings, modules, monitor, start, digests, notes)
 
 
-def _features(game: Game | str | None, given: Mapping[str, Any]) -> Features:
+def _features(game: GameLike | None, given: Mapping[str, Any]) -> Features:
     if isinstance(game, Game) and not game.is_built_in:  # one from a file is checked as it is loaded
         check_game(game)
     game = checkers if game is None else game_for(game)

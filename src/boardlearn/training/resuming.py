@@ -17,13 +17,13 @@ from boardlearn.training.plan import (
 )
 from boardlearn.training.settings import DEFAULTS, DIGESTS, IN_A_FILE, LIMITS, Settings, options_in
 from boardlearn.user_code import names_code
-from boardlearn_envs import Game
+from boardlearn_envs import Game, GameLike
 
 _MAY_CHANGE = {*LIMITS, "monitor", "snapshots", "own", "pdn"}  # a PDN file may move: its digest knows it
 
 
 def resumed_plan(
-    game: Game | str | None, given: Mapping[str, Any], workers: Workers, checkpoint: Checkpoint
+    game: GameLike | None, given: Mapping[str, Any], workers: Workers, checkpoint: Checkpoint
 ) -> Plan:
     """The saved plan. It may be given new limits, and must be given the user's own parts again."""
     saved, folder = dict(checkpoint.settings), checkpoint.folder

@@ -26,7 +26,7 @@ from boardlearn.training.resuming import resumed_plan
 from boardlearn.training.settings import options_in, overlaid
 from boardlearn.user_code import names_code
 from boardlearn.value.models import Regressor
-from boardlearn_envs import Game
+from boardlearn_envs import Game, GameLike
 
 SECONDS_BETWEEN_SAVES = 5.0
 SECONDS_OF_GRACE = 0.5  # A round may overrun the limit by this much, so that quick ones are always whole.
@@ -42,7 +42,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 def train(
-    game: Game | str | None = None,
+    game: GameLike | None = None,
     *,
     out: str | PathLike[str] | None = None,
     resume: bool = False,
@@ -75,7 +75,7 @@ def _is_own_part(setting: object) -> bool:
 
 
 def prepare(
-    game: Game | str | None,
+    game: GameLike | None,
     given: Mapping[str, Any],
     workers: Workers,
     out: Path | None,

@@ -13,9 +13,10 @@ from boardlearn.user_code import game_for, load_object, names_code, origin_of, s
 from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
 from boardlearn.value.sets.board import bare_board
+from boardlearn.value.sets.shapes import general_features
 from boardlearn.value.sets.patterns import window_patterns
 from boardlearn.value.sets.windows import symmetric_windows
-from boardlearn_envs import Game
+from boardlearn_envs import Game, GameLike
 
 Offered = Features | str | Sequence[Features | str] | None
 """The features that a user has named, for any weights that were made with them."""
@@ -37,6 +38,8 @@ def built_in_features(game: Game) -> list[Features]:
     own = [features for features in _BUILT_IN if features.game is game]
     if any(features.name == "board" for features in own):
         return own
+    if game.wraps_objects:
+        return general_features(game)
     if not own and game.layout:
         own = [symmetric_windows(game), window_patterns(game)]
     return [*own, bare_board(game)]
@@ -46,7 +49,7 @@ def is_built_in(features: Features) -> bool:
     return features in built_in_features(features.game)
 
 
-def features_for(game: Game | str, features: Features | str | None = None) -> Features:
+def features_for(game: GameLike, features: Features | str | None = None) -> Features:
     """A game's feature set: the one given or named, or else its default."""
     game = game_for(game)
     if isinstance(features, str) and names_code(features):

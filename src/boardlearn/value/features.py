@@ -25,6 +25,7 @@ Defaults = Mapping[str, object]
 
 MAX_ACTIVE = 256  # named features, and the sparse ones that a board of four words can have
 _USUAL_ENTRIES = 72  # room that is set aside for each sparse row; longer ones only cost a second call
+_MOST_AT_ONCE = 1 << 25  # entries
 Function = Callable[[Position], float]
 
 
@@ -141,6 +142,10 @@ class Features:
 
         return inline(entries)
 
+    def linear(self, weights: Floats) -> tuple[Any, Any] | None:
+        """A linear Ṽ's kernels and parameters, if these features have a quicker way than to list themselves."""
+        return None
+
     @property
     def _compiled_size(self) -> int:
         return len(self) - len(self.functions)
@@ -216,6 +221,9 @@ class SparseFeatures(Features):
     sees_captures: bool = False
     most_ones: int = 0
     """If every feature is 0 or 1: the most that are 1 on a board. A network is then searched in integers."""
+    most_entries: int = 0
+    """The most that a board can have, if that may be more than usual."""
+    usual_entries: int = _USUAL_ENTRIES
 
     def __post_init__(self) -> None:
         assert len(self.sizes) == len(self.names)
@@ -223,6 +231,10 @@ class SparseFeatures(Features):
     @property
     def sizes(self) -> Sequence[int]:
         return [*self.blocks, *[1] * len(self.functions)]
+
+    @property
+    def most_active(self) -> int:
+        return self.most_entries + 1 if self.most_entries else super().most_active
 
     @property
     def layout(self) -> list[str]:
@@ -236,7 +248,7 @@ class SparseFeatures(Features):
     def _compiled_rows(self, states: States) -> Rows:
         parts, done = list[Any](), 0
         while done < len(states) or not parts:
-            room = min(len(states) - done, 100_000) * _USUAL_ENTRIES + self.most_active
+            room = min(len(states) - done, _MOST_AT_ONCE // self.usual_entries) * self.usual_entries + self.most_active
             columns, values = np.empty(room, np.int32), np.empty(room)
             ends = np.zeros(len(states) - done + 1, np.int32)
             count = self._fill(states[done:], columns, values, ends)

@@ -78,6 +78,8 @@ class Value:
         """Its kernels, and its weights as they read them. None if any part of it runs as Python."""
         if self.features.functions or isinstance(self.model, Regressor):
             return None
+        if isinstance(self.model, Linear) and (own := self.features.linear(self.model.weights)):
+            return own
         return self.model.kernels(self.features), self.model.packed(self.features)
 
     def __getstate__(self) -> dict[str, object]:

@@ -14,7 +14,7 @@ from boardlearn.search.minimax import Greedy, Minimax
 from boardlearn.search.solver import Solver, TooLargeError, Unknown, Verdict
 from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import Offered
-from boardlearn_envs import Game, Position
+from boardlearn_envs import Game, GameLike, Position
 from boardlearn_envs.player import Player
 
 DEFAULT_SEARCH, DEFAULT_DICE_SEARCH = "50ms", "2"
@@ -34,7 +34,7 @@ SOLVER_BOARDS, SOLVER_SECONDS = 500_000, 1.0
 
 
 class Opponent:
-    def __init__(self, who: str, *, game: Game | str | None = None, features: Offered = None) -> None:
+    def __init__(self, who: str, *, game: GameLike | None = None, features: Offered = None) -> None:
         self.game = roster.game_of([who], features) if game is None else game_for(game)
         search = DEFAULT_DICE_SEARCH if self.game.dice else DEFAULT_SEARCH
         self._player = roster.player(who, game=self.game, features=features, search=search)

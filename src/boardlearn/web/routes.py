@@ -33,7 +33,8 @@ class Route(NamedTuple):
             move = position.move_with(game.as_listed(position.state, code))
         else:
             state = game.after_hops(position.state, code, made)
-        return Route(position, state, tuple(whole[:made]), code, (*self.shifts, self._shift(state)), move)
+        shift = self._shift(state) or game.board.shift_of(self.state, code, state)
+        return Route(position, state, tuple(whole[:made]), code, (*self.shifts, shift), move)
 
     def next_actions(self) -> dict[int, int]:
         return self.position.game.next_actions(self.position.state, self.code, len(self.actions))

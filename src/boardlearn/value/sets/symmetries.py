@@ -16,7 +16,6 @@ from boardlearn_envs.jit.bits import popcount
 from boardlearn_envs.randomness import mix
 from boardlearn_envs.rules import (
     MAX_PLIES,
-    MAX_ROLLS,
     NO_MOVE,
     NO_ROLL,
     PLAYING,
@@ -145,7 +144,7 @@ def _turn(rules: Rules, map_: _Map, state: State, mapped: bool, salt: int) -> tu
     Neither depends on how moves and rolls are numbered. If `mapped`, the next boards' images are hashed.
     An odd salt picks a board on which the game goes on, if there is one.
     """
-    moves, probabilities = move_buffer(rules.most_moves), float_buffer(MAX_ROLLS)
+    moves, probabilities = move_buffer(rules.most_moves), float_buffer(rules.most_rolls)
     before, rolled, words = new_state(4), new_state(4), new_state(4)
     put_four(state, before)
     rolls, digest, total, best, picked = chances(rules, before, probabilities), 0, 0, _LOWEST, state

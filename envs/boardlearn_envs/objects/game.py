@@ -1,0 +1,149 @@
+"""A game whose state stands for a Python object."""
+
+import hashlib
+import random
+import struct
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numba
+import numpy as np
+
+from boardlearn_envs.game import Dice, Game
+from boardlearn_envs.jit import inline
+from boardlearn_envs.objects.fields import Field
+from boardlearn_envs.objects.keepers import ROLLING, STATUS, ByHistory, Keeper, Row, raw_functions
+from boardlearn_envs.objects.referee import SlipError
+from boardlearn_envs.objects.trial import drawn
+from boardlearn_envs.position import Position
+from boardlearn_envs.probes import PROBE_BOARDS, PROBE_GAMES, Probe
+from boardlearn_envs.rules import MAX_PLIES, MAX_ROLLS, PLAYING, Floats, Ints
+from boardlearn_envs.states import MAX_WORDS, Form, State
+
+SEARCHED = 20_000  # boards, in looking for the plies that lead to one
+
+
+def state_of(row: Row) -> State:
+    return struct.unpack(f"={len(row) // 8}q", row)
+
+
+def row_of(state: State) -> bytes:
+    return struct.pack(f"={len(state)}q", *state)
+
+
+@inline
+def _status(state: State) -> int:
+    return state[STATUS]
+
+
+def interfaces(words: int) -> list[Any]:
+    """Those of `legal_moves`, `play`, `chances` and `roll`."""
+    form, whole = Form(words, str), numba.int64
+    transition = form.interface(numba.void, whole, whole[::1])
+    return [form.interface(whole, whole[::1]), transition, form.interface(whole, numba.float64[::1]), transition]
+
+
+def rules_of(
+    name: str, keeper: Keeper, rolls: int, attempts: Sequence[Any] = (None,) * 4
+) -> dict[str, Any]:
+    """A `Game`'s name, start and functions. Each calls its compiled attempt, and Python if that fails."""
+    start = state_of(keeper.start())
+    if len(start) > MAX_WORDS:
+        raise ValueError(f"A state of {name} takes {8 * len(start):,} bytes. The limit is {8 * MAX_WORDS:,}.")
+
+    def told(function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(state: Row, *arguments: Any) -> Any:
+            try:
+                return function(state, *arguments)
+            except SlipError as slip:
+                slip.state = state_of(state)
+                slip.args = (f"{slip.fault}. The board was\n{keeper.referee.diagram(keeper.object(state))}",)
+                raise
+
+        return call
+
+    linked = zip(interfaces(len(start)), map(told, raw_functions(keeper)), attempts, strict=True)
+    moves, play, chances, roll = (face.link(function, attempt, raw=True) for face, function, attempt in linked)
+
+    def legal_moves(state: State, room: Ints) -> int:
+        return moves(state, room) if state[STATUS] >= PLAYING and not state[ROLLING] else 0
+
+    def chances_if_due(state: State, room: Floats) -> int:
+        return chances(state, room) if state[ROLLING] else 0
+
+    dice = Dice(list(map(str, range(min(rolls, MAX_ROLLS)))), inline(chances_if_due), roll) if rolls else None
+    functions = {"legal_moves": inline(legal_moves), "play": play, "status": _status, "dice": dice}
+    return {"name": name, "start": start, "keeper": keeper, **functions}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ObjectGame(Game):
+    keeper: Keeper
+    fields: Sequence[Field]
+    """The numbers that can be learned from."""
+    obstacle: str | None
+    """Why its rules run as Python, if they do."""
+
+    wraps_objects = True
+
+    @property
+    def compiled(self) -> bool:
+        return self.obstacle is None
+
+    def unwrap(self, state: State) -> Any:
+        return self.keeper.object(row_of(state))
+
+    def roll_names(self, state: State) -> Sequence[str]:
+        return [str(outcome) for outcome, _ in self.keeper.chances(row_of(state))] if state[ROLLING] else ()
+
+    def describe(self, state: State) -> str:
+        return f"a board of {self.name}\n{self.board.diagram(tuple(map(int, state)))}"
+
+    def way_to(self, state: State) -> list[str] | None:
+        if not isinstance(self.keeper, ByHistory):
+            return way_between(self, self.start, state)
+        position = self.position()
+        for node, step in self.keeper.steps(row_of(state)):
+            rolling = bool(node.chances)
+            position = position.roll_with(step) if rolling else position.play(self.value_of(node.moves[step]))
+        return position.turns_played()
+
+    @cached_property
+    def probe(self) -> Probe:
+        """Unlike a packed game's, it follows one move from each board, since each may cost a call of Python."""
+        rng, boards, digest, longest = random.Random(0), list[State](), hashlib.sha256(), 0
+        for _ in range(PROBE_GAMES):
+            state, first = self.start, len(boards)
+            while state[STATUS] >= PLAYING and len(boards) - first < MAX_PLIES:
+                boards.append(state)
+                if chances := self.chances_in(state):
+                    digest.update(np.array(chances, "<f4").tobytes())
+                    state = self.after_roll(state, drawn(chances, rng))[0]
+                else:
+                    digest.update(np.array(moves := sorted(self.moves_in(state)), "<i8").tobytes())
+                    state = self.after_move(state, moves[int(rng.random() * len(moves))])[0]
+                digest.update(row_of(state))
+            longest = max(longest, len(boards) - first)
+            if len(boards) >= PROBE_BOARDS:
+                break
+        return Probe(self.rows(boards), digest.hexdigest()[:16], longest)
+
+
+@lru_cache(64)
+def way_between(game: Game, start: State, goal: State) -> list[str] | None:
+    """The fewest plies from one board to another, if a short search finds them."""
+    waiting, seen = deque([Position(game, start)]), {start}
+    while waiting and len(seen) < SEARCHED:
+        if (position := waiting.popleft()).state == goal:
+            return position.turns_played()
+        rolls = position.chances()
+        for after in map(position.roll, rolls) if rolls else map(position.play, position.legal_moves()):
+            if after.state == goal:
+                return after.turns_played()
+            if after.state not in seen:
+                seen.add(after.state)
+                waiting.append(after)
+    return None

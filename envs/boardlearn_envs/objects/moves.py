@@ -1,0 +1,74 @@
+"""A class's move, which is an integer or a tuple of integers, as the one word that kernels take.
+
+The top bits hold the tuple's length, or 0 for an integer. Its items share the rest equally.
+"""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from boardlearn_envs.jit import inline
+
+BITS, LONGEST = 59, 12
+Value = int | tuple[int, ...]
+
+
+@inline
+def packed(items: Any, length: int) -> int:
+    """−1 if an item is too large."""
+    width, code = BITS // len(items), length << BITS
+    for place in range(len(items)):
+        if not -(1 << (width - 1)) <= items[place] < 1 << (width - 1):
+            return -1
+        code |= (items[place] & ((1 << width) - 1)) << (place * width)
+    return code
+
+
+@inline
+def _item(code: int, place: int, width: int) -> int:
+    half = 1 << (width - 1)
+    return (((code >> (place * width)) & (2 * half - 1)) ^ half) - half
+
+
+def code_of(move: Any) -> int:
+    """Raises a ValueError that ends the sentence "The move is …"."""
+    return _code_of(tuple(move) if isinstance(move, np.ndarray | list) else move)
+
+
+@functools.lru_cache(1 << 16)
+def _code_of(move: Any) -> int:
+    is_tuple = isinstance(move, tuple)
+    try:
+        items = list(map(operator.index, move if is_tuple else [move]))
+    except TypeError:
+        items = []
+    if not 0 < len(items) <= LONGEST:
+        raise ValueError(f"neither an integer nor a tuple of 1 to {LONGEST} integers")
+    if (code := packed(items, len(items) * is_tuple)) < 0:
+        raise ValueError(f"too large: each of its numbers must be below {1 << (BITS // len(items) - 1):,}")
+    return code
+
+
+@functools.lru_cache(1 << 16)
+def value_of(code: int) -> Value:
+    length = code >> BITS
+    return tuple(_item(code, place, BITS // length) for place in range(length)) or _item(code, 0, BITS)
+
+
+def reader(length: int, items: int | None = None) -> Callable[[int], Any]:
+    """`value_of` for compiled code, in which all moves have one length."""
+    if not length:
+        return inline(lambda code: _item(code, 0, BITS))
+    last, width = (items or length) - 1, BITS // length
+    if not last:
+        return inline(lambda code: (_item(code, 0, width),))
+    earlier = reader(length, last)
+    return inline(lambda code: earlier(code) + (_item(code, last, width),))  # noqa: RUF005 (for Numba)
+
+
+def text_of(code: int) -> str:
+    value = value_of(code)
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)

@@ -1,0 +1,188 @@
+"""Calls the methods of a user's class, and puts any slip in them into words."""
+
+import copy
+import math
+import pickle
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from boardlearn_envs.jit import UserCodeError
+from boardlearn_envs.objects.fields import Field
+from boardlearn_envs.objects.moves import code_of, value_of
+from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING
+from boardlearn_envs.states import State
+
+OBSERVED = "observe()"  # the name of the field that holds what that method gives
+MOST_SHOWN = 200  # of the plies that lead to a slip
+
+
+class SlipError(UserCodeError):
+    """A class failed on some board. Whoever knows the way there adds it."""
+
+    fault: str = ""
+    state: State = ()
+
+    def after(self, plies: Sequence[str], diagram: str, and_then: str = "") -> "SlipError":
+        shown = f"{'… ' * (len(plies) > MOST_SHOWN)}{' '.join(plies[-MOST_SHOWN:])}"
+        where = f"after the moves {shown}" if plies else "at the start"
+        return SlipError(f"{self.fault}. That was {where}{and_then}:\n{diagram}")
+
+
+def attributes(item: Any) -> dict[str, Any]:
+    slots = (name for base in type(item).__mro__ for name in vars(base).get("__slots__", ()))
+    named = {name: getattr(item, name) for name in slots if hasattr(item, name) and not name.startswith("__")}
+    return named | getattr(item, "__dict__", {})
+
+
+class ClassReferee:
+    """Its limits are wide until trial games have shown what the class needs."""
+
+    def __init__(self, rules: type) -> None:
+        self.rules, self.has_dice = rules, hasattr(rules, "chances")
+        self.fields: Sequence[Field] = ()
+        self.most_moves, self.most_rolls, self.most_points = MAX_MOVES, MAX_ROLLS, PLAYING - 1
+        self.is_plain_data = False
+
+    def slip(self, method: str, cause: Exception | str) -> SlipError:
+        """`cause` is what the method raised, or the end of a sentence that begins with its name."""
+        code, inside = getattr(getattr(self.rules, method, None), "__code__", None), ""
+        file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
+        if isinstance(cause, Exception):
+            for frame in traceback.extract_tb(cause.__traceback__):
+                if frame.filename == file:
+                    is_named = frame.name != method and frame.name.isidentifier()
+                    line, inside = frame.lineno, f", in {frame.name}()," if is_named else inside
+            cause = f"raised {type(cause).__name__}: {str(cause).removesuffix('.')}"
+        fault = f"{f'{file}, line {line}: ' if code else ''}{self.rules.__name__}.{method}(){inside} {cause}"
+        error = SlipError(f"{fault}.")
+        error.fault = fault
+        return error
+
+    def place_of(self, method: str) -> str:
+        return self.slip(method, "").fault.strip()
+
+    def call(self, item: Any, method: str, *arguments: Any) -> Any:
+        try:
+            return getattr(item, method)(*arguments)
+        except Exception as error:
+            raise self.slip(method, error) from error
+
+    def new(self) -> Any:
+        try:
+            return self.rules()
+        except Exception as error:
+            raise self.slip("__init__", error) from error
+
+    def copy(self, item: Any) -> Any:
+        if not self.is_plain_data:
+            return copy.deepcopy(item)
+        twin: Any = object.__new__(self.rules)
+        twin.__dict__ = pickle.loads(pickle.dumps(item.__dict__))  # several times quicker
+        return twin
+
+    def listed(self, item: Any, method: str) -> list[int]:
+        """The codes of the moves that a method gives, each once."""
+        given = self.call(item, method)
+        try:
+            moves = given.tolist() if isinstance(given, np.ndarray) else list(given)
+        except Exception as error:
+            cause = f"must return a list of moves, not {given!r:.40}"
+            raise self.slip(method, error if hasattr(given, "__iter__") else cause) from error
+        try:
+            return list(dict.fromkeys(map(code_of, moves)))
+        except (TypeError, ValueError):
+            raise self.slip(method, next(filter(None, map(_fault_of_move, moves)))) from None
+
+    def moves(self, item: Any) -> list[int]:
+        if not (codes := self.listed(item, "legal_moves")):
+            cause = "finds no move, though result() is None. End the game there, or make a pass a move"
+            raise self.slip("legal_moves", cause)
+        if len(codes) > self.most_moves:
+            raise self._too_many("legal_moves", len(codes), "moves", self.most_moves, MAX_MOVES)
+        return codes
+
+    def play(self, item: Any, code: int) -> None:
+        self.call(item, "play", value_of(code))
+
+    def chances(self, item: Any) -> list[tuple[Any, float]]:
+        given = self.call(item, "chances")
+        try:
+            pairs = given.items() if isinstance(given, dict) else () if given is None else given
+            chances = [(outcome, float(chance)) for outcome, chance in pairs]
+        except (TypeError, ValueError):
+            cause = f"must return pairs of an outcome and its probability, not {given!r:.60}"
+            raise self.slip("chances", cause) from None
+        if not all(chance >= 0 for _, chance in chances):
+            raise self.slip("chances", "gave a probability that is not 0 or more")
+        if chances and not math.isclose(total := sum(chance for _, chance in chances), 1, abs_tol=1e-6):
+            raise self.slip("chances", f"gave probabilities that sum to {total:.7g}, and not to 1")
+        if len(chances) > self.most_rolls:
+            raise self._too_many("chances", len(chances), "outcomes", self.most_rolls, MAX_ROLLS)
+        return chances
+
+    def roll(self, item: Any, outcome: Any) -> None:
+        self.call(item, "roll", outcome)
+
+    def standing(self, item: Any, mover: int) -> tuple[int, int, int]:
+        result, side = self.call(item, "result"), getattr(item, "side", None)
+        if not (isinstance(side, int | np.integer | np.bool_) and side in (0, 1)):
+            raise self.slip("play", f"must leave side 0 or 1, and it is {side!r:.40}")
+        if result is None:
+            return self.has_dice and bool(self.chances(item)), PLAYING, int(side)
+        if not (isinstance(result, Real) and not isinstance(result, bool) and float(result).is_integer()):
+            cause = f"must return None, or the points of side 0 as a whole number, not {result!r:.40}"
+            raise self.slip("result", cause)
+        if abs(points := int(float(result))) > self.most_points:
+            raise self._too_many("result", abs(points), "points", self.most_points, PLAYING - 1)
+        return 0, -points if side else points, int(side)
+
+    def observe(self, item: Any) -> Any:
+        given = self.call(item, "observe")
+        with suppress(TypeError, ValueError):
+            if (numbers := np.array(given, np.float64, ndmin=1)).size and np.isfinite(numbers).all():
+                return numbers
+        raise self.slip("observe", f"must return finite numbers, as a list or an array, not {given!r:.60}")
+
+    def numbers(self, item: Any) -> bytes:
+        parts = []
+        for field in self.fields:
+            value = self.observe(item) if field.name == OBSERVED else getattr(item, field.name, None)
+            try:
+                parts.append(field.pack(value))
+            except Exception:
+                cause = f"gave {field.name} a shape or a kind of value that no trial game had: {value!r:.80}"
+                raise self.slip("observe" if field.name == OBSERVED else "play", cause) from None
+        return b"".join(parts)
+
+    def diagram(self, item: Any) -> str:
+        if type(item).__str__ is not object.__str__:
+            return str(self.call(item, "__str__"))
+        return "\n".join(_shown(name, value) for name, value in attributes(item).items())
+
+    def _too_many(self, method: str, count: int, things: str, most: int, limit: int) -> SlipError:
+        name = {"moves": "most_moves", "outcomes": "most_rolls", "points": "most_points"}[things]
+        cure = f"Say how many there can be, as in {name} = {count} at the top of the class"
+        advice = f"The limit is {limit:,}" if count > limit else f"There is room for {most:,}. {cure}"
+        return self.slip(method, f"gave {count:,} {things}. {advice}")
+
+
+def _fault_of_move(move: Any) -> str:
+    try:
+        code_of(move)
+    except (TypeError, ValueError) as error:
+        cause = error if isinstance(error, ValueError) else "neither an integer nor a tuple of integers"
+        return f"gave the move {move!r:.40}, which is {cause}"
+    return ""
+
+
+def _shown(name: str, value: Any) -> str:
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if name == "board" and isinstance(value, list) and all(isinstance(row, list) for row in value):
+        width = max((len(str(cell)) for row in value for cell in row), default=0)
+        return "\n".join(" ".join(str(cell).rjust(width) for cell in row) for row in value)
+    return f"{name} = {value!r:.200}"

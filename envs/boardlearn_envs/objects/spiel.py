@@ -1,0 +1,192 @@
+"""OpenSpiel's games: those for two players that are zero-sum, in turns and of perfect information."""
+
+import functools
+import os
+import random
+import re
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from boardlearn_envs.game import OPENSPIEL
+from boardlearn_envs.objects.fields import Field
+from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of
+from boardlearn_envs.objects.keepers import MOST_STEPS, ByHistory
+from boardlearn_envs.objects.trial import BOARDS, GAMES, drawn
+from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING
+from boardlearn_envs.states import State
+
+CHANCE, TERMINAL = -1, -4  # in place of a player
+LARGEST = 100  # An observation is kept in bytes. A fraction is scaled, so that the largest seen is this.
+
+
+class SpielReferee:
+    """The board is always observed as player 0 sees it."""
+
+    def __init__(self, game: Any) -> None:
+        from open_spiel.python.observation import make_observation
+
+        self.game, self._observation, self._lock = game, make_observation(game), threading.Lock()
+        self.shape = tuple(game.observation_tensor_shape())
+        self._bytes = np.zeros(-(-game.observation_tensor_size() // 8) * 8, np.int8)
+        self._room = self._bytes[: game.observation_tensor_size()]
+        seen = np.array([state.observation_tensor(0) for state in self._random_states()], np.float32)
+        largest = np.abs(seen).max(axis=0)
+        is_whole = (seen == seen.round()).all(axis=0) & (largest <= LARGEST)
+        self._scale = None if is_whole.all() else np.where(is_whole, 1, LARGEST / np.maximum(largest, 1e-9))
+
+    def _random_states(self) -> Iterator[Any]:
+        rng, count = random.Random(0), 0
+        for _ in range(GAMES):
+            state = self.new()
+            while not state.is_terminal() and count < BOARDS:
+                yield state
+                outcomes = state.chance_outcomes() if state.is_chance_node() else None
+                actions, count = state.legal_actions(), count + 1
+                chosen = outcomes[drawn([chance for _, chance in outcomes], rng)][0] if outcomes else None
+                state.apply_action(actions[int(rng.random() * len(actions))] if chosen is None else chosen)
+
+    def new(self) -> Any:
+        return self.game.new_initial_state()
+
+    def copy(self, item: Any) -> Any:
+        return item.clone()
+
+    def moves(self, item: Any) -> Sequence[int]:
+        if len(actions := item.legal_actions()) > MAX_MOVES:
+            raise ValueError(f"A board of {self.game} has {len(actions):,} moves. The limit is {MAX_MOVES:,}.")
+        return actions  # type: ignore[no-any-return]
+
+    def play(self, item: Any, code: int) -> None:
+        item.apply_action(code)
+
+    roll = play
+
+    def chances(self, item: Any) -> Sequence[tuple[int, float]]:
+        return item.chance_outcomes()  # type: ignore[no-any-return]
+
+    def standing(self, item: Any, mover: int) -> tuple[int, int, int]:
+        player = item.current_player()
+        if player >= 0:
+            return 0, PLAYING, player
+        if player == TERMINAL:
+            if not (points := item.player_return(1 - mover)).is_integer():
+                raise ValueError(f"A game of {self.game} ended with {points:g} points, which is no whole number.")
+            return 0, int(points), 1 - mover
+        # A roll is nobody's. It is given to the side that moves after one of its outcomes.
+        follower = item.child(item.legal_actions()[-1]).current_player()
+        return 1, PLAYING, follower if follower >= 0 else mover
+
+    def numbers(self, item: Any) -> bytes:
+        with self._lock:
+            self._observation.set_from(item, 0)
+            tensor = self._observation.tensor
+            self._room[:] = tensor if self._scale is None else np.minimum(tensor * self._scale, 127).round()
+            return self._bytes.tobytes()
+
+    def diagram(self, item: Any) -> str:
+        return re.sub(r"\x1b\[[\d;]*m", "", str(item)).strip("\n")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SpielGame(ObjectGame):
+    keeper: ByHistory
+
+    def code_of(self, value: object) -> int | None:
+        return int(value) if isinstance(value, int | np.integer) else None
+
+    def roll_texts(self, state: State) -> Sequence[str]:
+        node = self.keeper.node(self.keeper.path(row_of(state)))
+        return [node.item.action_to_string(CHANCE, action) for action, _ in node.chances]
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return game_of_openspiel, (self.name.removeprefix(OPENSPIEL),)
+
+
+def game_of_openspiel(name: str) -> SpielGame:
+    try:
+        import pyspiel
+    except ModuleNotFoundError:
+        raise ValueError("OpenSpiel's games need it: install boardlearn with its openspiel extra.") from None
+    short, bracket, parameters = "".join(name.split()).partition("(")
+    if (short := short.lower().replace("-", "_")) not in pyspiel.registered_names():
+        close = get_close_matches(short, pyspiel.registered_names(), 3)
+        hint = f" Did you mean {' or '.join(close)}?" if close else ""
+        raise ValueError(f"OpenSpiel has no game called {short!r}.{hint}")
+    return _made(f"{short}{bracket}{parameters}".removesuffix("()"))
+
+
+@functools.cache
+def _made(name: str) -> SpielGame:
+    import pyspiel
+
+    try:
+        with _quietly():
+            game = pyspiel.load_game(name)
+            if cause := _refusal(game):
+                raise ValueError(f"{OPENSPIEL}{name} cannot be learned here: {cause}.")
+            referee = SpielReferee(game)
+    except (pyspiel.SpielError, IndexError) as error:
+        raise ValueError(f"OpenSpiel cannot make {name}: {' '.join(str(error).split())}") from None
+    rolls = game.max_chance_outcomes()
+    keeper = ByHistory(referee, 2 * MOST_STEPS if rolls else min(game.max_game_length() + 1, MOST_STEPS))
+
+    @functools.lru_cache(64)
+    def texts(state: State) -> dict[int, str]:
+        """A position is written as its moves with spaces between, so each must be one word of its own."""
+        node = keeper.node(keeper.path(row_of(state)))
+        written = {code: "_".join(node.item.action_to_string(code).split()) for code in node.moves}
+        counts = Counter(written.values())
+        return {code: text if text and counts[text] == 1 else f"{text}#{code}" for code, text in written.items()}
+
+    return SpielGame(
+        **rules_of(f"{OPENSPIEL}{name}", keeper, rolls),
+        fields=[Field("observation", 0, np.dtype(np.int8), referee.shape)],
+        obstacle="OpenSpiel is called through Python",
+        actions=game.num_distinct_actions(),
+        most_moves=min(game.num_distinct_actions(), MAX_MOVES),
+        most_points=max(int(game.max_utility()), 1),
+        sides=("Player 0", "Player 1"),
+        write_move=lambda state, code: texts(state)[code],
+        diagram=lambda state: referee.diagram(keeper.node(keeper.path(row_of(state))).item),
+    )
+
+
+def _refusal(game: Any) -> str | None:
+    import pyspiel
+
+    kind, kinds = game.get_type(), pyspiel.GameType
+    causes = {
+        f"it has {game.num_players()} player{'s' * (game.num_players() != 1)}, and not two": game.num_players() != 2,
+        "its moves are simultaneous, and not made in turns": kind.dynamics != kinds.Dynamics.SEQUENTIAL,
+        "it has hidden information": kind.information != kinds.Information.PERFECT_INFORMATION,
+        "it is not zero-sum": kind.utility != kinds.Utility.ZERO_SUM,
+        "it does not list its chances": kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC,
+        "it gives no observation tensor to learn from": not kind.provides_observation_tensor,
+    }
+    if any(causes.values()):
+        return next(cause for cause, holds in causes.items() if holds)
+    if game.max_chance_outcomes() > MAX_ROLLS:
+        return f"a roll has {game.max_chance_outcomes():,} outcomes, and the limit is {MAX_ROLLS:,}"
+    return f"it can be won by over {PLAYING - 1} points" if game.max_utility() >= PLAYING else None
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """OpenSpiel prints each error, from C++, before it raises it."""
+    sys.stderr.flush()
+    kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    try:
+        os.dup2(nowhere, 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+        os.close(nowhere)

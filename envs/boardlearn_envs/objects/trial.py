@@ -1,0 +1,106 @@
+"""Random games of a class, in Python. They find its slips, and show what its attributes can hold.
+
+A state's layout follows from these games, and saved weights depend on that, so they must not change.
+"""
+
+import random
+from bisect import bisect
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from boardlearn_envs.objects.moves import text_of
+from boardlearn_envs.objects.referee import ClassReferee, SlipError, attributes
+from boardlearn_envs.rules import MAX_PLIES, PLAYING
+
+BOARDS, GAMES = 2000, 200
+_RANDOM = "gave two answers for one board. It must not be random: chance belongs in chances() and roll()"
+
+
+class Moment(NamedTuple):
+    """A board of a trial game."""
+
+    item: Any
+    status: int
+    moves: Sequence[int]
+    chances: Sequence[float]
+    step: int
+    """The code of the move that came next, or the roll's number. −1 on a game's last board."""
+    plies: tuple[str, ...]
+    """Those that led here."""
+
+
+def drawn(chances: Sequence[float], rng: random.Random) -> int:
+    """A roll's number."""
+    totals = list(accumulate(chances))
+    return bisect(totals, rng.random() * totals[-1])
+
+
+def trial_games(referee: ClassReferee) -> list[Moment]:
+    rng, moments = random.Random(0), list[Moment]()
+    if _frozen(referee.new()) != _frozen(referee.new()):
+        raise referee.slip("__init__", _RANDOM.replace("two answers for one board", "two different starts"))
+    for _ in range(GAMES):
+        moments += _game(referee, rng)
+        if len(moments) >= BOARDS:
+            break
+    return moments
+
+
+def _game(referee: ClassReferee, rng: random.Random) -> Iterator[Moment]:
+    item, plies = referee.new(), tuple[str, ...]()
+    shown, shown_plies = referee.copy(item), plies
+    try:
+        while True:
+            rolling, status, _ = _twice(referee, "result", referee.standing, item, 0)
+            shown, shown_plies = referee.copy(item), plies
+            if hasattr(item, "observe"):
+                referee.observe(item)
+            if status < PLAYING or len(plies) == MAX_PLIES:
+                yield Moment(shown, status, (), (), -1, plies)
+                return
+            if rolling:
+                outcomes, chances = zip(*_twice(referee, "chances", referee.chances, item), strict=True)
+                if faulty := [name for name in map(str, outcomes) if ":" in name or not name.strip()]:
+                    raise referee.slip("chances", f"gave {faulty[0]!r:.40}, whose name is blank or has a colon")
+                yield Moment(shown, status, (), chances, step := drawn(chances, rng), plies)
+                method, act, argument = "roll", referee.roll, outcomes[step]
+                plies = (*plies, f"{''.join(str(argument).split())}:")
+            else:
+                moves = sorted(_twice(referee, "legal_moves", referee.moves, item))
+                yield Moment(shown, status, moves, (), argument := moves[int(rng.random() * len(moves))], plies)
+                method, act, plies = "play", referee.play, (*plies, text_of(argument))
+            act(twin := referee.copy(item), argument)
+            act(item, argument)
+            if _frozen(item) != _frozen(twin):
+                raise referee.slip(method, _RANDOM)
+    except SlipError as slip:
+        and_then = f", on going on with {plies[-1]}" if plies != shown_plies else ""
+        raise slip.after(shown_plies, referee.diagram(shown), and_then) from slip.__cause__
+
+
+def _twice(referee: ClassReferee, method: str, ask: Callable[..., Any], *arguments: Any) -> Any:
+    if _frozen(answer := ask(*arguments)) != _frozen(ask(*arguments)):
+        raise referee.slip(method, _RANDOM)
+    return answer
+
+
+def _frozen(value: Any, depth: int = 6) -> object:
+    """Equal for two objects that hold the same, whether or not they know how to be compared."""
+    if isinstance(value, int | str | None | set | frozenset):
+        return len(value) if isinstance(value, set | frozenset) and not _are_plain(value) else value
+    if isinstance(value, float | np.generic):
+        return repr(value)
+    if not depth:
+        return None
+    if isinstance(value, np.ndarray):
+        return _frozen(value.tolist(), depth) if value.dtype.hasobject else value.tobytes()
+    if isinstance(value, dict | list | tuple):
+        return [_frozen(item, depth - 1) for item in (value.items() if isinstance(value, dict) else value)]
+    return _frozen(attributes(value), depth) if not callable(value) else None
+
+
+def _are_plain(items: Any) -> bool:
+    return all(isinstance(item, int | str | tuple) for item in items)

@@ -1,0 +1,103 @@
+"""The features `numbers`, for a game of counts: each number of the state, and which value it has.
+
+Saved weights depend on all that is chosen here, apart from the settings. Other choices need another name.
+"""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from boardlearn.value.features import Columns, SparseFeatures
+from boardlearn.value.sets.board import add_cells
+from boardlearn.value.sets.reading import reading_of
+from boardlearn_envs import Game
+from boardlearn_envs.jit import inline
+from boardlearn_envs.rules import Floats, Ints, State, move_buffer
+from boardlearn_envs.symbols import LAST
+
+VALUES = 24  # of one number, the commonest, that have a feature each
+WIDE = 1 << 8  # An integer that reaches this may be a set of bits, so each of those is a feature too.
+PLACE, COMMONEST, FIRST_VALUE, END_VALUE, COLUMN, AMOUNT, BITS = range(7)
+_BITS = np.arange(64, dtype=np.int32)
+
+
+class Counted(NamedTuple):
+    """The features of some of a state's numbers."""
+
+    names: list[str]
+    blocks: list[int]
+    most: int
+    """Entries for one board."""
+    add: Callable[[Ints, int, Columns, Floats, int], int]
+    """`add(numbers, first, columns, values, n)` adds them from column `first`, and gives the new n."""
+
+
+def counted(game: Game, left_out: Collection[int] = ()) -> Counted:
+    """A number that is the same on all the probe boards has none."""
+    reading = reading_of(game)
+    seen, blocks, rows, known, scales, column = reading.numbers(game.probe.boards), {}, [], list[int](), [], 0
+    for part in reading.parts:
+        first = column
+        for place in (place for place in part.places.ravel().tolist() if place not in left_out):
+            values, counts = np.unique(seen[:, place], return_counts=True)
+            if len(values) == 1:
+                continue
+            commonest, *others = values[np.argsort(-counts, kind="stable")][: 1 + VALUES].tolist()
+            is_amount = len(values) > 2 and values[0] > LAST
+            has_bits = is_amount and not part.is_float and max(-int(values[0]), values[-1]) >= WIDE
+            rows.append((place, commonest, len(known), len(known) + len(others), column, is_amount, has_bits))
+            scales.append(1 / np.abs(values.astype(float) - commonest).max() if is_amount else 0)
+            known += others
+            column += len(others) + is_amount + 64 * has_bits
+        if column > first:
+            blocks[part.name] = column - first
+    table, others_, scale = np.array(rows, np.int64).reshape(-1, 7), np.array(known, np.int64), np.array(scales)
+
+    def add(numbers: Ints, first: int, columns: Columns, values: Floats, n: int) -> int:
+        for i in range(len(table)):
+            number, row = numbers[np.uint64(table[i, PLACE])], table[i]
+            if number == row[COMMONEST]:
+                continue
+            column = first + row[COLUMN] - row[FIRST_VALUE]
+            for k in range(row[FIRST_VALUE], row[END_VALUE]):
+                if others_[np.uint64(k)] == number:
+                    columns[np.uint64(n)], values[np.uint64(n)] = column + k, 1.0
+                    n += 1
+                    break
+            if row[AMOUNT]:
+                amount = (float(number) - float(row[COMMONEST])) * scale[i]
+                columns[np.uint64(n)], values[np.uint64(n)] = column + row[END_VALUE], min(max(amount, -8), 8)
+                n += 1
+            if row[BITS]:
+                n = add_cells(number ^ row[COMMONEST], _BITS, column + row[END_VALUE] + 1, columns, values, n)
+        return n
+
+    most = len(table) + int(table[:, AMOUNT].sum() + 64 * table[:, BITS].sum())
+    return Counted(list(blocks), list(blocks.values()), most, inline(add))
+
+
+def for_each_side(game: Game, names: list[str]) -> list[str]:
+    return [f"{name}, {side} to move" for side in game.sides for name in ["the turn", *names]]
+
+
+def all_numbers(game: Game) -> SparseFeatures:
+    """Each side to move has its own, since the board is never turned round."""
+    names, blocks, most, add = counted(game)
+    read, count, size = reading_of(game).read, reading_of(game).count + 1, 1 + sum(blocks)
+
+    def entries(state: State, columns: Columns, values: Floats) -> int:
+        numbers, first = move_buffer(count), (state[-1] & 1) * size
+        read(state, numbers)
+        columns[0], values[0] = first, 1.0
+        return add(numbers, first + 1, columns, values, 1)
+
+    return SparseFeatures(
+        game=game,
+        name="numbers",
+        names=for_each_side(game, names),
+        blocks=[1, *blocks] * 2,
+        extract=inline(entries),
+        most_entries=most + 1,
+        usual_entries=most // 2 + 1,
+    )

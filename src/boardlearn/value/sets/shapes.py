@@ -1,0 +1,254 @@
+"""The features `shapes`, for a game with a board: every arrangement of the pieces in small windows.
+
+An arrangement has two weights: one for its own place, and one that it shares with the same arrangement
+anywhere. Both are also shared with its images under the game's symmetries.
+
+Saved weights depend on all that is chosen here, apart from the settings. Other choices need another name.
+"""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import float32, int32
+from numpy.typing import NDArray
+
+from boardlearn.value.features import Columns, Features, SparseFeatures
+from boardlearn.value.kernels import Kernels
+from boardlearn.value.sets.cells import Cells, Kinds, cells_of, kind_buffer, symmetries_of
+from boardlearn.value.sets.numbers import Counted, all_numbers, counted, for_each_side
+from boardlearn.value.sets.patterns import placements
+from boardlearn.value.sets.reading import reading_of
+from boardlearn_envs import Game
+from boardlearn_envs.jit import address_of, inline, reinterpret, stack_space, words_at
+from boardlearn_envs.jit.bits import lowest_bit
+from boardlearn_envs.rules import Floats, Ints, State, float_buffer, in_groups, move_buffer
+
+ARRANGEMENTS = int(os.environ.get("ARR", 2500))  # the most in one window
+BLOCKS = eval(os.environ.get("BLOCKS", "(2, 3), (2, 2)"))  # the first that has few enough is taken
+LINE = int(os.environ.get("LINE", 5))
+
+_numbers, _as_singles = stack_space(int32), reinterpret(float32)
+
+
+class Windows(NamedTuple):
+    """An arrangement is a number, with a digit for each cell's kind. All windows' numbers lie end to end."""
+
+    starts: Columns
+    """Each window's first number, which stands for the commonest kind on every cell."""
+    offsets: Columns
+    links: Columns
+    """`links[offsets[cell] : offsets[cell + 1]]`: the windows that hold a cell, and its digit's worth in each."""
+    columns: Columns
+    """For each window, and for its own weights and the shared ones: their first column, and its map."""
+    maps: Columns
+    """From an arrangement to its place among those that are no images of each other."""
+
+
+def general_features(game: Game) -> list[Features]:
+    """The sets for a game that has none of its own, the default first."""
+    cells = cells_of(game)
+    return [*([board_shapes(game, cells)] if cells else []), all_numbers(game)]
+
+
+def _shapes(cells: Cells) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+    fitting = (block for block in BLOCKS if cells.kinds ** (block[0] * block[1]) <= ARRANGEMENTS)
+    if block := next(fitting, None):
+        for high, wide in dict.fromkeys((block, block[::-1])):
+            yield f"{high} × {wide} cells", list(np.ndindex(high, wide))
+    length = max(n for n in range(2, LINE + 1) if cells.kinds**n <= ARRANGEMENTS and n <= min(cells.shape))
+    yield f"row of {length}", [(0, i) for i in range(length)]
+    yield f"column of {length}", [(i, 0) for i in range(length)]
+    yield f"falling diagonal of {length}", [(i, i) for i in range(length)]
+    yield f"rising diagonal of {length}", [(i, length - 1 - i) for i in range(length)]
+
+
+def _windows(cells: Cells, symmetries: list[Ints]) -> tuple[Windows, dict[str, int]]:
+    """The windows, and the blocks of columns that they use."""
+    kinds, width = cells.kinds, cells.shape[1]
+    maps: dict[tuple[tuple[int, ...], ...], int] = {}
+    mapped: list[Any] = []
+    blocks: dict[str, int] = {}
+    owners: dict[object, tuple[str, int]] = {}  # of weights: their block, and their first column in it
+
+    def weights(block: str, images: list[list[int]]) -> tuple[str, int, int]:
+        """For a window with these images: the block, the first column in it, and the map."""
+        least = min(map(sorted, images))
+        orders = tuple(sorted({tuple(map(least.index, image)) for image in images if sorted(image) == least}))
+        if orders not in maps:
+            digits = np.arange(kinds ** len(least))[:, None] // kinds ** np.arange(len(least)) % kinds
+            maps[orders] = sum(map(len, mapped))
+            mapped.append(np.unique((digits @ kinds ** np.array(orders).T).min(axis=1), return_inverse=True)[1])
+        if (key := (block.startswith("any"), *least)) not in owners:
+            owners[key] = block, blocks.get(block, 0)
+            blocks[block] = blocks.get(block, 0) + int(mapped[list(maps).index(orders)].max()) + 1
+        return *owners[key], maps[orders]
+
+    def anywhere(window: list[int]) -> list[int]:
+        rows, columns = np.divmod(window, width)
+        return list(map(int, (rows - rows.min()) * width + columns - columns.min()))
+
+    windows, uses = [], []
+    for name, shape in _shapes(cells):
+        for _, placed in placements({name: shape}, *cells.shape):
+            windows.append(window := [row * width + column for row, column in placed])
+            images = [goes_to[window].tolist() for goes_to in symmetries]
+            uses += weights(f"{name}, by place", images), weights(f"any {name}", list(map(anywhere, images)))
+    firsts = dict(zip(blocks, np.cumsum([0, *blocks.values()]), strict=False))
+    links = sorted((cell, at, kinds**digit) for at, one in enumerate(windows) for digit, cell in enumerate(one))
+    tables = (
+        np.cumsum([0, *(kinds ** len(window) for window in windows)]),
+        np.searchsorted([cell for cell, _, _ in links], np.arange(cells.planes.shape[1] + 1)),
+        np.array(links)[:, 1:],
+        np.array([(firsts[block] + column, map_) for block, column, map_ in uses]).reshape(-1, 4),
+        np.concatenate(mapped),
+    )
+    return Windows(*(np.ascontiguousarray(table, np.int32) for table in tables)), blocks
+
+
+@inline
+def _arrange(windows: Windows, kinds: Kinds, arranged: Columns) -> None:
+    """Each window's number."""
+    for window in range(len(arranged)):
+        arranged[window] = windows.starts[window]
+    for cell in range(len(windows.offsets) - 1):
+        if kinds[cell]:
+            links = windows.links[windows.offsets[cell] : windows.offsets[cell + 1]]
+            for link in range(len(links)):
+                window = np.uint32(links[link, 0])
+                arranged[window] += kinds[cell] * links[link, 1]
+
+
+@inline
+def _sum(table: NDArray[np.float32], arranged: Columns) -> float:
+    even = odd = 0.0  # Two sums do not wait for each other.
+    for window in range(1, len(arranged), 2):
+        even += table[np.uint32(arranged[window - 1])]
+        odd += table[np.uint32(arranged[window])]
+    return even + odd + (table[np.uint32(arranged[-1])] if len(arranged) & 1 else 0.0)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Shapes(SparseFeatures):
+    """A search looks each window up once, in a table that has its two weights added.
+
+    A board's next boards are much alike, so of each but the first it looks up only the windows that differ.
+    """
+
+    cells: Cells
+    windows: Windows
+    rest: Counted
+    """The numbers that are not on the board."""
+
+    def linear(self, weights: Floats) -> tuple[Kernels, Any]:
+        sides = weights[1:].reshape(2, -1)
+        own, shared = self._columns
+        tables = sides[:, 1:].take(own, axis=1) + sides[:, 1:].take(shared, axis=1)
+        tables[:, self.windows.starts[:-1]] = 0
+        rest = sides[:, sides.shape[1] - sum(self.rest.blocks) :]
+        return self._kernels, np.hstack((tables, weights[0] + sides[:, :1], rest), dtype=np.float32).ravel()
+
+    @cached_property
+    def _columns(self) -> list[Ints]:
+        """For every window's every number: the column of its own weight, and of the shared one."""
+        starts, _, _, columns, maps = self.windows
+        window = np.repeat(np.arange(len(columns)), np.diff(starts))
+        number = np.arange(starts[-1]) - starts[window]
+        return [columns[window, at] + maps[columns[window, at + 1] + number] for at in (0, 2)]
+
+    @cached_property
+    def _kernels(self) -> Kernels:
+        reading, windows, classify, add = reading_of(self.game), self.windows, self.cells.classify, self.rest.add
+        read, count, words, unpack = reading.read, reading.count, self.game.form.words, self.game.form.unpack
+        cells, many, room = -(-self.cells.planes.shape[1] // 8) * 8, len(windows.columns), self.rest.most + 1
+        turn = int(windows.starts[-1])
+        size = turn + 1 + sum(self.rest.blocks)
+
+        def look(state: State, table: Any, kinds: Kinds) -> float:
+            """Finds the cells' kinds, and gives what all else is worth."""
+            numbers, columns, values = move_buffer(count), _numbers(room), float_buffer(room)
+            read(state, numbers)
+            classify(numbers, kinds)
+            total = float(table[turn])
+            for k in range(add(numbers, turn + 1, columns, values, 0)):
+                total += table[np.uint32(columns[k])] * values[k]
+            return total
+
+        looked = inline(look)
+
+        def estimate(state: State, parameters: Ints) -> float:
+            table, kinds, arranged = _as_singles(parameters)[state[-1] * size :], kind_buffer(cells), _numbers(many)
+            total = looked(state, table, kinds)
+            _arrange(windows, kinds, arranged)
+            return total + _sum(table, arranged)
+
+        def estimate_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
+            kinds, before, arranged = kind_buffer(cells), kind_buffer(cells), _numbers(many)
+            now, then = words_at(address_of(kinds), cells // 8), words_at(address_of(before), cells // 8)
+            now[-1], colour, total = 0, -1, 0.0
+            for i in range(len(totals)):
+                state = unpack(boards[i * words : (i + 1) * words])
+                table = _as_singles(parameters)[state[-1] * size :]
+                totals[i] = looked(state, table, kinds)
+                if state[-1] != colour:
+                    _arrange(windows, kinds, arranged)
+                    colour, total = state[-1], _sum(table, arranged)
+                    for word in range(cells // 8):
+                        then[word] = now[word]
+                for word in range(cells // 8):
+                    while now[word] != then[word]:
+                        cell = 8 * word + (lowest_bit(now[word] ^ then[word]) >> 3)
+                        change, before[cell] = kinds[cell] - before[cell], kinds[cell]
+                        gained = lost = 0.0
+                        links = windows.links[windows.offsets[cell] : windows.offsets[cell + 1]]
+                        for link in range(len(links)):
+                            window = np.uint32(links[link, 0])
+                            old = arranged[window]
+                            arranged[window] = new = old + change * links[link, 1]
+                            gained, lost = gained + table[np.uint32(new)], lost + table[np.uint32(old)]
+                        total += gained - lost
+                totals[i] += total
+
+        return Kernels(inline(estimate), inline(estimate_all))
+
+
+def board_shapes(game: Game, cells: Cells) -> Shapes:
+    """Each side to move has weights of its own. A window that holds only the commonest kind has none."""
+    windows, blocks = _windows(cells, symmetries_of(game, cells))
+    rest, reading = counted(game, left_out={*cells.planes.ravel().tolist()}), reading_of(game)
+    read, count, classify, add = reading.read, reading.count, cells.classify, rest.add
+    places, many, shaped = cells.planes.shape[1], len(windows.columns), 1 + sum(blocks.values())
+    size = shaped + sum(rest.blocks)
+
+    def entries(state: State, columns: Columns, values: Floats) -> int:
+        numbers, kinds, arranged = move_buffer(count), kind_buffer(places), _numbers(many)
+        read(state, numbers)
+        classify(numbers, kinds)
+        _arrange(windows, kinds, arranged)
+        first, n = (state[-1] & 1) * size, 1
+        columns[0] = first
+        for window in range(many):
+            number, use = arranged[window] - windows.starts[window], windows.columns[window]
+            columns[np.uint64(n)] = first + 1 + use[0] + windows.maps[np.uint32(use[1] + number)]
+            columns[np.uint64(n + 1)] = first + 1 + use[2] + windows.maps[np.uint32(use[3] + number)]
+            n += 2 * (number != 0)
+        for k in range(n):
+            values[k] = 1.0
+        return add(numbers, first + shaped, columns, values, n)
+
+    most = 3 + 2 * many + rest.most
+    return Shapes(
+        game=game,
+        name="shapes",
+        names=for_each_side(game, [*blocks, *rest.names]),
+        blocks=[1, *blocks.values(), *rest.blocks] * 2,
+        extract=inline(entries),
+        most_entries=most,
+        usual_entries=most,
+        cells=cells,
+        windows=windows,
+        rest=rest,
+    )
