@@ -2,12 +2,15 @@
 
 import random
 import re
+import runpy
 from pathlib import Path
 
 from boardlearn_envs import GAMES
 
 ROOT = Path(__file__).parent.parent
 ALL_GAMES = list(GAMES.values())
+CLASS_FILE = ROOT / "scripts/class_games.py"
+CLASSES = {name: item for name, item in runpy.run_path(str(CLASS_FILE)).items() if isinstance(item, type)}
 
 
 def random_positions(game, games, seed=0, start=None):

@@ -261,6 +261,10 @@ class Game:
         """False if its rules run as Python."""
         return True
 
+    def remarks(self) -> list[str]:
+        """What its author should know before it is learned."""
+        return []
+
     def moves_in(self, state: State) -> list[int]:
         """The codes of the legal moves. Any dice must have been rolled."""
         moves = np.empty(self.most_moves, np.int64)
@@ -493,6 +497,11 @@ class Game:
 
 
 GameLike = Game | str | type
+
+
+def is_known_by_name(name: str) -> bool:
+    """Whether the name is enough to make a game of OpenSpiel's again, with no file of anyone's."""
+    return name.startswith(OPENSPIEL) and "file" not in name
 
 
 @kernel

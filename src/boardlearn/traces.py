@@ -12,7 +12,7 @@ from boardlearn.display import stepper
 from boardlearn.value.features import Features, Rows
 from boardlearn_envs import Game, Position
 from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import FORCED, NO_MOVE, NO_ROLL, Bools, Floats, Ints, State, States, fill_in
+from boardlearn_envs.rules import FORCED, MAX_PLIES, NO_MOVE, NO_ROLL, Bools, Floats, Ints, State, States, fill_in
 from boardlearn_envs.states import sign
 
 _BY_BOARD = "states", "rolls", "moves", "values", "explored", "quiet", "learns"
@@ -178,6 +178,11 @@ class Traces:
     @property
     def plies(self) -> int:
         return len(self.states) - len(self)
+
+    @property
+    def cut_off(self) -> int:
+        """How many of the games reached the limit on plies with no result."""
+        return int((np.isnan(self.results) & (np.diff(self.offsets) > MAX_PLIES)).sum())
 
     @property
     def outcomes(self) -> Floats:

@@ -1,18 +1,26 @@
 """What an agent sees: a game's own observation, or else planes of its grid, or else the bits of its state."""
 
 import math
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
 
 from boardlearn_envs.game import OBSERVE, Game
 from boardlearn_envs.jit import address_of, kernel
+from boardlearn_envs.objects.game import ObjectGame
 from boardlearn_envs.rules import NO_ROLL, Bytes, Ints, States
+from boardlearn_envs.symbols import LAST, NONE
 
+_LARGEST = float(np.finfo(np.float32).max)
 _observe = OBSERVE.call
 
 
 def space_of(game: Game) -> Box:
+    if isinstance(game, ObjectGame):
+        if not game.actions:
+            raise ValueError(f"{game.name} needs all_moves() to be an environment: an action is a place in that list.")
+        return Box(-_LARGEST, _LARGEST, (sum(field.size for field in game.fields) + 2,), np.float32)
     if game.observation:
         return Box(0, game.observation.most, tuple(game.observation.shape), np.int8)
     if game.layout:
@@ -28,7 +36,11 @@ def observe(
 
     `rolls` has the roll that is to be played on each, if that is to be shown.
     """
-    if game.observation:
+    seen: Any
+    if isinstance(game, ObjectGame):
+        numbers = (_plain(field.view(words)).reshape(len(words), -1) for field in game.fields)
+        seen = np.column_stack([*numbers, movers != viewers, viewers == 1]).astype(np.float32)
+    elif game.observation:
         seen = np.zeros((len(words), math.prod(shape)), np.int8)
         _write_all(game.observation_address, words, movers, viewers, seen)
     elif game.layout:
@@ -42,7 +54,14 @@ def observe(
     else:
         bits = np.unpackbits(words[:, :-1].astype("<i8").view(np.uint8), axis=1, bitorder="little")
         seen = np.column_stack([bits, movers != viewers, viewers == 1]).astype(np.int8)
-    return seen.reshape(len(words), *shape)
+    return seen.reshape(len(words), *shape)  # type: ignore[no-any-return]
+
+
+def _plain(numbers: Any) -> Any:
+    """With None as −1, and a character as its code."""
+    if numbers.dtype != np.int64:
+        return numbers
+    return np.where(numbers > LAST, numbers, np.where(numbers == NONE, -1, numbers & 255))
 
 
 def _words(game: Game) -> int:

@@ -57,7 +57,7 @@ for _method in _LIST_METHODS.values():
     register_jitable(_method)
 
 
-@overload(bool)  # type: ignore[untyped-decorator]
+@overload(bool, strict=False)  # type: ignore[untyped-decorator]
 def _truth(item: Any) -> Any:
     """That of an attribute that may be None."""
     if isinstance(item, numba.types.Optional) and isinstance(item.type, numba.types.Integer):

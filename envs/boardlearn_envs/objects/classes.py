@@ -44,6 +44,13 @@ class ClassGame(ObjectGame):
     """The attributes that are no numbers of a fixed shape, and so are not learned from."""
     sources: Sources
 
+    def remarks(self) -> list[str]:
+        remarks = [f"{self.name} runs as Python, which is slower. {self.obstacle}."] if self.obstacle else []
+        if self.unread:
+            unread = " or ".join(f"self.{name}" for name in self.unread)
+            remarks.append(f"Nothing is learned from {unread}. If that matters, give {self.name} an observe().")
+        return remarks
+
     def value_of(self, code: int) -> moves.Value:
         return moves.value_of(int(code))
 

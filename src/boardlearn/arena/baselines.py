@@ -15,15 +15,15 @@ PYTHON_BOARDS = 200_000  # for one move of every game, which makes a minute or t
 
 def ladder(game: Game, features: Offered = None) -> list[str]:
     """From the weakest up."""
-    rungs = ["random", "handset@greedy"]
-    if not game.dice:
-        if guessed_value("material", game, features):
-            rungs += ["material@2", "material@4", "handset@4", "material@6"]
-        else:
-            rungs += ["mcts@100", "handset@4", "perfect" if solution(game) else "mcts@1000"]
-    if guessed_value("handset", game, features) is None:
-        return [rung for rung in rungs if not rung.startswith("handset")]
-    return rungs
+    has_handset = guessed_value("handset", game, features) is not None
+    rungs = ["random", "handset@greedy" if has_handset else "untrained@greedy"]
+    if game.dice:
+        return rungs if has_handset else [*rungs, "mcts@100"]
+    if guessed_value("material", game, features):
+        rungs += ["material@2", "material@4", "handset@4", "material@6", *["mcts@100"] * (not has_handset)]
+    else:
+        rungs += ["mcts@100", "handset@4", "perfect" if solution(game) else "mcts@1000"]
+    return [rung for rung in rungs if has_handset or not rung.startswith("handset")]
 
 
 def usual_games(most: int, pairings: Iterable[tuple[Player, Player]]) -> tuple[int, list[str]]:

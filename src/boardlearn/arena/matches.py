@@ -20,7 +20,7 @@ from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game, GameLike
 from boardlearn_envs.randomness import key_for
-from boardlearn_envs.rules import Ints, State, States
+from boardlearn_envs.rules import MAX_PLIES, Ints, State, States
 
 MAX_GAMES = 1_000_000
 _BLOCK = 16  # games between looks of the sequential test, whatever the workers
@@ -144,7 +144,7 @@ def match(
     starts = np.repeat(_openings(game, games // 2, opening_plies, seed), 2, axis=0)
     task = Task(game, first, second, starts, key_for(seed, "match"), 0, shares_dice=True, forfeits=forfeit)
     points, forfeits, distinct = list[int](), list[Forfeit](), set[int]()
-    pairs, verdict = np.zeros(5, int), None
+    pairs, verdict, cut_off = np.zeros(5, int), None, 0
     for traces in _batches(task, workers_for(workers)):
         begin = len(points)
         for block in np.split(_points(traces, begin), range(_BLOCK, len(traces), _BLOCK)):
@@ -154,6 +154,7 @@ def match(
                 traces = traces.head(len(points) - begin)
                 break
         distinct.update(_identities(traces))
+        cut_off += traces.cut_off
         forfeits += (lost for lost in traces.forfeits if lost.number < len(points))  # not after a verdict
         if watch:
             watch(traces, begin)
@@ -174,8 +175,13 @@ def match(
         in_points=game.most_points > 1,
         forfeits=tuple(forfeits),
         verdict=verdict,
-        notes=roster.notes_on(first, second),
+        notes=(*roster.notes_on(first, second), *cut_off_note(cut_off, len(points), "count as draws")),
     )
+
+
+def cut_off_note(count: int, games: int, and_so: str) -> list[str]:
+    note = f"{count:,} of the {games:,} games had not ended after {MAX_PLIES:,} plies. They were cut off, and {and_so}."
+    return [note] if count else []
 
 
 def _batches(task: Task, workers: Workers) -> Iterator[Traces]:

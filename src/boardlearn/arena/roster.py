@@ -24,7 +24,7 @@ Who = str | PathLike[str] | Value | Player | Function
 
 DEFAULT_SEARCH, DEFAULT_DICE_SEARCH = 4, 2
 DEFAULT_PLAYOUTS = "1000"
-NAMES = ("random", "material", "handset", "mcts", "perfect", "pretrained")
+NAMES = ("random", "material", "handset", "mcts", "perfect", "pretrained", "untrained")
 _A_FUNCTION = "a function"  # the name of the features of a Ṽ that is one
 _IN_A_FILE = Player | Value | FunctionType  # what file.py:name can name
 
@@ -196,6 +196,8 @@ def _built_in(
             raise ValueError(f"mcts takes a number of playouts, as in mcts@1000, not @{suffix}.")
         return CompiledPlayer(game, f"mcts@{int(playouts)}", MCTS(int(playouts)), seed=seed)
     value = pretrained(game) if name == "pretrained" else guessed_value(name, game, features)
+    if name == "untrained":  # Ṽ is 0 on every board, whatever its features
+        value = Value(built_in_features(game)[0])
     if value is None:
         raise ValueError(f"{game.name} has no {name} player.")
     return _searcher(name, value, search if suffix is None else suffix, seed)

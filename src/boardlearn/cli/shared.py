@@ -27,7 +27,7 @@ GameName = Annotated[
     str | None,
     Parameter(
         metavar="GAME",
-        help="checkers, tictactoe, connect-four, backgammon or file.py:name. "
+        help="checkers, tictactoe, connect-four, backgammon, openspiel:NAME or file.py:name. "
         "By default that of the weights, or checkers.",
     ),
 ]

@@ -87,7 +87,7 @@ def train(
     Parameters
     ----------
     game
-        checkers (the default), tictactoe, connect-four, backgammon or file.py:name.
+        checkers (the default), tictactoe, connect-four, backgammon, openspiel:NAME or file.py:name.
     out
         The run's folder. By default, a new one in runs/.
     config
@@ -110,6 +110,7 @@ def train(
         named, settings = file.pop("game", None), overlaid(file, settings)
         game = game or named
 
+    from boardlearn.arena.matches import cut_off_note
     from boardlearn.storage.weights import WEIGHTS_FILE
     from boardlearn.training.checkpoint import new_folder
     from boardlearn.training.monitor import TRUE_ERROR
@@ -118,6 +119,8 @@ def train(
     with compile_notice(), open_workers(workers, dask) as pool:
         design = prepare(game, settings, pool, out, resume, earlier)
         say(_learning_problem(design))
+        for remark in design.features.game.remarks():
+            say(remark)
         out = out or new_folder(Path("runs"), design.features.game.name)
         try:
             run = carry_out(design, out, resume, progress=True)
@@ -127,11 +130,13 @@ def train(
             sys.exit(INTERRUPTED)
         matches = design.monitor.final_matches(run.value, run.seconds)
 
-    notes = [*design.notes, *design.monitor.notes_on(matches)]
+    notes = [*design.notes, *cut_off_note(run.cut_off, run.games, "have no result to learn from")]
+    notes += design.monitor.notes_on(matches)
     squared_error = run.metrics[-1].get(TRUE_ERROR)
     error = None if squared_error is None else squared_error**0.5
     if json:
         report = {"games": run.games, "plies": run.plies, "seconds": run.seconds}
+        report["compiled"] = run.value.game.compiled
         saved = {"weights": str(out / WEIGHTS_FILE), "settings": run.settings, "error_against_V": error}
         print_json(report | saved | {"matches": [match.as_dict() for match in matches], "notes": notes})
     else:

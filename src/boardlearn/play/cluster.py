@@ -2,17 +2,13 @@
 
 import contextlib
 import functools
-import io
-import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from importlib import metadata
 from typing import Any, Self, TypeVar
 
+from boardlearn.play.packing import pack, unpack
 from boardlearn.search.clock import tick
-from boardlearn.value.catalogue import is_built_in
-from boardlearn.value.features import Features
-from boardlearn_envs import Game
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -68,7 +64,7 @@ class Cluster:
 
         try:
             # As a task's result, `shared` goes to each worker once, and is made again if its holder is lost.
-            packed = self._client.submit(bytes, _pack(shared), pure=False)
+            packed = self._client.submit(bytes, pack(shared), pure=False)
             run = functools.partial(_run, self._version, function)
             futures = [self._client.submit(run, packed, part, pure=False) for part in parts]
             try:
@@ -94,7 +90,7 @@ def _result(future: Any) -> Any:
     """Waits in short spells, so that a run's time limit is noticed."""
     while True:
         with contextlib.suppress(TimeoutError):
-            return pickle.loads(future.result(timeout=SECONDS_BETWEEN_TICKS))
+            return unpack(future.result(timeout=SECONDS_BETWEEN_TICKS))
         tick()
 
 
@@ -112,36 +108,4 @@ def _own_version() -> str:
 
 def _run(version: str, function: Callable[[Any, T], object], packed: bytes, part: T) -> bytes:
     _require_version("A worker that joined later", _own_version(), version)
-    return _pack(function(pickle.loads(packed), part))
-
-
-# A user's game and features travel whole. Each process keeps the first copy, so that it compiles them once.
-_OWN_PARTS: dict[bytes, object] = {}
-
-
-def _arrive(packed: bytes) -> object:
-    if packed not in _OWN_PARTS:
-        _OWN_PARTS[packed] = pickle.loads(packed)
-    return _OWN_PARTS[packed]
-
-
-def _packed_once(part: object) -> bytes:
-    packed = next((packed for packed, known in list(_OWN_PARTS.items()) if known is part), None)
-    if packed is None:
-        packed = _pack(part, whole=part)
-        _OWN_PARTS[packed] = part
-    return packed
-
-
-def _pack(item: object, whole: object = None) -> bytes:
-    import cloudpickle
-
-    class Packer(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, part: object) -> Any:
-            is_own_game = isinstance(part, Game) and not part.is_built_in
-            if part is not whole and (is_own_game or (isinstance(part, Features) and not is_built_in(part))):
-                return _arrive, (_packed_once(part),)
-            return super().reducer_override(part)
-
-    Packer(packed := io.BytesIO()).dump(item)
-    return packed.getvalue()
+    return pack(function(unpack(packed), part))

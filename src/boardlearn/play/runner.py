@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, cause_of, name_of
+from boardlearn.play.processes import Processes
 from boardlearn.play.workers import Threads, Workers
 from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, context_of, decide
 from boardlearn.search.clock import StoppedError, tick
@@ -19,6 +20,7 @@ from boardlearn.search.evaluator import NO_EVALUATOR
 from boardlearn.traces import Forfeit, Traces
 from boardlearn_envs import Game, IllegalMoveError, Position
 from boardlearn_envs.jit import inline, kernel
+from boardlearn_envs.objects.referee import SlipError
 from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import Stream, new_stream, restart
 from boardlearn_envs.rules import (
@@ -83,7 +85,7 @@ def _parts(task: Task, workers: Workers) -> Iterator[slice]:
     games, most, begin = len(task.starts), games_per_task(task), 0
     most = math.ceil(games / (workers.count * math.ceil(games / most / workers.count)))
     shrinks = isinstance(workers, Threads) and workers.count > 1
-    fewest = games_per_task(task, _FEWEST_NODES) if shrinks else most
+    fewest = games_per_task(task, _FEWEST_NODES if task.game.compiled else 0) if shrinks else most
     while begin < games:
         end = begin + min(most, max(fewest, (games - begin) // (2 * workers.count)))
         yield slice(begin, min(end, games))
@@ -98,6 +100,8 @@ def spread(task: Task, workers: Workers) -> Traces:
     sides = task.player, task.opponent
     if not all(isinstance(side, CompiledPlayer) and not side.runs_in_python for side in sides):
         workers = Threads(1)
+    elif isinstance(workers, Threads) and not task.game.compiled:
+        workers = Processes(workers.count, task.game)
     parts, played = list(_parts(task, workers)), []
     results: Any = workers.map(_play_part, task, parts)
     with suppress(StoppedError), closing(results):
@@ -156,7 +160,7 @@ class _Log(NamedTuple):
             offsets=np.zeros(games + 1, np.int64),
             results=np.empty(games),
             states=np.empty((room, len(task.game.start)), np.int64),
-            rolls=np.empty(room, np.int16),
+            rolls=np.full(room, NO_ROLL, np.int16),
             moves=np.empty(room, np.int64),
             values=np.empty(room),
             explored=np.empty(room, np.bool_),
@@ -197,12 +201,28 @@ class _Referee:
             )
         except StoppedError:
             self.stopped = True
+        except SlipError as slip:  # the game's, for which no player forfeits
+            raise (self._with_its_moves(slip) if slip.state else slip) from slip.__cause__
         except (Exception, SystemExit) as error:
             if not task.forfeits:
                 raise
             forfeit = self._forfeit(error)
             return replace(log.traces(task.game), forfeits=(forfeit,))
         return log.traces(task.game)
+
+    def _with_its_moves(self, slip: SlipError) -> SlipError:
+        """With the way to the board on which a class failed, or else to that from which a search went on."""
+        game, (number, now) = self.task.game, self._log.cursor.tolist()
+        with suppress(SlipError):  # looking for the way may meet it again
+            if (way := game.way_to(slip.state)) is not None:
+                return slip.after(way, game.board.diagram(slip.state))
+        with suppress(SlipError):
+            self._log.cursor[_BOARD] = now = max(now, self._log.offsets[number])
+            position = self._position()
+            if (opening := game.way_to(position.origin.state)) is not None:
+                searched = "" if position.state == slip.state else ", in a search that went on to this board"
+                return slip.after([*opening, *position.turns_played()], game.board.diagram(slip.state), searched)
+        return slip
 
     def _forfeit(self, error: BaseException) -> Forfeit:
         """Ends the game in play as a loss for its mover."""

@@ -45,14 +45,18 @@ class Threads:
         futures, abandoned = [Future[R]() for _ in parts], threading.Event()
         waiting = deque(zip(futures, parts, strict=True))
 
-        def work(until: Callable[[], bool]) -> None:
-            while not until():
+        def work(until: Callable[[], bool], number: int = 0) -> None:
+            while waiting and not until():
+                run = self.helper(number, functools.partial(function, shared, parts[-1])) if number else _call
+                if run is None:
+                    abandoned.wait(SECONDS_BETWEEN_LOOKS)
+                    continue
                 try:
                     future, part = waiting.popleft()
                 except IndexError:
                     return
                 try:
-                    future.set_result(function(shared, part))
+                    future.set_result(run(functools.partial(function, shared, part)))
                 except BaseException as error:  # raised in its turn, so that it is the same on any workers
                     future.set_exception(error)
                     if isinstance(error, KeyboardInterrupt):
@@ -60,8 +64,9 @@ class Threads:
 
         try:
             with stop_when(abandoned.is_set):  # Ctrl-C reaches only the main thread
-                for _ in range(min(self.count, len(parts)) - 1):
-                    _pool(self.count - 1, os.getpid()).submit(copy_context().run, work, abandoned.is_set)
+                for number in range(1, min(self.count, len(parts))):
+                    pool = _pool(self.count - 1, os.getpid())
+                    pool.submit(copy_context().run, work, abandoned.is_set, number)
             for future in futures:
                 work(future.done)
                 while not wait([future], SECONDS_BETWEEN_LOOKS).done:
@@ -69,6 +74,14 @@ class Threads:
                 yield future.result()
         finally:
             abandoned.set()
+
+    def helper(self, number: int, job: Callable[[], object]) -> Callable[[Callable[[], R]], R] | None:
+        """How the other thread of this number does a job like this one. None while it cannot."""
+        return _call
+
+
+def _call(job: Callable[[], R]) -> R:
+    return job()
 
 
 @functools.cache

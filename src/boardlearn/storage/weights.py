@@ -18,6 +18,7 @@ from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Neural
 from boardlearn_envs import GAMES, Game, GameLike
+from boardlearn_envs.game import is_known_by_name
 
 FORMAT = "boardlearn weights"
 WEIGHTS_FILE = "weights.npz"
@@ -130,6 +131,8 @@ def _game(path: Path, about: _About, given: GameLike | None) -> Game:
         return built_in
     if given is None and about.game_is_built_in:
         raise ValueError(f"{path} holds weights for {about.game!r}, which this boardlearn does not have.")
+    if given is None and is_known_by_name(about.game):
+        given = about.game
     game = None if given is None else game_for(given)
     if game and about.is_of(game):
         return built_in if built_in and about.features_are_built_in else game

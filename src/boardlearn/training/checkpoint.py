@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 import shutil
 import warnings
 from collections.abc import Iterator
@@ -23,10 +24,11 @@ from boardlearn.storage.weights import WEIGHTS_FILE, AboutValue, save
 from boardlearn.traces import Traces
 from boardlearn.training.monitor import Errors, Row, learning_curve
 from boardlearn.value.function import Value
+from boardlearn_envs.game import OPENSPIEL
 from boardlearn_envs.rules import NO_ROLL
 
 FORMAT = "boardlearn checkpoint"
-_PROGRESS = "games", "plies", "seconds", "metrics", "errors"
+_PROGRESS = "games", "plies", "seconds", "cut_off", "metrics", "errors"
 SETTINGS_FILE, CHECKPOINT_FILE = "settings.toml", "checkpoint.npz"
 METRICS_FILE, CURVE_FILE = "metrics.csv", "curve.png"
 _FILES = SETTINGS_FILE, CHECKPOINT_FILE, WEIGHTS_FILE, METRICS_FILE, CURVE_FILE
@@ -44,6 +46,8 @@ class Run:
     plies: int = 0
     seconds: float = 0.0
     """In the learning loop alone: no compiling, measuring or saving."""
+    cut_off: int = field(default=0, repr=False)
+    """The games that reached the limit on plies."""
     metrics: list[Row] = field(default_factory=list, repr=False)
     traces: Traces | None = field(default=None, repr=False)
     """The last round's games."""
@@ -60,6 +64,7 @@ class _About(AboutValue, kw_only=True):
     seconds: float
     metrics: list[Row]
     errors: Errors
+    cut_off: int = 0
 
 
 class Checkpoint:
@@ -104,6 +109,7 @@ def read_checkpoint(folder: Path) -> Checkpoint:
 def new_folder(parent: Path, name: str) -> Path:
     """Makes `parent/name-1`, or the first such folder that does not exist."""
     parent.mkdir(parents=True, exist_ok=True)
+    name = "-".join(re.findall(r"[\w-]+", name.removeprefix(OPENSPIEL)))
     for number in itertools.count(1):
         with contextlib.suppress(FileExistsError):
             (parent / f"{name}-{number}").mkdir()

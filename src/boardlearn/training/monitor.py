@@ -103,7 +103,7 @@ class Monitor:
 
     def final_matches(self, value: Value, seconds: float) -> list[Match]:
         matches = (
-            self._match(value, name, FINAL_GAMES, FINAL_SECONDS + SHARE * seconds) for name in self.opponents
+            self._match(value, name, FINAL_GAMES, _final_seconds(value, seconds)) for name in self.opponents
         )
         return [result for result in matches if result]
 
@@ -130,6 +130,11 @@ class Monitor:
                 return match(learned, opponent, games=games, seed=self._seed, workers=self._workers)
         except StoppedError:
             return None
+
+
+def _final_seconds(value: Value, seconds: float) -> float:
+    """A class may be slow to play, and these matches are all that its author has to judge it by."""
+    return (FINAL_SECONDS + SHARE * seconds) * (4 if value.game.wraps_objects else 1)
 
 
 def weight_columns(value: Value) -> Row:

@@ -50,6 +50,7 @@ from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Regressor, model_of
 from boardlearn_envs import Game, GameLike, check_game, checkers
+from boardlearn_envs.game import is_known_by_name
 
 SMALL_ROUND = 256  # games; so few fit with any features, and are not worth measuring
 ROUND_BYTES = 1.5e9  # of the 2 GB that a run may take
@@ -117,6 +118,7 @@ def plan(
     objects, named = split(in_files | dict(given))
     for key in earlier.get("own", ()):
         is_given = {"game": game, "opponent": objects.get("performance")}.get(key) is not None
+        is_given |= key == "game" and is_known_by_name(str(earlier.get(key)))
         if not (is_given or key in objects or key in named):
             raise ValueError(f"That run used your own {key} ({earlier.get(key)}). Give it again.")
     features = _features(game or earlier.get("game"), inherited | named | objects)
@@ -181,7 +183,13 @@ def _features(game: GameLike | None, given: Mapping[str, Any]) -> Features:
         check_game(game)
     game = checkers if game is None else game_for(game)
     if "features" not in given:
-        return recipes.features_of_preset(game, given.get("preset", "default"))
+        features = recipes.features_of_preset(game, given.get("preset", "default"))
+        if game.wraps_objects and len(features) == len(game.sides):  # it has only whose turn it is
+            raise ValueError(
+                f"{game.name} has no attribute to learn from: none is a number that changes, or a fixed "
+                "shape of them. Give it observe(), which returns the numbers that describe a board."
+            )
+        return features
     features = features_for(game, given["features"])
     if isinstance(given["features"], str) and names_code(given["features"]):
         require_repeatable(given["features"])

@@ -68,7 +68,7 @@ RECIPES: dict[str, Recipe] = {
     # Feature sets, in any game and then in one
     "board": _RETURNS | {"search": 1},
     "windows": _WINDOWS | {"search": 1},
-    "shapes": _WINDOWS | {"exploration": 0.05, "lambda": 0.7},
+    "shapes": _WINDOWS | {"exploration": 0.05, "lambda": 0.7, "opening_plies": 4},
     "numbers": {"critic": "lambda", "hidden": 64, "exploration": 0.05},
     "patterns": _WINDOWS | {"round_size": 512, "games": 500_000},
     # A short run needs many updates. Later, rounds grow: games are so quick that Python's share of one shows.

@@ -174,6 +174,7 @@ class _Trainer:
         run, played_by = self.run, self.run.value
         run.value, run.traces, run.games = lesson.value, lesson.traces, lesson.round.end
         run.plies += lesson.traces.plies
+        run.cut_off += lesson.traces.cut_off
         self.require_weights()
         self.stall.watch(played_by, lesson)
         point = min(monitor.next_point(run.metrics[-1]), self.games)

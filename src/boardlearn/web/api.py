@@ -151,8 +151,9 @@ def _rolled(position: Position) -> tuple[Position, list[Answer]]:
     while position.waits_for_roll and position.outcome() is None:
         if len(rolls) == MAX_PLIES:
             raise ValueError(f"No move is due after {MAX_PLIES:,} rolls.")
-        chances, colour = position.chances(), position.state[-1]
+        chances, state = position.chances(), position.state
         [roll] = random.SystemRandom().choices(list(chances), list(chances.values()))
         if not (position := position.roll(roll)).dice:
-            rolls.append({"roll": roll, "colour": colour})
+            text = position.game.roll_texts(state)[position.rolls[-1]]
+            rolls.append({"roll": roll, "rollText": text, "colour": state[-1]})
     return position, rolls

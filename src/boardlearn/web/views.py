@@ -36,6 +36,7 @@ def view(position: Position, side: int, actions: Sequence[int]) -> Answer:
         "stacks": {place: stack._asdict() for place, stack in board.stacks(route.state).items()},
         "turn": position.state[-1],
         "roll": position.dice,
+        "rollText": position.dice_text,
         "over": over,
         "summary": position.summary(),
         "reason": reason,

@@ -25,6 +25,9 @@ export function write(storage, key, value) {
 
 export const written = ({ roll, move }) => (roll ? `${roll}:${move}` : move);
 
+/** The same for a person. A roll of OpenSpiel's is named by a number, and has a text as well. */
+export const shown = ({ roll, rollText, move }) => written({ roll: roll && (rollText ?? roll), move });
+
 const isBegun = (game) => Boolean(game.start || game.turns.some((turn) => turn.move));
 
 export class Games {
@@ -42,12 +45,13 @@ export class Games {
   }
 
   play(turn) {
-    this.change({ turns: [...this.now.turns, { ...turn, roll: this.now.roll }], roll: null, steps: [] });
+    const { roll, rollText } = this.now;
+    this.change({ turns: [...this.now.turns, { ...turn, roll, rollText }], roll: null, steps: [] });
   }
 
   /** Keeps what the server has rolled: the `rolls` that are turns by themselves, and the one to be played. */
-  rolled({ rolls, roll }) {
-    this.change({ turns: [...this.now.turns, ...rolls.map((turn) => ({ ...turn, move: "" }))], roll });
+  rolled({ rolls, roll, rollText }) {
+    this.change({ turns: [...this.now.turns, ...rolls.map((turn) => ({ ...turn, move: "" }))], roll, rollText });
   }
 
   /** The number of turns before the person's last move, or −1. */

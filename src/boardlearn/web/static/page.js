@@ -2,7 +2,7 @@
 
 import { Board } from "./board.js";
 import { Figure, element } from "./figure.js";
-import { Games, read, write, written } from "./games.js";
+import { Games, read, shown, write } from "./games.js";
 import { Refusal, ask } from "./link.js";
 import { addVerdict, chips, opinionOf, remark } from "./panel.js";
 
@@ -77,17 +77,17 @@ async function onRefusal(source, target) {
 
 function status() {
   if (view.over) return view.summary;
-  if (view.turn !== games.now.side) return view.roll ? `It rolls ${view.roll}…` : "Thinking…";
-  return view.roll ? `Your move: you rolled ${view.roll}` : "Your move";
+  if (view.turn !== games.now.side) return view.roll ? `It rolls ${view.rollText}…` : "Thinking…";
+  return view.roll ? `Your move: you rolled ${view.rollText}` : "Your move";
 }
 
 /** What has happened since the person's last move. */
 function news() {
   const { turns, side } = games.now, runs = [];
-  for (const { roll, move, colour } of turns.slice(turns.findLastIndex((turn) => turn.by === setup.human) + 1)) {
+  for (const { roll, rollText, move, colour } of turns.slice(turns.findLastIndex((turn) => turn.by === setup.human) + 1)) {
     const who = colour === side && !move ? "You" : "It";
     if (who !== runs.at(-1)?.who) runs.push({ who, deeds: [] });
-    runs.at(-1).deeds.push([roll && `rolled ${roll}`, move && `played ${move}`].filter(Boolean).join(" and "));
+    runs.at(-1).deeds.push([roll && `rolled ${rollText ?? roll}`, move && `played ${move}`].filter(Boolean).join(" and "));
   }
   return runs.map(({ who, deeds }) => `${who} ${deeds.join(", then ")}.`).join(" ");
 }
@@ -100,7 +100,7 @@ function drawControls() {
   $("side").value = side;
   $("undo").disabled = !games.canTakeBack;
   $("earlier").hidden = !games.earlier.length;
-  $("played").replaceChildren(...chips(turns.map(written), turns.map((turn) => turn.colour)));
+  $("played").replaceChildren(...chips(turns.map(shown), turns.map((turn) => turn.colour)));
   if (!view) return;
   $("status").textContent = status();
   $("detail").textContent = view.remark || `${news()} ${view.reason}`.trim();

@@ -1,0 +1,96 @@
+"""Workers for a game whose rules run as Python, of which one process can run only one thread at a time."""
+
+import functools
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any, TypeVar
+
+from boardlearn.play.packing import pack, unpack
+from boardlearn.play.workers import SECONDS_BETWEEN_LOOKS, Threads
+from boardlearn.search.clock import StoppedError, stop_when, tick, time_limit
+from boardlearn_envs import Game
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+SECONDS_ALONE = 1.0  # from a game's first play, before processes are started. They take some seconds more.
+
+_first_played: dict[Game, float] = {}
+_stop: Any = None  # in a helper's process
+
+
+class _Helper:
+    """A process, which one thread at a time hands work to."""
+
+    def __init__(self) -> None:
+        from loky import ProcessPoolExecutor
+        from loky.backend import get_context
+
+        self._stop, self._lock = get_context().Event(), threading.Lock()
+        self._process = ProcessPoolExecutor(1, initializer=_begin, initargs=(self._stop, os.getpid()))
+        self._rehearsals: dict[Game, Future[bytes]] = {}
+
+    def is_ready(self, game: Game, job: Callable[[], object]) -> bool:
+        """It first does one job whose result nobody waits for, since it must import and compile for that."""
+        if game not in self._rehearsals:
+            self._rehearsals[game] = self._process.submit(_run, pack(job), SECONDS_BETWEEN_LOOKS)
+        return self._rehearsals[game].done() and not self._rehearsals[game].exception()
+
+    def run(self, job: Callable[[], R]) -> R:
+        with self._lock:
+            self._stop.clear()
+            future = self._process.submit(_run, pack(job))
+            while not wait([future], SECONDS_BETWEEN_LOOKS).done:
+                try:
+                    tick()
+                except StoppedError:
+                    self._stop.set()
+        result, error = unpack(future.result())
+        if error:
+            raise error
+        return result  # type: ignore[no-any-return]
+
+
+@functools.cache
+def _helper(number: int, process: int) -> _Helper:
+    return _Helper()
+
+
+class Processes(Threads):
+    """The calling thread, and a process behind each of the others. Until one is ready, the rest do its share."""
+
+    def __init__(self, count: int, game: Game) -> None:
+        super().__init__(count)
+        self.game = game
+
+    def helper(self, number: int, job: Callable[[], object]) -> Callable[[Callable[[], R]], R] | None:
+        if time.perf_counter() - _first_played.setdefault(self.game, time.perf_counter()) < SECONDS_ALONE:
+            return None
+        helper = _helper(number, os.getpid())
+        return helper.run if helper.is_ready(self.game, job) else None
+
+
+def _begin(stop: Any, parent: int) -> None:
+    global _stop
+    _stop = stop
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent sees to Ctrl-C
+
+    def follow() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(0)
+
+    threading.Thread(target=follow, daemon=True).start()
+
+
+def _run(job: bytes, seconds: float = float("inf")) -> bytes:
+    ready = unpack(job)
+    try:
+        with stop_when(_stop.is_set), time_limit(seconds):
+            return pack((ready(), None))
+    except Exception as error:
+        return pack((None, error))
