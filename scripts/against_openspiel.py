@@ -100,9 +100,14 @@ def main(*names: str, seconds: float | None = None, games: int = 100, seed: int 
     for name in names or TRIALS:
         trial = TRIALS.get(name, Trial(name))
         with tempfile.TemporaryDirectory() as folder:
-            learned = bl.train(game_of(name, trial), seconds=seconds or trial.seconds, seed=seed, monitor=[], out=folder)
+            learned = bl.train(
+                game_of(name, trial), seconds=seconds or trial.seconds, seed=seed, monitor=[], out=folder
+            )
             shares = [range(1000 * seed + core, 1000 * seed + games // 2, cores) for core in range(cores)]
-            jobs = [get_reusable_executor(cores).submit(play_pairs, name, trial, folder, share) for share in shares]
+            jobs = [
+                get_reusable_executor(cores).submit(play_pairs, name, trial, folder, share)
+                for share in shares
+            ]
             scores = [score for job in jobs for score in job.result()]
         mean = sum(scores) / len(scores)
         spread = 1.96 * math.sqrt(sum((score - mean) ** 2 for score in scores)) / len(scores)

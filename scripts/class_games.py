@@ -31,7 +31,10 @@ class ConnectFour:
     def place(self, row, column):
         self.board[row][column] = "XO"[self.side]
         for down, right in LINES:
-            if 1 + self.reach(row, column, down, right) + self.reach(row, column, -down, -right) >= self.LENGTH:
+            if (
+                1 + self.reach(row, column, down, right) + self.reach(row, column, -down, -right)
+                >= self.LENGTH
+            ):
                 self.winner = self.side
         self.side = 1 - self.side
 

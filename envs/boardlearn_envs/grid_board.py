@@ -161,7 +161,9 @@ class GridBoard(Board):
             ring = f' stroke="{colour_code(LIGHT)}" stroke-width="5"' if marked else ""
             return f'<circle cx="50" cy="51" r="41" fill="#17335f"{ring}/>{text}'
         if self.is_chequered:
-            return f'<rect width="100" height="100" fill="{"#b3923f" if marked else colour_code(DARK)}"/>{text}'
+            return (
+                f'<rect width="100" height="100" fill="{"#b3923f" if marked else colour_code(DARK)}"/>{text}'
+            )
         return (
             f'<rect x="2" y="2" width="96" height="96" rx="5" fill="{"#f8e7a9" if marked else "#fbf5e6"}"/>'
             f'<text x="7" y="17" font-size="12" fill="{colour_code(DARK)}">{label}</text>'
@@ -178,9 +180,7 @@ class GridBoard(Board):
         return f'<circle cx="50" cy="50" r="23" stroke="{colour_code(RED)}" {pen}/>' if is_nought else cross
 
     def _disc(self, side: int, crowned: int) -> str:
-        crown = (
-            f'<path d="M34 62 31 41 42 49 50 35 58 49 69 41 66 62Z" fill="{colour_code(GOLD)}" stroke="#7a5a10"/>'
-        )
+        crown = f'<path d="M34 62 31 41 42 49 50 35 58 49 69 41 66 62Z" fill="{colour_code(GOLD)}" stroke="#7a5a10"/>'
         return (
             '<circle cx="50" cy="52" r="38.5" opacity=".3"/>'
             f'<circle cx="50" cy="50" r="37" fill="{colour_code(self._colour(side))}" stroke="#0005"/>'

@@ -318,7 +318,9 @@ class Position:
 
     def _move(self, code: int) -> Move:
         write = self.game.write_move
-        return Move(write(self.state, code), code, self.game.value_of(code)) if write else _numbered_move(code)
+        return (
+            Move(write(self.state, code), code, self.game.value_of(code)) if write else _numbered_move(code)
+        )
 
     def _code_of(self, text: str) -> int:
         codes, shown = self._codes(), repr(text[:40])
@@ -341,7 +343,9 @@ class Position:
     def _refusal_of_move(self, shown: str, cause: str = "") -> IllegalMoveError:
         if not (options := _listed([move.text for move in self.legal_moves()])):
             return IllegalMoveError(f"{shown} cannot be played in {self._name}: the game is over.")
-        return IllegalMoveError(f"{shown} is not legal in {self._name}{cause}. The legal moves are {options}.")
+        return IllegalMoveError(
+            f"{shown} is not legal in {self._name}{cause}. The legal moves are {options}."
+        )
 
     def _after_ply(self, state: State, ply: tuple[int, Move | None], irreversible: bool) -> Self:
         earlier: tuple[State, ...] = ()

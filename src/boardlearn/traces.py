@@ -12,7 +12,18 @@ from boardlearn.display import stepper
 from boardlearn.value.features import Features, Rows
 from boardlearn_envs import Game, Position
 from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import FORCED, MAX_PLIES, NO_MOVE, NO_ROLL, Bools, Floats, Ints, State, States, fill_in
+from boardlearn_envs.rules import (
+    FORCED,
+    MAX_PLIES,
+    NO_MOVE,
+    NO_ROLL,
+    Bools,
+    Floats,
+    Ints,
+    State,
+    States,
+    fill_in,
+)
 from boardlearn_envs.states import sign
 
 _BY_BOARD = "states", "rolls", "moves", "values", "explored", "quiet", "learns"

@@ -115,7 +115,7 @@ def test_a_slip_in_a_dice_game_is_put_into_words(tmp_path, right, wrong, cause):
 
 
 def test_the_manual_names_every_field_of_a_game():
-    page = (ROOT / "docs/games.md").read_text(encoding="utf-8").partition("## The fields")[2]
+    page = (ROOT / "docs/packed.md").read_text(encoding="utf-8").partition("## The fields")[2]
     assert [
         name for name in Game.__dataclass_fields__ if f"`{name}`" not in page and f"`{name}(" not in page
     ] == []

@@ -36,10 +36,18 @@ MOVES = r".*That was after the moves [12] [12]"
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ("[self.side] +=", "[self.side + self.cells[0] // 4] +=", rf"line 11: Race.play\(\) raised IndexError{MOVES}"),
+        (
+            "[self.side] +=",
+            "[self.side + self.cells[0] // 4] +=",
+            rf"line 11: Race.play\(\) raised IndexError{MOVES}",
+        ),
         ("+= move", "+= random.choice([1, 2])", r"line 10: Race.play\(\) .* must not be random"),
         ("[0, 0], 0", "[0, random.random()], 0", r"line 4: Race.__init__\(\) .* must not be random"),
-        ("[1, 2]", "[1, 2] if self.cells[0] < 4 else []", rf"line 7: Race.legal_moves\(\) finds no move{MOVES}"),
+        (
+            "[1, 2]",
+            "[1, 2] if self.cells[0] < 4 else []",
+            rf"line 7: Race.legal_moves\(\) finds no move{MOVES}",
+        ),
         ("return [1, 2]", "[1, 2]", r"line 7: Race.legal_moves\(\) must return a list of moves, not None"),
         ("[1, 2]", "[1, 'pass']", r"the move 'pass', which is neither an integer nor a tuple"),
         ("else -1\n", f"else -1\n{DICE}", rf"line 17: Race.chances\(\) .* sum to 0.9, and not to 1{MOVES}"),
@@ -48,9 +56,17 @@ MOVES = r".*That was after the moves [12] [12]"
         ("1 - self.side", "self.side - 1", r"must leave side 0 or 1, and it is -1"),
         ("self.side = [", "self.turn = [", r"must set self.side to 0 or 1"),
         ("def result", "def winner", r"Race is no game: it needs a method result\(self\)"),
-        ("play(self, move)", "play(self, a, b)", r"line 10: .* must be play\(self, move\), but is play\(self, a, b\)"),
+        (
+            "play(self, move)",
+            "play(self, a, b)",
+            r"line 10: .* must be play\(self, move\), but is play\(self, a, b\)",
+        ),
         ("__init__(self)", "__init__(self, size)", r"Race.__init__\(\) raised TypeError"),
-        ("else -1\n", "else -1\n    def all_moves(self): return [1]", r"all_moves\(\) lacks the legal move 2"),
+        (
+            "else -1\n",
+            "else -1\n    def all_moves(self): return [1]",
+            r"all_moves\(\) lacks the legal move 2",
+        ),
     ],
 )
 def test_a_slip_is_named(old, new, expected, cli):
@@ -61,7 +77,11 @@ def test_a_slip_is_named(old, new, expected, cli):
 
 
 def test_a_slip_that_only_training_meets_has_its_moves_too(cli):
-    late = RACE.replace("< 6", "< 16").replace(">= 6", ">= 16").replace("[self.side] +=", "[self.side + self.slip()] +=")
+    late = (
+        RACE.replace("< 6", "< 16")
+        .replace(">= 6", ">= 16")
+        .replace("[self.side] +=", "[self.side + self.slip()] +=")
+    )
     late += "\n    def slip(self):\n        return 2 * (self.cells[0] - self.cells[1] > 7)\n"
     Path("race.py").write_text(late)
     message = cli.refusal("train", "race.py:Race", "--exploration", 1, "--no-monitor")
@@ -91,7 +111,11 @@ def test_one_line_names_what_stopped_the_compiler(cli):
 
 def test_a_class_with_nothing_to_learn_from_is_asked_to_observe(cli):
     hidden = RACE.replace("[0, 0], 0", "[[], []], 0").replace("+= move", "+= [0] * move")
-    Path("race.py").write_text(hidden.replace("max(self.cells)", "max(map(len, self.cells))").replace("self.cells[0] >=", "len(self.cells[0]) >="))
+    Path("race.py").write_text(
+        hidden.replace("max(self.cells)", "max(map(len, self.cells))").replace(
+            "self.cells[0] >=", "len(self.cells[0]) >="
+        )
+    )
     assert "Give it observe()" in cli.refusal("train", "race.py:Race")
 
 

@@ -77,7 +77,9 @@ def test_it_is_solved_and_is_an_environment():
 
 def test_its_weights_need_no_game_to_be_named(cli):
     name = "openspiel:pig(winscore=8)"
-    folder = cli.report("train", name, "--games", 8, "--round-size", 8, "--no-monitor")["weights"].rpartition("/")[0]
+    folder = cli.report("train", name, "--games", 8, "--round-size", 8, "--no-monitor")["weights"].rpartition(
+        "/"
+    )[0]
     assert folder == "runs/pig-winscore-8-1"
     assert bl.load(folder).game is Game.of(name)
     assert cli.report("train", "--resume", "--games", 16, "--out", folder)["games"] == 16

@@ -19,7 +19,9 @@ _observe = OBSERVE.call
 def space_of(game: Game) -> Box:
     if isinstance(game, ObjectGame):
         if not game.actions:
-            raise ValueError(f"{game.name} needs all_moves() to be an environment: an action is a place in that list.")
+            raise ValueError(
+                f"{game.name} needs all_moves() to be an environment: an action is a place in that list."
+            )
         return Box(-_LARGEST, _LARGEST, (sum(field.size for field in game.fields) + 2,), np.float32)
     if game.observation:
         return Box(0, game.observation.most, tuple(game.observation.shape), np.int8)

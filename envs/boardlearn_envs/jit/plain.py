@@ -10,7 +10,7 @@ import inspect
 import linecache
 import re
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from enum import IntEnum
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -134,6 +134,7 @@ class Program:
 def _plainly(cause: str) -> str:
     """Without the names and addresses that only the rewritten code has."""
     cause = re.sub(r"Untyped global name '_global_\d+': ", "", cause)
+    cause = cause.partition(". Raised from")[0]
     return re.sub(r"Function\(<(?:[\w-]+ )*?([\w.<>']+)(?: at 0x\w+)?>\)", r"\1", cause)[:200]
 
 
@@ -160,7 +161,9 @@ def _with_typed_empties(definition: ast.FunctionDef) -> ast.FunctionDef:
             if ast.unparse(node) in _EMPTY:
                 return _statements("return _empty", node)
             typing = "_result = ITEM\nif len(_empty): _empty.extend(_result)\nreturn _result"
-            return [_Put(node.value).visit(step) for step in _statements(typing, node)] if node.value else node
+            return (
+                [_Put(node.value).visit(step) for step in _statements(typing, node)] if node.value else node
+            )
 
     if any(isinstance(node, ast.Return) and ast.unparse(node) in _EMPTY for node in ast.walk(definition)):
         Returns().visit(definition)
@@ -207,7 +210,9 @@ class _Rewriter(ast.NodeTransformer):
         return ast.copy_location(ast.Name(name, ast.Load()), at)
 
     def _call(self, function: Any, arguments: list[Any], at: Any) -> ast.Call:
-        return ast.copy_location(ast.Call(self._global(function, at), arguments, getattr(at, "keywords", [])), at)
+        return ast.copy_location(
+            ast.Call(self._global(function, at), arguments, getattr(at, "keywords", [])), at
+        )
 
     def _known(self, node: ast.AST) -> Any:
         """The object that a global name stands for, or None."""
@@ -266,7 +271,9 @@ class _Rewriter(ast.NodeTransformer):
         return ast.copy_location(ast.Assert(self.visit(node.test)), node)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
-        return self.visit(ast.copy_location(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node))
+        return self.visit(
+            ast.copy_location(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node)
+        )
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
@@ -278,7 +285,9 @@ class _Rewriter(ast.NodeTransformer):
         if type(node.op) not in EXACT:
             return self.generic_visit(node)
         target, steps = node.target, []
-        if isinstance(target, ast.Subscript) and any(isinstance(part, ast.Call) for part in ast.walk(target.slice)):
+        if isinstance(target, ast.Subscript) and any(
+            isinstance(part, ast.Call) for part in ast.walk(target.slice)
+        ):
             self.locals.add("_index")  # which is then worked out only once
             steps.append(self.visit(ast.Assign([ast.Name("_index", ast.Store())], target.slice)))
             target.slice = ast.Name("_index", ast.Load())
@@ -298,8 +307,14 @@ class _Rewriter(ast.NodeTransformer):
             return inspect.getattr_static(known, node.attr, None)
         is_local = isinstance(holder, ast.Name) and holder.id in self.locals
         # Another local may be an array or a list, which has names of its own, such as `size` and `count`.
-        if is_local and (holder.id == "self" or not hasattr(np.ndarray, node.attr) | hasattr(list, node.attr)):  # type: ignore[attr-defined]
-            return None if node.attr in self.program.attributes else inspect.getattr_static(owner, node.attr, None)
+        if is_local and (
+            holder.id == "self" or not hasattr(np.ndarray, node.attr) | hasattr(list, node.attr)
+        ):  # type: ignore[attr-defined]
+            return (
+                None
+                if node.attr in self.program.attributes
+                else inspect.getattr_static(owner, node.attr, None)
+            )
         return None
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:

@@ -77,7 +77,9 @@ def _get(context: Any, builder: Any, record: _Record, address: Any, name: str) -
         array, like = context.make_array(kind)(context, builder), np.empty(slot.shape, slot.dtype)
         shape, strides = ([cgutils.intp_t(n) for n in numbers] for numbers in (like.shape, like.strides))
         data = _typed(context, builder, pointer, kind.dtype)
-        context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=like.itemsize, meminfo=None)
+        context.populate_array(
+            array, data=data, shape=shape, strides=strides, itemsize=like.itemsize, meminfo=None
+        )
         return array._getvalue()
     held = kind.type if slot.may_be_none else kind
     value = context.unpack_value(builder, held, _typed(context, builder, pointer, held))

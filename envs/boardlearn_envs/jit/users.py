@@ -94,6 +94,7 @@ def complaint(error: Exception, files: Container[str] | None = None) -> tuple[st
 
 def _places(text: str) -> Iterator[tuple[str, str]]:
     """Numba may write a path from the working folder, or as it was given."""
-    for file, line in re.findall(r'File "([^"]+)", line (\d+)', text):
+    found = re.findall(r'File "([^"]+)", line (\d+)', text) + re.findall(r"Raised from (.+) \((\d+)\)", text)
+    for file, line in found:
         yield line, file
         yield line, str(Path(file).resolve())

@@ -22,7 +22,9 @@ BLANKS = 0, None, "", " ", ".", "-", "_"
 
 
 def board_for(fields: Sequence[Field]) -> Any:
-    drawn = [field for field in fields if field.name == "board" and len(field.shape) == 2 and not field.is_bits]
+    drawn = [
+        field for field in fields if field.name == "board" and len(field.shape) == 2 and not field.is_bits
+    ]
     return partial(ClassBoard, field=drawn[0]) if drawn else None
 
 
@@ -112,7 +114,9 @@ class ClassBoard(GridBoard):
         """A move that is one cell's indexes, or two cells', is made there. So is one that changes one cell."""
         value, (rows, columns) = self.game.value_of(code), self.shape
         pairs = list(zip(value[::2], value[1::2], strict=False)) if isinstance(value, tuple) else []
-        places = [row * columns + column for row, column in pairs if 0 <= row < rows and 0 <= column < columns]
+        places = [
+            row * columns + column for row, column in pairs if 0 <= row < rows and 0 <= column < columns
+        ]
         if not (places and 2 * len(places) == len(value) <= 4):
             places = self._changed(state, after)
             return (None, places[0]) if len(places) == 1 else None
@@ -124,6 +128,10 @@ class ClassBoard(GridBoard):
             held = self._held(state)
             return frozenset(divmod(place, self.shape[1]) for place in held if held[place][0] == colour)
 
-        return [lambda state: cells(state, state[-1]), lambda state: cells(state, 1 - state[-1]), lambda _: Names()]
+        return [
+            lambda state: cells(state, state[-1]),
+            lambda state: cells(state, 1 - state[-1]),
+            lambda _: Names(),
+        ]
 
     diagram = Board.diagram

@@ -48,7 +48,9 @@ class ClassGame(ObjectGame):
         remarks = [f"{self.name} runs as Python, which is slower. {self.obstacle}."] if self.obstacle else []
         if self.unread:
             unread = " or ".join(f"self.{name}" for name in self.unread)
-            remarks.append(f"Nothing is learned from {unread}. If that matters, give {self.name} an observe().")
+            remarks.append(
+                f"Nothing is learned from {unread}. If that matters, give {self.name} an observe()."
+            )
         return remarks
 
     def value_of(self, code: int) -> moves.Value:

@@ -52,10 +52,17 @@ def _slot(field: Field, moments: Sequence[Moment]) -> Slot:
     return Slot(field.word, field.dtype, field.shape, field.levels == (tuple,), may_be_none)
 
 
-def _entries(referee: ClassReferee, at: Callable[[int], Any], words: int, length: int, repeats: bool) -> list[Any]:
+def _entries(
+    referee: ClassReferee, at: Callable[[int], Any], words: int, length: int, repeats: bool
+) -> list[Any]:
     """Wherever one of these raises an error, Python is asked instead, and has the answer or the words."""
     has_dice, observes = referee.has_dice, hasattr(referee.rules, "observe")
-    most_points, value_of, packed, is_tuple = referee.most_points, codes.reader(length), codes.packed, length > 0
+    most_points, value_of, packed, is_tuple = (
+        referee.most_points,
+        codes.reader(length),
+        codes.packed,
+        length > 0,
+    )
 
     def code_of_tuple(move: Any) -> int:
         return packed(move, len(move))
@@ -126,7 +133,9 @@ def _entries(referee: ClassReferee, at: Callable[[int], Any], words: int, length
     return [legal_moves, play, chances if has_dice else None, roll if has_dice else None]
 
 
-def _compare(referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Moment], compiled: Sequence[Any]) -> None:
+def _compare(
+    referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Moment], compiled: Sequence[Any]
+) -> None:
     legal_moves, play, chances, roll = compiled
     moves, probabilities = np.empty(referee.most_moves, np.int64), np.empty(referee.most_rolls)
     calls, referred = 0, list[str]()
@@ -146,7 +155,10 @@ def _compare(referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Mome
         else:
             trials.append(("legal_moves", lambda state: sorted(listed(state)), moment.moves))  # type: ignore[call-overload]  # noqa: B023
             others = (moment.moves[(number + k) % len(moment.moves)] for k in range(TRIED))
-            trials += [("play", stepping(play, code), keeper.after_move(row, code)) for code in {moment.step, *others}]
+            trials += [
+                ("play", stepping(play, code), keeper.after_move(row, code))
+                for code in {moment.step, *others}
+            ]
         for method, function, truth in trials:
             calls += 1
             try:

@@ -43,12 +43,15 @@ def interfaces(words: int) -> list[Any]:
     """Those of `legal_moves`, `play`, `chances` and `roll`."""
     form, whole = Form(words, str), numba.int64
     transition = form.interface(numba.void, whole, whole[::1])
-    return [form.interface(whole, whole[::1]), transition, form.interface(whole, numba.float64[::1]), transition]
+    return [
+        form.interface(whole, whole[::1]),
+        transition,
+        form.interface(whole, numba.float64[::1]),
+        transition,
+    ]
 
 
-def rules_of(
-    name: str, keeper: Keeper, rolls: int, attempts: Sequence[Any] = (None,) * 4
-) -> dict[str, Any]:
+def rules_of(name: str, keeper: Keeper, rolls: int, attempts: Sequence[Any] = (None,) * 4) -> dict[str, Any]:
     """A `Game`'s name, start and functions. Each calls its compiled attempt, and Python if that fails."""
     start = state_of(keeper.start())
     if len(start) > MAX_WORDS:
@@ -66,7 +69,9 @@ def rules_of(
         return call
 
     linked = zip(interfaces(len(start)), map(told, raw_functions(keeper)), attempts, strict=True)
-    moves, play, chances, roll = (face.link(function, attempt, raw=True) for face, function, attempt in linked)
+    moves, play, chances, roll = (
+        face.link(function, attempt, raw=True) for face, function, attempt in linked
+    )
 
     def legal_moves(state: State, room: Ints) -> int:
         return moves(state, room) if state[STATUS] >= PLAYING and not state[ROLLING] else 0

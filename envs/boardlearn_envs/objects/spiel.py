@@ -61,7 +61,9 @@ class SpielReferee:
 
     def moves(self, item: Any) -> Sequence[int]:
         if len(actions := item.legal_actions()) > MAX_MOVES:
-            raise ValueError(f"A board of {self.game} has {len(actions):,} moves. The limit is {MAX_MOVES:,}.")
+            raise ValueError(
+                f"A board of {self.game} has {len(actions):,} moves. The limit is {MAX_MOVES:,}."
+            )
         return actions  # type: ignore[no-any-return]
 
     def play(self, item: Any, code: int) -> None:
@@ -78,7 +80,9 @@ class SpielReferee:
             return 0, PLAYING, player
         if player == TERMINAL:
             if not (points := item.player_return(1 - mover)).is_integer():
-                raise ValueError(f"A game of {self.game} ended with {points:g} points, which is no whole number.")
+                raise ValueError(
+                    f"A game of {self.game} ended with {points:g} points, which is no whole number."
+                )
             return 0, int(points), 1 - mover
         # A roll is nobody's. It is given to the side that moves after one of its outcomes.
         follower = item.child(item.legal_actions()[-1]).current_player()
@@ -144,7 +148,9 @@ def _made(name: str) -> SpielGame:
         node = keeper.node(keeper.path(row_of(state)))
         written = {code: "_".join(node.item.action_to_string(code).split()) for code in node.moves}
         counts = Counter(written.values())
-        return {code: text if text and counts[text] == 1 else f"{text}#{code}" for code, text in written.items()}
+        return {
+            code: text if text and counts[text] == 1 else f"{text}#{code}" for code, text in written.items()
+        }
 
     return SpielGame(
         **rules_of(f"{OPENSPIEL}{name}", keeper, rolls),
@@ -164,7 +170,8 @@ def _refusal(game: Any) -> str | None:
 
     kind, kinds = game.get_type(), pyspiel.GameType
     causes = {
-        f"it has {game.num_players()} player{'s' * (game.num_players() != 1)}, and not two": game.num_players() != 2,
+        f"it has {game.num_players()} player{'s' * (game.num_players() != 1)}, and not two": game.num_players()
+        != 2,
         "its moves are simultaneous, and not made in turns": kind.dynamics != kinds.Dynamics.SEQUENTIAL,
         "it has hidden information": kind.information != kinds.Information.PERFECT_INFORMATION,
         "it is not zero-sum": kind.utility != kinds.Utility.ZERO_SUM,

@@ -64,13 +64,17 @@ def _game(referee: ClassReferee, rng: random.Random) -> Iterator[Moment]:
             if rolling:
                 outcomes, chances = zip(*_twice(referee, "chances", referee.chances, item), strict=True)
                 if faulty := [name for name in map(str, outcomes) if ":" in name or not name.strip()]:
-                    raise referee.slip("chances", f"gave {faulty[0]!r:.40}, whose name is blank or has a colon")
+                    raise referee.slip(
+                        "chances", f"gave {faulty[0]!r:.40}, whose name is blank or has a colon"
+                    )
                 yield Moment(shown, status, (), chances, step := drawn(chances, rng), plies)
                 method, act, argument = "roll", referee.roll, outcomes[step]
                 plies = (*plies, f"{''.join(str(argument).split())}:")
             else:
                 moves = sorted(_twice(referee, "legal_moves", referee.moves, item))
-                yield Moment(shown, status, moves, (), argument := moves[int(rng.random() * len(moves))], plies)
+                yield Moment(
+                    shown, status, moves, (), argument := moves[int(rng.random() * len(moves))], plies
+                )
                 method, act, plies = "play", referee.play, (*plies, text_of(argument))
             act(twin := referee.copy(item), argument)
             act(item, argument)

@@ -25,7 +25,7 @@ from boardlearn.value.catalogue import Offered, as_list, features_for
 from boardlearn.value.features import Features
 from boardlearn.value.function import WON_VALUE, Value
 from boardlearn.value.models import Linear
-from boardlearn_envs import Game, GameLike, Position, checkers
+from boardlearn_envs import GameLike, Position, checkers
 from boardlearn_envs.rules import Bools, Floats
 
 MAX_FEATURES = 1000

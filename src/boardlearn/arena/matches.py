@@ -162,6 +162,7 @@ def match(
             break
     losses, draws, wins = np.bincount(np.sign(points) + 1, minlength=3).tolist()
     mean, interval = ratings.mean_points(np.reshape(points, (-1, 2)).mean(axis=1))
+    played = f"{len(points):,} games of {name_of(first)} against {name_of(second)}"
     return Match(
         player=name_of(first),
         opponent=name_of(second),
@@ -175,12 +176,14 @@ def match(
         in_points=game.most_points > 1,
         forfeits=tuple(forfeits),
         verdict=verdict,
-        notes=(*roster.notes_on(first, second), *cut_off_note(cut_off, len(points), "count as draws")),
+        notes=(*roster.notes_on(first, second), *cut_off_note(cut_off, played, "count as draws")),
     )
 
 
-def cut_off_note(count: int, games: int, and_so: str) -> list[str]:
-    note = f"{count:,} of the {games:,} games had not ended after {MAX_PLIES:,} plies. They were cut off, and {and_so}."
+def cut_off_note(count: int, games: str, and_so: str) -> list[str]:
+    note = (
+        f"{count:,} of the {games} had not ended after {MAX_PLIES:,} plies. They were cut off, and {and_so}."
+    )
     return [note] if count else []
 
 

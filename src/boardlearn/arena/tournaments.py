@@ -22,7 +22,7 @@ from boardlearn.storage.atomic import new_files
 from boardlearn.storage.spreadsheets import FOR_EXCEL
 from boardlearn.traces import Traces
 from boardlearn.value.catalogue import Offered
-from boardlearn_envs import Game, GameLike
+from boardlearn_envs import GameLike
 
 USUAL_GAMES = 100  # in each pairing
 MAX_GAMES = 50_000_000  # in all
@@ -95,6 +95,7 @@ def tournament(
     with new_files(paths, "Choose another folder for the results.") as drafts:
         with progress_bar(total=total, disable=not progress, leave=False) as bar:
             matches = [play(*pairing) for pairing in combinations(range(len(entrants)), 2)]
+        notes = list(dict.fromkeys([*notes, *(note for each in matches for note in each.notes)]))
         result = replace(rank(played, names, matches, scores, points), notes=notes)
         if drafts:
             drafts[0].write(result.as_csv().encode(FOR_EXCEL))

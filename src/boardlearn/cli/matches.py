@@ -150,6 +150,7 @@ def evaluate(
                     watch=watch,
                 )
             matches.append(result)
+            notes += [note for note in result.notes if note not in notes]
             if sequential:
                 finding = FINDINGS[result.verdict].format(margin=margin)
                 verdicts.append(f"After {result.games:,} games: {result.player} {finding} {result.opponent}.")

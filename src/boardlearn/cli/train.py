@@ -130,7 +130,10 @@ def train(
             sys.exit(INTERRUPTED)
         matches = design.monitor.final_matches(run.value, run.seconds)
 
-    notes = [*design.notes, *cut_off_note(run.cut_off, run.games, "have no result to learn from")]
+    notes = [
+        *design.notes,
+        *cut_off_note(run.cut_off, f"{run.games:,} games", "have no result to learn from"),
+    ]
     notes += design.monitor.notes_on(matches)
     squared_error = run.metrics[-1].get(TRUE_ERROR)
     error = None if squared_error is None else squared_error**0.5

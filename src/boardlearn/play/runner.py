@@ -221,7 +221,9 @@ class _Referee:
             position = self._position()
             if (opening := game.way_to(position.origin.state)) is not None:
                 searched = "" if position.state == slip.state else ", in a search that went on to this board"
-                return slip.after([*opening, *position.turns_played()], game.board.diagram(slip.state), searched)
+                return slip.after(
+                    [*opening, *position.turns_played()], game.board.diagram(slip.state), searched
+                )
         return slip
 
     def _forfeit(self, error: BaseException) -> Forfeit:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from boardlearn.training.settings import checked
+from boardlearn.training.settings import checked, overlaid
 from boardlearn.value.catalogue import built_in_features
 from boardlearn.value.features import Features, SparseFeatures
 from boardlearn_envs import Game
 
 PYTHON_GAMES = 3000  # by default, for features that run as Python. All else is as for compiled ones.
+SECONDS = 60  # by default, for a class or a game of OpenSpiel's
 MIN_BATCH_ROUND = 128  # refitting to fewer games forgets more than it learns
 
 Recipe = dict[str, Any]
@@ -63,6 +64,8 @@ RECIPES: dict[str, Recipe] = {
         # An example costs several times more to make than to learn from, so later ones are reused.
         "stages": [{"after": 200_000, "reuse": 3}, {"after": 1_200_000, "eta": 0.03}],
     },
+    "strong on shapes": {"seconds": 900},
+    "strong on numbers": {"seconds": 900, "hidden": 256},
     # Masters' games are few and never follow Ṽ, so their results teach best.
     "recorded games": {"critic": "outcome", "generator": "initial"},
     # Feature sets, in any game and then in one
@@ -96,7 +99,8 @@ RECIPES: dict[str, Recipe] = {
 def features_of_preset(game: Game, preset: str) -> Features:
     """The set that the preset was tuned on. Else `strong` takes any patterns, and others the first set."""
     sets = built_in_features(game)
-    tuned = [one for one in sets if f"{preset} on {_title(one)}" in RECIPES]
+    rivals = sets if game.is_built_in else sets[:1]
+    tuned = [one for one in rivals if f"{preset} on {_title(one)}" in RECIPES]
     patterns = [one for one in sets if one.name == "patterns" and preset == "strong"]
     return (tuned or patterns or sets)[0]
 
@@ -129,7 +133,11 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
         suited = {key: item for key, item in suited.items() if key not in rates}
     if given.get("replay"):  # reuse multiplies a round, and larger ones might not fit
         suited.pop("stages", None)
-    return suited | chosen
+    if (
+        features.game.wraps_objects
+    ):  # Their speeds differ a thousandfold, so no number of games would suit all.
+        suited = {"seconds": SECONDS, "games": None} | suited
+    return overlaid(suited, chosen) if "seconds" in suited | chosen else suited | chosen
 
 
 def _title(features: Features) -> str:

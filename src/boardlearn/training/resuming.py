@@ -17,7 +17,7 @@ from boardlearn.training.plan import (
 )
 from boardlearn.training.settings import DEFAULTS, DIGESTS, IN_A_FILE, LIMITS, Settings, options_in
 from boardlearn.user_code import names_code
-from boardlearn_envs import Game, GameLike
+from boardlearn_envs import GameLike
 
 _MAY_CHANGE = {*LIMITS, "monitor", "snapshots", "own", "pdn"}  # a PDN file may move: its digest knows it
 

@@ -26,7 +26,7 @@ from boardlearn.training.resuming import resumed_plan
 from boardlearn.training.settings import options_in, overlaid
 from boardlearn.user_code import names_code
 from boardlearn.value.models import Regressor
-from boardlearn_envs import Game, GameLike
+from boardlearn_envs import GameLike
 
 SECONDS_BETWEEN_SAVES = 5.0
 SECONDS_OF_GRACE = 0.5  # A round may overrun the limit by this much, so that quick ones are always whole.

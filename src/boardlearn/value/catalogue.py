@@ -13,8 +13,10 @@ from boardlearn.user_code import game_for, load_object, names_code, origin_of, s
 from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
 from boardlearn.value.sets.board import bare_board
-from boardlearn.value.sets.shapes import general_features
+from boardlearn.value.sets.cells import cells_of
+from boardlearn.value.sets.numbers import all_numbers
 from boardlearn.value.sets.patterns import window_patterns
+from boardlearn.value.sets.shapes import board_shapes
 from boardlearn.value.sets.windows import symmetric_windows
 from boardlearn_envs import Game, GameLike
 
@@ -34,15 +36,13 @@ _BUILT_IN = [
 
 @functools.cache
 def built_in_features(game: Game) -> list[Features]:
-    """Every game has `board`. One with no features of its own has two more, if it has a grid."""
+    """A game with none of its own has those that suit its state. Every packed game has `board`."""
     own = [features for features in _BUILT_IN if features.game is game]
-    if any(features.name == "board" for features in own):
-        return own
-    if game.wraps_objects:
-        return general_features(game)
-    if not own and game.layout:
-        own = [symmetric_windows(game), window_patterns(game)]
-    return [*own, bare_board(game)]
+    if own:
+        return own if any(features.name == "board" for features in own) else [*own, bare_board(game)]
+    shapes: list[Features] = [board_shapes(game, cells)] if (cells := cells_of(game)) else []
+    on_a_grid = [symmetric_windows(game), window_patterns(game)] if game.layout else []
+    return [*shapes, *on_a_grid, all_numbers(game), *([] if game.wraps_objects else [bare_board(game)])]
 
 
 def is_built_in(features: Features) -> bool:

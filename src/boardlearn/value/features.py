@@ -248,7 +248,10 @@ class SparseFeatures(Features):
     def _compiled_rows(self, states: States) -> Rows:
         parts, done = list[Any](), 0
         while done < len(states) or not parts:
-            room = min(len(states) - done, _MOST_AT_ONCE // self.usual_entries) * self.usual_entries + self.most_active
+            room = (
+                min(len(states) - done, _MOST_AT_ONCE // self.usual_entries) * self.usual_entries
+                + self.most_active
+            )
             columns, values = np.empty(room, np.int32), np.empty(room)
             ends = np.zeros(len(states) - done + 1, np.int32)
             count = self._fill(states[done:], columns, values, ends)

@@ -14,7 +14,7 @@ from boardlearn.search.minimax import Greedy, Minimax
 from boardlearn.search.solver import Solver, TooLargeError, Unknown, Verdict
 from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import Offered
-from boardlearn_envs import Game, GameLike, Position
+from boardlearn_envs import GameLike, Position
 from boardlearn_envs.player import Player
 
 DEFAULT_SEARCH, DEFAULT_DICE_SEARCH = "50ms", "2"

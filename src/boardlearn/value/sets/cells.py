@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import int8
 from numpy.typing import NDArray
 
 from boardlearn.value.sets.reading import Part, reading_of
 from boardlearn_envs import Game
-from boardlearn_envs.jit import inline, kernel, stack_space
+from boardlearn_envs.jit import inline, kernel
 from boardlearn_envs.randomness import scramble
 from boardlearn_envs.rules import MAX_PLIES, Ints, State, move_buffer
 
@@ -24,8 +23,6 @@ Kinds = NDArray[np.int8]
 FEWEST_CELLS, NARROWEST, LONGEST = 20, 4, 2.5  # of a board: its cells, its side, and its length over that
 MOST_VALUES, MOST_KINDS = 16, 32  # in a plane, and on a cell. A plane with more holds counts or indexes.
 GAMES, FEWEST_GAMES, MOVES_COMPARED = 100, 4, 20_000  # before a symmetry is believed
-
-kind_buffer = stack_space(int8)
 
 
 class Cells(NamedTuple):
@@ -62,7 +59,11 @@ def cells_of(game: Game) -> Cells | None:
     for part in sorted(reading.parts, key=lambda part: part.name != "board"):
         for plane in () if (found := _planes(part)) is None else found:
             held = seen[:, plane.ravel()]
-            if (held != held[0]).any() and (held != held[:, :1]).any() and len(np.unique(held)) <= MOST_VALUES:
+            if (
+                (held != held[0]).any()
+                and (held != held[:, :1]).any()
+                and len(np.unique(held)) <= MOST_VALUES
+            ):
                 by_shape.setdefault(plane.shape, []).append(plane.ravel())
     if not by_shape:
         return None
@@ -118,7 +119,9 @@ def _holds(game: Game, cells: Cells, goes_to: Ints) -> bool:
     def looks(states: list[State], order: Ints | slice) -> list[tuple[bytes, int, int]]:
         rows = game.rows(states)
         cells.classify_all(reading.numbers(rows), kinds := np.empty((len(rows), len(goes_to)), np.int8))
-        return list(zip(map(bytes, kinds[:, order]), game.statuses(rows).tolist(), rows[:, -1].tolist(), strict=True))
+        return list(
+            zip(map(bytes, kinds[:, order]), game.statuses(rows).tolist(), rows[:, -1].tolist(), strict=True)
+        )
 
     if looks([game.start], slice(None)) != looks([game.start], goes_to):
         return False

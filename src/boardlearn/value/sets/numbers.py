@@ -19,6 +19,8 @@ from boardlearn_envs.symbols import LAST
 VALUES = 24  # of one number, the commonest, that have a feature each
 WIDE = 1 << 8  # An integer that reaches this may be a set of bits, so each of those is a feature too.
 PLACE, COMMONEST, FIRST_VALUE, END_VALUE, COLUMN, AMOUNT, BITS = range(7)
+ROUND_COST, RUN_COST = 8_000_000, 2_000_000_000  # about 100 MB, and under a minute
+FEWEST_GAMES, MOST_GAMES = 8, 128  # in a round
 _BITS = np.arange(64, dtype=np.int32)
 
 
@@ -52,7 +54,11 @@ def counted(game: Game, left_out: Collection[int] = ()) -> Counted:
             column += len(others) + is_amount + 64 * has_bits
         if column > first:
             blocks[part.name] = column - first
-    table, others_, scale = np.array(rows, np.int64).reshape(-1, 7), np.array(known, np.int64), np.array(scales)
+    table, others_, scale = (
+        np.array(rows, np.int64).reshape(-1, 7),
+        np.array(known, np.int64),
+        np.array(scales),
+    )
 
     def add(numbers: Ints, first: int, columns: Columns, values: Floats, n: int) -> int:
         for i in range(len(table)):
@@ -81,6 +87,16 @@ def for_each_side(game: Game, names: list[str]) -> list[str]:
     return [f"{name}, {side} to move" for side in game.sides for name in ["the turn", *names]]
 
 
+def suited_to(game: Game, entries: int) -> dict[str, object]:
+    """The settings that follow from what a game costs: its plies, by the numbers that are kept for each."""
+    cost = max(game.probe.longest, 1) * max(entries, len(game.start))
+    size = min(max(1 << (ROUND_COST // cost).bit_length() >> 1, FEWEST_GAMES), MOST_GAMES)
+    # A short run needs many updates. Later rounds are larger, so that less time is spent between them.
+    stages = [{"after": 4096, "round_size": size}] if size == MOST_GAMES else []
+    games = {} if game.wraps_objects else {"games": min(round(RUN_COST // cost, -3), 300_000) or 1000}
+    return {"round_size": min(size, 32), "stages": stages, **games}
+
+
 def all_numbers(game: Game) -> SparseFeatures:
     """Each side to move has its own, since the board is never turned round."""
     names, blocks, most, add = counted(game)
@@ -100,4 +116,5 @@ def all_numbers(game: Game) -> SparseFeatures:
         extract=inline(entries),
         most_entries=most + 1,
         usual_entries=most // 2 + 1,
+        settings=suited_to(game, max(most, 200)),  # a network costs as much as some hundred entries
     )

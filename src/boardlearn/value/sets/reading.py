@@ -9,14 +9,20 @@ import numpy as np
 from numba import float32, float64, int8, int16, int32, uint8, uint16, uint32
 
 from boardlearn_envs import Game
-from boardlearn_envs.jit import address_of, inline, kernel, reinterpret, words_at
+from boardlearn_envs.game import OBSERVE
+from boardlearn_envs.jit import address_of, inline, kernel, reinterpret, stack_space, words_at
+from boardlearn_envs.jit.bits import lowest_bit
 from boardlearn_envs.objects.fields import DTYPES
 from boardlearn_envs.objects.game import ObjectGame
+from boardlearn_envs.objects.keepers import ROLLING
 from boardlearn_envs.rules import Ints, State, States
+
+Read = Callable[[State, Ints], None]
 
 FRACTION = 256  # A float is read in units of one over this.
 _LARGEST = 2.0**62
 
+byte_buffer = stack_space(int8)
 _i1, _u1, _i2, _u2 = map(reinterpret, (int8, uint8, int16, uint16))
 _i4, _u4, _f4, _f8 = map(reinterpret, (int32, uint32, float32, float64))
 
@@ -37,7 +43,7 @@ class Part(NamedTuple):
 class Reading(NamedTuple):
     parts: list[Part]
     count: int
-    read: Callable[[State, Ints], None]
+    read: Read
     """`read(state, numbers)`, for kernels."""
     read_all: Callable[[States, Ints], None]
 
@@ -84,13 +90,25 @@ def _read_field(words: Ints, kind: int, numbers: Ints) -> None:
 
 @functools.cache
 def reading_of(game: Game) -> Reading:
-    assert isinstance(game, ObjectGame)
+    parts, read = (
+        _fields(game) if isinstance(game, ObjectGame) else _grid(game) if game.layout else _words(game)
+    )
+    unpack, read = game.form.unpack, inline(read)
+
+    def read_all(states: States, numbers: Ints) -> None:
+        for row in range(len(states)):
+            read(unpack(states[row]), numbers[row])
+
+    return Reading(parts, sum(part.places.size for part in parts), read, kernel(read_all))
+
+
+def _fields(game: ObjectGame) -> tuple[list[Part], Read]:
     firsts = np.cumsum([0, *(field.size for field in game.fields)]).tolist()
     located = list(zip(game.fields, firsts, strict=False))
     parts = [Part(field.name, first, field.shape, field.dtype.kind == "f") for field, first in located]
     rows = [(field.word, DTYPES.index(field.dtype), first, first + field.size) for field, first in located]
     if game.dice:
-        rows.append((len(game.start) - 3, DTYPES.index(np.dtype(np.int64)), firsts[-1], firsts[-1] + 1))
+        rows.append((len(game.start) + ROLLING, DTYPES.index(np.dtype(np.int64)), firsts[-1], firsts[-1] + 1))
         parts.append(Part("a roll is due", firsts[-1], ()))
     table, words = np.array(rows, np.int64).reshape(-1, 4), len(game.start)
 
@@ -99,14 +117,59 @@ def reading_of(game: Game) -> Reading:
             field = words_at(address_of(state) + 8 * table[row, 0], words)
             _read_field(field, table[row, 1], numbers[table[row, 2] : table[row, 3]])
 
-    return _reading(game, parts, rows[-1][-1] if rows else 0, inline(read))
+    return parts, read
 
 
-def _reading(game: Game, parts: list[Part], count: int, read: Callable[[State, Ints], None]) -> Reading:
-    unpack = game.form.unpack
+def _grid(game: Game) -> tuple[list[Part], Read]:
+    """The board as the first colour sees it. A cell holds 0, or 1 + its piece's colour, + 2 for a king."""
+    assert game.layout
+    shape, places, has_kings = (
+        (len(game.grid), len(game.grid[0])),
+        np.zeros((2, 64), np.int64),
+        game.has_kings,
+    )
+    cells = math.prod(shape)
+    for mover in 0, 1:
+        bits = game.layout.bits_by_place(mover)
+        places[mover, list(bits.values())] = list(bits)
 
-    def read_all(states: States, numbers: Ints) -> None:
-        for row in range(len(states)):
-            read(unpack(states[row]), numbers[row])
+    def read(state: State, numbers: Ints) -> None:
+        own, foes, third, mover = state
+        kings, pieces = third if has_kings else 0, own | foes
+        for cell in range(cells):
+            numbers[cell] = 0
+        while pieces:
+            bit = lowest_bit(pieces)
+            numbers[places[mover & 1, bit]] = 1 + (mover ^ ((foes >> bit) & 1)) + 2 * ((kings >> bit) & 1)
+            pieces &= pieces - 1
+        numbers[cells] = third & ~(kings & (own | foes))
 
-    return Reading(parts, count, read, kernel(read_all))
+    return [Part("board", 0, shape), Part("third word", cells, ())], read
+
+
+def _words(game: Game) -> tuple[list[Part], Read]:
+    """The state's own, and then its observation if that has rows and columns."""
+    words = len(game.start) - 1
+    parts = [Part("state", 0, (words,))]
+
+    def read_words(state: State, numbers: Ints) -> None:
+        for word in range(words):
+            numbers[word] = state[word]
+
+    if not game.observation or len(game.observation.shape) < 2:
+        return parts, read_words
+    shape, first, write = (
+        game.observation.shape,
+        inline(read_words),
+        game.form.linked(game.observation.write, OBSERVE),
+    )
+    size = math.prod(shape)
+
+    def read(state: State, numbers: Ints) -> None:
+        first(state, numbers)
+        seen = byte_buffer(size)
+        seen[:] = 0
+        write(state, 0, seen)
+        _widen(seen, numbers[words : words + size])
+
+    return [*parts, Part("observation", words, tuple(shape))], read

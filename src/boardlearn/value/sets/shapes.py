@@ -16,16 +16,16 @@ import numpy as np
 from numba import float32, int32
 from numpy.typing import NDArray
 
-from boardlearn.value.features import Columns, Features, SparseFeatures
+from boardlearn.value.features import Columns, SparseFeatures
 from boardlearn.value.kernels import Kernels
-from boardlearn.value.sets.cells import Cells, Kinds, cells_of, kind_buffer, symmetries_of
-from boardlearn.value.sets.numbers import Counted, all_numbers, counted, for_each_side
+from boardlearn.value.sets.cells import Cells, Kinds, symmetries_of
+from boardlearn.value.sets.numbers import Counted, counted, for_each_side, suited_to
 from boardlearn.value.sets.patterns import placements
-from boardlearn.value.sets.reading import reading_of
+from boardlearn.value.sets.reading import byte_buffer, reading_of
 from boardlearn_envs import Game
 from boardlearn_envs.jit import address_of, inline, reinterpret, stack_space, words_at
 from boardlearn_envs.jit.bits import lowest_bit
-from boardlearn_envs.rules import Floats, Ints, State, float_buffer, in_groups, move_buffer
+from boardlearn_envs.rules import Floats, Ints, State, float_buffer, move_buffer
 
 ARRANGEMENTS = int(os.environ.get("ARR", 2500))  # the most in one window
 BLOCKS = eval(os.environ.get("BLOCKS", "(2, 3), (2, 2)"))  # the first that has few enough is taken
@@ -46,12 +46,6 @@ class Windows(NamedTuple):
     """For each window, and for its own weights and the shared ones: their first column, and its map."""
     maps: Columns
     """From an arrangement to its place among those that are no images of each other."""
-
-
-def general_features(game: Game) -> list[Features]:
-    """The sets for a game that has none of its own, the default first."""
-    cells = cells_of(game)
-    return [*([board_shapes(game, cells)] if cells else []), all_numbers(game)]
 
 
 def _shapes(cells: Cells) -> Iterator[tuple[str, list[tuple[int, int]]]]:
@@ -81,7 +75,9 @@ def _windows(cells: Cells, symmetries: list[Ints]) -> tuple[Windows, dict[str, i
         if orders not in maps:
             digits = np.arange(kinds ** len(least))[:, None] // kinds ** np.arange(len(least)) % kinds
             maps[orders] = sum(map(len, mapped))
-            mapped.append(np.unique((digits @ kinds ** np.array(orders).T).min(axis=1), return_inverse=True)[1])
+            mapped.append(
+                np.unique((digits @ kinds ** np.array(orders).T).min(axis=1), return_inverse=True)[1]
+            )
         if (key := (block.startswith("any"), *least)) not in owners:
             owners[key] = block, blocks.get(block, 0)
             blocks[block] = blocks.get(block, 0) + int(mapped[list(maps).index(orders)].max()) + 1
@@ -98,7 +94,9 @@ def _windows(cells: Cells, symmetries: list[Ints]) -> tuple[Windows, dict[str, i
             images = [goes_to[window].tolist() for goes_to in symmetries]
             uses += weights(f"{name}, by place", images), weights(f"any {name}", list(map(anywhere, images)))
     firsts = dict(zip(blocks, np.cumsum([0, *blocks.values()]), strict=False))
-    links = sorted((cell, at, kinds**digit) for at, one in enumerate(windows) for digit, cell in enumerate(one))
+    links = sorted(
+        (cell, at, kinds**digit) for at, one in enumerate(windows) for digit, cell in enumerate(one)
+    )
     tables = (
         np.cumsum([0, *(kinds ** len(window) for window in windows)]),
         np.searchsorted([cell for cell, _, _ in links], np.arange(cells.planes.shape[1] + 1)),
@@ -161,7 +159,12 @@ class Shapes(SparseFeatures):
 
     @cached_property
     def _kernels(self) -> Kernels:
-        reading, windows, classify, add = reading_of(self.game), self.windows, self.cells.classify, self.rest.add
+        reading, windows, classify, add = (
+            reading_of(self.game),
+            self.windows,
+            self.cells.classify,
+            self.rest.add,
+        )
         read, count, words, unpack = reading.read, reading.count, self.game.form.words, self.game.form.unpack
         cells, many, room = -(-self.cells.planes.shape[1] // 8) * 8, len(windows.columns), self.rest.most + 1
         turn = int(windows.starts[-1])
@@ -180,13 +183,17 @@ class Shapes(SparseFeatures):
         looked = inline(look)
 
         def estimate(state: State, parameters: Ints) -> float:
-            table, kinds, arranged = _as_singles(parameters)[state[-1] * size :], kind_buffer(cells), _numbers(many)
+            table, kinds, arranged = (
+                _as_singles(parameters)[state[-1] * size :],
+                byte_buffer(cells),
+                _numbers(many),
+            )
             total = looked(state, table, kinds)
             _arrange(windows, kinds, arranged)
             return total + _sum(table, arranged)
 
         def estimate_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
-            kinds, before, arranged = kind_buffer(cells), kind_buffer(cells), _numbers(many)
+            kinds, before, arranged = byte_buffer(cells), byte_buffer(cells), _numbers(many)
             now, then = words_at(address_of(kinds), cells // 8), words_at(address_of(before), cells // 8)
             now[-1], colour, total = 0, -1, 0.0
             for i in range(len(totals)):
@@ -224,7 +231,7 @@ def board_shapes(game: Game, cells: Cells) -> Shapes:
     size = shaped + sum(rest.blocks)
 
     def entries(state: State, columns: Columns, values: Floats) -> int:
-        numbers, kinds, arranged = move_buffer(count), kind_buffer(places), _numbers(many)
+        numbers, kinds, arranged = move_buffer(count), byte_buffer(places), _numbers(many)
         read(state, numbers)
         classify(numbers, kinds)
         _arrange(windows, kinds, arranged)
@@ -248,6 +255,7 @@ def board_shapes(game: Game, cells: Cells) -> Shapes:
         extract=inline(entries),
         most_entries=most,
         usual_entries=most,
+        settings=suited_to(game, most),
         cells=cells,
         windows=windows,
         rest=rest,

@@ -1,0 +1,105 @@
+"""`shapes` and `numbers`: what they find in a game, and that their kernels agree with their rows."""
+
+import numpy as np
+import pytest
+
+import boardlearn as bl
+from boardlearn.value.sets.cells import cells_of, symmetries_of
+from boardlearn_envs import Game, connect_four
+from support import CLASSES, random_positions
+
+
+def game_of(name):
+    return Game.of(CLASSES.get(name, f"openspiel:{name}"))
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "kinds", "symmetries"),
+    [
+        ("Gomoku", (9, 9), 3, 8),
+        ("Hex", (9, 9), 3, 2),  # its reflections swap the colours
+        ("ConnectFour", (6, 7), 3, 2),
+        ("Othello", (8, 8), 3, 4),  # the start is not its own image under a quarter turn
+        ("Breakthrough", (8, 8), 3, 2),
+        ("gomoku(size=5,connect=4)", (5, 5), 3, 8),
+        ("checkers", (8, 8), 5, 1),
+    ],
+)
+def test_a_board_and_its_symmetries_are_found(name, shape, kinds, symmetries):
+    cells = cells_of(game := game_of(name))
+    assert (cells.shape, cells.kinds, len(symmetries_of(game, cells))) == (shape, kinds, symmetries)
+    assert bl.features_for(game).name == "shapes"
+
+
+def test_a_packed_grid_is_a_board_too():
+    cells = cells_of(connect_four)
+    assert (cells.shape, cells.kinds, len(symmetries_of(connect_four, cells))) == ((6, 7), 3, 2)
+
+
+@pytest.mark.parametrize("name", ["Kalah", "Pig", "dots_and_boxes", "tic_tac_toe"])
+def test_counts_and_small_boards_are_numbers(name):
+    assert bl.features_for(game_of(name)).name == "numbers"
+
+
+def test_a_rule_that_breaks_a_symmetry_is_noticed():
+    class NoRisingDiagonals(CLASSES["Gomoku"]):
+        def reach(self, row, column, down, right):
+            return 0 if down == -right else super().reach(row, column, down, right)
+
+    cells = cells_of(game := Game.of(NoRisingDiagonals))
+    assert len(symmetries_of(game, cells)) == 4
+
+
+def random_value(game):
+    features = bl.features_for(game)
+    return bl.Value(features, np.random.default_rng(0).normal(size=1 + len(features)))
+
+
+def test_a_board_and_its_images_have_one_value():
+    game, moves = game_of("Gomoku"), [(0, 1), (4, 4), (2, 7), (3, 3), (2, 6)]
+    value, images = random_value(game), [lambda r, c: (r, c), lambda r, c: (c, r), lambda r, c: (8 - r, c)]
+    values = [
+        value(game.position(" ".join("{},{}".format(*image(*move)) for move in moves))) for image in images
+    ]
+    assert values == pytest.approx([values[0]] * 3)
+    assert value(game.position("0,2 4,4 2,7 3,3 2,6")) != pytest.approx(values[0])
+
+
+def test_what_is_learned_in_one_place_is_known_in_another():
+    game = game_of("Gomoku")
+    here, there = (game.position(text) for text in ("1,1 8,8 1,2", "4,5 8,8 4,6"))
+    X = bl.features_for(game).rows(game.rows([here.state, there.state, game.position("4,5 8,8 6,2").state]))
+    overlaps = (X @ X.T).toarray()[0]
+    assert overlaps[1] > overlaps[2]
+
+
+class WithAScore(CLASSES["ConnectFour"]):
+    """It has a number that is not on the board, and a move that earns another."""
+
+    def __init__(self):
+        super().__init__()
+        self.score = 0
+
+    def play(self, column):
+        super().play(column)
+        self.score += column
+        if column == 3 and self.winner is None:
+            self.side = 1 - self.side
+
+
+@pytest.mark.parametrize(
+    "rules", [WithAScore, CLASSES["Othello"], CLASSES["Kalah"]], ids=lambda c: c.__name__
+)
+def test_a_search_values_boards_as_the_rows_do(rules):
+    value = random_value(game := Game.of(rules))
+    player = bl.player(value, search="greedy")
+    for position in random_positions(game, 2):
+        worths = {}
+        for move in position.legal_moves():
+            after = position.play(move)
+            worth = value(after) if after.outcome() is None else 1e15 * after.outcome()
+            worths[move] = worth if after.turn == position.turn else -worth
+        move, worth = player.decide(position, np.zeros(1, np.int64))
+        assert [worth, worth] == pytest.approx([worths[move], max(worths.values())], abs=1e-3)
+        analysed = {root.move: root.score for root in player.analyse(position).moves if abs(root.score) < 1e9}
+        assert analysed == pytest.approx({move: worths[move] for move in analysed}, abs=1e-3)
