@@ -12,6 +12,7 @@ from boardlearn_envs import tictactoe
 from support import ROOT, guide_file
 
 SMALL = {
+    "against_openspiel": ("Kalah --seconds 0.1 --games 2", "| Kalah | `numbers` |"),
     "benchmark": ("--seconds 0.01 --workers 1", "serial share"),
     "chapter_2_exercises": ("--trials 20", "409,846"),
     "compare_learners": ("--games 300 --seeds 2", "normal equation: 0."),
@@ -31,6 +32,7 @@ def test_every_script_is_listed():
     assert {path.stem for path in ROOT.glob("scripts/*.py")} == {
         *SMALL,
         "average_networks",
+        "class_games",
         "curves",
         "running",
     }

@@ -180,7 +180,8 @@ class GridBoard(Board):
         return f'<circle cx="50" cy="50" r="23" stroke="{colour_code(RED)}" {pen}/>' if is_nought else cross
 
     def _disc(self, side: int, crowned: int) -> str:
-        crown = f'<path d="M34 62 31 41 42 49 50 35 58 49 69 41 66 62Z" fill="{colour_code(GOLD)}" stroke="#7a5a10"/>'
+        outline = "M34 62 31 41 42 49 50 35 58 49 69 41 66 62Z"
+        crown = f'<path d="{outline}" fill="{colour_code(GOLD)}" stroke="#7a5a10"/>'
         return (
             '<circle cx="50" cy="52" r="38.5" opacity=".3"/>'
             f'<circle cx="50" cy="50" r="37" fill="{colour_code(self._colour(side))}" stroke="#0005"/>'

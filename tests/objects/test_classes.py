@@ -237,7 +237,7 @@ def test_a_game_travels_with_its_source(tmp_path):
     (tmp_path / "nim.py").unlink()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("boardlearn_envs.objects.classes._GAMES", {})
-        assert pickle.loads(packed).compiled
+        assert pickle.loads(packed).obstacle is None
 
 
 @given(st.integers(-(2**58), 2**58 - 1) | st.lists(st.integers(-8, 7), min_size=1, max_size=12).map(tuple))

@@ -67,10 +67,10 @@ def test_a_board_and_its_images_have_one_value():
 
 def test_what_is_learned_in_one_place_is_known_in_another():
     game = game_of("Gomoku")
-    here, there = (game.position(text) for text in ("1,1 8,8 1,2", "4,5 8,8 4,6"))
-    X = bl.features_for(game).rows(game.rows([here.state, there.state, game.position("4,5 8,8 6,2").state]))
-    overlaps = (X @ X.T).toarray()[0]
-    assert overlaps[1] > overlaps[2]
+    texts = "1,1 8,8 1,2", "4,5 8,0 4,6", "4,5 8,0 6,2", "4,5"
+    X = bl.features_for(game).rows(game.rows([game.position(text).state for text in texts]))
+    here, there, apart, alone = (set(X[[row]].indices) for row in range(4))
+    assert here & there - apart - alone
 
 
 class WithAScore(CLASSES["ConnectFour"]):

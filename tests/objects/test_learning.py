@@ -47,7 +47,7 @@ def test_the_default_learns(name, games):
 )
 def test_every_module_learns_a_game_that_runs_as_python(options):
     value = bl.train(Nim, monitor=[], workers=1, **{"games": 1000} | options).value
-    assert bl.match(value, "random", search="greedy", games=200, workers=1).score > 0.7
+    assert bl.match(value, "untrained", search="greedy", games=400, opening_plies=0, workers=1).score > 0.65
 
 
 def test_a_plain_feature_reads_the_object():

@@ -15,6 +15,7 @@ import boardlearn as bl
 from boardlearn import mat
 from boardlearn.pdn import read_games
 from boardlearn_envs import connect_four
+from support import CLASSES
 
 IS_FIREFOX = os.environ.get("BOARDLEARN_BROWSER") == "firefox"
 NAMES = ["firefox", "firefox-esr"] if IS_FIREFOX else ["chromium", "chromium-browser", "google-chrome"]
@@ -362,3 +363,19 @@ def test_a_roll_ends_a_turn_or_the_game_and_is_no_move_to_take_back(serve, tab, 
     expect(page.get_by_role("status")).to_have_text("X has won")
     expect(page.locator("#detail")).to_have_text("You rolled 3.")
     assert pig.position(download(page).read_text()).turns_played() == ["2:again", "3:again", "3:"]
+
+
+def test_a_class_is_played_by_clicking_its_board(serve, tab):
+    page = tab(serve("untrained@1", CLASSES["Breakthrough"]))
+    click(page, "1,3", "2,4")
+    expect(played(page)).to_have_count(2)
+    expect(played(page).first).to_have_text("1,3,2,4")
+    expect(page.locator("#other-moves button")).to_have_count(0)
+
+
+def test_a_game_of_openspiels_is_played_in_its_own_words(serve, tab, load_dice):
+    server = serve("random", "openspiel:pig")
+    load_dice("3")
+    page = tab(server)
+    press(page, "roll")
+    expect(page.get_by_role("status")).to_have_text("Your move: you rolled Roll 4")

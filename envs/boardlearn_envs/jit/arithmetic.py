@@ -58,7 +58,7 @@ def _exact(usual: Callable[[Any, Any], Any], on_words: Callable[[int, int], int]
     def operation(a: Any, b: Any) -> Any:
         return usual(a, b)
 
-    @overload(operation, jit_options={"forceinline": True}, strict=False)  # type: ignore[untyped-decorator]
+    @overload(operation, jit_options={"forceinline": True}, strict=False)
     def _(a: Any, b: Any) -> Any:
         whole = all(isinstance(kind, types.Integer | types.Boolean) for kind in (a, b))
         if not whole or types.uint64 in (a, b):

@@ -6,63 +6,27 @@ against the original.
 
 import ast
 import builtins
-import inspect
+import copy
 import linecache
 import re
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from contextlib import suppress
 from enum import IntEnum
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import overload, register_jitable
 
-from boardlearn_envs.jit.arithmetic import EXACT
+from boardlearn_envs.jit.rewriting import Rewriter, bare_function, with_typed_empties
 from boardlearn_envs.jit.users import COMPILE_ERRORS, CompileError, complaint
 from boardlearn_envs.symbols import LONGEST, word_of
 
-Sources = dict[str, str]
-"""The text of files, by their names."""
+Sources = dict[tuple[str, str, int], tuple[str, ast.FunctionDef]]
+"""Each function's file and definition, by its module, name and line. One that is pickled loses its file."""
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": True, "boundscheck": True, "no_cfunc_wrapper": True}
 _LONGEST_TUPLE = 32  # items. A longer table compiles sooner as an array.
-# For each function that takes a generator: what comes before the loops, in them, and after them.
-_REDUCTIONS = {
-    "any": "pass\nif ITEM: return True\nreturn False",
-    "all": "pass\nif not ITEM: return False\nreturn True",
-    "sum": "_total = 0\n_total = _total + ITEM\nreturn _total",
-}
-_EMPTY = "return []", "return ()"
-_DTYPES = {"int": np.int64, "float": np.float64, "bool": np.bool_}
-
-
-def _count(items: Any, wanted: Any) -> int:
-    count = 0
-    for item in items:
-        count += item == wanted
-    return count
-
-
-def _index(items: Any, wanted: Any) -> int:
-    for index, item in enumerate(items):
-        if item == wanted:
-            return index
-    raise ValueError
-
-
-_LIST_METHODS = {"count": _count, "index": _index}  # A list among the attributes is an array here.
-for _method in _LIST_METHODS.values():
-    register_jitable(_method)
-
-
-@overload(bool, strict=False)  # type: ignore[untyped-decorator]
-def _truth(item: Any) -> Any:
-    """That of an attribute that may be None."""
-    if isinstance(item, numba.types.Optional) and isinstance(item.type, numba.types.Integer):
-        return lambda item: item is not None and item != 0
-    return None
 
 
 class Program:
@@ -73,13 +37,15 @@ class Program:
         self._functions: dict[FunctionType, Any] = {}
 
     def compile(self, function: Any, signature: Any, otherwise: str) -> Any:
-        """Compiles one of our own functions, which calls a user's. An error with no place is put `otherwise`."""
+        """Compiles one of our functions that calls a user's. `otherwise` places an error with no line."""
+        self._our_file = function.__code__.co_filename
         try:
             with warnings.catch_warnings(action="ignore"):
                 compiled = self.function(function)
                 compiled.compile(signature)
         except COMPILE_ERRORS as error:
-            place, cause = complaint(error, self.sources.keys() - {function.__code__.co_filename})
+            files = {file for file, _ in self.sources.values()} - {self._our_file}
+            place, cause = complaint(error, files)
             raise CompileError(f"{place or otherwise}: {_plainly(cause)}") from error
         return compiled
 
@@ -88,17 +54,22 @@ class Program:
             code = function.__code__
             cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
             scope = vars(builtins) | function.__globals__ | {name: cell.cell_contents for name, cell in cells}
-            rewriter = _Rewriter(self, code, scope)
+            if (key := (function.__module__, code.co_qualname, code.co_firstlineno)) not in self.sources:
+                self.sources[key] = code.co_filename, with_typed_empties(_definition(code))
+            file, definition = self.sources[key]
+            rewriter = Rewriter(self, code.replace(co_filename=file), scope)
             defaults = tuple(map(self.constant, function.__defaults__ or ()))
             # Its globals are filled in afterwards, since they may lead back to it.
-            self._functions[function] = rewriter.define(_with_typed_empties(self._definition(code)), defaults)
+            self._functions[function] = rewriter.define(copy.deepcopy(definition), defaults)
             rewriter.link()
         return self._functions[function]
 
     def constant(self, item: Any) -> Any:
         """What a global becomes. Nothing that it holds can be changed."""
         item = getattr(item, "py_func", item)
-        if isinstance(item, FunctionType) and (item.__code__.co_filename in self.sources or _is_users(item)):
+        if isinstance(item, FunctionType) and (
+            item.__code__.co_filename == self._our_file or _is_users(item)
+        ):
             return self.function(item)
         if isinstance(item, str):
             return word_of(item) if len(item.encode()) <= LONGEST else item
@@ -117,18 +88,19 @@ class Program:
             return tuple(row.astype(like.dtype).reshape(-1, *like.shape[1:]) for row in rows)
         return items
 
-    def _definition(self, code: CodeType) -> ast.FunctionDef:
-        file, first = code.co_filename, code.co_firstlineno
-        if file not in self.sources:
-            linecache.checkcache(file)
-            self.sources[file] = "".join(linecache.getlines(file))
-        for node in ast.walk(ast.parse(self.sources[file])):
+
+def _definition(code: CodeType) -> ast.FunctionDef:
+    file, first = code.co_filename, code.co_firstlineno
+    linecache.checkcache(file)
+    with suppress(SyntaxError):  # the file may have been edited since
+        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
             if isinstance(node, ast.Lambda) and (code.co_name, first) == ("<lambda>", node.lineno):
-                return _function("_lambda", node.args, [ast.Return(node.body)], node)
-            is_named = isinstance(node, ast.FunctionDef) and node.name == code.co_name
-            if is_named and first == min(part.lineno for part in (node, *node.decorator_list)):  # type: ignore[attr-defined]
-                return _function(node.name, node.args, node.body, node)  # type: ignore[attr-defined]
-        raise CompileError(f"{file}, line {first}: the source of {code.co_name}() cannot be read.")
+                return bare_function("_lambda", node.args, [ast.Return(node.body)], node)
+            if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
+                lines = node.lineno, *(decorator.lineno for decorator in node.decorator_list)
+                if first == min(lines):
+                    return bare_function(node.name, node.args, node.body, node)
+    raise CompileError(f"{file}, line {first}: the source of {code.co_name}() cannot be read.")
 
 
 def _plainly(cause: str) -> str:
@@ -141,238 +113,3 @@ def _plainly(cause: str) -> str:
 def _is_users(function: FunctionType) -> bool:
     package = str(function.__module__).partition(".")[0]
     return package not in ("numpy", "boardlearn_envs", "random", "copy")
-
-
-def _function(name: str, arguments: ast.arguments, body: list[Any], at: ast.AST) -> ast.FunctionDef:
-    """With no decorators, annotations or defaults."""
-    definition: Any = ast.parse(f"def {name}({', '.join(one.arg for one in arguments.args)}): pass").body[0]
-    definition.body = body
-    definition.args.vararg = arguments.vararg and ast.arg(arguments.vararg.arg)
-    for node in (definition, *ast.walk(definition.args)):
-        ast.copy_location(node, at)
-    return definition  # type: ignore[no-any-return]
-
-
-def _with_typed_empties(definition: ast.FunctionDef) -> ast.FunctionDef:
-    """Numba cannot tell what `return []` is a list of, unless that list might be given the other results."""
-
-    class Returns(ast.NodeTransformer):
-        def visit_Return(self, node: ast.Return) -> Any:
-            if ast.unparse(node) in _EMPTY:
-                return _statements("return _empty", node)
-            typing = "_result = ITEM\nif len(_empty): _empty.extend(_result)\nreturn _result"
-            return (
-                [_Put(node.value).visit(step) for step in _statements(typing, node)] if node.value else node
-            )
-
-    if any(isinstance(node, ast.Return) and ast.unparse(node) in _EMPTY for node in ast.walk(definition)):
-        Returns().visit(definition)
-        definition.body[:0] = _statements("_empty = []", definition)
-    return definition
-
-
-def _statements(text: str, at: ast.AST) -> list[Any]:
-    module = ast.parse(text)
-    for node in ast.walk(module):
-        ast.copy_location(node, at)
-    return module.body
-
-
-class _Rewriter(ast.NodeTransformer):
-    """Rewrites one function. Its lines keep their numbers, so that Numba's errors name the user's."""
-
-    def __init__(self, program: Program, code: CodeType, scope: Mapping[str, Any]) -> None:
-        self.program, self.code, self.scope = program, code, scope
-        self.locals = {*code.co_varnames, *code.co_cellvars}
-        self.globals: dict[str, Any] = {"__name__": "plain"}
-        self._wanted: dict[str, tuple[Any, int]] = {}
-
-    def define(self, definition: ast.FunctionDef, defaults: tuple[Any, ...] = ()) -> Any:
-        module = ast.fix_missing_locations(ast.Module([self.generic_visit(definition)], []))  # type: ignore[list-item]
-        made: dict[str, Any] = {}
-        exec(compile(module, self.code.co_filename, "exec"), self.globals, made)
-        made[definition.name].__defaults__ = defaults or None
-        return numba.njit(**_OPTIONS)(made[definition.name])
-
-    def link(self) -> None:
-        for name, (item, line) in self._wanted.items():
-            try:
-                self.globals[name] = self.program.constant(item)
-            except CompileError:
-                raise
-            except (ValueError, *COMPILE_ERRORS) as error:
-                place = f"{self.code.co_filename}, line {line}"
-                raise CompileError(f"{place}: Numba has no form for {item!r:.40}.") from error
-
-    def _global(self, item: Any, at: Any, name: str = "") -> ast.Name:
-        name = name or f"_global_{len(self._wanted)}"
-        self._wanted[name] = item, at.lineno
-        return ast.copy_location(ast.Name(name, ast.Load()), at)
-
-    def _call(self, function: Any, arguments: list[Any], at: Any) -> ast.Call:
-        return ast.copy_location(
-            ast.Call(self._global(function, at), arguments, getattr(at, "keywords", [])), at
-        )
-
-    def _known(self, node: ast.AST) -> Any:
-        """The object that a global name stands for, or None."""
-        return self.scope.get(node.id) if isinstance(node, ast.Name) and node.id not in self.locals else None
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        if node.id in self.locals or node.id not in self.scope or not isinstance(node.ctx, ast.Load):
-            return node
-        return self._global(self.scope[node.id], node, node.id)
-
-    def visit_Constant(self, node: ast.Constant) -> ast.AST:
-        return ast.copy_location(ast.Constant(self.program.constant(node.value)), node)
-
-    def _sequence(self, node: Any) -> Any:
-        """Something that is only indexed, searched or looped over, which needs no list to be made."""
-        known = node.value if isinstance(node, ast.Constant) else self._known(node)
-        if isinstance(known, str):
-            return self._global(tuple(known), node)
-        if isinstance(node, ast.List | ast.Set) and node.elts:
-            node = ast.copy_location(ast.Tuple(node.elts, ast.Load()), node)
-        return node if isinstance(node, ast.Name) and node.id in self._wanted else self.visit(node)
-
-    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
-        node.value, node.slice = self._sequence(node.value), self.visit(node.slice)
-        return node
-
-    def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        visits = (self._sequence if isinstance(op, ast.In | ast.NotIn) else self.visit for op in node.ops)
-        node.left = self.visit(node.left)
-        node.comparators = [visit(other) for visit, other in zip(visits, node.comparators, strict=True)]
-        return node
-
-    def visit_For(self, node: Any) -> Any:
-        items, node.iter = node.iter, ast.Constant(None)
-        self.locals |= _names_in(node.target)
-        self.generic_visit(node)
-        node.iter = self._sequence(items)
-        return node
-
-    visit_comprehension = visit_For
-
-    def visit_ListComp(self, node: Any) -> ast.AST:
-        outer = set(self.locals)
-        generators = list(map(self.visit, node.generators))
-        made = ast.copy_location(ast.ListComp(self.visit(node.elt), generators), node)
-        self.locals = outer
-        return made
-
-    visit_GeneratorExp = visit_ListComp
-
-    def visit_Raise(self, node: ast.Raise) -> ast.AST:
-        """Python runs the function again, and has the words."""
-        return ast.copy_location(ast.Raise(self._global(ValueError, node)), node)
-
-    def visit_Assert(self, node: ast.Assert) -> ast.AST:
-        return ast.copy_location(ast.Assert(self.visit(node.test)), node)
-
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
-        return self.visit(
-            ast.copy_location(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node)
-        )
-
-    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        self.generic_visit(node)
-        if type(node.op) not in EXACT:
-            return node
-        return self._call(EXACT[type(node.op)][0], [node.left, node.right], node)
-
-    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
-        if type(node.op) not in EXACT:
-            return self.generic_visit(node)
-        target, steps = node.target, []
-        if isinstance(target, ast.Subscript) and any(
-            isinstance(part, ast.Call) for part in ast.walk(target.slice)
-        ):
-            self.locals.add("_index")  # which is then worked out only once
-            steps.append(self.visit(ast.Assign([ast.Name("_index", ast.Store())], target.slice)))
-            target.slice = ast.Name("_index", ast.Load())
-        before = ast.copy_location(ast.parse(ast.unparse(target), mode="eval").body, node)
-        ast.increment_lineno(before, node.lineno - 1)
-        result = self._call(EXACT[type(node.op)][1], [self.visit(before), self.visit(node.value)], node)
-        return [ast.copy_location(step, node) for step in (*steps, ast.Assign([self.visit(target)], result))]
-
-    def _member(self, node: ast.Attribute) -> Any:
-        """What the class has under this name, if the attribute is the object's. None if it is no such."""
-        owner, holder = self.program.owner, node.value
-        if isinstance(holder, ast.Call) and self._known(holder.func) is super:
-            later = owner.__mro__[owner.__mro__.index(self.scope["__class__"]) + 1 :]
-            node.value = ast.copy_location(ast.Name(self.code.co_varnames[0], ast.Load()), node)
-            return next((vars(base)[node.attr] for base in later if node.attr in vars(base)), None)
-        if isinstance(known := self._known(holder), type):
-            return inspect.getattr_static(known, node.attr, None)
-        is_local = isinstance(holder, ast.Name) and holder.id in self.locals
-        # Another local may be an array or a list, which has names of its own, such as `size` and `count`.
-        if is_local and (
-            holder.id == "self" or not hasattr(np.ndarray, node.attr) | hasattr(list, node.attr)
-        ):  # type: ignore[attr-defined]
-            return (
-                None
-                if node.attr in self.program.attributes
-                else inspect.getattr_static(owner, node.attr, None)
-            )
-        return None
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        if isinstance(module := self._known(node.value), ModuleType) and hasattr(module, node.attr):
-            return self._global(getattr(module, node.attr), node)
-        member = self._member(node)
-        if member is None or not isinstance(node.ctx, ast.Load):
-            return self.generic_visit(node)
-        if isinstance(member, property):
-            return self._call(member.fget, [node.value], node)
-        return self._global(getattr(member, "__func__", member), node)
-
-    def visit_keyword(self, node: ast.keyword) -> ast.AST:
-        if node.arg == "dtype" and isinstance(node.value, ast.Name) and node.value.id in _DTYPES:
-            return ast.copy_location(ast.keyword("dtype", self._global(_DTYPES[node.value.id], node)), node)
-        return self.generic_visit(node)
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        called = node.func
-        if self._known(called) in (any, all, sum) and len(node.args) == 1 and not node.keywords:
-            return self._reduction(called.id, node)  # type: ignore[attr-defined]
-        if isinstance(called, ast.Attribute) and not isinstance(self._known(called.value), ModuleType | type):
-            member = self._member(called) or _LIST_METHODS.get(called.attr)
-            if isinstance(member, FunctionType):
-                node.keywords = list(map(self.visit, node.keywords))
-                return self._call(member, list(map(self.visit, [called.value, *node.args])), node)
-        return self.generic_visit(node)
-
-    def _reduction(self, name: str, call: ast.Call) -> ast.AST:
-        """A function of plain loops, which makes no list and stops as early as Python would."""
-        items: Any = call.args[0]
-        if not isinstance(items, ast.GeneratorExp | ast.ListComp):
-            each = ast.comprehension(ast.Name("_item", ast.Store()), items, [], 0)
-            items = ast.GeneratorExp(ast.Name("_item", ast.Load()), [each])
-        before, inside, after = _statements(_REDUCTIONS[name], call)
-        body: Any = _Put(items.elt).visit(inside)
-        for loop in reversed(items.generators):
-            for test in reversed(loop.ifs):
-                body = ast.If(test, [body], [])
-            body = ast.For(loop.target, loop.iter, [body], [])
-        targets = set[str]().union(*(_names_in(loop.target) for loop in items.generators))
-        used = sorted((_names_in(items) - targets | _names_in(items.generators[0].iter)) & self.locals)
-        arguments = ast.arguments([], [ast.arg(one) for one in used], None, [], [], None, [])
-        definition = ast.fix_missing_locations(_function(name, arguments, [before, body, after], call))
-        outer, self.locals = self.locals, {*used, "_total"}
-        function, self.locals = self.define(definition), outer
-        self.globals[known_as := f"_{name}_{len(self.globals)}"] = function
-        names = [ast.Name(one, ast.Load()) for one in (known_as, *used)]
-        return ast.copy_location(ast.Call(names[0], [*names[1:]], []), call)
-
-
-class _Put(ast.NodeTransformer):
-    def __init__(self, item: ast.expr) -> None:
-        self.item = item
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        return self.item if node.id == "ITEM" else node
-
-
-def _names_in(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}

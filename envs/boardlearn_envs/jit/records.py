@@ -57,7 +57,7 @@ class _RecordModel(models.PrimitiveModel):
 class _Attributes(AttributeTemplate):
     key = _Record
 
-    def generic_resolve(self, record: _Record, name: str) -> Any:
+    def generic_resolve(self, record: _Record, name: str) -> Any:  # type: ignore[override]
         return record.slots[name].kind if name in record.slots else None
 
 
@@ -69,7 +69,7 @@ def _typed(context: Any, builder: Any, pointer: Any, kind: Any) -> Any:
     return builder.bitcast(pointer, context.get_data_type(kind).as_pointer())
 
 
-@lower_getattr_generic(_Record)
+@lower_getattr_generic(_Record)  # type: ignore[untyped-decorator]
 def _get(context: Any, builder: Any, record: _Record, address: Any, name: str) -> Any:
     slot = record.slots[name]
     kind, pointer = slot.kind, _pointer(builder, address, slot)
@@ -95,7 +95,7 @@ def _fill(array: Any, source: Any) -> None:
     array.reshape(-1)[:] = source.flatten()
 
 
-@lower_setattr_generic(_Record)
+@lower_setattr_generic(_Record)  # type: ignore[untyped-decorator]
 def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     (record, kind), (address, value) = signature.args, arguments
     slot = record.slots[name]

@@ -111,7 +111,7 @@ class ClassBoard(GridBoard):
         }
 
     def shift_of(self, state: State, code: int, after: State) -> tuple[int | None, int] | None:
-        """A move that is one cell's indexes, or two cells', is made there. So is one that changes one cell."""
+        """A move is made on the one or two cells that it names, or else on the one that it changes."""
         value, (rows, columns) = self.game.value_of(code), self.shape
         pairs = list(zip(value[::2], value[1::2], strict=False)) if isinstance(value, tuple) else []
         places = [

@@ -183,7 +183,7 @@ def _fields(referee: ClassReferee, moments: Sequence[Moment]) -> tuple[list[Fiel
 def _cause_to_keep_objects(keeper: ByAttributes, unread: Sequence[str], moments: Sequence[Moment]) -> str:
     """Why an object cannot be made again from its fields, if it cannot."""
     if unread:
-        return f"has self.{unread[0]}, which is not a number, or up to {8 * MOST_WORDS:,} bytes of them in a fixed shape"
+        return f"has self.{unread[0]}, which is no fixed shape of numbers within {8 * MOST_WORDS:,} bytes"
     if wide := [field.name for field in keeper.fields if field.is_bits]:
         return f"has self.{wide[0]}, which outgrows 64 bits"
     with suppress(SlipError):

@@ -90,7 +90,8 @@ def _entries(
     def status_of(result: Any, side: int) -> int:
         if result is None:
             return PLAYING
-        assert -most_points <= result <= most_points and result == int(result + 0)
+        assert -most_points <= result <= most_points
+        assert result == int(result + 0)
         return int(-result if side else result + 0)
 
     def count_of(pairs: Any) -> int:

@@ -3,10 +3,9 @@
 import hashlib
 import random
 import struct
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numba
@@ -15,15 +14,12 @@ import numpy as np
 from boardlearn_envs.game import Dice, Game
 from boardlearn_envs.jit import inline
 from boardlearn_envs.objects.fields import Field
-from boardlearn_envs.objects.keepers import ROLLING, STATUS, ByHistory, Keeper, Row, raw_functions
+from boardlearn_envs.objects.keepers import ROLLING, STATUS, Keeper, Row, raw_functions, roll_text
 from boardlearn_envs.objects.referee import SlipError
 from boardlearn_envs.objects.trial import drawn
-from boardlearn_envs.position import Position
 from boardlearn_envs.probes import PROBE_BOARDS, PROBE_GAMES, Probe
 from boardlearn_envs.rules import MAX_PLIES, MAX_ROLLS, PLAYING, Floats, Ints
 from boardlearn_envs.states import MAX_WORDS, Form, State
-
-SEARCHED = 20_000  # boards, in looking for the plies that lead to one
 
 
 def state_of(row: Row) -> State:
@@ -51,6 +47,18 @@ def interfaces(words: int) -> list[Any]:
     ]
 
 
+def _placed(slip: SlipError, keeper: Keeper, row: bytes, arguments: Sequence[Any]) -> SlipError:
+    diagram, and_then = keeper.referee.diagram(keeper.object(row)), ""
+    if isinstance(step := arguments[0], int):
+        due = keeper.chances(row) if state_of(row)[ROLLING] else None
+        and_then = f", on going on with {roll_text(due[step][0]) if due else keeper.referee.text(None, step)}"
+    if (way := keeper.way_to(row)) is not None:
+        return slip.after(way, diagram, and_then)
+    slip.args = (f"{slip.fault}. That was on this board{and_then}:\n{diagram}",)
+    slip.state, slip.and_then = state_of(row), and_then
+    return slip
+
+
 def rules_of(name: str, keeper: Keeper, rolls: int, attempts: Sequence[Any] = (None,) * 4) -> dict[str, Any]:
     """A `Game`'s name, start and functions. Each calls its compiled attempt, and Python if that fails."""
     start = state_of(keeper.start())
@@ -62,9 +70,7 @@ def rules_of(name: str, keeper: Keeper, rolls: int, attempts: Sequence[Any] = (N
             try:
                 return function(state, *arguments)
             except SlipError as slip:
-                slip.state = state_of(state)
-                slip.args = (f"{slip.fault}. The board was\n{keeper.referee.diagram(keeper.object(state))}",)
-                raise
+                raise _placed(slip, keeper, bytes(state), arguments) from slip.__cause__
 
         return call
 
@@ -108,17 +114,11 @@ class ObjectGame(Game):
         return f"a board of {self.name}\n{self.board.diagram(tuple(map(int, state)))}"
 
     def way_to(self, state: State) -> list[str] | None:
-        if not isinstance(self.keeper, ByHistory):
-            return way_between(self, self.start, state)
-        position = self.position()
-        for node, step in self.keeper.steps(row_of(state)):
-            rolling = bool(node.chances)
-            position = position.roll_with(step) if rolling else position.play(self.value_of(node.moves[step]))
-        return position.turns_played()
+        return self.keeper.way_to(row_of(state))
 
     @cached_property
     def probe(self) -> Probe:
-        """Unlike a packed game's, it follows one move from each board, since each may cost a call of Python."""
+        """Unlike a packed game's, it follows one move from each board, since each may call Python."""
         rng, boards, digest, longest = random.Random(0), list[State](), hashlib.sha256(), 0
         for _ in range(PROBE_GAMES):
             state, first = self.start, len(boards)
@@ -135,20 +135,3 @@ class ObjectGame(Game):
             if len(boards) >= PROBE_BOARDS:
                 break
         return Probe(self.rows(boards), digest.hexdigest()[:16], longest)
-
-
-@lru_cache(64)
-def way_between(game: Game, start: State, goal: State) -> list[str] | None:
-    """The fewest plies from one board to another, if a short search finds them."""
-    waiting, seen = deque([Position(game, start)]), {start}
-    while waiting and len(seen) < SEARCHED:
-        if (position := waiting.popleft()).state == goal:
-            return position.turns_played()
-        rolls = position.chances()
-        for after in map(position.roll, rolls) if rolls else map(position.play, position.legal_moves()):
-            if after.state == goal:
-                return after.turns_played()
-            if after.state not in seen:
-                seen.add(after.state)
-                waiting.append(after)
-    return None

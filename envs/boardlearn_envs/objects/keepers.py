@@ -5,16 +5,19 @@ those, and features read the rest, with no need of the object.
 """
 
 import struct
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
+from boardlearn_envs.jit import UserCodeError
 from boardlearn_envs.objects.fields import Field
 from boardlearn_envs.rules import DRAWN, MAX_PLIES, PLAYING
 
 ROLLING, STATUS, COLOUR = -3, -2, -1
 MOST_STEPS = MAX_PLIES + 200  # moves in a history, and as many rolls. A game may start from an opening.
 KEPT = 2048  # objects, in each process
+SEARCHED = 20_000  # boards, in looking for the way to one
 
 _TAIL, _WORD = struct.Struct("=3q"), struct.Struct("=q")
 Row = Any  # a state's bytes, or a view of them
@@ -30,6 +33,7 @@ class Referee(Protocol):
     def chances(self, item: Any) -> Sequence[tuple[Any, float]]: ...
     def roll(self, item: Any, outcome: Any) -> None: ...
     def diagram(self, item: Any) -> str: ...
+    def text(self, item: Any, code: int) -> str: ...
 
     def standing(self, item: Any, mover: int) -> tuple[int, int, int]:
         """A state's last three words, after a step by this colour."""
@@ -50,12 +54,21 @@ class Keeper(Protocol):
     def object(self, state: Row) -> Any:
         """A new one."""
 
+    def way_to(self, state: bytes) -> list[str] | None:
+        """The moves and rolls that lead to it from the start, as text, if they can be found."""
+
+
+def roll_text(outcome: object) -> str:
+    return f"{''.join(str(outcome).split())}:"
+
 
 class ByAttributes:
     """For an object whose attributes all fit in fields. It is made afresh from them."""
 
     def __init__(self, referee: Referee, rules: type, fields: Sequence[Field]) -> None:
         self.referee, self.rules, self.fields = referee, rules, fields
+        self._ways: dict[bytes, tuple[str, ...]] = {self.start(): ()}
+        self._waiting = deque(self._ways)
 
     def row(self, item: Any) -> bytes:
         tail = _TAIL.pack(*self.referee.standing(item, 0))
@@ -84,6 +97,27 @@ class ByAttributes:
         item = self.object(state)
         self.referee.roll(item, self.referee.chances(item)[number][0])
         return self.row(item)
+
+    def way_to(self, state: bytes) -> list[str] | None:
+        """By a short search, breadth first."""
+        while state not in self._ways and self._waiting and len(self._ways) < SEARCHED:
+            row = self._waiting.popleft()
+            for text, after in self._following(row):
+                if after not in self._ways:
+                    self._ways[after] = (*self._ways[row], text)
+                    self._waiting.append(after)
+        return list(self._ways[state]) if state in self._ways else None
+
+    def _following(self, row: bytes) -> Iterator[tuple[str, bytes]]:
+        """But for those on which the class slips, since that may be what the way is wanted for."""
+        rolling, status, _ = _TAIL.unpack(row[-24:])
+        with suppress(UserCodeError):
+            for number, (outcome, chance) in enumerate(self.chances(row) if rolling else ()):
+                with suppress(UserCodeError):
+                    yield from [(roll_text(outcome), self.after_roll(row, number))] if chance else ()
+            for code in self.moves(row) if status >= PLAYING and not rolling else ():
+                with suppress(UserCodeError):
+                    yield self.referee.text(None, code), self.after_move(row, code)
 
 
 class Node(NamedTuple):
@@ -126,10 +160,12 @@ class ByHistory:
             node = self._keep(path[: at + 2], self._child(node, int.from_bytes(path[at : at + 2])))
         return node
 
-    def steps(self, state: Row) -> list[tuple[Node, int]]:
-        """Each step that leads to a state, with the node that it was taken from."""
-        path = self.path(state)
-        return [(self.node(path[:at]), int.from_bytes(path[at : at + 2])) for at in range(0, len(path), 2)]
+    def way_to(self, state: bytes) -> list[str]:
+        path, way = self.path(state), []
+        for at in range(0, len(path), 2):
+            (item, chances, moves, _), step = self.node(path[:at]), int.from_bytes(path[at : at + 2])
+            way.append(roll_text(chances[step][0]) if chances else self.referee.text(item, moves[step]))
+        return way
 
     def object(self, state: Row) -> Any:
         return self.referee.copy(self.node(self.path(state)).item)

@@ -13,7 +13,7 @@ import numpy as np
 
 from boardlearn_envs.jit import UserCodeError
 from boardlearn_envs.objects.fields import Field
-from boardlearn_envs.objects.moves import code_of, value_of
+from boardlearn_envs.objects.moves import code_of, text_of, value_of
 from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING
 from boardlearn_envs.states import State
 
@@ -26,6 +26,8 @@ class SlipError(UserCodeError):
 
     fault: str = ""
     state: State = ()
+    """The board, while the way there is not known."""
+    and_then: str = ""
 
     def after(self, plies: Sequence[str], diagram: str, and_then: str = "") -> "SlipError":
         shown = f"{'… ' * (len(plies) > MOST_SHOWN)}{' '.join(plies[-MOST_SHOWN:])}"
@@ -159,8 +161,11 @@ class ClassReferee:
                 raise self.slip("observe" if field.name == OBSERVED else "play", cause) from None
         return b"".join(parts)
 
+    def text(self, item: Any, code: int) -> str:
+        return text_of(code)
+
     def diagram(self, item: Any) -> str:
-        if type(item).__str__ is not object.__str__:
+        if any("__str__" in vars(base) for base in type(item).__mro__[:-1]):
             return str(self.call(item, "__str__"))
         return "\n".join(_shown(name, value) for name, value in attributes(item).items())
 

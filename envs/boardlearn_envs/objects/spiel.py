@@ -95,6 +95,17 @@ class SpielReferee:
             self._room[:] = tensor if self._scale is None else np.minimum(tensor * self._scale, 127).round()
             return self._bytes.tobytes()
 
+    def texts(self, item: Any) -> dict[int, str]:
+        """A position is written as its moves with spaces between, so each must be one word of its own."""
+        written = {code: "_".join(item.action_to_string(code).split()) for code in item.legal_actions()}
+        counts = Counter(written.values())
+        return written | {
+            code: f"{text}#{code}" for code, text in written.items() if counts[text] > 1 or not text
+        }
+
+    def text(self, item: Any, code: int) -> str:
+        return self.texts(item)[code]
+
     def diagram(self, item: Any) -> str:
         return re.sub(r"\x1b\[[\d;]*m", "", str(item)).strip("\n")
 
@@ -144,13 +155,7 @@ def _made(name: str) -> SpielGame:
 
     @functools.lru_cache(64)
     def texts(state: State) -> dict[int, str]:
-        """A position is written as its moves with spaces between, so each must be one word of its own."""
-        node = keeper.node(keeper.path(row_of(state)))
-        written = {code: "_".join(node.item.action_to_string(code).split()) for code in node.moves}
-        counts = Counter(written.values())
-        return {
-            code: text if text and counts[text] == 1 else f"{text}#{code}" for code, text in written.items()
-        }
+        return referee.texts(keeper.node(keeper.path(row_of(state))).item)
 
     return SpielGame(
         **rules_of(f"{OPENSPIEL}{name}", keeper, rolls),
@@ -168,10 +173,9 @@ def _made(name: str) -> SpielGame:
 def _refusal(game: Any) -> str | None:
     import pyspiel
 
-    kind, kinds = game.get_type(), pyspiel.GameType
+    kind, kinds, players = game.get_type(), pyspiel.GameType, game.num_players()
     causes = {
-        f"it has {game.num_players()} player{'s' * (game.num_players() != 1)}, and not two": game.num_players()
-        != 2,
+        f"it has {players} player{'s' * (players != 1)}, and not two": players != 2,
         "its moves are simultaneous, and not made in turns": kind.dynamics != kinds.Dynamics.SEQUENTIAL,
         "it has hidden information": kind.information != kinds.Information.PERFECT_INFORMATION,
         "it is not zero-sum": kind.utility != kinds.Utility.ZERO_SUM,

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from boardlearn_envs.objects.keepers import roll_text
 from boardlearn_envs.objects.moves import text_of
 from boardlearn_envs.objects.referee import ClassReferee, SlipError, attributes
 from boardlearn_envs.rules import MAX_PLIES, PLAYING
@@ -52,6 +53,7 @@ def trial_games(referee: ClassReferee) -> list[Moment]:
 def _game(referee: ClassReferee, rng: random.Random) -> Iterator[Moment]:
     item, plies = referee.new(), tuple[str, ...]()
     shown, shown_plies = referee.copy(item), plies
+    act: Callable[[Any, Any], None]
     try:
         while True:
             rolling, status, _ = _twice(referee, "result", referee.standing, item, 0)
@@ -69,7 +71,7 @@ def _game(referee: ClassReferee, rng: random.Random) -> Iterator[Moment]:
                     )
                 yield Moment(shown, status, (), chances, step := drawn(chances, rng), plies)
                 method, act, argument = "roll", referee.roll, outcomes[step]
-                plies = (*plies, f"{''.join(str(argument).split())}:")
+                plies = (*plies, roll_text(argument))
             else:
                 moves = sorted(_twice(referee, "legal_moves", referee.moves, item))
                 yield Moment(

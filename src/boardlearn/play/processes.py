@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from boardlearn.play.packing import pack, unpack
@@ -32,12 +33,13 @@ class _Helper:
 
         self._stop, self._lock = get_context().Event(), threading.Lock()
         self._process = ProcessPoolExecutor(1, initializer=_begin, initargs=(self._stop, os.getpid()))
-        self._rehearsals: dict[Game, Future[bytes]] = {}
+        self._rehearsals: dict[Game, Future[None]] = {}
 
     def is_ready(self, game: Game, job: Callable[[], object]) -> bool:
         """It first does one job whose result nobody waits for, since it must import and compile for that."""
         if game not in self._rehearsals:
-            self._rehearsals[game] = self._process.submit(_run, pack(job), SECONDS_BETWEEN_LOOKS)
+            self._rehearsals[game] = Future()  # which stays undone, if the game cannot be pickled
+            self._rehearsals[game] = self._process.submit(_rehearse, pack(job))
         return self._rehearsals[game].done() and not self._rehearsals[game].exception()
 
     def run(self, job: Callable[[], R]) -> R:
@@ -49,10 +51,10 @@ class _Helper:
                     tick()
                 except StoppedError:
                     self._stop.set()
-        result, error = unpack(future.result())
-        if error:
-            raise error
-        return result  # type: ignore[no-any-return]
+        if future.exception():
+            tick()
+            return job()  # An error that is raised here knows the user's file, which pickled code does not.
+        return unpack(future.result())  # type: ignore[no-any-return]
 
 
 @functools.cache
@@ -61,7 +63,7 @@ def _helper(number: int, process: int) -> _Helper:
 
 
 class Processes(Threads):
-    """The calling thread, and a process behind each of the others. Until one is ready, the rest do its share."""
+    """The calling thread, and a process behind each of the others. One that is not ready does nothing."""
 
     def __init__(self, count: int, game: Game) -> None:
         super().__init__(count)
@@ -87,10 +89,12 @@ def _begin(stop: Any, parent: int) -> None:
     threading.Thread(target=follow, daemon=True).start()
 
 
-def _run(job: bytes, seconds: float = float("inf")) -> bytes:
+def _rehearse(job: bytes) -> None:
     ready = unpack(job)
-    try:
-        with stop_when(_stop.is_set), time_limit(seconds):
-            return pack((ready(), None))
-    except Exception as error:
-        return pack((None, error))
+    with suppress(StoppedError), time_limit(SECONDS_BETWEEN_LOOKS):
+        ready()
+
+
+def _run(job: bytes) -> bytes:
+    with stop_when(_stop.is_set):
+        return pack(unpack(job)())

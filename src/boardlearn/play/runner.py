@@ -211,20 +211,15 @@ class _Referee:
         return log.traces(task.game)
 
     def _with_its_moves(self, slip: SlipError) -> SlipError:
-        """With the way to the board on which a class failed, or else to that from which a search went on."""
-        game, (number, now) = self.task.game, self._log.cursor.tolist()
-        with suppress(SlipError):  # looking for the way may meet it again
-            if (way := game.way_to(slip.state)) is not None:
-                return slip.after(way, game.board.diagram(slip.state))
-        with suppress(SlipError):
-            self._log.cursor[_BOARD] = now = max(now, self._log.offsets[number])
-            position = self._position()
-            if (opening := game.way_to(position.origin.state)) is not None:
-                searched = "" if position.state == slip.state else ", in a search that went on to this board"
-                return slip.after(
-                    [*opening, *position.turns_played()], game.board.diagram(slip.state), searched
-                )
-        return slip
+        """With the game in play, up to the board on which a class failed, or from which a search began."""
+        game, log = self.task.game, self._log
+        log.cursor[_BOARD] = max(log.cursor[_BOARD], log.offsets[log.cursor[_GAME]])
+        position = self._position()
+        if (opening := game.way_to(position.origin.state)) is None:
+            return slip
+        searched = "" if slip.state == position.state else ", in a search that then came to this board"
+        plies = [*opening, *position.turns_played()]
+        return slip.after(plies, game.board.diagram(slip.state), searched + slip.and_then)
 
     def _forfeit(self, error: BaseException) -> Forfeit:
         """Ends the game in play as a loss for its mover."""

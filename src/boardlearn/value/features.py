@@ -143,7 +143,7 @@ class Features:
         return inline(entries)
 
     def linear(self, weights: Floats) -> tuple[Any, Any] | None:
-        """A linear Ṽ's kernels and parameters, if these features have a quicker way than to list themselves."""
+        """A linear Ṽ's kernels and parameters, if there is a quicker way than to list the features."""
         return None
 
     @property

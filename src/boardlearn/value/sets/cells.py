@@ -100,7 +100,7 @@ def cells_of(game: Game) -> Cells | None:
 
 
 def symmetries_of(game: Game, cells: Cells) -> list[Ints]:
-    """For each turn or reflection that leaves the rules as they are: where each cell goes. The identity first."""
+    """For each turn or reflection that leaves the rules as they are: where each cell goes."""
     grid = np.arange(math.prod(cells.shape)).reshape(cells.shape)
     found = [tuple(grid.ravel().tolist())]
     for image in (np.rot90(side, turns) for side in (grid, grid.T) for turns in range(4)):

@@ -100,7 +100,7 @@ def suited_to(game: Game, entries: int) -> dict[str, object]:
 def all_numbers(game: Game) -> SparseFeatures:
     """Each side to move has its own, since the board is never turned round."""
     names, blocks, most, add = counted(game)
-    read, count, size = reading_of(game).read, reading_of(game).count + 1, 1 + sum(blocks)
+    read, count, size = reading_of(game).read, reading_of(game).size + 1, 1 + sum(blocks)
 
     def entries(state: State, columns: Columns, values: Floats) -> int:
         numbers, first = move_buffer(count), (state[-1] & 1) * size

@@ -42,14 +42,14 @@ class Part(NamedTuple):
 
 class Reading(NamedTuple):
     parts: list[Part]
-    count: int
+    size: int
     read: Read
     """`read(state, numbers)`, for kernels."""
     read_all: Callable[[States, Ints], None]
 
     def numbers(self, states: States) -> Ints:
         """A row for each state."""
-        self.read_all(states, numbers := np.empty((len(states), self.count), np.int64))
+        self.read_all(states, numbers := np.empty((len(states), self.size), np.int64))
         return numbers
 
 

@@ -41,7 +41,7 @@ class Windows(NamedTuple):
     """Each window's first number, which stands for the commonest kind on every cell."""
     offsets: Columns
     links: Columns
-    """`links[offsets[cell] : offsets[cell + 1]]`: the windows that hold a cell, and its digit's worth in each."""
+    """From `offsets[cell]` on: the windows that hold a cell, and its digit's worth in each."""
     columns: Columns
     """For each window, and for its own weights and the shared ones: their first column, and its map."""
     maps: Columns
@@ -87,7 +87,7 @@ def _windows(cells: Cells, symmetries: list[Ints]) -> tuple[Windows, dict[str, i
         rows, columns = np.divmod(window, width)
         return list(map(int, (rows - rows.min()) * width + columns - columns.min()))
 
-    windows, uses = [], []
+    windows, uses = [], list[tuple[str, int, int]]()
     for name, shape in _shapes(cells):
         for _, placed in placements({name: shape}, *cells.shape):
             windows.append(window := [row * width + column for row, column in placed])
@@ -116,8 +116,7 @@ def _arrange(windows: Windows, kinds: Kinds, arranged: Columns) -> None:
         if kinds[cell]:
             links = windows.links[windows.offsets[cell] : windows.offsets[cell + 1]]
             for link in range(len(links)):
-                window = np.uint32(links[link, 0])
-                arranged[window] += kinds[cell] * links[link, 1]
+                arranged[np.uint32(links[link, 0])] += kinds[cell] * links[link, 1]
 
 
 @inline
@@ -165,7 +164,7 @@ class Shapes(SparseFeatures):
             self.cells.classify,
             self.rest.add,
         )
-        read, count, words, unpack = reading.read, reading.count, self.game.form.words, self.game.form.unpack
+        read, count, words, unpack = reading.read, reading.size, self.game.form.words, self.game.form.unpack
         cells, many, room = -(-self.cells.planes.shape[1] // 8) * 8, len(windows.columns), self.rest.most + 1
         turn = int(windows.starts[-1])
         size = turn + 1 + sum(self.rest.blocks)
@@ -226,7 +225,7 @@ def board_shapes(game: Game, cells: Cells) -> Shapes:
     """Each side to move has weights of its own. A window that holds only the commonest kind has none."""
     windows, blocks = _windows(cells, symmetries_of(game, cells))
     rest, reading = counted(game, left_out={*cells.planes.ravel().tolist()}), reading_of(game)
-    read, count, classify, add = reading.read, reading.count, cells.classify, rest.add
+    read, count, classify, add = reading.read, reading.size, cells.classify, rest.add
     places, many, shaped = cells.planes.shape[1], len(windows.columns), 1 + sum(blocks.values())
     size = shaped + sum(rest.blocks)
 
