@@ -1,4 +1,4 @@
-"""Three unlike games on a grid learn on `windows`, the default, and on `patterns`, for the same CPU time."""
+"""Three packed games learn on `shapes`, the default, and on two other sets, for the same CPU time."""
 
 import time
 
@@ -194,13 +194,14 @@ def main(names: tuple[str, ...] = (), *, seconds: float = 10, games: int = 400, 
     for game in othello, hex7, breakthrough:
         if names and game.name not in names:
             continue
-        runs = {name: learned(game, name, seconds, seed) for name in ("windows", "patterns")}
+        runs = {name: learned(game, name, seconds, seed) for name in ("shapes", "windows", "patterns")}
         for name, run in runs.items():
             print(
                 f"{game.name} on {name}: {len(run.value.weights):,} weights, {run.games:,} games, "
                 f"{score(run.value, reference(game), games)} against the reference"
             )
-        print(f"windows against patterns: {score(runs['windows'].value, runs['patterns'].value, games)}")
+        for name in "windows", "patterns":
+            print(f"shapes against {name}: {score(runs['shapes'].value, runs[name].value, games)}")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ SMALL = {
     "exercise_1_5": ("--games 10 --seeds 1", "patterns: "),
     "learn_through_gymnasium": ("--rounds 2 --episodes 3", "Round 2: mean reward"),
     "masters_or_self_play": ("games.pdn --examples 200 --seeds 2 --games 2", "self-play"),
-    "own_games": ("hex --seconds 0.01 --games 2", "windows against patterns: "),
+    "own_games": ("hex --seconds 0.01 --games 2", "shapes against patterns: "),
     "self_play": ("--games 200 --out w.npz", "own pieces"),
     "true_values": ("--position B:WK32:BK1,K2 --boards 500", "lost in 1 to 10"),
 }

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import takewhile
 from typing import Any, ClassVar, NamedTuple, NoReturn, Self
@@ -415,6 +415,13 @@ class Game:
     def unwrap(self, state: State) -> Any:
         raise AttributeError(f"{self.name} was not made from a class, so read a position's state instead.")
 
+    def other_start(self) -> State | None:
+        """The initial board with the other colour to move, if it is known how to make that."""
+        if not self.layout:
+            return None
+        own, foes, third, colour = self.start
+        return (own, foes, third, 1 - colour) if self.turns else (foes, own, third, 1 - colour)
+
     def way_to(self, state: State) -> list[str] | None:
         """Plies that lead from the initial board to this one, if any are known."""
         return None
@@ -493,7 +500,9 @@ class Game:
         return self
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # addresses do not travel
+        return {
+            name: getattr(self, name) for name in (field.name for field in fields(self))
+        }  # addresses do not travel
 
 
 GameLike = Game | str | type

@@ -28,3 +28,7 @@ def item_of(word: int) -> str | int | None:
     if word > LAST:
         return word
     return (word - NONE).to_bytes(8).lstrip(b"\0")[1:].decode() if word > NONE else None
+
+
+BLANKS = NONE, word_of("")
+"""Those that are false."""

@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import io
 import traceback
+from contextlib import suppress
 from inspect import isfunction
 from pathlib import Path
 from types import ModuleType
@@ -83,6 +85,14 @@ def _placed(error: BaseException, files: set[Path]) -> str | None:
     return None
 
 
+def _flush_files() -> None:
+    """Those that a user's code leaves open. Python may close such a file before it has written its buffer."""
+    for item in gc.get_objects():
+        if issubclass(type(item), io.BufferedIOBase | io.TextIOBase):
+            with suppress(OSError, ValueError):
+                item.flush()
+
+
 def _module_of(path: Path) -> ModuleType:
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
@@ -90,7 +100,8 @@ def _module_of(path: Path) -> ModuleType:
     if sources and all(file.is_file() and file.read_bytes() == text for file, text in sources.items()):
         return _LOADED[path].module
     script = Script(path)
-    atexit.unregister(gc.freeze)  # the command's quick exit would not flush a file that this code leaves open
+    atexit.unregister(_flush_files)
+    atexit.register(_flush_files)
     try:
         script.run()
     except (Exception, SystemExit) as error:

@@ -1,7 +1,7 @@
 """The games that the manual has its reader write, and slips in them."""
 
 import runpy
-from dataclasses import replace
+from dataclasses import fields, replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -117,5 +117,7 @@ def test_a_slip_in_a_dice_game_is_put_into_words(tmp_path, right, wrong, cause):
 def test_the_manual_names_every_field_of_a_game():
     page = (ROOT / "docs/packed.md").read_text(encoding="utf-8").partition("## The fields")[2]
     assert [
-        name for name in Game.__dataclass_fields__ if f"`{name}`" not in page and f"`{name}(" not in page
+        name
+        for name in (field.name for field in fields(Game))
+        if f"`{name}`" not in page and f"`{name}(" not in page
     ] == []

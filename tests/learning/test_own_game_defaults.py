@@ -69,7 +69,7 @@ def images(game, name, boards, words=2):
 
 
 def have_the_same_features(game, boards, others):
-    features = bl.features_for(game)
+    features = bl.features_for(game, "windows")
     return not (features.rows(boards) - features.rows(others)).count_nonzero()
 
 
@@ -177,14 +177,16 @@ def test_marks_are_seen_and_turn_with_the_board():
 def test_a_king_is_told_from_a_man_and_a_board_of_kings_fits():
     game = replace(checkers, name="mine")
     own, foes, _, _ = game.start
-    X = bl.features_for(game).rows(np.array([[own, foes, 0, 0], [own, foes, own, 0], [own, foes, -1, 0]]))
+    X = bl.features_for(game, "windows").rows(
+        np.array([[own, foes, 0, 0], [own, foes, own, 0], [own, foes, -1, 0]])
+    )
     assert len(np.unique(X.toarray(), axis=0)) == 3
     assert X.indptr[3] - X.indptr[2] <= MAX_ACTIVE
 
 
 def test_the_default_learns_hex_from_fewer_games_than_patterns(hex_):
     default, patterns = (bl.train(hex_, features=name, games=3072, monitor=[]) for name in (None, "patterns"))
-    assert default.settings["features"] == "windows"
+    assert default.settings["features"] == "shapes"
     assert bl.match(*(bl.player(run.value, search=2) for run in (default, patterns)), games=400).score > 0.6
 
 
@@ -210,7 +212,7 @@ def nim(tmp_path_factory):
 def test_the_strong_preset_learns_any_game_through_all_its_stages(name, features, request, monkeypatch):
     game, strong = request.getfixturevalue(name), RECIPES["strong"]
     monkeypatch.setitem(strong, "stages", [one | {"after": one["after"] // 300} for one in strong["stages"]])
-    run = bl.train(game, preset="strong", games=3072, monitor=[])
+    run = bl.train(game, preset="strong", features=None if game.layout else features, games=3072, monitor=[])
     assert run.settings["features"] == features
     assert any("search" in stage for stage in run.settings["stages"]) != bool(game.dice)
     learned, blank = (

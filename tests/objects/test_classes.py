@@ -1,6 +1,7 @@
 """A class means what it means in Python, whether it is compiled or not."""
 
 import copy
+import itertools
 import pickle
 import random
 import runpy
@@ -158,7 +159,41 @@ class Observes(Race):
         return [3, 2, 1]
 
 
-COMPILED = [*CLASSES.values(), Backwards, SeldomOverflows, TwoDice, Observes]
+class Blanks(Race):
+    """None and "" are false, and stand in a list and in place of a tuple."""
+
+    def begin(self):
+        self.cells, self.last, self.free = [None, "", None, "x"], None, 0
+
+    def note(self, move):
+        self.cells[move] = None if self.cells[move] else "o"
+        self.free = (
+            sum(cell is None for cell in self.cells) + 4 * all(self.cells[1:]) + 8 * (None in self.cells[1:])
+        )
+        self.last = None if self.last else (move, self.count)
+
+
+class Idioms(Race):
+    NEAR = ((1,), (0, 2), (1,))
+
+    def begin(self):
+        self.board, self.mark = np.zeros((2, 2), dtype=bool), 0
+
+    def legal_moves(self):
+        free = list(map(tuple, np.argwhere(~self.board)))
+        return sorted(
+            {1 + (row + column + len(free)) % 3 for row, column in itertools.product(range(2), repeat=2)}
+        )
+
+    def depth(self, left):
+        return 1 + self.depth(left - 1) if left else 0
+
+    def note(self, move):
+        self.board[move % 2, self.side] = True
+        self.mark = self.depth(move) + sum(self.NEAR[move - 1])
+
+
+COMPILED = [*CLASSES.values(), Blanks, Idioms, Backwards, SeldomOverflows, TwoDice, Observes]
 IN_PYTHON = [Overflows, Outgrows, Wraps, Remembers, Shares, Concatenates, Named, SecondBegins]
 
 

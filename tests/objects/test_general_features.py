@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.value.sets.cells import cells_of, symmetries_of
-from boardlearn_envs import Game, connect_four
+from boardlearn.value.sets.cells import cells_of
+from boardlearn.value.sets.images import swap_of, symmetries_of
+from boardlearn_envs import Game, Position, connect_four
 from support import CLASSES, random_positions
 
 
@@ -63,6 +64,18 @@ def test_a_board_and_its_images_have_one_value():
     ]
     assert values == pytest.approx([values[0]] * 3)
     assert value(game.position("0,2 4,4 2,7 3,3 2,6")) != pytest.approx(values[0])
+
+
+def test_sides_share_their_weights_where_the_board_turns_for_it():
+    swapping = [
+        name for name in CLASSES if (cells := cells_of(game_of(name))) and swap_of(game_of(name), cells)
+    ]
+    assert swapping == ["Hex", "Othello", "Breakthrough"]
+    game = game_of("Hex")
+    value, other = random_value(game), Position(game, game.other_start())
+    gained = value(other.play(9).play(65)) - value(other)  # 1 and 25, transposed
+    assert gained == pytest.approx(value(game.position("1 25")) - value(game.position()))
+    assert gained != 0
 
 
 def test_what_is_learned_in_one_place_is_known_in_another():

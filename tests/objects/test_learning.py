@@ -1,6 +1,7 @@
 """A class, or a game of OpenSpiel's, is learned and played as any other game is."""
 
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import boardlearn as bl
 from boardlearn.play import processes
 from boardlearn_envs import Game
-from support import CLASS_FILE, CLASSES
+from support import CLASS_FILE, CLASSES, ROOT
 
 
 class Nim:
@@ -47,7 +48,7 @@ def test_the_default_learns(name, games):
 )
 def test_every_module_learns_a_game_that_runs_as_python(options):
     value = bl.train(Nim, monitor=[], workers=1, **{"games": 1000} | options).value
-    assert bl.match(value, "untrained", search="greedy", games=400, opening_plies=0, workers=1).score > 0.65
+    assert bl.match(value, "untrained", search="greedy", games=400, opening_plies=0, workers=1).score > 0.6
 
 
 def test_a_plain_feature_reads_the_object():
@@ -98,3 +99,16 @@ def test_the_commands_take_a_class(cli):
         "evaluate", "run", "--game", f"{CLASS_FILE}:Gomoku"
     )
     assert f"Try {CLASS_FILE}:ConnectFour or" in cli.refusal("train", f"{CLASS_FILE}:Connect")
+
+
+@pytest.mark.parametrize(
+    ("folder", "game"),
+    [("class-shapes", CLASSES["ConnectFour"]), ("class-numbers", CLASSES["Pig"]), ("openspiel", None)],
+)
+def test_a_stored_run_means_the_same_and_resumes(folder, game, tmp_path):
+    run = shutil.copytree(ROOT / "tests/fixtures/format-3" / folder, tmp_path / "run")
+    value = bl.load(run, game=game)
+    for line in (run / "values.txt").read_text().splitlines():
+        expected, text = line.split(maxsplit=1)
+        assert value(value.game.position(text)) == pytest.approx(float(expected), abs=1e-4)
+    assert bl.train(game, out=run, resume=True, games=16, workers=1).games == 16

@@ -32,19 +32,21 @@ _LONGEST_TUPLE = 32  # items. A longer table compiles sooner as an array.
 class Program:
     """The functions that some entry points reach, and the methods of their one class, if they have one."""
 
-    def __init__(self, owner: type, attributes: Collection[str], sources: Sources) -> None:
+    def __init__(self, owner: type, attributes: Collection[str], sources: Sources, has_blanks: bool) -> None:
         self.owner, self.attributes, self.sources = owner, attributes, sources
+        self.has_blanks = has_blanks
+        """Whether a list among the attributes may hold None or "", which are words there."""
         self._functions: dict[FunctionType, Any] = {}
 
     def compile(self, function: Any, signature: Any, otherwise: str) -> Any:
         """Compiles one of our functions that calls a user's. `otherwise` places an error with no line."""
-        self._our_file = function.__code__.co_filename
+        self.our_file = function.__code__.co_filename
         try:
             with warnings.catch_warnings(action="ignore"):
                 compiled = self.function(function)
                 compiled.compile(signature)
         except COMPILE_ERRORS as error:
-            files = {file for file, _ in self.sources.values()} - {self._our_file}
+            files = {file for file, _ in self.sources.values()} - {self.our_file}
             place, cause = complaint(error, files)
             raise CompileError(f"{place or otherwise}: {_plainly(cause)}") from error
         return compiled
@@ -67,9 +69,7 @@ class Program:
     def constant(self, item: Any) -> Any:
         """What a global becomes. Nothing that it holds can be changed."""
         item = getattr(item, "py_func", item)
-        if isinstance(item, FunctionType) and (
-            item.__code__.co_filename == self._our_file or _is_users(item)
-        ):
+        if isinstance(item, FunctionType) and (item.__code__.co_filename == self.our_file or _is_users(item)):
             return self.function(item)
         if isinstance(item, str):
             return word_of(item) if len(item.encode()) <= LONGEST else item
@@ -106,6 +106,7 @@ def _definition(code: CodeType) -> ast.FunctionDef:
 def _plainly(cause: str) -> str:
     """Without the names and addresses that only the rewritten code has."""
     cause = re.sub(r"Untyped global name '_global_\d+': ", "", cause)
+    cause = re.sub(r"Untyped global name '(.+?)': .*", r"Numba cannot compile \1", cause)
     cause = cause.partition(". Raised from")[0]
     return re.sub(r"Function\(<(?:[\w-]+ )*?([\w.<>']+)(?: at 0x\w+)?>\)", r"\1", cause)[:200]
 

@@ -30,11 +30,10 @@ class Slot(NamedTuple):
     @property
     def kind(self) -> Any:
         item = numba.from_dtype(self.dtype)
-        if not self.shape:
-            return types.Optional(item) if self.may_be_none else item
-        if self.is_tuple and len(self.shape) == 1:
-            return types.UniTuple(item, self.shape[0])
-        return types.Array(item, len(self.shape), "C")
+        if self.shape and not self.is_tuple:
+            return None if self.may_be_none else types.Array(item, len(self.shape), "C")
+        held = types.UniTuple(item, self.shape[0]) if self.shape else item
+        return types.Optional(held) if self.may_be_none else held
 
 
 class _Record(types.Type):
@@ -86,7 +85,8 @@ def _get(context: Any, builder: Any, record: _Record, address: Any, name: str) -
     if not slot.may_be_none:
         return value
     none, some = context.make_optional_none(builder, held), context.make_optional_value(builder, held, value)
-    return builder.select(builder.icmp_signed("==", value, value.type(NONE)), none, some)
+    first = builder.extract_value(value, 0) if slot.shape else value
+    return builder.select(builder.icmp_signed("==", first, first.type(NONE)), none, some)
 
 
 def _fill(array: Any, source: Any) -> None:
@@ -106,7 +106,8 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
     if slot.may_be_none:
         optional = context.make_helper(builder, kind, value=value)
         is_some = cgutils.as_bool_bit(builder, optional.valid)
-        kind, value = kind.type, builder.select(is_some, optional.data, optional.data.type(NONE))
+        blank = optional.data.type([NONE] * slot.shape[0] if slot.shape else NONE)
+        kind, value = kind.type, builder.select(is_some, optional.data, blank)
     context.pack_value(builder, kind, value, _typed(context, builder, _pointer(builder, address, slot), kind))
 
 

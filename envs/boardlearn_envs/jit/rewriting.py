@@ -2,15 +2,17 @@
 
 import ast
 import inspect
+import itertools
 from collections.abc import Mapping
 from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numba
 import numpy as np
-from numba.extending import overload, register_jitable
+from numba.extending import register_jitable
 
 from boardlearn_envs.jit.arithmetic import EXACT
+from boardlearn_envs.jit.blanks import Blanks
 from boardlearn_envs.jit.users import COMPILE_ERRORS, CompileError
 
 if TYPE_CHECKING:
@@ -44,14 +46,6 @@ def _index(items: Any, wanted: Any) -> int:
 _LIST_METHODS = {"count": _count, "index": _index}  # A list among the attributes is an array here.
 for _method in _LIST_METHODS.values():
     register_jitable(_method)
-
-
-@overload(bool, strict=False)
-def _truth(item: Any) -> Any:
-    """That of an attribute that may be None."""
-    if isinstance(item, numba.types.Optional) and isinstance(item.type, numba.types.Integer):
-        return lambda item: item is not None and item != 0
-    return None
 
 
 def bare_function(name: str, arguments: ast.arguments, body: list[Any], at: ast.AST) -> ast.FunctionDef:
@@ -93,12 +87,15 @@ class Rewriter(ast.NodeTransformer):
     """Rewrites one function. Its lines keep their numbers, so that Numba's errors name the user's."""
 
     def __init__(self, program: "Program", code: CodeType, scope: Mapping[str, Any]) -> None:
-        self.program, self.code, self.scope = program, code, scope
+        self.program, self.code = program, code
+        self.scope = {**scope, **Blanks.NAMES}
         self.locals = {*code.co_varnames, *code.co_cellvars}
-        self.globals: dict[str, Any] = {"__name__": "plain"}
+        self.globals: dict[str, Any] = {"__name__": __name__}  # Numba links a recursion by its module
         self._wanted: dict[str, tuple[Any, int]] = {}
 
     def define(self, definition: ast.FunctionDef, defaults: tuple[Any, ...] = ()) -> Any:
+        if self.program.has_blanks and self.code.co_filename != self.program.our_file:
+            definition = ast.fix_missing_locations(Blanks().visit(definition))
         module = ast.fix_missing_locations(ast.Module([self.generic_visit(definition)], []))  # type: ignore[list-item]
         made: dict[str, Any] = {}
         exec(compile(module, self.code.co_filename, "exec", optimize=0), self.globals, made)
@@ -127,6 +124,8 @@ class Rewriter(ast.NodeTransformer):
 
     def _known(self, node: ast.AST) -> Any:
         """The object that a global name stands for, or None."""
+        if isinstance(node, ast.Attribute) and isinstance(module := self._known(node.value), ModuleType):
+            return getattr(module, node.attr, None)
         return self.scope.get(node.id) if isinstance(node, ast.Name) and node.id not in self.locals else None
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
@@ -173,6 +172,9 @@ class Rewriter(ast.NodeTransformer):
         return made
 
     visit_GeneratorExp = visit_ListComp
+
+    def visit_SetComp(self, node: ast.SetComp) -> ast.AST:
+        return self._call(set, [self.visit_ListComp(node)], node)
 
     def visit_Raise(self, node: ast.Raise) -> ast.AST:
         """Python runs the function again, and has the words."""
@@ -229,7 +231,7 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if isinstance(module := self._known(node.value), ModuleType) and hasattr(module, node.attr):
-            return self._global(getattr(module, node.attr), node)
+            return self._global(getattr(module, node.attr), node, f"{module.__name__}.{node.attr}")
         member = self._member(node)
         if member is None or not isinstance(node.ctx, ast.Load):
             return self.generic_visit(node)
@@ -242,10 +244,32 @@ class Rewriter(ast.NodeTransformer):
             return ast.copy_location(ast.keyword("dtype", self._global(_DTYPES[node.value.id], node)), node)
         return self.generic_visit(node)
 
-    def visit_Call(self, node: ast.Call) -> ast.AST:
+    def visit_Call(self, node: ast.Call) -> Any:
         called = node.func
-        if self._known(called) in (any, all, sum) and len(node.args) == 1 and not node.keywords:
-            return self._reduction(called.id, node)  # type: ignore[attr-defined]
+        name = getattr(called, "id", "")
+        if (
+            name in _REDUCTIONS
+            and self._known(called) in (any, all, sum)
+            and len(node.args) == 1
+            and not node.keywords
+        ):
+            return self._reduction(name, node)
+        if self._known(called) is tuple and len(node.args) == 1:  # an array mostly does as well
+            return self.visit(node.args[0])
+        if isinstance(called, ast.Attribute) and called.attr == "tolist":
+            return self.visit(called.value)
+        if self._known(called) is map and len(node.args) == 2:
+            function, items = map(ast.unparse, node.args)
+            return self.visit(_statements(f"[({function})(_item) for _item in {items}]", node)[0].value)
+        if self._known(called) is itertools.product:
+            repeat = next((getattr(given.value, "value", 0) for given in node.keywords), 1)
+            factors = {f"_item{i}": ast.unparse(items) for i, items in enumerate(node.args * repeat)}
+            loops = " ".join(f"for {name} in {items}" for name, items in factors.items())
+            return (
+                self.visit(_statements(f"[({', '.join(factors)},) {loops}]", node)[0].value)
+                if factors
+                else node
+            )
         if isinstance(called, ast.Attribute) and not isinstance(self._known(called.value), ModuleType | type):
             member = self._member(called) or _LIST_METHODS.get(called.attr)
             if isinstance(member, FunctionType):

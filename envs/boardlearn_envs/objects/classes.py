@@ -20,7 +20,7 @@ from boardlearn_envs.objects import moves
 from boardlearn_envs.objects.board import board_for
 from boardlearn_envs.objects.compiling import compiled_rules
 from boardlearn_envs.objects.fields import Field, field_of
-from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of
+from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of, state_of
 from boardlearn_envs.objects.keepers import MOST_STEPS, ByAttributes, ByHistory, Keeper
 from boardlearn_envs.objects.referee import OBSERVED, ClassReferee, SlipError, attributes
 from boardlearn_envs.objects.trial import Moment, trial_games
@@ -52,6 +52,14 @@ class ClassGame(ObjectGame):
                 f"Nothing is learned from {unread}. If that matters, give {self.name} an observe()."
             )
         return remarks
+
+    def other_start(self) -> State | None:
+        if not (isinstance(self.keeper, ByAttributes) and "side" in attributes(item := self.referee.new())):
+            return None
+        item.side = 1 - item.side
+        with suppress(SlipError):
+            return state_of(self.keeper.row(item))
+        return None
 
     def value_of(self, code: int) -> moves.Value:
         return moves.value_of(int(code))

@@ -16,6 +16,7 @@ from boardlearn_envs.objects.referee import OBSERVED, ClassReferee
 from boardlearn_envs.objects.trial import Moment
 from boardlearn_envs.rules import PLAYING, Floats, Ints
 from boardlearn_envs.states import copy, new_state
+from boardlearn_envs.symbols import BLANKS
 
 TRIED = 4  # further moves on each trial board
 MOST_REFERRED = 0.01  # the share of calls that compiled code may leave to Python
@@ -29,8 +30,10 @@ def compiled_rules(
     lengths = {code >> codes.BITS for moment in moments for code in moment.moves}
     if len(lengths) > 1:
         raise CompileError(referee.slip("legal_moves", "gives moves of different lengths").fault)
-    slots = {_name(field): _slot(field, moments) for field in referee.fields}
-    program = Program(rules, slots, sources)
+    slots = {_name(field): _slot(field) for field in referee.fields}
+    rows = np.frombuffer(b"".join(keeper.row(moment.item) for moment in moments), np.int64).reshape(-1, words)
+    lists = (field.view(rows) for field in keeper.fields if field.dtype == np.int64 and not field.may_be_none)
+    program = Program(rules, slots, sources, has_blanks=any(np.isin(held, BLANKS).any() for held in lists))
     repeats = any(len(list(one.item.legal_moves())) > len(one.moves) for one in moments if one.moves)
     entries = _entries(referee, record_at(rules.__name__, slots), words, max(lengths, default=0), repeats)
     compiled = [
@@ -45,11 +48,10 @@ def _name(field: Field) -> str:
     return "observed_" if field.name == OBSERVED else field.name
 
 
-def _slot(field: Field, moments: Sequence[Moment]) -> Slot:
+def _slot(field: Field) -> Slot:
     if field.name == OBSERVED:
         return Slot(field.word, field.dtype, (field.size,))
-    may_be_none = not field.shape and any(getattr(moment.item, field.name) is None for moment in moments)
-    return Slot(field.word, field.dtype, field.shape, field.levels == (tuple,), may_be_none)
+    return Slot(field.word, field.dtype, field.shape, field.levels == (tuple,), field.may_be_none)
 
 
 def _entries(

@@ -3,17 +3,18 @@
 import math
 import struct
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from numbers import Integral, Real
+from types import NoneType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boardlearn_envs.states import States
-from boardlearn_envs.symbols import LAST, LONGEST, item_of, word_of
+from boardlearn_envs.symbols import LAST, LONGEST, NONE, item_of, word_of
 
 DTYPES = [np.dtype(code) for code in ("?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8")]
 MOST_BITS = 512  # that are kept of an integer too large for a word
@@ -31,6 +32,8 @@ class Field:
     levels: tuple[Level, ...] = ()
     is_bits: bool = False
     """Whether its last axis is the lowest bits of an integer, from which that cannot be made again."""
+    may_be_none: bool = False
+    """Whether it is None on some boards. All its words are then NONE."""
 
     @property
     def size(self) -> int:
@@ -60,6 +63,8 @@ class Field:
             if (value.shape, value.dtype) != (self.shape, self.dtype):
                 raise ValueError
             return bytes(value.tobytes().ljust(8 * (self.end - self.word), b"\0"))
+        if value is None and self.may_be_none:
+            return self._struct.pack(*[NONE] * self.size)
         items: Iterable[Any] = [value]
         for level in self.levels:
             items = chain.from_iterable(map(dict.values, items) if isinstance(level, tuple) else items)
@@ -72,6 +77,8 @@ class Field:
         if self.is_array:
             return np.ndarray(self.shape, self.dtype, state, 8 * self.word).copy()
         numbers = self._struct.unpack_from(state, 8 * self.word)
+        if self.may_be_none and numbers[0] == NONE:
+            return None
         items: list[Any] = list(map(item_of, numbers) if self.dtype.kind == "i" else numbers)
         for level, length in zip(self.levels[::-1], self.shape[::-1], strict=True):
             items = [_held(level, items[first : first + length]) for first in range(0, len(items), length)]
@@ -101,6 +108,10 @@ def _level_of(value: Any) -> Level | None:
 
 def field_of(name: str, word: int, values: Sequence[Any]) -> Field | None:
     """The field that can hold all these values of an attribute, if there is one."""
+    if 0 < len(given := [value for value in values if value is not None]) < len(values):
+        field = field_of(name, word, [int(value) if isinstance(value, bool) else value for value in given])
+        can_be_marked = field and not field.is_array and field.dtype.kind == "i"
+        return replace(field, may_be_none=True) if field and can_be_marked else None
     levels: list[Level] = []
     shape: list[int] = []
     while True:
@@ -116,10 +127,19 @@ def field_of(name: str, word: int, values: Sequence[Any]) -> Field | None:
             return Field(name, word, levels[0], values[0].shape, tuple(levels)) if is_regular else None
         values = [item for value in values for item in (value.values() if type(value) is dict else value)]
 
-    def made(code: str, *bits: int) -> Field:
-        return Field(name, word, np.dtype(code), (*shape, *bits), tuple(levels), bool(bits))
-
     kinds = set(map(type, values))
+
+    def made(code: str, *bits: int) -> Field:
+        return Field(
+            name,
+            word,
+            np.dtype(code),
+            (*shape, *bits),
+            tuple(levels),
+            bool(bits),
+            kinds == {NoneType} and not shape,
+        )
+
     if kinds <= {bool, np.bool_}:
         return made("?")
     if all(issubclass(kind, Real | np.bool_) for kind in kinds):

@@ -99,8 +99,7 @@ RECIPES: dict[str, Recipe] = {
 def features_of_preset(game: Game, preset: str) -> Features:
     """The set that the preset was tuned on. Else `strong` takes any patterns, and others the first set."""
     sets = built_in_features(game)
-    rivals = sets if game.is_built_in else sets[:1]
-    tuned = [one for one in rivals if f"{preset} on {_title(one)}" in RECIPES]
+    tuned = [one for one in sets if game.is_built_in and f"{preset} on {_title(one)}" in RECIPES]
     patterns = [one for one in sets if one.name == "patterns" and preset == "strong"]
     return (tuned or patterns or sets)[0]
 

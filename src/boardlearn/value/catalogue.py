@@ -16,7 +16,7 @@ from boardlearn.value.sets.board import bare_board
 from boardlearn.value.sets.cells import cells_of
 from boardlearn.value.sets.numbers import all_numbers
 from boardlearn.value.sets.patterns import window_patterns
-from boardlearn.value.sets.shapes import board_shapes
+from boardlearn.value.sets.shapes import Shapes, board_shapes
 from boardlearn.value.sets.windows import symmetric_windows
 from boardlearn_envs import Game, GameLike
 
@@ -124,5 +124,5 @@ def _pickled(features: Features) -> Any:
     return features.__reduce_ex__(2)
 
 
-copyreg.pickle(Features, _pickled)
-copyreg.pickle(SparseFeatures, _pickled)
+for _kind in Features, SparseFeatures, Shapes:
+    copyreg.pickle(_kind, _pickled)

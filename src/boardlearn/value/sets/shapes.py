@@ -6,7 +6,6 @@ anywhere. Both are also shared with its images under the game's symmetries.
 Saved weights depend on all that is chosen here, apart from the settings. Other choices need another name.
 """
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +17,8 @@ from numpy.typing import NDArray
 
 from boardlearn.value.features import Columns, SparseFeatures
 from boardlearn.value.kernels import Kernels
-from boardlearn.value.sets.cells import Cells, Kinds, symmetries_of
+from boardlearn.value.sets.cells import Cells, Kinds
+from boardlearn.value.sets.images import Swap, swap_of, symmetries_of
 from boardlearn.value.sets.numbers import Counted, counted, for_each_side, suited_to
 from boardlearn.value.sets.patterns import placements
 from boardlearn.value.sets.reading import byte_buffer, reading_of
@@ -27,9 +27,9 @@ from boardlearn_envs.jit import address_of, inline, reinterpret, stack_space, wo
 from boardlearn_envs.jit.bits import lowest_bit
 from boardlearn_envs.rules import Floats, Ints, State, float_buffer, move_buffer
 
-ARRANGEMENTS = int(os.environ.get("ARR", 2500))  # the most in one window
-BLOCKS = eval(os.environ.get("BLOCKS", "(2, 3), (2, 2)"))  # the first that has few enough is taken
-LINE = int(os.environ.get("LINE", 5))
+ARRANGEMENTS = 2500  # the most in one window
+BLOCKS = (2, 3), (2, 2)  # the first that has few enough is taken
+LINE = 5  # cells, or as many as have few enough
 
 _numbers, _as_singles = stack_space(int32), reinterpret(float32)
 
@@ -43,12 +43,14 @@ class Windows(NamedTuple):
     links: Columns
     """From `offsets[cell]` on: the windows that hold a cell, and its digit's worth in each."""
     columns: Columns
-    """For each window, and for its own weights and the shared ones: their first column, and its map."""
+    """For each side and window, and for its own weights and the shared ones: their first column, and its map."""
     maps: Columns
     """From an arrangement to its place among those that are no images of each other."""
 
 
 def _shapes(cells: Cells) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+    if cells.are_emptied:  # where a board only fills up, a count of the pieces would tell only the time
+        yield "cell", [(0, 0)]
     fitting = (block for block in BLOCKS if cells.kinds ** (block[0] * block[1]) <= ARRANGEMENTS)
     if block := next(fitting, None):
         for high, wide in dict.fromkeys((block, block[::-1])):
@@ -60,51 +62,67 @@ def _shapes(cells: Cells) -> Iterator[tuple[str, list[tuple[int, int]]]]:
     yield f"rising diagonal of {length}", [(i, length - 1 - i) for i in range(length)]
 
 
-def _windows(cells: Cells, symmetries: list[Ints]) -> tuple[Windows, dict[str, int]]:
-    """The windows, and the blocks of columns that they use."""
-    kinds, width = cells.kinds, cells.shape[1]
-    maps: dict[tuple[tuple[int, ...], ...], int] = {}
-    mapped: list[Any] = []
-    blocks: dict[str, int] = {}
-    owners: dict[object, tuple[str, int]] = {}  # of weights: their block, and their first column in it
+class _Weights:
+    """Gives out columns. A window whose least image is that of an earlier one gets the same."""
 
-    def weights(block: str, images: list[list[int]]) -> tuple[str, int, int]:
-        """For a window with these images: the block, the first column in it, and the map."""
+    def __init__(self, kinds: int) -> None:
+        self.kinds, self.blocks, self.maps = kinds, dict[str, int](), list[Ints]()
+        self._known_maps: dict[object, tuple[int, int]] = {}
+        self._owners: dict[object, tuple[str, int]] = {}
+
+    def of(self, block: str, owner: object, images: list[list[int]], becomes: Ints) -> tuple[str, int, int]:
+        """For a window with these images: its block, its first column in that, and where its map begins."""
         least = min(map(sorted, images))
-        orders = tuple(sorted({tuple(map(least.index, image)) for image in images if sorted(image) == least}))
-        if orders not in maps:
-            digits = np.arange(kinds ** len(least))[:, None] // kinds ** np.arange(len(least)) % kinds
-            maps[orders] = sum(map(len, mapped))
-            mapped.append(
-                np.unique((digits @ kinds ** np.array(orders).T).min(axis=1), return_inverse=True)[1]
+        orders = sorted({tuple(map(least.index, image)) for image in images if sorted(image) == least})
+        if (key := (*orders, *becomes)) not in self._known_maps:
+            worths = self.kinds ** np.arange(len(least))
+            digits = becomes[np.arange(self.kinds ** len(least))[:, None] // worths % self.kinds]
+            distinct, places = np.unique(
+                (digits @ worths[np.array(orders).T]).min(axis=1), return_inverse=True
             )
-        if (key := (block.startswith("any"), *least)) not in owners:
-            owners[key] = block, blocks.get(block, 0)
-            blocks[block] = blocks.get(block, 0) + int(mapped[list(maps).index(orders)].max()) + 1
-        return *owners[key], maps[orders]
+            self._known_maps[key] = sum(map(len, self.maps)), len(distinct)
+            self.maps.append(places)
+        first, size = self._known_maps[key]
+        if (owner, *least) not in self._owners:
+            self._owners[owner, *least] = block, self.blocks.get(block, 0)
+            self.blocks[block] = self.blocks.get(block, 0) + size
+        return *self._owners[owner, *least], first
+
+
+def _windows(game: Game, cells: Cells, first: int) -> tuple[Windows, dict[str, int]]:
+    """The windows, and the blocks that they use from the column `first` on."""
+    kinds, width, weights = cells.kinds, cells.shape[1], _Weights(cells.kinds)
+    symmetries, swap = symmetries_of(game, cells), swap_of(game, cells)
+    same = Swap(symmetries[0], np.arange(kinds))
+    named = [
+        (name, [row * width + column for row, column in placed])
+        for name, shape in _shapes(cells)
+        for _, placed in placements({name: shape}, *cells.shape)
+    ]
 
     def anywhere(window: list[int]) -> list[int]:
         rows, columns = np.divmod(window, width)
         return list(map(int, (rows - rows.min()) * width + columns - columns.min()))
 
-    windows, uses = [], list[tuple[str, int, int]]()
-    for name, shape in _shapes(cells):
-        for _, placed in placements({name: shape}, *cells.shape):
-            windows.append(window := [row * width + column for row, column in placed])
-            images = [goes_to[window].tolist() for goes_to in symmetries]
-            uses += weights(f"{name}, by place", images), weights(f"any {name}", list(map(anywhere, images)))
-    firsts = dict(zip(blocks, np.cumsum([0, *blocks.values()]), strict=False))
+    uses = list[tuple[str, int, int]]()
+    for side, (view, becomes) in zip(game.sides, (same, swap or same), strict=True):
+        whose = "" if swap else f", {side} to move"
+        for name, window in named:
+            images = [goes_to[view[window]].tolist() for goes_to in symmetries]
+            uses.append(weights.of(f"{name} by place{whose}", (whose, 0), images, becomes))
+            uses.append(weights.of(f"any {name}{whose}", (whose, 1), list(map(anywhere, images)), becomes))
+    firsts = dict(zip(weights.blocks, np.cumsum([first, *weights.blocks.values()]), strict=False))
     links = sorted(
-        (cell, at, kinds**digit) for at, one in enumerate(windows) for digit, cell in enumerate(one)
+        (cell, at, kinds**digit) for at, (_, one) in enumerate(named) for digit, cell in enumerate(one)
     )
     tables = (
-        np.cumsum([0, *(kinds ** len(window) for window in windows)]),
+        np.cumsum([0, *(kinds ** len(window) for _, window in named)]),
         np.searchsorted([cell for cell, _, _ in links], np.arange(cells.planes.shape[1] + 1)),
         np.array(links)[:, 1:],
-        np.array([(firsts[block] + column, map_) for block, column, map_ in uses]).reshape(-1, 4),
-        np.concatenate(mapped),
+        np.array([(firsts[block] + column, map_) for block, column, map_ in uses]).reshape(2, -1, 4),
+        np.concatenate(weights.maps),
     )
-    return Windows(*(np.ascontiguousarray(table, np.int32) for table in tables)), blocks
+    return Windows(*(np.ascontiguousarray(table, np.int32) for table in tables)), weights.blocks
 
 
 @inline
@@ -141,31 +159,35 @@ class Shapes(SparseFeatures):
     """The numbers that are not on the board."""
 
     def linear(self, weights: Floats) -> tuple[Kernels, Any]:
-        sides = weights[1:].reshape(2, -1)
         own, shared = self._columns
-        tables = sides[:, 1:].take(own, axis=1) + sides[:, 1:].take(shared, axis=1)
+        tables = weights.take(own) + weights.take(shared)
         tables[:, self.windows.starts[:-1]] = 0
-        rest = sides[:, sides.shape[1] - sum(self.rest.blocks) :]
-        return self._kernels, np.hstack((tables, weights[0] + sides[:, :1], rest), dtype=np.float32).ravel()
+        rest = weights[1 : 3 + 2 * sum(self.rest.blocks)].reshape(2, -1).copy()
+        rest[:, 0] += weights[0]
+        return self._kernels, np.hstack((tables, rest), dtype=np.float32).ravel()
 
     @cached_property
     def _columns(self) -> list[Ints]:
-        """For every window's every number: the column of its own weight, and of the shared one."""
+        """For each side, and every window's every number: where its own weight is, and the shared one."""
         starts, _, _, columns, maps = self.windows
-        window = np.repeat(np.arange(len(columns)), np.diff(starts))
+        window = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
         number = np.arange(starts[-1]) - starts[window]
-        return [columns[window, at] + maps[columns[window, at + 1] + number] for at in (0, 2)]
+        return [1 + columns[:, window, at] + maps[columns[:, window, at + 1] + number] for at in (0, 2)]
 
     @cached_property
     def _kernels(self) -> Kernels:
-        reading, windows, classify, add = (
-            reading_of(self.game),
+        windows, classify, add, reading = (
             self.windows,
             self.cells.classify,
             self.rest.add,
+            reading_of(self.game),
         )
         read, count, words, unpack = reading.read, reading.size, self.game.form.words, self.game.form.unpack
-        cells, many, room = -(-self.cells.planes.shape[1] // 8) * 8, len(windows.columns), self.rest.most + 1
+        cells, many, room = (
+            -(-self.cells.planes.shape[1] // 8) * 8,
+            len(windows.starts) - 1,
+            self.rest.most + 1,
+        )
         turn = int(windows.starts[-1])
         size = turn + 1 + sum(self.rest.blocks)
 
@@ -222,35 +244,47 @@ class Shapes(SparseFeatures):
 
 
 def board_shapes(game: Game, cells: Cells) -> Shapes:
-    """Each side to move has weights of its own. A window that holds only the commonest kind has none."""
-    windows, blocks = _windows(cells, symmetries_of(game, cells))
+    """A window that holds only the commonest kind has no feature.
+
+    Unless some symmetry swaps the sides, each side to move has weights of its own.
+    """
     rest, reading = counted(game, left_out={*cells.planes.ravel().tolist()}), reading_of(game)
-    read, count, classify, add = reading.read, reading.size, cells.classify, rest.add
-    places, many, shaped = cells.planes.shape[1], len(windows.columns), 1 + sum(blocks.values())
-    size = shaped + sum(rest.blocks)
+    read, count, classify, add, size = (
+        reading.read,
+        reading.size,
+        cells.classify,
+        rest.add,
+        1 + sum(rest.blocks),
+    )
+    windows, blocks = _windows(game, cells, 2 * size)
+    places, many = cells.planes.shape[1], len(windows.starts) - 1
 
     def entries(state: State, columns: Columns, values: Floats) -> int:
-        numbers, kinds, arranged = move_buffer(count), byte_buffer(places), _numbers(many)
+        numbers, kinds, arranged, side = (
+            move_buffer(count),
+            byte_buffer(places),
+            _numbers(many),
+            state[-1] & 1,
+        )
         read(state, numbers)
         classify(numbers, kinds)
         _arrange(windows, kinds, arranged)
-        first, n = (state[-1] & 1) * size, 1
-        columns[0] = first
+        columns[0], n = side * size, 1
         for window in range(many):
-            number, use = arranged[window] - windows.starts[window], windows.columns[window]
-            columns[np.uint64(n)] = first + 1 + use[0] + windows.maps[np.uint32(use[1] + number)]
-            columns[np.uint64(n + 1)] = first + 1 + use[2] + windows.maps[np.uint32(use[3] + number)]
+            number, use = arranged[window] - windows.starts[window], windows.columns[side, window]
+            columns[np.uint64(n)] = use[0] + windows.maps[np.uint32(use[1] + number)]
+            columns[np.uint64(n + 1)] = use[2] + windows.maps[np.uint32(use[3] + number)]
             n += 2 * (number != 0)
         for k in range(n):
             values[k] = 1.0
-        return add(numbers, first + shaped, columns, values, n)
+        return add(numbers, side * size + 1, columns, values, n)
 
     most = 3 + 2 * many + rest.most
     return Shapes(
         game=game,
         name="shapes",
-        names=for_each_side(game, [*blocks, *rest.names]),
-        blocks=[1, *blocks.values(), *rest.blocks] * 2,
+        names=[*for_each_side(game, rest.names), *blocks],
+        blocks=[*[1, *rest.blocks] * 2, *blocks.values()],
         extract=inline(entries),
         most_entries=most,
         usual_entries=most,
