@@ -26,6 +26,11 @@ class Probe(NamedTuple):
     longest: int
     """The plies of the longest of those games."""
 
+    @property
+    def repeats(self) -> bool:
+        """Whether many of the boards came twice, as they do in a small game."""
+        return len(np.unique(self.boards, axis=0)) < 0.75 * len(self.boards)
+
 
 def probe_of(game: "Game") -> Probe:
     rng, boards, digest, longest = random.Random(0), [], hashlib.sha256(), 0

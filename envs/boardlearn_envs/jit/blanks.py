@@ -12,11 +12,9 @@ from boardlearn_envs.symbols import BLANKS, NONE
 @overload(bool, strict=False)
 def _truth(item: Any) -> Any:
     """That of an attribute that may be None."""
-    if not isinstance(item, numba.types.Optional):
-        return None
-    if isinstance(item.type, numba.types.Integer):
+    if isinstance(item, numba.types.Optional) and isinstance(item.type, numba.types.Integer):
         return lambda item: item is not None and item != 0
-    return (lambda item: item is not None) if isinstance(item.type, numba.types.UniTuple) else None
+    return None
 
 
 def _is_none(item: Any) -> Any: ...
@@ -35,6 +33,8 @@ def _(item: Any) -> Any:
 def _(item: Any) -> Any:
     if item in (numba.int64, numba.types.Optional(numba.int64)):
         return lambda item: item is not None and item != 0 and item not in BLANKS
+    if isinstance(item, numba.types.Optional) and isinstance(item.type, numba.types.UniTuple):
+        return lambda item: item is not None
     return lambda item: bool(item)
 
 

@@ -32,7 +32,7 @@ def compiled_rules(
         raise CompileError(referee.slip("legal_moves", "gives moves of different lengths").fault)
     slots = {_name(field): _slot(field) for field in referee.fields}
     rows = np.frombuffer(b"".join(keeper.row(moment.item) for moment in moments), np.int64).reshape(-1, words)
-    lists = (field.view(rows) for field in keeper.fields if field.dtype == np.int64 and not field.may_be_none)
+    lists = (field.view(rows) for field in keeper.fields if field.dtype == np.int64 and field.shape)
     program = Program(rules, slots, sources, has_blanks=any(np.isin(held, BLANKS).any() for held in lists))
     repeats = any(len(list(one.item.legal_moves())) > len(one.moves) for one in moments if one.moves)
     entries = _entries(referee, record_at(rules.__name__, slots), words, max(lengths, default=0), repeats)

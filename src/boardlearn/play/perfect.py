@@ -17,7 +17,6 @@ from boardlearn_envs.rules import Floats, Ints, States
 from boardlearn_envs.states import sign
 
 SMALL_GAME = 200_000  # boards: few enough to find Ṽ of them all at each measurement of a run
-DISTINCT = 0.75  # With a greater share of its probe boards distinct, a class is not worth trying to solve.
 
 _draw_below = kernel(below)
 _solvers: WeakValueDictionary[Game, Solver] = WeakValueDictionary()  # a game's players share the memory
@@ -39,7 +38,7 @@ def solution(game: Game) -> Solution | None:
     """None if the game is not small, or has dice, or has draw rules that make V depend on the past."""
     if game.irreversible or game.dice:
         return None
-    if game.wraps_objects and len(np.unique(game.probe.boards, axis=0)) > DISTINCT * len(game.probe.boards):
+    if game.wraps_objects and not game.probe.repeats:  # to try would take seconds
         return None
     solver = Solver(game, SMALL_GAME)
     try:

@@ -72,7 +72,7 @@ RECIPES: dict[str, Recipe] = {
     "board": _RETURNS | {"search": 1},
     "windows": _WINDOWS | {"search": 1},
     "shapes": _WINDOWS | {"exploration": 0.05, "lambda": 0.7, "opening_plies": 4},
-    "numbers": {"critic": "lambda", "hidden": 64, "exploration": 0.05},
+    "numbers": {"critic": "lambda", "hidden": 128, "exploration": 0.2},
     "patterns": _WINDOWS | {"round_size": 512, "games": 500_000},
     # A short run needs many updates. Later, rounds grow: games are so quick that Python's share of one shows.
     "checkers six": {
@@ -127,8 +127,9 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
     suited = _first_of(title, title.rpartition(" ")[2]) | checked(features.settings)
     if features.functions:
         suited["games"] = min(suited.get("games", PYTHON_GAMES), PYTHON_GAMES)
-    if (suited | chosen | dict(given)).get("hidden") and given.get("learner", "lms") == "lms":
-        rates = "eta", "coherence"  # those of a linear Ṽ mean nothing to a network
+    is_network = bool((suited | chosen | dict(given)).get("hidden")) and given.get("learner", "lms") == "lms"
+    if is_network != bool(suited.get("hidden")):
+        rates = "eta", "coherence"  # those of a line mean nothing to a network, nor the other way round
         suited = {key: item for key, item in suited.items() if key not in rates}
     if given.get("replay"):  # reuse multiplies a round, and larger ones might not fit
         suited.pop("stages", None)

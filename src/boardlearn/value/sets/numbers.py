@@ -108,6 +108,11 @@ def all_numbers(game: Game) -> SparseFeatures:
         columns[0], values[0] = first, 1.0
         return add(numbers, first + 1, columns, values, 1)
 
+    settings = suited_to(game, max(most, 200))  # a network costs as much as some hundred entries
+    if game.dice:  # they make the variety
+        settings |= {"exploration": 0.05}
+    elif game.probe.repeats:  # Every board can be visited, and learned nearly by heart.
+        settings |= {"generator": "random", "eta": 0.3}
     return SparseFeatures(
         game=game,
         name="numbers",
@@ -116,5 +121,5 @@ def all_numbers(game: Game) -> SparseFeatures:
         extract=inline(entries),
         most_entries=most + 1,
         usual_entries=most // 2 + 1,
-        settings=suited_to(game, max(most, 200)),  # a network costs as much as some hundred entries
+        settings=settings,
     )

@@ -43,7 +43,7 @@ class Windows(NamedTuple):
     links: Columns
     """From `offsets[cell]` on: the windows that hold a cell, and its digit's worth in each."""
     columns: Columns
-    """For each side and window, and for its own weights and the shared ones: their first column, and its map."""
+    """For each side and window: the first column and the map of its own weights, and of the shared ones."""
     maps: Columns
     """From an arrangement to its place among those that are no images of each other."""
 
