@@ -40,7 +40,6 @@ def test_the_default_learns(name, games):
     [
         {"critic": "successor", "generator": "random"},
         {"critic": "outcome", "generator": "unplayed"},
-        {"hidden": 0, "learner": "normal", "games": 256},
         {"search": 2, "replay": 1000},
         {"search": "50nodes", "opponent": "mcts@10"},
     ],
@@ -49,6 +48,12 @@ def test_the_default_learns(name, games):
 def test_every_module_learns_a_game_that_runs_as_python(options):
     value = bl.train(Nim, monitor=[], workers=1, **{"games": 1000} | options).value
     assert bl.match(value, "untrained", search="greedy", games=400, opening_plies=0, workers=1).score > 0.6
+
+
+@pytest.mark.parametrize("learner", ["normal", "gd"])
+def test_a_batch_learner_fits_a_line_to_the_numbers(learner):
+    value = bl.train(CLASSES["Kalah"], learner=learner, round_size=512, games=2048, monitor=[]).value
+    assert bl.match(value, "untrained", search="greedy", games=200).score > 0.6
 
 
 def test_a_plain_feature_reads_the_object():
