@@ -23,7 +23,7 @@ LAYERS = [
     {"formats"},
     {"loop", "arena"},
     {"training", "analysis"},
-    {"web"},
+    {"web", "experiments"},
     {"cli"},
     {"__init__", "__main__"},
 ]

@@ -15,6 +15,8 @@ from .critics import Examples as Examples
 from .critics import LambdaCritic as LambdaCritic
 from .critics import OutcomeCritic as OutcomeCritic
 from .critics import SuccessorCritic as SuccessorCritic
+from .experiments.compare import compare as compare
+from .experiments.comparison import Comparison as Comparison
 from .generators import InitialBoard as InitialBoard
 from .generators import RandomBoards as RandomBoards
 from .generators import RandomOpenings as RandomOpenings

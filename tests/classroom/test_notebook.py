@@ -31,14 +31,14 @@ def test_the_assignment_runs_and_shows_each_result(tmp_path):
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs or cell.execution_count for cell in cells)
     nbclient.execute(notebook, cwd=tmp_path)
-    board, _, game, lesson, run, weights, examples, tournament = (cell.outputs[-1].data for cell in cells)
+    board, _, game, lesson, run, weights, examples, comparison = (cell.outputs[-1].data for cell in cells)
     assert "<svg" in board["image/svg+xml"]
     assert 'type="range"' in game["text/html"]
     assert "V_train(b)" in lesson["text/html"]
     assert "image/png" in run
     assert "back_row" in weights["text/plain"]
     assert (examples["text/html"].count("<tr>"), "back_row" in examples["text/html"]) == (6, True)
-    assert tournament["text/html"].count("<table>") == 2
+    assert "than six alone." in comparison["text/html"]
     assert list(tmp_path.iterdir()) == []
 
 

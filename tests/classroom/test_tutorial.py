@@ -13,6 +13,8 @@ def test_the_books_features_typed_as_printed_are_the_built_in_six(tmp_path):
     source = re.search(r'title="book.py"\n(.*?)^```$', tutorial, re.MULTILINE | re.DOTALL)[1]
     Path(tmp_path, "book.py").write_text(source, encoding="utf-8")
     states = np.array([position.state for position in random_positions(checkers, 40)])
-    typed = bl.features_for(checkers, f"{tmp_path}/book.py:features").rows(states)
+    book = bl.features_for(checkers, f"{tmp_path}/book.py:features")
+    typed = book.rows(states)
+    assert book.obstacle is None
     assert typed.any(axis=0).all()
     assert np.array_equal(typed, bl.features_for(checkers, "six").rows(states))

@@ -55,7 +55,12 @@ def kernel(function: F, **options: Any) -> F:
 def inline(function: F) -> F:
     """Lets kernels call a function, which is compiled into each of them. It may be a closure too."""
     source_hash(function.__module__)  # now, while the file on disk is still the one that was imported
+    vars(function)["is_inline"] = True
     return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def is_inline(function: Callable[..., Any]) -> bool:
+    return "is_inline" in vars(function)
 
 
 def recursive(function: F) -> F:

@@ -10,7 +10,6 @@ import copy
 import linecache
 import re
 import warnings
-from collections.abc import Collection
 from contextlib import suppress
 from enum import IntEnum
 from types import CodeType, FunctionType
@@ -19,23 +18,35 @@ from typing import Any
 import numba
 import numpy as np
 
+from boardlearn_envs.jit.kernels import is_inline
 from boardlearn_envs.jit.rewriting import Rewriter, bare_function, with_typed_empties
+from boardlearn_envs.jit.squares import Squares
 from boardlearn_envs.jit.users import COMPILE_ERRORS, CompileError, complaint
 from boardlearn_envs.symbols import LONGEST, word_of
 
 Sources = dict[tuple[str, str, int], tuple[str, ast.FunctionDef]]
 """Each function's file and definition, by its module, name and line. One that is pickled loses its file."""
 
+MOST_REFERRED = 0.01  # the share of its trial's calls that compiled code may leave to Python
 _LONGEST_TUPLE = 32  # items. A longer table compiles sooner as an array.
 
 
 class Program:
     """The functions that some entry points reach, and the methods of their one class, if they have one."""
 
-    def __init__(self, owner: type, attributes: Collection[str], sources: Sources, has_blanks: bool) -> None:
+    def __init__(
+        self,
+        owner: type,
+        attributes: Any,
+        sources: Sources,
+        has_blanks: bool = False,
+        are_pairs: bool | None = None,
+    ) -> None:
         self.owner, self.attributes, self.sources = owner, attributes, sources
         self.has_blanks = has_blanks
         """Whether a list among the attributes may hold None or "", which are words there."""
+        self.are_pairs = are_pairs
+        """Whether its sets are of pairs or of numbered squares. None if they are Numba's own."""
         self._functions: dict[FunctionType, Any] = {}
 
     def compile(self, function: Any, signature: Any, otherwise: str) -> Any:
@@ -66,17 +77,22 @@ class Program:
             rewriter.link()
         return self._functions[function]
 
+    def _is_an_entry(self, function: FunctionType) -> bool:
+        return function.__code__.co_filename == self.our_file and not is_inline(function)
+
     def constant(self, item: Any) -> Any:
         """What a global becomes. Nothing that it holds can be changed."""
         item = getattr(item, "py_func", item)
-        if isinstance(item, FunctionType) and (item.__code__.co_filename == self.our_file or _is_users(item)):
+        if isinstance(item, FunctionType) and (self._is_an_entry(item) or _is_users(item)):
             return self.function(item)
         if isinstance(item, str):
             return word_of(item) if len(item.encode()) <= LONGEST else item
         if isinstance(item, IntEnum):
             return int(item)
-        if isinstance(item, dict) and list(item) == list(range(len(item))):
-            item = list(item.values())
+        if isinstance(item, set | frozenset) and self.are_pairs is not None:
+            item = Squares.of(item, self.are_pairs) or item
+        if isinstance(item, dict) and item.keys() in ({*range(len(item))}, {*range(1, len(item) + 1)}):
+            item = [item[max(key, min(item))] for key in range(max(item, default=-1) + 1)]
         if not isinstance(item, list | tuple | set | frozenset | range):
             return item
         items = tuple(map(self.constant, item))

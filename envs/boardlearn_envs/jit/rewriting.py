@@ -1,9 +1,11 @@
 """The changes to one function's source that let Numba compile it."""
 
 import ast
+import builtins
 import inspect
 import itertools
 from collections.abc import Mapping
+from contextlib import suppress
 from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,8 @@ from numba.extending import register_jitable
 
 from boardlearn_envs.jit.arithmetic import EXACT
 from boardlearn_envs.jit.blanks import Blanks
+from boardlearn_envs.jit.kernels import inline
+from boardlearn_envs.jit.squares import AS_SET, only
 from boardlearn_envs.jit.users import COMPILE_ERRORS, CompileError
 
 if TYPE_CHECKING:
@@ -24,9 +28,22 @@ _REDUCTIONS = {
     "any": "pass\nif ITEM: return True\nreturn False",
     "all": "pass\nif not ITEM: return False\nreturn True",
     "sum": "_total = 0\n_total = _total + ITEM\nreturn _total",
+    "len": "_total = 0\n_total += 1\nreturn _total",
+    "max": "_total, _best = 0, 0\n"
+    "if True: _item_ = ITEM; _best = max(_best, _item_) if _total else _item_; _total = 1\n"
+    "return _best if _total else DEFAULT",
+    "set": "_total = 0\n_total |= _only(ITEM)\nreturn _as_set(_total)",
 }
+_REDUCTIONS |= {"min": _REDUCTIONS["max"].replace("max", "min"), "frozenset": _REDUCTIONS["set"]}
+_COMPREHENSIONS = ast.GeneratorExp, ast.ListComp
 _EMPTY = "return []", "return ()"
 _DTYPES = {"int": np.int64, "float": np.float64, "bool": np.bool_}
+
+
+@inline
+def _raise() -> int:
+    raise ValueError
+    return 0
 
 
 def _count(items: Any, wanted: Any) -> int:
@@ -88,7 +105,9 @@ class Rewriter(ast.NodeTransformer):
 
     def __init__(self, program: "Program", code: CodeType, scope: Mapping[str, Any]) -> None:
         self.program, self.code = program, code
-        self.scope = {**scope, **Blanks.NAMES}
+        self.scope = {**scope, **Blanks.NAMES, "_raise": _raise}
+        if program.are_pairs is not None:
+            self.scope |= {"_only": only(program.are_pairs), "_as_set": AS_SET[program.are_pairs]}
         self.locals = {*code.co_varnames, *code.co_cellvars}
         self.globals: dict[str, Any] = {"__name__": __name__}  # Numba links a recursion by its module
         self._wanted: dict[str, tuple[Any, int]] = {}
@@ -174,7 +193,25 @@ class Rewriter(ast.NodeTransformer):
     visit_GeneratorExp = visit_ListComp
 
     def visit_SetComp(self, node: ast.SetComp) -> ast.AST:
-        return self._call(set, [self.visit_ListComp(node)], node)
+        return self._set_of(ast.copy_location(ast.ListComp(node.elt, node.generators), node))
+
+    def visit_Set(self, node: ast.Set) -> ast.AST:
+        with suppress(ValueError):
+            if self.program.are_pairs is not None:
+                return self._global(ast.literal_eval(node), node)
+        return self._set_of(ast.copy_location(ast.Tuple(node.elts, ast.Load()), node))
+
+    def _set_of(self, items: ast.expr) -> ast.AST:
+        if self.program.are_pairs is None:
+            return self._call(set, [self.visit(items)], items)
+        return self._reduction("set", ast.copy_location(ast.Call(items, [items], []), items))
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        """A set of squares is a number, so one is added to it by assigning."""
+        match node.value:
+            case ast.Call(ast.Attribute(ast.Name(name), "add"), [item]) if self.program.are_pairs is not None:
+                return self.visit(_statements(f"{name} = {name} | {{{ast.unparse(item)}}}", node)[0])
+        return self.generic_visit(node)
 
     def visit_Raise(self, node: ast.Raise) -> ast.AST:
         """Python runs the function again, and has the words."""
@@ -211,6 +248,8 @@ class Rewriter(ast.NodeTransformer):
 
     def _member(self, node: ast.Attribute) -> Any:
         """What the class has under this name, if the attribute is the object's. None if it is no such."""
+        if isinstance(node.value, ast.Attribute) and node.value.attr == "unwrapped":
+            node.value = node.value.value
         owner, holder = self.program.owner, node.value
         if isinstance(holder, ast.Call) and self._known(holder.func) is super:
             later = owner.__mro__[owner.__mro__.index(self.scope["__class__"]) + 1 :]
@@ -229,7 +268,9 @@ class Rewriter(ast.NodeTransformer):
             return None
         return inspect.getattr_static(owner, node.attr, None)
 
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+    def visit_Attribute(self, node: ast.Attribute) -> Any:
+        if node.attr == "unwrapped":  # a class's position is its object
+            return self.visit(node.value)
         if isinstance(module := self._known(node.value), ModuleType) and hasattr(module, node.attr):
             return self._global(getattr(module, node.attr), node, f"{module.__name__}.{node.attr}")
         member = self._member(node)
@@ -247,13 +288,10 @@ class Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> Any:
         called = node.func
         name = getattr(called, "id", "")
-        if (
-            name in _REDUCTIONS
-            and self._known(called) in (any, all, sum)
-            and len(node.args) == 1
-            and not node.keywords
-        ):
+        if self._reduces(name, node):
             return self._reduction(name, node)
+        if self._known(called) is set and not node.args and self.program.are_pairs is not None:
+            return self._global(set(), node)
         if self._known(called) is tuple and len(node.args) == 1:  # an array mostly does as well
             return self.visit(node.args[0])
         if isinstance(called, ast.Attribute) and called.attr == "tolist":
@@ -277,23 +315,42 @@ class Rewriter(ast.NodeTransformer):
                 return self._call(member, list(map(self.visit, [called.value, *node.args])), node)
         return self.generic_visit(node)
 
+    def _reduces(self, name: str, call: ast.Call) -> bool:
+        if (
+            name not in _REDUCTIONS
+            or self._known(call.func) is not getattr(builtins, name)
+            or len(call.args) != 1
+        ):
+            return False
+        keywords = [given.arg for given in call.keywords]
+        if name in ("max", "min"):
+            return keywords == ["default"] or (not keywords and isinstance(call.args[0], _COMPREHENSIONS))
+        if name == "len":
+            return isinstance(call.args[0], ast.ListComp)
+        return not keywords and (not name.endswith("set") or self.program.are_pairs is not None)
+
     def _reduction(self, name: str, call: ast.Call) -> ast.AST:
         """A function of plain loops, which makes no list and stops as early as Python would."""
         items: Any = call.args[0]
-        if not isinstance(items, ast.GeneratorExp | ast.ListComp):
+        if not isinstance(items, _COMPREHENSIONS):
             each = ast.comprehension(ast.Name("_item", ast.Store()), items, [], 0)
             items = ast.GeneratorExp(ast.Name("_item", ast.Load()), [each])
         before, inside, after = _statements(_REDUCTIONS[name], call)
+        default = next((given.value for given in call.keywords), _statements("_raise()", call)[0].value)
         body: Any = _Put(items.elt).visit(inside)
+        after = _Put(default, "DEFAULT").visit(after)
         for loop in reversed(items.generators):
             for test in reversed(loop.ifs):
                 body = ast.If(test, [body], [])
             body = ast.For(loop.target, loop.iter, [body], [])
         targets = set[str]().union(*(_names_in(loop.target) for loop in items.generators))
-        used = sorted((_names_in(items) - targets | _names_in(items.generators[0].iter)) & self.locals)
+        used = sorted(
+            (_names_in(items) - targets | _names_in(items.generators[0].iter) | _names_in(default))
+            & self.locals
+        )
         arguments = ast.arguments([], [ast.arg(one) for one in used], None, [], [], None, [])
         definition = ast.fix_missing_locations(bare_function(name, arguments, [before, body, after], call))
-        outer, self.locals = self.locals, {*used, "_total"}
+        outer, self.locals = self.locals, {*used, "_total", "_best", "_item_"}
         function, self.locals = self.define(definition), outer
         self.globals[known_as := f"_{name}_{len(self.globals)}"] = function
         names = [ast.Name(one, ast.Load()) for one in (known_as, *used)]
@@ -301,11 +358,11 @@ class Rewriter(ast.NodeTransformer):
 
 
 class _Put(ast.NodeTransformer):
-    def __init__(self, item: ast.expr) -> None:
-        self.item = item
+    def __init__(self, item: ast.expr, name: str = "ITEM") -> None:
+        self.item, self.name = item, name
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
-        return self.item if node.id == "ITEM" else node
+        return self.item if node.id == self.name else node
 
 
 def _names_in(tree: ast.AST) -> set[str]:

@@ -15,7 +15,7 @@ import numpy as np
 
 from boardlearn_envs import hops
 from boardlearn_envs.jit import CompileError, UserCodeError, inline
-from boardlearn_envs.jit.plain import Sources
+from boardlearn_envs.jit.plain import Program, Sources
 from boardlearn_envs.objects import moves
 from boardlearn_envs.objects.board import board_for
 from boardlearn_envs.objects.compiling import compiled_rules
@@ -43,6 +43,7 @@ class ClassGame(ObjectGame):
     unread: Sequence[str]
     """The attributes that are no numbers of a fixed shape, and so are not learned from."""
     sources: Sources
+    program: Program | None
 
     def remarks(self) -> list[str]:
         remarks = [f"{self.name} runs as Python, which is slower. {self.obstacle}."] if self.obstacle else []
@@ -106,6 +107,7 @@ def _made(rules: type, sources: Sources, obstacle: str | None) -> ClassGame:
     kept, unread = _fields(referee, moments)
     keeper: Keeper = ByAttributes(referee, rules, kept)
     attempts: Sequence[Any] = (None,) * 4
+    program = None
     assert isinstance(keeper, ByAttributes)
     if cause := _cause_to_keep_objects(keeper, unread, moments):
         obstacle = referee.slip("__init__", cause).fault
@@ -116,7 +118,7 @@ def _made(rules: type, sources: Sources, obstacle: str | None) -> ClassGame:
         obstacle = "NUMBA_DISABLE_JIT is set"
     elif obstacle is None:
         try:
-            attempts = compiled_rules(referee, keeper, moments, sources)
+            program, attempts = compiled_rules(referee, keeper, moments, sources)
         except CompileError as error:
             obstacle = str(error).removesuffix(".")
     all_moves = _all_moves(referee, moments)
@@ -128,6 +130,7 @@ def _made(rules: type, sources: Sources, obstacle: str | None) -> ClassGame:
         unread=[] if learned_from else unread,
         obstacle=obstacle,
         sources=sources,
+        program=program,
         all_moves=all_moves,
         actions=len(all_moves),
         most_moves=referee.most_moves,

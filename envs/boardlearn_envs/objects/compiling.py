@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from boardlearn_envs.jit import CompileError, address_of
-from boardlearn_envs.jit.plain import Program, Sources
+from boardlearn_envs.jit.plain import MOST_REFERRED, Program, Sources
 from boardlearn_envs.jit.records import Slot, record_at
 from boardlearn_envs.objects import moves as codes
 from boardlearn_envs.objects.fields import Field
@@ -19,12 +19,11 @@ from boardlearn_envs.states import copy, new_state
 from boardlearn_envs.symbols import BLANKS
 
 TRIED = 4  # further moves on each trial board
-MOST_REFERRED = 0.01  # the share of calls that compiled code may leave to Python
 
 
 def compiled_rules(
     referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Moment], sources: Sources
-) -> list[Any]:
+) -> tuple[Program, list[Any]]:
     """`legal_moves`, `play`, `chances` and `roll`, once they have agreed with Python. Else a CompileError."""
     words, rules = len(keeper.start()) // 8, referee.rules
     lengths = {code >> codes.BITS for moment in moments for code in moment.moves}
@@ -41,7 +40,7 @@ def compiled_rules(
         for entry, interface in zip(entries, interfaces(words), strict=True)
     ]
     _compare(referee, keeper, moments, compiled)
-    return compiled
+    return program, compiled
 
 
 def _name(field: Field) -> str:

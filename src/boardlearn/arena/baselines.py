@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from boardlearn.arena.roster import UsersPlayer, guessed_value
+from boardlearn.arena.students import Student
 from boardlearn.play.perfect import solution
 from boardlearn.play.players import CompiledPlayer
 from boardlearn.search.minimax import Minimax
@@ -42,4 +43,6 @@ def _python_boards(player: Player) -> int:
     """Roughly the boards that it looks at in Python for a move. A user's own player may search a little."""
     if isinstance(player, CompiledPlayer):
         return player.search.nodes if player.runs_in_python else 0
+    if isinstance(player, Student):
+        return player.boards
     return Minimax(2).nodes if isinstance(player, UsersPlayer) else 0

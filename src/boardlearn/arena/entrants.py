@@ -1,25 +1,32 @@
 """A tournament's entrants, each under a name of its own. A fault in one entrant's files harms no other."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Any
 
 from boardlearn.arena import roster
-from boardlearn.play.players import cause_of, name_of
-from boardlearn.storage.weights import WEIGHTS_FILE, AmbiguousFeaturesError, nearness
+from boardlearn.arena.students import Student, player_in, weights_in
+from boardlearn.play.players import cause_of, name_of, search_named
+from boardlearn.play.workers import Threads
+from boardlearn.search.minimax import Greedy
+from boardlearn.storage.weights import WEIGHTS_FILE, AmbiguousFeaturesError, about_weights, nearness
 from boardlearn.user_code import file_in, game_for, load_object, names_code
 from boardlearn.value.catalogue import Offered, as_list, features_for
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, GameLike, Move, Position
+from boardlearn_envs.game import is_known_by_name
 from boardlearn_envs.player import Player
 
 Entries = Iterable[roster.Who] | Mapping[str, roster.Who]
 """Players, or players by the names under which they enter."""
 
-MAX_ENTRANTS = 200
+MAX_ENTRANTS, MOST_MOVE_SECONDS = 200, 3600
 
 
 @dataclass
@@ -40,9 +47,7 @@ def enter(
 
     So are weights that fit several of the features, since that is no fault of the entrant's.
     """
-    listed = list(_listed(entries))
-    if not 2 <= len(listed) <= MAX_ENTRANTS:
-        raise ValueError(f"A tournament takes from 2 to {MAX_ENTRANTS} players, not {len(listed):,}.")
+    _check_number(listed := list(_listed(entries)))
     offered = as_list(features)
     everyone = [who for _, who in listed]
     played = _game_of(everyone, offered) if game is None else game_for(game)
@@ -64,11 +69,95 @@ def enter(
             cause = fault if fault and not names_code(str(who)) else cause_of(error)
             players[name] = _Absent(name, cause)
             absent.append(f"{name} cannot be loaded: {cause}")
-    if len(players) - len(absent) < 2:
+    _report_absent(absent, len(players))
+    return played, list(players.values())
+
+
+@contextmanager
+def enter_apart(
+    entries: Entries,
+    game: GameLike | None,
+    each: str | None,
+    search: str | int | None,
+    seed: int,
+    move_time: float,
+) -> Iterator[tuple[Game, list[Player]]]:
+    """The same, where each folder that holds `each`, and each `file.py:name`, has a process of its own."""
+    if not 0 < move_time <= MOST_MOVE_SECONDS:
+        raise ValueError(
+            f"The time for a move must be above 0 and at most {MOST_MOVE_SECONDS:,} s, not {move_time:g}."
+        )
+    if each is not None and ".py:" not in each:
+        raise ValueError(
+            f"each must name something in every student's file, as mine.py:features does, not {each!r}."
+        )
+    named = isinstance(entries, Mapping)
+    listed = list(_listed(entries)) if named or not each else [(None, who) for who in _as_list(entries)]
+    _check_number(listed)
+    played = _game_of_weights([who for _, who in listed]) if game is None else game_for(game)
+    if search is not None:
+        search_named(search).check(played)
+    if each and search is not None and search_named(search) == Greedy():
+        search = 1 if any(about.quiet_only for about in _abouts([who for _, who in listed])) else search
+    players = dict[str, Player]()
+    for given, who in listed:
+        path, text = _path_of(who), str(who)
+        if each and path and path.is_dir():
+            its_search = roster.split_name(text)[1] or search
+            load: Any = partial(player_in, path, each, played, its_search, seed)
+        elif path and names_code(text):
+            load = partial(roster.player, text, game=played, search=search, seed=seed)
+        else:
+            player = roster.player(who, game=played, search=search, seed=seed)
+            players[name] = roster.renamed(player, name := _unique(given or name_of(player), players))
+            continue
+        players[name] = Student(name := _unique(given or text, players), played, load, move_time)
+    students = [player for player in players.values() if isinstance(player, Student)]
+    if not students:
+        raise ValueError(
+            "No entrant is a student's folder or file.py:name, so none would have a time for a move."
+        )
+    with ExitStack() as stack:
+        for student in students:
+            stack.callback(student.close)
+        list(Threads().map(lambda _, student: student.start(), None, students))
+        absent = [
+            f"{student.name} cannot be loaded: {student.fault}" for student in students if student.fault
+        ]
+        _report_absent(absent, len(players))
+        yield played, list(players.values())
+
+
+def _abouts(players: Sequence[roster.Who]) -> Iterator[Any]:
+    """What each entrant's weights say of themselves, which runs none of its code."""
+    for path in filter(None, map(_path_of, players)):
+        for file in weights_in(path) if path.is_dir() else [path]:
+            with suppress(ValueError, OSError):
+                yield about_weights(file)
+
+
+def _game_of_weights(players: Sequence[roster.Who]) -> Game:
+    """The commonest among those that their names can make, or else checkers."""
+    names = [
+        about.game for about in _abouts(players) if about.game_is_built_in or is_known_by_name(about.game)
+    ]
+    return game_for(Counter(names).most_common(1)[0][0] if names else "checkers")
+
+
+def _check_number(listed: Sequence[object]) -> None:
+    if not 2 <= len(listed) <= MAX_ENTRANTS:
+        raise ValueError(f"A tournament takes from 2 to {MAX_ENTRANTS} players, not {len(listed):,}.")
+
+
+def _report_absent(absent: Sequence[str], entrants: int) -> None:
+    if entrants - len(absent) < 2:
         raise ValueError(f"Fewer than two of the players can play. {absent[0]}")
     for message in absent:
-        warnings.warn(f"{message.rstrip('.: ')}. It forfeits its games.", stacklevel=3)
-    return played, list(players.values())
+        warnings.warn(f"{message.rstrip('.: ')}. It forfeits its games.", stacklevel=4)
+
+
+def _as_list(entries: Entries) -> list[Any]:
+    return [entries] if isinstance(entries, str | PathLike) else list(entries)
 
 
 def _listed(entries: Entries) -> Iterator[tuple[str | None, roster.Who]]:
@@ -76,7 +165,7 @@ def _listed(entries: Entries) -> Iterator[tuple[str | None, roster.Who]]:
     if isinstance(entries, Mapping):
         yield from ((str(name), who) for name, who in entries.items())
         return
-    for who in [entries] if isinstance(entries, str | PathLike) else entries:
+    for who in _as_list(entries):
         yield from ((None, one) for one in _files_in(who) or [who])
 
 

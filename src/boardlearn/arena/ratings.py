@@ -88,6 +88,17 @@ def mean_points(pairs: Floats) -> tuple[float, tuple[float, float]]:
     return mean, (mean - margin, mean + margin)
 
 
+def over_seeds(matches: Sequence[Sequence[int]]) -> tuple[float, tuple[float, float]]:
+    """The mean score of several runs, each with one match's `pairs`, and its 95% interval.
+
+    How the scores vary holds the luck of training and of play alike, so the interval is Student's t over the
+    runs. Where they agree by chance, or are all sweeps, it is no narrower than that of all the games as one.
+    """
+    mean, (low, high) = mean_points(np.array([np.average(PAIR_SCORES, weights=pairs) for pairs in matches]))
+    least, most = interval(np.sum(matches, axis=0).tolist())
+    return mean, (max(min(low, least), 0), min(max(high, most), 1))
+
+
 class Ratings(NamedTuple):
     """Each player's Elo, with its 95% interval. A player rated 0 would score a half against this field."""
 

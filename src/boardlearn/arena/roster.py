@@ -26,7 +26,7 @@ DEFAULT_SEARCH, DEFAULT_DICE_SEARCH = 4, 2
 DEFAULT_PLAYOUTS = "1000"
 NAMES = ("random", "material", "handset", "mcts", "perfect", "pretrained", "untrained")
 _A_FUNCTION = "a function"  # the name of the features of a Ṽ that is one
-_IN_A_FILE = Player | Value | FunctionType  # what file.py:name can name
+IN_A_FILE = Player | Value | FunctionType  # what file.py:name can name
 
 
 def player(
@@ -116,7 +116,7 @@ def game_of(players: Iterable[Who], features: Offered = None) -> Game:
             name, _ = split_name(fspath(who))
             if _is_weights(name):
                 return load(name, features=features).game
-            who = load_object(name, _IN_A_FILE) if names_code(name) else who
+            who = load_object(name, IN_A_FILE) if names_code(name) else who
         if isinstance(game := getattr(who, "game", None), Game):
             return game
     return checkers
@@ -129,7 +129,7 @@ def _is_weights(name: str) -> bool:
 def _from_code(text: str, game: Game | None, search: str | int | None, seed: int) -> Player:
     """`file.py:name`: an object with `choose(position)`, a Ṽ, or a function of a position as its Ṽ."""
     name, suffix = split_name(text)
-    found = load_object(name, _IN_A_FILE)
+    found = load_object(name, IN_A_FILE)
     made = player(found, game=game, search=search if suffix is None else suffix, seed=seed)
     if made is not found and isinstance(made, CompiledPlayer):
         return renamed(made, f"{name}@{made.search}")

@@ -86,7 +86,7 @@ class Tournament:
         from matplotlib.figure import Figure
 
         count, rows = len(self.standings), np.arange(len(self.standings))
-        labels = [f"{row}. {_shortened(standing.player)}" for row, standing in enumerate(self.standings, 1)]
+        labels = [f"{row}. {shortened(standing.player)}" for row, standing in enumerate(self.standings, 1)]
         elo, low, high = np.array([(one.elo, one.elo_low, one.elo_high) for one in self.standings]).T
         figure = Figure(figsize=(12, min(max(1.5 + 0.27 * count, 3.5), 40)), layout="constrained")
         figure.suptitle(self._title, parse_math=False)
@@ -202,5 +202,5 @@ def estimate(figure: float, low: float, high: float, *, decimals: int = 0) -> li
     return [signed(figure, decimals), f"{signed(low, decimals)} to {signed(high, decimals)}"]
 
 
-def _shortened(name: str) -> str:
+def shortened(name: str) -> str:
     return name if len(name) <= LONGEST_LABEL else f"…{name[1 - LONGEST_LABEL :]}"

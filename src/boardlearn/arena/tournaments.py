@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from boardlearn.arena.baselines import usual_games
-from boardlearn.arena.entrants import Entries, enter
+from boardlearn.arena.entrants import Entries, enter, enter_apart
 from boardlearn.arena.matches import Match, check_length, match
 from boardlearn.arena.roster import notes_on
 from boardlearn.arena.standings import Tournament, rank
+from boardlearn.arena.students import MOVE_SECONDS, Student
 from boardlearn.formats import format_of
 from boardlearn.play.players import name_of
 from boardlearn.play.workers import Workers, workers_for
@@ -22,7 +23,8 @@ from boardlearn.storage.atomic import new_files
 from boardlearn.storage.spreadsheets import FOR_EXCEL
 from boardlearn.traces import Traces
 from boardlearn.value.catalogue import Offered
-from boardlearn_envs import GameLike
+from boardlearn_envs import Game, GameLike
+from boardlearn_envs.player import Player
 
 USUAL_GAMES = 100  # in each pairing
 MAX_GAMES = 50_000_000  # in all
@@ -35,6 +37,8 @@ def tournament(
     games: int | None = None,
     search: str | int | None = None,
     features: Offered = None,
+    each: str | None = None,
+    move_time: float | None = None,
     seed: int = 0,
     opening_plies: int | None = None,
     workers: Workers | int | None = None,
@@ -46,10 +50,38 @@ def tournament(
     `players` is a list of what `player()` takes, or a dict that gives each a name. In a list, a folder of
     weights files, such as a run's snapshots, enters them all. `search` applies where a name has no `@`.
     A folder `out` gets the standings, their picture and, in checkers and backgammon, the games.
+
+    With `each`, such as "mine.py:features", a folder is a student's, and holds that file and any weights.
+    With that or `move_time`, a user's code runs in a process of its own, and forfeits if it takes longer.
     """
     check_length(USUAL_GAMES if games is None else games, None)
-    played, entrants = enter(players, game, features, search, seed)
-    names, notes, pool = list(map(name_of, entrants)), list(notes_on(*entrants)), workers_for(workers)
+    pool, is_apart = workers_for(workers), each is not None or move_time is not None
+    if is_apart and features:
+        raise ValueError(
+            "Give features or else each, since features that are named for all run in this process."
+        )
+    if not is_apart:
+        return _round_robin(
+            *enter(players, game, features, search, seed), games, seed, opening_plies, pool, out, progress
+        )
+    with enter_apart(
+        players, game, each, search, seed, MOVE_SECONDS if move_time is None else move_time
+    ) as entered:
+        return _round_robin(*entered, games, seed, opening_plies, pool, out, progress)
+
+
+def _round_robin(
+    played: Game,
+    entrants: list[Player],
+    games: int | None,
+    seed: int,
+    opening_plies: int | None,
+    pool: Workers,
+    out: str | PathLike[str] | None,
+    progress: bool,
+) -> Tournament:
+    names, notes = list(map(name_of, entrants)), list(notes_on(*entrants))
+    notes += (note for one in entrants if isinstance(one, Student) for note in one.notes)
     if games is None:
         games, fewer = usual_games(USUAL_GAMES, combinations(entrants, 2))
         notes += fewer

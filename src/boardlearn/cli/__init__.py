@@ -14,6 +14,7 @@ from boardlearn.cli.interrupts import exit_soon_after_ctrl_c
 MISUSED = 2  # the exit status that shells expect
 COMMANDS = {
     "train:train": "Learn a game by self-play.",
+    "compare:compare": "Find out whether one design learns better than another.",
     "watching:lesson": "Work through one game of learning, step by step.",
     "matches:evaluate": "Play matches and rate a player.",
     "matches:tournament": "Let several players all meet, and rank them.",

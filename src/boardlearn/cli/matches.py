@@ -163,6 +163,8 @@ def evaluate(
 def tournament(
     *players: str,
     options: MatchOptions = MatchOptions(),
+    each: Annotated[str | None, Parameter(group=PLAYERS, metavar="FILE.py:NAME")] = None,
+    move_time: Annotated[float | None, Parameter(group=PLAYERS, metavar="SECONDS")] = None,
     games: Annotated[int | None, Parameter(group=GAMES)] = None,
     out: Annotated[Path | None, Parameter(group=RUNNING)] = None,
     workers: Annotated[Workers, Parameter(group=RUNNING)] = None,
@@ -176,6 +178,11 @@ def tournament(
     players
         Each is WHO or WHO@SEARCH, as for evaluate.
         A folder of weights files, such as runs/first/snapshots, enters them all.
+    each
+        Makes each folder a student's entry: it holds this file, and a run or weights if NAME is features.
+        Each student's code runs in a process of its own.
+    move_time
+        A student's folder or file.py:name that takes longer for a move forfeits. With --each, 5 by default.
     games
         Games between each two players: by default 100, or fewer where players run in plain Python.
     out
@@ -186,7 +193,16 @@ def tournament(
 
     # What an entrant prints is no part of the report.
     with compile_notice(), open_workers(workers, dask) as pool, redirect_stdout(sys.stderr):
-        result = round_robin(players, games=games, workers=pool, out=out, progress=True, **vars(options))
+        result = round_robin(
+            players,
+            each=each,
+            move_time=move_time,
+            games=games,
+            workers=pool,
+            out=out,
+            progress=True,
+            **vars(options),
+        )
     if json:
         print_json(result.as_dict())
     else:

@@ -121,6 +121,8 @@ def train(
         say(_learning_problem(design))
         for remark in design.features.game.remarks():
             say(remark)
+        if obstacle := design.features.obstacle:
+            say(f"These features run as Python, some hundred times more slowly and on one core. {obstacle}.")
         out = out or new_folder(Path("runs"), design.features.game.name)
         try:
             run = carry_out(design, out, resume, progress=True)

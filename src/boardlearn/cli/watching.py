@@ -8,6 +8,8 @@ from cyclopts import Parameter, validators
 
 from boardlearn.cli.shared import FeaturesName, GameName, Json, compile_notice, print_json, say
 
+FIRST_STEPS = 1
+
 
 def lesson(
     player: str | None = None,
@@ -35,7 +37,8 @@ def lesson(
     seed
         The source of the choice among equal moves, and of any dice.
     steps
-        Show only so many steps, and then the last two, which learn from the game's result.
+        Show only so many steps, and then the last two, which learn from the game's result. By default 1.
+        With --json, all are given.
     """
     from boardlearn.analysis.lesson import work_through
 
@@ -46,7 +49,9 @@ def lesson(
     if json:
         print_json(worked.as_dict())
     else:
-        print(worked.text(steps))
+        print(worked.text(FIRST_STEPS if steps is None else steps))
+        if steps is None and len(worked.steps) > FIRST_STEPS + 2:
+            print(f"\nFor all {len(worked.steps):,} steps, add --steps {len(worked.steps)}.")
 
 
 def explain(

@@ -79,14 +79,19 @@ class Processes(Threads):
 def _begin(stop: Any, parent: int) -> None:
     global _stop
     _stop = stop
+    follow(parent)
+
+
+def follow(parent: int) -> None:
+    """Makes this process end when its parent does, however that ends, and not before."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent sees to Ctrl-C
 
-    def follow() -> None:
+    def watch() -> None:
         while os.getppid() == parent:
             time.sleep(1)
         os._exit(0)
 
-    threading.Thread(target=follow, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _rehearse(job: bytes) -> None:

@@ -118,6 +118,10 @@ def load(path: str | PathLike[str], *, game: GameLike | None = None, features: O
         raise ValueError(f"{path} is damaged. {error}") from error
 
 
+def about_weights(path: Path) -> _About:
+    return read_archive(path, _About, FORMAT)[0]
+
+
 @functools.cache
 def pretrained(game: Game) -> Value | None:
     """The best weights that ship with the package."""

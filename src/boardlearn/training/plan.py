@@ -150,7 +150,7 @@ def plan(
     if not (earlier or named.keys() & LIMITS):
         if isinstance(modules.performance, RecordedGames):
             settings = msgspec.structs.replace(settings, games=len(modules.performance))
-        elif features.functions and settings.games == recipes.PYTHON_GAMES:
+        elif features.obstacle and settings.games == recipes.PYTHON_GAMES:
             notes.append(
                 f"These features run as Python, so the run has only {settings.games:,} games by default. "
                 "To compare it with another, give both the same --games."

@@ -125,7 +125,7 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
     chosen = chosen | preset_for(features, given.get("preset", "default"))
     title = _title(features)
     suited = _first_of(title, title.rpartition(" ")[2]) | checked(features.settings)
-    if features.functions:
+    if features.obstacle:
         suited["games"] = min(suited.get("games", PYTHON_GAMES), PYTHON_GAMES)
     is_network = bool((suited | chosen | dict(given)).get("hidden")) and given.get("learner", "lms") == "lms"
     if is_network != bool(suited.get("hidden")):

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
 from typing import Any, Self
 
 import numba
@@ -13,8 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
-from boardlearn_envs import Game, Move, Position, UserCodeError
+from boardlearn.value.plain import Fill, compiled_columns, python_columns
+from boardlearn.value.plain import Function as Function
+from boardlearn_envs import CompileError, Game, UserCodeError
 from boardlearn_envs.jit import inline, is_ours, kernel, linkable
+from boardlearn_envs.jit.plain import Sources
 from boardlearn_envs.rules import PLAYING, Floats, State, States
 
 Rows = Floats | csr_array
@@ -26,7 +28,6 @@ Defaults = Mapping[str, object]
 MAX_ACTIVE = 256  # named features, and the sparse ones that a board of four words can have
 _USUAL_ENTRIES = 72  # room that is set aside for each sparse row; longer ones only cost a second call
 _MOST_AT_ONCE = 1 << 25  # entries
-Function = Callable[[Position], float]
 
 
 def stack(blocks: Sequence[Any]) -> Rows:
@@ -57,6 +58,8 @@ class Features:
     """Training settings that suit these features better than the general defaults."""
     presets: Mapping[str, Defaults] = field(default_factory=dict)
     """What a preset, such as `strong`, means for these features."""
+    sources: Sources = field(default_factory=dict)
+    """Those of the functions, once they are compiled. Another machine needs them to do the same."""
 
     def __post_init__(self) -> None:
         if isinstance(self.names, str) or not 0 < len(self.names) <= MAX_ACTIVE:
@@ -77,7 +80,20 @@ class Features:
         """These features, and after them plain Python functions of a position."""
         names, every = [*self.names, *names_of(functions)], [*self.functions, *functions]
         players = {name: [*weights, *[0] * len(functions)] for name, weights in self.players.items()}
-        return replace(self, names=names, functions=every, name="custom", players=players)
+        return replace(self, names=names, functions=every, name="custom", players=players, sources={})
+
+    @cached_property
+    def _added(self) -> Fill | str:
+        """The functions as compiled code, or else what stands in the way."""
+        try:
+            return compiled_columns(self.game, self.functions, self.turns and self.game.turns, self.sources)
+        except CompileError as error:
+            return str(error).removesuffix(".")
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why its plain functions run as Python, if they do."""
+        return self._added if self.functions and isinstance(self._added, str) else None
 
     @property
     def sizes(self) -> Sequence[int]:
@@ -87,7 +103,7 @@ class Features:
     @property
     def most_active(self) -> int:
         """How many features one board can have, with some to spare."""
-        return max(MAX_ACTIVE, 64 * self.game.form.words)
+        return max(MAX_ACTIVE, 64 * self.game.form.words) + len(self.functions)
 
     @property
     def layout(self) -> list[str]:
@@ -119,9 +135,9 @@ class Features:
     def rows(self, states: States) -> Rows:
         """X: a row of features for each state."""
         states = self.game.rows(states)
-        if not self.functions:
+        if not self.obstacle:
             return self._compiled_rows(states)
-        more = _python_columns(self.game, self.functions, states, self.turns and self.game.turns)
+        more = python_columns(self.game, self.functions, states, self.turns and self.game.turns)
         if self.extract is None:
             return more
         X: Any = self._compiled_rows(states)
@@ -148,7 +164,7 @@ class Features:
 
     @property
     def _compiled_size(self) -> int:
-        return len(self) - len(self.functions)
+        return len(self) - len(self.functions) * bool(self.obstacle)
 
     def _compiled_rows(self, states: States) -> Rows:
         X = np.empty((len(states), self._compiled_size))
@@ -169,6 +185,22 @@ class Features:
 
     @cached_property
     def _linked(self) -> Any:
+        """`extract`, and then the functions if they are compiled."""
+        if not self.functions or self.obstacle:
+            return self._guarded
+        added: Any = self._added
+        if self.extract is None:
+            return added
+        extract, first = self._guarded, len(self) - len(self.functions)
+
+        def both(state: State, x: Floats) -> None:
+            extract(state, x[:first])
+            added(state, x[first:])
+
+        return inline(both)
+
+    @cached_property
+    def _guarded(self) -> Any:
         """`extract`, for kernels. A user's is held to finite numbers wherever they will be used."""
         if is_ours(self.extract):
             return self.extract
@@ -234,7 +266,7 @@ class SparseFeatures(Features):
 
     @property
     def most_active(self) -> int:
-        return self.most_entries + 1 if self.most_entries else super().most_active
+        return self.most_entries + len(self.functions) + 1 if self.most_entries else super().most_active
 
     @property
     def layout(self) -> list[str]:
@@ -242,8 +274,20 @@ class SparseFeatures(Features):
 
     @cached_property
     def entries(self) -> Entries:
-        entries: Entries = self.extract
-        return entries
+        extract: Entries = self.extract
+        if not self.functions or self.obstacle:
+            return extract
+        added: Any = self._added
+        first, count = len(self) - len(self.functions), len(self.functions)
+
+        def both(state: State, columns: Columns, values: Floats) -> int:
+            n = extract(state, columns, values)
+            for i in range(count):
+                columns[n + i], values[n + i] = first + i, 0
+            added(state, values[n:])
+            return n + count
+
+        return inline(both)
 
     def _compiled_rows(self, states: States) -> Rows:
         parts, done = list[Any](), 0
@@ -262,7 +306,7 @@ class SparseFeatures(Features):
 
     @cached_property
     def _fill(self) -> Callable[..., Any]:
-        extract, most_active, unpack = self.extract, self.most_active, self.game.form.unpack
+        extract, most_active, unpack = self.entries, self.most_active, self.game.form.unpack
 
         def fill(states: States, columns: Columns, values: Floats, ends: Columns) -> int:
             for row in range(len(states)):
@@ -282,29 +326,3 @@ def names_of(functions: Sequence[Function]) -> list[str]:
                 f"A feature is a function of a position, given by its bare name, not {function!r}."
             )
     return [getattr(function, "__name__", type(function).__name__) for function in functions]
-
-
-def _python_columns(game: Game, functions: Sequence[Function], states: States, turns: bool) -> Floats:
-    """A column for each function. No function is asked about a finished board, whose row stays zero.
-
-    If the board `turns`, the second colour's boards are shown as if the first were to move on them.
-    """
-    X = np.zeros((len(states), len(functions)))
-    rows = np.flatnonzero(game.statuses(states) >= PLAYING)
-    for row, state in zip(rows.tolist(), states[rows].tolist(), strict=True):
-        position = Position(game, (*state[:-1], 0) if turns else tuple(state))
-        X[row] = [_number_from(function, position) for function in functions]
-    return X
-
-
-def _number_from(function: Function, position: Position) -> float:
-    try:
-        number = function(position)
-    except Exception as error:
-        raise UserCodeError.of(function, position.game.describe(position.state), error) from error
-    if not (isinstance(number, int | float | Real | np.bool_) and math.isfinite(number)):
-        cause = f"must return a finite number, not {number!r:.60}"
-        if isinstance(number, Move):
-            cause += ". To choose moves, give an object with choose(position)"
-        raise UserCodeError.of(function, position.game.describe(position.state), cause)
-    return number

@@ -71,14 +71,18 @@ class Value:
 
     @property
     def runs_in_python(self) -> bool:
-        return bool(self.features.functions) or isinstance(self.model, Regressor)
+        return bool(self.features.obstacle) or isinstance(self.model, Regressor)
 
     @cached_property
     def compiled(self) -> tuple[Kernels, Any] | None:
         """Its kernels, and its weights as they read them. None if any part of it runs as Python."""
-        if self.features.functions or isinstance(self.model, Regressor):
+        if self.features.obstacle or isinstance(self.model, Regressor):
             return None
-        if isinstance(self.model, Linear) and (own := self.features.linear(self.model.weights)):
+        if (
+            isinstance(self.model, Linear)
+            and not self.features.functions
+            and (own := self.features.linear(self.model.weights))
+        ):
             return own
         return self.model.kernels(self.features), self.model.packed(self.features)
 

@@ -70,7 +70,11 @@ class Neural:
     def _most_ones(self, features: Features) -> int:
         """The features' `most_ones`, if this network can be searched in integers, and else 0."""
         fills_vectors = self.hidden % (2 * LANES) == 0
-        return features.most_ones if isinstance(features, SparseFeatures) and fills_vectors else 0
+        return (
+            features.most_ones
+            if isinstance(features, SparseFeatures) and fills_vectors and not features.functions
+            else 0
+        )
 
 
 def _rounded(table: Any, most_ones: int) -> Any:

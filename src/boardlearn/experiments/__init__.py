@@ -1,0 +1,1 @@
+"""Comparing designs: each is trained on several seeds, and the results meet."""
