@@ -11,6 +11,7 @@ from typing import Any
 from numba import int64
 from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl, lower_constant
+from numba.core.types.common import SimpleIteratorType
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -75,7 +76,7 @@ class _Moves(types.Type):
     """A list of which only the length is known."""
 
 
-class _Iterator(types.SimpleIteratorType):
+class _Iterator(SimpleIteratorType):
     pass
 
 
@@ -122,9 +123,7 @@ AS_SET: dict[bool, Callable[[int], Any]] = {
 as_moves = instruction(_Moves("list of moves"), int64)(lambda context, builder, count: count)
 
 
-@intrinsic
-def _bits(_: Any, squares: Any) -> Any:
-    return int64(squares), lambda context, builder, _, values: values[0]
+_bits: Any = intrinsic(lambda _, squares: (int64(squares), lambda context, builder, _, values: values[0]))
 
 
 def only(are_pairs: bool) -> Callable[[Any], int]:
@@ -153,7 +152,7 @@ def _define(on_words: Callable[[int, int], Any], is_a_set: bool, operators: str,
     for name in operators.split():
         overload(getattr(operator, name), strict=False)(typed)
     if method:
-        overload_method(_Set, method, strict=False)(typed)
+        overload_method(_Set, method)(lambda a, b: typed(a, b))
 
 
 _define(lambda a, b: a & b, True, "and_ iand", "intersection")

@@ -109,9 +109,11 @@ def enter_apart(
             load = partial(roster.player, text, game=played, search=search, seed=seed)
         else:
             player = roster.player(who, game=played, search=search, seed=seed)
-            players[name] = roster.renamed(player, name := _unique(given or name_of(player), players))
+            name = _unique(given or name_of(player), players)
+            players[name] = roster.renamed(player, name)
             continue
-        players[name] = Student(name := _unique(given or text, players), played, load, move_time)
+        name = _unique(given or text, players)
+        players[name] = Student(name, played, load, move_time)
     students = [player for player in players.values() if isinstance(player, Student)]
     if not students:
         raise ValueError(

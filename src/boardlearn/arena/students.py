@@ -139,6 +139,7 @@ def _serve(pipe: Any, packed: bytes, parent: int) -> None:
     except (Exception, SystemExit) as error:
         pipe.send((None, cause_of(error)))
         return
+    answer: tuple[int | None, str | None]
     with suppress(EOFError, OSError):
         while True:
             origin, steps, rolls = pipe.recv()

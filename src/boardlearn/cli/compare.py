@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import Annotated, Any, Unpack
 
 from cyclopts import Group, Parameter
 
@@ -58,7 +58,7 @@ def compare(
     from boardlearn.experiments.compare import compare as compare_designs
 
     with compile_notice(), open_workers(workers, dask) as pool, redirect_stdout(sys.stderr):
-        matches = {"match_search": match_search, "match_games": match_games}
+        matches: dict[str, Any] = {"match_search": match_search, "match_games": match_games}
         result = compare_designs(
             game, designs, seeds=seeds, workers=pool, out=out, progress=True, **matches | settings
         )
