@@ -39,16 +39,8 @@ class Design(NamedTuple):
         """`pairs` has each seed's match, as `Match.pairs`."""
         scores = tuple(float(np.average(ratings.PAIR_SCORES, weights=match)) for match in pairs)
         score, (low, high) = ratings.over_seeds(pairs)
-        return cls(
-            name,
-            settings,
-            len(scores),
-            score,
-            ratings.elo(score),
-            ratings.elo(low),
-            ratings.elo(high),
-            scores,
-        )
+        elo, elo_low, elo_high = map(ratings.elo, (score, low, high))
+        return cls(name, settings, len(scores), score, elo, elo_low, elo_high, scores)
 
     def finding(self, first: str) -> str:
         """In a plain sentence."""
