@@ -119,7 +119,10 @@ class Rewriter(ast.NodeTransformer):
         made: dict[str, Any] = {}
         exec(compile(module, self.code.co_filename, "exec", optimize=0), self.globals, made)
         made[definition.name].__defaults__ = defaults or None
-        return numba.njit(**_OPTIONS)(made[definition.name])
+        # A feature is so short that a call would be much of its cost.
+        return numba.njit(**_OPTIONS | {"forceinline": self.program.are_pairs is not None})(
+            made[definition.name]
+        )
 
     def link(self) -> None:
         for name, (item, line) in self._wanted.items():

@@ -19,7 +19,7 @@ def compare(
     *,
     vary: Annotated[str, Parameter(group=_COMPARISON, metavar="KEY=A,B,…")],
     seeds: Annotated[int, Parameter(group=_COMPARISON)] = 6,
-    match_search: Annotated[str | None, Parameter(group=_COMPARISON, metavar="SEARCH")] = None,
+    match_search: Annotated[str, Parameter(group=_COMPARISON, metavar="SEARCH")] = "1",
     match_games: Annotated[int | None, Parameter(group=_COMPARISON)] = None,
     out: Annotated[Path | None, Parameter(group=_COMPARISON)] = None,
     workers: Annotated[Workers, Parameter(group=_COMPARISON)] = None,
@@ -39,9 +39,9 @@ def compare(
     seeds
         Runs of each design. The first has --seed.
     match_search
-        How every run searches when the runs meet. By default 2 plies, or 1 with dice.
+        How every run searches when the runs meet.
     match_games
-        Games in each run's match: by default 1000, or fewer with features that run as Python.
+        Games in each run's match: by default 2000, or fewer with features that run as Python.
     out
         A folder for comparison.csv and comparison.png. No file is overwritten.
     """

@@ -25,7 +25,7 @@ from boardlearn.value.function import Value
 from boardlearn_envs import GameLike, checkers
 from boardlearn_envs.randomness import key_for
 
-SEEDS, MATCH_GAMES, MOST_DESIGNS = 6, 1000, 50
+SEEDS, MATCH_GAMES, MOST_DESIGNS = 6, 2000, 50
 
 
 def compare(
@@ -34,7 +34,7 @@ def compare(
     *,
     seeds: int = SEEDS,
     seed: int = 0,
-    match_search: str | int | None = None,
+    match_search: str | int = 1,
     match_games: int | None = None,
     workers: Workers | int | None = None,
     out: str | PathLike[str] | None = None,
@@ -54,7 +54,7 @@ def compare(
             f"A comparison takes from 2 to {MOST_DESIGNS} designs, and 2 to {MOST_SEEDS:,} seeds."
         )
     played, pool = checkers if game is None else game_for(game), workers_for(workers)
-    search = (1 if played.dice else 2) if match_search is None else match_search
+    search = match_search
     search_named(search).check(played)
     check_length(MATCH_GAMES if match_games is None else match_games, None)
     recipes, notes = recipes_for(played, {str(name): one for name, one in designs.items()}, settings, seed)
