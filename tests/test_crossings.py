@@ -176,8 +176,12 @@ def value_of(kind, model):
     features, rng = bl.features_for(game_of(kind), "board"), np.random.default_rng(0)
     if model == "network":
         return bl.Value(features, Neural(rng.normal(0, 2, 1 + (2 + len(features)) * 4).astype(np.float32), 4))
+    if model == "compiled":
+        features = features.plus(lambda position: position.state[0] ** 2 + position.state[1])
+        assert features.obstacle is None
     if model == "Python":
-        features = features.plus(lambda position: race_in(position.state)[0] ** 2)
+        # Only plain functions are compiled.
+        features = features.plus(functools.partial(lambda position: race_in(position.state)[0] ** 2))
     return bl.Value(
         features, rng.normal(0, 8, 1 + len(features)).round(1) * np.linspace(1, 0.1, 1 + len(features))
     )
@@ -203,6 +207,10 @@ def test_a_search_of_fixed_depth_plays_and_explains_as_brute_force(kind, model, 
         assert (found, values[move.code]) == pytest.approx((max(values),) * 2, rel=0, abs=1e-3)
         shown = {root.move.code: root.score for root in player.analyse(position).moves}
         assert np.clip([shown[0], shown[1]], -1e9, 1e9) == pytest.approx(np.clip(values, -1e9, 1e9), abs=1e-3)
+
+
+def test_a_compiled_plain_feature_is_searched_as_brute_force(kind):
+    test_a_search_of_fixed_depth_plays_and_explains_as_brute_force(kind, "compiled", 2)
 
 
 def test_the_other_searches_find_the_best_moves(kind):

@@ -91,11 +91,13 @@ def _reader(game: Game, turns: bool) -> tuple[bool | None, Callable[[State], Any
     first, second = (word_of(side if len(side.encode()) <= LONGEST else None) for side in game.sides)
     shown = 0 if turns else 1
 
-    def bare(state: State) -> Any:
+    def bare(
+        state: State,
+    ) -> Any:  # not `inline`, which would hand on an array without counting the reference
         return _Bare(state, second if state[-1] else first)
 
     if not game.layout or game.pieces:
-        return None, inline(bare)
+        return None, bare
     # Each bit's square, as Python's own reader names it.
     named = [
         [next(iter(game.board.piece_readers[0]((signed(1 << bit), 0, 0, mover))), None) for bit in range(64)]
@@ -106,7 +108,7 @@ def _reader(game: Game, turns: bool) -> tuple[bool | None, Callable[[State], Any
         [[-2 if square is None else bit_of(square, are_pairs) for square in row] for row in named]
     )
     if (bits == -1).any():
-        return None, inline(bare)
+        return None, bare
     is_set = (np.arange(256) >> np.arange(8)[:, None]) & 1
     tables = np.where(bits < 0, 0, 1 << bits.clip(0)).reshape(2, 8, 8) @ is_set
     length, as_set = max(game.layout.bits) // 8 + 1, AS_SET[are_pairs]

@@ -55,7 +55,13 @@ def test_a_lesson_ends_where_training_on_its_game_would():
 
 def test_the_printed_sums_can_be_checked_with_a_calculator(cli):
     Path("student.py").write_text(STUDENT)
-    text, steps = cli.output("lesson", "student.py:guess"), cli.report("lesson", "student.py:guess")["steps"]
+    short = cli.output("lesson", "student.py:guess").splitlines()
+    assert len(short) < 130
+    assert short[-1].startswith("For all ")
+    text, steps = (
+        cli.output("lesson", "student.py:guess", "--steps", 1000),
+        cli.report("lesson", "student.py:guess")["steps"],
+    )
     pattern = r"Ṽ\(b\) +=([^=]+)=\s+(\S+)\n +V_train\(b\) =(.+?)\n +error += (.+?) = (\S+)"
     printed = re.findall(pattern, text.partition("Step 1.")[2], re.DOTALL)
     assert len(printed) == len(steps) > 20

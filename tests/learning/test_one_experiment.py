@@ -12,11 +12,12 @@ from boardlearn.value.catalogue import built_in_features
 from boardlearn_envs import checkers, connect_four, tictactoe
 from support import ALL_GAMES, guide_file, random_positions
 
-AHEAD = "def ahead(position):\n    return len(position.own) - len(position.opposing)\n"
+AHEAD = "def ahead(position):\n    return int(f'{len(position.own) - len(position.opposing):d}')\n"
 
 
 def nothing(position):
-    return 0
+    """Text keeps it in Python."""
+    return len(f"{len(position.own):b}") * 0
 
 
 @pytest.mark.parametrize("preset", ["default", "book", "strong"])
@@ -58,10 +59,17 @@ def test_a_users_set_gets_no_defaults_by_its_name_and_may_bring_its_own():
     assert (settings["exploration"], settings["search"], settings["round_size"]) == (0.4, 1, 32)
 
 
+def test_a_compiled_feature_changes_no_default():
+    six = bl.features_for(checkers)
+    assert defaults_for(six.plus(lambda position: len(position.kings)), {}) == defaults_for(six, {})
+
+
 def test_a_report_says_when_python_gets_fewer_games(cli, monkeypatch):
     assert defaults_for(bl.Features.of(checkers, nothing), {})["games"] == PYTHON_GAMES
     monkeypatch.setattr("boardlearn.training.recipes.PYTHON_GAMES", 4)
-    Path("mine.py").write_text(guide_file("mine.py"), encoding="utf-8")
+    Path("mine.py").write_text(
+        f"import boardlearn as bl\n{AHEAD}features = bl.features_for('checkers').plus(ahead)"
+    )
     train = "train", "--features", "mine.py:features", "--no-monitor"
     assert "run as Python, so the run has only 4 games" in cli.output(*train)
     assert cli.report(*train, "--games", 4)["notes"] == []

@@ -59,7 +59,7 @@ def test_with_no_monitor_no_match_is_played(cli):
 
 def test_only_the_default_matches_give_way_to_the_clock(monkeypatch):
     monkeypatch.setattr(monitor, "MATCH_SECONDS", -1)
-    features = bl.Features.of(tictactoe, lambda position: len(position.own))
+    features = bl.Features.of(tictactoe, lambda position: int(f"{len(position.own):d}"))  # in Python
     usual, chosen = (bl.train(tictactoe, features=features, games=2, monitor=m) for m in (None, ["random"]))
     assert usual.metrics[-1]["score against random"] is None
     assert chosen.metrics[-1]["score against random"] > 0
