@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster, SchedulerPlugin
 import boardlearn as bl
 from boardlearn.play import cluster as module
 from boardlearn_envs import checkers
-from support import guide_file
+from support import CLASSES, guide_file
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 
@@ -41,6 +41,13 @@ def test_a_users_game_travels_to_the_workers(local, tmp_path):
     with bl.Cluster(local.scheduler_address) as cluster:
         spread = bl.train(here.value.game, workers=cluster, **settings)
     assert np.array_equal(spread.value.weights, here.value.weights)
+
+
+def test_a_comparison_of_a_class_is_the_same_on_a_cluster(local):
+    designs, settings = {"few": {"games": 8}, "more": {"games": 64}}, {"seeds": 2, "match_games": 20}
+    with bl.Cluster(local.scheduler_address) as cluster:
+        spread, here = (bl.compare(CLASSES["Kalah"], designs, workers=w, **settings) for w in (cluster, 1))
+    assert spread.designs == here.designs
 
 
 def test_a_client_is_taken_through_cluster_and_stays_open(local):

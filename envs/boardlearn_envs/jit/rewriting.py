@@ -120,9 +120,8 @@ class Rewriter(ast.NodeTransformer):
         exec(compile(module, self.code.co_filename, "exec", optimize=0), self.globals, made)
         made[definition.name].__defaults__ = defaults or None
         # A feature is so short that a call would be much of its cost.
-        return numba.njit(**_OPTIONS | {"forceinline": self.program.are_pairs is not None})(
-            made[definition.name]
-        )
+        options: dict[str, Any] = _OPTIONS | {"forceinline": self.program.are_pairs is not None}
+        return numba.njit(**options)(made[definition.name])
 
     def link(self) -> None:
         for name, (item, line) in self._wanted.items():
