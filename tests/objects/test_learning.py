@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sys
 
+import cloudpickle
 import numpy as np
 import pytest
 
@@ -68,6 +70,7 @@ def test_a_plain_feature_reads_the_object():
 
 
 def test_processes_and_a_resume_change_nothing(tmp_path, monkeypatch):
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])  # another process cannot import a test
     options = {"round_size": 32, "generator": "unplayed", "monitor": []}
     whole = bl.train(Nim, games=512, workers=1, **options).value
     monkeypatch.setattr(processes, "SECONDS_ALONE", 0)
