@@ -29,12 +29,14 @@ def ladder(game: Game, features: Offered = None) -> list[str]:
 
 def usual_games(most: int, pairings: Iterable[tuple[Player, Player]]) -> tuple[int, list[str]]:
     """The games for each pairing, and a note if players that run as Python make them fewer than `most`."""
-    boards = sum(_python_boards(player) for pairing in pairings for player in pairing)
+    players = [player for pairing in pairings for player in pairing]
+    boards = sum(map(_python_boards, players))
     games = max(PYTHON_BOARDS // max(boards, 1) // 2 * 2, 2)
     if games >= most:
         return most, []
+    how = "in processes of their own" if any(isinstance(one, Student) for one in players) else "as Python"
     return games, [
-        f"Some players run as Python, so a pairing has {games:,} games and not the usual {most:,}. "
+        f"Some players run {how}, so a pairing has {games:,} games and not the usual {most:,}. "
         "Name a number of games for more."
     ]
 
