@@ -12,9 +12,10 @@ from boardlearn_envs.games.tictactoe import tictactoe
 from boardlearn_envs.hops import Hops
 from boardlearn_envs.jit import CompileError, UserCodeError
 from boardlearn_envs.jit.bits import lowest_bit, popcount
+from boardlearn_envs.move import Move
 from boardlearn_envs.objects import game_of
 from boardlearn_envs.player import Player
-from boardlearn_envs.position import IllegalMoveError, InvalidPositionError, Move, Position
+from boardlearn_envs.position import IllegalMoveError, InvalidPositionError, Position
 from boardlearn_envs.rules import DRAWN, FORCED, LOST, PLAYING, WON
 
 Game.of = staticmethod(game_of)

@@ -9,7 +9,8 @@ from gymnasium.spaces import Box, Dict, Discrete
 from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, checked_mode, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.game import GameLike, game_named
-from boardlearn_envs.position import Move, Position
+from boardlearn_envs.move import Move
+from boardlearn_envs.position import Position
 from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, Bytes
 
 try:

@@ -27,6 +27,7 @@ SIGNATURES = {
     "ending": "state, sides",
     "refusal": "state, source, target, hops",
     "write_move": "state, move",
+    "move_order": "state, move",
     "read_move": "state, text, moves",
     "write_state": "state",
     "read_state": "text",
@@ -164,7 +165,7 @@ def _roll_faults(position: Position) -> Iterator[str]:
         yield f"chances() must write a probability of 0 or more for each of its {count} rolls"
     if not math.isclose(sum(chances), 1, abs_tol=1e-6):
         yield f"the probabilities that chances() writes add up to {sum(chances):.7g}, and not to 1"
-    if chances != game.chances_in(position.state):
+    if tuple(chances) != game.chances_in(position.state):
         yield f"chances() {_RANDOM}"
     for number in np.flatnonzero(chances).tolist():
         rolled = position.roll_with(number)

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
@@ -12,6 +12,7 @@ import numba
 import numpy as np
 
 from boardlearn_envs import hops as hopping
+from boardlearn_envs import one_board
 from boardlearn_envs import rules as kernels
 from boardlearn_envs.board import Board
 from boardlearn_envs.grid import Grid, Labels, Rows
@@ -19,6 +20,7 @@ from boardlearn_envs.grid_board import GridBoard
 from boardlearn_envs.hops import HopAddresses, Hops
 from boardlearn_envs.jit import Interface, UserCodeError, address_of, inline, is_in_project, kernel
 from boardlearn_envs.jit.bits import signed
+from boardlearn_envs.move import Move, keyed_move, numbered_move
 from boardlearn_envs.picture import Picture
 from boardlearn_envs.position import Position
 from boardlearn_envs.probes import Probe, probe_of
@@ -133,6 +135,8 @@ class Game:
     pruning: Pruning = Pruning()  # noqa: RUF009 (a tuple)
     write_move: Callable[[State, int], str] | None = None
     """By default a move is written as its number, counting from 1."""
+    move_order: Callable[[State, int], int] | None = None
+    """A number by which moves sort as their texts do. With it, a move is written only when it is read."""
     read_move: Callable[[State, str, Iterable[int]], list[int]] | None = None
     """Those of the legal moves that a text can mean. By default, the one that is written so.
 
@@ -265,11 +269,35 @@ class Game:
         """What its author should know before it is learned."""
         return []
 
-    def moves_in(self, state: State) -> list[int]:
+    @cached_property
+    def rules_address(self) -> int:
+        words = self.__dict__["_rules_words"] = np.array(self.rules, np.int64)
+        return words.ctypes.data
+
+    @cached_property
+    def _order_address(self) -> int:
+        return self._address(self.move_order, one_board.MOVE_ORDER)
+
+    def moves_in(self, state: State) -> Sequence[int]:
         """The codes of the legal moves. Any dice must have been rolled."""
-        moves = np.empty(self.most_moves, np.int64)
-        codes: list[int] = moves[: kernels.moves_of(self.rules.legal_moves, np.array(state), moves)].tolist()
-        return codes
+        return one_board.moves_in()(self.rules_address, state, 0)
+
+    def ordered_moves_in(self, state: State) -> Sequence[int]:
+        """The same by `move_order`, if there is one."""
+        return one_board.moves_in()(self.rules_address, state, self._order_address)
+
+    def moves_as_read(self, state: State, ordered: Sequence[int]) -> list[Move]:
+        """Those moves in reading order."""
+        if not (write := self.write_move):
+            return list(map(numbered_move, sorted(ordered)))
+        if self.move_order:
+            text = partial(write, state)
+            return [Move(text, code, code) for code in ordered]
+        return [one[2] for one in sorted([keyed_move(write(state, code), code, code) for code in ordered])]
+
+    def last_status(self, earlier: tuple[State, ...], state: State) -> int:
+        """A board's status by the draw rules, given the boards since the last irreversible move."""
+        return one_board.last_status()(self.rules_address, earlier, state)
 
     def successors(self, state: State) -> Iterator[tuple[int, State, bool]]:
         """Each move, the board that it leads to, and whether it is irreversible."""
@@ -288,24 +316,17 @@ class Game:
         """States as kernels take them."""
         return np.ascontiguousarray(states, np.int64).reshape(len(states), len(self.start))
 
-    def chances_in(self, state: State) -> list[float]:
+    def chances_in(self, state: State) -> Sequence[float]:
         """Each roll's probability, by its number. Empty if the board waits for no roll."""
-        if not self.dice:
-            return []
-        probabilities = np.zeros(self.most_rolls)
-        count = kernels.chances_of(self.rules, np.array(state), probabilities)
-        chances: list[float] = probabilities[:count].tolist()
-        return chances
+        return one_board.chances_in()(self.rules_address, state) if self.dice else ()
 
     def after_move(self, state: State, move: int) -> tuple[State, bool]:
         """The board that a legal move leads to, and whether the move is irreversible."""
-        irreversible = kernels.after_move(self.rules, words := np.array(state), move)
-        return tuple(words.tolist()), irreversible
+        return one_board.after_move()(self.rules_address, state, move)
 
     def after_roll(self, state: State, number: int) -> tuple[State, bool]:
         """The board that a possible roll leads to, and whether the same side's move follows."""
-        move_follows = kernels.after_roll(self.rules, words := np.array(state), number)
-        return tuple(words.tolist()), move_follows
+        return one_board.after_roll()(self.rules_address, state, number)
 
     def actions_in(self, state: State, move: int) -> list[int]:
         """The actions that make a move."""
@@ -396,12 +417,8 @@ class Game:
 
     # Moves, rolls and boards in the game's own terms
 
-    def value_of(self, code: int) -> Any:
-        """A move as the game's author has it."""
-        return code
-
     def code_of(self, value: object) -> int | None:
-        """The reverse, if a move may be given so. A number could else be its text, or an action."""
+        """The code of a move's `value`, if it may be given so. A number could else be text, or an action."""
         return None
 
     def roll_names(self, state: State) -> Sequence[str]:

@@ -3,7 +3,8 @@
 from typing import Protocol, runtime_checkable
 
 from boardlearn_envs.game import Game
-from boardlearn_envs.position import Move, Position
+from boardlearn_envs.move import Move
+from boardlearn_envs.position import Position
 from boardlearn_envs.rules import Ints, States
 
 

@@ -1,16 +1,13 @@
 """A position of any game and its moves, for use from Python."""
 
-import functools
-import re
-from bisect import bisect
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from boardlearn_envs.rules import NO_MOVE, NO_ROLL, PLAYING, State, States, last_status
+from boardlearn_envs.move import Move, MoveLike
+from boardlearn_envs.randomness import Random, drawn
+from boardlearn_envs.rules import NO_MOVE, NO_ROLL, PLAYING, State, States
 
 if TYPE_CHECKING:
     from boardlearn_envs.game import Game
@@ -26,28 +23,7 @@ class InvalidPositionError(ValueError):
     """Text that describes no position of the game."""
 
 
-class Random(Protocol):
-    """Python's `random.Random`, or one of NumPy's generators."""
-
-    def random(self) -> float: ...
-
-
-@dataclass(frozen=True, slots=True)
-class Move:
-    text: str
-    code: int
-    """The move as the game's kernels and traces have it."""
-    value: Any = field(default=None, compare=False)
-    """The move as a game's class has it, or OpenSpiel's action. In other games, the code."""
-
-    def __str__(self) -> str:
-        return self.text
-
-    def __repr__(self) -> str:
-        return f"<Move {self.text}>"
-
-
-MoveLike = Move | str | int | tuple[int, ...]
+Ply = tuple[int, Move | None]
 
 
 class Ending(NamedTuple):
@@ -59,82 +35,95 @@ class Ending(NamedTuple):
 class Position:
     """A board, whose move it is, and the game that led there. Equal boards are equal, whatever their past."""
 
-    game: "Game"
-    state: State
-    plies: tuple[tuple[int, Move | None], ...] = ()
-    """Each roll's number, or NO_ROLL, and its move, since `origin`. A roll may be a ply with no move."""
-    _roll: int = NO_ROLL  # that which lies unplayed
-    _origin: State | None = None
-    _earlier: tuple[State, ...] = ()  # the boards since the last irreversible move, each before its roll
-    _unrolled: State | None = None  # this board before its roll
-    # Each is found when it is first wanted.
-    _known_codes: list[int] | None = None
-    _known_moves: Sequence[Move] = ()
-    _known_chances: list[float] | None = None
+    __slots__ = (
+        *("_game", "_state", "_plies", "_origin", "_earlier", "_roll", "_unrolled"),
+        *("_known_codes", "_known_moves", "_known_chances"),
+    )
 
-    def __init__(self, game: "Game", state: State, **past: Any) -> None:
-        # Plain Python features make a position for every board, so this is written for speed.
-        fields = self.__dict__
-        fields["game"], fields["state"] = game, state
-        if past:
-            fields.update(past)
+    def __init__(
+        self,
+        game: "Game",
+        state: State,
+        _plies: tuple[Ply, ...] = (),
+        _origin: State | None = None,
+        _earlier: tuple[State, ...] = (),
+    ) -> None:
+        self._game, self._state, self._plies = game, state, _plies
+        self._origin = _origin or state
+        self._earlier = _earlier  # the boards since the last irreversible move, each before its roll
+        self._roll = NO_ROLL  # that which lies unplayed
+        self._unrolled: State | None = None  # this board before it
+        # Each is found when it is first wanted.
+        self._known_codes: Sequence[int] | None = None
+        self._known_moves: Sequence[Move] = ()
+        self._known_chances: Sequence[float] | None = None
 
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError("A position never changes. play() gives a new one.")
+    @property
+    def game(self) -> "Game":
+        return self._game
+
+    @property
+    def state(self) -> State:
+        return self._state
+
+    @property
+    def plies(self) -> tuple[Ply, ...]:
+        """Each roll's number, or NO_ROLL, and its move, since `origin`. A roll may be a ply with no move."""
+        return self._plies
 
     def __eq__(self, other: object) -> bool:
         return (
-            isinstance(other, Position) and self.state == other.state and self.game.has_rules_of(other.game)
+            isinstance(other, Position) and self._state == other.state and self._game.has_rules_of(other.game)
         )
 
     def __hash__(self) -> int:
-        return hash(self.state)
+        return hash(self._state)
 
     @property
     def turn(self) -> str:
         """The name of the side to move."""
-        return self.game.sides[self.state[-1]]
+        return self._game.sides[self._state[-1]]
 
     @property
     def own(self) -> frozenset[Any]:
         """Where the side to move has its pieces."""
-        return self.game.board.piece_readers[0](self.state)
+        return self._game.board.piece_readers[0](self._state)
 
     @property
     def opposing(self) -> frozenset[Any]:
         """Where the other side has its pieces."""
-        return self.game.board.piece_readers[1](self.state)
+        return self._game.board.piece_readers[1](self._state)
 
     @property
     def kings(self) -> frozenset[Any]:
         """Where either side has a king."""
-        return self.game.board.piece_readers[2](self.state)
+        return self._game.board.piece_readers[2](self._state)
 
     @property
     def unwrapped(self) -> Any:
         """A copy of the object behind this position, in a game that is a class or is OpenSpiel's."""
-        return self.game.unwrap(self.state)
+        return self._game.unwrap(self._state)
 
     @property
     def origin(self) -> Self:
         """The position that was set up, from which `rolls` and `moves` were played."""
-        return type(self)(self.game, self._origin or self.state)
+        return type(self)(self._game, self._origin)
 
     @property
     def moves(self) -> tuple[Move, ...]:
         """The moves played since `origin`."""
-        return tuple([move for _, move in self.plies if move])
+        return tuple([move for _, move in self._plies if move])
 
     @property
     def rolls(self) -> tuple[int, ...]:
         """The number of each ply's roll, or NO_ROLL. It has one more while a roll lies unplayed."""
-        rolls = tuple([number for number, _ in self.plies])
+        rolls = tuple([number for number, _ in self._plies])
         return (*rolls, self._roll) if self._unrolled else rolls
 
     def history(self) -> list[Self]:
         """The position in which each of `moves` was played, with its dice rolled, and then this one."""
         positions, position = [], self.origin
-        for number, move in self.plies:
+        for number, move in self._plies:
             position = position.roll_with(number)
             if move:
                 positions.append(position)
@@ -144,11 +133,11 @@ class Position:
     @property
     def recent(self) -> States:
         """The states that the draw rules look at, ending with this one."""
-        return np.array([*self._earlier, self.state])
+        return np.array([*self._earlier, self._state])
 
     def outcome(self) -> int | None:
         """The result in points for the side to move, or None while play goes on."""
-        condition = last_status(self.game.rules, np.array([*self._earlier, self._unrolled or self.state]))
+        condition = self._game.last_status(self._earlier, self._unrolled or self._state)
         return None if condition >= PLAYING else condition
 
     def summary(self) -> str:
@@ -157,18 +146,18 @@ class Position:
         if outcome is None:
             return self._to_act
         margin = f" {abs(outcome)} points" if abs(outcome) > 1 else ""
-        return f"{self.game.sides[self.state[-1] ^ (outcome < 0)]} has won{margin}" if outcome else "A draw"
+        return f"{self._game.sides[self._state[-1] ^ (outcome < 0)]} has won{margin}" if outcome else "A draw"
 
     def ending(self) -> Ending:
         """Why the game is over, where the game or its draw rules say so."""
-        game = self.game
+        game = self._game
         if self.outcome() is None or (self.is_final and not game.ending):
             return Ending()
         if self.is_final and game.ending:
-            reason, cells = game.ending(self.state, game.sides)
-            numbers = game.board.numbers(self.state[-1])
+            reason, cells = game.ending(self._state, game.sides)
+            numbers = game.board.numbers(self._state[-1])
             return Ending(reason, tuple(place for place, bit in numbers.items() if (cells >> bit) & 1))
-        if 0 < game.repetitions <= 1 + self._earlier.count(self._unrolled or self.state):
+        if 0 < game.repetitions <= 1 + self._earlier.count(self._unrolled or self._state):
             return Ending(f"The same board has come up {game.repetitions} times.")
         plies = game.reversible_plies
         return Ending(f"{plies} plies have passed with no move that changes the board for good.")
@@ -185,13 +174,12 @@ class Position:
 
     @property
     def waits_for_roll(self) -> bool:
-        return self.game.dice is not None and bool(self._chances())
+        return self._game.dice is not None and bool(self._chances())
 
-    def _chances(self) -> list[float]:
-        chances = self._known_chances
-        if chances is None:
-            chances = self.__dict__["_known_chances"] = self.game.chances_in(self.state)
-        return chances
+    def _chances(self) -> Sequence[float]:
+        if self._known_chances is None:
+            self._known_chances = self._game.chances_in(self._state)
+        return self._known_chances
 
     @property
     def dice(self) -> str | None:
@@ -201,18 +189,16 @@ class Position:
     @property
     def dice_text(self) -> str | None:
         """That roll as a person reads it."""
-        return self.game.roll_texts(self._unrolled)[self._roll] if self._unrolled else None
+        return self._game.roll_texts(self._unrolled)[self._roll] if self._unrolled else None
 
     def roll(self, dice: str | int | tuple[Any, ...] | Random) -> Self:
         """The position after a roll, given as it is written. A random generator rolls by the chances."""
-        chances = self.chances()
-        if hasattr(dice, "random") and chances:
-            drawn = bisect(list(accumulate(chances.values())), dice.random())
-            return self.roll_with(self._roll_names.index(list(chances)[min(drawn, len(chances) - 1)]))
-        read = self.game.dice and self.game.dice.read_roll
-        wanted = read(str(dice)) if read else _unspaced(str(dice))
-        for name in chances:
-            if _unspaced(name) == wanted:
+        if hasattr(dice, "random") and self._chances():
+            return self.roll_with(drawn(self._chances(), dice))
+        read = self._game.dice and self._game.dice.read_roll
+        wanted = read(str(dice)) if read else unspaced(str(dice))
+        for name in self.chances():
+            if unspaced(name) == wanted:
                 return self.roll_with(self._roll_names.index(name))
         raise self._refusal_of_roll("Dice" if hasattr(dice, "random") else repr(str(dice)[:40]))
 
@@ -223,25 +209,25 @@ class Position:
         chances, number = self._chances(), int(number)
         if not (0 <= number < len(chances) and chances[number] > 0):
             raise self._refusal_of_roll(f"Roll number {number}")
-        state, move_follows = self.game.after_roll(self.state, number)
+        state, move_follows = self._game.after_roll(self._state, number)
         if not move_follows:
-            return self._after_ply(state, (number, None), irreversible=not self.game.irreversible)
-        rolled = self._next(state, self.plies, self._earlier)
-        rolled.__dict__.update(_roll=number, _unrolled=self.state, _known_chances=[])
+            return self._after_ply(state, (number, None), irreversible=not self._game.irreversible)
+        rolled = self._with(state)
+        rolled._roll, rolled._unrolled, rolled._known_chances = number, self._state, ()
         return rolled
 
     @property
     def before_roll(self) -> Self:
         """This position without its `dice`."""
-        return self._next(self._unrolled, self.plies, self._earlier) if self._unrolled else self
+        return self._with(self._unrolled) if self._unrolled else self
 
     @property
     def _roll_names(self) -> Sequence[str]:
-        return self.game.roll_names(self._unrolled or self.state)
+        return self._game.roll_names(self._unrolled or self._state)
 
     def _refusal_of_roll(self, what: str) -> IllegalMoveError:
-        if not self.game.dice:
-            cause = f"{self.game.name} has no dice"
+        if not self._game.dice:
+            cause = f"{self._game.name} has no dice"
         elif self.waits_for_roll:
             cause = f"the rolls that can come are {_listed(list(self.chances()))}"
         else:
@@ -257,14 +243,8 @@ class Position:
 
     def legal_moves(self) -> list[Move]:
         """The moves in reading order. Ignores the draw rules, since a draw must be claimed."""
-        write, value_of, state = self.game.write_move, self.game.value_of, self.state
-        if write:
-            keyed = sorted([_keyed_move(write(state, code), code, value_of(code)) for code in self._codes()])
-            moves = [move for _, _, move in keyed]
-        else:
-            moves = list(map(_numbered_move, sorted(self._codes())))
-        self.__dict__["_known_moves"] = moves
-        return moves.copy()
+        self._known_moves = self._game.moves_as_read(self._state, self._codes())
+        return self._known_moves.copy()
 
     def play(self, move: MoveLike) -> Self:
         """The position after a move, which may be given as it is written, and after its roll: `64:24/14`."""
@@ -273,7 +253,7 @@ class Position:
             rolled = self.roll(dice)
             return rolled.play(move) if rolled.dice or move.strip() else rolled
         move = self.legal(move)
-        state, irreversible = self.game.after_move(self.state, move.code)
+        state, irreversible = self._game.after_move(self._state, move._code)
         return self._after_ply(state, (self._roll, move), irreversible)
 
     def play_ply(self, number: int, code: int) -> Self:
@@ -288,7 +268,7 @@ class Position:
                 return known
         if isinstance(move, Move) and move.code in self._codes() and self._move(move.code) == move:
             return move
-        if (code := self.game.code_of(move)) is not None and code in self._codes():
+        if (code := self._game.code_of(move)) is not None and code in self._codes():
             return self._move(code)
         if code is not None:
             raise self._refusal_of_move(f"{move!r:.40}")
@@ -303,34 +283,32 @@ class Position:
         """The legal move that has this code."""
         if code not in self._codes():
             raise IllegalMoveError(f"No legal move in {self._name} has the code {code}.")
-        return self._move(int(code))
+        move = self._move(int(code))
+        self._known_moves = self._known_moves or (move,)
+        return move
 
-    def _codes(self) -> list[int]:
-        codes = self._known_codes
-        if codes is None:
-            if self.game.dice and self.waits_for_roll:
+    def _codes(self) -> Sequence[int]:
+        if self._known_codes is None:
+            if self._game.dice and self._chances():
                 raise IllegalMoveError(
                     f"No move can be made before the roll, and {self._name} waits for one. "
                     f"Call roll() first, as in roll({next(iter(self.chances()), '')!r})."
                 )
-            codes = self.__dict__["_known_codes"] = self.game.moves_in(self.state)
-        return codes
+            self._known_codes = self._game.ordered_moves_in(self._state)
+        return self._known_codes
 
     def _move(self, code: int) -> Move:
-        write = self.game.write_move
-        return (
-            Move(write(self.state, code), code, self.game.value_of(code)) if write else _numbered_move(code)
-        )
+        return self._game.moves_as_read(self._state, (code,))[0]
 
     def _code_of(self, text: str) -> int:
         codes, shown = self._codes(), repr(text[:40])
         cause, meant = "", []
-        if not self.game.read_move:
+        if not self._game.read_move:
             alike = [move for move in self.legal_moves() if move.text.lower() == text.lower()]
             meant = [move.code for move in [move for move in alike if move.text == text] or alike]
         elif codes:
             try:
-                meant = self.game.read_move(self.state, text, tuple(codes))
+                meant = self._game.read_move(self._state, text, tuple(codes))
             except ValueError as error:
                 cause = f": {str(error).removesuffix('.')}"
         if len(meant) == 1:
@@ -347,18 +325,14 @@ class Position:
             f"{shown} is not legal in {self._name}{cause}. The legal moves are {options}."
         )
 
-    def _after_ply(self, state: State, ply: tuple[int, Move | None], irreversible: bool) -> Self:
+    def _after_ply(self, state: State, ply: Ply, irreversible: bool) -> Self:
         earlier: tuple[State, ...] = ()
         if not irreversible:
-            earlier = (*self._earlier, self._unrolled or self.state)[-self.game.reversible_plies :]
-        return self._next(state, (*self.plies, ply), earlier)
+            earlier = (*self._earlier, self._unrolled or self._state)[-self._game.reversible_plies :]
+        return type(self)(self._game, state, self._plies + (ply,), self._origin, earlier)  # noqa: RUF005 (quicker)
 
-    def _next(self, state: State, plies: object, earlier: tuple[State, ...]) -> Self:
-        position = object.__new__(type(self))  # every ply makes one, and this is quicker than __init__
-        fields = position.__dict__
-        fields["game"], fields["state"], fields["plies"] = self.game, state, plies
-        fields["_origin"], fields["_earlier"] = self._origin or self.state, earlier
-        return position
+    def _with(self, state: State) -> Self:
+        return type(self)(self._game, state, self._plies, self._origin, self._earlier)
 
     # Text and pictures
 
@@ -391,36 +365,36 @@ class Position:
 
     def turns_played(self) -> list[str]:
         """Each ply since `origin` as text. A roll comes before its move, as in `64:24/14`."""
-        if not self.game.dice:
+        if not self._game.dice:
             return [move.text for move in self.moves]
         turns, position = [], self.origin
-        for number, move in [*self.plies, (self._roll, None)] if self._unrolled else self.plies:
-            roll = "" if number == NO_ROLL else f"{_unspaced(position._roll_names[number])}:"
+        for number, move in [*self._plies, (self._roll, None)] if self._unrolled else self._plies:
+            roll = "" if number == NO_ROLL else f"{unspaced(position._roll_names[number])}:"
             turns.append(roll + move.text if move else roll)
-            if self.game.wraps_objects:  # whose rolls are named by the board
+            if self._game.wraps_objects:  # whose rolls are named by the board
                 position = position.play_ply(number, move.code if move else NO_MOVE)
         return turns
 
     def __str__(self) -> str:
         """The text that the game's `position()` reads back."""
-        if self.game.write_state:
-            return self.game.write_state(self.state)
+        if self._game.write_state:
+            return self._game.write_state(self._state)
         way = self.origin._way_here()
         if way is None:
-            return self.game.describe(self.state).partition("\n")[0].removeprefix("the ")
-        return ("" if _is_compact(self.game) else " ").join([*way, *self.turns_played()])
+            return self._game.describe(self._state).partition("\n")[0].removeprefix("the ")
+        return ("" if _is_compact(self._game) else " ").join([*way, *self.turns_played()])
 
     def _way_here(self) -> list[str] | None:
         """Moves that reach this board from the initial one by only adding pieces, if there are any."""
-        grid, stack, seen = self.game.layout, [type(self)(self.game, self.game.start)], set()
+        grid, stack, seen = self._game.layout, [type(self)(self._game, self._game.start)], set()
         while stack:
             position = stack.pop()
-            if position.state == self.state:
+            if position.state == self._state:
                 return position.turns_played()
-            if not grid or self.game.dice:
-                return self.game.way_to(self.state)
-            for code, state, _ in self.game.successors(position.state):
-                grows = grid.grows(position.state, state) and grid.is_within(state, self.state)
+            if not grid or self._game.dice:
+                return self._game.way_to(self._state)
+            for code, state, _ in self._game.successors(position.state):
+                grows = grid.grows(position.state, state) and grid.is_within(state, self._state)
                 if grows and state not in seen:
                     seen.add(state)
                     stack.append(position.play(position._move(code)))
@@ -438,13 +412,13 @@ class Position:
 
     def diagram(self) -> str:
         """The board as text."""
-        return self.game.board.diagram(self.state)
+        return self._game.board.diagram(self._state)
 
     def __repr__(self) -> str:
         return f"{self.diagram()}\n{self._to_act}: {self._name}"
 
     def _repr_svg_(self) -> str:
-        return self.game.board.svg(self.state)
+        return self._game.board.svg(self._state)
 
 
 def _is_compact(game: "Game") -> bool:
@@ -452,18 +426,7 @@ def _is_compact(game: "Game") -> bool:
     return not game.write_move and not game.dice and game.actions <= 9
 
 
-@functools.lru_cache(1 << 14)
-def _keyed_move(text: str, code: int, value: Hashable) -> tuple[str, int, Move]:
-    """A move, after the key that sorts it into reading order."""
-    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text)), code, Move(text, code, value)
-
-
-@functools.lru_cache(1 << 14)
-def _numbered_move(code: int) -> Move:
-    return Move(str(code + 1), code, code)
-
-
-def _unspaced(text: str) -> str:
+def unspaced(text: str) -> str:
     return "".join(text.split())
 
 

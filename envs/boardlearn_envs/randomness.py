@@ -7,6 +7,10 @@ which worker played it.
 import functools
 import hashlib
 import operator
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Protocol
 
 import numpy as np
 from numba import int64
@@ -65,3 +69,15 @@ def below(stream: Stream, limit: int) -> int:
 def uniform(stream: Stream) -> float:
     """From 0 up to 1."""
     return _draw(stream) / 2.0**32
+
+
+class Random(Protocol):
+    """Python's `random.Random`, or one of NumPy's generators."""
+
+    def random(self) -> float: ...
+
+
+def drawn(chances: Sequence[float], rng: Random) -> int:
+    """For plain Python: a roll's number."""
+    totals = list(accumulate(chances))
+    return bisect(totals, rng.random() * totals[-1])

@@ -291,28 +291,3 @@ def last_status(rules: Rules, recent: States) -> int:
 @kernel
 def chances_of(rules: Rules, state: Ints, probabilities: Floats) -> int:
     return chances(rules, state, probabilities)
-
-
-@kernel
-def after_roll(rules: Rules, state: Ints, number: int) -> bool:
-    """Makes a roll in place, and gives whether a move follows it."""
-    before = new_state(len(state))
-    copy(state, before)
-    roll(rules, before, number, state)
-    return move_follows(rules, before, state)
-
-
-@kernel
-def after_move(rules: Rules, state: Ints, move: int) -> bool:
-    """Makes a move in place, and gives whether it is irreversible."""
-    before = new_state(len(state))
-    copy(state, before)
-    play(rules, before, move, state)
-    return irreversible(rules, before, move)
-
-
-@kernel
-def moves_of(address: int, state: Ints, moves: Ints) -> int:
-    """`legal_moves` for Python, which passes one address more quickly than all the rules."""
-    count: int = _legal_moves(address, (address_of(state), moves))
-    return count

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from boardlearn_envs.adapters import observations, stepping
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.game import Game
+from boardlearn_envs.move import Move
 from boardlearn_envs.picture import Pixels
-from boardlearn_envs.position import IllegalMoveError, Move, Position
+from boardlearn_envs.position import IllegalMoveError, Position
 from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, NO_ROLL, PLAYING, Bools, Bytes, Floats, Ints
 from boardlearn_envs.states import State, States
 

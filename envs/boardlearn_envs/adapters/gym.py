@@ -14,8 +14,9 @@ from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, 
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.game import Game, GameLike, game_named
 from boardlearn_envs.jit import kernel
+from boardlearn_envs.move import Move
 from boardlearn_envs.player import BatchPlayer, Player
-from boardlearn_envs.position import IllegalMoveError, Move, Position
+from boardlearn_envs.position import IllegalMoveError, Position
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, Bools, Bytes, Floats, Ints
 

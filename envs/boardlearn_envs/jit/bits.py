@@ -48,6 +48,12 @@ def float_popcount(bits: int) -> float:
     return float(popcount(bits))
 
 
+@instruction(int64, int64)
+def highest_bit(context: Any, builder: Any, bits: Any) -> int:
+    """The index of the highest bit that is set, or −1 if none is."""
+    return builder.sub(bits.type(63), builder.ctlz(bits, false_bit))
+
+
 @instruction(int64, int64, int64)
 def reverse_bits(context: Any, builder: Any, bits: int, width: Any) -> int:
     """The lowest `width` bits, in the opposite order."""

@@ -78,6 +78,16 @@ def words_at(context: Any, builder: Any, address: int, length: int) -> Any:
     return _array(context, builder, numba.int64[::1], builder.inttoptr(address, cgutils.voidptr_t), length)
 
 
+@instruction(numba.int64[:, ::1], numba.int64[::1], numba.int64)
+def rows_of(context: Any, builder: Any, array: Any, width: Any) -> Any:
+    """The same words in rows of this width. `reshape` would take much longer to compile."""
+    words = context.make_array(numba.int64[::1])(context, builder, array)
+    rows, size = context.make_array(numba.int64[:, ::1])(context, builder), words.itemsize
+    shape, strides = [builder.sdiv(words.nitems, width), width], [builder.mul(width, size), size]
+    context.populate_array(rows, data=words.data, shape=shape, strides=strides, itemsize=size, meminfo=None)
+    return rows._getvalue()
+
+
 def reinterpret(item: Any) -> Callable[[Any], Any]:
     """A function that sees an array of 64-bit words as one of `item`, without the checks of `view`."""
 

@@ -14,6 +14,7 @@ from boardlearn_envs.board import Board, Names, Stack
 from boardlearn_envs.grid_board import BLACK, GOLD, GridBoard, colour_code
 from boardlearn_envs.objects.fields import Field
 from boardlearn_envs.objects.game import ObjectGame
+from boardlearn_envs.objects.moves import value_of
 from boardlearn_envs.states import State
 from boardlearn_envs.symbols import item_of
 
@@ -68,7 +69,7 @@ class ClassBoard(GridBoard):
         """Each cell's indexes, or its number where the moves are the cells' numbers."""
         start, cells = self.game.start, list(np.ndindex(self.shape))
         moves = [] if self.game.chances_in(start) else list(self.game.successors(start))
-        changes = ((self.game.value_of(code), self._changed(start, after)) for code, after, _ in moves)
+        changes = ((value_of(code), self._changed(start, after)) for code, after, _ in moves)
         is_numbered = bool(moves) and all(changed == [value] for value, changed in changes)
         return [str(place) if is_numbered else f"{row},{column}" for place, (row, column) in enumerate(cells)]
 
@@ -112,12 +113,12 @@ class ClassBoard(GridBoard):
 
     def shift_of(self, state: State, code: int, after: State) -> tuple[int | None, int] | None:
         """A move is made on the one or two cells that it names, or else on the one that it changes."""
-        value, (rows, columns) = self.game.value_of(code), self.shape
+        value, (rows, columns) = value_of(code), self.shape
         pairs = list(zip(value[::2], value[1::2], strict=False)) if isinstance(value, tuple) else []
         places = [
             row * columns + column for row, column in pairs if 0 <= row < rows and 0 <= column < columns
         ]
-        if not (places and 2 * len(places) == len(value) <= 4):
+        if not (isinstance(value, tuple) and 0 < 2 * len(places) == len(value) <= 4):
             places = self._changed(state, after)
             return (None, places[0]) if len(places) == 1 else None
         return (places[0] if len(places) == 2 else None), places[-1]

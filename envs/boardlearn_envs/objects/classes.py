@@ -16,6 +16,7 @@ import numpy as np
 from boardlearn_envs import hops
 from boardlearn_envs.jit import CompileError, UserCodeError, inline
 from boardlearn_envs.jit.plain import Program, Sources
+from boardlearn_envs.move import Move
 from boardlearn_envs.objects import moves
 from boardlearn_envs.objects.board import board_for
 from boardlearn_envs.objects.compiling import compiled_rules
@@ -24,7 +25,6 @@ from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of, state_of
 from boardlearn_envs.objects.keepers import MOST_STEPS, ByAttributes, ByHistory, Keeper
 from boardlearn_envs.objects.referee import OBSERVED, ClassReferee, SlipError, attributes
 from boardlearn_envs.objects.trial import Moment, trial_games
-from boardlearn_envs.position import Move
 from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, NO_MOVE, PLAYING
 from boardlearn_envs.states import State
 
@@ -62,8 +62,8 @@ class ClassGame(ObjectGame):
             return state_of(self.keeper.row(item))
         return None
 
-    def value_of(self, code: int) -> moves.Value:
-        return moves.value_of(int(code))
+    def moves_as_read(self, state: State, ordered: Sequence[int]) -> list[Move]:
+        return [one[2] for one in sorted(map(moves.keyed, ordered))]
 
     def code_of(self, value: object) -> int | None:
         with suppress(TypeError, ValueError):

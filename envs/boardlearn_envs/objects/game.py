@@ -16,8 +16,8 @@ from boardlearn_envs.jit import inline
 from boardlearn_envs.objects.fields import Field
 from boardlearn_envs.objects.keepers import ROLLING, STATUS, Keeper, Row, raw_functions, roll_text
 from boardlearn_envs.objects.referee import SlipError
-from boardlearn_envs.objects.trial import drawn
 from boardlearn_envs.probes import PROBE_BOARDS, PROBE_GAMES, Probe
+from boardlearn_envs.randomness import drawn
 from boardlearn_envs.rules import MAX_PLIES, MAX_ROLLS, PLAYING, Floats, Ints
 from boardlearn_envs.states import MAX_WORDS, Form, State
 

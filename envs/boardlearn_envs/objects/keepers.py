@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 
 from boardlearn_envs.jit import UserCodeError
 from boardlearn_envs.objects.fields import Field
+from boardlearn_envs.position import unspaced
 from boardlearn_envs.rules import DRAWN, MAX_PLIES, PLAYING
 
 ROLLING, STATUS, COLOUR = -3, -2, -1
@@ -59,7 +60,7 @@ class Keeper(Protocol):
 
 
 def roll_text(outcome: object) -> str:
-    return f"{''.join(str(outcome).split())}:"
+    return f"{unspaced(str(outcome))}:"
 
 
 class ByAttributes:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from boardlearn_envs.jit import inline
+from boardlearn_envs.move import Move, keyed_move
 
 BITS, LONGEST = 59, 12
 Value = int | tuple[int, ...]
@@ -72,3 +73,8 @@ def reader(length: int, items: int | None = None) -> Callable[[int], Any]:
 def text_of(code: int) -> str:
     value = value_of(code)
     return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
+@functools.lru_cache(1 << 16)
+def keyed(code: int) -> tuple[str, int, Move]:
+    return keyed_move(text_of(code), code, value_of(code))

@@ -19,7 +19,8 @@ from boardlearn_envs.game import OPENSPIEL
 from boardlearn_envs.objects.fields import Field
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of
 from boardlearn_envs.objects.keepers import MOST_STEPS, ByHistory
-from boardlearn_envs.objects.trial import BOARDS, GAMES, drawn
+from boardlearn_envs.objects.trial import BOARDS, GAMES
+from boardlearn_envs.randomness import drawn
 from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING
 from boardlearn_envs.states import State
 

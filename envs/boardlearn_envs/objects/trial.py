@@ -4,9 +4,7 @@ A state's layout follows from these games, and saved weights depend on that, so 
 """
 
 import random
-from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +12,7 @@ import numpy as np
 from boardlearn_envs.objects.keepers import roll_text
 from boardlearn_envs.objects.moves import text_of
 from boardlearn_envs.objects.referee import ClassReferee, SlipError, attributes
+from boardlearn_envs.randomness import drawn
 from boardlearn_envs.rules import MAX_PLIES, PLAYING
 
 BOARDS, GAMES = 2000, 200
@@ -31,12 +30,6 @@ class Moment(NamedTuple):
     """The code of the move that came next, or the roll's number. −1 on a game's last board."""
     plies: tuple[str, ...]
     """Those that led here."""
-
-
-def drawn(chances: Sequence[float], rng: random.Random) -> int:
-    """A roll's number."""
-    totals = list(accumulate(chances))
-    return bisect(totals, rng.random() * totals[-1])
 
 
 def trial_games(referee: ClassReferee) -> list[Moment]:

@@ -1,7 +1,7 @@
 """Backgammon: money play with gammons and backgammons, and no doubling cube."""
 
 from boardlearn_envs.game import Dice, Game, Observation
-from boardlearn_envs.games.backgammon import actions, board, look, plays, positions, rules
+from boardlearn_envs.games.backgammon import actions, board, look, plays, positions, rules, spelling
 from boardlearn_envs.hops import Hops
 from boardlearn_envs.rules import LOST, State
 
@@ -45,7 +45,8 @@ backgammon = Game(
     own_board=look.BackgammonBoard,
     sides=positions.SIDES,
     opening_plies=0,  # the dice vary the games
-    write_move=plays.write_play,
+    write_move=spelling.write_play,
+    move_order=spelling.spelled,
     read_move=plays.read_play,
     write_state=positions.write_position,
     read_state=positions.read_position,

@@ -2,7 +2,6 @@
 
 import functools
 import re
-from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise, permutations
 
@@ -13,7 +12,6 @@ from boardlearn_envs.rules import State
 
 Leg = tuple[int, int]  # the place that a checker leaves, and the one that it reaches
 
-_NAMES = {BAR: "bar", OFF: "off"}
 _PLACES = {"bar": BAR, "b": BAR, "off": OFF, "o": OFF}
 _PLACE = r"(?:bar|b|off|o|\d\d?)\*?"
 _ROUTE = re.compile(rf"({_PLACE}(?:/{_PLACE}){{1,4}})(?:\(([1-4])\))?\*?")
@@ -36,26 +34,6 @@ def _legs(move: int) -> list[Leg]:
 def _hits(state: State, legs: list[Leg]) -> set[int]:
     foes = sides(state)[1]
     return {target for _, target in legs if target != OFF and count(foes, BAR - target)}
-
-
-def write_play(state: State, move: int) -> str:
-    """The rearmost checker comes first. A point on a checker's way is named only if it hits there."""
-    legs = sorted(_legs(move), reverse=True)
-    hits = _hits(state, legs)
-    routes: list[list[int]] = []
-    for source, target in legs:
-        route = next((route for route in reversed(routes) if route[-1] == source), None)
-        if route is None:
-            routes.append([source, target])
-        else:
-            route.append(target)
-    texts, unmarked = [], set(hits)
-    named = Counter((first, *(p for p in between if p in hits), last) for first, *between, last in routes)
-    for (first, *rest), times in sorted(named.items(), reverse=True):
-        landings = [f"{_NAMES.get(place, place)}{'*' * (place in unmarked)}" for place in rest]
-        texts.append(f"{_NAMES.get(first, first)}/{'/'.join(landings)}" + f"({times})" * (times > 1))
-        unmarked -= set(rest)
-    return " ".join(texts) or "pass"
 
 
 def write_steps(state: State, move: int) -> str:

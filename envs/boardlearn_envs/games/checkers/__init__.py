@@ -50,6 +50,7 @@ checkers: Game = Game(
     count_moves=rules.count_moves,
     opening_plies=4,
     write_move=notation.write_move,
+    move_order=notation.move_order,
     read_move=notation.read_move,
     write_state=notation.write_fen,
     read_state=notation.read_fen,

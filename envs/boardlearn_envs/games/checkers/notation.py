@@ -9,7 +9,7 @@ import numpy as np
 from boardlearn_envs.games.checkers.hops import walk
 from boardlearn_envs.games.checkers.rules import WIDTH
 from boardlearn_envs.jit import inline, kernel
-from boardlearn_envs.jit.bits import lowest_bit, popcount
+from boardlearn_envs.jit.bits import highest_bit, lowest_bit, popcount
 from boardlearn_envs.rules import Ints, State
 
 MAX_PIECES = 12
@@ -44,7 +44,7 @@ def square_of(bit: int, colour: int) -> int:
     return 32 - index if colour else index + 1
 
 
-@kernel
+@inline
 def _route_of(state: State, move: int) -> int:
     own, foes, _, colour = state
     if not move >> WIDTH:
@@ -56,9 +56,19 @@ def _route_of(state: State, move: int) -> int:
     return route
 
 
+_route = kernel(_route_of)
+
+
+@inline
+def move_order(state: State, move: int) -> int:
+    """The route, with its first square in the same place however many follow."""
+    route = _route_of(state, move)
+    return route << _BITS * (9 - highest_bit(route) // _BITS)
+
+
 def squares_of(state: State, move: int) -> list[int]:
     """The squares on which the moving piece stands, from first to last."""
-    route = _route_of(state, move)
+    route = _route(state, move)
     return [(route >> shift) & _LAST for shift in reversed(range(0, route.bit_length(), _BITS))]
 
 

@@ -1,0 +1,60 @@
+"""A move, as Python sees it."""
+
+import functools
+import re
+from collections.abc import Callable, Hashable
+from typing import Any
+
+
+class Move:
+    """Its text may be given as a function of its code, since most moves that are listed are never read."""
+
+    __slots__ = "_code", "_text", "_value"
+
+    def __init__(self, text: str | Callable[[int], str], code: int, value: Any = None) -> None:
+        self._text, self._code, self._value = text, code, value
+
+    @property
+    def text(self) -> str:
+        if not isinstance(self._text, str):
+            self._text = self._text(self._code)
+        return self._text
+
+    @property
+    def code(self) -> int:
+        """The move as the game's kernels and traces have it."""
+        return self._code
+
+    @property
+    def value(self) -> Any:
+        """The move as a game's class has it, or OpenSpiel's action. In other games, the code."""
+        return self._value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Move) and self._code == other._code and self.text == other.text
+
+    def __hash__(self) -> int:
+        return hash(self._code)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Move, (self.text, self._code, self._value)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Move {self.text}>"
+
+
+MoveLike = Move | str | int | tuple[int, ...]
+
+
+@functools.lru_cache(1 << 14)
+def keyed_move(text: str, code: int, value: Hashable) -> tuple[str, int, Move]:
+    """A move, after the key that sorts it into reading order."""
+    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text)), code, Move(text, code, value)
+
+
+@functools.cache
+def numbered_move(code: int) -> Move:
+    return Move(str(code + 1), code, code)
