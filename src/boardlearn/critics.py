@@ -195,7 +195,7 @@ class SuccessorCritic:
     def __call__(self, traces: Traces, value: Value) -> Examples:
         successors, targets = traces.successors()  # where the game ends first, the other side may be to move
         targets *= _estimates(traces, value).take(successors)
-        targets += 0.0  # not −0
+        targets += 0.0 - traces.luck_until(successors)  # and not −0
         return Examples.of(traces, value, targets)
 
 
@@ -206,7 +206,8 @@ class OutcomeCritic:
     def __call__(self, traces: Traces, value: Value) -> Examples:
         if not traces.learns.all():
             raise ValueError(UNEQUAL_PLAYERS)
-        return Examples.of(traces, value, WON_VALUE * traces.outcomes)
+        luck = traces.luck_until(np.repeat(traces.ends, np.diff(traces.offsets)))
+        return Examples.of(traces, value, WON_VALUE * traces.outcomes - luck)
 
 
 @dataclass(frozen=True)
@@ -237,15 +238,17 @@ class LambdaCritic:
         targets = _within_range(searched, traces)
         lambdas = np.where(traces.learns, float(self.lambda_), OPPONENTS_SHARE * self.lambda_)
         lambdas[traces.explored] = 0
-        _blend_backwards(targets, lambdas, signs, traces.offsets)
+        luck = np.zeros(len(targets)) if traces.luck is None else traces.luck
+        _blend_backwards(targets, lambdas, signs, luck, traces.offsets)
         if self.quiet_only:
             targets[~traces.quiet] = np.nan
         return Examples.of(traces, value, targets)
 
 
 @kernel
-def _blend_backwards(targets: Floats, lambdas: Floats, signs: Ints, offsets: Ints) -> None:
+def _blend_backwards(targets: Floats, lambdas: Floats, signs: Ints, luck: Floats, offsets: Ints) -> None:
     for game in range(len(offsets) - 1):
         for board in range(offsets[game + 1] - 2, offsets[game] - 1, -1):
             lambda_ = lambdas[board]
             targets[board] = (1 - lambda_) * targets[board] + lambda_ * signs[board] * targets[board + 1]
+            targets[board] -= luck[board]

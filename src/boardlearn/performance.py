@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from boardlearn.play.luck import with_luck
 from boardlearn.play.players import CompiledPlayer, check_player, search_named
 from boardlearn.play.runner import Task, spread
 from boardlearn.play.workers import Workers, workers_for
@@ -34,11 +35,15 @@ class SelfPlay:
     """The share of moves that are made at random."""
     opponent: Player | None = None
     workers: Workers | int | None = None
+    all_rolls: bool = False
+    """Whether every roll that could have come is searched too, which gives the traces their `luck`."""
 
     def check(self, game: Game) -> None:
         """Refuses settings that make no sense, or none in this game."""
         if not 0 <= self.exploration <= 1:
             raise ValueError(f"exploration must be from 0 to 1, not {self.exploration}.")
+        if self.all_rolls and not game.dice:
+            raise ValueError(f"all_rolls would do nothing: {game.name} has no dice. Leave it out.")
         search_named(self.search).check(game)
         if self.opponent is not None:
             check_player(self.opponent, game)
@@ -53,6 +58,8 @@ class SelfPlay:
             raise ValueError(f"A generator must propose round_.size boards: {round_.size}, not {proposed}.")
         task = Task(game, learner, opponent, _states(game, starts), key, round_.first)
         traces = spread(task, workers_for(self.workers))
+        if self.all_rolls:
+            traces = with_luck(traces, learner, workers_for(self.workers))
         if self.opponent is None:
             return traces
         return self._with_opponents_boards_searched(traces, replace(learner, exploration=0.0), round_)

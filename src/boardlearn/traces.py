@@ -94,6 +94,8 @@ class Traces:
     """Whether no capture is pending."""
     learns: Bools
     """Whether the side to move is the learner's."""
+    luck: Floats | None = None
+    """If all rolls were searched: how much better than the mean each board's roll was, for its side."""
     forfeits: tuple[Forfeit, ...] = ()
     out_of_time: bool = False
     """Whether these are only the first of the games that were asked for."""
@@ -157,7 +159,8 @@ class Traces:
 
     def head(self, games: int) -> "Traces":
         """The first games."""
-        arrays = {name: getattr(self, name)[: self.offsets[games]] for name in _BY_BOARD}
+        names = _BY_BOARD if self.luck is None else (*_BY_BOARD, "luck")
+        arrays = {name: getattr(self, name)[: self.offsets[games]] for name in names}
         return Traces(
             self.game, self.offsets[: games + 1], self.results[:games], **arrays, forfeits=self.forfeits
         )
@@ -206,6 +209,15 @@ class Traces:
     def signs(self) -> Ints:
         """For each board, +1 if the same side is to move on the next, and else −1."""
         return np.append(sign(self.states[:-1].T, self.states[1:].T), 1)
+
+    def luck_until(self, later: Ints) -> Floats | float:
+        """For each board's side: the luck of both sides' rolls, from there to a later board of its game."""
+        if self.luck is None:
+            return 0.0
+        sides = 1 - 2 * self.states[:, -1]
+        before = np.cumsum(sides * self.luck) - sides * self.luck
+        total: Floats = sides * (before[later] - before)
+        return total
 
     def successors(self) -> tuple[Ints, Floats]:
         """For each board, the next on which the same side moves, or else its game's last; and their sign."""

@@ -41,6 +41,11 @@ _HELP = {
     "opening_plies": (_PLAY, "INT", "Random plies in an opening. By default, as many as suit the game."),
     "search": (_PLAY, "SEARCH", "How Ṽ picks its moves: greedy, plies, or a budget such as 2000nodes."),
     "exploration": (_PLAY, "NUMBER", "The share of moves made at random."),
+    "all_rolls": (
+        _PLAY,
+        "BOOL",
+        "true or false: whether every roll is searched, to take luck out of V_train.",
+    ),
     "opponent": (_PLAY, "PLAYER", "A fixed player to learn against, in place of itself."),
     "pdn": (_PLAY, "PATH", "A PDN file of checkers games to learn from, in place of playing."),
     "pdn_results": (_PLAY, "ORDER", "Whose score is first in the file's 1-0. By default its boards tell."),
@@ -49,8 +54,8 @@ _HELP = {
     "quiet_only": (_CRITIC, "BOOL", "true or false: whether it leaves out boards with a capture pending."),
     "replay": (_CRITIC, "INT", "How many of the latest examples to keep, and learn from again."),
     "reuse": (_CRITIC, "INT", "Kept examples that are learned for each new one. With 0, none are kept."),
-    "learner": (_LEARNER, "NAME", "LMS, gradient descent or the normal equation."),
-    "eta": (_LEARNER, "NUMBER", "A fixed rate η for LMS. By default it picks its own steps."),
+    "learner": (_LEARNER, "NAME", "LMS, gradient descent, the normal equation, or a network of two layers."),
+    "eta": (_LEARNER, "NUMBER", "A fixed rate η for lms or deep. By default it picks its own steps."),
     "coherence": (_LEARNER, "BOOL", "true or false: whether each weight of LMS has its own rate, up to η."),
 }
 
@@ -179,9 +184,9 @@ def _learning_problem(design: "Plan") -> str:
 
 
 def _weights(run: "Run") -> str:
-    if hidden := run.settings.get("hidden"):
+    if run.settings.get("hidden") and (units := getattr(run.value.model, "units", None)):
         inputs, weights = len(run.value.features), run.value.weights
-        return f"  A network of {inputs:,} inputs and {hidden:,} hidden units: {len(weights):,} weights"
+        return f"  A network of {inputs:,} inputs and {units} hidden units: {len(weights):,} weights"
     if max(run.value.features.sizes) > 1:
         weights, blocks = run.value.weights, len(run.value.features.names)
         return (

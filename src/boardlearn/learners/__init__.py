@@ -1,12 +1,21 @@
-"""The book's generalizer: three ways to fit a linear model, and a network. They know arrays, not games.
+"""The book's generalizer: three ways to fit a linear model, and two networks. They know arrays, not games.
 
 The LMS rule itself is in `lms_rule.py`.
 """
 
+from boardlearn.learners.deep_network import DeepNetwork
 from boardlearn.learners.errors import ConvergenceWarning, DivergenceError
 from boardlearn.learners.gradient_descent import GradientDescent
 from boardlearn.learners.lms import LMS
 from boardlearn.learners.network import Network
 from boardlearn.learners.normal_equation import NormalEquation
 
-__all__ = ["LMS", "ConvergenceWarning", "DivergenceError", "GradientDescent", "Network", "NormalEquation"]
+__all__ = [
+    "LMS",
+    "ConvergenceWarning",
+    "DeepNetwork",
+    "DivergenceError",
+    "GradientDescent",
+    "Network",
+    "NormalEquation",
+]

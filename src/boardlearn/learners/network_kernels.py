@@ -109,14 +109,14 @@ def learn(
             active, output = load(activations, unit), load(weights, outputs + unit)
             store(weights, outputs + unit, multiply_add(splat(step), active, output))
             change = where_positive(active, multiply(splat(step), output))
-            _add(weights, biases + unit, single(1), change)
+            add_to_row(weights, biases + unit, single(1), change)
             for k in range(len(x)):
-                _add(weights, present[k] * width + unit, x[k], change)
+                add_to_row(weights, present[k] * width + unit, x[k], change)
     return squares, steepness
 
 
 @inline
-def _add(weights: Singles, at: int, x: float, change: Vector) -> None:
+def add_to_row(weights: Singles, at: int, x: float, change: Vector) -> None:
     store(weights, at, multiply_add(splat(x), change, load(weights, at)))
 
 

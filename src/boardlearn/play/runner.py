@@ -92,16 +92,19 @@ def _parts(task: Task, workers: Workers) -> Iterator[slice]:
         begin = end
 
 
+def suited_workers(workers: Workers, game: Game, *sides: Player) -> Workers:
+    """One alone where a player needs Python, and processes for threads where the rules do."""
+    if not all(isinstance(side, CompiledPlayer) and not side.runs_in_python for side in sides):
+        return Threads(1)
+    return Processes(workers.count, game) if isinstance(workers, Threads) and not game.compiled else workers
+
+
 def spread(task: Task, workers: Workers) -> Traces:
-    """Plays a task's games on all the workers, or one after another where a player needs Python.
+    """Plays a task's games on the workers.
 
     If a `stop_when` cuts it short, it gives the first games, and raises StoppedError if there are none.
     """
-    sides = task.player, task.opponent
-    if not all(isinstance(side, CompiledPlayer) and not side.runs_in_python for side in sides):
-        workers = Threads(1)
-    elif isinstance(workers, Threads) and not task.game.compiled:
-        workers = Processes(workers.count, task.game)
+    workers = suited_workers(workers, task.game, task.player, task.opponent)
     parts, played = list(_parts(task, workers)), []
     results: Any = workers.map(_play_part, task, parts)
     with suppress(StoppedError), closing(results):

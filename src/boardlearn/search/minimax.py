@@ -104,6 +104,17 @@ def _leaf_value(rules: Rules, agent: Agent, state: Ints, depth: int, known: floa
     return estimate(agent.value, state) if np.isnan(known) else known
 
 
+@inline
+def _after_roll(
+    rules: Rules, agent: Agent, state: Ints, number: int, after: Ints, depth: int
+) -> tuple[float, int]:
+    """Makes a roll. Gives the new board's `_leaf_value`, and the plies that are left to search from it."""
+    roll(rules, state, number, after)
+    if move_follows(rules, state, after):
+        return np.nan, depth
+    return _leaf_value(rules, agent, after, depth - 1, np.nan), depth - 1
+
+
 @recursive
 def minimax(context: int, address: int, words: int, depth: int, alpha: float, beta: float) -> float:
     """A board's value for its mover, `depth` plies on and further while it is FORCED.
@@ -115,10 +126,7 @@ def minimax(context: int, address: int, words: int, depth: int, alpha: float, be
     rolls = chances(rules, state, probabilities)
     for number in range(rolls):
         if probabilities[number] > 0:
-            roll(rules, state, number, after)
-            value, left = np.nan, depth
-            if not move_follows(rules, state, after):
-                value, left = _leaf_value(rules, agent, after, depth - 1, np.nan), depth - 1
+            value, left = _after_roll(rules, agent, state, number, after, depth)
             if np.isnan(value):
                 value = minimax(context, address_of(after), words, left, -np.inf, np.inf)
             mean += probabilities[number] * sign(state, after) * value
@@ -179,6 +187,17 @@ def _score_of(rules: Rules, agent: Agent, state: Ints, move: int, depth: int, fl
     return _score(context_of((rules, agent)), state, move, np.nan, depth, floor)
 
 
+@kernel
+def _luck(rules: Rules, agent: Agent, states: States, rolls: Ints, depth: int, luck: Floats) -> None:
+    context, after = context_of((rules, agent)), new_state(states.shape[1])
+    for row in range(len(states)):
+        value, left = _after_roll(rules, agent, states[row], rolls[row], after, depth)
+        if np.isnan(value):
+            value = minimax(context, address_of(after), len(after), left, -np.inf, np.inf)
+        mean = minimax(context, address_of(states[row]), len(after), depth, -np.inf, np.inf)
+        luck[row] = sign(states[row], after) * value - mean
+
+
 def score_of(agent: Agent, position: Position, move: Move, depth: int, floor: float = -np.inf) -> float:
     return _score_of(position.game.rules, agent, np.array(position.state), move.code, depth, floor)
 
@@ -231,6 +250,11 @@ class Minimax(Search):
     def check(self, game: Game) -> None:
         if game.dice and self.effort > MAX_DICE_DEPTH:
             raise ValueError(f"{game.name} has dice, so @{self} is too deep. Use 1 to {MAX_DICE_DEPTH}.")
+
+    def luck(self, game: Game, agent: Agent, states: States, rolls: Ints) -> Floats:
+        """For each board that waits for a roll: its value after that roll, less the mean over all."""
+        _luck(game.rules, agent, states, rolls.astype(np.int64), self._depth, luck := np.empty(len(states)))
+        return luck
 
     def analyse(
         self,

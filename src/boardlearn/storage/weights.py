@@ -41,17 +41,19 @@ class AboutValue(About, kw_only=True):
 
     settings: dict[str, Any]
     hidden: int = 0
+    deep: bool = False
     quiet_only: bool | None = None
     """Format 1 leaves it to be worked out from the settings."""
 
     @staticmethod
     def fields_of(value: Value) -> dict[str, Any]:
-        hidden = value.model.hidden if isinstance(value.model, Neural) else 0
-        return {"hidden": hidden, "quiet_only": value.quiet_only}
+        model = value.model
+        shape = {"hidden": model.hidden, "deep": model.deep} if isinstance(model, Neural) else {}
+        return shape | {"quiet_only": value.quiet_only}
 
     def value(self, features: Features, weights: NDArray[Any]) -> Value:
         quiet_only = upgraded(self.settings).get("quiet_only") if self.quiet_only is None else self.quiet_only
-        model = Neural(weights.astype(np.float32), self.hidden) if self.hidden > 0 else weights
+        model = Neural(weights.astype(np.float32), self.hidden, self.deep) if self.hidden > 0 else weights
         return Value(features, model, quiet_only=bool(quiet_only))
 
 

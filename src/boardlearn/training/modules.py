@@ -10,11 +10,11 @@ import numpy as np
 
 from boardlearn.critics import LambdaCritic, OutcomeCritic, SuccessorCritic
 from boardlearn.generators import Generator, InitialBoard, RandomBoards, RandomOpenings, UnplayedMoves
-from boardlearn.learners import LMS, GradientDescent, Network, NormalEquation
+from boardlearn.learners import LMS, DeepNetwork, GradientDescent, Network, NormalEquation
 from boardlearn.loop import Generalizer
 from boardlearn.pdn import RecordedGames
 from boardlearn.performance import SelfPlay
-from boardlearn.training.settings import Lambda, LinearLMS, NeuralLMS, Openings, checked
+from boardlearn.training.settings import Deep, Lambda, LinearLMS, NeuralLMS, Openings, checked
 from boardlearn.user_code import load_object, names_code
 
 # What an object must have to stand in for each module.
@@ -32,7 +32,7 @@ _WITHOUT_SETTINGS: dict[str, type] = {
 }
 
 
-def make(settings: Openings | Lambda | LinearLMS | NeuralLMS | str | None, seed: int) -> Any:
+def make(settings: Openings | Lambda | LinearLMS | NeuralLMS | Deep | str | None, seed: int) -> Any:
     """A generator, critic or learner."""
     match settings:
         case Openings(plies):
@@ -43,6 +43,8 @@ def make(settings: Openings | Lambda | LinearLMS | NeuralLMS | str | None, seed:
             return LMS(eta, coherence=coherence)
         case NeuralLMS(hidden, eta):
             return Network(hidden, eta, random_state=seed % 2**32)
+        case Deep(hidden, eta):
+            return DeepNetwork(hidden, eta, random_state=seed % 2**32)
     return _WITHOUT_SETTINGS[settings or "initial"]()
 
 
@@ -52,7 +54,8 @@ def options_of(role: str, module: Any, seed: int) -> dict[str, Any] | None:
     if kind is RandomOpenings:
         options = {"generator": "openings", "opening_plies": module.plies}
     elif kind is SelfPlay:
-        options = {"search": module.search, "exploration": module.exploration, "opponent": None, "pdn": None}
+        options = {"search": module.search, "exploration": module.exploration, "all_rolls": module.all_rolls}
+        options |= {"opponent": None, "pdn": None}
     elif kind is RecordedGames:
         options = {"pdn": module.path, "pdn_results": module.results}
     elif kind is LambdaCritic:
@@ -61,6 +64,8 @@ def options_of(role: str, module: Any, seed: int) -> dict[str, Any] | None:
         options = {"learner": "lms", "hidden": 0, "eta": module.eta, "coherence": module.coherence}
     elif kind is Network and _is_like(module, NeuralLMS(module.hidden, module.eta), seed):
         options = {"learner": "lms", "hidden": module.hidden, "eta": module.eta}
+    elif kind is DeepNetwork and _is_like(module, Deep(module.hidden, module.eta), seed):
+        options = {"learner": "deep", "hidden": module.hidden, "eta": module.eta}
     for name, plain in _WITHOUT_SETTINGS.items():
         if kind is plain and (role != "learner" or _is_like(module, name, seed)):
             options = {role: name}
@@ -69,7 +74,7 @@ def options_of(role: str, module: Any, seed: int) -> dict[str, Any] | None:
     return None
 
 
-def _is_like(learner: Any, settings: LinearLMS | NeuralLMS | str, seed: int) -> bool:
+def _is_like(learner: Any, settings: LinearLMS | NeuralLMS | Deep | str, seed: int) -> bool:
     return bool(learner.get_params() == make(settings, seed).get_params())
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from boardlearn.arena.roster import player
 from boardlearn.critics import UNEQUAL_PLAYERS, OutcomeCritic
-from boardlearn.learners import Network
+from boardlearn.learners.neural import NeuralLearner
 from boardlearn.loop import Modules
 from boardlearn.pdn import RecordedGames
 from boardlearn.pdn.writer import require_checkers
@@ -58,6 +58,7 @@ MOST_WEIGHTS = 2**26  # of a network. A checkpoint holds three copies of them, a
 _TRACE_BYTES = 38  # for a board, besides its state and its features
 _COPIES = 4  # at the peak: the last round's rows and this round's, each for all boards and as examples
 
+_OF_PLAY = {"search", "exploration", "all_rolls"}  # which a stage may change
 _NEVER_IDLE = {"preset", *LIMITS, "seed", "round_size", "replay", "monitor", "snapshots"}
 _NEEDS = {"opening_plies": "generator = openings", "reuse": "replay"}
 _NEEDS |= dict.fromkeys(Lambda.__struct_encode_fields__, "critic = lambda")
@@ -88,7 +89,7 @@ class Plan:
             changes = self.settings.changes_after(round_.first)
             new = {key: item for key, item in changes.items() if item != done.get(key)}
             modules: dict[str, Any] = self.modules._asdict()
-            if play := {key: new[key] for key in new.keys() & {"search", "exploration"}}:
+            if play := {key: new[key] for key in new.keys() & _OF_PLAY}:
                 modules["performance"] = replace(modules["performance"], **play)
             if "eta" in new:
                 old = modules["learner"]
@@ -217,8 +218,8 @@ def _stages(options: Mapping[str, Any], named: Mapping[str, Any], objects: Mappi
     """Stages change no object. Those of a recipe or an earlier run also leave alone the options given."""
     free = {"after", "round_size"}
     if "performance" not in objects and options["pdn"] is None:
-        free |= {"search", "exploration"}
-    if "learner" not in objects and options["learner"] == "lms":
+        free |= _OF_PLAY
+    if "learner" not in objects and options["learner"] in ("lms", "deep"):
         free.add("eta")
     if options["replay"]:
         free.add("reuse")
@@ -277,7 +278,7 @@ def _modules(settings: Settings, objects: Mapping[str, Any], features: Features,
         if opponent is None and wanted.opponent is not None:
             opponent = player(wanted.opponent, game=game, features=features, seed=settings.seed)
         check_whole_games(opponent)
-        performance = SelfPlay(wanted.search, wanted.exploration, opponent)
+        performance = SelfPlay(wanted.search, wanted.exploration, opponent, all_rolls=wanted.all_rolls)
     if type(performance) is SelfPlay and performance.workers is None:
         performance = replace(performance, workers=workers)
     generator, critic, learner = (
@@ -286,16 +287,17 @@ def _modules(settings: Settings, objects: Mapping[str, Any], features: Features,
     )
     if isinstance(performance, SelfPlay):
         performance.check(game)
-        for search in _searches(settings.flat()):  # a late stage's too
-            search_named(search).check(game)
+        for stage in settings.flat()["stages"]:
+            replace(performance, **{key: stage[key] for key in stage.keys() & _OF_PLAY}).check(game)
         if performance.opponent and isinstance(critic, OutcomeCritic):
             raise ValueError(UNEQUAL_PLAYERS)
     if getattr(learner, "coherence", False) and learner.eta is None:
         raise ValueError("coherence needs an eta: the rate at which every weight starts.")
-    if isinstance(learner, Network) and learner.hidden * len(features) > MOST_WEIGHTS:
+    most = min(MOST_WEIGHTS, getattr(learner, "most_weights", 0))
+    if isinstance(learner, NeuralLearner) and learner.hidden * len(features) > most:
         raise ValueError(
             f"hidden = {learner.hidden:,} is too many for the {len(features):,} features of {features.name}. "
-            f"With them, a network can have {MOST_WEIGHTS // len(features):,} hidden units."
+            f"With them, a network can have {most // len(features):,} hidden units."
         )
     if settings.replay:
         critic = Replay(critic, settings.replay.replay, settings.replay.reuse, len(game.start))

@@ -10,6 +10,7 @@ from boardlearn_envs import Game
 
 PYTHON_GAMES = 3000  # by default, for features that run as Python. All else is as for compiled ones.
 SECONDS = 60  # by default, for a class or a game of OpenSpiel's
+DEEP_HIDDEN = 128
 MIN_BATCH_ROUND = 128  # refitting to fewer games forgets more than it learns
 
 Recipe = dict[str, Any]
@@ -127,10 +128,13 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
     suited = _first_of(title, title.rpartition(" ")[2]) | checked(features.settings)
     if features.obstacle:
         suited["games"] = min(suited.get("games", PYTHON_GAMES), PYTHON_GAMES)
-    is_network = bool((suited | chosen | dict(given)).get("hidden")) and given.get("learner", "lms") == "lms"
-    if is_network != bool(suited.get("hidden")):
+    if (given.get("hidden") == 0 or given.get("coherence")) and (suited | chosen).get("learner") == "deep":
+        chosen["learner"] = "lms"  # these ask for a line
+    if _model_in(suited | chosen | dict(given)) != _model_in(suited):
         rates = "eta", "coherence"  # those of a line mean nothing to a network, nor the other way round
         suited = {key: item for key, item in suited.items() if key not in rates}
+    if (chosen | dict(given)).get("learner") == "deep":
+        suited["hidden"] = suited.get("hidden") or DEEP_HIDDEN
     if given.get("replay"):  # reuse multiplies a round, and larger ones might not fit
         suited.pop("stages", None)
     if (
@@ -138,6 +142,13 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
     ):  # Their speeds differ a thousandfold, so no number of games would suit all.
         suited = {"seconds": SECONDS, "games": None} | suited
     return overlaid(suited, chosen) if "seconds" in suited | chosen else suited | chosen
+
+
+def _model_in(options: Mapping[str, Any]) -> str:
+    learner = options.get("learner", "lms")
+    return (
+        "deep" if learner == "deep" else "network" if learner == "lms" and options.get("hidden") else "line"
+    )
 
 
 def _title(features: Features) -> str:

@@ -38,6 +38,7 @@ class Stage(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     round_size: RoundSize | None = None
     search: str | int | None = None
     exploration: Share | None = None
+    all_rolls: bool | None = None
     eta: Rate | None = None
     reuse: Reuse | None = None
 
@@ -49,6 +50,7 @@ class Openings(Struct, frozen=True, tag_field="generator", tag="openings"):
 class Playing(Struct, frozen=True):
     search: str | int = "greedy"
     exploration: Share = 0.1
+    all_rolls: bool = False
     opponent: str | None = None
 
 
@@ -78,6 +80,11 @@ class NeuralLMS(Struct, frozen=True, tag_field="learner", tag="lms"):
     eta: Rate | None = None
 
 
+class Deep(Struct, frozen=True, tag_field="learner", tag="deep"):
+    hidden: Annotated[int, Meta(ge=1, le=4096)]
+    eta: Rate | None = None
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     """All that is in force, and nothing else. A module with no settings is just a name."""
 
@@ -94,7 +101,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     generator: Literal["initial", "openings", "random", "unplayed"] | Openings | Own | None = "openings"
     critic: Literal["successor", "outcome", "lambda"] | Lambda | Own = "successor"
     replay: Replaying | Literal[0] = 0
-    learner: Literal["lms", "gd", "normal"] | LinearLMS | NeuralLMS | Own = "lms"
+    learner: Literal["lms", "gd", "normal", "deep"] | LinearLMS | NeuralLMS | Deep | Own = "lms"
     stages: Sequence[Stage] = ()
     own: list[str]
     """The parts that are a user's code, which their names cannot make again."""
@@ -104,6 +111,7 @@ class Settings(Struct, frozen=True, kw_only=True):
         """Each module takes the options that it has a use for. The rest are dropped."""
         flat = DEFAULTS | dict(options)
         kinds = {"openings": Openings, "lambda": Lambda, "lms": NeuralLMS if flat["hidden"] else LinearLMS}
+        kinds["deep"] = Deep
         flat["stages"] = msgspec.convert(flat["stages"], list[Stage])
         flat["replay"] = msgspec.convert(flat, Replaying) if flat["replay"] else 0
         for role in IN_A_FILE:

@@ -101,7 +101,7 @@ class Value:
         if isinstance(model, Regressor):
             form = f"a {type(model.regressor).__name__}"
         elif isinstance(model, Neural):
-            form = f"a network of {model.hidden} hidden units and {len(model.weights):,} weights"
+            form = f"a network of {model.units} hidden units and {len(model.weights):,} weights"
         elif len(features) > 16:
             form = f"{len(model.weights):,} weights"
         else:

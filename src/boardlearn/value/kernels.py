@@ -23,7 +23,7 @@ from boardlearn_envs.jit import (
     vectors,
 )
 from boardlearn_envs.jit.bits import lowest_bit
-from boardlearn_envs.jit.vectors import LANES, multiply_add, splat, where_positive
+from boardlearn_envs.jit.vectors import LANES, Vector, multiply_add, splat, where_positive
 from boardlearn_envs.rules import Floats, Ints, State, float_buffer
 from boardlearn_envs.states import new_state
 
@@ -63,17 +63,33 @@ def linear_kernels(features: Features) -> Kernels:
     return Kernels(inline(estimate), vectorises=is_ours(entries) and not isinstance(features, SparseFeatures))
 
 
+# A network's first layer feeds a vector of sums: a second layer's, or else parts of its output.
+_OUTPUTS, _BIASES, _ONWARD = LANES, 2 * LANES, 3 * LANES  # where these begin in its table
+
+
 @inline
-def _output(
-    table: Singles, width: int, sums: Singles, into: Singles, columns: Columns, values: Floats
-) -> float:
-    """A network's output, when these features are added to its units' `sums`. The new sums go `into`."""
-    outputs = splat(0.0)
-    for unit in range(0, width, LANES):
-        units = add_rows(vectors.load(sums, unit), table[3 * width :], width, unit, columns, values)
-        vectors.store(into, unit, units)
-        outputs = multiply_add(where_positive(units, units), vectors.load(table, width + unit), outputs)
-    total: float = table[0] + vectors.total(outputs)
+def _feed_output(sums: Vector, table: Singles, unit: int, active: Vector) -> Vector:
+    return multiply_add(active, vectors.load(table, _ONWARD + unit), sums)
+
+
+@inline
+def _feed_second(sums: Vector, table: Singles, unit: int, active: Vector) -> Vector:
+    """Most units are zero, so only the others are looked at."""
+    activations, left = _singles(64), vectors.differing(active, splat(0.0))
+    vectors.store(activations, 0, active)
+    while left:
+        lane = lowest_bit(left)
+        row = vectors.load(table, _ONWARD + (unit + lane) * LANES)
+        sums = multiply_add(splat(activations[np.uint64(lane)]), row, sums)
+        left &= left - 1
+    return sums
+
+
+@inline
+def _output(sums: Vector, table: Singles, deep: bool) -> float:
+    if deep:
+        sums = vectors.multiply(where_positive(sums, sums), vectors.load(table, _OUTPUTS))
+    total: float = table[0] + vectors.total(sums)
     return total
 
 
@@ -99,28 +115,41 @@ def _changes(before: Singles, now: Singles, count: int, columns: Columns, values
 
 
 @functools.cache
-def neural_kernels(features: Features, hidden: int) -> Kernels:
+def neural_kernels(features: Features, hidden: int, deep: bool) -> Kernels:
     entries, width, row = features.entries, padded(hidden), padded(len(features))
     words, unpack = features.game.form.words, features.game.form.unpack
     room = 2 * features.most_active  # two boards' worth, for the features in which they differ
+    feed, first = (_feed_second, _ONWARD + width * LANES) if deep else (_feed_output, _ONWARD + width)
+
+    @inline
+    def with_added(table: Singles, sums: Singles, into: Singles, columns: Columns, values: Floats) -> float:
+        """The output, when these features are added to the first layer's `sums`. The new sums go `into`."""
+        for unit in range(0, width, LANES):
+            units = add_rows(vectors.load(sums, unit), table[first + width :], width, unit, columns, values)
+            vectors.store(into, unit, units)
+        fed = vectors.load(table, _BIASES)
+        for unit in range(0, width, LANES):
+            units = vectors.load(into, unit)
+            fed = feed(fed, table, unit, where_positive(units, units))
+        return _output(fed, table, deep)
 
     def estimate(state: State, parameters: Ints) -> float:
         table, columns, values = _as_singles(parameters), _column_buffer(room), float_buffer(room)
         count = entries(state, columns, values)
-        return _output(table, width, table[2 * width :], _singles(width), columns[:count], values)
+        return with_added(table, table[first:], _singles(width), columns[:count], values)
 
     def estimate_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
         """These boards are much alike, so each one's sums are the last one's, plus what differs."""
         table, columns, values = _as_singles(parameters), _column_buffer(room), float_buffer(room)
         sums, before, now = _singles(width), _singles(row), _singles(row)
         for unit in range(width):
-            sums[unit] = table[2 * width + unit]
+            sums[unit] = table[first + unit]
         for column in range(row):
             before[column] = now[column] = 0
         for i in range(len(totals)):
             count = entries(unpack(boards[i * words : (i + 1) * words]), columns, values)
             changed = _changes(before, now, count, columns, values)
-            totals[i] = _output(table, width, sums, sums, columns[:changed], values)
+            totals[i] = with_added(table, sums, sums, columns[:changed], values)
 
     if len(features) > MOST_COMPARED:
         return Kernels(inline(estimate))
@@ -128,13 +157,14 @@ def neural_kernels(features: Features, hidden: int) -> Kernels:
 
 
 @functools.cache
-def rounded_neural_kernels(features: Features, hidden: int) -> Kernels:
+def rounded_neural_kernels(features: Features, hidden: int, deep: bool) -> Kernels:
     """For features that are 0 or 1, whose rows need only be added, and can be added as int16."""
     entries, width, room = features.entries, padded(hidden), features.most_active
+    feed, first = (_feed_second, _ONWARD + width * LANES) if deep else (_feed_output, _ONWARD + width)
 
     def estimate(state: State, parameters: Ints) -> float:
-        head, layer = _as_singles(parameters), _as_shorts(parameters)[4 * width :]
-        columns, outputs = _column_buffer(room), splat(0.0)
+        table, layer = _as_singles(parameters), _as_shorts(parameters)[2 * first :]
+        columns, fed = _column_buffer(room), vectors.load(table, _BIASES)
         count = entries(state, columns, float_buffer(room))
         for unit in range(0, width, 2 * LANES):
             sums, more = vectors.load_shorts(layer, unit), vectors.load_shorts(layer, unit + LANES)
@@ -142,10 +172,9 @@ def rounded_neural_kernels(features: Features, hidden: int) -> Kernels:
                 at = (columns[np.uint64(k)] + 1) * width + unit
                 sums = vectors.add_shorts(sums, vectors.load_shorts(layer, at))
                 more = vectors.add_shorts(more, vectors.load_shorts(layer, at + LANES))
-            outputs = multiply_add(vectors.rectified(sums), vectors.load(head, width + unit), outputs)
-            outputs = multiply_add(vectors.rectified(more), vectors.load(head, width + unit + LANES), outputs)
-        total: float = head[0] + vectors.total(outputs)
-        return total
+            fed = feed(fed, table, unit, vectors.rectified(sums))
+            fed = feed(fed, table, unit + LANES, vectors.rectified(more))
+        return _output(fed, table, deep)
 
     return Kernels(inline(estimate))
 

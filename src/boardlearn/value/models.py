@@ -2,12 +2,14 @@
 
 import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from boardlearn.learners.network import Layers, Network
+from boardlearn.learners.deep_network import SECOND
 from boardlearn.learners.network_kernels import padded
+from boardlearn.learners.neural import DeepLayers, Layers, NeuralLearner
 from boardlearn.value.features import Features, Rows, SparseFeatures
 from boardlearn.value.kernels import Kernels, linear_kernels, neural_kernels, rounded_neural_kernels
 from boardlearn_envs.jit.vectors import LANES
@@ -42,30 +44,66 @@ class Neural:
     """Ṽ = w₀ + Σⱼ vⱼ max(0, bⱼ + Σᵢ wᵢⱼxᵢ), with one term for each hidden unit j.
 
     `weights` are float32: w₀, then every vⱼ, every bⱼ, and a row of wᵢⱼ for each feature i.
+    If it is `deep`, that is its second layer, whose features are the units of a first one. The first layer's
+    biases and rows then follow.
     """
 
     weights: Any
     hidden: int
+    """The units of the first layer."""
+    deep: bool = False
+
+    @classmethod
+    def of(cls, layers: Layers | DeepLayers) -> "Neural":
+        if isinstance(layers, DeepLayers):
+            top = cls.of(layers.top).weights
+            flat = np.concatenate((top, layers.biases, layers.weights), axis=None, dtype=np.float32)
+        else:
+            weights, biases, outputs, intercept = layers
+            flat = np.concatenate(([intercept], outputs, biases, weights), axis=None, dtype=np.float32)
+        return cls(flat, len(layers.biases), isinstance(layers, DeepLayers))
+
+    @property
+    def units(self) -> str:
+        return f"{self.hidden:,} + {SECOND}" if self.deep else f"{self.hidden:,}"
 
     def size(self, features: int) -> int:
-        return 1 + (2 + features) * self.hidden
+        return self._top_size + (1 + features) * self.hidden
+
+    @property
+    def _top_size(self) -> int:
+        """The number of weights before the first layer's."""
+        return 1 + ((2 + self.hidden) * SECOND if self.deep else self.hidden)
+
+    @cached_property
+    def layers(self) -> Layers | DeepLayers:
+        weights = self.weights.astype(np.float64)
+        first = weights[self._top_size :].reshape(-1, self.hidden)
+        if not self.deep:
+            return Layers(first[1:], first[0], weights[1 : self._top_size], weights[0])
+        top = weights[1 : self._top_size].reshape(-1, SECOND)
+        return DeepLayers(first[1:], first[0], Layers(top[2:], top[1], top[0], weights[0]))
 
     def predict(self, X: Rows) -> Floats:
-        rows = self.weights[1:].reshape(-1, self.hidden).astype(np.float64)
-        return Layers(rows[2:], rows[1], rows[0], float(self.weights[0])).predict(X)
+        return self.layers.predict(X)
 
     def kernels(self, features: Features) -> Kernels:
-        return (rounded_neural_kernels if self._most_ones(features) else neural_kernels)(
-            features, self.hidden
-        )
+        kernels = rounded_neural_kernels if self._most_ones(features) else neural_kernels
+        return kernels(features, self.hidden, self.deep)
 
     def packed(self, features: Features) -> Any:
-        """Each row in whole vectors, with w₀ in a row of its own before them."""
-        rows = self.weights[1:].reshape(-1, self.hidden)
-        table = np.zeros((1 + len(rows), padded(self.hidden)), np.float32)
-        table[0, 0], table[1:, : self.hidden] = self.weights[0], rows
-        most_ones = self._most_ones(features)
-        return _rounded(table, most_ones) if most_ones else table.ravel()
+        """In whole vectors: w₀, any second layer's v and b, the units' weights onward, the first layer."""
+        width, each = padded(self.hidden), SECOND if self.deep else 1
+        fixed, onward = np.zeros((3, LANES), np.float32), np.zeros((width, each), np.float32)
+        top, first = np.split(self.weights, [self._top_size])
+        fixed[0, 0], onward[: self.hidden] = top[0], top[-self.hidden * each :].reshape(-1, each)
+        fixed[1:] = top[1 : 1 + 2 * SECOND].reshape(2, -1) if self.deep else 0
+        layer = np.pad(first.reshape(-1, self.hidden), [(0, 0), (0, width - self.hidden)])
+        if most_ones := self._most_ones(features):
+            scale = _finest_scale(layer, most_ones)
+            onward /= scale[:, None]
+            layer = np.rint(layer * scale).astype(np.int16).view(np.float32)
+        return np.concatenate((fixed, onward, layer), axis=None)
 
     def _most_ones(self, features: Features) -> int:
         """The features' `most_ones`, if this network can be searched in integers, and else 0."""
@@ -77,17 +115,10 @@ class Neural:
         )
 
 
-def _rounded(table: Any, most_ones: int) -> Any:
-    """A packed network with its hidden layer as int16, for features that are 0 or 1.
-
-    Each unit has the finest scale at which its bias and its `most_ones` largest weights cannot overflow.
-    """
-    head, layer = table[:2], table[2:]
-    biases, weights = np.abs(layer[0]), np.abs(layer[1:])
-    largest = np.partition(weights, -most_ones, axis=0)[-most_ones:].sum(axis=0) + biases
-    scale = (2**15 - 2 - most_ones) / np.maximum(largest, 1e-30)
-    head[1] /= scale
-    return np.concatenate((head.view(np.int16), np.rint(layer * scale).astype(np.int16)), axis=None)
+def _finest_scale(layer: Any, most_ones: int) -> Any:
+    """For each unit: that at which its bias and its `most_ones` largest weights cannot overflow an int16."""
+    largest = np.partition(np.abs(layer[1:]), -most_ones, axis=0)[-most_ones:].sum(axis=0) + np.abs(layer[0])
+    return (2**15 - 2 - most_ones) / np.maximum(largest, 1e-30)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +145,8 @@ def model_of(learner: Any) -> Model:
     if getattr(learner, "coef_", None) is not None:
         intercept = getattr(learner, "intercept_", 0.0)
         return Linear(np.concatenate((np.ravel(intercept), np.ravel(learner.coef_)), dtype=np.float64))
-    if isinstance(learner, Network):
-        weights, biases, outputs, intercept = learner.layers()
-        flat = np.concatenate(([intercept], outputs, biases, weights.ravel()), dtype=np.float32)
-        return Neural(flat, len(outputs))
+    if isinstance(learner, NeuralLearner):
+        return Neural.of(learner.layers())
     if not hasattr(learner, "predict"):
         raise ValueError(
             f"A learner needs coef_ or predict(X) once it has learned, and {learner!r} has neither."

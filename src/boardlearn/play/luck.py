@@ -1,0 +1,41 @@
+"""The luck of a roll: what a search makes of the board after it, less the mean over all rolls."""
+
+import math
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from boardlearn.play.players import CompiledPlayer
+from boardlearn.play.runner import suited_workers
+from boardlearn.play.workers import Workers
+from boardlearn.search.clock import StoppedError
+from boardlearn.search.minimax import Minimax
+from boardlearn.traces import Traces
+from boardlearn_envs.rules import NO_ROLL, Floats, States
+
+PARTS = 16  # for each worker, so that they finish together
+
+
+def with_luck(traces: Traces, player: CompiledPlayer, workers: Workers) -> Traces:
+    """If a `stop_when` cuts it short, only the first games are left, and with none it raises StoppedError."""
+    workers, luck = suited_workers(workers, traces.game, player), np.zeros(len(traces.states))
+    rolled = np.flatnonzero(traces.rolls != NO_ROLL)
+    size = math.ceil(len(rolled) / (PARTS * workers.count)) or 1
+    parts, done = [rolled[first : first + size] for first in range(0, len(rolled), size)], 0
+    results: Any = workers.map(_luck, player, [(traces.states[part], traces.rolls[part]) for part in parts])
+    with suppress(StoppedError), closing(results):
+        for part, found in zip(parts, results, strict=True):
+            luck[part], done = found, done + len(part)
+    traces = replace(traces, luck=luck)
+    if done == len(rolled):
+        return traces
+    if not (games := int(np.searchsorted(traces.ends, rolled[done]))):
+        raise StoppedError
+    return replace(traces.head(games), out_of_time=True)
+
+
+def _luck(player: CompiledPlayer, part: tuple[States, Any]) -> Floats:
+    assert isinstance(player.search, Minimax), "no other search of self-play takes dice"
+    return player.search.luck(player.game, player.agent(), *part)
