@@ -7,12 +7,13 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
-from numba import config
+from numba import config, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
-from numba.extending import register_jitable
+from numba.core.typing.templates import infer_global
 
 from boardlearn_envs.jit.cache import PACKAGES, MendingCache, source_hash
+from boardlearn_envs.jit.compilers import FragmentCompiler, KernelCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,8 +24,9 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"
 class Compiled(CPUDispatcher):
     """A function that is compiled even under NUMBA_DISABLE_JIT, which then applies to a user's code alone."""
 
-    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
-        super().__init__(function, {}, {"nopython": True, "boundscheck": None} | _OPTIONS | options)
+    def __init__(self, function: Callable[..., Any], compiler: type = KernelCompiler, **options: Any) -> None:
+        options = {"nopython": True, "boundscheck": None} | _OPTIONS | options
+        super().__init__(function, {}, options, pipeline_class=compiler)
 
     def compile(self, signature: Any) -> Any:
         with global_compiler_lock:
@@ -33,6 +35,23 @@ class Compiled(CPUDispatcher):
                 return super().compile(signature)
             finally:
                 config.DISABLE_JIT = disabled  # type: ignore[attr-defined]
+
+
+class _Called(Compiled):
+    """A function that only compiled code calls."""
+
+    def __init__(self, function: Callable[..., Any], *, is_inline: bool) -> None:
+        super().__init__(function, FragmentCompiler, no_cpython_wrapper=True, forceinline=is_inline)
+
+    def _insert(self, *_: object) -> None:
+        """It has no entry for Python."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Numba would compile it anew for each constant that is passed.
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+
+_INLINE: dict[object, _Called] = {}
 
 
 def kernel(function: F, **options: Any) -> F:
@@ -55,17 +74,19 @@ def kernel(function: F, **options: Any) -> F:
 def inline(function: F) -> F:
     """Lets kernels call a function, which is compiled into each of them. It may be a closure too."""
     source_hash(function.__module__)  # now, while the file on disk is still the one that was imported
-    vars(function)["is_inline"] = True
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    if function not in _INLINE:
+        _INLINE[function] = _Called(function, is_inline=True)
+        infer_global(function, types.Dispatcher(_INLINE[function]))
+    return function
 
 
 def is_inline(function: Callable[..., Any]) -> bool:
-    return "is_inline" in vars(function)
+    return function in _INLINE
 
 
 def recursive(function: F) -> F:
     """Like `inline`, for a function that calls itself. Every call must pass the very same types."""
-    return cast(F, Compiled(function, no_cpython_wrapper=True))
+    return cast(F, _Called(function, is_inline=False))
 
 
 def is_ours(function: Callable[..., Any]) -> bool:

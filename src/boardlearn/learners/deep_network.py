@@ -14,19 +14,15 @@ from boardlearn.learners.soap import Soap
 SECOND = 64  # units in the second layer: one vector, for a search
 BATCH = 1024  # rows
 STEP = 0.03  # at η = 1, the most that a weight moves along an axis
-FIRST_ETA, ROWS_TO_SLOW = (
-    0.3,
-    10_000_000,
-)  # With no η given, it is this over the root of 1 + rows seen / that.
+FIRST_ETA = 0.3  # With no η given,
+ROWS_TO_SLOW = 10_000_000  # and later that over the root of 1 + rows seen / this
 WARM_UP = 50  # steps
 DECAY = 0.02  # Each weight shrinks by this share of the step.
-SPARSITY = 0.0
 
 # The second output learns the log of how large a row's error is likely to be, over the recent mean.
 VALUE, DOUBT = range(2)
 LEAST_DOUBT, MOST_DOUBT = -3, 2
 DOUBT_SHARE = 0.03  # its weight in the cost
-TRUST = 1.0
 
 
 class DeepNetwork(NeuralLearner):
@@ -91,14 +87,12 @@ class DeepNetwork(NeuralLearner):
         outputs = second @ last[:-1] + last[-1]
         errors, doubts = outputs[:, VALUE] - y, np.exp(np.clip(outputs[:, DOUBT], LEAST_DOUBT, MOST_DOUBT))
         self.error_ += (float(np.abs(errors).mean()) - self.error_) / min(self.steps_ + 1, 20)
-        outputs[:, VALUE] = errors / doubts**TRUST
+        outputs[:, VALUE] = errors / doubts
         outputs[:, DOUBT] = DOUBT_SHARE * (self.error_ - np.minimum(abs(errors) / doubts, 10 * self.error_))
         outputs /= len(y)
         by_second = outputs @ last[:-1].T
         by_second *= second > 0
         np.matmul(by_second, middle[:-1].T, out=slopes)
-        if SPARSITY:
-            slopes += SPARSITY * self.error_ / len(y)
         pairs = (first, by_second), (second, outputs)
         return errors, [np.vstack((inputs.T @ by_sums, by_sums.sum(axis=0))) for inputs, by_sums in pairs]
 

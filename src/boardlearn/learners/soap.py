@@ -6,7 +6,7 @@ Features overlap, and so do hidden units, so plain steps zigzag. Along these axe
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import qr
+import scipy  # which loads `linalg` on first use
 
 from boardlearn.learners.inputs import Singles
 
@@ -61,7 +61,7 @@ class Soap(NamedTuple):
                 stretched = (covariance / np.abs(covariance).max()) @ axes
                 order = np.argsort(-(stretched * axes).sum(axis=0), kind="stable")
                 # An axis along which nothing has varied stays as it is.
-                axes[:] = qr((stretched + 1e-6 * axes)[:, order], check_finite=False)[0]
+                axes[:] = scipy.linalg.qr((stretched + 1e-6 * axes)[:, order], check_finite=False)[0]
                 self.square[:] = self.square.take(order, side)
         self.mean[:] = _between(self.row_axes.T, mean, self.column_axes)
 

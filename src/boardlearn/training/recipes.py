@@ -59,11 +59,15 @@ RECIPES: dict[str, Recipe] = {
         ],
     },
     "strong on backgammon contact": {
-        "games": 1_600_000,
-        "replay": 10_000_000,
+        "learner": "deep",
+        "hidden": 384,
+        "lambda": 0.6,
+        "games": 300_000,
+        "round_size": 128,
+        "replay": 8_000_000,
         "reuse": 0,
-        # An example costs several times more to make than to learn from, so later ones are reused.
-        "stages": [{"after": 200_000, "reuse": 3}, {"after": 1_200_000, "eta": 0.03}],
+        # Searching every roll takes thirty times as long, so those examples are reused.
+        "stages": [{"after": 20_000, "all_rolls": True, "reuse": 8, "round_size": 64}],
     },
     "strong on shapes": {"seconds": 900},
     "strong on numbers": {"seconds": 900, "hidden": 256},

@@ -1,0 +1,56 @@
+"""Numba's compiler, without the work that it repeats. A first run would else wait twice as long."""
+
+import functools
+from typing import Any
+
+from numba import types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
+
+
+class _Remembering:
+    """A typing context for one function, whose calls Numba resolves again on each of its passes."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+        self._resolved = functools.cache(lambda *call: context.resolve_function_type(*call, {}))
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        if keywords or not isinstance(function, types.Function | types.Dispatcher):
+            return self._context.resolve_function_type(function, arguments, keywords)
+        return self._resolved(function, tuple(arguments))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+
+class KernelCompiler(Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.typingctx = _Remembering(self.state.typingctx)
+
+    def define_pipelines(self) -> Any:
+        pipelines = super().define_pipelines()
+        for pipeline in pipelines:  # That pass is for whole arrays, and kernels make none.
+            pipeline.passes = [step for step in pipeline.passes if step[0] is not NopythonRewrites]
+        return pipelines
+
+
+class _Fragment(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        """The kernel does."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class FragmentCompiler(KernelCompiler):
+    """For a function that only kernels call. Each of them optimises it, and makes its machine code."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        target = self.state.targetctx
+        self.state.library = _Fragment(target.codegen(), "fragment")
+        # Numba knows a compiled function by its executable, and any object of its own will do for that.
+        self.state.targetctx = target.subtarget(get_executable=lambda *_: object())
