@@ -18,7 +18,15 @@ from boardlearn_envs.board import Board
 from boardlearn_envs.grid import Grid, Labels, Rows
 from boardlearn_envs.grid_board import GridBoard
 from boardlearn_envs.hops import HopAddresses, Hops
-from boardlearn_envs.jit import Interface, UserCodeError, address_of, inline, is_in_project, kernel
+from boardlearn_envs.jit import (
+    Interface,
+    UserCodeError,
+    address_of,
+    by_address,
+    inline,
+    is_in_project,
+    kernel,
+)
 from boardlearn_envs.jit.bits import signed
 from boardlearn_envs.move import Move, keyed_move, numbered_move
 from boardlearn_envs.picture import Picture
@@ -241,7 +249,7 @@ class Game:
     def rules(self) -> Rules:
         """The game as kernels take it. Compiles it, the first time."""
         (legal_moves, play, status), dice = self.linkable, self.dice
-        return Rules(
+        rules = Rules(
             self.form.address(legal_moves, kernels.LEGAL_MOVES),
             self.form.address(play, TRANSITION),
             self.form.address(status, kernels.STATUS),
@@ -254,6 +262,7 @@ class Game:
             self.most_points,
             self.most_rolls,
         )
+        return by_address(rules)
 
     @property
     def most_rolls(self) -> int:
@@ -270,21 +279,16 @@ class Game:
         return []
 
     @cached_property
-    def rules_address(self) -> int:
-        words = self.__dict__["_rules_words"] = np.array(self.rules, np.int64)
-        return words.ctypes.data
-
-    @cached_property
     def _order_address(self) -> int:
         return self._address(self.move_order, one_board.MOVE_ORDER)
 
     def moves_in(self, state: State) -> Sequence[int]:
         """The codes of the legal moves. Any dice must have been rolled."""
-        return one_board.moves_in()(self.rules_address, state, 0)
+        return one_board.moves_in()(self.rules, state, 0)
 
     def ordered_moves_in(self, state: State) -> Sequence[int]:
         """The same by `move_order`, if there is one."""
-        return one_board.moves_in()(self.rules_address, state, self._order_address)
+        return one_board.moves_in()(self.rules, state, self._order_address)
 
     def moves_as_read(self, state: State, ordered: Sequence[int]) -> list[Move]:
         """Those moves in reading order."""
@@ -297,7 +301,7 @@ class Game:
 
     def last_status(self, earlier: tuple[State, ...], state: State) -> int:
         """A board's status by the draw rules, given the boards since the last irreversible move."""
-        return one_board.last_status()(self.rules_address, earlier, state)
+        return one_board.last_status()(self.rules, earlier, state)
 
     def successors(self, state: State) -> Iterator[tuple[int, State, bool]]:
         """Each move, the board that it leads to, and whether it is irreversible."""
@@ -318,15 +322,15 @@ class Game:
 
     def chances_in(self, state: State) -> Sequence[float]:
         """Each roll's probability, by its number. Empty if the board waits for no roll."""
-        return one_board.chances_in()(self.rules_address, state) if self.dice else ()
+        return one_board.chances_in()(self.rules, state) if self.dice else ()
 
     def after_move(self, state: State, move: int) -> tuple[State, bool]:
         """The board that a legal move leads to, and whether the move is irreversible."""
-        return one_board.after_move()(self.rules_address, state, move)
+        return one_board.after_move()(self.rules, state, move)
 
     def after_roll(self, state: State, number: int) -> tuple[State, bool]:
         """The board that a possible roll leads to, and whether the same side's move follows."""
-        return one_board.after_roll()(self.rules_address, state, number)
+        return one_board.after_roll()(self.rules, state, number)
 
     def actions_in(self, state: State, move: int) -> list[int]:
         """The actions that make a move."""

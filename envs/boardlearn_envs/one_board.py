@@ -1,9 +1,8 @@
-"""The rules for one board at a time, as Python holds it. Each kernel takes the address of the `Rules`."""
+"""The rules for one board at a time, as Python holds it."""
 
-import numba
 from numba import int64
 
-from boardlearn_envs.jit import Interface, address_of, references
+from boardlearn_envs.jit import Interface, address_of, struct_type
 from boardlearn_envs.jit.instructions import rows_of
 from boardlearn_envs.jit.tuples import TUPLE, as_tuple, direct, item, length, read
 from boardlearn_envs.rules import (
@@ -22,13 +21,13 @@ from boardlearn_envs.states import State, new_state
 
 MOVE_ORDER = Interface(int64, int64, int64)
 _move_order = MOVE_ORDER.call
-_, rules_at = references(numba.typeof(Rules(*[0] * len(Rules._fields))))
+RULES = struct_type(Rules)
 
 
-@direct(int64, TUPLE, int64)
-def moves_in(address: int, state: State, order: int) -> tuple[int, ...]:
+@direct(RULES, TUPLE, int64)
+def moves_in(rules: Rules, state: State, order: int) -> tuple[int, ...]:
     """As the game lists them, or sorted by the function at `order`."""
-    rules, board = rules_at(address), read(state, new_state(length(state)))
+    board = read(state, new_state(length(state)))
     moves, keys = move_buffer(rules.most_moves), move_buffer(rules.most_moves)
     count = legal_moves(rules, board, moves)
     for i in range(count if order else 0):
@@ -40,35 +39,34 @@ def moves_in(address: int, state: State, order: int) -> tuple[int, ...]:
     return as_tuple(moves[:count])
 
 
-@direct(int64, TUPLE)
-def chances_in(address: int, state: State) -> tuple[float, ...]:
-    rules = rules_at(address)
+@direct(RULES, TUPLE)
+def chances_in(rules: Rules, state: State) -> tuple[float, ...]:
     probabilities = float_buffer(rules.most_rolls)
     for i in range(len(probabilities)):
         probabilities[i] = 0
     return as_tuple(probabilities[: chances(rules, read(state, new_state(length(state))), probabilities)])
 
 
-@direct(int64, TUPLE, int64)
-def after_move(address: int, state: State, move: int) -> tuple[State, bool]:
-    rules, before, after = rules_at(address), read(state, new_state(length(state))), new_state(length(state))
+@direct(RULES, TUPLE, int64)
+def after_move(rules: Rules, state: State, move: int) -> tuple[State, bool]:
+    before, after = read(state, new_state(length(state))), new_state(length(state))
     play(rules, before, move, after)
     is_irreversible = irreversible(rules, before, move)
     return as_tuple(after), is_irreversible
 
 
-@direct(int64, TUPLE, int64)
-def after_roll(address: int, state: State, number: int) -> tuple[State, bool]:
-    rules, before, after = rules_at(address), read(state, new_state(length(state))), new_state(length(state))
+@direct(RULES, TUPLE, int64)
+def after_roll(rules: Rules, state: State, number: int) -> tuple[State, bool]:
+    before, after = read(state, new_state(length(state))), new_state(length(state))
     roll(rules, before, number, after)
     follows = move_follows(rules, before, after)
     return as_tuple(after), follows
 
 
-@direct(int64, TUPLE, TUPLE)
-def last_status(address: int, earlier: tuple[State, ...], state: State) -> int:
+@direct(RULES, TUPLE, TUPLE)
+def last_status(rules: Rules, earlier: tuple[State, ...], state: State) -> int:
     now, words = length(earlier), length(state)
     recent = rows_of(new_state((now + 1) * words), words)
     for row in range(now + 1):
         read(item(earlier, row) if row < now else state, recent[row])
-    return status_after(rules_at(address), recent, 0, now)
+    return status_after(rules, recent, 0, now)

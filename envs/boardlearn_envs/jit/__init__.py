@@ -4,13 +4,13 @@ from boardlearn_envs.jit.calls import Interface
 from boardlearn_envs.jit.instructions import (
     address_of,
     prefetch,
-    references,
     reinterpret,
     select,
     stack_space,
     words_at,
 )
 from boardlearn_envs.jit.kernels import inline, is_in_project, is_ours, kernel, recursive
+from boardlearn_envs.jit.structs import by_address, struct_type
 from boardlearn_envs.jit.users import CompileError, UserCodeError, linkable
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Interface",
     "UserCodeError",
     "address_of",
+    "by_address",
     "inline",
     "is_in_project",
     "is_ours",
@@ -25,9 +26,9 @@ __all__ = [
     "linkable",
     "prefetch",
     "recursive",
-    "references",
     "reinterpret",
     "select",
     "stack_space",
+    "struct_type",
     "words_at",
 ]

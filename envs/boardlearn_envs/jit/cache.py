@@ -9,6 +9,7 @@ import contextlib
 import functools
 import hashlib
 import pickle
+import re
 import sys
 from collections.abc import Callable, Iterator
 from importlib.util import resolve_name
@@ -32,6 +33,7 @@ def source_hash(module: str) -> str:
     return digest.hexdigest()
 
 
+@functools.cache
 def _file(module: str) -> Path | None:
     """The source of one of the project's modules, found without importing it."""
     package, *below = module.split(".")
@@ -46,7 +48,10 @@ def _read(module: str) -> tuple[bytes, list[str]]:
     file = _file(module)
     assert file, f"{module} has no source"
     source, package = file.read_bytes(), module if file.stem == "__init__" else module.rpartition(".")[0]
-    return source, list(dict.fromkeys(filter(_file, _imports(ast.parse(source), package))))
+    head = re.split(rb"^(?:def |class |@)", source, maxsplit=1, flags=re.MULTILINE)[
+        0
+    ]  # which has the imports
+    return source, list(dict.fromkeys(filter(_file, _imports(ast.parse(head), package))))
 
 
 def _imports(node: ast.AST, package: str) -> Iterator[str]:
@@ -96,6 +101,12 @@ class MendingCache(FunctionCache):
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return signature, codegen.magic_tuple()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, which machine code does without."""
+        with contextlib.suppress(OSError):
+            return self._load_overload(signature, context)
+        return None
 
     def save_overload(self, signature: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # the disk is full, or the folder has gone

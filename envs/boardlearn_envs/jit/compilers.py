@@ -1,6 +1,7 @@
 """Numba's compiler, without the work that it repeats. A first run would else wait twice as long."""
 
 import functools
+from types import SimpleNamespace
 from typing import Any
 
 from numba import types
@@ -25,9 +26,21 @@ class _Remembering:
         return getattr(self._context, name)
 
 
+class _Library(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Numba would build a whole optimiser for each function that the module only calls."""
+        module.data_layout = self.codegen._data_layout
+        defined = [function for function in module.functions if not function.is_declaration]
+        super()._optimize_functions(SimpleNamespace(functions=defined))
+
+
 class KernelCompiler(Compiler):
+    library = _Library
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
+        self.state.library = self.library(self.state.targetctx.codegen(), "kernel")
+        self.state.library.enable_object_caching()
         self.state.typingctx = _Remembering(self.state.typingctx)
 
     def define_pipelines(self) -> Any:
@@ -37,7 +50,7 @@ class KernelCompiler(Compiler):
         return pipelines
 
 
-class _Fragment(JITCodeLibrary):
+class _Fragment(_Library):
     def _optimize_final_module(self) -> None:
         """The kernel does."""
 
@@ -48,9 +61,9 @@ class _Fragment(JITCodeLibrary):
 class FragmentCompiler(KernelCompiler):
     """For a function that only kernels call. Each of them optimises it, and makes its machine code."""
 
+    library = _Fragment
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        target = self.state.targetctx
-        self.state.library = _Fragment(target.codegen(), "fragment")
         # Numba knows a compiled function by its executable, and any object of its own will do for that.
-        self.state.targetctx = target.subtarget(get_executable=lambda *_: object())
+        self.state.targetctx = self.state.targetctx.subtarget(get_executable=lambda *_: object())

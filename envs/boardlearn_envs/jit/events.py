@@ -8,6 +8,8 @@ from typing import Any
 
 from numba.core import event
 
+from boardlearn_envs.jit.cache import MendingCache
+
 
 class Stopwatch(event.Listener):
     """Times a `with` block, less the time in which any thread was compiling."""
@@ -43,16 +45,17 @@ class Stopwatch(event.Listener):
 
 
 class _Once(event.Listener):
-    def __init__(self, action: Callable[[], object]) -> None:
-        self.pending = [action]
+    def __init__(self, action: Callable[[], object], to_keep: bool) -> None:
+        self.pending, self.to_keep = [action], to_keep
 
-    def on_start(self, _: object) -> None:
-        if self.pending:
+    def on_start(self, start: Any) -> None:
+        if self.pending and (isinstance(start.data["dispatcher"]._cache, MendingCache) or not self.to_keep):
             self.pending.pop()()
 
     def on_end(self, _: object) -> None:
         """Only the start matters."""
 
 
-def on_first_compile(action: Callable[[], object]) -> AbstractContextManager[Any]:
-    return event.install_listener("numba:compile", _Once(action))
+def on_first_compile(action: Callable[[], object], *, to_keep: bool = False) -> AbstractContextManager[Any]:
+    """With `to_keep`, only a kernel that goes into the cache counts."""
+    return event.install_listener("numba:compile", _Once(action, to_keep))

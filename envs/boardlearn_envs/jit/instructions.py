@@ -28,7 +28,7 @@ def instruction(
     return define
 
 
-def _array(context: Any, builder: Any, array_type: Any, data: Any, length: Any) -> Any:
+def array_at(context: Any, builder: Any, array_type: Any, data: Any, length: Any) -> Any:
     """An array over memory that it does not own."""
     width = context.get_constant(numba.intp, context.get_abi_sizeof(context.get_data_type(array_type.dtype)))
     array = context.make_array(array_type)(context, builder)
@@ -53,7 +53,7 @@ def stack_space(item: Any) -> Callable[[int], Any]:
             else:
                 data = cgutils.alloca_once(builder, kind, size=constant)
             data.align = 32
-            return _array(context, builder, item[::1], data, values[0])
+            return array_at(context, builder, item[::1], data, values[0])
 
         return item[::1](numba.int64 if constant is None else length), generate
 
@@ -75,7 +75,7 @@ address_of = cast(Callable[[Any], int], _address_of)
 @instruction(numba.int64[::1], numba.int64, numba.int64)
 def words_at(context: Any, builder: Any, address: int, length: int) -> Any:
     """The array again, from its `address_of`."""
-    return _array(context, builder, numba.int64[::1], builder.inttoptr(address, cgutils.voidptr_t), length)
+    return array_at(context, builder, numba.int64[::1], builder.inttoptr(address, cgutils.voidptr_t), length)
 
 
 @instruction(numba.int64[:, ::1], numba.int64[::1], numba.int64)
@@ -95,7 +95,7 @@ def reinterpret(item: Any) -> Callable[[Any], Any]:
     def view(context: Any, builder: Any, array: Any) -> Any:
         words = context.make_array(numba.int64[::1])(context, builder, array)
         length = builder.mul(words.nitems, words.nitems.type(64 // item.bitwidth))
-        return _array(context, builder, item[::1], words.data, length)
+        return array_at(context, builder, item[::1], words.data, length)
 
     return view
 
@@ -123,17 +123,3 @@ def _prefetch(_: Any, array: Any, row: Any) -> Any:
 
 prefetch = cast(Callable[[Any, int], None], _prefetch)
 """`prefetch(array, row)` has the processor begin to fetch a row that will soon be read."""
-
-
-def references(kind: Any) -> tuple[Callable[[Any], int], Callable[[int], Any]]:
-    """Two functions. One puts a value on its caller's stack and gives the address. The other reads it."""
-
-    @instruction(numba.int64, kind)
-    def put(context: Any, builder: Any, value: Any) -> int:
-        return builder.ptrtoint(cgutils.alloca_once_value(builder, value), cgutils.intp_t)
-
-    @instruction(kind, numba.int64)
-    def get(context: Any, builder: Any, address: int) -> Any:
-        return builder.load(builder.inttoptr(address, context.get_value_type(kind).as_pointer()))
-
-    return put, get

@@ -27,11 +27,11 @@ box(_Tuple)(lambda kind, value, context: value)
 TUPLE = _Tuple("Python's tuple")
 
 
-def direct(*arguments: Any) -> Callable[[F], Callable[[], F]]:
-    """Marks a kernel with these types of argument, which holds the GIL. `function()` gives it compiled."""
+def direct(*arguments: Any, nogil: bool = False) -> Callable[[F], Callable[[], F]]:
+    """Marks a kernel with just these types of argument. `function()` compiles it. Tuples need the GIL."""
 
     def define(function: F) -> Callable[[], F]:
-        compiled: Any = kernel(function, nogil=False)
+        compiled: Any = kernel(function, nogil=nogil)
         return functools.cache(lambda: compiled.compile(arguments))
 
     return define

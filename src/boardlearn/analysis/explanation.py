@@ -129,7 +129,7 @@ def explain_analysis(player: str, value: Value, position: Position, analysis: An
     return Explanation(
         player=player,
         position=position,
-        value=value(board),
+        value=value.of_state(board.state),
         terms=_terms_of(value, board),
         depth=analysis.depth,
         moves=moves,
@@ -141,7 +141,7 @@ def explain_analysis(player: str, value: Value, position: Position, analysis: An
 def _terms_of(value: Value, position: Position) -> list[Term]:
     """They sum to Ṽ."""
     if not isinstance(value.model, Linear) or list(value.features.names) == [WHOLE]:
-        return [Term(WHOLE, value(position))]
+        return [Term(WHOLE, value.of_state(position.state))]
     features, w = value.features, value.weights[1:]
     row = coo_array(features.rows(np.array([position.state])))
     starts = np.cumsum([0, *features.sizes])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack
 
 from cyclopts import Group, Parameter
 
+from boardlearn.cli.ahead import compiling_ahead
 from boardlearn.cli.interrupts import INTERRUPTED
 from boardlearn.cli.shared import (
     Dask,
@@ -121,7 +122,7 @@ def train(
     from boardlearn.training.monitor import TRUE_ERROR
     from boardlearn.training.run import Interrupted, carry_out, prepare
 
-    with compile_notice(), open_workers(workers, dask) as pool:
+    with compile_notice(), open_workers(workers, dask) as pool, compiling_ahead(pool.count):
         design = prepare(game, settings, pool, out, resume, earlier)
         say(_learning_problem(design))
         for remark in design.features.game.remarks():

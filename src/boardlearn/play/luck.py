@@ -38,4 +38,4 @@ def with_luck(traces: Traces, player: CompiledPlayer, workers: Workers) -> Trace
 
 def _luck(player: CompiledPlayer, part: tuple[States, Any]) -> Floats:
     assert isinstance(player.search, Minimax), "no other search of self-play takes dice"
-    return player.search.luck(player.game, player.agent(), *part)
+    return player.search.luck(player.agent(), *part)

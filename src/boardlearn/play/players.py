@@ -2,8 +2,6 @@
 
 import re
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,6 +14,7 @@ from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator, evaluator_for
 from boardlearn.search.minimax import Greedy, Minimax
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
+from boardlearn_envs.jit import by_address
 from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import Stream, key_for
 from boardlearn_envs.rules import Ints, States
@@ -64,22 +63,28 @@ class CompiledPlayer:
 
         It chooses among the moves that this very `game` lists, by default its own, so none can be illegal.
         """
-        return Agent(
+        game = game or self.game
+        agent = Agent(
+            game.rules,
             STRATEGY.address(type(self.search).strategy),
             self.search.new_memory(self.game),
             self.search.effort,
             isinstance(self.search, TimedEngine),
             float(self.exploration),
-            self._evaluator(game or self.game),
+            self._evaluator(game),
             self.game.pruning,
+            self.search.helper(),
         )
+        return by_address(agent)
 
     def _evaluator(self, game: Game) -> Evaluator:
         """Each thread has a copy of the weights: cores that share a large table run a seventh slower."""
         if self.value is None:
             return NO_EVALUATOR
         if (key := (threading.get_ident(), game)) not in self._evaluators:
-            self._evaluators[key] = evaluator_for(self.value, game)
+            self._evaluators[key] = evaluator_for(
+                self.value, game, scores_moves=isinstance(self.search, Greedy)
+            )
         return self._evaluators[key]
 
     def choose(self, position: Position) -> Move:
@@ -90,8 +95,10 @@ class CompiledPlayer:
         self.game.state_of(position)
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
-        with self._borrowed_agent(position.game) as agent:
-            return self.search.choose(agent, position, stream)
+        agent = self._borrowed_agent(position.game)
+        choice = self.search.choose(agent, position, stream)
+        self._spare[position.game] = agent
+        return choice
 
     def analyse(self, position: Position, *, varied: bool = False) -> Analysis:
         """Equal moves are in reading order, unless they are `varied` as they are in play."""
@@ -103,16 +110,14 @@ class CompiledPlayer:
     def choose_many(self, recent: States, now: Ints, stream: Stream) -> Ints:
         """Moves for a batch of an environment's games."""
         moves = np.empty(len(now), np.int64)
-        with self._borrowed_agent(self.game) as agent:
-            agent.memory[:] = 0  # so that the environment's seed alone fixes the moves
-            decide_many(self.game.rules, agent, recent, now, stream, moves)
+        agent = self._borrowed_agent(self.game)
+        agent.memory[:] = 0  # so that the environment's seed alone fixes the moves
+        decide_many(agent, recent, now, stream, moves)
+        self._spare[self.game] = agent
         return moves
 
-    @contextmanager
-    def _borrowed_agent(self, game: Game) -> Iterator[Agent]:
-        agent = self._spare.pop(game, None) or self.agent(game)  # another thread may be using it
-        yield agent
-        self._spare[game] = agent
+    def _borrowed_agent(self, game: Game) -> Agent:
+        return self._spare.pop(game, None) or self.agent(game)  # another thread may be using it
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_spare": {}, "_evaluators": {}}  # addresses hold in one process alone

@@ -14,12 +14,12 @@ from boardlearn.play.perfect import PerfectPlayer
 from boardlearn.play.players import CompiledPlayer, cause_of, name_of
 from boardlearn.play.processes import Processes
 from boardlearn.play.workers import Threads, Workers
-from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, context_of, decide
+from boardlearn.search.agents import ASK, STRATEGY, WORK, Agent, ask_python, decide
 from boardlearn.search.clock import StoppedError, tick
 from boardlearn.search.evaluator import NO_EVALUATOR
 from boardlearn.traces import Forfeit, Traces
 from boardlearn_envs import Game, IllegalMoveError, Position
-from boardlearn_envs.jit import inline, kernel
+from boardlearn_envs.jit import by_address, inline, kernel
 from boardlearn_envs.objects.referee import SlipError
 from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import Stream, new_stream, restart
@@ -250,7 +250,9 @@ class _Referee:
                 raise IllegalMoveError(f"{name_of(player)}, in game {number}: {error}") from error
 
         value = NO_EVALUATOR._replace(parameters=ASK.handle(ask))
-        return Agent(STRATEGY.address(ask_python), np.zeros(1, np.int64), value=value)
+        return by_address(
+            Agent(self.task.game.rules, STRATEGY.address(ask_python), np.zeros(1, np.int64), value=value)
+        )
 
     def _position(self) -> Position:
         """The game in play, with its history. It goes on from the last position that was asked for."""
@@ -287,7 +289,6 @@ def _play(
     log: _Log,
 ) -> None:
     states, stream, dice = log.states, new_stream(1), new_stream(1)
-    contexts = context_of((rules, agents[0])), context_of((rules, agents[1]))
     unrolled = new_state(starts.shape[1])
     for game in range(len(starts)):
         now = since = log.offsets[game]
@@ -313,7 +314,7 @@ def _play(
                 roll(rules, unrolled, log.rolls[row], state)
             move, value, explored = NO_MOVE, np.nan, False
             if not rules.chances or move_follows(rules, unrolled, state):
-                mover = contexts[(state[-1] ^ (first + game)) & 1]
+                mover = agents[(state[-1] ^ (first + game)) & 1]
                 move, value, explored = decide(mover, states[since : now + 1], stream)
             log.moves[row], log.values[row], log.explored[row] = move, value, explored
             now += 1

@@ -11,7 +11,8 @@ from numba import float64, int64
 from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
 from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator
 from boardlearn_envs import Game, Move, Position, Pruning
-from boardlearn_envs.jit import Interface, inline, kernel, references
+from boardlearn_envs.jit import Interface, inline, kernel, struct_type
+from boardlearn_envs.jit.tuples import direct
 from boardlearn_envs.randomness import Stream, restart, uniform
 from boardlearn_envs.rules import Ints, Rules, States, random_move
 
@@ -20,10 +21,11 @@ WORK_BETWEEN_TICKS = 1 << 14
 
 
 class Agent(NamedTuple):
-    """A player as compiled code sees it."""
+    """A player as compiled code sees it. Kernels take it `by_address`."""
 
+    rules: Rules
     strategy: int
-    """The address of `strategy(context, recent, stream)`, which gives a move and the board's value.
+    """The address of `strategy(agent, recent, stream)`, which gives a move and the board's value.
 
     `recent` holds the boards since the last irreversible move, and ends with the one to move on.
     """
@@ -34,16 +36,15 @@ class Agent(NamedTuple):
     exploration: float = 0.0
     value: Evaluator = NO_EVALUATOR
     pruning: Pruning = Pruning()
+    helper: int = 0
+    """The address of a function that the strategy shares with analysis, so that it is compiled once."""
     clock: int = CLOCK_ADDRESS
 
 
-_RULES, _AGENT = numba.typeof(Rules(*[0] * len(Rules._fields))), numba.typeof(Agent(0, np.zeros(1, np.int64)))
-STRATEGY = Interface(numba.types.Tuple((int64, float64)), int64, int64[:, ::1], int64[::1])
+AGENT = struct_type(Agent)
+STRATEGY = Interface(numba.types.Tuple((int64, float64)), AGENT, int64[:, ::1], int64[::1])
 ASK = Interface(int64, int64[::1])
 _strategy, _ask = STRATEGY.call, ASK.call_python
-
-# A context is the rules and an agent, handed from call to call as one address and not as thirty words.
-context_of, context_at = references(numba.types.Tuple((_RULES, _AGENT)))
 
 
 @inline
@@ -56,40 +57,38 @@ def spend(agent: Agent, boards: int) -> None:
 
 
 @inline
-def _at_random(context: int, recent: States, stream: Stream) -> tuple[int, float]:
-    rules, _ = context_at(context)
+def _at_random(agent: Agent, recent: States, stream: Stream) -> tuple[int, float]:
+    rules = agent.rules
     return random_move(rules, recent[-1], stream), np.nan
 
 
 @inline
-def ask_python(context: int, recent: States, stream: Stream) -> tuple[int, float]:
+def ask_python(agent: Agent, recent: States, stream: Stream) -> tuple[int, float]:
     """For a player that is written in Python. Its parameters are a handle from ASK."""
-    _, agent = context_at(context)
     return _ask(agent.value.parameters[0], (stream,)), np.nan
 
 
 @inline
-def decide(context: int, recent: States, stream: Stream) -> tuple[int, float, bool]:
+def decide(agent: Agent, recent: States, stream: Stream) -> tuple[int, float, bool]:
     """The move, the board's value, and whether the move is exploration and not the strategy's choice."""
-    rules, agent = context_at(context)
+    rules = agent.rules
     spend(agent, 1)
-    best, value = _strategy(agent.strategy, (context, recent, stream))
+    best, value = _strategy(agent.strategy, (agent, recent, stream))
     move = best
     if agent.exploration > 0 and uniform(stream) < agent.exploration:
         move = random_move(rules, recent[-1], stream)
     return move, value, move != best
 
 
-@kernel
-def _decide_once(rules: Rules, agent: Agent, recent: States, stream: Stream) -> tuple[int, float, bool]:
-    return decide(context_of((rules, agent)), recent, stream)
+@direct(AGENT, int64[:, ::1], int64[::1], nogil=True)
+def _decide_once(agent: Agent, recent: States, stream: Stream) -> tuple[int, float, bool]:
+    return decide(agent, recent, stream)
 
 
 @kernel
-def decide_many(rules: Rules, agent: Agent, recent: States, now: Ints, stream: Stream, moves: Ints) -> None:
-    context = context_of((rules, agent))
+def decide_many(agent: Agent, recent: States, now: Ints, stream: Stream, moves: Ints) -> None:
     for row in range(len(now)):
-        moves[row] = decide(context, recent[row][: now[row] + 1], stream)[0]
+        moves[row] = decide(agent, recent[row][: now[row] + 1], stream)[0]
 
 
 _restart = kernel(restart)
@@ -136,6 +135,9 @@ class Search:
         """Roughly the boards that it looks at for a move."""
         return 8
 
+    def helper(self) -> int:
+        return 0
+
     def check(self, game: Game) -> None:
         """Refuses a game that it cannot search."""
 
@@ -144,7 +146,7 @@ class Search:
 
     def choose(self, agent: Agent, position: Position, stream: Stream) -> tuple[Move, float]:
         """The move, and what the search makes of the board."""
-        code, value, _ = _decide_once(position.game.rules, agent, position.recent, stream)
+        code, value, _ = _decide_once()(agent, position.recent, stream)
         return position.move_with(code), value
 
     def analyse(

@@ -13,8 +13,6 @@ from boardlearn.search.agents import (
     Analysis,
     RootMove,
     Search,
-    context_at,
-    context_of,
     spend,
     stream_for,
 )
@@ -83,12 +81,12 @@ def value_of(score: int) -> float:
 
 
 @inline
-def _static(rules: Rules, agent: Agent, node: Node) -> int:
+def _static(agent: Agent, node: Node) -> int:
     """Ṽ in grains. It fades while nothing happens, which urges the side that is ahead to make progress."""
     score = estimate(agent.value, words_at(node.address, node.words)) * GRAINS
     score = min(max(score, -DECIDED / 2), DECIDED / 2)
-    if rules.reversible_plies:
-        score *= 1 - agent.pruning.fade * node.idle / rules.reversible_plies
+    if agent.rules.reversible_plies:
+        score *= 1 - agent.pruning.fade * node.idle / agent.rules.reversible_plies
     return int(score)
 
 
@@ -131,8 +129,8 @@ def _reduction(depth: int, late: int, principal: bool) -> int:
 
 
 @recursive
-def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
-    (rules, agent), (address, words, height, idle) = context_at(context), node
+def negamax(agent: Agent, node: Node, depth: int, alpha: int, beta: int) -> int:
+    rules, (address, words, height, idle) = agent.rules, node
     memory, state = agent.memory, words_at(address, words)
     memory[NODES] += 1
     condition = status(rules, state)
@@ -142,7 +140,7 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
     if _is_drawn(rules, memory, node, key):
         return DRAWN
     if (depth <= 0 and condition != FORCED) or height >= MAX_HEIGHT:
-        return _static(rules, agent, node)
+        return _static(agent, node)
     if _out_of_budget(agent):
         return 0
     memory[PATH + height] = key
@@ -155,9 +153,9 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
     # ProbCut: where a shallow search clears beta by a wide margin, a deep one would too.
     cut = depth * GRAINS * agent.pruning.cut_margin
     may_cut = not principal and depth >= 3 and abs(beta) < DECIDED and cut < DECIDED
-    if may_cut and (condition == FORCED or _static(rules, agent, node) >= beta):
+    if may_cut and (condition == FORCED or _static(agent, node) >= beta):
         margin = int(cut)
-        score = negamax(context, node, depth * 2 // 5, beta + margin - 1, beta + margin)
+        score = negamax(agent, node, depth * 2 // 5, beta + margin - 1, beta + margin)
         if score >= beta + margin:
             return score if score > DECIDED else score - margin
 
@@ -177,10 +175,10 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
         child, side = Node(address_of(after), words, height + 1, idle_after), sign(state, after)
         less = 0 if condition == FORCED else _reduction(depth, tried - agent.pruning.full_moves, principal)
         low, high = window_after(side, alpha, alpha + 1 if tried else beta)
-        score = side * negamax(context, child, deeper - less, low, high)
+        score = side * negamax(agent, child, deeper - less, low, high)
         if score > alpha and tried and (less or principal):
             low, high = window_after(side, alpha, beta)
-            score = side * negamax(context, child, deeper, low, high)
+            score = side * negamax(agent, child, deeper, low, high)
         if memory[STOPPED]:
             return 0
         best = max(best, score)
@@ -200,9 +198,9 @@ def negamax(context: int, node: Node, depth: int, alpha: int, beta: int) -> int:
 
 
 @inline
-def _deepen(context: int, recent: States, stream: Stream) -> tuple[int, float]:
+def _deepen(agent: Agent, recent: States, stream: Stream) -> tuple[int, float]:
     """Searches a ply deeper each time, until the budget is spent or the game's end is in sight."""
-    rules, agent = context_at(context)
+    rules = agent.rules
     memory, idle = agent.memory, len(recent) - 1
     state, moves = recent[idle], move_buffer(rules.most_moves)
     root = Node(address_of(state), len(state), as_word(0), idle)
@@ -215,9 +213,9 @@ def _deepen(context: int, recent: States, stream: Stream) -> tuple[int, float]:
     score = 0
     for depth in range(1, MAX_HEIGHT // 2):
         window = int(agent.pruning.window * GRAINS) if depth > 3 else 0
-        found = negamax(context, root, depth, score - window, score + window) if window else score
+        found = negamax(agent, root, depth, score - window, score + window) if window else score
         if abs(found - score) >= window and not memory[STOPPED]:
-            found = negamax(context, root, depth, as_word(-MATE), as_word(MATE))
+            found = negamax(agent, root, depth, -MATE, MATE)
         if memory[STOPPED]:
             break
         score, memory[DEPTH], memory[NEXT_CHECK] = found, depth, 0
@@ -227,10 +225,10 @@ def _deepen(context: int, recent: States, stream: Stream) -> tuple[int, float]:
 
 
 @kernel
-def _full_window(rules: Rules, agent: Agent, state: Ints, idle: int, depth: int) -> float:
+def _full_window(agent: Agent, state: Ints, idle: int, depth: int) -> float:
     """The value of a board that follows the root."""
     node = Node(address_of(state), len(state), as_word(1), idle)
-    return value_of(negamax(context_of((rules, agent)), node, depth, as_word(-MATE), as_word(MATE)))
+    return value_of(negamax(agent, node, depth, -MATE, MATE))
 
 
 @kernel
@@ -284,12 +282,12 @@ class Engine(Search):
         """At the depth of its choice, if a further budget allows. Else at the deepest that agrees."""
         chosen, _ = self.choose(agent, position, stream_for(0, 0) if stream is None else stream)
         afters = {move: position.play(move) for move in [chosen, *position.legal_moves()]}
-        memory, rules, analyses = agent.memory, position.game.rules, []
+        memory, analyses = agent.memory, []
         memory[NODES], memory[STOPPED], memory[NEXT_CHECK] = 0, False, NEVER  # one ply is always searched
         for depth in range(1, max(memory[DEPTH], 2) + 1):  # a win at once ends the choice at one ply
             found = []
             for move, after in afters.items():
-                value = _full_window(rules, agent, np.array(after.state), len(after.recent) - 1, depth - 1)
+                value = _full_window(agent, np.array(after.state), len(after.recent) - 1, depth - 1)
                 found.append(RootMove(move, sign(position.state, after.state) * value))
             if memory[STOPPED]:
                 break

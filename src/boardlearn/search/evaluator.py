@@ -10,7 +10,7 @@ from numba import float64, int64
 from boardlearn.learners.network_kernels import aligned_copy
 from boardlearn.search.clock import tick
 from boardlearn.value.function import WON_VALUE, Value
-from boardlearn.value.kernels import IN_PYTHON, Kernels, python_kernels
+from boardlearn.value.kernels import ESTIMATE, IN_PYTHON, Kernels, estimate_address, python_kernels
 from boardlearn_envs import Game
 from boardlearn_envs.jit import Interface, address_of, inline, select, words_at
 from boardlearn_envs.rules import GROUP, PLAYING, Floats, Ints, Rules, in_groups, move_buffer
@@ -20,9 +20,8 @@ MAX_ESTIMATE = 1e14
 WIN = 1e15  # outranks any Ṽ, and still counts plies exactly
 BATCH_WORDS = 1 << 14  # of the next boards that are scored together, which lie on the stack
 
-_ESTIMATE = Interface(float64, int64, int64[::1])
 _SCORE_MOVES = Interface(int64, int64, int64[::1], int64[::1], float64[::1])
-_estimate, _score_moves = _ESTIMATE.call, _SCORE_MOVES.call
+_estimate, _score_moves = ESTIMATE.call, _SCORE_MOVES.call
 
 
 class Evaluator(NamedTuple):
@@ -108,18 +107,23 @@ def _scorer(game: Game, kernels: Kernels) -> Callable[..., int]:
 
 
 @functools.cache
-def _addresses(game: Game, kernels: Kernels) -> tuple[int, int]:
-    return game.form.address(kernels.estimate, _ESTIMATE), _SCORE_MOVES.address(_scorer(game, kernels))
+def _scorer_address(game: Game, kernels: Kernels) -> int:
+    return _SCORE_MOVES.address(_scorer(game, kernels))
 
 
-def evaluator_for(value: Value, game: Game) -> Evaluator:
-    """It lists moves by the rules of `game`, which need not be the object that Ṽ was made for."""
-    if value.compiled:
-        kernels, packed = value.compiled
-        return Evaluator(*_addresses(game, kernels), False, aligned_copy(packed).view(np.int64))
+def evaluator_for(value: Value, game: Game, *, scores_moves: bool) -> Evaluator:
+    """It lists moves by the rules of `game`, which need not be the object that Ṽ was made for.
+
+    `score_moves` is compiled only if it is asked for, or if dice or Python make every search use it.
+    """
 
     def estimate_all(boards: Ints, totals: Floats) -> None:
         tick()
         totals[:] = value.of_rows(value.features.rows(boards.reshape(len(totals), -1)))
 
-    return Evaluator(*_addresses(game, python_kernels(game)), True, IN_PYTHON.handle(estimate_all))
+    if value.compiled:
+        kernels, parameters = value.compiled[0], aligned_copy(value.compiled[1]).view(np.int64)
+    else:
+        kernels, parameters = python_kernels(game), IN_PYTHON.handle(estimate_all)
+    scorer = _scorer_address(game, kernels) if scores_moves or game.dice or not value.compiled else 0
+    return Evaluator(estimate_address(game, kernels), scorer, not value.compiled, parameters)

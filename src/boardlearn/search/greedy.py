@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boardlearn.search.agents import context_at
+from boardlearn.search.agents import Agent
 from boardlearn.search.evaluator import score_moves
 from boardlearn_envs.jit import inline, select
 from boardlearn_envs.jit.bits import shift_down
@@ -53,8 +53,8 @@ def best_of(scores: Floats, count: int, noise: int) -> int:
 
 
 @inline
-def greedy(context: int, recent: States, stream: Stream) -> tuple[int, float]:
-    rules, agent = context_at(context)
+def greedy(agent: Agent, recent: States, stream: Stream) -> tuple[int, float]:
+    rules = agent.rules
     moves, scores = move_buffer(rules.most_moves + GROUP), float_buffer(rules.most_moves + GROUP)
     noise, count = draw_noise(stream), score_moves(agent.value, recent[-1], moves, scores)
     if count == 1:  # the processor can then go on to the next board without waiting for Ṽ

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boardlearn.search.agents import Agent, Analysis, RootMove, Search, context_at, spend, stream_for
+from boardlearn.search.agents import Agent, Analysis, RootMove, Search, spend, stream_for
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game, Position
 from boardlearn_envs.jit import inline
@@ -81,9 +81,9 @@ def _descend(rules: Rules, tree: Ints, root: Ints, state: Ints, new: int, stream
 
 
 @inline
-def _uct(context: int, recent: States, stream: Stream) -> tuple[int, float]:
+def _uct(agent: Agent, recent: States, stream: Stream) -> tuple[int, float]:
     """The most visited move after `agent.effort` playouts."""
-    rules, agent = context_at(context)
+    rules = agent.rules
     root, end = recent[-1], 1 + NODE * (agent.effort + 1)
     tree, playout = agent.memory[1:end], agent.memory[end:].reshape(MAX_PLIES + 1, len(root))
     for word in range(len(tree)):

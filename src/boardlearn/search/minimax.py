@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from numba import float64, int64
 
 from boardlearn.search.agents import (
+    AGENT,
     Agent,
     Analysis,
     RootMove,
     Search,
-    context_at,
-    context_of,
     spend,
     stream_for,
 )
@@ -19,7 +19,7 @@ from boardlearn.search.evaluator import WIN, estimate, is_win_or_lose, score_mov
 from boardlearn.search.greedy import best_of, draw_noise, greedy
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game, Move, Position
-from boardlearn_envs.jit import address_of, inline, kernel, recursive, words_at
+from boardlearn_envs.jit import Interface, address_of, inline, kernel, recursive, words_at
 from boardlearn_envs.randomness import Stream, below
 from boardlearn_envs.rules import (
     FORCED,
@@ -49,6 +49,10 @@ NO_SEARCH = -MAX_EXTENSION  # the depth at which not even a FORCED board is sear
 CANDIDATES = 8  # With dice, only so many of a board's moves are searched further: those that Ṽ likes best.
 
 
+_SCORE = Interface(float64, AGENT, int64[::1], int64, float64, int64, float64)
+_call_score = _SCORE.call
+
+
 @inline
 def _is_leaf(rules: Rules, condition: int, depth: int) -> bool:
     extension = MAX_DICE_EXTENSION if rules.chances else MAX_EXTENSION
@@ -63,12 +67,13 @@ def window_after(side: int, alpha: Score, beta: Score) -> tuple[Score, Score]:
 
 @inline
 def _moves_to_try(
-    rules: Rules, agent: Agent, state: Ints, depth: int, moves: Ints, scores: Floats, noise: int
+    agent: Agent, state: Ints, depth: int, moves: Ints, scores: Floats, noise: int
 ) -> tuple[int, bool]:
     """Writes the moves and gives their number, and whether `scores` then has what Ṽ makes of each.
 
     Where few will be pruned, or each call costs much, Ṽ is asked about all the next boards at once.
     """
+    rules = agent.rules
     is_scored = rules.chances != 0 or (depth == 1 and agent.value.in_python)
     count = score_moves(agent.value, state, moves, scores) if is_scored else legal_moves(rules, state, moves)
     spend(agent, count)
@@ -94,8 +99,9 @@ def _shortlist(rules: Rules, state: Ints, moves: Ints, scores: Floats, count: in
 
 
 @inline
-def _leaf_value(rules: Rules, agent: Agent, state: Ints, depth: int, known: float) -> float:
+def _leaf_value(agent: Agent, state: Ints, depth: int, known: float) -> float:
     """A board's result, or Ṽ of it unless that is `known` already. NaN if the search goes on from it."""
+    rules = agent.rules
     condition = status(rules, state)
     if condition < PLAYING:
         return condition * (WIN + depth if is_win_or_lose(rules) else WON_VALUE)  # a sooner win is better
@@ -105,44 +111,42 @@ def _leaf_value(rules: Rules, agent: Agent, state: Ints, depth: int, known: floa
 
 
 @inline
-def _after_roll(
-    rules: Rules, agent: Agent, state: Ints, number: int, after: Ints, depth: int
-) -> tuple[float, int]:
+def _after_roll(agent: Agent, state: Ints, number: int, after: Ints, depth: int) -> tuple[float, int]:
     """Makes a roll. Gives the new board's `_leaf_value`, and the plies that are left to search from it."""
-    roll(rules, state, number, after)
-    if move_follows(rules, state, after):
+    roll(agent.rules, state, number, after)
+    if move_follows(agent.rules, state, after):
         return np.nan, depth
-    return _leaf_value(rules, agent, after, depth - 1, np.nan), depth - 1
+    return _leaf_value(agent, after, depth - 1, np.nan), depth - 1
 
 
 @recursive
-def minimax(context: int, address: int, words: int, depth: int, alpha: float, beta: float) -> float:
+def minimax(agent: Agent, address: int, words: int, depth: int, alpha: float, beta: float) -> float:
     """A board's value for its mover, `depth` plies on and further while it is FORCED.
 
     Most boards are leaves, so the caller sees to those, and saves a call.
     """
-    (rules, agent), state = context_at(context), words_at(address, words)
+    rules, state = agent.rules, words_at(address, words)
     after, probabilities, mean = new_state(words), float_buffer(rules.most_rolls), 0.0
     rolls = chances(rules, state, probabilities)
     for number in range(rolls):
         if probabilities[number] > 0:
-            value, left = _after_roll(rules, agent, state, number, after, depth)
+            value, left = _after_roll(agent, state, number, after, depth)
             if np.isnan(value):
-                value = minimax(context, address_of(after), words, left, -np.inf, np.inf)
+                value = minimax(agent, address_of(after), words, left, -np.inf, np.inf)
             mean += probabilities[number] * sign(state, after) * value
     if rolls:
         return mean
 
     moves, scores = move_buffer(rules.most_moves + GROUP), float_buffer(rules.most_moves + GROUP)
     best = -np.inf
-    count, is_scored = _moves_to_try(rules, agent, state, depth, moves, scores, 1)
+    count, is_scored = _moves_to_try(agent, state, depth, moves, scores, 1)
     for i in range(count):
         play(rules, state, moves[i], after)
         side = sign(state, after)
-        value = _leaf_value(rules, agent, after, depth - 1, side * scores[i] if is_scored else np.nan)
+        value = _leaf_value(agent, after, depth - 1, side * scores[i] if is_scored else np.nan)
         if np.isnan(value):
             low, high = window_after(side, max(alpha, best), beta)
-            value = minimax(context, address_of(after), words, depth - 1, low, high)
+            value = minimax(agent, address_of(after), words, depth - 1, low, high)
         best = max(best, side * value)
         if best >= beta:
             break
@@ -150,27 +154,28 @@ def minimax(context: int, address: int, words: int, depth: int, alpha: float, be
 
 
 @inline
-def _score(context: int, state: Ints, move: int, known: float, depth: int, floor: float) -> float:
+def _score(agent: Agent, state: Ints, move: int, known: float, depth: int, floor: float) -> float:
     """A move's value, by a search of `depth` plies that begins with it. Exact only if above `floor`."""
-    (rules, agent), after = context_at(context), new_state(len(state))
+    rules, after = agent.rules, new_state(len(state))
     play(rules, state, move, after)
     side: int = sign(state, after)
-    value = _leaf_value(rules, agent, after, depth - 1, side * known)
+    value = _leaf_value(agent, after, depth - 1, side * known)
     if np.isnan(value):
         low, high = window_after(side, floor, np.inf)
-        value = minimax(context, address_of(after), len(after), depth - 1, low, high)
+        value = minimax(agent, address_of(after), len(after), depth - 1, low, high)
     return side * value
 
 
 @inline
-def _best_move(context: int, recent: States, stream: Stream) -> tuple[int, float]:
-    (rules, agent), state = context_at(context), recent[-1]
+def _best_move(agent: Agent, recent: States, stream: Stream) -> tuple[int, float]:
+    rules, state = agent.rules, recent[-1]
     moves, scores = move_buffer(rules.most_moves + GROUP), float_buffer(rules.most_moves + GROUP)
     best_move, best, noise = 0, -np.inf, draw_noise(stream) if rules.chances else 1
-    count, is_scored = _moves_to_try(rules, agent, state, agent.effort, moves, scores, noise)
+    count, is_scored = _moves_to_try(agent, state, agent.effort, moves, scores, noise)
     for left in range(count, 0, -1):
         pick = below(stream, left)  # a random order chooses fairly among equals
-        score = _score(context, state, moves[pick], scores[pick] if is_scored else np.nan, agent.effort, best)
+        known = scores[pick] if is_scored else np.nan
+        score = _call_score(agent.helper, (agent, state, moves[pick], known, agent.effort, best))
         if score > best:
             best_move, best = moves[pick], score
         moves[pick], scores[pick] = moves[left - 1], scores[left - 1]
@@ -178,35 +183,36 @@ def _best_move(context: int, recent: States, stream: Stream) -> tuple[int, float
 
 
 @kernel
-def _candidates(rules: Rules, agent: Agent, state: Ints, depth: int, moves: Ints, stream: Stream) -> int:
-    return _moves_to_try(rules, agent, state, depth, moves, float_buffer(len(moves)), draw_noise(stream))[0]
+def _candidates(agent: Agent, state: Ints, depth: int, moves: Ints, stream: Stream) -> int:
+    return _moves_to_try(agent, state, depth, moves, float_buffer(len(moves)), draw_noise(stream))[0]
 
 
 @kernel
-def _score_of(rules: Rules, agent: Agent, state: Ints, move: int, depth: int, floor: float) -> float:
-    return _score(context_of((rules, agent)), state, move, np.nan, depth, floor)
+def _score_of(address: int, agent: Agent, state: Ints, move: int, depth: int, floor: float) -> float:
+    score: float = _call_score(address, (agent, state, move, np.nan, depth, floor))
+    return score
 
 
 @kernel
-def _luck(rules: Rules, agent: Agent, states: States, rolls: Ints, depth: int, luck: Floats) -> None:
-    context, after = context_of((rules, agent)), new_state(states.shape[1])
+def _luck(agent: Agent, states: States, rolls: Ints, depth: int, luck: Floats) -> None:
+    after = new_state(states.shape[1])
     for row in range(len(states)):
-        value, left = _after_roll(rules, agent, states[row], rolls[row], after, depth)
+        value, left = _after_roll(agent, states[row], rolls[row], after, depth)
         if np.isnan(value):
-            value = minimax(context, address_of(after), len(after), left, -np.inf, np.inf)
-        mean = minimax(context, address_of(states[row]), len(after), depth, -np.inf, np.inf)
+            value = minimax(agent, address_of(after), len(after), left, -np.inf, np.inf)
+        mean = minimax(agent, address_of(states[row]), len(after), depth, -np.inf, np.inf)
         luck[row] = sign(states[row], after) * value - mean
 
 
 def score_of(agent: Agent, position: Position, move: Move, depth: int, floor: float = -np.inf) -> float:
-    return _score_of(position.game.rules, agent, np.array(position.state), move.code, depth, floor)
+    return _score_of(_SCORE.address(_score), agent, np.array(position.state), move.code, depth, floor)
 
 
 def _moves_to_search(agent: Agent, position: Position, depth: int, stream: Stream | None) -> list[Move]:
     """In reading order, or with a stream in a random one."""
     codes, moves = np.empty(position.game.most_moves + GROUP, np.int64), position.legal_moves()
     lots = stream_for(0, 0) if stream is None else stream
-    count = _candidates(position.game.rules, agent, np.array(position.state), depth, codes, lots)
+    count = _candidates(agent, np.array(position.state), depth, codes, lots)
     if stream is not None:
         np.random.default_rng(stream.view(np.uint64)).shuffle(moves)
     wanted = set(codes[:count].tolist())
@@ -247,13 +253,16 @@ class Minimax(Search):
     def _depth(self) -> int:
         return self.effort
 
+    def helper(self) -> int:
+        return _SCORE.address(_score) if self._depth > 0 else 0
+
     def check(self, game: Game) -> None:
         if game.dice and self.effort > MAX_DICE_DEPTH:
             raise ValueError(f"{game.name} has dice, so @{self} is too deep. Use 1 to {MAX_DICE_DEPTH}.")
 
-    def luck(self, game: Game, agent: Agent, states: States, rolls: Ints) -> Floats:
+    def luck(self, agent: Agent, states: States, rolls: Ints) -> Floats:
         """For each board that waits for a roll: its value after that roll, less the mean over all."""
-        _luck(game.rules, agent, states, rolls.astype(np.int64), self._depth, luck := np.empty(len(states)))
+        _luck(agent, states, rolls.astype(np.int64), self._depth, luck := np.empty(len(states)))
         return luck
 
     def analyse(

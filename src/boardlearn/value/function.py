@@ -1,17 +1,19 @@
 """Ṽ: the learned value of a board."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from boardlearn.learners.network_kernels import aligned_copy
 from boardlearn.value.features import Features, Rows
-from boardlearn.value.kernels import Kernels
+from boardlearn.value.kernels import Kernels, estimate_address, estimate_one
 from boardlearn.value.models import Linear, Model, Neural, Regressor
 from boardlearn_envs import Game, Position
-from boardlearn_envs.rules import Floats
+from boardlearn_envs.rules import Floats, State
 
 WON_VALUE = 100.0  # V of a board that is won by one point
 
@@ -78,13 +80,16 @@ class Value:
         """Its kernels, and its weights as they read them. None if any part of it runs as Python."""
         if self.features.obstacle or isinstance(self.model, Regressor):
             return None
-        if (
-            isinstance(self.model, Linear)
-            and not self.features.functions
-            and (own := self.features.linear(self.model.weights))
-        ):
-            return own
-        return self.model.kernels(self.features), self.model.packed(self.features)
+        return self.model.compiled(self.features, rounded=True)
+
+    @cached_property
+    def _of_state(self) -> Callable[[State], float]:
+        if self.features.obstacle or isinstance(self.model, Regressor):
+            return self.of_state
+        kernels, packed = self.model.compiled(self.features, rounded=False)
+        return partial(
+            estimate_one(), estimate_address(self.game, kernels), aligned_copy(packed).view(np.int64)
+        )
 
     def __getstate__(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}  # kernels do not travel
@@ -93,8 +98,12 @@ class Value:
         """Ṽ of each row of features."""
         return self.model.predict(X)
 
+    def of_state(self, state: State) -> float:
+        """Ṽ of a board by its row: slower than a call, but in double precision, and with less to compile."""
+        return float(self.of_rows(self.features.rows(np.array([state])))[0])
+
     def __call__(self, position: Position) -> float:
-        return float(self.of_rows(self.features.rows(np.array([self.game.state_of(position)])))[0])
+        return self._of_state(self.features.game.state_of(position))
 
     def __repr__(self) -> str:
         model, features = self.model, self.features

@@ -16,6 +16,7 @@ from boardlearn.value.features import Columns, Features, SparseFeatures
 from boardlearn_envs import Game
 from boardlearn_envs.jit import (
     Interface,
+    address_of,
     inline,
     is_ours,
     reinterpret,
@@ -23,14 +24,16 @@ from boardlearn_envs.jit import (
     vectors,
 )
 from boardlearn_envs.jit.bits import lowest_bit
+from boardlearn_envs.jit.tuples import TUPLE, direct, length, read
 from boardlearn_envs.jit.vectors import LANES, Vector, multiply_add, splat, where_positive
 from boardlearn_envs.rules import Floats, Ints, State, float_buffer
 from boardlearn_envs.states import new_state
 
+ESTIMATE = Interface(float64, int64, int64[::1])
 IN_PYTHON = Interface(void, int64[::1], float64[::1])
 MOST_COMPARED = 1024  # features; among more, finding those that a move changed costs more than it saves
 
-_call_python = IN_PYTHON.call_python
+_estimate, _call_python = ESTIMATE.call, IN_PYTHON.call_python
 _as_doubles, _as_singles, _singles = reinterpret(float64), reinterpret(float32), stack_space(float32)
 _as_shorts = reinterpret(int16)
 _column_buffer = stack_space(int32)
@@ -43,6 +46,17 @@ class Kernels(NamedTuple):
     """`estimate_all(boards, parameters, totals)`, if a board's next boards are quicker taken together."""
     vectorises: bool = False
     """Whether the compiler can run `estimate` on several boards at once, with vector instructions."""
+
+
+@functools.cache
+def estimate_address(game: Game, kernels: Kernels) -> int:
+    return game.form.address(kernels.estimate, ESTIMATE)
+
+
+@direct(int64, int64[::1], TUPLE)
+def estimate_one(address: int, parameters: Ints, state: State) -> float:
+    total: float = _estimate(address, (address_of(read(state, new_state(length(state)))), parameters))
+    return total
 
 
 @functools.cache

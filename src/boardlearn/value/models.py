@@ -31,12 +31,10 @@ class Linear:
         values += self.weights[0]
         return values
 
-    def kernels(self, features: Features) -> Kernels:
-        return linear_kernels(features)
-
-    def packed(self, features: Features) -> Floats:
-        """The weights as its kernels read them."""
-        return self.weights
+    def compiled(self, features: Features, rounded: bool) -> tuple[Kernels, Any]:
+        """Its kernels, and its weights as they read them. A network's may be `rounded`, for speed."""
+        own = None if features.functions else features.linear(self.weights)
+        return own or (linear_kernels(features), self.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +85,12 @@ class Neural:
     def predict(self, X: Rows) -> Floats:
         return self.layers.predict(X)
 
-    def kernels(self, features: Features) -> Kernels:
-        kernels = rounded_neural_kernels if self._most_ones(features) else neural_kernels
-        return kernels(features, self.hidden, self.deep)
+    def compiled(self, features: Features, rounded: bool) -> tuple[Kernels, Any]:
+        most_ones = rounded * self._most_ones(features)
+        kernels = rounded_neural_kernels if most_ones else neural_kernels
+        return kernels(features, self.hidden, self.deep), self._packed(most_ones)
 
-    def packed(self, features: Features) -> Any:
+    def _packed(self, most_ones: int) -> Any:
         """In whole vectors: w₀, any second layer's v and b, the units' weights onward, the first layer."""
         width, each = padded(self.hidden), SECOND if self.deep else 1
         fixed, onward = np.zeros((3, LANES), np.float32), np.zeros((width, each), np.float32)
@@ -99,7 +98,7 @@ class Neural:
         fixed[0, 0], onward[: self.hidden] = top[0], top[-self.hidden * each :].reshape(-1, each)
         fixed[1:] = top[1 : 1 + 2 * SECOND].reshape(2, -1) if self.deep else 0
         layer = np.pad(first.reshape(-1, self.hidden), [(0, 0), (0, width - self.hidden)])
-        if most_ones := self._most_ones(features):
+        if most_ones:
             scale = _finest_scale(layer, most_ones)
             onward /= scale[:, None]
             layer = np.rint(layer * scale).astype(np.int16).view(np.float32)

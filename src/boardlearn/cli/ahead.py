@@ -1,0 +1,40 @@
+"""A process that compiles, beside a first run, what is needed to look at its result. It fills the cache."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+
+@contextmanager
+def compiling_ahead(cores: int) -> Iterator[None]:
+    """Starts it when a kernel is first missing from the cache, if there is a second core. Ends it on exit."""
+    from boardlearn_envs.jit.events import on_first_compile
+
+    def start() -> None:
+        command, quiet = [sys.executable, "-P", "-m", __name__, str(os.getpid())], subprocess.DEVNULL
+        lowest = getattr(subprocess, "IDLE_PRIORITY_CLASS", 0)
+        process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, creationflags=lowest)
+        stack.callback(process.wait)
+        stack.callback(process.kill)
+
+    with ExitStack() as stack:
+        if cores > 1:
+            stack.enter_context(on_first_compile(start, to_keep=True))
+        yield
+
+
+if __name__ == "__main__":
+    import gc
+
+    gc.disable()
+    if hasattr(os, "nice"):
+        os.nice(19)
+
+    import boardlearn as bl
+    from boardlearn.play.processes import follow
+
+    follow(int(sys.argv[1]))
+    bl.explain("pretrained@100nodes")
+    bl.work_through()
