@@ -18,6 +18,8 @@ FIRST_SHARE = 0.015  # in partial_fit, at first
 ROWS_TO_HALVE = 450_000  # and half of that after this many rows, a third after twice as many, and so on
 FIT_SHARE = 0.5  # in fit, at most
 AFTER_WORSE_PASS, AFTER_BETTER_PASS = 0.8, 1.05  # what fit multiplies its step by
+# Small steps leave less noise. So on a long table fit starts with steps that sum to this much in a pass,
+FIRST_PASS, AFTER_SLOW_PASS = 20, 4  # and lengthens them quickly while a pass does not halve the gradient.
 
 # With no max_iter given, fit may read this many entries of X, within these numbers of passes.
 FIT_ENTRIES, FEWEST_PASSES, MOST_PASSES = 200_000_000, 300, 20_000
@@ -126,10 +128,11 @@ class LMS(LinearLearner):
         design, floor, level = Design(X), negligible(y), float(y.mean())
         columns = np.ascontiguousarray(design.columns) if isinstance(X, np.ndarray) else design.columns
         y, standard = y - level, np.tile([0.0, 0.0, 1.0], (design.features, 1))
-        eta = top = FIT_SHARE / float(1 + np.count_nonzero(design.scale) + design.shift @ design.shift)
+        top = FIT_SHARE / float(1 + np.count_nonzero(design.scale) + design.shift @ design.shift)
         rng, order = np.random.default_rng(as_seed(self.random_state)), np.arange(len(y), dtype=np.int32)
         theta, errors, costs = np.zeros(design.features + 1), -y, [cost(y)]
         gradient, steps_before = design.gradient(errors), np.empty(len(y))
+        eta, is_starting = min(top, FIRST_PASS / len(y)), True
         for _ in range(passes):
             rng.shuffle(order)
             # The mean gradient's part of a step is the same for every row. So it is added at the end, and
@@ -142,11 +145,16 @@ class LMS(LinearLearner):
             change[0] += design.shift @ change[1:]
             theta += change
             errors = design.predict(theta) - y
-            gradient = design.gradient(errors)
+            steepest, gradient = np.abs(gradient).max(), design.gradient(errors)
             costs.append(cost(errors))
-            if (left := correlation(gradient, costs[-1], floor)) <= self.tol:
+            left = correlation(gradient, costs[-1], floor)
+            if left <= self.tol:
                 break
-            eta = min(top, eta * (AFTER_BETTER_PASS if costs[-1] < costs[-2] else AFTER_WORSE_PASS))
+            if costs[-1] >= costs[-2]:
+                eta, is_starting = eta * AFTER_WORSE_PASS, False
+            else:
+                is_slow = is_starting and np.abs(gradient).max() > steepest / 2
+                eta = min(top, eta * (AFTER_SLOW_PASS if is_slow else AFTER_BETTER_PASS))
         intercept, self.coef_ = design.in_users_units(theta)
         self.intercept_ = level + intercept
         observe(X, self._kept("moments_", X, (design.features, 3)))

@@ -15,6 +15,8 @@ COUNT, MEAN, VARIANCE = range(3)
 TINY = 1e-300  # One over anything less could overflow.
 STRIP = 128  # Short rows are summed side by side, about this many numbers at a time.
 
+ROWS_AHEAD = 4  # Shuffled rows are fetched from memory so long before their turn.
+
 NET, GROSS = range(2)  # Σ changes and Σ |changes|
 AHEAD = 64  # entries. Large tables are not in the cache, and waiting for them would take a third of the time.
 
@@ -64,8 +66,11 @@ def _dense_pass(
         precision[j] = 1 / variance if variance > max((ROUNDING * mean[j]) ** 2, TINY) else 0.0
         w0 += w[j] * mean[j]  # During the pass it is the prediction at the mean.
     squares = step = 0.0
-    for row in order:
-        i = np.uint32(row)  # Unsigned, an index needs no test for counting from the end.
+    for place in range(len(order)):
+        i = np.uint32(order[place])  # Unsigned, an index needs no test for counting from the end.
+        soon = X[np.uint32(order[min(place + ROWS_AHEAD, len(order) - 1)])]
+        for j in range(0, len(w), 8):
+            prefetch(soon, j)
         h, overlap, norm = w0, 1.0, 1.0  # The last step adds step × overlap to this row's h.
         for j in range(len(w)):
             x, weight, last = X[i, j] - mean[j], w[j], z[j]
