@@ -7,11 +7,11 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 
 from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, checked_mode, raises
-from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
+from boardlearn_envs.adapters.stepping import CUT_SHORT
 from boardlearn_envs.game import GameLike, game_named
 from boardlearn_envs.move import Move
 from boardlearn_envs.position import Position
-from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, Bytes
+from boardlearn_envs.rules import MAX_PLIES, Bytes
 
 try:
     from pettingzoo import AECEnv
@@ -78,13 +78,7 @@ class BoardAEC(AECEnv):  # type: ignore[misc]
         if batch.over[0]:
             self._was_dead_step(action)
             return
-        moves = batch.find(np.ravel(np.asarray(action)))
-        if moves[0] != NO_MOVE:
-            batch.hop(moves)
-        elif self._raises:
-            raise batch.refusal(0, action)
-        else:
-            batch.status[0] = FORFEITED
+        batch.act(np.asarray(action).ravel(), raises=self._raises)
         self.agent_selection = AGENTS[batch.colours[0]]
         if batch.status[0] == CUT_SHORT:
             self.truncations = dict.fromkeys(AGENTS, True)

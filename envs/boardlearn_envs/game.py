@@ -278,30 +278,41 @@ class Game:
         """What its author should know before it is learned."""
         return []
 
+    # The next five are machine code itself, since Position calls them at every ply.
+
     @cached_property
-    def _order_address(self) -> int:
-        return self._address(self.move_order, one_board.MOVE_ORDER)
+    def moves_in(self) -> Callable[[State], Sequence[int]]:
+        """The codes of a board's legal moves. Any dice must have been rolled."""
+        return partial(one_board.moves_in(), self.rules, 0)
 
-    def moves_in(self, state: State) -> Sequence[int]:
-        """The codes of the legal moves. Any dice must have been rolled."""
-        return one_board.moves_in()(self.rules, state, 0)
-
-    def ordered_moves_in(self, state: State) -> Sequence[int]:
+    @cached_property
+    def ordered_moves_in(self) -> Callable[[State], Sequence[int]]:
         """The same by `move_order`, if there is one."""
-        return one_board.moves_in()(self.rules, state, self._order_address)
+        return partial(one_board.moves_in(), self.rules, self._address(self.move_order, one_board.MOVE_ORDER))
+
+    @cached_property
+    def after_move(self) -> Callable[[State, int], tuple[State, bool]]:
+        """The board that a legal move leads to, and whether the move is irreversible."""
+        return partial(one_board.after_move(), self.rules)
+
+    @cached_property
+    def after_roll(self) -> Callable[[State, int], tuple[State, bool]]:
+        """The board that a possible roll leads to, and whether the same side's move follows."""
+        return partial(one_board.after_roll(), self.rules)
+
+    @cached_property
+    def last_status(self) -> Callable[[tuple[State, ...], State], int]:
+        """Given the boards since the last irreversible move, the next one's status by the draw rules."""
+        return partial(one_board.last_status(), self.rules)
 
     def moves_as_read(self, state: State, ordered: Sequence[int]) -> list[Move]:
-        """Those moves in reading order."""
+        """Moves from `ordered_moves_in`, in reading order."""
         if not (write := self.write_move):
             return list(map(numbered_move, sorted(ordered)))
         if self.move_order:
             text = partial(write, state)
             return [Move(text, code, code) for code in ordered]
         return [one[2] for one in sorted([keyed_move(write(state, code), code, code) for code in ordered])]
-
-    def last_status(self, earlier: tuple[State, ...], state: State) -> int:
-        """A board's status by the draw rules, given the boards since the last irreversible move."""
-        return one_board.last_status()(self.rules, earlier, state)
 
     def successors(self, state: State) -> Iterator[tuple[int, State, bool]]:
         """Each move, the board that it leads to, and whether it is irreversible."""
@@ -323,14 +334,6 @@ class Game:
     def chances_in(self, state: State) -> Sequence[float]:
         """Each roll's probability, by its number. Empty if the board waits for no roll."""
         return one_board.chances_in()(self.rules, state) if self.dice else ()
-
-    def after_move(self, state: State, move: int) -> tuple[State, bool]:
-        """The board that a legal move leads to, and whether the move is irreversible."""
-        return one_board.after_move()(self.rules, state, move)
-
-    def after_roll(self, state: State, number: int) -> tuple[State, bool]:
-        """The board that a possible roll leads to, and whether the same side's move follows."""
-        return one_board.after_roll()(self.rules, state, number)
 
     def actions_in(self, state: State, move: int) -> list[int]:
         """The actions that make a move."""

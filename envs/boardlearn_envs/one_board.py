@@ -24,8 +24,8 @@ _move_order = MOVE_ORDER.call
 RULES = struct_type(Rules)
 
 
-@direct(RULES, TUPLE, int64)
-def moves_in(rules: Rules, state: State, order: int) -> tuple[int, ...]:
+@direct(RULES, int64, TUPLE)
+def moves_in(rules: Rules, order: int, state: State) -> tuple[int, ...]:
     """As the game lists them, or sorted by the function at `order`."""
     board = read(state, new_state(length(state)))
     moves, keys = move_buffer(rules.most_moves), move_buffer(rules.most_moves)

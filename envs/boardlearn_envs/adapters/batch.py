@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from boardlearn_envs.adapters import observations, stepping
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.game import Game
+from boardlearn_envs.jit import by_address
 from boardlearn_envs.move import Move
 from boardlearn_envs.picture import Pixels
 from boardlearn_envs.position import IllegalMoveError, Position
@@ -74,7 +75,7 @@ class Batch:
     @cached_property
     def boards(self) -> stepping.Boards:
         arrays = self.states, self._recent, self.now, self.moves, self.plies, self.hops, self.status
-        return stepping.Boards(self.game.rules, self.game.hop_addresses, *arrays)
+        return by_address(stepping.Boards(self.game.rules, self.game.hop_addresses, *arrays))
 
     def __getstate__(self) -> dict[str, object]:
         return {name: part for name, part in vars(self).items() if name != "boards"}  # it holds addresses
@@ -112,24 +113,24 @@ class Batch:
             self.rolls[rows, 0] = self.origin.rolls[-1] if self.origin.dice else NO_ROLL
             self._roll()
 
-    def find(self, actions: ArrayLike) -> Ints:
-        """For each game, a legal move that goes on with its action, or else NO_MOVE."""
+    def act(self, actions: ArrayLike, *, raises: bool) -> Bools:
+        """Takes an action in each game that is in play. Gives which were illegal: they forfeit, or raise."""
         actions = np.asarray(actions)
         if actions.shape != (self.size,) or actions.dtype.kind not in "iu":
             raise ValueError(f"Expected one whole number as each game's action, not {actions!r}.")
-        found = np.empty(self.size, np.int64)
-        stepping.find(self.boards, actions.astype(np.int64), found)
-        return found
+        moves, illegal = np.empty(self.size, np.int64), np.empty(self.size, np.bool_)
+        if stepping.find(self.boards, actions.astype(np.int64), moves, illegal):
+            if raises:  # before any game has changed
+                raise self._refusal(row := int(illegal.argmax()), actions[row])
+            self.status[illegal] = FORFEITED
+        stepping.advance(self.boards, moves, False)
+        self._roll()
+        return illegal
 
-    def refusal(self, row: int, action: object) -> IllegalMoveError:
+    def _refusal(self, row: int, action: object) -> IllegalMoveError:
         allowed = np.flatnonzero(self.observe(self.colours.copy())[1][row]).tolist()
         where = f"{self.position(row)}" or "the initial position"
         return IllegalMoveError(f"Action {action} is not legal in {where}. The legal actions are {allowed}.")
-
-    def hop(self, moves: Ints) -> None:
-        """Takes one more action of each game's move, unless that is NO_MOVE."""
-        stepping.advance(self.boards, moves, False)
-        self._roll()
 
     def play(self, moves: Ints) -> None:
         """Plays each game's whole move, unless that is NO_MOVE."""
@@ -145,14 +146,14 @@ class Batch:
         if self.game.dice:
             stepping.roll_dice(self.boards, self.rolls, self.stream)
 
-    def rewards(self, sides: Ints) -> tuple[Floats, Bools]:
-        """Each game's points for the side of the given colour, and whether it has a result.
+    def rewards(self, sides: Ints) -> tuple[Floats, Bools, Bools]:
+        """Each game's points for the side of the given colour, whether it has a result, or was cut short.
 
         A forfeit costs as much as the worst loss, or an agent would learn to escape by one.
         """
-        rewards, decided = np.empty(self.size), np.empty(self.size, np.bool_)
-        stepping.score(self.status, self.states, sides, self.game.most_points, rewards, decided)
-        return rewards, decided
+        results = np.empty(self.size), np.empty(self.size, np.bool_), np.empty(self.size, np.bool_)
+        stepping.score(self.boards, sides, *results)
+        return results
 
     def observe(self, viewers: Ints) -> tuple[Bytes, Bytes]:
         """Each game's observation and action mask, as the side of the given colour sees them."""

@@ -18,7 +18,7 @@ from boardlearn_envs.move import Move
 from boardlearn_envs.player import BatchPlayer, Player
 from boardlearn_envs.position import IllegalMoveError, Position
 from boardlearn_envs.randomness import Stream, below
-from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, Bools, Bytes, Floats, Ints
+from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, PLAYING, Bools, Bytes, Floats, Ints
 
 Side = int | str | None
 RESET_OPTIONS = ("position", "side", "reset_mask")  # the last is Gymnasium's
@@ -62,9 +62,9 @@ class BoardEnv(gymnasium.Env[Bytes, int]):
         return self._observe(illegal=False)
 
     def step(self, action: int) -> tuple[Bytes, float, bool, bool, Info]:
-        if self.episodes.batch.over[0]:
+        if self.episodes.batch.status[0] < PLAYING:
             raise IllegalMoveError("The game is over, or has not begun. Call reset().")
-        reward, terminated, truncated, illegal = self.episodes.step(np.ravel(action))
+        reward, terminated, truncated, illegal = self.episodes.step(np.asarray(action).ravel())
         observation, info = self._observe(bool(illegal[0]))
         return observation, float(reward[0]), bool(terminated[0]), bool(truncated[0]), info
 
@@ -255,17 +255,10 @@ class Episodes:
 
         A game that was over only restarts. It gives the rewards, terminated, truncated and illegal.
         """
-        batch, over = self.batch, self.batch.over
-        moves = batch.find(actions)
-        illegal = (moves == NO_MOVE) & ~over
-        if illegal.any():
-            if self.raises:  # before any game has changed
-                raise batch.refusal(row := int(illegal.argmax()), np.asarray(actions)[row])
-            batch.status[illegal] = FORFEITED
-        batch.hop(moves)
+        over = self.batch.over
+        illegal = self.batch.act(actions, raises=self.raises)
         self.restart(over.nonzero()[0])
-        rewards, terminated = batch.rewards(self.sides)
-        return rewards, terminated, batch.status == CUT_SHORT, illegal
+        return *self.batch.rewards(self.sides), illegal
 
     def observe(self) -> tuple[Bytes, Bytes]:
         return self.batch.observe(self.sides)

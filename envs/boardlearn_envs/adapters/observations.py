@@ -1,5 +1,6 @@
 """What an agent sees: a game's own observation, or else planes of its grid, or else the bits of its state."""
 
+import functools
 import math
 from typing import Any
 
@@ -46,9 +47,7 @@ def observe(
         seen = np.zeros((len(words), math.prod(shape)), np.int8)
         _write_all(game.observation_address, words, movers, viewers, seen)
     elif game.layout:
-        blanks = np.zeros((2, shape[0] * shape[1], shape[2]), np.int8)
-        blanks[1, :, -1] = 1  # the last plane is the viewer's colour
-        seen = blanks.take(viewers, axis=0)
+        seen = _blanks(shape).take(viewers, axis=0)
         game.layout.mark(words, _words(game), movers != viewers, seen)
         if rolls is not None:
             rolled = np.flatnonzero(rolls != NO_ROLL)
@@ -57,6 +56,14 @@ def observe(
         bits = np.unpackbits(words[:, :-1].astype("<i8").view(np.uint8), axis=1, bitorder="little")
         seen = np.column_stack([bits, movers != viewers, viewers == 1]).astype(np.int8)
     return seen.reshape(len(words), *shape)  # type: ignore[no-any-return]
+
+
+@functools.cache
+def _blanks(shape: tuple[int, ...]) -> Bytes:
+    """An empty board for each viewer, whose colour is the last plane."""
+    blanks = np.zeros((2, shape[0] * shape[1], shape[2]), np.int8)
+    blanks[1, :, -1] = 1
+    return blanks
 
 
 def _plain(numbers: Any) -> Any:

@@ -1,6 +1,6 @@
 """The kernels that step a batch of games."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from boardlearn_envs.hops import HopAddresses, action_of, as_listed, candidates, next_action, partway
 from boardlearn_envs.jit import inline, kernel
@@ -36,12 +36,12 @@ class Boards(NamedTuple):
 
     rules: Rules
     hop_addresses: HopAddresses
-    states: States
+    states: Annotated[States, 2]
     """The boards, with their dice rolled."""
-    recent: States
+    recent: Annotated[States, 3]
     """The boards since the last irreversible move, before their rolls. `now` indexes the latest."""
     now: Ints
-    moves: Ints
+    moves: Annotated[Ints, 2]
     """The moves played so far, `plies` of them, and then the one that is `hops` actions under way."""
     plies: Ints
     hops: Ints
@@ -86,17 +86,21 @@ def roll_dice(boards: Boards, rolls: Ints, stream: Stream) -> None:
 
 
 @kernel
-def find(boards: Boards, actions: Ints, found: Ints) -> None:
-    hops, moves = boards.hop_addresses, move_buffer(boards.rules.most_moves)
+def find(boards: Boards, actions: Ints, found: Ints, illegal: Bools) -> int:
+    """Gives the number of games in play whose action is illegal."""
+    hops, moves, count = boards.hop_addresses, move_buffer(boards.rules.most_moves), 0
     for row in range(len(found)):
-        found[row] = NO_MOVE
-        if actions[row] < 0 or boards.status[row] < PLAYING:
+        found[row], illegal[row] = NO_MOVE, False
+        if boards.status[row] < PLAYING:
             continue
         state, begun, made = _under_way(boards, row)
         for i in range(candidates(boards.rules, hops, state, begun, made, moves)):
-            if next_action(hops, state, begun, made, moves[i]) == actions[row]:
+            if next_action(hops, state, begun, made, moves[i]) == actions[row] >= 0:
                 found[row] = moves[i]
                 break
+        illegal[row] = found[row] == NO_MOVE
+        count += illegal[row]
+    return count
 
 
 @inline
@@ -144,11 +148,12 @@ def reply_at_random(boards: Boards, sides: Ints, stream: Stream) -> bool:
 
 
 @kernel
-def score(status: Ints, states: States, sides: Ints, forfeit: int, rewards: Floats, decided: Bools) -> None:
-    for row, condition in enumerate(status):
-        decided[row] = condition < PLAYING and condition != CUT_SHORT
-        result = -forfeit if condition == FORFEITED else condition * decided[row]
-        rewards[row] = result if states[row, -1] == sides[row] else -result
+def score(boards: Boards, sides: Ints, rewards: Floats, decided: Bools, cut_short: Bools) -> None:
+    for row, condition in enumerate(boards.status):
+        cut_short[row] = condition == CUT_SHORT
+        decided[row] = condition < PLAYING and not cut_short[row]
+        result = -boards.rules.most_points if condition == FORFEITED else condition * decided[row]
+        rewards[row] = result if boards.states[row, -1] == sides[row] else -result
 
 
 @kernel

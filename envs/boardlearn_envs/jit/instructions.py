@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial, wraps
+from itertools import accumulate
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numba
@@ -28,12 +29,13 @@ def instruction(
     return define
 
 
-def array_at(context: Any, builder: Any, array_type: Any, data: Any, length: Any) -> Any:
-    """An array over memory that it does not own."""
+def array_at(context: Any, builder: Any, array_type: Any, data: Any, *shape: Any) -> Any:
+    """An array in C order, over memory that it does not own."""
     width = context.get_constant(numba.intp, context.get_abi_sizeof(context.get_data_type(array_type.dtype)))
+    strides = list(accumulate(reversed(shape[1:]), builder.mul, initial=width))[::-1]
     array = context.make_array(array_type)(context, builder)
     data = builder.bitcast(data, array.data.type)
-    context.populate_array(array, data=data, shape=[length], strides=[width], itemsize=width, meminfo=None)
+    context.populate_array(array, data=data, shape=list(shape), strides=strides, itemsize=width, meminfo=None)
     return array._getvalue()
 
 
@@ -82,10 +84,9 @@ def words_at(context: Any, builder: Any, address: int, length: int) -> Any:
 def rows_of(context: Any, builder: Any, array: Any, width: Any) -> Any:
     """The same words in rows of this width. `reshape` would take much longer to compile."""
     words = context.make_array(numba.int64[::1])(context, builder, array)
-    rows, size = context.make_array(numba.int64[:, ::1])(context, builder), words.itemsize
-    shape, strides = [builder.sdiv(words.nitems, width), width], [builder.mul(width, size), size]
-    context.populate_array(rows, data=words.data, shape=shape, strides=strides, itemsize=size, meminfo=None)
-    return rows._getvalue()
+    return array_at(
+        context, builder, numba.int64[:, ::1], words.data, builder.sdiv(words.nitems, width), width
+    )
 
 
 def reinterpret(item: Any) -> Callable[[Any], Any]:

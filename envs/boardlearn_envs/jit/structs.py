@@ -17,8 +17,7 @@ from boardlearn_envs.jit.instructions import array_at
 
 T = TypeVar("T")
 _NUMBERS = {int: numba.int64, bool: numba.boolean, float: numba.float64}
-_WORDS = numba.int64[::1]
-_ROOM = 2  # words for each field. An array uses both: its address and its length.
+_ROOM = 4  # words for each field. An array uses them for its address and its shape.
 
 
 class _StructType(numba.types.Opaque):
@@ -29,24 +28,32 @@ class _StructType(numba.types.Opaque):
 
 @functools.cache
 def struct_type(named: Any) -> Any:
-    """A field is a number, another named tuple, or else an array of int64."""
-    fields = {
-        key: _NUMBERS.get(kind) or (struct_type(kind) if hasattr(kind, "_fields") else _WORDS)
-        for key, kind in named.__annotations__.items()
-    }
-    return _StructType(named.__name__, fields)
+    """A field is a number, a named tuple, or int64s in C order: `Annotated[Ints, 2]` has two dimensions."""
+    return _StructType(named.__name__, {key: _type_of(kind) for key, kind in named.__annotations__.items()})
+
+
+def _type_of(kind: Any) -> Any:
+    if hasattr(kind, "_fields"):
+        return struct_type(kind)
+    return _NUMBERS.get(kind) or numba.types.Array(numba.int64, getattr(kind, "__metadata__", [1])[0], "C")
 
 
 class _Struct:
     def __init__(self, named: Any) -> None:
-        self._numba_type_, layout, words = struct_type(named.__class__), "", list[Any]()
-        for (key, kind), given in zip(self._numba_type_.fields.items(), named, strict=True):
-            is_struct = isinstance(given, tuple)
-            vars(self)[key] = item = by_address(given) if is_struct else given
-            layout += "dq" if kind is numba.float64 else "qq"
-            words += (item.ctypes.data, len(item)) if kind is _WORDS else (getattr(item, "address", item), 0)
-        self._words = ctypes.create_string_buffer(struct.pack(layout, *words))
+        self._numba_type_ = struct_type(named.__class__)
+        self._words = (ctypes.c_int64 * (_ROOM * len(named)))()
         self.address = ctypes.addressof(self._words)
+        for place, (key, kind) in enumerate(self._numba_type_.fields.items()):
+            item, at = named[place], _ROOM * place
+            if isinstance(kind, numba.types.Array):
+                assert (item.dtype, item.ndim, item.flags.c_contiguous) == ("int64", kind.ndim, True)
+                self._words[at : at + 1 + item.ndim] = [item.ctypes.data, *item.shape]
+            elif isinstance(kind, _StructType):
+                item = item if isinstance(item, _Struct) else _Struct(item)
+                self._words[at] = item.address
+            else:
+                struct.pack_into("d" if kind is numba.float64 else "q", self._words, 8 * at, item)
+            setattr(self, key, item)
 
 
 def by_address(named: T) -> T:
@@ -77,8 +84,9 @@ def _field(context: Any, builder: Any, kind: Any, pointer: Any, name: str) -> An
         )
 
     field = kind.fields[name]
-    if field == _WORDS:
-        return array_at(context, builder, field, load(0, numba.types.voidptr), load(1, numba.int64))
+    if isinstance(field, numba.types.Array):
+        shape = (load(1 + axis, numba.int64) for axis in range(field.ndim))
+        return array_at(context, builder, field, load(0, numba.types.voidptr), *shape)
     return cgutils.is_not_null(builder, load(0, numba.int64)) if field == numba.boolean else load(0, field)
 
 

@@ -63,7 +63,7 @@ class ClassGame(ObjectGame):
         return None
 
     def moves_as_read(self, state: State, ordered: Sequence[int]) -> list[Move]:
-        return [one[2] for one in sorted(map(moves.keyed, ordered))]
+        return list(map(moves.move_of, ordered))
 
     def code_of(self, value: object) -> int | None:
         with suppress(TypeError, ValueError):
@@ -137,6 +137,7 @@ def _made(rules: type, sources: Sources, obstacle: str | None) -> ClassGame:
         most_points=referee.most_points,
         sides=("First", "Second"),
         write_move=lambda _, code: moves.text_of(code),
+        move_order=moves.order_of,
         read_move=_read_move,
         diagram=lambda state: referee.diagram(keeper.object(row_of(state))),
         own_board=board_for(kept),

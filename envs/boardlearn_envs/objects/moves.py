@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from boardlearn_envs.jit import inline
-from boardlearn_envs.move import Move, keyed_move
+from boardlearn_envs.move import Move
 
 BITS, LONGEST = 59, 12
 Value = int | tuple[int, ...]
@@ -76,5 +76,15 @@ def text_of(code: int) -> str:
 
 
 @functools.lru_cache(1 << 16)
-def keyed(code: int) -> tuple[str, int, Move]:
-    return keyed_move(text_of(code), code, value_of(code))
+def move_of(code: int) -> Move:
+    return Move(text_of(code), code, value_of(code))
+
+
+@inline
+def order_of(state: Any, code: int) -> int:
+    """Tuples sort by their length, and then as Python sorts them."""
+    key = code >> BITS
+    items = max(key, 1)
+    for place in range(items):
+        key = (key << BITS // items) + _item(code, place, BITS // items)
+    return key

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from boardlearn_envs.game import OPENSPIEL
+from boardlearn_envs.jit import inline
 from boardlearn_envs.objects.fields import Field
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of
 from boardlearn_envs.objects.keepers import MOST_STEPS, ByHistory
@@ -166,9 +167,15 @@ def _made(name: str) -> SpielGame:
         most_moves=min(game.num_distinct_actions(), MAX_MOVES),
         most_points=max(int(game.max_utility()), 1),
         sides=("Player 0", "Player 1"),
+        move_order=_by_action,
         write_move=lambda state, code: texts(state)[code],
         diagram=lambda state: referee.diagram(keeper.node(keeper.path(row_of(state))).item),
     )
+
+
+@inline
+def _by_action(state: State, action: int) -> int:
+    return action
 
 
 def _refusal(game: Any) -> str | None:

@@ -194,7 +194,7 @@ class _Referee:
         try:
             _play(
                 rules,
-                self._agents,
+                *self._agents,
                 task.starts,
                 task.key,
                 task.first,
@@ -280,7 +280,8 @@ def _end_game(log: _Log, now: int, result: float) -> None:
 @kernel
 def _play(
     rules: Rules,
-    agents: tuple[Agent, Agent],
+    player: Agent,
+    opponent: Agent,
     starts: States,
     key: int,
     first: int,
@@ -288,6 +289,7 @@ def _play(
     shares_dice: bool,
     log: _Log,
 ) -> None:
+    agents = player, opponent
     states, stream, dice = log.states, new_stream(1), new_stream(1)
     unrolled = new_state(starts.shape[1])
     for game in range(len(starts)):
