@@ -4,20 +4,21 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numba import float32, float64, int64, typeof, void
+from numba import float32, float64, int64, void
 
 from boardlearn_envs import lowest_bit, popcount
 from boardlearn_envs.jit import (
     Interface,
     address_of,
+    by_address,
     kernel,
     prefetch,
-    references,
     reinterpret,
     select,
     stack_space,
@@ -25,6 +26,7 @@ from boardlearn_envs.jit import (
     words_at,
 )
 from boardlearn_envs.jit.bits import float_popcount, reverse_bits, shift_down, signed
+from boardlearn_envs.jit.tuples import TUPLE, as_tuple, direct, length, read
 from support import guide_file
 
 IMPORTS = {
@@ -141,16 +143,54 @@ def test_vectors_of_shorts_agree_with_numpy():
 
 def test_memory_on_the_stack_is_read_back_as_it_was_written():
     space, singles = stack_space(float64), reinterpret(float32)
-    put, get = references(typeof((1, 2.0)))
 
     @kernel
     def work(words, n):
         small, large, row = space(2), space(300), space(n)
         large[:], small[:], row[:] = 7, 8, 0.5
         again = words_at(address_of(words), 2)
-        return large.sum(), small.sum(), row.sum(), singles(again)[3], get(put((n, row[0])))
+        return large.sum(), small.sum(), row.sum(), singles(again)[3]
 
-    assert work(np.arange(4, dtype=np.float32).view(np.int64), 5) == (2100, 16, 2.5, 3, (5, 0.5))
+    assert work(np.arange(4, dtype=np.float32).view(np.int64), 5) == (2100, 16, 2.5, 3)
+
+
+class Inner(NamedTuple):
+    share: float
+    is_set: bool
+
+
+class Outer(NamedTuple):
+    number: int
+    inner: Inner
+    block: Annotated[np.ndarray, 3]
+
+
+def test_a_kernel_reads_a_named_tuple_by_its_address():
+    @kernel
+    def work(outer):
+        outer.block[1, 2, 3] += outer.number
+        return outer.inner.share, outer.inner.is_set, outer.block.shape
+
+    outer = by_address(Outer(-5, Inner(0.25, True), np.arange(40).reshape(2, 4, 5)))
+    assert work(outer) == (0.25, True, (2, 4, 5))
+    assert outer.block[1, 2, 3] == 33 - 5
+
+
+def test_tuples_go_in_and_out_of_a_kernel_and_none_is_leaked():
+    space = stack_space(int64)
+
+    @direct(TUPLE)
+    def echo(numbers):
+        return as_tuple(read(numbers, space(length(numbers))))
+
+    given = (-(2**63), np.int64(7), 2**63 - 1)
+    before, result = sys.getrefcount(given), echo()(given)
+    assert result == given
+    assert (sys.getrefcount(result), sys.getrefcount(given)) == (2, before)
+    with pytest.raises(OverflowError):
+        echo()((2**64,))
+    with pytest.raises(TypeError):
+        echo()(("1",))
 
 
 def test_results_and_exceptions_pass_through_a_call_by_address():

@@ -8,7 +8,6 @@ import cyclopts
 import pytest
 
 import boardlearn as bl
-from boardlearn_envs import tictactoe
 from support import ROOT, guide_file
 
 SMALL = {
@@ -31,7 +30,6 @@ SMALL = {
 def test_every_script_is_listed():
     assert {path.stem for path in ROOT.glob("scripts/*.py")} == {
         *SMALL,
-        "average_networks",
         "class_games",
         "curves",
         "running",
@@ -61,13 +59,3 @@ def test_a_script_takes_a_users_features_and_prints_into_a_legacy_pipe(cli):
         [sys.executable, *command], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
     )
     assert "Ṽ@6 against handset@4" in printed.decode()
-
-
-def test_an_averaged_network_gives_the_mean_of_its_runs_values(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "scripts")
-    runs = {tmp_path / str(hidden): hidden for hidden in (3, 8)}
-    values = [bl.train(tictactoe, hidden=n, games=128, monitor=[], out=run).value for run, n in runs.items()]
-    runpy.run_path(ROOT / "scripts/average_networks.py")["main"](*runs, out=tmp_path / "mean.npz")
-    for position in map(tictactoe.position, ("", "5", "1592")):
-        expected = sum(value(position) for value in values) / 2
-        assert bl.load(tmp_path / "mean.npz")(position) == pytest.approx(expected, abs=1e-4)

@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from boardlearn.learners import LMS, ConvergenceWarning, GradientDescent, Network, NormalEquation
+from boardlearn.learners import LMS, ConvergenceWarning, DeepNetwork, GradientDescent, Network, NormalEquation
 
 pytestmark = pytest.mark.filterwarnings(
     "error::RuntimeWarning", "error::boardlearn.learners.ConvergenceWarning"
@@ -35,7 +35,7 @@ FRAME = pd.DataFrame(X, columns=["a", "b", "c"])
 linear = pytest.mark.parametrize("kind", [LMS, GradientDescent, NormalEquation])
 
 
-@pytest.fixture(params=[LMS, GradientDescent, NormalEquation, Network])
+@pytest.fixture(params=[LMS, GradientDescent, NormalEquation, Network, DeepNetwork])
 def kind(request):
     return request.param
 
@@ -150,7 +150,7 @@ def test_one_row_scores_nan(kind):
     assert np.isnan(kind().fit(X, Y).score(X[:1], Y[:1]))
 
 
-@pytest.mark.parametrize("kind", [LMS, Network])
+@pytest.mark.parametrize("kind", [LMS, Network, DeepNetwork])
 def test_random_state_takes_what_scikit_learn_allows(kind):
     def predictions(random_state):
         return list(kind(random_state=random_state).fit(X, Y).predict(X))
@@ -225,6 +225,7 @@ def test_bad_input_is_named_and_loses_nothing(kind, rows, y, message):
         (LMS, "alpha", 0.1),
         (Network, "hidden", 0),
         (Network, "hidden", 10**9),
+        (DeepNetwork, "hidden", 0),
         (Network, "eta", -1),
         (Network, "random_state", "0"),
         (GradientDescent, "alpha", np.nan),
@@ -250,7 +251,9 @@ def test_grid_search_over_a_pipeline_finds_the_degree(kind):
 
 
 @pytest.mark.parametrize(
-    "learner", [LMS(max_iter=50), GradientDescent(), NormalEquation(), Network(max_iter=100)], ids=repr
+    "learner",
+    [LMS(max_iter=50), GradientDescent(), NormalEquation(), Network(max_iter=100), DeepNetwork(max_iter=100)],
+    ids=repr,
 )
 def test_scikit_learns_own_checks_pass(learner):
     excused = {

@@ -1,5 +1,6 @@
 """Ṽ as a network, as another library's regressor, and as any function."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -27,21 +28,27 @@ def searched(player, position):
     ],
     ids=str,
 )
-def test_search_sees_the_network_that_the_formula_defines(game, name, hidden):
-    features = bl.features_for(game, name)
-    weights = np.random.default_rng(0).normal(0, 0.3, 1 + (2 + len(features)) * hidden).astype(np.float32)
-    value, rows = bl.Value(features, Neural(weights, hidden)), weights[1:].reshape(-1, hidden)
+@pytest.mark.parametrize("deep", [False, True], ids=["one layer", "two"])
+def test_search_sees_the_network_that_the_formula_defines(game, name, hidden, deep):
+    features, rng = bl.features_for(game, name), np.random.default_rng(0)
+    sizes = [len(features), hidden, *[64] * deep]
+    layers = [rng.normal(0, 0.3, (1 + inputs, units)) for inputs, units in pairwise(sizes)]  # biases first
+    top = rng.normal(0, 0.3, 1 + sizes[-1])
+    weights = np.concatenate([top, *reversed(layers)], axis=None, dtype=np.float32)
+    value = bl.Value(features, Neural(weights, hidden, deep))
 
     def formula(position):
-        return (
-            weights[0]
-            + np.maximum(features.rows(np.array([position.state])) @ rows[2:] + rows[1], 0) @ rows[0]
-        )
+        units = features.rows(np.array([position.state]))
+        for layer in layers:
+            units = np.maximum(units @ layer[1:] + layer[0], 0)
+        return top[0] + units @ top[1:]
 
     greedy, one_ply = bl.player(value, search="greedy"), bl.player(value, search=1)
     for position in list(random_positions(game, 2))[::3]:
         following = [position.play(move) for move in position.legal_moves()]
-        assert value(position) == pytest.approx(formula(position)[0], abs=1e-3)
+        assert [value(position), value.of_state(position.state)] == pytest.approx(
+            [*formula(position)] * 2, abs=1e-3
+        )
         if all(after.outcome() is None for after in following):
             best = pytest.approx(
                 max(-formula(after)[0] for after in following), abs=0.02 if name == "stages" else 1e-3
