@@ -22,6 +22,8 @@ from boardlearn.search.minimax import MAX_DICE_DEPTH, NO_SEARCH, score_of, varia
 from boardlearn.search.tables import (
     DECIDED,
     DEPTH,
+    ESTIMATES,
+    ESTIMATES_KEPT,
     EXACT,
     LIMIT,
     LOWER,
@@ -81,10 +83,13 @@ def value_of(score: int) -> float:
 
 
 @inline
-def _static(agent: Agent, node: Node) -> int:
+def _static(agent: Agent, node: Node, key: int) -> int:
     """Ṽ in grains. It fades while nothing happens, which urges the side that is ahead to make progress."""
-    score = estimate(agent.value, words_at(node.address, node.words)) * GRAINS
-    score = min(max(score, -DECIDED / 2), DECIDED / 2)
+    memory, slot = agent.memory, np.uint64(ESTIMATES + 2 * (key & (ESTIMATES_KEPT - 1)))
+    if memory[slot] != key:
+        grains = estimate(agent.value, words_at(node.address, node.words)) * GRAINS
+        memory[slot], memory[slot + np.uint64(1)] = key, min(max(grains, -DECIDED / 2), DECIDED / 2)
+    score = float(memory[slot + np.uint64(1)])
     if agent.rules.reversible_plies:
         score *= 1 - agent.pruning.fade * node.idle / agent.rules.reversible_plies
     return int(score)
@@ -136,11 +141,11 @@ def negamax(agent: Agent, node: Node, depth: int, alpha: int, beta: int) -> int:
     condition = status(rules, state)
     if condition < PLAYING:
         return condition * (MATE - height if is_win_or_lose(rules) else int(WON_VALUE) * GRAINS)
-    key = key_of(state) if depth > 0 or idle > 0 else 0
+    key = key_of(state)
     if _is_drawn(rules, memory, node, key):
         return DRAWN
     if (depth <= 0 and condition != FORCED) or height >= MAX_HEIGHT:
-        return _static(agent, node)
+        return _static(agent, node, key)
     if _out_of_budget(agent):
         return 0
     memory[PATH + height] = key
@@ -153,7 +158,7 @@ def negamax(agent: Agent, node: Node, depth: int, alpha: int, beta: int) -> int:
     # ProbCut: where a shallow search clears beta by a wide margin, a deep one would too.
     cut = depth * GRAINS * agent.pruning.cut_margin
     may_cut = not principal and depth >= 3 and abs(beta) < DECIDED and cut < DECIDED
-    if may_cut and (condition == FORCED or _static(agent, node) >= beta):
+    if may_cut and (condition == FORCED or _static(agent, node, key) >= beta):
         margin = int(cut)
         score = negamax(agent, node, depth * 2 // 5, beta + margin - 1, beta + margin)
         if score >= beta + margin:

@@ -15,11 +15,13 @@ from boardlearn_envs.rules import MOVE_BITS, Ints
 MAX_HEIGHT = 120  # plies below the root
 PAST = 128  # boards before the root that are checked for repetition
 HISTORY_BITS = 12
+ESTIMATES_KEPT = 1 << 12
 
 NODES, NEXT_CHECK, LIMIT, STOPPED, ROOT_MOVE, DEPTH = range(1, 7)  # word 0 is every agent's WORK
 PATH = 8 + PAST  # the key of the board at each height, with the game's past below it
 HISTORY = PATH + MAX_HEIGHT
-TABLE = HISTORY + (1 << HISTORY_BITS)
+ESTIMATES = HISTORY + (1 << HISTORY_BITS)  # a key, and Ṽ of that board in grains
+TABLE = ESTIMATES + 2 * ESTIMATES_KEPT
 _LIMIT = 1 << 14  # of a move's history
 
 LOWER, UPPER = 1, 2  # what a stored score bounds; both if it is exact

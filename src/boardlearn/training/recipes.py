@@ -20,6 +20,17 @@ _COHERENT = _TWO_PLIES | {"eta": 0.03, "coherence": True}
 _WINDOWS: Recipe = {"critic": "lambda", "lambda": 0.6, "eta": 0.02, "coherence": True}
 # The dice are noise, and a longer return has more of it.
 _BACKGAMMON = _RETURNS | {"hidden": 256, "exploration": 0.0, "lambda": 0.4}
+_STAGES = _TWO_PLIES | {"opening_plies": 6, "hidden": 256}
+_BY_THE_ENGINE: Recipe = {
+    "games": 640_000,
+    "replay": 20_000_000,
+    "reuse": 0,
+    # Quick games teach the basics. The engine's teach more, and cost so much that they are reused.
+    "stages": [
+        {"after": 20_000, "search": "300nodes", "reuse": 4},
+        {"after": 400_000, "search": "600nodes", "reuse": 6},
+    ],
+}
 
 RECIPES: dict[str, Recipe] = {
     # Presets
@@ -48,16 +59,8 @@ RECIPES: dict[str, Recipe] = {
             {"after": 720_000, "search": 2, "eta": 0.008},
         ],
     },
-    "strong on checkers stages": {
-        "games": 640_000,
-        "replay": 20_000_000,
-        "reuse": 0,
-        # Quick games teach the basics. The engine's teach more, and cost so much that they are reused.
-        "stages": [
-            {"after": 100_000, "search": "300nodes", "reuse": 4},
-            {"after": 400_000, "search": "600nodes", "reuse": 6},
-        ],
-    },
+    "strong on checkers pieces": _BY_THE_ENGINE,
+    "strong on checkers stages": _BY_THE_ENGINE,
     "strong on backgammon contact": {
         "learner": "deep",
         "hidden": 384,
@@ -85,7 +88,8 @@ RECIPES: dict[str, Recipe] = {
         "stages": [{"after": 4096, "round_size": 256}, {"after": 8192, "round_size": 1024}],
     },
     "checkers patterns": _COHERENT | {"opening_plies": 6},
-    "checkers stages": _TWO_PLIES | {"opening_plies": 6, "hidden": 256},
+    "checkers pieces": _STAGES,
+    "checkers stages": _STAGES,
     # Each board has a weight of its own, so one-ply backups from every board converge to V itself.
     "tictactoe patterns": {
         "generator": "random",

@@ -26,6 +26,7 @@ Offered = Features | str | Sequence[Features | str] | None
 _BUILT_IN = [
     six.SIX,
     checkers_patterns.PATTERNS,
+    checkers_stages.PIECES,
     checkers_stages.STAGES,
     *lines.TICTACTOE,
     *lines.CONNECT_FOUR,

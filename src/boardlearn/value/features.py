@@ -256,6 +256,8 @@ class SparseFeatures(Features):
     most_entries: int = 0
     """The most that a board can have, if that may be more than usual."""
     usual_entries: int = _USUAL_ENTRIES
+    folds_into: "tuple[SparseFeatures, Columns] | None" = None
+    """A set that these only repeat, and for each of its columns the one here that repeats it, or −1."""
 
     def __post_init__(self) -> None:
         assert len(self.sizes) == len(self.names)
@@ -288,6 +290,27 @@ class SparseFeatures(Features):
             return n + count
 
         return inline(both)
+
+    def sharing(self, name: str, blocks: Mapping[str, int], shared: Columns) -> "SparseFeatures":
+        """These features, and further blocks in which `shared` gives each a second column, or −1.
+
+        What a network learns for one then serves all that share its column. A search pays nothing for that,
+        since it adds the two weights beforehand.
+        """
+        extract, seconds = self.extract, np.where(shared < 0, -1, len(self) + shared).astype(np.int32)
+
+        def twice(state: State, columns: Columns, values: Floats) -> int:
+            count = n = extract(state, columns, values)
+            for k in range(count):
+                columns[np.uint64(n)], values[np.uint64(n)] = seconds[np.uint32(columns[k])], values[k]
+                n += columns[np.uint64(n)] >= 0
+            return int(n)
+
+        names, sizes = [*self.names, *blocks], [*self.blocks, *blocks.values()]
+        folding = self, seconds
+        return SparseFeatures(
+            game=self.game, name=name, names=names, blocks=sizes, extract=inline(twice), folds_into=folding
+        )
 
     def _compiled_rows(self, states: States) -> Rows:
         parts, done = list[Any](), 0

@@ -1,7 +1,7 @@
 """The forms that Ṽ can take over its features: a line, a network, or a regressor in Python."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -86,6 +86,12 @@ class Neural:
         return self.layers.predict(X)
 
     def compiled(self, features: Features, rounded: bool) -> tuple[Kernels, Any]:
+        if isinstance(features, SparseFeatures) and features.folds_into and not features.functions:
+            fewer, seconds = features.folds_into
+            rows = self.weights[self.size(0) :].reshape(-1, self.hidden)
+            folded = rows[: len(fewer)] + rows[seconds] * (seconds >= 0)[:, None]
+            weights = np.concatenate((self.weights[: self.size(0)], folded), axis=None)
+            return replace(self, weights=weights).compiled(fewer, rounded)
         most_ones = rounded * self._most_ones(features)
         kernels = rounded_neural_kernels if most_ones else neural_kernels
         return kernels(features, self.hidden, self.deep), self._packed(most_ones)

@@ -1,5 +1,7 @@
 """A network's inputs for checkers: the pieces, apart for each stage of the game, and a few counts."""
 
+import numpy as np
+
 from boardlearn.value.features import Columns, SparseFeatures
 from boardlearn.value.sets.board import add_cells, places_of
 from boardlearn.value.sets.checkers_patterns import EVEN_ROWS, STEPS, safe_steps
@@ -50,4 +52,10 @@ STAGES = SparseFeatures(
     blocks=list((_PIECES | _COUNTS).values()),
     extract=_extract,
     most_ones=24 + len(_COUNTS),
+)
+_COLUMNS = np.arange(len(STAGES), dtype=np.int32)
+PIECES = STAGES.sharing(
+    "pieces",
+    {f"{kind} at any stage": 32 for kind in _KINDS},
+    np.where(_COLUMNS < _MATERIAL, _COLUMNS % 128, -1),
 )
