@@ -28,7 +28,7 @@ def test_its_layers_are_the_formula_in_the_users_units():
 
 def test_it_predicts_as_well_as_scikit_learns_network():
     X, y = make_friedman1(3000, noise=1, random_state=0)
-    peer = MLPRegressor((64, 64), learning_rate_init=0.01, max_iter=500, random_state=0)
+    peer = MLPRegressor(hidden_layer_sizes=(64, 64), learning_rate_init=0.01, max_iter=500, random_state=0)
     ours, theirs = (one.fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) for one in (DeepNetwork(), peer))
     assert ours > max(theirs - 0.01, 0.93)
 

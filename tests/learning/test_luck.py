@@ -1,9 +1,14 @@
 """Searching all rolls takes the dice's luck out of V_train."""
 
+from itertools import count
+
 import numpy as np
 import pytest
 
 import boardlearn as bl
+from boardlearn.play.luck import with_luck
+from boardlearn.play.workers import Threads
+from boardlearn.search.clock import stop_when
 from boardlearn_envs import Game, backgammon, checkers
 
 CRITICS = [bl.SuccessorCritic(), bl.OutcomeCritic(), bl.LambdaCritic(0.6), bl.LambdaCritic(1)]
@@ -66,7 +71,7 @@ def test_with_the_true_values_no_noise_is_left(critic):
 
 def test_luck_is_a_rolls_worth_less_the_mean_on_any_workers():
     value = bl.player("handset", game=backgammon).value
-    traces, alone = (played(value, 2, all_rolls=True, workers=count) for count in (2, 1))
+    traces, alone = (played(value, 2, all_rolls=True, workers=n) for n in (2, 1))
     assert traces.luck.tolist() == alone.luck.tolist()
     for board in range(0, 30, 7):
         position = traces.position(board)
@@ -91,10 +96,14 @@ def test_a_run_that_turns_to_all_rolls_resumes_exactly(tmp_path):
     assert bl.load(tmp_path, game=Race).weights.tolist() == whole.value.weights.tolist()
 
 
-def test_the_time_limit_keeps_only_games_whose_luck_is_known():
-    run = bl.train(backgammon, all_rolls=True, hidden=0, search=1, round_size=1500, seconds=3, monitor=[])
-    last = run.traces.offsets[-2]
-    assert run.traces.luck[last:].any()
+def test_a_stop_keeps_only_the_games_whose_luck_is_known():
+    player, ticks = bl.player("handset@greedy", game=backgammon), count()
+    traces = played(player.value, 40)
+    with stop_when(lambda: next(ticks) > 20):
+        first = with_luck(traces, player, Threads(1))
+    assert first.out_of_time
+    assert 0 < len(first) < 40
+    assert first.luck.tolist() == with_luck(traces, player, Threads(1)).head(len(first)).luck.tolist()
 
 
 @pytest.mark.parametrize("settings", [{"all_rolls": True}, {"stages": [{"after": 9999, "all_rolls": True}]}])

@@ -1,11 +1,13 @@
 """A network with two hidden layers, which learns from batches of rows."""
 
+import functools
 import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from boardlearn.learners.inputs import Floats, Rows, Singles, Sparse, entries
 from boardlearn.learners.neural import DeepLayers, Layers, NeuralLearner
@@ -35,6 +37,7 @@ class DeepNetwork(NeuralLearner):
     """
 
     most_weights = 2**22  # every step changes them all
+    haste = 4
     soap_: Singles
     steps_: int
     error_: float  # the recent mean of |error|, standardised
@@ -47,6 +50,10 @@ class DeepNetwork(NeuralLearner):
         return DeepLayers(*self._first_layer(first[:-1], first[-1]), top)
 
     def _pass(self, X: Sparse, y: Floats, eta: float | None, rng: np.random.Generator) -> float:
+        with _blas().limit(limits=1):  # Matrices this small are slower on threads, and are summed otherwise.
+            return self._learn(X, y, eta, rng)
+
+    def _learn(self, X: Sparse, y: Floats, eta: float | None, rng: np.random.Generator) -> float:
         from boardlearn.learners.deep_kernels import activate, backpropagate
         from boardlearn.learners.network_kernels import aligned_copy, empty_block, gather, padded
 
@@ -129,6 +136,13 @@ class DeepNetwork(NeuralLearner):
     def _soaps(self) -> list[Soap]:
         parts, size = _views(self.soap_, self._soap_shapes(self.n_features_in_)), len(Soap._fields)
         return [Soap(*parts[first : first + size]) for first in range(0, len(parts), size)]
+
+
+@functools.cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401 (it has a BLAS of its own)
+
+    return ThreadpoolController()
 
 
 def _views(flat: Any, shapes: Sequence[tuple[int, int]]) -> list[Any]:

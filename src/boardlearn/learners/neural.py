@@ -69,6 +69,7 @@ class DeepLayers(NamedTuple):
 
 class NeuralLearner(Learner):
     most_weights: int  # in the first layer
+    haste = 1  # how many times sooner than by LMS `fit` can tell that it has stopped improving
 
     weights_: Singles  # those that the steps change, for standardised features and targets
     average_: Singles  # their running average, which predicts
@@ -202,7 +203,10 @@ class NeuralLearner(Learner):
 
         Returns whether it ended before `max_iter`, and their squared error then.
         """
-        stretch, least_fall = int(np.clip(STRETCH // len(y), 2, 100)), self.tol * cost(y - y.mean())
+        stretch, least_fall = (
+            int(np.clip(STRETCH // len(y), 2, 100 // self.haste)),
+            self.tol * cost(y - y.mean()),
+        )
         costs: list[float] = []
         halvings, last, settled = 0, math.inf, False
         best, best_passes, least_error, next_test = self.get_state(), 0, math.inf, 1.0
@@ -222,7 +226,7 @@ class NeuralLearner(Learner):
                 error = sum(fold.error() for fold in folds)  # With no folds, the latest pass is the best.
                 if error <= least_error:
                     best, best_passes, least_error = self.get_state(), passes, error
-                elif passes - best_passes > max(best_passes, PATIENCE / len(y), 2 * stretch):
+                elif passes - best_passes > max(best_passes, PATIENCE / len(y) / self.haste, 2 * stretch):
                     settled = True
         self.set_state(best)
         self.costs_ = np.array(costs[:best_passes])

@@ -65,12 +65,15 @@ RECIPES: dict[str, Recipe] = {
         "learner": "deep",
         "hidden": 384,
         "lambda": 0.6,
-        "games": 300_000,
+        "games": 220_000,
         "round_size": 128,
         "replay": 8_000_000,
         "reuse": 0,
         # Searching every roll takes thirty times as long, so those examples are reused.
-        "stages": [{"after": 20_000, "all_rolls": True, "reuse": 8, "round_size": 64}],
+        "stages": [
+            {"after": 20_000, "all_rolls": True, "reuse": 8, "round_size": 64},
+            {"after": 170_000, "eta": 0.03},
+        ],
     },
     "strong on shapes": {"seconds": 900},
     "strong on numbers": {"seconds": 900, "hidden": 256},
