@@ -12,7 +12,10 @@ from support import ROOT, guide_file
 
 SMALL = {
     "against_openspiel": ("Kalah --seconds 0.1 --games 2", "| Kalah | `numbers` |"),
-    "benchmark": ("--seconds 0.01 --workers 1", "serial share"),
+    "benchmark": (
+        "rules environments players learning learners files --seconds 0.01 --workers 1",
+        "serial share",
+    ),
     "chapter_2_exercises": ("--trials 20", "409,846"),
     "compare_learners": ("--games 300 --seeds 2", "normal equation: 0."),
     "descent_or_normal_equation": ("--rows 300 --most-features 32", "features"),

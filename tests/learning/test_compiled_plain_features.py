@@ -104,3 +104,11 @@ def test_one_that_cannot_be_compiled_still_works_and_is_named(cli):
     lines = cli.run("train", "--features", "mine.py:features", "--games", 2, "--no-monitor").err.splitlines()
     [line] = [line for line in lines if "run as Python" in line]
     assert "mine.py, line 4" in line
+
+
+def test_each_of_two_lambdas_on_a_line_is_compiled_from_its_own_source():
+    functions = lambda position: len(position.own), lambda position: 2 * len(position.opposing)
+    for function, expected in zip(functions, (1, 6), strict=True):
+        features = bl.Features.of(checkers, function)
+        assert features.obstacle is None
+        assert features.rows([checkers.position("B:W21,22,23:B1").state]).tolist() == [[expected]]

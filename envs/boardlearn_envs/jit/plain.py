@@ -109,14 +109,25 @@ def _definition(code: CodeType) -> ast.FunctionDef:
     file, first = code.co_filename, code.co_firstlineno
     linecache.checkcache(file)
     with suppress(SyntaxError):  # the file may have been edited since
-        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
-            if isinstance(node, ast.Lambda) and (code.co_name, first) == ("<lambda>", node.lineno):
+        for node in reversed(list(ast.walk(ast.parse("".join(linecache.getlines(file)))))):  # innermost first
+            if (
+                isinstance(node, ast.Lambda)
+                and (code.co_name, first) == ("<lambda>", node.lineno)
+                and _spans(node, code)
+            ):
                 return bare_function("_lambda", node.args, [ast.Return(node.body)], node)
             if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
                 lines = node.lineno, *(decorator.lineno for decorator in node.decorator_list)
                 if first == min(lines):
                     return bare_function(node.name, node.args, node.body, node)
     raise CompileError(f"{file}, line {first}: the source of {code.co_name}() cannot be read.")
+
+
+def _spans(node: Any, code: CodeType) -> bool:
+    """Whether all of this code is written within the node. A line may hold several lambdas."""
+    places: Any = [place for place in code.co_positions() if place[3]]
+    begin, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+    return all(begin <= (line, column) and (last, past) <= end for line, last, column, past in places)
 
 
 def _plainly(cause: str) -> str:
