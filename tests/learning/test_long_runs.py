@@ -196,9 +196,9 @@ def test_a_stored_run_of_each_format_loads_and_resumes(version, tmp_path):
     assert 0 < np.abs(resumed.value.weights - value.weights).max() < 0.2 * np.abs(value.weights).max()
 
 
-@pytest.mark.parametrize("version", range(2, VERSION + 1))
-def test_a_stored_network_of_each_format_resumes(version, tmp_path):
-    before = bl.load(shutil.copytree(ROOT / f"tests/fixtures/format-{version}/network", tmp_path / "run"))
+@pytest.mark.parametrize("name", [*(f"format-{n}/network" for n in range(2, VERSION + 1)), "format-3/deep"])
+def test_a_stored_network_of_each_format_resumes(name, tmp_path):
+    before = bl.load(shutil.copytree(ROOT / "tests/fixtures" / name, tmp_path / "run"))
     after = bl.train(out=tmp_path / "run", resume=True, games=2080).value
     assert not np.array_equal(after.weights, before.weights)
     assert np.corrcoef(after.weights, before.weights)[0, 1] > 0.95

@@ -38,6 +38,7 @@ class DeepNetwork(NeuralLearner):
 
     most_weights = 2**22  # every step changes them all
     haste = 4
+    hidden_: int
     soap_: Singles
     steps_: int
     error_: float  # the recent mean of |error|, standardised
@@ -104,9 +105,9 @@ class DeepNetwork(NeuralLearner):
         return errors, [np.vstack((inputs.T @ by_sums, by_sums.sum(axis=0))) for inputs, by_sums in pairs]
 
     def _start(self, X: Rows, rng: np.random.Generator) -> None:
-        shapes = self._shapes(X.shape[1])
-        self.weights_ = np.zeros(sum(map(math.prod, shapes)), np.float32)
-        first, second, _ = _views(self.weights_, shapes)
+        self.hidden_ = int(self.hidden)
+        self.weights_ = np.zeros(self._shape(X.shape[1]), np.float32)
+        first, second, _ = _views(self.weights_, self._shapes(X.shape[1]))
         first[:] = 0.75 * rng.standard_normal(first.shape) / max(X.size / X.shape[0], 1) ** 0.5
         second[:-1] = rng.standard_normal(second[:-1].shape) / self.hidden**0.5
         self.soap_ = np.zeros(sum(map(math.prod, self._soap_shapes(X.shape[1]))), np.float32)
@@ -120,12 +121,16 @@ class DeepNetwork(NeuralLearner):
         outputs *= factor
         outputs[-1] += shift
 
-    def _has_shape(self, features: int) -> bool:
-        return self.weights_.shape == (sum(map(math.prod, self._shapes(features))),)
+    def _shape(self, features: int) -> tuple[int, ...]:
+        return (sum(map(math.prod, self._shapes(features))),)
+
+    @property
+    def _units_learned(self) -> int:
+        return self.hidden_
 
     def _shapes(self, features: int) -> list[tuple[int, int]]:
         """Each layer has a row for each of its inputs, and then its biases."""
-        return [(features + 1, self.hidden), (self.hidden + 1, SECOND), (SECOND + 1, 2)]
+        return [(features + 1, self.hidden_), (self.hidden_ + 1, SECOND), (SECOND + 1, 2)]
 
     def _soap_shapes(self, features: int) -> list[tuple[int, int]]:
         return [shape for layer in self._shapes(features) for shape in Soap.shapes(*layer)]

@@ -79,7 +79,7 @@ class Network(NeuralLearner):
         """
         rows, features = X.shape
         spread = max(X.size / rows, 1) ** -1.5
-        self.weights_ = np.zeros((features + 3, self.hidden), np.float32)
+        self.weights_ = np.zeros(self._shape(features), np.float32)
         self.weights_[:BIASES] = spread * rng.standard_normal((features, self.hidden), np.float32)
         self.weights_[BIASES] = spread * rng.standard_normal(self.hidden)
         self.steepness_ = float(1 + self.hidden * spread)
@@ -92,5 +92,9 @@ class Network(NeuralLearner):
         weights[OUTPUTS:] *= factor
         weights[INTERCEPT, 0] += shift
 
-    def _has_shape(self, features: int) -> bool:
-        return self.weights_.shape == (features + 3, self.hidden)
+    def _shape(self, features: int) -> tuple[int, ...]:
+        return features + 3, self.hidden
+
+    @property
+    def _units_learned(self) -> int:
+        return int(self.weights_.shape[-1])

@@ -117,8 +117,12 @@ class NeuralLearner(Learner):
         """Makes these weights give h × factor + shift."""
 
     @abstractmethod
-    def _has_shape(self, features: int) -> bool:
-        """Whether what was learned is for so many features and `hidden` units. The kernels trust that."""
+    def _shape(self, features: int) -> tuple[int, ...]:
+        """That of `weights_`."""
+
+    @property
+    @abstractmethod
+    def _units_learned(self) -> int: ...
 
     def _first_layer(self, weights: Floats, biases: Floats) -> tuple[Floats, Floats]:
         """In the user's units."""
@@ -265,13 +269,13 @@ class NeuralLearner(Learner):
                 f"hidden = {self.hidden:,} is too many for {features:,} features. "
                 f"The limits are {MOST_HIDDEN:,} units and {self.most_weights:,} weights."
             )
-        if self.__sklearn_is_fitted__():
-            if not self._has_shape(features):
+        if self.__sklearn_is_fitted__():  # The kernels trust these shapes.
+            if self._units_learned != self.hidden:
                 raise ValueError(
-                    f"hidden is {self.hidden}, but what was learned is not for so many units. "
+                    f"hidden is {self.hidden}, but {self._units_learned} units were learned. "
                     "Set it back, or call fit to start again."
                 )
-            if self.distances_.shape != (features, 3):
+            if self.weights_.shape != self._shape(features) or self.distances_.shape != (features, 3):
                 raise ValueError(f"The network's state is damaged: it is not all for {features} features.")
 
 
