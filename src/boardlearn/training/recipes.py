@@ -23,11 +23,13 @@ _BACKGAMMON = _RETURNS | {"hidden": 256, "exploration": 0.0, "lambda": 0.4}
 _STAGES = _TWO_PLIES | {"opening_plies": 6, "hidden": 256}
 _BY_THE_ENGINE: Recipe = {
     "games": 640_000,
+    "lambda": 0.8,
+    "opening_plies": 4,
     "replay": 20_000_000,
     "reuse": 0,
     # Quick games teach the basics. The engine's teach more, and cost so much that they are reused.
     "stages": [
-        {"after": 20_000, "search": "300nodes", "reuse": 4},
+        {"after": 10_000, "search": "300nodes", "reuse": 4},
         {"after": 400_000, "search": "600nodes", "reuse": 6},
     ],
 }
