@@ -255,11 +255,11 @@ def files(seconds: float) -> Rows:
                 f"tables of {rows:,} rows read and fitted", ours, timed(by_pandas), "pandas, scikit-learn"
             )
         ends = [random_game(checkers) for _ in range(3)]
-        yield Row("PDN games written", timed(pdn.write_game, ends[0]))
+        yield Row("PDN games written", timed(pdn.write_game, ends[0], {}))
         for copies in sizes(seconds, 1, 300):
-            games.write_text("\n".join(map(pdn.write_game, ends)) * copies, encoding="utf-8")
+            games.write_text("\n".join(pdn.write_game(end, {}) for end in ends) * copies, encoding="utf-8")
             ours = timed(lambda: len(list(pdn.read_games(games))))
-            theirs = timed(lambda: len(PDNReader(games).games)) if copies == 1 else None
+            theirs = timed(lambda: len(PDNReader(filename=str(games)).games)) if copies == 1 else None
             yield Row(f"PDN games read, of {3 * copies}", ours, theirs, "pydraughts, which checks no move")
             if copies == 1:
                 yield Row("games annotated", 3 * timed(bl.annotate, games))

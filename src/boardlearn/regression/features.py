@@ -15,8 +15,13 @@ from boardlearn.tables.table import SAMPLE, Table, fold_value, is_hole, listed
 FEW_VALUES = 5  # so many may be a category even in a short table
 BEGINS_AS_A_NUMBER = re.compile(r"\W{0,3}\d")
 MONTH = re.compile(r"(0?[1-9]|1[0-2])[.,](?:19|20)\d\d|(?:19|20)\d\d[.,](0[1-9]|1[0-2])")
+PLAIN_LINES = re.compile(rf"(?:{PLAIN.pattern}\n)*+")
 # After these replacements, a cell that looks like a plain number is one, under that decimal mark.
-TO_PLAIN = {"comma": str.maketrans(".,", " ."), None: str.maketrans(".", " ")}
+TO_PLAIN: dict[Mark | None, dict[int, int]] = {
+    "point": {},
+    "comma": str.maketrans(".,", " ."),
+    None: str.maketrans(".", " "),
+}
 
 
 @dataclass(frozen=True)
@@ -38,13 +43,19 @@ class Number:
 
     def values(self, table: Table) -> Floats:
         """The column's numbers, with NaN for a hole."""
+        if self not in table.parsed:
+            table.parsed[self] = self._parse(table)
+        values: Floats = table.parsed[self]
+        return values.copy()
+
+    def _parse(self, table: Table) -> Floats:
         cells = table.cells[self.name]
         # A second table takes the first one's mark. If it shows the other, a number must be clear by itself.
         marks = {self.mark, None if self.mark_is_stated else _mark(table, self.name)} - {None}
         mark = marks.pop() if len(marks) == 1 else None
-        plain = cells if mark == "point" else [cell.translate(TO_PLAIN[mark]) for cell in cells]
-        if not self.unit and all(map(PLAIN.fullmatch, plain)):  # most columns, and much quicker
-            values = np.fromiter(map(float, plain), np.float64)
+        text = "\n".join(cells).translate(TO_PLAIN[mark]) + "\n"
+        if not self.unit and text.count("\n") == len(cells) and PLAIN_LINES.fullmatch(text):  # most columns
+            values = np.fromiter(map(float, text.split()), np.float64)
             if np.abs(values).max() < LARGEST_NUMBER:
                 return values
         known = {}
@@ -99,7 +110,7 @@ class Category:
         require_values(table, self.name, self.declared)
         known = {fold_value(value): code for code, value in enumerate(self.values)}
         cells = table.cells[self.name]
-        codes = [known.get(fold_value(cell)) for cell in cells]
+        codes = list(map({cell: known.get(fold_value(cell)) for cell in set(cells)}.get, cells))
         if None in codes:
             index = codes.index(None)
             raise ValueError(
@@ -126,11 +137,11 @@ def require_values(table: Table, name: str, literal: bool = False) -> None:
 
 def holds_numbers(cells: Sequence[str]) -> bool:
     """Leans toward numbers, so that a mistyped one is an error and never makes its column a category."""
-    if any(unit_of(cell) == "" for cell in cells):
+    if unit_of(cells[0]) == "":
         return True
-    filled = [cell for cell in cells if not is_hole(cell)]
-    numbers = sum(bool(BEGINS_AS_A_NUMBER.match(cell)) or unit_of(cell) is not None for cell in filled)
-    return 2 * numbers >= len(filled)
+    filled = {cell: count for cell, count in Counter(cells).items() if not is_hole(cell)}
+    numbers = (n for cell, n in filled.items() if BEGINS_AS_A_NUMBER.match(cell) or unit_of(cell) is not None)
+    return any(unit_of(cell) == "" for cell in filled) or 2 * sum(numbers) >= sum(filled.values())
 
 
 def number(table: Table, name: str, decimal: Mark | None) -> Number:

@@ -26,6 +26,8 @@ def _by_name(table: Table, columns: Sequence[Floats]) -> list[int]:
     """Rows with a label such as Total or Average, if a number bears it out or a total is the last row."""
     found = []
     for cells in table.cells.values():
+        if max(cells) < "A":  # no cell begins with a letter
+            continue
         for cell in {cell for cell in cells if cell[:1].isalpha()}:
             if (word := fold(cell).rstrip(":")) in SUM_WORDS | MEAN_WORDS and cells.count(cell) == 1:
                 index = cells.index(cell)

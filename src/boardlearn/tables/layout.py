@@ -95,6 +95,8 @@ def is_index(name: str | None, cells: Sequence[str], first: bool) -> bool:
     counter = COUNTER.fullmatch(fold(name or ""))
     if not (identifier or counter or first):
         return False
+    if not (identifier or all(is_hole(cell) or NUMBERED.fullmatch(cell) for cell in cells)):
+        return False
     cells = [cell for cell in cells if not is_hole(cell)]
     distinct = len(set(cells)) == len(cells)
     matches = [match for cell in cells if (match := NUMBERED.fullmatch(cell))]

@@ -114,6 +114,8 @@ def _columns(source: str, rows: Sequence[Row]) -> list[list[str]]:
     if width * len(rows) > MAX_CELLS:
         raise ValueError(f"{source} is over the limit of {MAX_CELLS:,} cells. Pass so much data from Python.")
     for number, cells in rows:
+        if len(cells) == width:
+            continue
         if any(cells[width:]):
             raise ValueError(
                 f"{source}, row {number} has {len(cells)} cells, but row {rows[0].number} has {width}. "
@@ -123,7 +125,8 @@ def _columns(source: str, rows: Sequence[Row]) -> list[list[str]]:
         cells.extend([""] * (width - len(cells)))
     while not any(row.cells[width - 1] for row in rows):
         width -= 1
-    return [[row.cells[position] for row in rows] for position in range(width)]
+    cells = list(chain.from_iterable(row.cells for row in rows))
+    return [cells[position :: len(top)] for position in range(width)]
 
 
 def _has_header(

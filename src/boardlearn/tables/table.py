@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
+from typing import Any
 
 from boardlearn.tables.numbers import Mark
 
@@ -46,6 +47,8 @@ class Table:
     notes: tuple[str, ...]  # how the file was read, a sentence each
     separator: str
     mark: Mark | None  # the decimal mark, if the first rows show just one
+    parsed: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """For whoever turns a column into numbers, to do so once."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
