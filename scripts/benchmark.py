@@ -261,8 +261,11 @@ def files(seconds: float) -> Rows:
             ours = timed(lambda: len(list(pdn.read_games(games))))
             theirs = timed(lambda: len(PDNReader(filename=str(games)).games)) if copies == 1 else None
             yield Row(f"PDN games read, of {3 * copies}", ours, theirs, "pydraughts, which checks no move")
-            if copies == 1:
-                yield Row("games annotated", 3 * timed(bl.annotate, games))
+        end, player = checkers.position(), bl.player("pretrained@2")
+        while end.outcome() is None and len(end.plies) < 30:
+            end = end.play(player.choose(end))
+        games.write_text(pdn.write_game(end, {}), encoding="utf-8")
+        yield Row("games of 30 plies annotated", timed(bl.annotate, games))
         text = mat.write_game(random_game(backgammon), ["a", "b"], "")
         yield Row(".mat games read", timed(lambda: len(list(mat.games_in(text, "")))))
         value, weights = bl.player("pretrained").value, Path(folder, "weights.npz")
