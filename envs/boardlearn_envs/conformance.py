@@ -9,9 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from boardlearn_envs.game import Game
-from boardlearn_envs.jit import CompileError, UserCodeError
+from boardlearn_envs.jit import CompileError, UserCodeError, kernel
 from boardlearn_envs.position import Position
-from boardlearn_envs.rules import FORCED, MAX_PLIES, PLAYING, chances_of
+from boardlearn_envs.rules import FORCED, MAX_PLIES, PLAYING, Floats, Ints, Rules, chances
 from boardlearn_envs.states import sign
 
 SIGNATURES = {
@@ -146,7 +146,7 @@ def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
     if abs(condition) > game.most_points and condition not in (PLAYING, FORCED):
         points = f", nor within most_points = {game.most_points}"
         yield f"status() gave {condition}, which is none of LOST, DRAWN, WON, PLAYING and FORCED{points}"
-    if chances_of(game.rules, np.array(position.state), np.zeros(game.most_rolls)):
+    if _chances(game.rules, np.array(position.state), np.zeros(game.most_rolls)):
         if condition < PLAYING:
             yield "status() says that the game is over, so chances() must return 0"
         yield from _roll_faults(position)
@@ -154,20 +154,26 @@ def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
         yield from _move_faults(position, condition, rng)
 
 
+@kernel
+def _chances(rules: Rules, state: Ints, probabilities: Floats) -> int:
+    """The count as the game gave it, which `chances_in` would trust."""
+    return chances(rules, state, probabilities)
+
+
 def _roll_faults(position: Position) -> Iterator[str]:
     game, written = position.game, np.full(position.game.most_rolls, np.nan)
-    count = chances_of(game.rules, np.array(position.state), written)
+    count = _chances(game.rules, np.array(position.state), written)
     names = len(game.dice.names) if game.dice else 0
     if not 0 <= count <= names:
         yield f"chances() returned {count}, but the dice have {names} names"
-    chances = written[:count].tolist()
-    if not all(chance >= 0 for chance in chances):
+    odds = written[:count].tolist()
+    if not all(chance >= 0 for chance in odds):
         yield f"chances() must write a probability of 0 or more for each of its {count} rolls"
-    if not math.isclose(sum(chances), 1, abs_tol=1e-6):
-        yield f"the probabilities that chances() writes add up to {sum(chances):.7g}, and not to 1"
-    if tuple(chances) != game.chances_in(position.state):
+    if not math.isclose(sum(odds), 1, abs_tol=1e-6):
+        yield f"the probabilities that chances() writes add up to {sum(odds):.7g}, and not to 1"
+    if tuple(odds) != game.chances_in(position.state):
         yield f"chances() {_RANDOM}"
-    for number in np.flatnonzero(chances).tolist():
+    for number in np.flatnonzero(odds).tolist():
         rolled = position.roll_with(number)
         if rolled != position.roll_with(number):
             yield f"roll() {_RANDOM}"

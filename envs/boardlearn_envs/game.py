@@ -312,7 +312,7 @@ class Game:
         if self.move_order:
             text = partial(write, state)
             return [Move(text, code, code) for code in ordered]
-        return [one[2] for one in sorted([keyed_move(write(state, code), code, code) for code in ordered])]
+        return [one[2] for one in sorted([keyed_move(write(state, code), code) for code in ordered])]
 
     def successors(self, state: State) -> Iterator[tuple[int, State, bool]]:
         """Each move, the board that it leads to, and whether it is irreversible."""

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 
@@ -50,9 +50,9 @@ MoveLike = Move | str | int | tuple[int, ...]
 
 
 @functools.lru_cache(1 << 14)
-def keyed_move(text: str, code: int, value: Hashable) -> tuple[str, int, Move]:
+def keyed_move(text: str, code: int) -> tuple[str, int, Move]:
     """A move, after the key that sorts it into reading order."""
-    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text)), code, Move(text, code, value)
+    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text)), code, Move(text, code, code)
 
 
 @functools.cache

@@ -280,14 +280,3 @@ def fill_in(rules: Rules, states: States, rolls: Ints, moves: Ints) -> None:
 def statuses(rules: Rules, states: States, conditions: Ints) -> None:
     for row in range(len(states)):
         conditions[row] = status(rules, states[row])
-
-
-@kernel
-def last_status(rules: Rules, recent: States) -> int:
-    """The status of the last of these boards, between which every move was reversible."""
-    return status_after(rules, recent, 0, len(recent) - 1)
-
-
-@kernel
-def chances_of(rules: Rules, state: Ints, probabilities: Floats) -> int:
-    return chances(rules, state, probabilities)

@@ -238,8 +238,7 @@ class LambdaCritic:
         targets = _within_range(searched, traces)
         lambdas = np.where(traces.learns, float(self.lambda_), OPPONENTS_SHARE * self.lambda_)
         lambdas[traces.explored] = 0
-        luck = np.zeros(len(targets)) if traces.luck is None else traces.luck
-        _blend_backwards(targets, lambdas, signs, luck, traces.offsets)
+        _blend_backwards(targets, lambdas, signs, traces.known_luck, traces.offsets)
         if self.quiet_only:
             targets[~traces.quiet] = np.nan
         return Examples.of(traces, value, targets)

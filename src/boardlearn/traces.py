@@ -154,6 +154,8 @@ class Traces:
             name: np.concatenate([getattr(part, name) for part in parts]) for name in ("results", *_BY_BOARD)
         }
         offsets = np.concatenate([[0], *(part.offsets[1:] - part.offsets[:-1] for part in parts)]).cumsum()
+        if any(part.luck is not None for part in parts):
+            arrays["luck"] = np.concatenate([part.known_luck for part in parts])
         forfeits = tuple(forfeit for part in parts for forfeit in part.forfeits)
         return cls(parts[0].game, offsets, **arrays, forfeits=forfeits)
 
@@ -209,6 +211,11 @@ class Traces:
     def signs(self) -> Ints:
         """For each board, +1 if the same side is to move on the next, and else −1."""
         return np.append(sign(self.states[:-1].T, self.states[1:].T), 1)
+
+    @property
+    def known_luck(self) -> Floats:
+        """`luck`, or zeros if it was not measured."""
+        return np.zeros(len(self.states)) if self.luck is None else self.luck
 
     def luck_until(self, later: Ints) -> Floats | float:
         """For each board's side: the luck of both sides' rolls, from there to a later board of its game."""

@@ -141,5 +141,7 @@ def test_a_position_never_changes():
     position = checkers.position()
     position.legal_moves().clear()
     assert [str(move) for move in position.legal_moves()][:3] == ["9-13", "9-14", "10-14"]
-    with pytest.raises(AttributeError):
-        position.state = (0, 0, 0, 0)
+    for name in "state", "game", "plies", "turn", "anything":
+        with pytest.raises(AttributeError, match=name):
+            setattr(position, name, None)
+    assert position == checkers.position()

@@ -85,6 +85,13 @@ def test_luck_is_a_rolls_worth_less_the_mean_on_any_workers():
         )
 
 
+def test_joined_traces_keep_their_luck():
+    value = bl.player("handset", game=backgammon).value
+    lucky, plain = played(value, 2, all_rolls=True), played(value, 1)
+    assert bl.Traces.join([plain, lucky]).luck.tolist() == [0] * len(plain.states) + lucky.luck.tolist()
+    assert bl.Traces.join([plain, plain]).luck is None
+
+
 def test_a_run_that_turns_to_all_rolls_resumes_exactly(tmp_path):
     settings = {"learner": "deep", "hidden": 8, "round_size": 4, "replay": 900, "monitor": []}
     settings["stages"] = [{"after": 4, "all_rolls": True}]

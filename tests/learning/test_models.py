@@ -53,7 +53,7 @@ def test_search_sees_the_network_that_the_formula_defines(game, name, hidden, de
         if all(after.outcome() is None for after in following):
             best = pytest.approx(
                 max(-formula(after)[0] for after in following),
-                abs=0.03 if name in ("stages", "pieces") else 1e-3,
+                abs=0.02 if name in ("stages", "pieces") else 1e-3,
             )  # in int16
             assert searched(greedy, position) == best
             assert game is checkers or searched(one_ply, position) == best

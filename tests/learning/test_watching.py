@@ -66,5 +66,5 @@ def test_only_the_default_matches_give_way_to_the_clock(monkeypatch):
 
 
 def test_a_game_with_points_is_measured_in_points():
-    row = bl.train(backgammon, games=2000, monitor=["random"]).metrics[-1]
-    assert 0 < 2 * row["score against random"] - 1 < row["points against random"] <= 3  # gammons count
+    row = bl.train(backgammon, games=5000, monitor=["random"]).metrics[-1]
+    assert 1 < row["points against random"] <= 3  # gammons count

@@ -43,6 +43,15 @@ def test_a_users_game_travels_to_the_workers(local, tmp_path):
     assert np.array_equal(spread.value.weights, here.value.weights)
 
 
+@pytest.mark.parametrize(("game", "name"), [(checkers, "pieces"), (CLASSES["Kalah"], "numbers")])
+def test_a_built_in_set_travels_with_a_users_additions(local, game, name):
+    features = bl.features_for(game, name).plus(lambda position: position.state[-1])
+    settings = {"features": features, "games": 16, "round_size": 8, "hidden": 0, "search": 1, "monitor": []}
+    with bl.Cluster(local.scheduler_address) as cluster:
+        spread, here = (bl.train(game, workers=w, **settings).value.weights for w in (cluster, 1))
+    assert np.array_equal(spread, here)
+
+
 def test_a_comparison_of_a_class_is_the_same_on_a_cluster(local):
     designs, settings = {"few": {"games": 8}, "more": {"games": 64}}, {"seeds": 2, "match_games": 20}
     with bl.Cluster(local.scheduler_address) as cluster:

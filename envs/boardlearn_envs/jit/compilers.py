@@ -1,4 +1,4 @@
-"""Numba's compiler, without the work that it repeats. A first run would else wait twice as long."""
+"""Numba's compiler, without the work that it repeats, which every first run would wait for."""
 
 import functools
 from types import SimpleNamespace

@@ -8,8 +8,9 @@ from contextlib import ExitStack, contextmanager
 
 
 @contextmanager
-def compiling_ahead(cores: int) -> Iterator[None]:
+def compiling_ahead(workers: int) -> Iterator[None]:
     """Starts it when a kernel is first missing from the cache, if there is a second core. Ends it on exit."""
+    from boardlearn.play.workers import Threads
     from boardlearn_envs.jit.events import on_first_compile
 
     def start() -> None:
@@ -20,7 +21,7 @@ def compiling_ahead(cores: int) -> Iterator[None]:
         stack.callback(process.kill)
 
     with ExitStack() as stack:
-        if cores > 1:
+        if min(workers, Threads().count) > 1:
             stack.enter_context(on_first_compile(start, to_keep=True))
         yield
 

@@ -3,6 +3,7 @@
 import copy
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -47,11 +48,7 @@ class Layers(NamedTuple):
 
     def predict(self, X: Rows) -> Floats:
         """h(x) for each row."""
-        predictions = np.empty(X.shape[0])
-        for start in range(0, len(predictions), BLOCK):  # so that the units' sums take little memory
-            sums = X[start : start + BLOCK] @ self.weights + self.biases
-            predictions[start : start + BLOCK] = np.maximum(sums, 0) @ self.outputs
-        return predictions + self.intercept
+        return _through(self, X, lambda units: units @ self.outputs) + self.intercept
 
 
 class DeepLayers(NamedTuple):
@@ -62,9 +59,15 @@ class DeepLayers(NamedTuple):
     top: Layers
 
     def predict(self, X: Rows) -> Floats:
-        blocks = (X[start : start + BLOCK] for start in range(0, X.shape[0], BLOCK))
-        parts = [self.top.predict(np.maximum(block @ self.weights + self.biases, 0)) for block in blocks]
-        return np.concatenate([np.empty(0), *parts])
+        return _through(self, X, self.top.predict)
+
+
+def _through(first: Layers | DeepLayers, X: Rows, onward: Callable[[Floats], Floats]) -> Floats:
+    predictions = np.empty(X.shape[0])
+    for start in range(0, len(predictions), BLOCK):  # so that the units' sums take little memory
+        sums = X[start : start + BLOCK] @ first.weights + first.biases
+        predictions[start : start + BLOCK] = onward(np.maximum(sums, 0))
+    return predictions
 
 
 class NeuralLearner(Learner):

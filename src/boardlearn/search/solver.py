@@ -20,7 +20,7 @@ from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.randomness import new_stream, restart
-from boardlearn_envs.rules import PLAYING, Floats, Ints, Rules, State, States, last_status, play_out
+from boardlearn_envs.rules import PLAYING, Floats, Ints, Rules, State, States, play_out
 from boardlearn_envs.states import key_of, sign
 
 MAX_BOARDS = 10_000_000
@@ -112,13 +112,14 @@ class Solver:
 
         The plies include the move. The verdicts allow for the draw rules and for the game so far.
         """
-        rules, state = self.game.rules, tuple(recent[-1].tolist())
+        earlier = tuple(map(tuple, recent.tolist()))
+        rules, state = self.game.rules, earlier[-1]
         moves: list[tuple[int, Verdict | Unknown]] = []
         with self._lock:
             self._score(state)  # which solves the boards after all its moves together
             proof = Proof.after(rules, self._table, recent) if rules.irreversible else None
             for code, after, irreversible in self.game.successors(state):
-                is_drawn = not irreversible and last_status(rules, np.vstack((recent, after))) == 0
+                is_drawn = not irreversible and self.game.last_status(earlier, after) == 0
                 score = 0 if is_drawn else one_ply_earlier(self._score(after), sign(state, after))
                 idle = 0 if irreversible else len(recent)
                 if score and proof and not is_safe(rules, self._table, proof, np.array(after), idle):

@@ -150,9 +150,7 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
         suited["hidden"] = suited.get("hidden") or DEEP_HIDDEN
     if given.get("replay"):  # reuse multiplies a round, and larger ones might not fit
         suited.pop("stages", None)
-    if (
-        features.game.wraps_objects
-    ):  # Their speeds differ a thousandfold, so no number of games would suit all.
+    if features.game.wraps_objects:  # Their speeds differ a thousandfold: no number of games suits all.
         suited = {"seconds": SECONDS, "games": None} | suited
     return overlaid(suited, chosen) if "seconds" in suited | chosen else suited | chosen
 

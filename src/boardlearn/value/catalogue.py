@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -119,9 +120,13 @@ def source_of(features: Features) -> tuple[Path, str] | None:
 
 
 def _pickled(features: Features) -> Any:
-    """Built-in features travel by name, so that the other side uses its own cached kernels."""
-    if is_built_in(features):
-        return features_for, (features.game, features.name)
+    """A built-in set travels by name, even under a user's additions, since its kernels cannot."""
+    for base in built_in_features(features.game):
+        if base is features:
+            return features_for, (features.game, features.name)
+        if base.extract is features.extract and type(base) is type(features):
+            changes = {key: new for key, new in features.__getstate__().items() if new is not vars(base)[key]}
+            return functools.partial(replace, base, **changes), ()
     return features.__reduce_ex__(2)
 
 

@@ -82,6 +82,9 @@ class Neural:
         top = weights[1 : self._top_size].reshape(-1, SECOND)
         return DeepLayers(first[1:], first[0], Layers(top[2:], top[1], top[0], weights[0]))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Neural, (self.weights, self.hidden, self.deep)  # without `layers`, which are twice the size
+
     def predict(self, X: Rows) -> Floats:
         return self.layers.predict(X)
 
