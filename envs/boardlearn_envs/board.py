@@ -26,6 +26,18 @@ class Stack(NamedTuple):
     size: int = 1
 
 
+class Scene(NamedTuple):
+    """What a picture may show beside the board itself."""
+
+    side: int
+    """The colour of the person who looks on."""
+    numbering: int
+    """The colour whose moves the labels should suit."""
+    marked: Collection[int] = ()
+    before: State | None = None
+    """The board on which the last move was made, with its roll."""
+
+
 @dataclass
 class Board:
     """Places are numbered from 0, whoever is to move. This class itself is a board that has none."""
@@ -52,9 +64,13 @@ class Board:
         """Whether the picture is turned round, so that this colour sits at the bottom."""
         return False
 
-    def numbered_for(self, state: State, colour: int) -> State:
-        """The board to draw, so that the labels in its picture are those of this colour's moves."""
-        return state
+    def svg_in_play(self, state: State, scene: Scene) -> str:
+        """As the page shows it."""
+        return self.svg(state, scene.side, scene.marked)
+
+    def unplayable(self, state: State) -> str:
+        """If some of a roll is lost, a clause to follow it, such as "which cannot be played"."""
+        return ""
 
     def boxes(self) -> list[Box]:
         """Where each place is in the picture. Empty if that is not known."""

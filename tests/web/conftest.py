@@ -3,10 +3,12 @@ import threading
 from contextlib import ExitStack
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from boardlearn.web.opponent import Opponent
 from boardlearn.web.server import Server
 from boardlearn_envs import LOST, PLAYING, Dice, Game
+from browsing import IS_FIREFOX, NAMES, PROGRAM, press
 from support import guide_file
 
 GOAL = 8  # A state of Pig is both banks, what is at stake, whether the die is due, and the colour.
@@ -58,10 +60,25 @@ def pig():
 
 
 @pytest.fixture(scope="session")
-def kalah(tmp_path_factory):
-    path = tmp_path_factory.mktemp("games") / "kalah.py"
-    path.write_text(guide_file("kalah.py"), encoding="utf-8")
-    return runpy.run_path(str(path))["game"]
+def manuals(tmp_path_factory):
+    """The path of one of the manual's games."""
+    folder = tmp_path_factory.mktemp("games")
+
+    def path_of(name):
+        (folder / name).write_text(guide_file(name), encoding="utf-8")
+        return folder / name
+
+    return path_of
+
+
+@pytest.fixture(scope="session")
+def kalah(manuals):
+    return runpy.run_path(str(manuals("kalah.py")))["game"]
+
+
+@pytest.fixture(scope="session")
+def nim(manuals):
+    return runpy.run_path(str(manuals("nim.py")))["game"]
 
 
 @pytest.fixture
@@ -70,7 +87,7 @@ def load_dice(monkeypatch):
 
     def load(rolls):
         coming = iter(rolls)
-        monkeypatch.setattr("random.SystemRandom.choices", lambda *_: [next(coming)])
+        monkeypatch.setattr("random.Random.choices", lambda *_: [next(coming)])
 
     return load
 
@@ -81,9 +98,68 @@ def serve():
     with ExitStack() as stack:
 
         def start(player="handset@2", game="checkers", port=0):
-            server = stack.enter_context(Server(Opponent(str(player), game=game), port))
+            server = stack.enter_context(Server(Opponent(player and str(player), game=game), port))
             threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
             stack.callback(server.shutdown)
             return server
 
         yield start
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(downloads):
+    if not PROGRAM:
+        pytest.skip(f"No browser is installed: {NAMES[0]} is not on PATH.")
+    with sync_playwright() as playwright:
+        if IS_FIREFOX:
+            saving = {"browser.download.folderList": 2, "browser.download.dir": str(downloads)}
+            yield playwright.firefox.launch(
+                channel="moz-firefox",
+                executable_path=PROGRAM,
+                firefox_user_prefs=saving | {"ui.prefersReducedMotion": 1},
+            )
+        else:
+            yield playwright.chromium.launch(executable_path=PROGRAM, args=["--force-prefers-reduced-motion"])
+
+
+@pytest.fixture
+def tab(browser):
+    """Opens a tab, which must raise no error and load nothing from elsewhere."""
+    context, faults = browser.new_context(has_touch=not IS_FIREFOX), []
+
+    def open_at(server):
+        page, own = context.new_page(), (server.url, f"blob:{server.url}")
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request))
+        page.goto(server.url)
+        expect(page.get_by_role("status")).to_contain_text("Your move")
+        return page
+
+    yield open_at
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def download(downloads):
+    """Presses Download, and gives the file. Firefox tells Playwright of none, so its folder is watched."""
+
+    def saved_from(page):
+        if not IS_FIREFOX:
+            with page.expect_download() as saved:
+                press(page, "Download")
+            return saved.value.path()
+        before = set(downloads.iterdir())
+        press(page, "Download")
+        for _ in range(100):
+            page.wait_for_timeout(200)
+            if (new := list(set(downloads.iterdir()) - before)) and len(new) == 1 and new[0].stat().st_size:
+                return new[0]
+        pytest.fail("No file was downloaded.")
+
+    return saved_from

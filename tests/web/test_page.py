@@ -1,27 +1,17 @@
-"""The page, in a real browser: Chromium, or Firefox with BOARDLEARN_BROWSER=firefox.
+"""Whole games on the page."""
 
-Playwright 1.58 can drive Firefox 153 ESR. Playwright 1.66 sends it a command that it does not know.
-"""
-
-import os
 import re
-import shutil
 from itertools import pairwise
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import boardlearn as bl
 from boardlearn import mat
 from boardlearn.pdn import read_games
 from boardlearn_envs import connect_four
+from browsing import box, cell, click, played, press, set_up
 from support import CLASSES
-
-IS_FIREFOX = os.environ.get("BOARDLEARN_BROWSER") == "firefox"
-NAMES = ["firefox", "firefox-esr"] if IS_FIREFOX else ["chromium", "chromium-browser", "google-chrome"]
-PROGRAM = next(filter(None, map(shutil.which, NAMES)), None)
-pytestmark = pytest.mark.skipif(not PROGRAM, reason=f"No browser is installed: {NAMES[0]} is not on PATH.")
-expect.set_options(timeout=20_000)
 
 TRIPLE_JUMP = "W:W31:B4,10,19,27"
 # Plays the person's side to the end, by clicking the first piece and the first place that are offered.
@@ -32,91 +22,6 @@ PLAY_ON = """async () => {
     await new Promise((resolve) => setTimeout(resolve, 2));
   }
 }"""
-
-
-@pytest.fixture(scope="module")
-def downloads(tmp_path_factory):
-    return tmp_path_factory.mktemp("downloads")
-
-
-@pytest.fixture(scope="module")
-def browser(downloads):
-    with sync_playwright() as playwright:
-        if IS_FIREFOX:
-            saving = {"browser.download.folderList": 2, "browser.download.dir": str(downloads)}
-            yield playwright.firefox.launch(
-                channel="moz-firefox",
-                executable_path=PROGRAM,
-                firefox_user_prefs=saving | {"ui.prefersReducedMotion": 1},
-            )
-        else:
-            yield playwright.chromium.launch(executable_path=PROGRAM, args=["--force-prefers-reduced-motion"])
-
-
-@pytest.fixture
-def tab(browser):
-    """Opens a tab, which must raise no error and load nothing from elsewhere."""
-    context, faults = browser.new_context(), []
-
-    def open_at(server):
-        page, own = context.new_page(), (server.url, f"blob:{server.url}")
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request))
-        page.goto(server.url)
-        expect(page.get_by_role("status")).to_contain_text("Your move")
-        return page
-
-    yield open_at
-    context.close()
-    assert faults == []
-
-
-def cell(page, name):
-    return page.locator(f'#board [aria-label="{name}"], #board [aria-label^="{name},"]').first
-
-
-def click(page, *names):
-    for name in names:
-        expect(page.locator("#board")).to_have_attribute("aria-busy", "false")
-        cell(page, name).click()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def played(page):
-    return page.locator("#played span")
-
-
-def box(page):
-    return page.get_by_label("Position", exact=True)
-
-
-def set_up(page, text):
-    box(page).fill(text)
-    press(page, "Set up")
-    expect(box(page)).to_have_value("")
-
-
-@pytest.fixture
-def download(downloads):
-    """Presses Download, and gives the file. Firefox tells Playwright of none, so its folder is watched."""
-
-    def saved_from(page):
-        if not IS_FIREFOX:
-            with page.expect_download() as saved:
-                press(page, "Download")
-            return saved.value.path()
-        before = set(downloads.iterdir())
-        press(page, "Download")
-        for _ in range(100):
-            page.wait_for_timeout(200)
-            if (new := list(set(downloads.iterdir()) - before)) and len(new) == 1 and new[0].stat().st_size:
-                return new[0]
-        pytest.fail("No file was downloaded.")
-
-    return saved_from
 
 
 def test_checkers_is_played_to_its_end_and_the_file_names_who_played_each_side(serve, tab, download):
@@ -238,9 +143,6 @@ def test_no_slip_loses_a_paste_or_a_game(serve, tab):
     expect(page.get_by_role("alert")).to_contain_text("Paste a position")
     expect(played(page)).to_have_count(2)
     set_up(page, TRIPLE_JUMP)
-    press(page, "New game")
-    press(page, "Earlier game")
-    expect(page.locator("#text")).to_have_text(TRIPLE_JUMP)
     press(page, "Earlier game")
     expect(played(page)).to_have_count(2)
     page.close()
@@ -302,7 +204,7 @@ def test_a_disc_drops_from_anywhere_in_its_column_on_a_phone(serve, tab, downloa
     expect(page.get_by_role("alert")).to_contain_text("The game is over.")
     board, alert = (page.locator(name).bounding_box() for name in ("#board", "#error"))
     assert board["height"] < height
-    assert width < height or board["x"] + board["width"] <= alert["x"]
+    assert board["y"] + board["height"] <= alert["y"] or board["x"] + board["width"] <= alert["x"]
     assert connect_four.position(download(page).read_text()) == connect_four.position("1212121")
 
 

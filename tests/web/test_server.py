@@ -7,6 +7,9 @@ from http.client import HTTPConnection
 
 import pytest
 
+from boardlearn.search.clock import stop_when
+from boardlearn.web.api import Api, Question
+from boardlearn.web.opponent import Opponent
 from boardlearn.web.server import MAX_REQUEST
 from boardlearn.web.views import view
 from boardlearn_envs import GAMES, backgammon, checkers, tictactoe
@@ -62,6 +65,14 @@ def test_a_piece_goes_straight_to_its_last_square_only_where_that_is_clear():
     ("game", "start", "source", "target", "rule"),
     [
         ("checkers", "B:W18,32:B1,14", "1", None, "You must jump."),
+        ("checkers", "B:W18,32:B1,14", "14", "17", "You must jump."),
+        ("checkers", "B:W18,32:B1,14", "14", "21", "That piece cannot jump there."),
+        ("checkers", "B:W18,32:B1,14", "14", "18", "That square is taken."),
+        ("checkers", "B:W6,7,14,15,30:B2", "2", "18", "More than one way leads there."),
+        ("backgammon", "XGID=-----------a-A-----n------:0:0:1:32", "point 13", "point 8", "one way"),
+        ("backgammon", "XGID=-----------b-A------m-----:0:0:1:21", "point 13", "point 4", "no legal way"),
+        ("backgammon", "XGID=---A--A------------o------:0:0:1:54", "point 3", "White's tray", "the highest"),
+        ("backgammon", "XGID=--b----------A------m-----:0:0:1:65", "point 13", "point 8", "else the larger"),
         ("checkers", "", "9", "15", "That piece cannot go there."),
         ("connect-four", "111111", None, "column 1, row 6", "That column is full."),
         ("tictactoe", "5", None, "5", "That square is taken."),
@@ -130,12 +141,46 @@ def test_the_boards_that_follow_a_backgammon_move_are_numbered_as_the_move_is(se
     assert labels(opinion["lines"][0]) == labels(opinion)
 
 
-def test_the_solver_gives_its_verdict_only_where_it_is_quick(serve):
+def test_the_solver_gives_its_verdict_only_where_it_can(serve):
     server = serve(game="tictactoe")
     found = ask(server, "/verdict", start="1425")
     assert (found["verdict"], found["moves"]["7"]) == ("win in 1 ply for X", "loss in 2 plies")
     assert ask(server, "/verdict")["verdict"] == "draw"
     assert ask(serve(), "/verdict") == {"verdict": "", "moves": {}}
+
+
+def test_the_solver_leaves_a_position_once_its_tab_has_left_it():
+    api, started = Api(Opponent("handset@2")), Question(start="B:WK29,K32:BK1,K2,K4", tab="first")
+    with stop_when(lambda: not api.position(Question(tab="first"))):
+        assert api.verdict(started)["moves"] == {}
+    with stop_when(lambda: not api.position(Question(tab="second"))):
+        assert api.verdict(Question(start="B:WK32:BK1", tab="first"))["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("start", "clause"),
+    [
+        ("XGID=------N-----c------bbbbbbA:0:0:1:65", "which cannot be played"),
+        ("XGID=--b----------A------m-----:0:0:1:65", "of which only the 6 can be played"),
+        ("XGID=----b--------A------m-----:0:0:1:33", "of which only two of the four can be played"),
+        ("XGID=---A---------------o------:0:0:1:65", ""),  # it wins with one die
+        ("4HPwATDgc/ABMA 66", ""),
+    ],
+)
+def test_a_roll_that_is_lost_is_told(start, clause):
+    assert view(backgammon.position(start), 1, ())["unplayable"] == clause
+
+
+def test_a_seed_fixes_the_rolls_and_they_are_fair():
+    api = Api(Opponent("random", game="backgammon"))
+
+    def roll(seed, move):
+        return api.position(Question(moves=[move], seed=str(seed)))["roll"]
+
+    rolls = [roll(seed, "31:8/5 6/5") for seed in range(720)]
+    assert rolls[:20] == [roll(seed, "31:24/20") for seed in range(20)]
+    assert len(set(rolls)) == 21
+    assert 90 < sum(dice[0] == dice[1] for dice in rolls) < 150
 
 
 def test_a_verdict_allows_for_the_game_so_far(serve):

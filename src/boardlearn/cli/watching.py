@@ -87,7 +87,7 @@ def explain(
 
 
 def play(
-    player: str = "pretrained",
+    player: str | None = None,
     /,
     *,
     game: GameName = None,
@@ -101,6 +101,7 @@ def play(
     ----------
     player
         A weights file, a run's folder, pretrained, material, handset, mcts, perfect or random.
+        By default pretrained, or mcts in a game that has none.
         @SEARCH sets the strength that the page opens with, by default 50ms, or 2 in a game with dice.
     port
         The port on 127.0.0.1. By default 8642, or any that is free if that one is taken.
@@ -114,7 +115,10 @@ def play(
     from boardlearn.web.server import Server
 
     with compile_notice():
-        server = Server(Opponent(player, game=game, features=features), port)
+        opponent = Opponent(player, game=game, features=features)
+        server = Server(opponent, port)
+    if opponent.advice:
+        say(opponent.advice)
     with server, suppress(KeyboardInterrupt):
         print(server.url, flush=True)
         say("Open that address to play. Ctrl-C stops the server.")

@@ -1,6 +1,7 @@
 """The questions that the page asks. Each brings its whole game, since the server keeps none."""
 
 import random
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ import msgspec
 
 from boardlearn.formats import position_in
 from boardlearn.play.players import CompiledPlayer, name_of
+from boardlearn.search.clock import time_limit
 from boardlearn.web import views
 from boardlearn.web.opponent import Opponent
 from boardlearn.web.routes import begun
@@ -15,14 +17,14 @@ from boardlearn.web.views import Answer, Notes
 from boardlearn_envs import Position
 from boardlearn_envs.hops import MAX_HOPS
 from boardlearn_envs.player import Player
-from boardlearn_envs.rules import MAX_PLIES
+from boardlearn_envs.rules import MAX_PLIES, NO_ROLL
 
 MAX_POSITION = 40_000  # characters: a .mat file of the longest game
 HUMAN = "Human"
 
 
 class OtherServerError(Exception):
-    """The page was loaded from a server with another game or player, which had this port before."""
+    """The page was loaded from a server with other rules or another player, which had this port before."""
 
 
 class _OverError(ValueError):
@@ -37,6 +39,8 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
     """With dice, each has its roll before it, as in `64:24/14`. A roll that is a ply by itself is `1:`."""
     roll: str | None = None
     """The dice that are now to be played. Without them, the server rolls."""
+    seed: str | None = None
+    """It fixes the game's sequence of rolls, so that a turn that is taken back gets the same dice again."""
     actions: Annotated[list[int], msgspec.Meta(max_length=MAX_HOPS)] = []
     """The hops that the person has made of their move."""
     side: Literal[0, 1] = 0
@@ -44,6 +48,8 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
     strength: str | None = None
     server: str | None = None
     """The `server` of the page's setup."""
+    tab: str = ""
+    """Who asks. The solver works only on a tab's latest position."""
     refused: tuple[int | None, int | None] = (None, None)
     """For `refusal`: the places from which and to which the person tried to move."""
     notes: Notes | None = None
@@ -57,6 +63,8 @@ class Api:
 
     def __init__(self, opponent: Opponent) -> None:
         self.opponent, self._name = opponent, f"{opponent.game.name} against {opponent.name}"
+        self._identity = f"{self._name} {opponent.identity} {opponent.game.probe.digest}"
+        self._solving: dict[str, Question] = {}  # by tab
 
     def setup(self) -> Answer:
         opponent, game = self.opponent, self.opponent.game
@@ -65,8 +73,11 @@ class Api:
             "sides": game.sides,
             "boxes": game.board.boxes(),
             "drops": game.drops,
-            "server": self._name,
+            "title": self._name,
+            "server": self._identity,
             "player": opponent.name,
+            "identity": opponent.identity,
+            "advice": opponent.advice,
             "human": HUMAN,
             "explains": opponent.explains,
             "strength": opponent.strength,
@@ -82,18 +93,27 @@ class Api:
                 if self.opponent.explains:
                     self.explanation(question)
         self.position(Question())
-        self.verdict(Question())
+        with time_limit(1):
+            self.verdict(Question())
 
     def position(self, question: Question) -> Answer:
-        position, rolls = _rolled(self._given(question))
+        self._solving.pop(question.tab, None)
+        position, rolls = _rolled(self._given(question), question.seed)
         view = views.view(position, question.side, question.actions) | {"rolls": rolls}
         if (text := question.start.strip()) and not question.moves:
             view["remark"] = views.remark(text, position_in(self.opponent.game, text))
         return view
 
+    def remains(self, question: Question) -> Answer:
+        """For a game that is refused: its last board that the rules allow, and the turns to there, or −1."""
+        position, allowed = self.opponent.game.position(), -1
+        with suppress(ValueError):
+            for later in self._replayed(question):
+                position, allowed = later, allowed + 1
+        return views.view(position, question.side, (), goes_on=False) | {"allowed": allowed}
+
     def refusal(self, question: Question) -> Answer:
-        state = begun(self._position(question), question.actions).state
-        return {"rule": self.opponent.game.board.refusal(state, *question.refused, len(question.actions))}
+        return {"rule": begun(self._position(question), question.actions).refusal(*question.refused)}
 
     def move(self, question: Question) -> Answer:
         """A player with a Ṽ plays the first move of its analysis, so its explanation is never of another."""
@@ -112,8 +132,10 @@ class Api:
         return views.opinion(player, position, notes, question.side)
 
     def verdict(self, question: Question) -> Answer:
-        position = self._position(question)
-        return views.exact(position, self.opponent.solved(position))
+        position, solving = self._position(question), self._solving
+        solving[question.tab] = question
+        moves = self.opponent.solved(position, lambda: solving.get(question.tab) is not question)
+        return views.exact(position, moves)
 
     def record(self, question: Question) -> Answer:
         seated = [name_of(self._player(question))]
@@ -132,27 +154,32 @@ class Api:
         return position
 
     def _position(self, question: Question) -> Position:
-        return _rolled(self._given(question))[0]
+        return _rolled(self._given(question), question.seed)[0]
 
     def _given(self, question: Question) -> Position:
-        if question.server not in (None, self._name):
+        *_, position = self._replayed(question)
+        return position.roll(question.roll) if question.roll and position.waits_for_roll else position
+
+    def _replayed(self, question: Question) -> Iterator[Position]:
+        """The start, and the position after each turn."""
+        if question.server not in (None, self._identity):
             raise OtherServerError(f"This server now plays {self._name}.")
         if len(question.start) > MAX_POSITION:
             raise ValueError(f"That is too long: a position may have {MAX_POSITION:,} characters.")
-        position = position_in(self.opponent.game, question.start.strip())
+        yield (position := position_in(self.opponent.game, question.start.strip()))
         for move in question.moves:
-            position = position.before_roll.play(move)
-        return position.roll(question.roll) if question.roll and position.waits_for_roll else position
+            yield (position := position.before_roll.play(move))
 
 
-def _rolled(position: Position) -> tuple[Position, list[Answer]]:
+def _rolled(position: Position, seed: str | None) -> tuple[Position, list[Answer]]:
     """Rolls until a move is due or the game is over. Also gives the rolls that were plies by themselves."""
     rolls: list[Answer] = []
     while position.waits_for_roll and position.outcome() is None:
         if len(rolls) == MAX_PLIES:
             raise ValueError(f"No move is due after {MAX_PLIES:,} rolls.")
         chances, state = position.chances(), position.state
-        [roll] = random.SystemRandom().choices(list(chances), list(chances.values()))
+        earlier = sum(number != NO_ROLL for number in position.rolls)
+        [roll] = random.Random(seed and f"{seed} {earlier}").choices(list(chances), list(chances.values()))
         if not (position := position.roll(roll)).dice:
             text = position.game.roll_texts(state)[position.rolls[-1]]
             rolls.append({"roll": roll, "rollText": text, "colour": state[-1]})

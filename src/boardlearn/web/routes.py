@@ -39,19 +39,33 @@ class Route(NamedTuple):
     def next_actions(self) -> dict[int, int]:
         return self.position.game.next_actions(self.position.state, self.code, len(self.actions))
 
-    def onward(self) -> dict[Shift, "Route"]:
-        """Where each piece can be sent, by one hop or by several, if it is clear which are meant."""
-        board, ways, routes = self.position.game.board, defaultdict(list), {}
+    def ways(self) -> dict[Shift, list["Route"]]:
+        """Where each piece can be sent, by one hop or by several, with each shortest way that differs."""
+        board, found, ways = self.position.game.board, defaultdict(list), {}
         for way in self._journeys(None) if board.boxes() else ():
             shifts = [shift for shift in way.shifts[len(self.actions) :] if shift]
-            ways[shifts[0][0], shifts[-1][1]].append(way)
-        for (source, target), several in ways.items():
+            found[shifts[0][0], shifts[-1][1]].append(way)
+        for (source, target), several in found.items():
             fewest = min(len(way.actions) for way in several)
             shortest = [way for way in several if len(way.actions) == fewest]
-            results = {way.move or frozenset(board.stacks(way.state).items()) for way in shortest}
-            if source != target and len(results) == 1:
-                routes[source, target] = shortest[0]
-        return routes
+            by_result = {
+                way.move or frozenset(board.stacks(way.state).items()): way for way in shortest[::-1]
+            }
+            if source != target:
+                ways[source, target] = list(by_result.values())
+        return ways
+
+    def onward(self) -> dict[Shift, "Route"]:
+        """Those of the ways that a click makes clear."""
+        return {shift: ways[0] for shift, ways in self.ways().items() if len(ways) == 1}
+
+    def refusal(self, source: int | None, target: int | None) -> str:
+        """Why a click on these places makes no move."""
+        made = len(self.actions)
+        if target is not None and (ways := self.ways().get((source, target))):
+            advice = "Make one step at a time" if len(ways[0].actions) > made + 1 else "Use a button"
+            return f"More than one way leads there. {advice}."
+        return self.position.game.board.refusal(self.state, source, target, made)
 
     def buttons(self, onward: dict[Shift, "Route"]) -> list[Move]:
         """The moves whose next hop cannot be made on the board."""

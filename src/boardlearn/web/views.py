@@ -10,38 +10,42 @@ from boardlearn.formats import format_of
 from boardlearn.play.players import CompiledPlayer
 from boardlearn.search.agents import Analysis, RootMove
 from boardlearn.search.solver import Unknown, Verdict, verdict_of_best
-from boardlearn.web.routes import begun, shifts_of
+from boardlearn.web.routes import Shift, begun, shifts_of
 from boardlearn_envs import Move, Position
-from boardlearn_envs.board import Stack
+from boardlearn_envs.board import Scene, Stack
 
 Answer = dict[str, object]
 MOST_MOVES = 40  # A roll can have thousands of plays. The page keeps and shows the best.
 
 
-def view(position: Position, side: int, actions: Sequence[int]) -> Answer:
+def view(position: Position, side: int, actions: Sequence[int], *, goes_on: bool = True) -> Answer:
     """The board as the person with this colour sees it, after the first `actions` of their move."""
     board, over = position.game.board, position.outcome() is not None
-    route = begun(position, actions)
-    is_yours = not over and position.state[-1] == side
+    route, turn = begun(position, actions), position.state[-1]
+    is_yours = goes_on and not over and turn == side
     onward = route.onward() if is_yours else {}
-    last = shifts_of(position.history()[-2], position.moves[-1]) if position.moves else []
-    shifts = [shift for shift in route.shifts if shift] or last
+    before = position.history()[-2] if position.moves else None
+    arrows = _arrows(position, [shift for shift in route.shifts if shift])
+    if before and not arrows:
+        arrows = _arrows(before, shifts_of(before, position.moves[-1]))
+    marked = [place for arrow in arrows for place in arrow[:2] if place is not None]
+    scene = Scene(side, side, marked, before.state if before and before.state[-1] != side else None)
     reason, deciding = position.ending()
-    marked = [place for shift in shifts for place in shift if place is not None]
     return {
         "text": str(position),
-        "board": board.svg(route.state, side, marked),
+        "board": board.svg_in_play(route.state, scene),
         "flipped": board.is_flipped(side),
         "names": board.names(side),
         "stacks": {place: stack._asdict() for place, stack in board.stacks(route.state).items()},
-        "turn": position.state[-1],
+        "turn": turn,
         "roll": position.dice,
         "rollText": position.dice_text,
+        "unplayable": board.unplayable(position.state) if position.dice else "",
         "over": over,
         "summary": position.summary(),
         "reason": reason,
         "deciding": deciding,
-        "last": shifts,
+        "last": arrows,
         "routes": [
             {
                 "source": source,
@@ -53,6 +57,15 @@ def view(position: Position, side: int, actions: Sequence[int]) -> Answer:
         ],
         "buttons": [move.text for move in route.buttons(onward)] if is_yours else [],
     }
+
+
+def _arrows(position: Position, shifts: Sequence[Shift]) -> list[tuple[int | None, int, bool]]:
+    """Each shift, and whether it hits an opposing piece."""
+    stacks, arrows = position.game.board.stacks(position.state), []
+    for source, target in shifts:
+        met = stacks.pop(target, None)
+        arrows.append((source, target, met is not None and met.colour != position.state[-1]))
+    return arrows
 
 
 def remark(text: str, start: Position) -> str:
@@ -96,7 +109,7 @@ class Notes(Struct, forbid_unknown_fields=True):
 def opinion(player: CompiledPlayer, position: Position, notes: Notes, side: int) -> Answer:
     """`side` is the colour of the person who looks on."""
     assert player.value
-    board = position.game.board
+    board, scene = position.game.board, Scene(side, numbering=position.state[-1])
     why = explain_analysis(notes.player, player.value, position, notes.analysis(position))
     (value, terms), (heading, moves) = why.term_chart(), why.move_chart()
     ends = [_end_of(position, line) for line in notes.lines]
@@ -106,20 +119,20 @@ def opinion(player: CompiledPlayer, position: Position, notes: Notes, side: int)
     def outlook(end: Position, own: set[tuple[int, Stack]]) -> Answer:
         since = len(position.moves)
         return {
-            "board": board.svg(board.numbered_for(end.state, position.state[-1]), side),
+            "board": board.svg_in_play(end.state, scene),
             "moves": [move.text for move in end.moves[since:]],
             "colours": [each.state[-1] for each in end.history()[since:-1]],
             "differing": sorted(dict(own - shared)),
         }
 
     return {
-        "board": board.svg(position.state, side),
+        "board": board.svg_in_play(position.state, scene),
         "reason": why.reason,
         "value": value,
         "terms": [bar._asdict() for bar in terms],
         "heading": heading,
         "moves": [
-            bar._asdict() | {"shifts": shifts_of(position, move)}
+            bar._asdict() | {"shifts": _arrows(position, shifts_of(position, move))}
             for bar, (move, _) in zip(moves, why.moves, strict=True)
         ],
         "unlisted": len(position.legal_moves()) - len(moves),

@@ -12,6 +12,7 @@ from boardlearn_envs.rules import State
 
 Leg = tuple[int, int]  # the place that a checker leaves, and the one that it reaches
 
+_FROM_THE_HIGHEST = "a die larger than needed bears off only from the highest point"
 _PLACES = {"bar": BAR, "b": BAR, "off": OFF, "o": OFF}
 _PLACE = r"(?:bar|b|off|o|\d\d?)\*?"
 _ROUTE = re.compile(rf"({_PLACE}(?:/{_PLACE}){{1,4}})(?:\(([1-4])\))?\*?")
@@ -72,7 +73,7 @@ def read_play(state: State, text: str, moves: Iterable[int]) -> list[int]:
     if used == [low] and needed == [high] != used:
         raise ValueError("only one die can be played, so it must be the larger")
     if sum(used) > sum(source - target for source, target in legs):
-        raise ValueError("a die larger than needed bears off only from the highest point")
+        raise ValueError(_FROM_THE_HIGHEST)
     raise ValueError("a point on the way is closed")
 
 
@@ -80,15 +81,27 @@ def refusal(state: State, source: int | None, target: int | None, hops: int) -> 
     dice = list(dict.fromkeys(dice_left(state)))
     if counts(state)[0][BAR] and source != BAR:
         return "A checker on the bar must enter first."
+    reached = [max(source - die, OFF) for die in dice] if source else []
+    steps = [end for end in reached if source and not _fault_of_leg(state, (source, end), dice)]
+    if steps and target in (None, *steps):
+        return "You must play both dice if you can, and else the larger."
     if source is None or target is None:
         return f"No checker there can play {' or '.join(f'the {die}' for die in dice)}."
+    fault = _fault_of_leg(state, (source, target), dice)
+    return (
+        f"{fault.capitalize()}."
+        if fault
+        else f"The dice give no legal way from {source} to {target or 'off'}."
+    )
+
+
+def _fault_of_leg(state: State, leg: Leg, dice: list[int]) -> str:
     try:
-        _check_places(state, [(source, target)])
+        _check_places(state, [leg])
     except ValueError as error:
-        return f"{str(error).capitalize()}."
-    if source - target in dice:
-        return "You must play both dice if you can, and else the larger."
-    return f"The dice give no clear way from {source} to {target or 'off'}. Play one die at a time."
+        return str(error)
+    is_short = leg[1] == OFF and leg[0] not in dice and leg[0] < max(dice)
+    return _FROM_THE_HIGHEST if is_short and any(counts(state)[0][leg[0] + 1 :]) else ""
 
 
 def _read_legs(text: str) -> list[Leg]:

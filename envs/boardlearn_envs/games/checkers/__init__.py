@@ -20,11 +20,15 @@ def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:
 
 
 def refusal(state: State, source: int | None, target: int | None, made: int) -> str:
-    if made:
-        return "Keep jumping with the same piece."
-    if checkers.statuses([state])[0] == FORCED:
-        return "You must jump."
-    return "That piece cannot move." if target is None else "That piece cannot go there."
+    must_jump = made or checkers.statuses([state])[0] == FORCED
+    if source is not None and target is not None:
+        if (state[0] | state[1]) >> target & 1:
+            return "That square is taken."
+        if not (must_jump and target - source in rules.STEPS):
+            return f"That piece cannot {'jump' if must_jump else 'go'} there."
+    if must_jump:
+        return "Keep jumping with the same piece." if made else "You must jump."
+    return "That piece cannot move."
 
 
 checkers: Game = Game(

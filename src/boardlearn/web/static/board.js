@@ -7,13 +7,22 @@ const STEP_MS = 160;
 const DRAG_PIXELS = 6;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
+const isStill = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
+
+/** Gives the eye time to follow. */
+export const pause = (ms) => isStill() || new Promise((resolve) => setTimeout(resolve, ms));
+
 export class Board {
   #routes = [];
   #held = null;
+  #bound = null; // in the middle of a move, the piece that alone can go on
+  #isWaiting = false;
+  #slot = 0; // the last to have had the focus
   #drag = null;
   #byKeyboard = false;
 
-  /** `onRefusal(source, target)` is called for a click that makes no move, and `onChoice()` for one that may. */
+  /** `onRefusal(source, target)` is called for a click or a drag that makes no move, `onMiss()` for a drag that ends on no place,
+      and `onChoice()` for any that may make one. */
   constructor(root, layout, handlers) {
     Object.assign(this, { root, layout, ...handlers, figure: new Figure(layout.boxes) });
     this.ghost = element("div", "ghost");
@@ -22,17 +31,17 @@ export class Board {
       const button = element("button", ""), [left, top, width, height] = box.map((share) => `${100 * share}%`);
       Object.assign(button.style, { left, top, width, height });
       button.onclick = (event) => this.#click(this.figure.turned(slot), event.detail === 0);
-      button.onkeydown = (event) => this.#key(event, slot);
+      button.onfocus = () => (this.#slot = slot);
       button.onpointerdown = (event) => this.#press(event, this.figure.turned(slot));
       return button;
     });
     root.append(this.figure.root, ...this.buttons, this.ghost);
+    root.onkeydown = (event) => this.#key(event);
     addEventListener("pointermove", (event) => this.#pull(event));
     addEventListener("pointerup", (event) => this.#release(event));
     addEventListener("pointercancel", () => this.#release(null));
   }
 
-  /** In the middle of a move, the piece that alone can go on stays in hand. */
   show(view, side, isPartway) {
     Object.assign(this, { view, side });
     const { width, height, hasStacks } = this.figure.show(view.board, view.flipped);
@@ -41,26 +50,33 @@ export class Board {
     this.clear();
     this.#routes = view.routes;
     const landed = view.last.at(-1)?.[1];
-    this.#held = isPartway && view.routes.every((route) => route.source === landed) ? landed : null;
+    this.#held = this.#bound = isPartway && view.routes.every((route) => route.source === landed) ? (landed ?? null) : null;
+    this.#isWaiting = view.turn !== side && !view.over && !view.fault;
     this.#draw();
-    if (isPartway) this.#focusNext();
+    if (this.#bound !== null) this.#focusNext();
   }
 
   /** Takes any hints off the board. A grid's picture marks the last move itself, and any other gets arrows. */
   clear() {
     const { figure, view } = this;
-    figure.light(view.deciding).point({ last: figure.hasStacks ? view.last : [] });
+    if (view) figure.light(view.deciding).point({ last: figure.hasStacks ? view.last : [] });
   }
 
   /** No move can be made until the next `show`. */
   lock() {
-    [this.#routes, this.#held] = [[], null];
+    [this.#routes, this.#held, this.#bound, this.#isWaiting] = [[], null, null, true];
     if (this.view) this.#draw();
+    this.clear();
+  }
+
+  /** Puts the focus before the first place, so that Tab goes through all that are marked. */
+  rest() {
+    this.root.focus({ preventScroll: true });
   }
 
   /** Brings the piece that has just moved along its shifts. */
   async slide(shifts) {
-    if (!shifts.length || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+    if (!shifts.length || isStill()) return;
     const [source] = shifts[0], end = shifts.at(-1)[1];
     const piece = this.figure.picture.querySelector(`[data-cell="${end}"]`);
     if (!piece || (source === null && !this.layout.drops)) return;
@@ -69,7 +85,7 @@ export class Board {
     const frames = path.map(([a, b]) => ({ transform: `translate(${a - x}px, ${b - y}px)`, easing: "ease-in-out" }));
     piece.ownerSVGElement.append(piece.parentNode); // above the others
     piece.animate(frames, STEP_MS * shifts.length);
-    await new Promise((resolve) => setTimeout(resolve, STEP_MS * shifts.length));
+    await pause(STEP_MS * shifts.length);
   }
 
   #from(source) {
@@ -84,7 +100,7 @@ export class Board {
   }
 
   #hold(place) {
-    this.#held = place;
+    this.#held = place ?? this.#bound;
     this.onChoice();
     this.#draw();
   }
@@ -92,15 +108,22 @@ export class Board {
   #click(place, byKeyboard) {
     if (this.#drag?.isOver && !byKeyboard) return; // the end of a drag is no click
     this.#byKeyboard = byKeyboard;
-    const route = this.#routeTo(place), isOwn = this.view?.stacks[place]?.colour === this.side;
+    const route = this.#routeTo(place);
     if (route) return this.onRoute(route, false);
-    if (place === this.#held) return this.#hold(null);
-    if (this.#from(place).length) {
-      this.#hold(place);
-      return this.#focusNext();
-    }
+    if (place === this.#held) return this.#letGo();
+    if (!this.#from(place).length) return this.#refuse(place);
+    this.#hold(place);
+    this.#focusNext();
+  }
+
+  #letGo() {
+    this.#hold(null);
+    this.rest();
+  }
+
+  #refuse(place) {
     const piecesMove = this.#routes.some(({ source }) => source !== null);
-    if (isOwn && piecesMove) this.onRefusal(place, null);
+    if (this.view?.stacks[place]?.colour === this.side && piecesMove) this.onRefusal(place, null);
     else this.onRefusal(this.#held, place);
   }
 
@@ -110,14 +133,18 @@ export class Board {
   }
 
   #press(event, place) {
-    const canMove = event.button === 0 && this.#from(place).length;
-    this.#drag = canMove ? { place, x: event.clientX, y: event.clientY } : null;
+    const canPull = event.button === 0 && event.target.classList.contains("grip");
+    this.#drag = canPull ? { place, x: event.clientX, y: event.clientY } : null;
   }
 
   #pull({ clientX: x, clientY: y }) {
     const drag = this.#drag;
     if (!drag || drag.isOver || (this.ghost.hidden && Math.hypot(x - drag.x, y - drag.y) < DRAG_PIXELS)) return;
-    if (this.#held !== drag.place) this.#hold(drag.place);
+    if (!this.#from(drag.place).length) {
+      this.#drag = null;
+      return this.#routeTo(drag.place) || this.#refuse(drag.place);
+    }
+    if (this.ghost.hidden || this.#held !== drag.place) this.#hold(drag.place);
     const board = this.root.getBoundingClientRect(), width = `${80 * this.layout.boxes[0][2]}%`;
     Object.assign(this.ghost.style, { left: `${x - board.x}px`, top: `${y - board.y}px`, width });
     this.ghost.hidden = false;
@@ -130,33 +157,36 @@ export class Board {
     setTimeout(() => this.#drag?.isOver && (this.#drag = null));
     const slot = event ? this.buttons.indexOf(document.elementFromPoint(event.clientX, event.clientY)) : -1;
     const place = this.figure.turned(slot);
-    if (slot < 0 || place === this.#held) return;
+    if (!event || place === this.#held) return;
+    if (slot < 0) return this.onMiss();
     this.#byKeyboard = false;
     const route = this.#routeTo(place);
     if (route) this.onRoute(route, true);
     else this.onRefusal(this.#held, place);
   }
 
-  #key(event, slot) {
-    if (event.key === "Escape") this.#hold(null);
-    if (!(event.key in ARROWS) || event.altKey) return;
+  #key(event) {
+    if (event.key === "Escape" && this.view) this.#letGo();
+    if (event.key === "Tab" && !event.shiftKey && this.#isWaiting) event.preventDefault(); // it would land on Take back
+    if (!(event.key in ARROWS) || event.altKey || !this.buttons.length) return;
     event.preventDefault();
-    const [right, down] = ARROWS[event.key], [x, y] = this.layout.boxes[slot];
+    const [right, down] = ARROWS[event.key], [x, y] = this.layout.boxes[this.#slot];
     const ahead = this.layout.boxes
       .map(([a, b], at) => ({ at, along: (a - x) * right + (b - y) * down, aside: Math.abs((a - x) * down + (b - y) * right) }))
       .filter(({ along, aside }) => along > 0 && aside === 0);
-    this.buttons[ahead.sort((a, b) => a.along - b.along)[0]?.at]?.focus();
+    this.buttons[ahead.sort((a, b) => a.along - b.along)[0]?.at ?? this.#slot].focus();
   }
 
   #draw() {
     const { names, stacks } = this.view, targets = this.#from(this.#held).map((route) => route.target);
+    const onlyPlaces = this.#routes.length > 0 && this.#routes.every(({ source }) => source === null);
     this.buttons.forEach((button, slot) => {
       const place = this.figure.turned(slot), stack = stacks[place], canMove = this.#from(place).length > 0;
       const isOffered = canMove && this.#held === null;
       const role = place === this.#held ? "chosen" : targets.includes(place) ? "target" : isOffered ? "movable" : "";
       const pieces = stack && `${this.layout.sides[stack.colour]} ${stack.kind}${stack.size > 1 ? ` × ${stack.size}` : ""}`;
       button.className = role;
-      button.classList.toggle("grip", canMove);
+      button.classList.toggle("grip", canMove || Boolean(stack && !onlyPlaces));
       button.classList.toggle("live", Boolean(this.#routeTo(place)));
       button.tabIndex = role === "target" || role === "movable" ? 0 : -1;
       button.ariaLabel = [names[place], pieces, role].filter(Boolean).join(", ");

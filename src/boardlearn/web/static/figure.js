@@ -59,10 +59,11 @@ export class Figure {
     return this.#fill("lit", () => places.map((place) => shape("rect", this.box(place))));
   }
 
-  /** For each kind of arrow, its shifts. A piece that comes from nowhere gets a dashed ring, which is unlike any piece. */
+  /** For each kind of arrow, its shifts. Where places are tall each arrow has a lane, so that none hides another. */
   point(kinds) {
-    const arrows = ([kind, shifts]) => shifts.map((shift) => this.#arrow(kind, ...shift));
-    return this.#fill("arrows", () => Object.entries(kinds).flatMap(arrows));
+    const all = Object.entries(kinds).flatMap(([kind, shifts]) => shifts.map((shift) => [kind, shift]));
+    const lane = (i) => (this.hasStacks ? (i - (all.length - 1) / 2) * Math.min(0.8, 4.4 / all.length) : 0);
+    return this.#fill("arrows", () => all.flatMap(([kind, shift], i) => this.#arrow(kind, shift, lane(i))));
   }
 
   #fill(layer, make) {
@@ -70,16 +71,23 @@ export class Figure {
     return this;
   }
 
-  #arrow(kind, source, target) {
-    const [x, y] = this.centre(target), size = this.box(target).width;
+  /** A piece that comes from nowhere gets a dashed ring, which is unlike any piece. A hit gets a red cross. */
+  #arrow(kind, [source, target, isHit], lane) {
+    const size = this.box(target).width, [x, y] = this.centre(target);
     const ring = { class: kind, cx: x, cy: y, r: 0.33 * size, "stroke-width": size / 12, pathLength: 24 };
-    if (source === null) return shape("circle", ring);
+    if (source === null) return [shape("circle", ring)];
     const [fromX, fromY] = this.centre(source), length = Math.hypot(x - fromX, y - fromY) / size;
     const neck = length - 0.38, turn = (Math.atan2(y - fromY, x - fromX) * 180) / Math.PI;
-    return shape("path", {
+    const arrow = shape("path", {
       class: kind,
-      d: `M.25 -.07H${neck}V-.22L${length} 0L${neck} .22V.07H.25Z`,
-      transform: `translate(${fromX} ${fromY}) rotate(${turn}) scale(${size})`,
+      d: `M${this.hasStacks ? 0 : 0.25} -.07H${neck}V-.22L${length} 0L${neck} .22V.07H${this.hasStacks ? 0 : 0.25}Z`,
+      transform: `translate(${fromX} ${fromY + lane * size}) rotate(${turn}) scale(${size})`,
     });
+    const cross = shape("path", {
+      class: "hit",
+      d: "M-.08 -.36H.08V-.08H.36V.08H.08V.36H-.08V.08H-.36V-.08H-.08Z",
+      transform: `translate(${x} ${y + lane * size}) rotate(45) scale(${size})`,
+    });
+    return isHit ? [arrow, cross] : [arrow];
   }
 }

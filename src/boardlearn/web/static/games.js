@@ -1,57 +1,65 @@
-// This tab's game and its earlier ones, kept in the browser after every change.
+// This tab's game, and the list of games in which a person has moved, which all tabs share.
 //
 // A game is its `start`, its `turns`, the `roll` that is to be played, the `steps` made of the move in hand,
-// and the person's `side`. A turn has its `roll`, `move` and `colour`, whom it is `by`, and that player's `notes`.
-// A side may have several turns running, and a roll may be a turn by itself, whose move is empty.
+// the person's `side`, and the `seed` of its dice. A turn has its `roll`, `move` and `colour`, whom it is `by`,
+// and that player's `identity` and `notes`. A side may have several turns running, and a roll may be a turn by
+// itself, whose move is empty.
+//
+// The list is in the order in which a person last `moved`. Each change makes a new `version`, which replaces only
+// the one that it came from. So two tabs that go on from one game make two games, and neither overwrites the other.
 
-const MOST_EARLIER = 20;
-const EMPTY = { start: "", turns: [], roll: null, steps: [] };
+import { own, shared } from "./storage.js";
 
-export function read(storage, key) {
-  try {
-    return JSON.parse(window[storage].getItem(`boardlearn ${key}`));
-  } catch {
-    return null; // the browser forbids storage
-  }
-}
+const MOST_KEPT = 50;
 
-export function write(storage, key, value) {
-  try {
-    window[storage].setItem(`boardlearn ${key}`, JSON.stringify(value));
-  } catch {
-    // Storage is forbidden or full. The game still goes on in this page.
-  }
-}
-
+export const lot = () => crypto.getRandomValues(new Uint32Array(2)).join("");
 export const written = ({ roll, move }) => (roll ? `${roll}:${move}` : move);
-
-/** The same for a person. A roll of OpenSpiel's is named by a number, and has a text as well. */
-export const shown = ({ roll, rollText, move }) => written({ roll: roll && (rollText ?? roll), move });
-
-const isBegun = (game) => Boolean(game.start || game.turns.some((turn) => turn.move));
+const fresh = () => ({ start: "", turns: [], roll: null, steps: [], side: 0, seed: lot(), moved: 0, version: lot() });
 
 export class Games {
-  constructor(name) {
-    this.name = name;
-    const closed = read("localStorage", name); // the last game of any tab, in case that one has been closed
-    const fresh = { now: { ...EMPTY, side: 0 }, earlier: closed ? [closed] : [] };
-    Object.assign(this, read("sessionStorage", name) ?? fresh);
+  constructor({ game, human }) {
+    Object.assign(this, { name: game, human, prefix: `games of ${JSON.stringify(game)} ` });
+    this.#hold({ ...fresh(), ...own.read(game)?.now });
+  }
+
+  #hold(now) {
+    this.now = now;
+    own.write(this.name, { now });
+  }
+
+  get #key() {
+    return `${this.prefix}${this.now.moved} ${this.now.version}`;
+  }
+
+  /** Of the other games in the list, the newest first. */
+  get #others() {
+    return shared.keys(this.prefix).filter((key) => key !== this.#key).sort().reverse();
+  }
+
+  /** The oldest games make room. */
+  #keep() {
+    if (!this.now.turns.some((turn) => turn.by === this.human)) return;
+    const others = this.#others;
+    for (const key of others.splice(MOST_KEPT - 1)) shared.remove(key);
+    while (!shared.write(this.#key, this.now) && others.length) shared.remove(others.pop());
   }
 
   change(changes) {
-    this.now = { ...this.now, ...changes };
-    write("sessionStorage", this.name, { now: this.now, earlier: this.earlier });
-    if (this.now.turns.some((turn) => turn.move)) write("localStorage", this.name, this.now);
+    const changed = { ...this.now, ...changes };
+    if (JSON.stringify(changed) === JSON.stringify(this.now)) return;
+    shared.remove(this.#key);
+    this.#hold({ ...changed, version: lot() });
+    this.#keep();
   }
 
   play(turn) {
-    const { roll, rollText } = this.now;
-    this.change({ turns: [...this.now.turns, { ...turn, roll, rollText }], roll: null, steps: [] });
+    const { turns, roll, rollText, unplayable } = this.now, moved = turn.by === this.human ? Date.now() : this.now.moved;
+    this.change({ turns: [...turns, { ...turn, roll, rollText, unplayable }], roll: null, steps: [], moved });
   }
 
   /** Keeps what the server has rolled: the `rolls` that are turns by themselves, and the one to be played. */
-  rolled({ rolls, roll, rollText }) {
-    this.change({ turns: [...this.now.turns, ...rolls.map((turn) => ({ ...turn, move: "" }))], roll, rollText });
+  rolled({ rolls, roll, rollText, unplayable }) {
+    this.change({ turns: [...this.now.turns, ...rolls.map((turn) => ({ ...turn, move: "" }))], roll, rollText, unplayable });
   }
 
   /** The number of turns before the person's last move, or −1. */
@@ -69,23 +77,33 @@ export class Games {
     this.change(steps.length ? { steps: steps.slice(0, -1) } : { turns: turns.slice(0, at), roll: turns[at].roll });
   }
 
-  begin(changes) {
-    if (isBegun(this.now)) this.earlier = [...this.earlier, this.now].slice(-MOST_EARLIER);
-    this.change({ ...EMPTY, ...changes });
+  /** Keeps only so many turns. With −1, it keeps not even the start. */
+  cut(count) {
+    const { start, turns } = this.now;
+    this.change({ start: count < 0 ? "" : start, turns: turns.slice(0, Math.max(count, 0)), roll: null, steps: [] });
   }
 
-  /** The game in hand goes to the far end of the earlier ones, so that going on back comes round to it. */
+  begin(changes) {
+    this.#keep(); // another tab may have gone on from this version
+    this.#hold({ ...fresh(), side: this.now.side, ...changes });
+  }
+
+  get hasEarlier() {
+    return this.#others.length > 0;
+  }
+
+  /** To the next older game. The newest follows the oldest, and any game that is not in the list. */
   goBack() {
-    const game = this.earlier.pop();
-    if (isBegun(this.now)) this.earlier.unshift(this.now);
-    this.change(game);
+    this.#keep();
+    const others = this.#others, isListed = shared.read(this.#key) !== null;
+    this.#hold(shared.read(others.find((key) => !isListed || key < this.#key) ?? others[0]) ?? this.now);
   }
 
   /** The game as the server takes it: as it stands, or as it stood before the turn with this number. */
   question(number) {
-    const { start, turns, roll, steps, side } = this.now;
+    const { start, turns, roll, steps, side, seed } = this.now;
     const moment = number === undefined ? { roll, actions: steps.flat() } : { roll: turns[number].roll };
-    return { start, side, moves: turns.slice(0, number).map(written), ...moment };
+    return { start, side, seed, moves: turns.slice(0, number).map(written), ...moment };
   }
 
   /** All who have moved for each colour. */

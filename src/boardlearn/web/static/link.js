@@ -11,15 +11,16 @@ export class Refusal extends Error {}
  */
 export async function ask(path, question, onTrouble, isWanted = () => true) {
   const request = question && { method: "POST", body: JSON.stringify(question) };
+  let hasFailed = false;
   while (isWanted()) {
     let trouble = "The server does not answer. Your game is kept, and goes on when boardlearn play is back.";
     let pause = RETRY_MS;
     try {
       const response = await fetch(path, request), text = await response.text();
-      if (response.status === 409) return reload(); // the server has another game or player now
+      if (response.status === 409) return reload(); // the server has other rules or another player now
       if (response.status < 500) {
         onTrouble("");
-        if (!isWanted()) break;
+        if (!isWanted()) return null;
         if (response.ok) return JSON.parse(text);
         throw new Refusal(text);
       }
@@ -27,9 +28,11 @@ export async function ask(path, question, onTrouble, isWanted = () => true) {
     } catch (error) {
       if (error instanceof Refusal) throw error;
     }
+    hasFailed = true;
     onTrouble(trouble);
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
+  if (hasFailed) await ask("setup", null, onTrouble); // nothing else may be asked that would end the trouble
   return null;
 }
 

@@ -1,58 +1,80 @@
 // The page. Whatever the person does changes the game at once, and `update` then brings the screen after it.
 
-import { Board } from "./board.js";
+import { Board, pause } from "./board.js";
 import { Figure, element } from "./figure.js";
-import { Games, read, shown, write } from "./games.js";
+import { Games, lot } from "./games.js";
 import { Refusal, ask } from "./link.js";
-import { addVerdict, chips, opinionOf, remark } from "./panel.js";
+import { addVerdict, chips, opinionOf, remark, solverAtWork } from "./panel.js";
+import { own, shared } from "./storage.js";
+import * as words from "./words.js";
+
+const ROLL_MS = 700; // for which the player's dice lie on the board before it moves
 
 const $ = (id) => document.getElementById(id);
 const onTrouble = (text) => ($("trouble").textContent = text);
-const say = (text) => ($("error").textContent = text);
-
-const setup = await ask("setup", null, onTrouble);
-const games = new Games(setup.game);
-const board = new Board($("board"), setup, { onRoute, onRefusal, onChoice: () => say("") });
+const setup = await ask("setup", null, onTrouble), tab = lot(), games = new Games(setup);
+const onMiss = () => say("Let go of the piece on a marked place.");
+const board = new Board($("board"), setup, { onRoute, onRefusal, onMiss, onChoice: () => say("") });
 let view = null; // of the game as it stands, or null while the server has yet to give it
-let updates = 0, explanations = 0; // an answer to any but the latest question is dropped
+let updates = 0, explanations = 0, messages = 0; // an answer to any but the latest question is dropped
+let hasClickMoved = false;
 
-/** Null if the answer is no longer wanted, or if the question is refused, which is then said. */
-async function about(path, question, isWanted) {
+function say(text) {
+  messages++;
+  $("error").textContent = text;
+  if (!text) return;
+  $("error").animate({ opacity: [0.3, 1] }, 250); // so that the same words are seen to come again
+  $("error").scrollIntoView({ block: "nearest" });
+}
+
+/** Null if the answer is no longer wanted, or if the question is refused. */
+async function about(path, question, isWanted, onRefused = say) {
   try {
-    return await ask(path, { ...question, strength: $("strength").value, server: setup.server }, onTrouble, isWanted);
+    return await ask(path, { ...question, strength: $("strength").value, server: setup.server, tab }, onTrouble, isWanted);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    say(error.message);
-    return null;
+    return (await onRefused(error.message)) ?? null;
   }
+}
+
+/** The view of the game. If the rules refuse it, that of as much as they allow, with their `fault`. */
+function viewOfGame(isWanted) {
+  return about("position", games.question(), isWanted, async (fault) => {
+    const remains = await about("remains", games.question(), isWanted);
+    return remains && { ...remains, fault };
+  });
 }
 
 /** Shows the game as it now stands, and has the player reply. The last `shifts` are acted out. */
 async function update(shifts = 0) {
   const ticket = ++updates, isWanted = () => ticket === updates;
   view = null;
-  explanations++;
   board.lock();
   say("");
   drawControls();
-  const shown = await about("position", games.question(), isWanted);
+  explain();
+  const shown = await viewOfGame(isWanted);
   if (!shown) return;
   view = shown;
-  games.rolled(view);
+  if (!view.fault) games.rolled(view);
   board.show(view, games.now.side, games.now.steps.length > 0);
   drawControls();
-  const slid = shifts && board.slide(view.last.slice(-shifts));
-  if (view.over || view.turn === games.now.side) return explain();
-  $("explanation").ariaBusy = true;
-  const [reply] = await Promise.all([about("move", games.question(), isWanted), slid]);
+  explain();
+  const slid = shifts && !view.fault && board.slide(view.last.slice(-shifts));
+  if (!isPlayersTurn()) return;
+  const [reply] = await Promise.all([about("move", games.question(), isWanted), slid, view.roll && pause(ROLL_MS)]);
   if (!isWanted()) return;
   if (!reply) return ($("status").textContent = `${setup.player} cannot move`);
-  games.play({ ...reply, colour: view.turn, player: setup.player });
+  games.play({ ...reply, colour: view.turn, identity: setup.identity });
   await update(Infinity);
 }
 
+const isPlayersTurn = () => !view.fault && !view.over && view.turn !== games.now.side;
+
 function play(move, shifts) {
+  hasClickMoved = true;
   games.play({ move, colour: games.now.side, by: setup.human });
+  board.rest();
   update(shifts);
 }
 
@@ -60,36 +82,17 @@ function onRoute({ actions, move }, isDragged) {
   const shifts = isDragged ? 0 : actions.length;
   if (move !== null) return play(move, shifts);
   games.change({ steps: [...games.now.steps, actions] });
+  board.rest();
   update(shifts);
 }
 
 async function onRefusal(source, target) {
-  if (!view) return say("Wait a moment for the board.");
-  if (view.over) return say("The game is over. Take a move back, or begin a new game.");
-  if (view.turn !== games.now.side) return say("Wait for its move.");
-  if (!view.routes.length) return say("No move can be made on the board. Use a button.");
-  if (source === null && view.routes.every((route) => route.source !== null) && !games.now.steps.length) {
-    return say(`First choose one of the marked pieces. You play ${setup.sides[games.now.side]}.`);
-  }
-  const shown = view, answer = await about("refusal", { ...games.question(), refused: [source, target] }, () => view === shown);
+  const obstacle = words.obstacle(view, source, games.now, setup);
+  say(obstacle);
+  if (obstacle) return;
+  const ticket = messages;
+  const answer = await about("refusal", { ...games.question(), refused: [source, target] }, () => ticket === messages);
   if (answer) say(answer.rule);
-}
-
-function status() {
-  if (view.over) return view.summary;
-  if (view.turn !== games.now.side) return view.roll ? `It rolls ${view.rollText}…` : "Thinking…";
-  return view.roll ? `Your move: you rolled ${view.rollText}` : "Your move";
-}
-
-/** What has happened since the person's last move. */
-function news() {
-  const { turns, side } = games.now, runs = [];
-  for (const { roll, rollText, move, colour } of turns.slice(turns.findLastIndex((turn) => turn.by === setup.human) + 1)) {
-    const who = colour === side && !move ? "You" : "It";
-    if (who !== runs.at(-1)?.who) runs.push({ who, deeds: [] });
-    runs.at(-1).deeds.push([roll && `rolled ${rollText ?? roll}`, move && `played ${move}`].filter(Boolean).join(" and "));
-  }
-  return runs.map(({ who, deeds }) => `${who} ${deeds.join(", then ")}.`).join(" ");
 }
 
 function drawControls() {
@@ -98,44 +101,45 @@ function drawControls() {
   $("other-moves").replaceChildren(...(view?.buttons ?? []).map(button));
   $("board").ariaBusy = !view;
   $("side").value = side;
-  $("undo").disabled = !games.canTakeBack;
-  $("earlier").hidden = !games.earlier.length;
-  $("played").replaceChildren(...chips(turns.map(shown), turns.map((turn) => turn.colour)));
+  $("undo").disabled = !(view?.fault || games.canTakeBack);
+  $("earlier").hidden = !games.hasEarlier;
+  $("notice").textContent = words.changeOfPlayer(games.now, setup);
+  $("played").replaceChildren(...chips(turns.map(words.shown), turns.map((turn) => turn.colour)));
   if (!view) return;
-  $("status").textContent = status();
-  $("detail").textContent = view.remark || `${news()} ${view.reason}`.trim();
+  $("status").textContent = words.status(view, games.now);
+  $("detail").textContent = words.detail(view, games.now, setup);
   $("text").textContent = view.text;
 }
 
 async function explain() {
   const ticket = ++explanations, isWanted = () => ticket === explanations, panel = $("explanation");
-  if (!view || (!view.over && view.turn !== games.now.side)) return; // `update` will come back here
   const subject = document.querySelector("#subject :checked").value, isPlayed = subject === "last";
-  const { turns, side, steps } = games.now, { flipped } = view;
-  const number = turns.findLastIndex((turn) => turn.move && turn.colour !== side && turn.by !== setup.human), turn = turns[number];
   const fill = (...parts) => {
     panel.replaceChildren(...parts);
     panel.ariaBusy = false;
   };
   board.clear();
-  if (view.over) return fill(element("p", "verdict", `${view.summary}. ${view.reason}`));
-  if (subject === "none") return fill();
+  if (view?.over && !view.fault) return fill(element("p", "verdict", `${view.summary}. ${view.reason}`));
+  if (subject === "none" || view?.fault) return fill();
+  panel.ariaBusy = true;
+  if (!view || isPlayersTurn()) return; // `update` will come back here
+
+  const { turns, side, steps } = games.now, { flipped } = view;
+  const number = turns.findLastIndex((turn) => turn.move && turn.colour !== side && turn.by !== setup.human), turn = turns[number];
   if (isPlayed && !turn) return fill(remark("It has not moved yet."));
   if (!isPlayed && steps.length) return fill(remark("Finish your move, or take its steps back, to see the hints."));
-
-  const question = games.question(isPlayed ? number : undefined);
-  panel.ariaBusy = true;
-  if (!setup.explains) {
+  const question = games.question(isPlayed ? number : undefined), other = isPlayed && words.otherPlayer(turn, setup);
+  if (other) {
+    fill(remark(`That move was made by ${other}, which this server does not have.`));
+  } else if (!setup.explains) {
     fill(remark(`${setup.player} has no Ṽ to explain.`));
-  } else if (isPlayed && turn.player !== setup.player) {
-    fill(remark(`That move was made by ${turn.by}, which this server does not have.`));
   } else {
     const opinion = await about("explanation", { ...question, notes: isPlayed ? turn.notes : null }, isWanted);
     if (!opinion) return isWanted() && fill();
     const figure = isPlayed ? new Figure(setup.boxes).show(opinion.board, flipped) : board.figure;
-    fill(...opinionOf(opinion, figure, { isPlayed, flipped }));
+    fill(solverAtWork(), ...opinionOf(opinion, figure, { isPlayed, flipped }));
   }
-  const verdict = await about("verdict", question, isWanted);
+  const verdict = await about("verdict", question, isWanted, () => ({ moves: {} }));
   if (verdict) addVerdict(panel, verdict, isPlayed);
 }
 
@@ -147,14 +151,25 @@ async function download() {
   URL.revokeObjectURL(link.href);
 }
 
+/** A new server reloads the page, so the box's text is kept, and whether Set up waits for its answer. */
+function keepBox(isSent = false) {
+  own.write("box", { text: $("position").value, isSent });
+}
+
 /** Whoever sets up a position wants to look at it, so they take the side to move. */
 async function setUp(event) {
-  event.preventDefault();
+  event?.preventDefault();
   const start = $("position").value.trim();
-  if (!start) return say("Paste a position into the box first.");
-  const found = await about("position", { start }, () => $("position").value.trim() === start);
+  say(start ? "" : "Paste a position into the box first.");
+  if (!start) return;
+  keepBox(true);
+  const found = await about("position", { start }, () => $("position").value.trim() === start, (fault) => {
+    keepBox();
+    say(fault);
+  });
   if (!found) return;
   $("position").value = "";
+  keepBox();
   games.begin({ start, side: found.rolls[0]?.colour ?? found.turn });
   update();
 }
@@ -165,35 +180,50 @@ const changing = (change) => () => {
   update();
 };
 
+/** Once a click has made a move, the rest of a double click would land on whatever has come in its place. */
+function dropSecondClick(event) {
+  if (event.detail <= 1) hasClickMoved = false;
+  if (!hasClickMoved) return;
+  event.stopPropagation();
+  event.preventDefault();
+}
+
 document.title = `boardlearn: ${setup.game}`;
-$("title").textContent = setup.server;
+$("title").textContent = setup.title;
+$("advice").textContent = setup.advice;
 $("side").append(...setup.sides.map((name, colour) => new Option(name, colour)));
 $("strength").append(...setup.strengths.map(([value, name]) => new Option(name, value)));
 $("strength-field").hidden = !setup.strengths.length;
 
 // A reload keeps the choices, though the server may now have another player.
-const strength = read("sessionStorage", `strength of ${setup.server}`);
+const strength = own.read(`strength of ${setup.title}`), box = own.read("box");
 $("strength").value = setup.strengths.some(([value]) => value === strength) ? strength : setup.strength;
+$("position").value = box?.text ?? "";
 for (const choice of document.querySelectorAll("#subject input")) {
-  choice.checked = choice.value === (read("sessionStorage", "subject") ?? read("localStorage", "subject") ?? "last");
+  choice.checked = choice.value === (own.read("subject") ?? shared.read("subject") ?? "last");
 }
 
+addEventListener("click", dropSecondClick, true);
+addEventListener("storage", () => ($("earlier").hidden = !games.hasEarlier));
+$("error").onclick = () => say("");
 $("side").onchange = changing(() => games.change({ side: Number($("side").value), steps: [] }));
-$("undo").onclick = changing(() => games.takeBack());
+$("undo").onclick = changing(() => (view?.fault ? games.cut(view.allowed) : games.takeBack()));
 $("new").onclick = changing(() => games.begin({}));
 $("earlier").onclick = changing(() => games.goBack());
 $("strength").onchange = () => {
-  write("sessionStorage", `strength of ${setup.server}`, $("strength").value);
+  own.write(`strength of ${setup.title}`, $("strength").value);
   explain();
 };
 $("subject").onchange = ({ target }) => {
-  for (const storage of ["sessionStorage", "localStorage"]) write(storage, "subject", target.value);
+  for (const store of [own, shared]) store.write("subject", target.value);
   explain();
 };
 $("download").onclick = download;
 $("setup").onsubmit = setUp;
+$("position").oninput = () => keepBox();
 $("position").onkeydown = (event) => {
   if (event.key === "Enter" && !event.shiftKey) setUp(event);
 };
 
 await update();
+if (box?.isSent) await setUp();

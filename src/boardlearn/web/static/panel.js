@@ -45,10 +45,18 @@ export function opinionOf(opinion, figure, { isPlayed, flipped }) {
   ];
 }
 
-/** Adds the exact solver's verdict, and its result for each move. */
+/** Holds the place of the exact solver's verdict, which may come late. */
+export const solverAtWork = () => element("p", "remark solver", "The numbers are estimates. The exact solver is at work…");
+
+/** Adds that verdict, and the solver's result for each move. */
 export function addVerdict(panel, { verdict, moves }, isPlayed) {
-  const subject = isPlayed ? "the board before its move" : "this";
-  if (verdict) panel.prepend(element("p", "verdict", `Solved exactly: with perfect play, ${subject} is a ${verdict}.`));
+  const subject = isPlayed ? "the board before its move" : "this", waiting = panel.querySelector(".solver");
+  if (verdict) {
+    waiting?.remove();
+    panel.prepend(element("p", "verdict", `Solved exactly: with perfect play, ${subject} is a ${verdict}.`));
+  } else if (waiting) {
+    waiting.textContent = "The numbers are estimates. The exact solver has no result here.";
+  }
   for (const made of panel.querySelectorAll("[data-move]")) {
     const note = made.querySelector(".note"), solved = moves[made.dataset.move];
     note.textContent = [note.textContent, solved && `solved: ${solved}`].filter(Boolean).join(", ");

@@ -1,0 +1,53 @@
+// What the page says of a game.
+
+import { written } from "./games.js";
+
+/** A turn for a person. A roll of OpenSpiel's is named by a number, and has a text as well. */
+export const shown = ({ roll, rollText, move }) => written({ roll: roll && (rollText ?? roll), move });
+
+const dice = ({ roll, rollText, unplayable }) => `${rollText ?? roll}${unplayable ? `, ${unplayable}` : ""}`;
+
+export function status(view, { side }) {
+  if (view.fault) return "This game cannot go on.";
+  if (view.over) return view.summary;
+  if (view.turn !== side) return view.roll ? `It rolls ${dice(view)}…` : "Thinking…";
+  return view.roll ? `Your move: you rolled ${dice(view)}` : "Your move";
+}
+
+export function detail(view, game, setup) {
+  if (view.fault) return `${view.fault} Take back goes on from the board that is shown. New game leaves this one as it is.`;
+  return view.remark || `${news(game, setup)} ${view.reason}`.trim();
+}
+
+/** What has happened since the person's last move. */
+function news({ turns, side }, { human }) {
+  const runs = [];
+  for (const turn of turns.slice(turns.findLastIndex(({ by }) => by === human) + 1)) {
+    const { roll, unplayable, move, colour } = turn, who = colour === side && !move ? "You" : "It";
+    const deeds = [roll && `rolled ${dice(turn)}`, move && (move === "pass" ? "passed" : `played ${move}`)];
+    if (who !== runs.at(-1)?.who) runs.push({ who, deeds: [] });
+    runs.at(-1).deeds.push(deeds.filter(Boolean).join(unplayable ? ", and " : " and "));
+  }
+  return runs.map(({ who, deeds }) => `${who} ${deeds.join(", then ")}.`).join(" ");
+}
+
+/** Who made a turn, if it was a player other than this server's. */
+export function otherPlayer({ move, by, identity }, setup) {
+  if (!move || by === setup.human || identity === setup.identity) return "";
+  return by.startsWith(`${setup.player}@`) ? `${by} with another Ṽ` : by;
+}
+
+export function changeOfPlayer({ turns }, setup) {
+  const other = turns.map((turn) => otherPlayer(turn, setup)).findLast(Boolean);
+  return other ? `The player has changed during this game. Earlier moves were made by ${other}.` : "";
+}
+
+/** Why no click can make a move now, if the page can tell without the rules. */
+export function obstacle(view, source, { side }, { sides }) {
+  if (!view) return "Wait a moment for the board.";
+  if (view.fault || view.over) return `The game ${view.over ? "is over" : "cannot go on"}. Take a move back, or begin a new game.`;
+  if (view.turn !== side) return "Wait for its move.";
+  if (!view.routes.length) return "No move can be made on the board. Use a button.";
+  const needsSource = view.routes.every((route) => route.source !== null);
+  return source === null && needsSource ? `First choose one of the marked pieces. You play ${sides[side]}.` : "";
+}
