@@ -8,8 +8,8 @@ from gymnasium.spaces import Box, Dict, Discrete
 
 from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, checked_mode, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT
-from boardlearn_envs.game import GameLike, game_named
 from boardlearn_envs.move import Move
+from boardlearn_envs.naming import GameLike, game_named
 from boardlearn_envs.position import Position
 from boardlearn_envs.rules import MAX_PLIES, Bytes
 
@@ -65,20 +65,21 @@ class BoardAEC(AECEnv):  # type: ignore[misc]
         self.rewards, self._cumulative_rewards = dict.fromkeys(AGENTS, 0), dict.fromkeys(AGENTS, 0)
         self.terminations, self.truncations = dict.fromkeys(AGENTS, False), dict.fromkeys(AGENTS, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
-        self.agent_selection = AGENTS[self.batch.colours[0]]
-        if self.render_mode == "human":
-            self.render()
+        self._settle()  # the dice may end a game before its first move
 
     def observe(self, agent: str) -> dict[str, Bytes]:
         planes, masks = self.batch.observe(np.array([AGENTS.index(agent)]))
         return {"observation": planes[0], "action_mask": masks[0]}
 
     def step(self, action: int | None) -> None:
-        batch = self.batch
-        if batch.over[0]:
+        if self.batch.over[0]:
             self._was_dead_step(action)
             return
-        batch.act(np.asarray(action).ravel(), raises=self._raises)
+        self.batch.act(np.asarray(action).ravel(), raises=self._raises)
+        self._settle()
+
+    def _settle(self) -> None:
+        batch = self.batch
         self.agent_selection = AGENTS[batch.colours[0]]
         if batch.status[0] == CUT_SHORT:
             self.truncations = dict.fromkeys(AGENTS, True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from boardlearn_envs.game import Game
 from boardlearn_envs.jit import CompileError, UserCodeError, kernel
+from boardlearn_envs.jit.users import where_after
 from boardlearn_envs.position import Position
 from boardlearn_envs.rules import FORCED, MAX_PLIES, PLAYING, Floats, Ints, Rules, chances
 from boardlearn_envs.states import sign
@@ -113,8 +114,7 @@ def _check_signatures(game: Game) -> None:
 
 
 def _fault(position: Position, cause: str) -> ConformanceError:
-    turns = position.turns_played()
-    where = f"after the moves {'… ' * (len(turns) > 30)}{' '.join(turns[-30:])}" if turns else "at the start"
+    where = where_after(position.turns_played())
     return ConformanceError(
         f"{position.game.name}, {where}: {cause}.\n{position.diagram()}".replace("?.", "?")
     )

@@ -41,7 +41,6 @@ POSSIBLE = Interface(numba.boolean, numba.int64)
 _possible = POSSIBLE.call
 
 MAX_PERFT_DEPTH = 64
-OPENSPIEL = "openspiel:"
 _NUMBERS_OF_THE_RULES = "repetitions", "reversible_plies", "most_points"
 _CODE_OF_THE_RULES = "legal_moves", "play", "status", "irreversible", "dice"
 
@@ -515,7 +514,7 @@ class Game:
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         # A built-in game travels by name, so that the other side uses its own cached kernels.
-        return (game_named, (self.name,)) if self.is_built_in else super().__reduce_ex__(protocol)
+        return (_built_in, (self.name,)) if self.is_built_in else super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
         return f"<Game {self.name}>"
@@ -529,27 +528,11 @@ class Game:
         }  # addresses do not travel
 
 
-GameLike = Game | str | type
-
-
-def is_known_by_name(name: str) -> bool:
-    """Whether the name is enough to make a game of OpenSpiel's again, with no file of anyone's."""
-    return name.startswith(OPENSPIEL) and "file" not in name
+def _built_in(name: str) -> Game:
+    return GAMES[name]
 
 
 @kernel
 def _mark_impossible(address: int, states: States, faulty: Bools) -> None:
     for row in range(len(states)):
         faulty[row] = faulty[row] or not _possible(address, (address_of(states[row]),))
-
-
-def game_named(game: GameLike, otherwise: str = "give a Game or a class") -> Game:
-    """A game from itself, its class or its name. `otherwise` ends a refusal."""
-    if isinstance(game, Game):
-        return game
-    if isinstance(game, type) or str(game).lower().startswith(OPENSPIEL):
-        return Game.of(game)
-    if (name := str(game).lower().replace("_", "-")) not in GAMES:
-        choices = ", ".join([*GAMES, f"{OPENSPIEL}NAME"])
-        raise ValueError(f"There is no game called {game!r}. Choose {choices}, or {otherwise}.")
-    return GAMES[name]

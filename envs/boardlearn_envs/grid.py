@@ -1,7 +1,7 @@
 """A board as a grid of bits, which is the easy way for a game to say what its states hold.
 
 In a game with a grid, a state's first word has a bit for each of the mover's pieces, and its second for each
-of the opponent's. If a side has kings, the third word marks them. Only this module reads a state in that way.
+of the opponent's. If a side has kings, the third word marks them.
 """
 
 import functools

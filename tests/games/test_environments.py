@@ -296,3 +296,41 @@ def test_a_spec_makes_the_same_environment_again():
     spec = bl.RecordTraces(gymnasium.make(IDS[2])).spec
     again = gymnasium.make(type(spec).from_json(spec.to_json()))
     assert (type(again), again.unwrapped.game) == (bl.RecordTraces, connect_four)
+
+
+class Doomed:
+    """Side 1 wins, either by the first roll or after one move."""
+
+    def __init__(self):
+        self.face, self.side = 0, 0
+
+    def chances(self):
+        return [] if self.face else [(1, 0.5), (2, 0.5)]
+
+    def roll(self, face):
+        self.face = face
+
+    def legal_moves(self):
+        return [0]
+
+    all_moves = legal_moves
+
+    def play(self, move):
+        self.face = 1
+
+    def result(self):
+        return -1 if self.face == 1 else None
+
+
+def test_pettingzoo_gives_the_result_of_a_game_that_the_dice_end_before_a_move():
+    env, steps = aec.env(Doomed), set()
+    for seed in range(8):
+        env.reset(seed=seed)
+        rewards, moves = {}, 0
+        for agent in env.agent_iter():
+            _, rewards[agent], terminated, _, _ = env.last()
+            env.step(None if terminated else 0)
+            moves += not terminated
+        assert rewards == {"player_0": -1, "player_1": 1}
+        steps.add(moves)
+    assert steps == {0, 1}

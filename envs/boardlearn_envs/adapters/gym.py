@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, Played, checked_mode, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
-from boardlearn_envs.game import Game, GameLike, game_named
+from boardlearn_envs.game import Game
 from boardlearn_envs.jit import kernel
 from boardlearn_envs.move import Move
+from boardlearn_envs.naming import GameLike, game_named
 from boardlearn_envs.player import BatchPlayer, Player
 from boardlearn_envs.position import IllegalMoveError, Position
 from boardlearn_envs.randomness import Stream, below

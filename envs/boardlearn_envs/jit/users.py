@@ -2,7 +2,7 @@
 
 import re
 import traceback
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from numba.core import errors
 from boardlearn_envs.jit.calls import Interface
 from boardlearn_envs.jit.kernels import is_in_project
 
+MOST_SHOWN = 200  # of the plies that lead to a slip
 COMPILE_ERRORS = errors.NumbaError, errors.UnsupportedBytecodeError, TypeError
 
 
@@ -27,14 +28,24 @@ class UserCodeError(ValueError):
         """`cause` is what the function raised, or the end of a sentence that begins with its name."""
         function = getattr(function, "py_func", function)
         name = getattr(function, "__name__", type(function).__name__)
-        code = getattr(function, "__code__", None)
-        file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
-        if isinstance(cause, Exception):
-            frames = [frame for frame in traceback.extract_tb(cause.__traceback__) if frame.filename == file]
-            line = frames[-1].lineno if frames else line
-            cause = f"raised {type(cause).__name__}: {str(cause).removesuffix('.')}"
-        place = f"{file}, line {line}: " if code else ""
+        place, _, cause = blame(function, cause)
         return cls(f"{place}{name}() {cause}. The board was {board}")
+
+
+def blame(function: object, cause: Exception | str) -> tuple[str, list[str], str]:
+    """The file and line at fault, to begin a message; the functions there that were running; the cause."""
+    code, running = getattr(function, "__code__", None), []
+    file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
+    if isinstance(cause, Exception):
+        frames = [frame for frame in traceback.extract_tb(cause.__traceback__) if frame.filename == file]
+        line, running = frames[-1].lineno if frames else line, [frame.name for frame in frames]
+        cause = f"raised {type(cause).__name__}: {str(cause).removesuffix('.')}"
+    return f"{file}, line {line}: " if code else "", running, cause
+
+
+def where_after(plies: Sequence[str]) -> str:
+    shown = f"{'… ' * (len(plies) > MOST_SHOWN)}{' '.join(plies[-MOST_SHOWN:])}"
+    return f"after the moves {shown}" if plies else "at the start"
 
 
 def linkable(

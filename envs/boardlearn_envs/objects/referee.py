@@ -3,7 +3,6 @@
 import copy
 import math
 import pickle
-import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from numbers import Real
@@ -12,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from boardlearn_envs.jit import UserCodeError
+from boardlearn_envs.jit.users import blame, where_after
 from boardlearn_envs.objects.fields import Field
 from boardlearn_envs.objects.moves import code_of, text_of, value_of
 from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING
 from boardlearn_envs.states import State
 
 OBSERVED = "observe()"  # the name of the field that holds what that method gives
-MOST_SHOWN = 200  # of the plies that lead to a slip
 
 
 class SlipError(UserCodeError):
@@ -30,9 +29,7 @@ class SlipError(UserCodeError):
     and_then: str = ""
 
     def after(self, plies: Sequence[str], diagram: str, and_then: str = "") -> "SlipError":
-        shown = f"{'… ' * (len(plies) > MOST_SHOWN)}{' '.join(plies[-MOST_SHOWN:])}"
-        where = f"after the moves {shown}" if plies else "at the start"
-        return SlipError(f"{self.fault}. That was {where}{and_then}:\n{diagram}")
+        return SlipError(f"{self.fault}. That was {where_after(plies)}{and_then}:\n{diagram}")
 
 
 def attributes(item: Any) -> dict[str, Any]:
@@ -52,15 +49,10 @@ class ClassReferee:
 
     def slip(self, method: str, cause: Exception | str) -> SlipError:
         """`cause` is what the method raised, or the end of a sentence that begins with its name."""
-        code, inside = getattr(getattr(self.rules, method, None), "__code__", None), ""
-        file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
-        if isinstance(cause, Exception):
-            for frame in traceback.extract_tb(cause.__traceback__):
-                if frame.filename == file:
-                    is_named = frame.name != method and frame.name.isidentifier()
-                    line, inside = frame.lineno, f", in {frame.name}()," if is_named else inside
-            cause = f"raised {type(cause).__name__}: {str(cause).removesuffix('.')}"
-        fault = f"{f'{file}, line {line}: ' if code else ''}{self.rules.__name__}.{method}(){inside} {cause}"
+        place, running, cause = blame(getattr(self.rules, method, None), cause)
+        helpers = [name for name in running if name != method and name.isidentifier()]
+        inside = f", in {helpers[-1]}()," if helpers else ""
+        fault = f"{place}{self.rules.__name__}.{method}(){inside} {cause}"
         error = SlipError(f"{fault}.")
         error.fault = fault
         return error

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Unpack
 
 from cyclopts import Group, Parameter
 
-from boardlearn.cli.shared import Dask, Json, Workers, compile_notice, open_workers, print_json, say
+from boardlearn.cli.shared import Dask, Json, Workers, compile_notice, open_workers, show
 from boardlearn.cli.train import Options
 from boardlearn.training.settings import checked
 
@@ -62,9 +62,4 @@ def compare(
         result = compare_designs(
             game, designs, seeds=seeds, workers=pool, out=out, progress=True, **matches | settings
         )
-    if json:
-        print_json(result.as_dict())
-    else:
-        print(result)
-    if out:
-        say(f"The results are in {out}.")
+    show(result, json, out)

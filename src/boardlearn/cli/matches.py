@@ -18,7 +18,7 @@ from boardlearn.cli.shared import (
     match_table,
     open_workers,
     print_json,
-    say,
+    show,
 )
 
 USUAL_GAMES, MOST_SEQUENTIAL_GAMES = 1000, 40_000
@@ -203,9 +203,4 @@ def tournament(
             progress=True,
             **vars(options),
         )
-    if json:
-        print_json(result.as_dict())
-    else:
-        print(result)
-    if out:
-        say(f"The results are in {out}.")
+    show(result, json, out)

@@ -4,7 +4,8 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -42,6 +43,16 @@ Encoding = Annotated[
     str | None,
     Parameter(metavar="NAME", help="The text's encoding, such as utf-8 or cp1252. By default, detected."),
 ]
+
+
+def show(result: Any, json: bool, out: Path | None = None) -> None:
+    """Prints a result that has `as_dict`, and says where its files are."""
+    if json:
+        print_json(result.as_dict())
+    else:
+        print(result)
+    if out:
+        say(f"The results are in {out}.")
 
 
 def say(message: str) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from boardlearn.cli.shared import FeaturesName, GameName, Json, compile_notice, print_json, say
+from boardlearn.cli.shared import FeaturesName, GameName, Json, compile_notice, print_json, say, show
 
 FIRST_STEPS = 1
 
@@ -80,10 +80,7 @@ def explain(
 
     with compile_notice():
         result = explanation.explain(roster.player(player, game=game, features=features), position)
-    if json:
-        print_json(result.as_dict())
-    else:
-        print(result)
+    show(result, json)
 
 
 def play(

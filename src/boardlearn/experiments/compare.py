@@ -14,8 +14,8 @@ from boardlearn.arena.matches import check_length, match
 from boardlearn.experiments.comparison import MOST_SEEDS, Comparison, Design
 from boardlearn.experiments.designs import Recipe, recipes_for
 from boardlearn.play.players import search_named
-from boardlearn.play.processes import Processes
-from boardlearn.play.workers import Threads, Workers, workers_for
+from boardlearn.play.runner import suited_workers
+from boardlearn.play.workers import Workers, workers_for
 from boardlearn.progress import progress_bar
 from boardlearn.storage.atomic import new_files
 from boardlearn.storage.spreadsheets import FOR_EXCEL
@@ -54,8 +54,7 @@ def compare(
             f"A comparison takes from 2 to {MOST_DESIGNS} designs, and 2 to {MOST_SEEDS:,} seeds."
         )
     played, pool = checkers if game is None else game_for(game), workers_for(workers)
-    search = match_search
-    search_named(search).check(played)
+    search_named(match_search).check(played)
     check_length(MATCH_GAMES if match_games is None else match_games, None)
     recipes, notes = recipes_for(played, {str(name): one for name, one in designs.items()}, settings, seed)
     plans = {name: recipe.plan(seed) for name, recipe in recipes.items()}
@@ -71,7 +70,8 @@ def compare(
     with new_files(paths, "Choose another folder for the results.") as drafts:
         values = _trained(recipes, range(seed, seed + seeds), pool, progress)
         (first, baselines), *others = values.items()
-        search = roster.common_search([runs[0] for runs in values.values()], search, played) or search
+        firsts = [runs[0] for runs in values.values()]
+        search = roster.common_search(firsts, match_search, played) or match_search
         if match_games is None:
             pairings = [
                 [roster.player(one, search=search) for one in (runs[0], baselines[0])] for _, runs in others
@@ -99,14 +99,9 @@ def _trained(
     recipes: Mapping[str, Recipe], seeds: range, workers: Workers, progress: bool
 ) -> dict[str, list[Value]]:
     """Each worker takes whole runs, so that their serial parts overlap."""
-    jobs, values = (
-        [(name, seed) for seed in seeds for name in recipes],
-        {name: list[Value]() for name in recipes},
-    )
-    game = next(iter(recipes.values())).game
-    if isinstance(workers, Threads) and not game.compiled:
-        workers = Processes(workers.count, game)
-    results: Any = workers.map(_train, recipes, jobs)
+    jobs = [(name, seed) for seed in seeds for name in recipes]
+    values = {name: list[Value]() for name in recipes}
+    results: Any = suited_workers(workers, next(iter(recipes.values())).game).map(_train, recipes, jobs)
     with (
         threadpool_limits(1),
         closing(results),

@@ -15,7 +15,6 @@ from boardlearn.play.workers import SECONDS_BETWEEN_LOOKS, Threads
 from boardlearn.search.clock import StoppedError, stop_when, tick, time_limit
 from boardlearn_envs import Game
 
-T = TypeVar("T")
 R = TypeVar("R")
 
 SECONDS_ALONE = 1.0  # from a game's first play, before processes are started. They take some seconds more.

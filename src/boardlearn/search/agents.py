@@ -149,10 +149,8 @@ class Search:
         code, value, _ = _decide_once()(agent, position.recent, stream)
         return position.move_with(code), value
 
-    def analyse(
-        self, agent: Agent, position: Position, stream: Stream | None = None, pvs: int = 2
-    ) -> Analysis:
-        """The moves with their scores, and the best `pvs` with their variations. A stream breaks ties."""
+    def analyse(self, agent: Agent, position: Position, stream: Stream | None = None) -> Analysis:
+        """The moves with their scores, and the best two with their variations. A stream breaks ties."""
         return Analysis(0, [])
 
     def __str__(self) -> str:

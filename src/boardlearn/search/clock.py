@@ -50,3 +50,10 @@ CLOCK_ADDRESS = id(tick)
 def read_clock(address: int) -> int:
     nanoseconds: int = _call_python(address, ())
     return nanoseconds
+
+
+@inline
+def read_clock_at_times(address: int, count: int) -> None:
+    """For a loop that counts its steps."""
+    if count & 0xFFF == 0:
+        read_clock(address)

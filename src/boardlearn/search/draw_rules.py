@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
+from boardlearn.search.clock import CLOCK_ADDRESS, read_clock_at_times
 from boardlearn.search.retrograde import ABSENT, POINT, Numbers, Table, number_of, one_ply_earlier
 from boardlearn_envs.jit import kernel, recursive
 from boardlearn_envs.rules import (
@@ -25,7 +25,6 @@ from boardlearn_envs.rules import (
 from boardlearn_envs.states import new_state, sign
 
 _NO_LIMIT = 1 << 30
-_BETWEEN_TICKS = (1 << 12) - 1  # a mask for a board's number
 
 
 class Proof(NamedTuple):
@@ -64,8 +63,7 @@ def _is_safe(rules: Rules, table: Table, proof: Proof, state: Ints, left: int) -
     is_in_time = plies <= left and rules.most_points == 1 and not proof.may_repeat
     if is_in_time or 0 < proof.enough[board] <= left:
         return True
-    if (board & _BETWEEN_TICKS) == 0:
-        read_clock(proof.clock)
+    read_clock_at_times(proof.clock, board)
 
     # The winner needs one best move that is safe, and the loser one move that is not.
     moves, after, is_winner = move_buffer(rules.most_moves), new_state(len(state)), score > 0

@@ -281,9 +281,7 @@ class Engine(Search):
     def new_memory(self, game: Game) -> Ints:
         return np.zeros(tables.memory_for(self.nodes), np.int64)
 
-    def analyse(
-        self, agent: Agent, position: Position, stream: Stream | None = None, pvs: int = 2
-    ) -> Analysis:
+    def analyse(self, agent: Agent, position: Position, stream: Stream | None = None) -> Analysis:
         """At the depth of its choice, if a further budget allows. Else at the deepest that agrees."""
         chosen, _ = self.choose(agent, position, stream_for(0, 0) if stream is None else stream)
         afters = {move: position.play(move) for move in [chosen, *position.legal_moves()]}
@@ -297,7 +295,7 @@ class Engine(Search):
             if memory[STOPPED]:
                 break
             found.sort(key=lambda root: -root.score)
-            for place, root in enumerate(found[:pvs]):  # now, since a deeper search would disturb the table
+            for place, root in enumerate(found[:2]):  # now, since a deeper search would disturb the table
                 found[place] = root._replace(pv=_remembered_pv(agent, position, root, depth))
             analyses.append(Analysis(depth, found))
             if depth == 1:

@@ -117,9 +117,7 @@ class MCTS(Search):
         """The tree, and then the boards of one playout."""
         return np.zeros(1 + NODE * (self.effort + 1) + (MAX_PLIES + 1) * len(game.start), np.int64)
 
-    def analyse(
-        self, agent: Agent, position: Position, stream: Stream | None = None, pvs: int = 2
-    ) -> Analysis:
+    def analyse(self, agent: Agent, position: Position, stream: Stream | None = None) -> Analysis:
         """The most visited first. A score is the mean result of the move's playouts."""
         self.choose(agent, position, stream_for(0, 0) if stream is None else stream)
         nodes = agent.memory[1:][NODE : NODE * (self.effort + 1)].reshape(-1, NODE)[::-1]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
+from boardlearn.search.clock import CLOCK_ADDRESS, read_clock_at_times
 from boardlearn_envs.jit import inline, kernel, prefetch
 from boardlearn_envs.rules import PLAYING, Ints, Rules, States, legal_moves, move_buffer, play, status
 from boardlearn_envs.states import are_equal, copy, key_of, sign
@@ -21,7 +21,6 @@ POINT = 1 << NUMBER_BITS  # more than any number of plies, since best play passe
 MAX_LINKS = 120_000_000  # moves among the boards that are solved together; each takes 8 bytes meanwhile
 ABSENT = -1
 _NO_EXIT = -(1 << 62)
-_BETWEEN_TICKS = (1 << 12) - 1  # a mask for a count of boards
 
 
 class Table(NamedTuple):
@@ -117,8 +116,7 @@ def _explore(
     table.slots[_find(table, root, _first_slot(table, root))] = solved + 1
     board, count, links, children.offsets[0] = solved, solved + 1, 0, 0
     while board < count:
-        if (board & _BETWEEN_TICKS) == 0:
-            read_clock(clock)
+        read_clock_at_times(clock, board)
         state = table.states[board]
         condition = status(rules, state)
         best = condition * POINT if condition < PLAYING else _NO_EXIT
@@ -158,14 +156,12 @@ def _reverse(children: _Links, parents: _Links, clock: int) -> None:
     """A counting sort of the links by the board that they lead to. The parents' offsets begin as zeros."""
     offsets, boards = parents.offsets, len(parents.offsets) - 1
     for link in range(len(parents.boards)):
-        if (link & _BETWEEN_TICKS) == 0:
-            read_clock(clock)
+        read_clock_at_times(clock, link)
         offsets[children.boards[link] >> 1] += 1
     for board in range(boards):
         offsets[board + 1] += offsets[board]
     for board in range(boards):
-        if (board & _BETWEEN_TICKS) == 0:
-            read_clock(clock)
+        read_clock_at_times(clock, board)
         for link in range(children.offsets[board], children.offsets[board + 1]):
             child = children.boards[link] >> 1
             offsets[child] -= 1
@@ -195,8 +191,7 @@ def _work_back(
     """
     head, tail, left = 0, 0, len(exits)
     while head < tail or left:
-        if ((head - left) & _BETWEEN_TICKS) == 0:
-            read_clock(clock)
+        read_clock_at_times(clock, head - left)
         kept = one_ply_earlier(scores[queue[head]], 1) if head < tail else 0
         if left and (exits[left - 1] >> NUMBER_BITS) > abs(kept):
             left -= 1

@@ -24,7 +24,7 @@ from boardlearn.storage.weights import WEIGHTS_FILE, AboutValue, save
 from boardlearn.traces import Traces
 from boardlearn.training.monitor import Errors, Row, learning_curve
 from boardlearn.value.function import Value
-from boardlearn_envs.game import OPENSPIEL
+from boardlearn_envs.naming import OPENSPIEL
 from boardlearn_envs.rules import NO_ROLL
 
 FORMAT = "boardlearn checkpoint"

@@ -97,8 +97,8 @@ class Api:
             self.verdict(Question())
 
     def position(self, question: Question) -> Answer:
-        self._solving.pop(question.tab, None)
         position, rolls = _rolled(self._given(question), question.seed)
+        self._solving.pop(question.tab, None)
         view = views.view(position, question.side, question.actions) | {"rolls": rolls}
         if (text := question.start.strip()) and not question.moves:
             view["remark"] = views.remark(text, position_in(self.opponent.game, text))

@@ -3,7 +3,7 @@
 // A game is its `start`, its `turns`, the `roll` that is to be played, the `steps` made of the move in hand,
 // the person's `side`, and the `seed` of its dice. A turn has its `roll`, `move` and `colour`, whom it is `by`,
 // and that player's `identity` and `notes`. A side may have several turns running, and a roll may be a turn by
-// itself, whose move is empty.
+// itself, whose move is empty. A roll comes with its `rollText`, and with what is `unplayable` of it.
 //
 // The list is in the order in which a person last `moved`. Each change makes a new `version`, which replaces only
 // the one that it came from. So two tabs that go on from one game make two games, and neither overwrites the other.
