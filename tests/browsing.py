@@ -19,12 +19,14 @@ def cell(page, name):
 
 
 def click(page, *names):
+    page.bring_to_front()  # a tab that is behind is slow to take a click
     for name in names:
         expect(page.locator("#board")).to_have_attribute("aria-busy", "false")
         cell(page, name).click()
 
 
 def press(page, name):
+    page.bring_to_front()
     page.get_by_role("button", name=name).click()
 
 

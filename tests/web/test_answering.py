@@ -42,8 +42,8 @@ def test_a_refused_drag_says_what_the_click_would(serve, tab, drag):
     page.evaluate("scrollTo(0, 0)")
     for source, target, answer in [
         ("10", "14", "You must jump."),
-        ("30", "26", "First choose one of the marked pieces. You play Black."),
         ("15", "24", "That piece cannot jump there."),
+        ("30", "26", "First choose one of the marked pieces. You play Black."),
         ("15", "22", ""),
     ]:
         drag(page, centre(cell(page, source)), centre(cell(page, target)))
@@ -125,6 +125,8 @@ def test_a_game_with_no_pretrained_player_is_played_against_mcts(serve, tab, man
     expect(page.locator("#advice")).to_contain_text(f"boardlearn train {path}:game --out runs/mine")
     click(page, "13")
     settled(page, 2)
+    by_mouse(page, centre(cell(page, "13")), centre(cell(page, "1")))
+    expect(alert(page)).to_have_text("That click makes no move.")
 
 
 def test_on_a_phone_a_message_covers_nothing_and_a_tap_puts_it_away(serve, tab):

@@ -85,6 +85,18 @@ def test_tabs_share_one_list_of_the_games_in_which_a_person_moved(serve, tab):
     assert earlier(first, 4) == [games[0], games[1], games[3], games[0]]
 
 
+def test_a_take_back_in_one_tab_leaves_the_game_of_another(serve, tab):
+    server = serve()
+    first, second = tab(server), tab(server)
+    click(first, "9", "13")
+    settled(first, 2)
+    assert earlier(second, 1) == [game := moves(first)]
+    press(second, "Take back")
+    expect(second.get_by_role("button", name="Earlier game")).to_be_visible()
+    first.close()
+    assert earlier(second, 1) == [game]
+
+
 def test_where_storage_is_forbidden_the_list_lasts_as_long_as_the_page(serve, tab):
     page = tab(serve())
     for name in "localStorage", "sessionStorage":
@@ -107,8 +119,12 @@ def test_a_double_click_plays_one_turn(serve, tab, nim, game):
         page.mouse.down(click_count=count)
         page.mouse.up(click_count=count)
         settled(page, 2)
-    press(page, "Take back")
-    settled(page, 0)
+    page.set_viewport_size({"width": 390, "height": 664})  # where moves' buttons come in Take back's place
+    page.get_by_role("button", name="Take back").hover()
+    for count in 1, 2:
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        settled(page, 0)
 
 
 def test_new_weights_under_an_old_name_are_told_and_a_paste_outlasts_the_restart(serve, tab, tmp_path):

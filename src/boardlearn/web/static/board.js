@@ -111,7 +111,7 @@ export class Board {
     const route = this.#routeTo(place);
     if (route) return this.onRoute(route, false);
     if (place === this.#held) return this.#letGo();
-    if (!this.#from(place).length) return this.#refuse(place);
+    if (!this.#from(place).length) return this.#refuse(place, this.#held);
     this.#hold(place);
     this.#focusNext();
   }
@@ -121,10 +121,10 @@ export class Board {
     this.rest();
   }
 
-  #refuse(place) {
+  #refuse(place, held) {
     const piecesMove = this.#routes.some(({ source }) => source !== null);
     if (this.view?.stacks[place]?.colour === this.side && piecesMove) this.onRefusal(place, null);
-    else this.onRefusal(this.#held, place);
+    else this.onRefusal(held, place);
   }
 
   /** The first on the screen, so that Tab goes on through all the others. */
@@ -133,8 +133,8 @@ export class Board {
   }
 
   #press(event, place) {
-    const canPull = event.button === 0 && event.target.classList.contains("grip");
-    this.#drag = canPull ? { place, x: event.clientX, y: event.clientY } : null;
+    const scrolls = event.pointerType === "touch" && !event.target.classList.contains("grip");
+    this.#drag = event.button === 0 && !scrolls ? { place, x: event.clientX, y: event.clientY } : null;
   }
 
   #pull({ clientX: x, clientY: y }) {
@@ -142,7 +142,7 @@ export class Board {
     if (!drag || drag.isOver || (this.ghost.hidden && Math.hypot(x - drag.x, y - drag.y) < DRAG_PIXELS)) return;
     if (!this.#from(drag.place).length) {
       this.#drag = null;
-      return this.#routeTo(drag.place) || this.#refuse(drag.place);
+      return this.#routeTo(drag.place) ? this.onChoice() : this.#refuse(drag.place, null);
     }
     if (this.ghost.hidden || this.#held !== drag.place) this.#hold(drag.place);
     const board = this.root.getBoundingClientRect(), width = `${80 * this.layout.boxes[0][2]}%`;
@@ -167,7 +167,10 @@ export class Board {
 
   #key(event) {
     if (event.key === "Escape" && this.view) this.#letGo();
-    if (event.key === "Tab" && !event.shiftKey && this.#isWaiting) event.preventDefault(); // it would land on Take back
+    if (event.key === "Tab" && !event.shiftKey && this.#isWaiting) {
+      event.preventDefault(); // it would land on Take back
+      this.#isWaiting = false; // but only once, since the server may be down
+    }
     if (!(event.key in ARROWS) || event.altKey || !this.buttons.length) return;
     event.preventDefault();
     const [right, down] = ARROWS[event.key], [x, y] = this.layout.boxes[this.#slot];

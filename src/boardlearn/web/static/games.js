@@ -20,6 +20,7 @@ export class Games {
   constructor({ game, human }) {
     Object.assign(this, { name: game, human, prefix: `games of ${JSON.stringify(game)} ` });
     this.#hold({ ...fresh(), ...own.read(game)?.now });
+    this.keep();
   }
 
   #hold(now) {
@@ -31,17 +32,18 @@ export class Games {
     return `${this.prefix}${this.now.moved} ${this.now.version}`;
   }
 
-  /** Of the other games in the list, the newest first. */
-  get #others() {
-    return shared.keys(this.prefix).filter((key) => key !== this.#key).sort().reverse();
+  /** The list's keys, the newest first. */
+  get #listed() {
+    return shared.keys(this.prefix).sort().reverse();
   }
 
-  /** The oldest games make room. */
-  #keep() {
-    if (!this.now.turns.some((turn) => turn.by === this.human)) return;
-    const others = this.#others;
-    for (const key of others.splice(MOST_KEPT - 1)) shared.remove(key);
-    while (!shared.write(this.#key, this.now) && others.length) shared.remove(others.pop());
+  get #others() {
+    return this.#listed.filter((key) => key !== this.#key);
+  }
+
+  /** Lists the game, again if another tab has gone on from it. False if there is no room. */
+  keep() {
+    return !this.now.turns.some((turn) => turn.by === this.human) || shared.write(this.#key, this.now);
   }
 
   change(changes) {
@@ -49,7 +51,8 @@ export class Games {
     if (JSON.stringify(changed) === JSON.stringify(this.now)) return;
     shared.remove(this.#key);
     this.#hold({ ...changed, version: lot() });
-    this.#keep();
+    while (!this.keep() && this.hasEarlier) shared.remove(this.#others.at(-1));
+    for (const key of this.#listed.slice(MOST_KEPT)) shared.remove(key);
   }
 
   play(turn) {
@@ -84,7 +87,7 @@ export class Games {
   }
 
   begin(changes) {
-    this.#keep(); // another tab may have gone on from this version
+    this.keep();
     this.#hold({ ...fresh(), side: this.now.side, ...changes });
   }
 
@@ -94,7 +97,7 @@ export class Games {
 
   /** To the next older game. The newest follows the oldest, and any game that is not in the list. */
   goBack() {
-    this.#keep();
+    this.keep();
     const others = this.#others, isListed = shared.read(this.#key) !== null;
     this.#hold(shared.read(others.find((key) => !isListed || key < this.#key) ?? others[0]) ?? this.now);
   }

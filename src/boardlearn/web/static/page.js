@@ -11,13 +11,17 @@ import * as words from "./words.js";
 const ROLL_MS = 700; // for which the player's dice lie on the board before it moves
 
 const $ = (id) => document.getElementById(id);
-const onTrouble = (text) => ($("trouble").textContent = text);
+let view = null; // of the game as it stands, or null while the server has yet to give it
 const setup = await ask("setup", null, onTrouble), tab = lot(), games = new Games(setup);
 const onMiss = () => say("Let go of the piece on a marked place.");
 const board = new Board($("board"), setup, { onRoute, onRefusal, onMiss, onChoice: () => say("") });
-let view = null; // of the game as it stands, or null while the server has yet to give it
 let updates = 0, explanations = 0, messages = 0; // an answer to any but the latest question is dropped
-let hasClickMoved = false;
+let clicked = null; // by the first half of a double click, unless that made a move
+
+function onTrouble(text) {
+  $("trouble").textContent = text;
+  if (text && !view) $("status").textContent = "Waiting for the board…";
+}
 
 function say(text) {
   messages++;
@@ -72,7 +76,7 @@ async function update(shifts = 0) {
 const isPlayersTurn = () => !view.fault && !view.over && view.turn !== games.now.side;
 
 function play(move, shifts) {
-  hasClickMoved = true;
+  clicked = null;
   games.play({ move, colour: games.now.side, by: setup.human });
   board.rest();
   update(shifts);
@@ -180,10 +184,10 @@ const changing = (change) => () => {
   update();
 };
 
-/** Once a click has made a move, the rest of a double click would land on whatever has come in its place. */
+/** The second half of a double click would make another move, or land on whatever has come in the first one's place. */
 function dropSecondClick(event) {
-  if (event.detail <= 1) hasClickMoved = false;
-  if (!hasClickMoved) return;
+  if (event.detail !== 2) clicked = event.target;
+  if (event.target === clicked) return;
   event.stopPropagation();
   event.preventDefault();
 }
@@ -204,7 +208,10 @@ for (const choice of document.querySelectorAll("#subject input")) {
 }
 
 addEventListener("click", dropSecondClick, true);
-addEventListener("storage", () => ($("earlier").hidden = !games.hasEarlier));
+addEventListener("storage", () => {
+  games.keep();
+  $("earlier").hidden = !games.hasEarlier;
+});
 $("error").onclick = () => say("");
 $("side").onchange = changing(() => games.change({ side: Number($("side").value), steps: [] }));
 $("undo").onclick = changing(() => (view?.fault ? games.cut(view.allowed) : games.takeBack()));
