@@ -25,7 +25,7 @@ from boardlearn_envs import Move, Position, checkers
 
 PLIES = 8  # unless the player's name says otherwise
 CONFIRMING_PLIES = 4  # further, for a move that seems a mistake: most such moves by masters are sound
-THRESHOLD = 35.0  # chosen on masters' games: see docs/analysis.md
+THRESHOLD = 35.0  # chosen on masters' games: see docs/figures.md
 BLUNDER = 2  # times the threshold
 MAX_LINE = 6  # plies in a better line
 
