@@ -1,7 +1,6 @@
 """Numba's compiler, without the work that it repeats, which every first run would wait for."""
 
 import functools
-from types import SimpleNamespace
 from typing import Any
 
 from numba import types
@@ -26,12 +25,21 @@ class _Remembering:
         return getattr(self._context, name)
 
 
+class _Defined:
+    """A module without the functions that it only calls, for each of which Numba would build an optimiser."""
+
+    def __init__(self, module: Any) -> None:
+        self._module = module
+        self.functions = [function for function in module.functions if not function.is_declaration]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._module, name)
+
+
 class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
-        """Numba would build a whole optimiser for each function that the module only calls."""
         module.data_layout = self.codegen._data_layout
-        defined = [function for function in module.functions if not function.is_declaration]
-        super()._optimize_functions(SimpleNamespace(functions=defined))
+        super()._optimize_functions(_Defined(module))
 
 
 class KernelCompiler(Compiler):
