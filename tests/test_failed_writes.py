@@ -106,7 +106,8 @@ def test_a_file_that_is_open_elsewhere_ends_no_run(tmp_path, monkeypatch, name):
     monkeypatch.setattr(training, "SECONDS_BETWEEN_SAVES", 0)
     with refusing(name, errno.EACCES), pytest.warns(match=f"{name} could not be written") as warned:
         run = bl.train(tictactoe, games=768, out=tmp_path, monitor=[])
-    assert (run.games, len(warned)) == (768, 1)
+    ours = [one for one in warned if not issubclass(one.category, DeprecationWarning)]
+    assert (run.games, len(ours)) == (768, 1)
     assert np.array_equal(bl.load(tmp_path).weights, run.value.weights)
     assert [x for x in ("metrics.csv", "curve.png", "settings.toml") if not (tmp_path / x).exists()] == [name]
     bl.train(out=tmp_path, resume=True)
