@@ -47,10 +47,10 @@ class Route(NamedTuple):
             found[shifts[0][0], shifts[-1][1]].append(way)
         for (source, target), several in found.items():
             fewest = min(len(way.actions) for way in several)
-            shortest = [way for way in several if len(way.actions) == fewest]
-            by_result = {
-                way.move or frozenset(board.stacks(way.state).items()): way for way in shortest[::-1]
-            }
+            by_result: dict[object, Route] = {}
+            for way in several:
+                if len(way.actions) == fewest:
+                    by_result.setdefault(way.move or frozenset(board.stacks(way.state).items()), way)
             if source != target:
                 ways[source, target] = list(by_result.values())
         return ways

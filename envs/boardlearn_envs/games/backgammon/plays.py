@@ -81,18 +81,14 @@ def refusal(state: State, source: int | None, target: int | None, hops: int) -> 
     dice = list(dict.fromkeys(dice_left(state)))
     if counts(state)[0][BAR] and source != BAR:
         return "A checker on the bar must enter first."
-    reached = [max(source - die, OFF) for die in dice] if source else []
-    steps = [end for end in reached if source and not _fault_of_leg(state, (source, end), dice)]
-    if steps and target in (None, *steps):
+    legs = [(source, max(source - die, OFF)) for die in dice] if source else []
+    if any(target in (None, leg[1]) and not _fault_of_leg(state, leg, dice) for leg in legs):
         return "You must play both dice if you can, and else the larger."
     if source is None or target is None:
         return f"No checker there can play {' or '.join(f'the {die}' for die in dice)}."
-    fault = _fault_of_leg(state, (source, target), dice)
-    return (
-        f"{fault.capitalize()}."
-        if fault
-        else f"The dice give no legal way from {source} to {target or 'off'}."
-    )
+    if fault := _fault_of_leg(state, (source, target), dice):
+        return f"{fault.capitalize()}."
+    return f"The dice give no legal way from {source} to {target or 'off'}."
 
 
 def _fault_of_leg(state: State, leg: Leg, dice: list[int]) -> str:

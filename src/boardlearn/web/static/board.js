@@ -66,7 +66,6 @@ export class Board {
   lock() {
     [this.#routes, this.#held, this.#bound, this.#isWaiting] = [[], null, null, true];
     if (this.view) this.#draw();
-    this.clear();
   }
 
   /** Puts the focus before the first place, so that Tab goes through all that are marked. */
@@ -121,9 +120,12 @@ export class Board {
     this.rest();
   }
 
+  get #piecesMove() {
+    return this.#routes.some(({ source }) => source !== null);
+  }
+
   #refuse(place, held) {
-    const piecesMove = this.#routes.some(({ source }) => source !== null);
-    if (this.view?.stacks[place]?.colour === this.side && piecesMove) this.onRefusal(place, null);
+    if (this.view?.stacks[place]?.colour === this.side && this.#piecesMove) this.onRefusal(place, null);
     else this.onRefusal(held, place);
   }
 
@@ -182,7 +184,7 @@ export class Board {
 
   #draw() {
     const { names, stacks } = this.view, targets = this.#from(this.#held).map((route) => route.target);
-    const onlyPlaces = this.#routes.length > 0 && this.#routes.every(({ source }) => source === null);
+    const onlyPlaces = this.#routes.length > 0 && !this.#piecesMove;
     this.buttons.forEach((button, slot) => {
       const place = this.figure.turned(slot), stack = stacks[place], canMove = this.#from(place).length > 0;
       const isOffered = canMove && this.#held === null;

@@ -77,17 +77,19 @@ export class Figure {
     const ring = { class: kind, cx: x, cy: y, r: 0.33 * size, "stroke-width": size / 12, pathLength: 24 };
     if (source === null) return [shape("circle", ring)];
     const [fromX, fromY] = this.centre(source), length = Math.hypot(x - fromX, y - fromY) / size;
-    const neck = length - 0.38, turn = (Math.atan2(y - fromY, x - fromX) * 180) / Math.PI;
+    const tail = this.hasStacks ? 0 : 0.25, neck = length - 0.38;
+    const turn = (Math.atan2(y - fromY, x - fromX) * 180) / Math.PI;
     const arrow = shape("path", {
       class: kind,
-      d: `M${this.hasStacks ? 0 : 0.25} -.07H${neck}V-.22L${length} 0L${neck} .22V.07H${this.hasStacks ? 0 : 0.25}Z`,
+      d: `M${tail} -.07H${neck}V-.22L${length} 0L${neck} .22V.07H${tail}Z`,
       transform: `translate(${fromX} ${fromY + lane * size}) rotate(${turn}) scale(${size})`,
     });
+    if (!isHit) return [arrow];
     const cross = shape("path", {
       class: "hit",
       d: "M-.08 -.36H.08V-.08H.36V.08H.08V.36H-.08V.08H-.36V-.08H-.08Z",
       transform: `translate(${x} ${y + lane * size}) rotate(45) scale(${size})`,
     });
-    return isHit ? [arrow, cross] : [arrow];
+    return [arrow, cross];
   }
 }
