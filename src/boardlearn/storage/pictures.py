@@ -40,24 +40,27 @@ def add_fonts(figure: "Figure") -> set[str]:
         if not wanted:
             continue
         lacking = wanted - _characters(findfont(text.get_fontproperties()))
-        for family, file in _families().items():
+        for family, file in _installed_fonts():
             if not lacking:
                 break
-            if lacking & _characters(file):
+            if not lacking & _characters(file):
+                continue
+            # Matplotlib draws with the family's file that suits the text's weight, which may be another.
+            font = text.get_fontproperties().copy()
+            font.set_family(family)
+            if found := lacking & _characters(findfont(font)):
                 text.set_fontfamily([*text.get_fontfamily(), family])
-                lacking -= _characters(file)
+                lacking -= found
         missing |= lacking
     return missing
 
 
-@functools.cache
-def _families() -> dict[str, str]:
-    """The file of each upright font. A font of last resort has only boxes."""
+def _installed_fonts() -> list[tuple[str, str]]:
+    """The family and the file of each upright font, except those of last resort, which have only boxes."""
     from matplotlib.font_manager import fontManager
 
-    upright = (font for font in fontManager.ttflist if font.style == "normal")
-    files = {font.name: font.fname for font in sorted(upright, key=lambda font: font.name)}
-    return {name: file for name, file in files.items() if not re.match("\\.?Last ?Resort", name)}
+    upright = {(font.name, font.fname) for font in fontManager.ttflist if font.style == "normal"}
+    return sorted((family, file) for family, file in upright if not re.match(r"\.?Last ?Resort", family))
 
 
 @functools.lru_cache(32)
