@@ -52,11 +52,11 @@ def log_likelihood_ratio(pairs: Sequence[int], score: float) -> float:
     return float(counts @ np.log1p(tilt * gaps))
 
 
-def interval(pairs: Sequence[int]) -> tuple[float, float]:
-    """The 95% profile-likelihood interval of the true score."""
+def interval(pairs: Sequence[int], error_rate: float = ERROR_RATE) -> tuple[float, float]:
+    """The profile-likelihood interval of the true score, by default the 95% one."""
     mean = min(max(float(np.average(PAIR_SCORES, weights=pairs)), _EDGE), 1 - _EDGE)
     # Student's t, for short matches
-    bound = float(stdtrit(max(sum(pairs) - 1, 1), 1 - ERROR_RATE / 2)) ** 2 / 2
+    bound = float(stdtrit(max(sum(pairs) - 1, 1), 1 - error_rate / 2)) ** 2 / 2
 
     def excess(score: float) -> float:
         return log_likelihood_ratio(pairs, score) - bound
@@ -79,23 +79,24 @@ def verdict(pairs: Sequence[int], margin: float) -> Verdict | None:
     return "level" if max(stronger, weaker) <= math.log(ERROR_RATE / (1 - ERROR_RATE / 2)) else None
 
 
-def mean_points(pairs: Floats) -> tuple[float, tuple[float, float]]:
-    """The mean of each pair's points a game, with its 95% interval by Student's t."""
+def mean_points(pairs: Floats, error_rate: float = ERROR_RATE) -> tuple[float, tuple[float, float]]:
+    """The mean of each pair's points a game, with its interval by Student's t, by default the 95% one."""
     mean, count = float(pairs.mean()), len(pairs)
     if count < 2:
         return mean, (-math.inf, math.inf)
-    margin = float(stdtrit(count - 1, 1 - ERROR_RATE / 2) * pairs.std(ddof=1)) / math.sqrt(count)
+    margin = float(stdtrit(count - 1, 1 - error_rate / 2) * pairs.std(ddof=1)) / math.sqrt(count)
     return mean, (mean - margin, mean + margin)
 
 
-def over_seeds(matches: Sequence[Sequence[int]]) -> tuple[float, tuple[float, float]]:
-    """The mean score of several runs, each with one match's `pairs`, and its 95% interval.
+def over_seeds(matches: Sequence[Sequence[int]], error_rate: float) -> tuple[float, tuple[float, float]]:
+    """The mean score of several runs, each with one match's `pairs`, and its interval.
 
     How the scores vary holds the luck of training and of play alike, so the interval is Student's t over the
     runs. Where they agree by chance, or are all sweeps, it is no narrower than that of all the games as one.
     """
-    mean, (low, high) = mean_points(np.array([np.average(PAIR_SCORES, weights=pairs) for pairs in matches]))
-    least, most = interval(np.sum(matches, axis=0).tolist())
+    scores = np.array([np.average(PAIR_SCORES, weights=pairs) for pairs in matches])
+    mean, (low, high) = mean_points(scores, error_rate)
+    least, most = interval(np.sum(matches, axis=0).tolist(), error_rate)
     return mean, (max(min(low, least), 0), min(max(high, most), 1))
 
 

@@ -87,7 +87,7 @@ def compare(
                         match(*players, games=match_games, search=search, seed=openings, workers=pool).pairs
                     )
                     bar.update()
-                results.append(Design.of(name, plans[name].saved_settings(), pairs))
+                results.append(Design.of(name, plans[name].saved_settings(), pairs, len(recipes)))
         result = Comparison(played, results, str(search_named(search)), match_games, notes)
         if drafts:
             drafts[0].write(result.as_csv().encode(FOR_EXCEL))

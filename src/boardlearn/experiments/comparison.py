@@ -7,6 +7,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from boardlearn.arena import ratings
 from boardlearn.arena.matches import for_json
@@ -16,12 +17,23 @@ from boardlearn.storage.pictures import image_of
 from boardlearn.storage.spreadsheets import as_csv
 from boardlearn_envs import Game
 
-DETECTED = 2.8  # standard errors: a difference so large is found in four comparisons of five
+POWER = 0.8  # the chance that the advised number of seeds finds the difference
 MOST_SEEDS = 1000
 
 
+def _error_rate(designs: int) -> float:
+    """Each interval's equal share of a whole comparison's chance of error (Bonferroni).
+
+    Dunnett's intervals are narrower, but assume that all designs vary alike from seed to seed. They do not.
+    """
+    return ratings.ERROR_RATE / (designs - 1)
+
+
 class Design(NamedTuple):
-    """One design's result against the first. The interval is 95%, and the first's own figures are 0."""
+    """One design's result against the first, whose own figures are 0.
+
+    In at least 95 comparisons of 100, the intervals of all the designs hold their true Elo.
+    """
 
     name: str
     settings: Mapping[str, Any]
@@ -35,20 +47,23 @@ class Design(NamedTuple):
     """That of each seed's run, against the first design's run of that seed."""
 
     @classmethod
-    def of(cls, name: str, settings: Mapping[str, Any], pairs: Sequence[Sequence[int]]) -> "Design":
-        """`pairs` has each seed's match, as `Match.pairs`."""
+    def of(
+        cls, name: str, settings: Mapping[str, Any], pairs: Sequence[Sequence[int]], designs: int
+    ) -> "Design":
+        """`pairs` has each seed's match, as `Match.pairs`. `designs` counts all, the first included."""
         scores = tuple(float(np.average(ratings.PAIR_SCORES, weights=match)) for match in pairs)
-        score, (low, high) = ratings.over_seeds(pairs)
+        score, (low, high) = ratings.over_seeds(pairs, _error_rate(designs))
         elo, elo_low, elo_high = map(ratings.elo, (score, low, high))
         return cls(name, settings, len(scores), score, elo, elo_low, elo_high, scores)
 
-    def finding(self, first: str) -> str:
-        """In a plain sentence."""
+    def finding(self, first: str, designs: int) -> str:
+        """The verdict in a plain sentence, in a comparison of so many designs."""
         if self.elo_low > 0 or self.elo_high < 0:
             return f"{self.name} is {'better' if self.elo > 0 else 'worse'} than {first}."
         gap, spread = abs(self.score - 0.5), float(np.std(self.scores, ddof=1))
-        # Two more make up for Student's t.
-        needed = math.ceil((DETECTED * spread / gap) ** 2) + 2 if gap else math.inf
+        z = ndtri(1 - _error_rate(designs) / 2)
+        # z² / 2 more seeds make up for Student's t.
+        needed = math.ceil(((z + ndtri(POWER)) * spread / gap) ** 2 + z**2 / 2) if gap else math.inf
         seeds = f"over {MOST_SEEDS:,}" if needed > MOST_SEEDS else f"about {max(needed, self.seeds + 1):,}"
         advice = f" If the difference is as it looks here, {seeds} seeds would tell." if spread else ""
         return f"{self.name} is not shown to be better or worse than {first}.{advice}"
@@ -67,7 +82,7 @@ class Comparison:
 
     @property
     def findings(self) -> list[str]:
-        return [design.finding(self.designs[0].name) for design in self.designs[1:]]
+        return [design.finding(self.designs[0].name, len(self.designs)) for design in self.designs[1:]]
 
     def as_dict(self) -> dict[str, object]:
         """For JSON."""
