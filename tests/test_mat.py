@@ -156,6 +156,15 @@ def test_cube_actions_are_passed_over_and_the_file_says_who_won(cli, encoding):
         ("64: 24/18 18/14", " " * 15, 7, "whose turn it is not"),
         ("Takes", "Thinks", 7, "'Thinks' is not a turn"),
         ("points\n", "points\n  6) 21: 25/23 6/5\n", 10, "after the result"),
+        ("Wins 2 points", "21: 6/4 6/5", 9, "after a dropped double"),
+        ("24/18 18/14", "24/18", 6, "both dice must be played"),
+        (
+            "24/18 18/14",
+            "Illegal play (0;0;Takeo;Winston;0;-2;6;4;)",
+            6,
+            "marks a turn here as an illegal play",
+        ),
+        ("13/11* 24/23", "\nIllegal play (0;0;Ann;Bob;0;-2;2;1;)", 8, "marks a turn here as an illegal play"),
     ],
 )
 def test_a_fault_is_named_with_its_line_and_spoils_no_other_game(cli, old, new, line, cause):
@@ -164,6 +173,50 @@ def test_a_fault_is_named_with_its_line_and_spoils_no_other_game(cli, old, new, 
     [error] = report["errors"]
     assert (report["legal"], error["game"], error["line"]) == (1, 1, line)
     assert cause in error["reason"]
+
+
+def opening_and_then(*lines):
+    text = "\n".join([" Game 1", "  1) 31: 8/5 6/5                 42: 8/4 6/4", *lines])
+    [game] = mat.games_in(text, "a file")
+    return game
+
+
+RIGHT_WINS = " " * 34 + "Wins 1 point"
+
+
+@pytest.mark.parametrize("turn", ["61: 13/7", "61: 8/7 ???", "22: 13/11(3)", "33: 24/18", "61:", "61: ???"])
+def test_a_game_may_be_resigned_in_the_middle_of_a_move(turn):
+    game = opening_and_then(f"  2) {turn}", RIGHT_WINS)
+    assert (game.score, len(game.end.moves), game.end.dice) == ("0-1", 2, turn[:2])
+
+
+@pytest.mark.parametrize(
+    ("turn", "sequel", "cause"),
+    [
+        ("61: 13/7", "", "both dice must be played"),
+        ("61: 13/7", f"{' ' * 33}21: 13/11 6/5\n{RIGHT_WINS}", "both dice must be played"),
+        ("61: 13/9", RIGHT_WINS, "does not fit the dice"),
+        ("61: 13/12", RIGHT_WINS, "point 12 is closed"),
+    ],
+)
+def test_an_unfinished_move_must_be_a_resigned_games_last_and_break_no_other_rule(turn, sequel, cause):
+    fault = opening_and_then(f"  2) {turn}", sequel)
+    assert fault.line == 3
+    assert cause in fault.reason
+
+
+@pytest.mark.parametrize("word", ["Drops", "Passes"])
+@pytest.mark.parametrize(
+    ("result", "overruled"), [("", False), ("      Wins 1 point", False), (RIGHT_WINS, True)]
+)
+def test_whoever_drops_a_double_loses(word, result, overruled):
+    game = opening_and_then(f"  2)  Doubles => 2                {word}", result)
+    assert (game.score, bool(game.contradiction)) == ("1-0", overruled)
+
+
+def test_a_player_who_passes_after_a_roll_drops_nothing():
+    [game] = mat.games_in(GAME.replace("66:       ", "66: passes").partition("  5)")[0], "a file")
+    assert game.score == "*"
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 
 from boardlearn.pdn.reader import BadGame
 from boardlearn.traces import Traces
-from boardlearn_envs import Position, backgammon
+from boardlearn_envs import IllegalMoveError, Position, backgammon
 from boardlearn_envs.games.backgammon.plays import write_steps
 from boardlearn_envs.games.backgammon.positions import read_letters, write_letters
 from boardlearn_envs.games.backgammon.rules import PASS, ROLLS
@@ -24,6 +24,7 @@ _LONGEST_NAME = 100  # GNU Backgammon reads 1,024 bytes of a line
 _MIDDLE = 20  # a line's first entry is the right player's if it starts beyond this
 _HEADING = re.compile(r"game\s+\d+", re.IGNORECASE)
 _SET_POS = re.compile(r";\s*Set Pos=([-a-zA-Z]{26})/-?(\d)")
+_TOO_FEW_DICE = re.compile("must be played|as many times as it can be")  # in the refusal of a move
 _ROW = re.compile(r"\s*\d+\)")
 _ENTRY = re.compile(r"\b(?=\d\d:|double|beaver|raccoon|take|drop|passes|resign|wins|losses)", re.IGNORECASE)
 
@@ -91,9 +92,9 @@ class RecordedGame(NamedTuple):
     line: int
     end: Position
     score: str
-    """One of `MEANINGS`: what the last board says, or else the file."""
+    """One of `MEANINGS`: what the last board or a dropped double says, or else the file's result."""
     contradiction: str
-    """How the file's result differs from the last board's, if it does."""
+    """How the file's result differs from the game's own, if it does."""
 
 
 def games_in(text: str, source: object) -> Iterator[RecordedGame | BadGame]:
@@ -105,12 +106,16 @@ def games_in(text: str, source: object) -> Iterator[RecordedGame | BadGame]:
     if not starts:
         raise ValueError(f"{source} holds no games: it has no line like Game 1.")
     for number, (begin, end) in enumerate(zip(starts, [*starts[1:], len(lines)], strict=True), 1):
-        game, at = _Reading(), begin
+        game, fault = _Reading(), None
         try:
             for at in range(begin + 1, end):
-                game.add_line(lines[at])
+                game.add_line(lines[at], at + 1)
         except ValueError as error:
-            yield BadGame(number, at + 1, f"{str(error).removesuffix('.')}.")
+            fault = game.unfinished or (game.line, error)
+        if not game.stated:  # only a resignation excuses an unfinished move
+            fault = fault or game.unfinished
+        if fault:
+            yield BadGame(number, fault[0], f"{str(fault[1]).removesuffix('.')}.")
         else:
             yield RecordedGame(number, begin + 1, game.position, *game.result())
 
@@ -123,8 +128,15 @@ class _Reading:
         self.letters = ""  # of a board that was set up
         self.white: int | None = None  # White's column, which the first entry shows
         self.stated: tuple[int, int] | None = None  # the winner's column, and the points
+        self.is_doubled = False  # whether a double waits for its answer
+        self.dropper: int | None = None  # the column of the player who dropped a double
+        self.line = 0
+        self.unfinished: tuple[int, ValueError] | None = (
+            None  # a move with too few dice: its line and refusal
+        )
 
-    def add_line(self, line: str) -> None:
+    def add_line(self, line: str, number: int) -> None:
+        self.line = number
         row, is_begun = _ROW.match(line), self.white is not None
         if set_up := _SET_POS.match(line.strip()):
             if self.position.moves:
@@ -135,6 +147,8 @@ class _Reading:
         is_names = not is_begun and re.search(r":\s*\d+\s*$", line)
         if is_names or line.lstrip().startswith((";", "#")) or (self.stated and not row):
             return
+        if "illegal play" in line.lower():  # a board follows, whose players' names could pass for entries
+            raise ValueError("The file marks a turn here as an illegal play")
         before, *entries = _ENTRY.split(line)
         if unknown := before[row.end() if row else 0 :].strip():
             raise ValueError(f"{unknown[:40]!r} is not a turn, a cube action or a result")
@@ -148,16 +162,24 @@ class _Reading:
             self.white = LEFT if self.letters else opener
             if self.letters:
                 self.position = Position(backgammon, read_letters(self.letters, opener))
+        stakes = re.search(r"=>\s*(\d{1,9})", entry)
         if wins:
             self.stated = column, int(wins[1])
-        elif stakes := re.search(r"=>\s*(\d{1,9})", entry):
-            self.cube = int(stakes[1])
         elif entry[0].isdigit():
             self._add_turn(entry, column)
+        elif stakes:
+            if self.unfinished:
+                raise self.unfinished[1]
+            self.cube = int(stakes[1])
+        elif entry.lower().startswith(("drop", "passes") if self.is_doubled else "drop"):
+            self.dropper = column  # "passes" after a roll is no drop, but a turn with no move
+        self.is_doubled = entry.lower().startswith(("double", "beaver", "raccoon"))
 
     def _add_turn(self, entry: str, column: int) -> None:
         if self.stated:
             raise ValueError(f"{entry[:40]!r} comes after the result")
+        if self.dropper is not None:
+            raise ValueError(f"{entry[:40]!r} comes after a dropped double, which ends the game")
         if self.position.dice:  # only a game's last roll may lie unplayed
             raise ValueError(f"The roll before {entry[:40]!r} could be played, and has no move")
         if column ^ self.position.state[3] != self.white:
@@ -165,11 +187,20 @@ class _Reading:
         dice, _, move = entry.partition(":")
         self.position = self.position.roll(dice)
         if move.strip(" ?") or (not move and self.position.legal_moves()[0].code == PASS):
-            self.position = self.position.play(move)
+            try:
+                self.position = self.position.play(move.rstrip(" ?"))
+            except IllegalMoveError as error:
+                if not _TOO_FEW_DICE.search(str(error)):
+                    raise
+                self.unfinished = self.line, error
 
     def result(self) -> tuple[str, str]:
         """The score, and any contradiction. A match or the Jacoby rule may lower the points."""
         scores, outcome = list(MEANINGS), self.position.outcome()
+        if outcome is None and self.dropper is not None:
+            is_wrong = self.stated and self.stated[0] == self.dropper
+            contradiction = "Its result gives the win to the player who dropped the double."
+            return scores[1 - self.dropper], contradiction if is_wrong else ""
         if outcome is None:
             return scores[self.stated[0]] if self.stated else "*", ""
         winner, most = (self.white or LEFT) ^ (1 - self.position.state[3]), -outcome * self.cube
