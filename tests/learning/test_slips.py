@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn_envs import checkers
+from boardlearn_envs import checkers, tictactoe
 
 PARTS = """
 import numpy as np
@@ -100,6 +100,47 @@ def test_a_critic_that_teaches_nothing_is_named(target, cause):
 
     with pytest.warns(UserWarning, match=cause):
         bl.train(critic=flat, games=64, monitor=[])
+
+
+class Always:
+    def __init__(self, moves):
+        self.board = tictactoe.position(moves)
+
+    def propose(self, value, traces, round_):
+        return [self.board] * round_.size
+
+
+@pytest.mark.parametrize("critic", ["successor", "outcome", "lambda"])
+@pytest.mark.parametrize(
+    ("moves", "cause"),
+    [
+        ("14253", "The generator Always proposed only boards on which the game is over"),
+        ("12354687", "Every game that was played to its end was drawn"),
+    ],
+)
+def test_the_critic_is_not_blamed_for_games_that_teach_nothing(moves, cause, critic):
+    with pytest.warns(UserWarning, match=cause):
+        bl.train(tictactoe, generator=Always(moves), critic=critic, games=64, monitor=[])
+
+
+@pytest.mark.parametrize(
+    ("plies", "cause"),
+    [(0, "No game from the performance system Brief had a move"), (2, "was played ended, so")],
+)
+def test_games_that_a_performance_system_leaves_unfinished_are_named(plies, cause):
+    class Brief:
+        def play(self, value, starts, round_):
+            return bl.Traces.from_positions([tictactoe.position("12").history()[plies]] * round_.size)
+
+    with pytest.warns(UserWarning, match=cause):
+        bl.train(tictactoe, performance=Brief(), games=64, monitor=[])
+
+
+@pytest.mark.parametrize("critic", ["outcome", "lambda"])
+def test_a_game_that_never_ends_is_named(critic):
+    pytest.importorskip("pyspiel")
+    with pytest.warns(UserWarning, match="No game that was played ended within 1,000 plies"):
+        bl.train("openspiel:chinese_checkers", critic=critic, games=1, monitor=[])
 
 
 def test_a_learner_may_wait_some_rounds():

@@ -13,6 +13,7 @@ from boardlearn.arena.matches import Match, match
 from boardlearn.arena.roster import notes_on, player
 from boardlearn.critics import Examples, name_of_critic
 from boardlearn.loop import Lesson, Modules
+from boardlearn.performance import SelfPlay
 from boardlearn.play.perfect import check_whole_games, solution
 from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.play.workers import Threads, Workers
@@ -22,7 +23,7 @@ from boardlearn.storage.pictures import image_of
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Linear
-from boardlearn_envs.rules import Floats
+from boardlearn_envs.rules import MAX_PLIES, Floats
 
 Row = dict[str, int | float | None]
 
@@ -155,12 +156,22 @@ class Stall:
     rounds: int = 0
     examples: int = 0
     had_errors: bool = False
+    played: int = 0
+    """The games that had a move. The counts below are of these."""
+    ended: int = 0
+    won: int = 0
+    cut_off: int = 0
 
     def watch(self, before: Value, lesson: Lesson) -> None:
         if self.is_over:
             return
         X, y = lesson.examples.X, lesson.examples.y
         self.rounds, self.examples = self.rounds + 1, self.examples + len(y)
+        results = lesson.traces.results[np.diff(lesson.traces.offsets) > 1]
+        self.played += len(results)
+        self.ended += int(np.isfinite(results).sum())
+        self.won += int((np.abs(results) > 0).sum())
+        self.cut_off += lesson.traces.cut_off
         if len(y):
             estimates = before.of_rows(X)
             self.had_errors |= bool(np.any(estimates != y))
@@ -170,23 +181,39 @@ class Stall:
         """What to tell the user at the end of the run, if anything."""
         if self.is_over or not self.rounds:
             return None
-        critic = name_of_critic(
-            modules.critic.critic if isinstance(modules.critic, Replay) else modules.critic
-        )
-        learner = type(modules.learner).__name__
-        if not self.examples:
-            cause = (
-                f"The critic {critic} gave no example. "
-                "It should give a training value for each board, and NaN only to leave one out."
-            )
-        elif not self.had_errors:
-            cause = f"Every training value that the critic {critic} gave was what Ṽ said already."
-        else:
-            cause = (
+        return f"Nothing was learned: no weight moved. {self._cause(modules)}"
+
+    def _cause(self, modules: Modules) -> str:
+        """Names the first module in the loop that gave the next one nothing to work with."""
+        if self.had_errors:
+            learner = type(modules.learner).__name__
+            return (
                 f"The learner {learner} was given {self.examples:,} examples, and left Ṽ as it was. "
                 "Its partial_fit(X, y) should change coef_ and intercept_, or what predict(X) gives."
             )
-        return f"Nothing was learned: no weight moved. {cause}"
+        if not self.played and isinstance(modules.performance, SelfPlay):
+            return (
+                f"The generator {type(modules.generator).__name__} proposed only boards on which the game is "
+                "over, so no move was played."
+            )
+        if not self.played:
+            return f"No game from the performance system {type(modules.performance).__name__} had a move."
+        if not self.ended:
+            limit = f" within {MAX_PLIES:,} plies" if self.cut_off == self.played else ""
+            return f"No game that was played ended{limit}, so there was no result to learn from."
+        critic = name_of_critic(
+            modules.critic.critic if isinstance(modules.critic, Replay) else modules.critic
+        )
+        if not self.examples:
+            return (
+                f"The critic {critic} gave no example. "
+                "It should give a training value for each board, and NaN only to leave one out."
+            )
+        if not self.won:
+            return (
+                "Every game that was played to its end was drawn, so there was no win or loss to learn from."
+            )
+        return f"Every training value that the critic {critic} gave was what Ṽ said already."
 
 
 def learning_curve(rows: Sequence[Row], features: Features) -> bytes:
