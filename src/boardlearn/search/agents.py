@@ -39,6 +39,7 @@ class Agent(NamedTuple):
     helper: int = 0
     """The address of a function that the strategy shares with analysis, so that it is compiled once."""
     clock: int = CLOCK_ADDRESS
+    work_between_ticks: int = WORK_BETWEEN_TICKS
 
 
 AGENT = struct_type(Agent)
@@ -51,7 +52,7 @@ _strategy, _ask = STRATEGY.call, ASK.call_python
 def spend(agent: Agent, boards: int) -> None:
     """Counts work, and now and then reads the clock, so that any search can be stopped."""
     agent.memory[WORK] += boards
-    if agent.memory[WORK] > WORK_BETWEEN_TICKS:
+    if agent.memory[WORK] > agent.work_between_ticks:
         agent.memory[WORK] = 0
         read_clock(agent.clock)
 
