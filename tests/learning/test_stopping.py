@@ -78,6 +78,13 @@ def test_a_time_limit_cuts_a_round_short_and_learns_its_first_games(tmp_path, mo
     )
 
 
+@pytest.mark.parametrize("name", ["untrained@greedy", "untrained@1", "random"])
+def test_a_game_that_runs_as_python_is_stopped_within_its_first_long_game(name):
+    pytest.importorskip("pyspiel")
+    with clock.stop_when(lambda: True), pytest.raises(clock.StoppedError):
+        bl.match(name, name, game="openspiel:chinese_checkers", games=2, opening_plies=0, workers=1)
+
+
 def test_a_time_limit_within_which_no_game_ends_is_named(cli):
     assert "No game ended within" in cli.refusal(
         "train", "--search", "60000ms", "--seconds", 0.01, "--no-monitor"

@@ -19,6 +19,8 @@ from boardlearn_envs.player import Player
 from boardlearn_envs.randomness import Stream, key_for
 from boardlearn_envs.rules import Ints, States
 
+PYTHON_WORK_BETWEEN_TICKS = 64  # A board in Python costs far more than a look at the clock.
+
 
 def search_named(text: str | int) -> Search:
     """Reads what follows the @ in a player's name."""
@@ -75,6 +77,8 @@ class CompiledPlayer:
             self.game.pruning,
             self.search.helper(),
         )
+        if self.runs_in_python or not game.compiled:
+            agent = agent._replace(work_between_ticks=PYTHON_WORK_BETWEEN_TICKS)
         return by_address(agent)
 
     def _evaluator(self, game: Game) -> Evaluator:
