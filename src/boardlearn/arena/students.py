@@ -3,27 +3,34 @@
 import os
 import random
 import sys
+import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from boardlearn.arena import roster
 from boardlearn.play.packing import pack, unpack
 from boardlearn.play.players import CompiledPlayer, cause_of
-from boardlearn.play.processes import follow
+from boardlearn.play.processes import follow, keep_descendants_together, kill_with_descendants
 from boardlearn.search.agents import stream_for
 from boardlearn.storage.weights import WEIGHTS_FILE
 from boardlearn.user_code import file_in, load_object
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, Move, Position
+from boardlearn_envs.jit.events import Stopwatch
 from boardlearn_envs.player import Player
 from boardlearn_envs.rules import NO_MOVE
 
 MOVE_SECONDS = 5.0
-LOADING_SECONDS = 40.0  # for importing, compiling and a first move, besides the time for a move
+LOADING_SECONDS = 40.0  # for importing and a first move, besides the time for a move
+COMPILING_SECONDS = 120.0  # in all, for one process. Compiling counts against no other limit.
 RESTARTS = 2
 MESSAGE_BOARDS = 10  # Asking another process for a move costs as much as so many boards in Python.
+_COMPILING, _COMPILED = "compiling", "compiled"
 
 
 class Student:
@@ -49,6 +56,8 @@ class Student:
             target=_serve, args=(theirs, pack((self.game, self._load)), os.getpid())
         )
         self._process.start()
+        self._head = psutil.Process(self._process.pid)
+        self._compiling_left = COMPILING_SECONDS
         theirs.close()
         self._starts, self._told = self._starts + 1, None
         try:
@@ -79,22 +88,38 @@ class Student:
 
     def _answer(self, seconds: float, purpose: str) -> Any:
         try:
-            if self._pipe.poll(seconds):
-                answer, error = self._pipe.recv()
-                if error is None:
-                    return answer
-                raise ValueError(error)
-            cause = f"It took over {seconds:g} s {purpose}."
+            answer, error = self._receive(seconds, purpose)
+        except TimeoutError as lateness:
+            cause = str(lateness)
         except (EOFError, OSError):
             self._process.join(1)
             cause = f"Its process ended, with status {self._process.exitcode}."
+        else:
+            if error is None:
+                return answer
+            raise ValueError(error)
         self.close()
         self.fault = cause if self._starts > RESTARTS else None
         raise ValueError(cause)
 
+    def _receive(self, seconds: float, purpose: str) -> Any:
+        """The process's next answer, within so many seconds besides those in which it compiles."""
+        deadline = time.perf_counter() + seconds
+        while self._pipe.poll(max(deadline - time.perf_counter(), 0)):
+            message = self._pipe.recv()
+            if message == _COMPILING:
+                began = time.perf_counter()
+                if self._compiling_left <= 0 or not self._pipe.poll(self._compiling_left):
+                    raise TimeoutError(f"It took over {COMPILING_SECONDS:g} s in all to compile.")
+                pause = time.perf_counter() - began
+                deadline, self._compiling_left = deadline + pause, self._compiling_left - pause
+            elif message != _COMPILED:
+                return message
+        raise TimeoutError(f"It took over {seconds:g} s {purpose}.")
+
     def close(self) -> None:
         if self._process:
-            self._process.terminate()
+            kill_with_descendants(self._head)
             self._pipe.close()
             self._process.join(5)
             self._process = None
@@ -125,33 +150,68 @@ def weights_in(folder: Path) -> list[Path]:
     return [path for path in files if path.name == WEIGHTS_FILE or runs.isdisjoint(path.parents)]
 
 
+class _Reporter(Stopwatch):
+    """Sends a student's answers to the tournament, and tells it whenever compiling starts or stops."""
+
+    def __init__(self, pipe: Any) -> None:
+        super().__init__()
+        self._pipe, self._sending, self._is_compiling = pipe, threading.RLock(), False
+
+    def send(self, message: object) -> None:
+        with self._sending:  # any of the student's threads may compile
+            self._pipe.send(message)
+
+    def on_start(self, event: object) -> None:
+        super().on_start(event)
+        self._report()
+
+    def on_end(self, event: object) -> None:
+        super().on_end(event)
+        self._report()
+
+    def _report(self) -> None:
+        with self._sending:
+            if self._is_compiling != bool(self._pauses):
+                self._is_compiling = not self._is_compiling
+                self.send(_COMPILING if self._is_compiling else _COMPILED)
+
+
 def _serve(pipe: Any, packed: bytes, parent: int) -> None:
+    keep_descendants_together()
     follow(parent)
     os.dup2(2, 1)  # what it prints is no part of the report
     sys.stdin = open(os.devnull)  # noqa: PTH123, SIM115 (for good)
+    reporter = _Reporter(pipe)
+    reporter.__enter__()  # for good
+    with suppress(EOFError, OSError):
+        _answer_all(pipe.recv, reporter.send, packed)
+    kill_with_descendants(psutil.Process())  # the tournament may have been killed before it could
+
+
+def _answer_all(receive: Callable[[], Any], send: Callable[[object], None], packed: bytes) -> None:
+    """Loads the player, and then gives its move in each position that is received."""
     try:
         game, load = unpack(packed)
         player, position = load(), game.position()
         if isinstance(player, CompiledPlayer):
-            player.decide(_first_turn(position), stream_for(0, 0))  # so that no move waits for the compiler
+            player.decide(_first_turn(position), stream_for(0, 0))  # a first move has more to set up
         in_python = player.search.nodes * player.runs_in_python if isinstance(player, CompiledPlayer) else 0
-        pipe.send(((MESSAGE_BOARDS + in_python, roster.notes_on(player)), None))
+        send(((MESSAGE_BOARDS + in_python, roster.notes_on(player)), None))
     except (Exception, SystemExit) as error:
-        pipe.send((None, cause_of(error)))
+        send((None, cause_of(error)))
         return
     answer: tuple[int | None, str | None]
-    with suppress(EOFError, OSError):
-        while True:
-            origin, steps, rolls = pipe.recv()
-            position = position if origin is None else Position(game, origin)
-            for step in steps:
-                position = position.play_ply(*step)
-            try:
-                rolled = position.roll_with(*rolls) if rolls else position
-                answer = rolled.legal(player.choose(rolled)).code, None
-            except (Exception, SystemExit) as error:
-                answer = None, cause_of(error)
-            pipe.send(answer)
+    while True:
+        origin, steps, rolls = receive()
+        position = position if origin is None else Position(game, origin)
+        for step in steps:
+            position = position.play_ply(*step)
+        try:
+            rolled = position.roll_with(*rolls) if rolls else position
+            answer = rolled.legal(player.choose(rolled)).code, None
+        except (Exception, SystemExit) as error:
+            answer = None, cause_of(error)
+        send(answer)
 
 
 def _first_turn(position: Position) -> Position:

@@ -3,12 +3,15 @@
 import functools
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import Any, TypeVar
+
+import psutil
 
 from boardlearn.play.packing import pack, unpack
 from boardlearn.play.workers import SECONDS_BETWEEN_LOOKS, Threads
@@ -82,15 +85,41 @@ def _begin(stop: Any, parent: int) -> None:
 
 
 def follow(parent: int) -> None:
-    """Makes this process end when its parent does, however that ends, and not before."""
+    """Makes this process and its descendants end when `parent` does, however that ends, and not before.
+
+    `parent` need not be this process's own: in a virtual environment on Windows, a launcher stands between.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent sees to Ctrl-C
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
+        with suppress(psutil.NoSuchProcess):
+            followed = psutil.Process(parent)
+            while followed.is_running() and followed.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
+        kill_with_descendants(psutil.Process())
         os._exit(0)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def keep_descendants_together() -> None:
+    """Starts a process group, by which `kill_with_descendants` finds even those whose parents have ended."""
+    if sys.platform != "win32":
+        os.setsid()
+
+
+def kill_with_descendants(process: psutil.Process) -> None:
+    """Kills a process, its descendants, and any process group that it leads."""
+    family = [process]
+    with suppress(psutil.Error):
+        family += process.children(recursive=True)
+    for member in family:
+        if member.pid != os.getpid():  # which must live to kill the rest
+            with suppress(psutil.Error):
+                member.kill()
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _rehearse(job: bytes) -> None:
