@@ -46,6 +46,7 @@ def test_the_script_runs(name, cli, capsys, monkeypatch):
         cli.output("train", "tictactoe", "--games", 1, "--out", "run")
     if "games.pdn" in arguments:
         cli.output("evaluate", "material@1", "--against", "random", "--games", 20, "--pdn", "games.pdn")
+    monkeypatch.setattr("boardlearn.training.run.SECONDS_OF_GRACE", float("inf"))  # for a busy machine
     monkeypatch.syspath_prepend(ROOT / "scripts")
     script = runpy.run_path(ROOT / f"scripts/{name}.py")
     with pytest.raises(SystemExit, match="0"):

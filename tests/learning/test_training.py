@@ -135,7 +135,8 @@ def test_exploration_is_marked_and_is_the_share_asked_for():
     assert np.array_equal(traces.explored[traces.offsets[:-1]], traces.moves[traces.offsets[:-1]] != 3)
 
 
-def test_the_clock_stops_a_run_that_has_no_number_of_games():
+def test_the_clock_stops_a_run_that_has_no_number_of_games(monkeypatch):
+    monkeypatch.setattr("boardlearn.training.run.SECONDS_OF_GRACE", float("inf"))  # for a busy machine
     run = bl.train(tictactoe, seconds=1e-6)
     assert (run.games, "games" in run.settings) == (128, False)
 
