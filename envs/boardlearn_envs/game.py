@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from itertools import takewhile
@@ -106,6 +107,8 @@ class Game:
     LOST, DRAWN and WON are −1, 0 and 1."""
     most_moves: int = 256
     """The most legal moves that a board can have."""
+    usual_moves: int = 0
+    """Less room that mostly does, if `legal_moves` then gives the number of moves and writes no more than fit."""
     most_points: int = 1
     """The most that a game can be won by."""
     dice: Dice | None = None
@@ -260,6 +263,7 @@ class Game:
             self.most_moves,
             self.most_points,
             self.most_rolls,
+            self.usual_moves or self.most_moves,
         )
         return by_address(rules)
 
@@ -272,6 +276,39 @@ class Game:
     def compiled(self) -> bool:
         """False if its rules run as Python."""
         return True
+
+    @property
+    def points_are_bounded(self) -> bool:
+        """False if `most_points` is only what random games suggest. It then decides no verdict."""
+        return True
+
+    def current(self) -> "Game":
+        """This game, or a new one if it was made from a class that has been changed since."""
+        return self
+
+    def notice_changes(self) -> None:
+        """Has Python take over, if the class that it was made from has been changed since."""
+
+    def audit(self, states: States, rolls: Ints, codes: Ints) -> None:
+        """Has Python take over, if it would make any of these plies otherwise than a class's machine code."""
+
+    def surprises(self) -> list[str]:
+        """What play has shown so far that random games did not."""
+        return []
+
+    def detours_to(self, states: States) -> Ints:
+        """What another process, or a resumed run, must `learn_detours` before it can play on from these."""
+        return np.empty((0, 0), np.int64)
+
+    def learn_detours(self, detours: Ints) -> None:
+        pass
+
+    def forgetting_detours(self) -> AbstractContextManager[None]:
+        """New detours of this thread's last only for the block, unless it learns them."""
+        return nullcontext()
+
+    def from_format_3(self, states: States) -> States:
+        return states
 
     def remarks(self) -> list[str]:
         """What its author should know before it is learned."""
@@ -315,10 +352,7 @@ class Game:
 
     def successors(self, state: State) -> Iterator[tuple[int, State, bool]]:
         """Each move, the board that it leads to, and whether it is irreversible."""
-        moves, resets = np.empty(self.most_moves, np.int64), np.empty(self.most_moves, np.bool_)
-        boards = np.empty((self.most_moves, len(state)), np.int64)
-        n = kernels.successors(self.rules, np.array(state), moves, boards, resets)
-        return zip(moves[:n].tolist(), map(tuple, boards[:n].tolist()), resets[:n].tolist(), strict=True)
+        return ((code, *self.after_move(state, code)) for code in self.moves_in(state))
 
     def statuses(self, states: States | Sequence[State]) -> Ints:
         """Each board's, with no draw rules."""
@@ -484,6 +518,7 @@ class Game:
         """The state of a position, which must be of this game."""
         if not isinstance(position, Position):
             raise TypeError(f"Expected a position of {self.name}, from its position(), not {position!r}.")
+        position.game.notice_changes()
         if not position.game.has_rules_of(self):
             raise ValueError(f"This is a position of {position.game.told_from(self)}.")
         return position.state

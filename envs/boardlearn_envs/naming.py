@@ -14,7 +14,7 @@ def is_known_by_name(name: str) -> bool:
 def game_named(game: GameLike, otherwise: str = "give a Game or a class") -> Game:
     """A game from itself, its class or its name. `otherwise` ends a refusal."""
     if isinstance(game, Game):
-        return game
+        return game.current()
     if isinstance(game, type) or str(game).lower().startswith(OPENSPIEL):
         return Game.of(game)
     if (name := str(game).lower().replace("_", "-")) not in GAMES:

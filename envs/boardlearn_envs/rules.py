@@ -62,6 +62,7 @@ class Rules(NamedTuple):
     most_moves: int
     most_points: int
     most_rolls: int
+    usual_moves: int
 
 
 @inline
@@ -75,6 +76,17 @@ def legal_moves(rules: Rules, state: Ints, moves: Ints) -> int:
     """Writes the moves and gives their number. In a game with dice, they must have been rolled."""
     count: int = _legal_moves(rules.legal_moves, (address_of(state), moves))
     return count
+
+
+@inline
+def listed_moves(rules: Rules, state: Ints) -> Ints:
+    """The moves, for a deep search, whose stack could not spare room for the most at every ply."""
+    moves = move_buffer(rules.usual_moves)
+    count = legal_moves(rules, state, moves)
+    if count > len(moves):
+        moves = move_buffer(count)
+        count = legal_moves(rules, state, moves)
+    return moves[:count]
 
 
 @inline
@@ -255,15 +267,6 @@ def _leaves(state: Ints, depth: int, counter: int, rules: Rules) -> int:
 def perft(rules: Rules, counter: int, state: Ints, depth: int) -> int:
     """`counter` is from `reply_counter`, or 0."""
     return _leaves(state, depth, counter, rules)
-
-
-@kernel
-def successors(rules: Rules, state: Ints, moves: Ints, boards: States, resets: Bools) -> int:
-    count = legal_moves(rules, state, moves)
-    for i in range(count):
-        play(rules, state, moves[i], boards[i])
-        resets[i] = irreversible(rules, state, moves[i])
-    return count
 
 
 @kernel

@@ -16,7 +16,7 @@ from pettingzoo.test import api_test
 
 from boardlearn_envs import BoardEnv, BoardVectorEnv, Game, IllegalMoveError, aec
 from boardlearn_envs.objects import moves
-from boardlearn_envs.objects.fields import field_of
+from boardlearn_envs.fields import field_of
 from support import CLASSES
 
 

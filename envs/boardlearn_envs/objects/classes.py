@@ -1,11 +1,10 @@
 """The game that a user's plain class describes."""
 
 import inspect
-import pickle
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -14,23 +13,28 @@ import numba
 import numpy as np
 
 from boardlearn_envs import hops
+from boardlearn_envs.compiler.sources import Sources
+from boardlearn_envs.dependencies import Dependencies
+from boardlearn_envs.fields import Field, field_of
 from boardlearn_envs.jit import CompileError, UserCodeError, inline
-from boardlearn_envs.jit.plain import Program, Sources
 from boardlearn_envs.move import Move
 from boardlearn_envs.objects import moves
 from boardlearn_envs.objects.board import board_for
-from boardlearn_envs.objects.compiling import compiled_rules
-from boardlearn_envs.objects.fields import Field, field_of
+from boardlearn_envs.objects.compiling import CompiledRules
+from boardlearn_envs.objects.copying import Copier, attributes
+from boardlearn_envs.objects.detours import handle_in
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of, state_of
-from boardlearn_envs.objects.keepers import MOST_STEPS, ByAttributes, ByHistory, Keeper
-from boardlearn_envs.objects.referee import OBSERVED, ClassReferee, SlipError, attributes
+from boardlearn_envs.objects.keepers import MOST_STEPS, ByAttributes, ByHistory, Keeper, is_rolling
+from boardlearn_envs.objects.referee import OBSERVED, ClassReferee, SlipError
 from boardlearn_envs.objects.trial import Moment, trial_games
-from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, NO_MOVE, PLAYING
-from boardlearn_envs.states import State
+from boardlearn_envs.position import Position
+from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, NO_MOVE, NO_ROLL, PLAYING, Ints
+from boardlearn_envs.states import State, States
+from boardlearn_envs.trust import Trust
 
 METHODS = {"legal_moves": "", "play": "move", "result": ""}
 OPTIONAL = {"chances": "", "roll": "outcome", "all_moves": "", "observe": ""}
-LEAST_ROOM, SPARE = 256, 4  # for moves and rolls: so many, or this many times the most in the trial games
+SPARE = 4  # A game is expected to have up to this many times the moves and the points of its trial games.
 MOST_WORDS = 1024  # of the attributes that are kept in a state
 
 _GAMES: dict[type, "ClassGame"] = {}
@@ -43,7 +47,43 @@ class ClassGame(ObjectGame):
     unread: Sequence[str]
     """The attributes that are no numbers of a fixed shape, and so are not learned from."""
     sources: Sources
-    program: Program | None
+    machine_code: CompiledRules | None
+    trust: Trust
+
+    @property
+    def compiled(self) -> bool:
+        return self.trust.holds
+
+    @property
+    def points_are_bounded(self) -> bool:
+        return hasattr(self.referee.rules, "most_points")
+
+    def current(self) -> "ClassGame":
+        return game_of_class(self.referee.rules) if self.trust.is_out_of_date() else self
+
+    def position(self, text: str | None = None) -> Position:
+        return ObjectGame.position(self.current(), text)
+
+    def notice_changes(self) -> None:
+        if self.trust.notice_changes():
+            self.keeper.forget_objects()
+
+    def audit(self, states: States, rolls: Ints, codes: Ints) -> None:
+        for state, number, code in zip(states, rolls.tolist(), codes.tolist(), strict=True):
+            row = state.tobytes()
+            step = number if is_rolling(row) else code
+            if self.machine_code and self.trust.holds and not handle_in(row) and step not in (NO_MOVE, NO_ROLL):
+                try:
+                    list(self.machine_code.compare(row, {step}))
+                except CompileError as error:
+                    self.trust.withdraw(str(error))
+
+    def learn_detours(self, detours: Ints) -> None:
+        """Another process has met the surprise. Making the step again here tells the user of it."""
+        super().learn_detours(detours)
+        if len(detours) and isinstance(self.keeper, ByAttributes) and not self.keeper.surprise:
+            before, step = self.keeper.detours[int(detours[0, 0])]
+            self.keeper.after(before, step)
 
     def remarks(self) -> list[str]:
         remarks = [f"{self.name} runs as Python, which is slower. {self.obstacle}."] if self.obstacle else []
@@ -54,12 +94,16 @@ class ClassGame(ObjectGame):
             )
         return remarks
 
+    def surprises(self) -> list[str]:
+        return [self.keeper.surprise] if isinstance(self.keeper, ByAttributes) and self.keeper.surprise else []
+
     def other_start(self) -> State | None:
         if not (isinstance(self.keeper, ByAttributes) and "side" in attributes(item := self.referee.new())):
             return None
         item.side = 1 - item.side
         with suppress(SlipError):
-            return state_of(self.keeper.row(item))
+            if row := self.keeper.row_if_it_fits(item):
+                return state_of(row)
         return None
 
     def moves_as_read(self, state: State, ordered: Sequence[int]) -> list[Move]:
@@ -94,7 +138,8 @@ def is_game_class(item: object) -> bool:
 
 
 def game_of_class(rules: type, sources: Sources | None = None, obstacle: str | None = None) -> ClassGame:
-    if rules not in _GAMES:
+    """The same game as last time, unless the class or anything that it reads has changed."""
+    if rules not in _GAMES or _GAMES[rules].trust.is_out_of_date():
         _GAMES[rules] = _made(rules, sources or {}, obstacle)
     return _GAMES[rules]
 
@@ -102,39 +147,46 @@ def game_of_class(rules: type, sources: Sources | None = None, obstacle: str | N
 def _made(rules: type, sources: Sources, obstacle: str | None) -> ClassGame:
     referee = ClassReferee(rules)
     _check_methods(referee)
+    dependencies = Dependencies(rules, [*OPTIONAL, "most_points"])
+    referee.copier, trust = Copier(dependencies.objects), Trust(rules.__name__, dependencies)
     moments = trial_games(referee)
-    _set_limits(referee, moments)
     kept, unread = _fields(referee, moments)
-    keeper: Keeper = ByAttributes(referee, rules, kept)
-    attempts: Sequence[Any] = (None,) * 4
-    program = None
+    observed = next((field for field in referee.fields if field.name == OBSERVED), None)
+    keeper: Keeper = ByAttributes(referee, rules, kept, observed)
     assert isinstance(keeper, ByAttributes)
-    if cause := _cause_to_keep_objects(keeper, unread, moments):
+    cause, machine_code = _cause_to_keep_objects(keeper, unread, moments), None
+    changed = dependencies.ignore_what_changed()
+    if cause:
         obstacle = referee.slip("__init__", cause).fault
         keeper = ByHistory(referee, MOST_STEPS * (1 + referee.has_dice))
-        with suppress(Exception):
-            referee.is_plain_data = all(_is_plain_data(moment.item) for moment in moments[::50])
     elif numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         obstacle = "NUMBA_DISABLE_JIT is set"
     elif obstacle is None:
         try:
-            program, attempts = compiled_rules(referee, keeper, moments, sources)
+            machine_code = CompiledRules(referee, keeper, moments, sources)
+            if changed:
+                raise CompileError(f"{referee.place_of('play')} depends on {changed}, which changes as games are played")
+            trust.grant()
+            keeper.on_changing_listing = lambda: trust.withdraw("legal_moves() has changed its object")
         except CompileError as error:
-            obstacle = str(error).removesuffix(".")
+            obstacle, machine_code = str(error).removesuffix("."), None
     all_moves = _all_moves(referee, moments)
-    learned_from = [field for field in referee.fields if field.name == OBSERVED]
+    points = max((abs(moment.status) for moment in moments if moment.status < PLAYING), default=1)
+    expected_points = 1 if points <= 1 else min(SPARE * points, PLAYING - 1)
     return ClassGame(
-        **rules_of(rules.__name__, keeper, referee.most_rolls * referee.has_dice, attempts),
+        **rules_of(rules.__name__, keeper, MAX_ROLLS * referee.has_dice, machine_code, trust),
         referee=referee,
-        fields=learned_from or [field for field in kept if field.name != "side"],
-        unread=[] if learned_from else unread,
+        fields=[observed] if observed else [field for field in kept if field.name != "side"],
+        unread=[] if observed else unread,
         obstacle=obstacle,
         sources=sources,
-        program=program,
+        machine_code=machine_code,
+        trust=trust,
         all_moves=all_moves,
         actions=len(all_moves),
-        most_moves=referee.most_moves,
-        most_points=referee.most_points,
+        most_moves=MAX_MOVES,
+        usual_moves=min(SPARE * max(len(moment.moves) for moment in moments), MAX_MOVES),
+        most_points=getattr(rules, "most_points", expected_points),
         sides=("First", "Second"),
         write_move=lambda _, code: moves.text_of(code),
         move_order=moves.order_of,
@@ -160,20 +212,6 @@ def _check_methods(referee: ClassReferee) -> None:
         raise referee.slip("__init__", "must set self.side to 0 or 1: the side that is to move")
 
 
-def _set_limits(referee: ClassReferee, moments: Sequence[Moment]) -> None:
-    points = max((abs(moment.status) for moment in moments if moment.status < PLAYING), default=1)
-    limits = {
-        "most_moves": (max(LEAST_ROOM, SPARE * max(len(one.moves) for one in moments)), MAX_MOVES),
-        "most_rolls": (max(LEAST_ROOM, SPARE * max(len(one.chances) for one in moments)), MAX_ROLLS),
-        "most_points": (1 if points <= 1 else SPARE * points, PLAYING - 1),
-    }
-    for name, (guess, limit) in limits.items():
-        most = getattr(referee.rules, name, min(guess, limit))
-        if not (isinstance(most, int) and 1 <= most <= limit):
-            raise UserCodeError(f"{referee.rules.__name__}.{name} must be from 1 to {limit:,}, not {most!r}.")
-        setattr(referee, name, most)
-
-
 def _fields(referee: ClassReferee, moments: Sequence[Moment]) -> tuple[list[Field], list[str]]:
     """A field for each attribute that can have one, and the names of the others."""
     kept, unread, end = list[Field](), list[str](), 0
@@ -184,37 +222,42 @@ def _fields(referee: ClassReferee, moments: Sequence[Moment]) -> tuple[list[Fiel
             end = field.end
         else:
             unread.append(name)
-    referee.fields = kept
+    observed = []
     if hasattr(referee.rules, "observe"):
-        if not (observed := field_of(OBSERVED, end, [referee.observe(moment.item) for moment in moments])):
+        if not (field := field_of(OBSERVED, end, [referee.observe(moment.item) for moment in moments])):
             raise referee.slip("observe", "must return the same number of numbers on every board")
-        referee.fields = [*kept, observed]
+        observed, end = [field], field.end
+    end = max(end, 2)
+    for at, field in enumerate(kept):
+        if field.needs_tags:
+            kept[at], end = replace(field, tag_word=end), end - (-field.size // 8)
+    referee.fields = [*kept, *observed]
     return kept, unread
 
 
 def _cause_to_keep_objects(keeper: ByAttributes, unread: Sequence[str], moments: Sequence[Moment]) -> str:
-    """Why an object cannot be made again from its fields, if it cannot."""
+    """Why its states should hold its history, and not its attributes. Saved weights depend on the answer."""
     if unread:
         return f"has self.{unread[0]}, which is no fixed shape of numbers within {8 * MOST_WORDS:,} bytes"
     if wide := [field.name for field in keeper.fields if field.is_bits]:
         return f"has self.{wide[0]}, which outgrows 64 bits"
     with suppress(SlipError):
-        for moment, following in pairwise(moments):
-            if moment.step >= 0:
-                step = keeper.after_roll if moment.chances else keeper.after_move
-                row = keeper.row(moment.item)
-                if step(row, moment.step) != keeper.row(following.item):
-                    break
-                if moment.moves and sorted(keeper.moves(row)) != moment.moves:
-                    break
-        else:
+        if all(_plays_alike_when_rebuilt(keeper, *pair) for pair in pairwise(moments) if pair[0].step >= 0):
             return ""
     return "makes an object that plays otherwise when it is rebuilt from its attributes' numbers"
 
 
-def _is_plain_data(item: Any) -> bool:
-    """Whether its attributes can be pickled, and none leads back to it."""
-    return type(item).__name__.encode() not in pickle.dumps(item.__dict__)
+def _plays_alike_when_rebuilt(keeper: ByAttributes, moment: Moment, following: Moment) -> bool:
+    referee, numbers = keeper.referee, keeper.referee.numbers(moment.item)
+    item = keeper.rebuilt(numbers, with_classes=False)
+    if moment.chances:
+        referee.roll(item, referee.chances(item)[moment.step][0])
+    elif sorted(referee.moves(keeper.rebuilt(numbers, with_classes=False))) == moment.moves:
+        referee.play(item, moment.step)
+    else:
+        return False
+    ours, theirs = ((referee.standing(one, 0), referee.numbers(one)) for one in (item, following.item))
+    return ours == theirs
 
 
 def _all_moves(referee: ClassReferee, moments: Sequence[Moment]) -> list[int]:

@@ -1,177 +1,273 @@
-"""A class's rules as machine code, which works on the attributes where they lie in a state."""
+"""A class's rules as machine code. Wherever that gives up, Python is asked, and has the answer or the error."""
 
-from collections.abc import Callable, Sequence
+import math
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from boardlearn_envs.jit import CompileError, address_of
-from boardlearn_envs.jit.plain import MOST_REFERRED, Program, Sources
-from boardlearn_envs.jit.records import Slot, record_at
-from boardlearn_envs.objects import moves as codes
-from boardlearn_envs.objects.fields import Field
-from boardlearn_envs.objects.game import interfaces
-from boardlearn_envs.objects.keepers import COLOUR, ROLLING, STATUS, ByAttributes
-from boardlearn_envs.objects.referee import OBSERVED, ClassReferee
+from boardlearn_envs.compiler.attributes import Object, copy_again, copy_of, may_change_it, numbers_at, object_at, put, write_back
+from boardlearn_envs.compiler.code import DONE, Code, integer, known
+from boardlearn_envs.compiler.constants import constant
+from boardlearn_envs.compiler.library import give_up
+from boardlearn_envs.compiler.numpy_library import flat
+from boardlearn_envs.compiler.program import Program, require_it_seldom_gives_up
+from boardlearn_envs.compiler.rules import RULES, intrinsic, order_free, rule
+from boardlearn_envs.compiler.sources import Sources
+from boardlearn_envs.compiler.types import Value
+from boardlearn_envs.jit import CompileError, address_of, inline
+from boardlearn_envs.objects.detours import HANDLE_SHIFT
+from boardlearn_envs.objects.keepers import COLOUR, ROLLING, STATUS, ByAttributes, is_rolling
+from boardlearn_envs.objects.moves import BITS, LONGEST, item_in, packed
+from boardlearn_envs.objects.referee import ClassReferee
 from boardlearn_envs.objects.trial import Moment
-from boardlearn_envs.rules import PLAYING, Floats, Ints
-from boardlearn_envs.states import copy, new_state
-from boardlearn_envs.symbols import BLANKS
+from boardlearn_envs.randomness import scramble
+from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING, Floats, Ints, move_buffer
+from boardlearn_envs.trust import Trust
 
-TRIED = 4  # further moves on each trial board
-
-
-def compiled_rules(
-    referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Moment], sources: Sources
-) -> tuple[Program, list[Any]]:
-    """`legal_moves`, `play`, `chances` and `roll`, once they have agreed with Python. Else a CompileError."""
-    words, rules = len(keeper.start()) // 8, referee.rules
-    lengths = {code >> codes.BITS for moment in moments for code in moment.moves}
-    if len(lengths) > 1:
-        raise CompileError(referee.slip("legal_moves", "gives moves of different lengths").fault)
-    slots = {_name(field): _slot(field) for field in referee.fields}
-    rows = np.frombuffer(b"".join(keeper.row(moment.item) for moment in moments), np.int64).reshape(-1, words)
-    lists = (field.view(rows) for field in keeper.fields if field.dtype == np.int64 and field.shape)
-    program = Program(rules, slots, sources, has_blanks=any(np.isin(held, BLANKS).any() for held in lists))
-    repeats = any(len(list(one.item.legal_moves())) > len(one.moves) for one in moments if one.moves)
-    entries = _entries(referee, record_at(rules.__name__, slots), words, max(lengths, default=0), repeats)
-    compiled = [
-        entry and program.compile(entry, interface.signature, referee.place_of(entry.__name__))
-        for entry, interface in zip(entries, interfaces(words), strict=True)
-    ]
-    _compare(referee, keeper, moments, compiled)
-    return program, compiled
+TRIED = 2  # further moves on each trial board
+FOR_THE_COMPILER = RULES
+rule(packed)(packed)
+rule(item_in)(item_in)
 
 
-def _name(field: Field) -> str:
-    return "observed_" if field.name == OBSERVED else field.name
+class CompiledRules:
+    """It raises a CompileError that names the obstacle, if Python would have to play too many of the moves."""
 
+    def __init__(self, referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Moment], sources: Sources) -> None:
+        self.referee, self.keeper, rules = referee, keeper, referee.rules
+        for name in "__getattr__", "__setattr__":
+            if getattr(rules, name, None) is not getattr(object, name, None):
+                raise CompileError(f"{referee.place_of(name)} is not compiled")
+        self.kind = Object.of(rules, keeper.fields, len(keeper.start()) // 8)
+        lengths = tuple(sorted({code >> BITS for moment in moments for code in moment.moves}))
+        observed = keeper.observed and (keeper.observed.word, keeper.observed.size)
+        settings = lengths, referee.has_dice, referee.most_points, observed
 
-def _slot(field: Field) -> Slot:
-    if field.name == OBSERVED:
-        return Slot(field.word, field.dtype, (field.size,))
-    return Slot(field.word, field.dtype, field.shape, field.levels == (tuple,), field.may_be_none)
+        def compiled(method: str, entry: Callable[..., Any], *constants: Any) -> Program:
+            def call(code: Code, *arguments: Value) -> Value:
+                return code.call(entry, known(self.kind), *arguments, *(constant(code, one) for one in constants))
 
+            return Program(call, 3, sources, referee.place_of(method))
 
-def _entries(
-    referee: ClassReferee, at: Callable[[int], Any], words: int, length: int, repeats: bool
-) -> list[Any]:
-    """Wherever one of these raises an error, Python is asked instead, and has the answer or the words."""
-    has_dice, observes = referee.has_dice, hasattr(referee.rules, "observe")
-    most_points, value_of, packed, is_tuple = (
-        referee.most_points,
-        codes.reader(length),
-        codes.packed,
-        length > 0,
-    )
+        self.listing, self.playing = compiled("legal_moves", _list_moves), compiled("play", _play, *settings)
+        self.chances = compiled("chances", _list_chances) if referee.has_dice else None
+        self.rolling = compiled("roll", _roll, *settings[1:]) if referee.has_dice else None
+        self._try_on(moments)
 
-    def code_of_tuple(move: Any) -> int:
-        return packed(move, len(move))
+    def _try_on(self, moments: Sequence[Moment]) -> None:
+        statuses: dict[Program, list[int]] = defaultdict(list)
+        for number, moment in enumerate(one for one in moments if one.step >= 0):
+            if row := self.keeper.row_if_it_fits(self.referee.copy(moment.item)):
+                others = [moment.moves[(number + k) % len(moment.moves)] for k in range(TRIED) if moment.moves]
+                for program, status in self.compare(row, {moment.step, *others}):
+                    statuses[program].append(status)
+        if not statuses:
+            raise CompileError(self.referee.slip("__init__", "makes an object that fits no state").fault)
+        require_it_seldom_gives_up(statuses)
 
-    def code_of_integer(move: Any) -> int:
-        return packed((move | 0,), 0)
-
-    code_of = code_of_tuple if is_tuple else code_of_integer
-
-    def legal_moves(state: Ints, moves: Ints) -> int:
-        room, count = new_state(words), 0  # A class may try a move and take it back, so it gets a copy.
-        copy(state, room)
-        self = at(address_of(room))
-        for move in self.legal_moves():
-            code = code_of(move)
-            assert code >= 0
-            if not (repeats and code in moves[:count]):
-                moves[count] = code
-                count += 1
-        assert count
-        return count
-
-    # Numba drops the branch that an argument of None cannot take.
-
-    def status_of(result: Any, side: int) -> int:
-        if result is None:
-            return PLAYING
-        assert -most_points <= result <= most_points
-        assert result == int(result + 0)
-        return int(-result if side else result + 0)
-
-    def count_of(pairs: Any) -> int:
-        if pairs is None:
-            return 0
-        return len(pairs)
-
-    def settle(self: Any, after: Ints) -> None:
-        result, side = self.result(), int(self.side)
-        assert side in (0, 1)
-        after[ROLLING], after[STATUS], after[COLOUR] = 0, status_of(result, side), side
-        if has_dice:  # noqa: SIM102 (Numba drops this branch too)
-            if after[STATUS] == PLAYING:
-                after[ROLLING] = count_of(self.chances()) > 0
-        if observes:
-            self.observed_ = np.asarray(self.observe()).astype(np.float64).reshape(-1)
-
-    def play(state: Ints, code: int, after: Ints) -> None:
-        self = at(address_of(after))
-        self.play(value_of(code))
-        settle(self, after)
-
-    def chances(state: Ints, room: Floats) -> int:
-        words_, total = new_state(words), 0.0
-        copy(state, words_)
-        self = at(address_of(words_))
-        pairs = self.chances()
-        for number in range(len(pairs)):
-            room[number] = pairs[number][1]
-            total += room[number]
-            assert room[number] >= 0
-        assert abs(total - 1) < 1e-6
-        return len(pairs)
-
-    def roll(state: Ints, number: int, after: Ints) -> None:
-        self = at(address_of(after))
-        self.roll(self.chances()[number][0])
-        settle(self, after)
-
-    return [legal_moves, play, chances if has_dice else None, roll if has_dice else None]
-
-
-def _compare(
-    referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Moment], compiled: Sequence[Any]
-) -> None:
-    legal_moves, play, chances, roll = compiled
-    moves, probabilities = np.empty(referee.most_moves, np.int64), np.empty(referee.most_rolls)
-    calls, referred = 0, list[str]()
-
-    def listing(function: Any, room: Any) -> Callable[[Ints], object]:
-        return lambda state: room[: function(state, room)].tolist()
-
-    def stepping(function: Any, step: int) -> Callable[[Ints], object]:
-        return lambda state: (function(state, step, after := state.copy()), after.tobytes())[1]
-
-    for number, moment in enumerate(one for one in moments if one.step >= 0):
-        row, listed = keeper.row(moment.item), listing(legal_moves, moves)
-        trials: list[tuple[str, Callable[[Ints], object], object]] = []
-        if moment.chances:
-            trials.append(("chances", listing(chances, probabilities), list(moment.chances)))
-            trials.append(("roll", stepping(roll, moment.step), keeper.after_roll(row, moment.step)))
+    def compare(self, row: bytes, steps: set[int]) -> Iterator[tuple[Program, int]]:
+        """Lists a board's moves or rolls, and makes some, in both ways. Gives each program's status."""
+        keeper, state = self.keeper, np.frombuffer(row, np.int64)
+        if is_rolling(row) and self.chances and self.rolling:
+            listing, stepping, room = self.chances, self.rolling, np.empty(MAX_ROLLS)
         else:
-            trials.append(("legal_moves", lambda state: sorted(listed(state)), moment.moves))  # type: ignore[call-overload]  # noqa: B023
-            others = (moment.moves[(number + k) % len(moment.moves)] for k in range(TRIED))
-            trials += [
-                ("play", stepping(play, code), keeper.after_move(row, code))
-                for code in {moment.step, *others}
-            ]
-        for method, function, truth in trials:
-            calls += 1
-            try:
-                answer = function(np.frombuffer(row, np.int64))
-            except Exception:
-                referred.append(method)
-                continue
-            if answer != truth:
-                if isinstance(answer, bytes) and isinstance(truth, bytes) and answer[:-16] == truth[:-16]:
-                    method = "result"
-                raise CompileError(referee.slip(method, "gives other answers when it is compiled").fault)
-    if len(referred) > MOST_REFERRED * calls:
-        cause = "often fails when it is compiled, as it would if a number outgrew its type"
-        raise CompileError(referee.slip(referred[0], cause).fault)
+            listing, stepping, room = self.listing, self.playing, np.empty(MAX_MOVES, np.int64)
+        status, count = listing(state.ctypes.data, room.ctypes.data, len(room))
+        if status == DONE:
+            found = room[: abs(int(count))].tolist()
+            is_same = {*found} == {*keeper.moves(row)} if listing is self.listing else found == [chance for _, chance in keeper.chances(row)]
+            _require(is_same, listing)
+        yield listing, status
+        for step in steps:
+            after = state.copy()
+            status, _ = stepping(state.ctypes.data, step, after.ctypes.data)
+            _require(status != DONE or after.tobytes() == keeper.after(row, step), stepping)
+            yield stepping, status
+
+    def before(self, in_python: Sequence[Any], trust: Trust) -> list[Any]:
+        """`legal_moves`, `play`, `chances` and `roll` for kernels, given the same that call Python."""
+        is_trusted = trust.for_kernels()
+
+        @inline
+        def can_be_compiled(state: Ints) -> bool:
+            return state[ROLLING] >> HANDLE_SHIFT == 0 and is_trusted()  # type: ignore[no-any-return]
+
+        def listing(program: Program, python: Any, tidy: Any) -> Any:
+            native = program.for_kernels(inlined=False)
+
+            def listed(state: Ints, room: Any) -> int:
+                if can_be_compiled(state):
+                    status, count = native((address_of(state), address_of(room), len(room)))
+                    if status == DONE:
+                        return int(count) if count >= 0 else tidy(room, -int(count))  # type: ignore[no-any-return]
+                return python(state, room)  # type: ignore[no-any-return]
+
+            return inline(listed)
+
+        def stepping(program: Program, python: Any) -> Any:
+            native = program.for_kernels(inlined=False)
+
+            def step(state: Ints, number: int, after: Ints) -> None:
+                if not (can_be_compiled(state) and native((address_of(state), number, address_of(after)))[0] == DONE):
+                    python(state, number, after)
+
+            return inline(step)
+
+        moves, play, chances, roll = in_python
+        if self.chances and self.rolling:
+            chances, roll = listing(self.chances, chances, _as_they_are), stepping(self.rolling, roll)
+        return [listing(self.listing, moves, _without_repeats), stepping(self.playing, play), chances, roll]
+
+
+def _require(is_same: bool, program: Program) -> None:
+    if not is_same:
+        raise CompileError(f"{program.place} gives other answers when it is compiled")
+
+
+@inline
+def _as_they_are(room: Floats, count: int) -> int:
+    return count
+
+
+@inline
+def _without_repeats(moves: Ints, count: int) -> int:
+    """Only a move whose hash has been seen is looked for among the earlier ones."""
+    if count > len(moves):
+        return count
+    hashes, kept = move_buffer(32), 0
+    hashes[:] = 0
+    for i in range(count):
+        move, slot, is_new = moves[i], (scramble(moves[i]) >> 53) & 2047, True
+        if (hashes[slot >> 6] >> (slot & 63)) & 1:
+            for earlier in range(kept):
+                is_new &= moves[earlier] != move
+        hashes[slot >> 6] |= 1 << (slot & 63)
+        moves[kept] = move
+        kept += is_new
+    return kept
+
+
+# The rest never runs as Python. It does for the compiler what the referee does, and gives up where that raises.
+
+
+@order_free
+def _list_moves(kind: Any, state: int, room: int, size: int) -> int:
+    """The number of moves. It is negated unless they come in rising order, in which none can come twice."""
+    address = copy_of(kind, state)
+    game, moves = object_at(kind, address), numbers_at(room, size, "i8")
+    count, last, is_rising = 0, -1 << 62, True
+    for move in game.legal_moves():
+        code, key = _code_and_key(move)
+        if count < size:
+            put(moves, count, code)
+        count, last, is_rising = count + 1, key, is_rising & (key > last)
+    if not 0 < count <= MAX_MOVES:
+        give_up("it lists no move, or too many")
+    _require_unchanged(kind, game, state, address)
+    return count if is_rising else -count
+
+
+def _code_and_key(move: Any) -> tuple[int, int]:
+    if not isinstance(move, (tuple, list, np.ndarray)):
+        code, key = packed((move,), 0), int(move)
+    elif 0 < len(move) <= LONGEST:
+        code, key = packed(move, len(move)), 0
+        for item in move:
+            key = (key << 5) + int(item)
+    if code < 0:
+        give_up("a move's number is too large")
+    return code, key
+
+
+def _require_unchanged(kind: Any, game: Any, state: int, address: int) -> None:
+    """A method may try a move and take it back."""
+    if may_change_it():
+        write_back(game, address)
+        if (numbers_at(address, kind.words, "i8") != numbers_at(state, kind.words, "i8")).sum():
+            give_up("it leaves its object changed")
+
+
+@intrinsic()
+def _move(code: Code, move: Value, lengths: Value) -> Value:
+    """The move that a code stands for, if trial games had any move of its length."""
+
+    def read(length: int) -> Value:
+        width = integer(BITS // max(length, 1))
+        items = [code.call(item_in, move, integer(place), width) for place in range(max(length, 1))]
+        return code.struct(items) if length else items[0]
+
+    def among(lengths: Sequence[int]) -> Value:
+        if not lengths:
+            code.give_up("no trial game had a move of this length")
+        has_it = code.compare(code.call(operator.rshift, move, integer(BITS)).llvm, "==", lengths[0])
+        return code.branch(has_it, partial(read, lengths[0]), partial(among, lengths[1:]))
+
+    return among(lengths.known)
+
+
+def _play(kind: Any, state: int, code: int, after: int, lengths: Any, has_dice: bool, most_points: int, observed: Any) -> int:
+    copy_again(kind, state, after)
+    game = object_at(kind, after)
+    game.play(_move(code, lengths))
+    return _settle(kind, game, after, has_dice, most_points, observed)
+
+
+def _pairs(given: Any) -> Iterator[Any]:
+    if given is not None:
+        if isinstance(given, (dict, set, frozenset)):
+            give_up("it is compiled only where it gives a list")
+        yield from given
+
+
+def _list_chances(kind: Any, state: int, room: int, size: int) -> int:
+    address = copy_of(kind, state)
+    game, chances, count, total = object_at(kind, address), numbers_at(room, size, "f8"), 0, 0.0
+    for _, chance in _pairs(game.chances()):
+        put(chances, count, chance)
+        count, total = count + 1, total + float(chance)
+        if chance < 0:
+            give_up("a probability is negative")
+    if abs(total - 1) > 1e-7:
+        give_up("the probabilities do not sum to 1")
+    return count
+
+
+def _roll(kind: Any, state: int, number: int, after: int, has_dice: bool, most_points: int, observed: Any) -> int:
+    copy_again(kind, state, after)
+    game = object_at(kind, after)
+    game.roll(list(_pairs(game.chances()))[number][0])
+    return _settle(kind, game, after, has_dice, most_points, observed)
+
+
+def _settle(kind: Any, game: Any, after: int, has_dice: bool, most_points: int, observed: Any) -> int:
+    """Writes the object back, and then the state's last three words."""
+    result, side, words = game.result(), game.side, numbers_at(after, kind.words, "i8")
+    if not (isinstance(side, (int, np.integer, np.bool_)) and (side == 0 or side == 1)):  # noqa: PLR1714
+        give_up("side is neither 0 nor 1")
+    status, rolls = PLAYING, 0
+    if result is not None:
+        if isinstance(result, (bool, np.bool_)) or result != int(result) or abs(int(result)) > most_points:
+            give_up("result() gives no whole number of points")
+        status = -int(result) if side else int(result)
+    elif has_dice:
+        rolls = sum(1 for _ in _pairs(game.chances()))
+    if observed:
+        _observe(game.observe(), numbers_at(after + 8 * observed[0], observed[1], "f8"))
+    write_back(game, after)
+    put(words, kind.words + ROLLING, rolls > 0)
+    put(words, kind.words + STATUS, status)
+    put(words, kind.words + COLOUR, side)
+    return 0
+
+
+def _observe(given: Any, numbers: Any) -> None:
+    count = 0
+    for number in flat(given):
+        put(numbers, count, number if math.isfinite(number) else give_up("observe() gives an infinite number"))
+        count += 1
+    if count != len(numbers):
+        give_up("observe() gives another number of numbers")

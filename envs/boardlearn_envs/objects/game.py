@@ -4,6 +4,7 @@ import hashlib
 import random
 import struct
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,13 +14,15 @@ import numpy as np
 
 from boardlearn_envs.game import Dice, Game
 from boardlearn_envs.jit import inline
-from boardlearn_envs.objects.fields import Field
-from boardlearn_envs.objects.keepers import ROLLING, STATUS, Keeper, Row, raw_functions, roll_text
+from boardlearn_envs.fields import Field
+from boardlearn_envs.objects.detours import HANDLE_SHIFT, handle_in
+from boardlearn_envs.objects.keepers import ROLLING, STATUS, Keeper, Row, raw_functions
 from boardlearn_envs.objects.referee import SlipError
 from boardlearn_envs.probes import PROBE_BOARDS, PROBE_GAMES, Probe
 from boardlearn_envs.randomness import drawn
 from boardlearn_envs.rules import MAX_PLIES, MAX_ROLLS, PLAYING, Floats, Ints
-from boardlearn_envs.states import MAX_WORDS, Form, State
+from boardlearn_envs.states import MAX_WORDS, Form, State, States
+from boardlearn_envs.trust import Trust
 
 
 def state_of(row: Row) -> State:
@@ -50,8 +53,7 @@ def interfaces(words: int) -> list[Any]:
 def _placed(slip: SlipError, keeper: Keeper, row: bytes, arguments: Sequence[Any]) -> SlipError:
     diagram, and_then = keeper.referee.diagram(keeper.object(row)), ""
     if isinstance(step := arguments[0], int):
-        due = keeper.chances(row) if state_of(row)[ROLLING] else None
-        and_then = f", on going on with {roll_text(due[step][0]) if due else keeper.referee.text(None, step)}"
+        and_then = f", on going on with {keeper.text_of(row, step)}"
     if (way := keeper.way_to(row)) is not None:
         return slip.after(way, diagram, and_then)
     slip.args = (f"{slip.fault}. That was on this board{and_then}:\n{diagram}",)
@@ -59,8 +61,8 @@ def _placed(slip: SlipError, keeper: Keeper, row: bytes, arguments: Sequence[Any
     return slip
 
 
-def rules_of(name: str, keeper: Keeper, rolls: int, attempts: Sequence[Any] = (None,) * 4) -> dict[str, Any]:
-    """A `Game`'s name, start and functions. Each calls its compiled attempt, and Python if that fails."""
+def rules_of(name: str, keeper: Keeper, rolls: int, compiled: Any = None, trust: Trust | None = None) -> dict[str, Any]:
+    """A `Game`'s name, start and functions. They call Python, unless any `compiled` rules have the answer."""
     start = state_of(keeper.start())
     if len(start) > MAX_WORDS:
         raise ValueError(f"A state of {name} takes {8 * len(start):,} bytes. The limit is {8 * MAX_WORDS:,}.")
@@ -71,19 +73,21 @@ def rules_of(name: str, keeper: Keeper, rolls: int, attempts: Sequence[Any] = (N
                 return function(state, *arguments)
             except SlipError as slip:
                 raise _placed(slip, keeper, bytes(state), arguments) from slip.__cause__
+            finally:
+                if trust and trust.holds and not handle_in(state):  # Python may have changed a constant
+                    trust.notice_changes()
 
         return call
 
-    linked = zip(interfaces(len(start)), map(told, raw_functions(keeper)), attempts, strict=True)
-    moves, play, chances, roll = (
-        face.link(function, attempt, raw=True) for face, function, attempt in linked
-    )
+    faces = zip(interfaces(len(start)), raw_functions(keeper), strict=True)
+    in_python = [face.link(told(function), raw=True) for face, function in faces]
+    moves, play, chances, roll = compiled.before(in_python, trust) if compiled else in_python
 
     def legal_moves(state: State, room: Ints) -> int:
-        return moves(state, room) if state[STATUS] >= PLAYING and not state[ROLLING] else 0
+        return moves(state, room) if state[STATUS] >= PLAYING and not state[ROLLING] & 1 else 0
 
     def chances_if_due(state: State, room: Floats) -> int:
-        return chances(state, room) if state[ROLLING] else 0
+        return chances(state, room) if state[ROLLING] & 1 else 0
 
     dice = Dice(list(map(str, range(min(rolls, MAX_ROLLS)))), inline(chances_if_due), roll) if rolls else None
     functions = {"legal_moves": inline(legal_moves), "play": play, "status": _status, "dice": dice}
@@ -108,13 +112,38 @@ class ObjectGame(Game):
         return self.keeper.object(row_of(state))
 
     def roll_names(self, state: State) -> Sequence[str]:
-        return [str(outcome) for outcome, _ in self.keeper.chances(row_of(state))] if state[ROLLING] else ()
+        return [str(outcome) for outcome, _ in self.keeper.chances(row_of(state))] if state[ROLLING] & 1 else ()
 
     def describe(self, state: State) -> str:
         return f"a board of {self.name}\n{self.board.diagram(tuple(map(int, state)))}"
 
     def way_to(self, state: State) -> list[str] | None:
         return self.keeper.way_to(row_of(state))
+
+    def detours_to(self, states: States) -> Ints:
+        handles = states[:, ROLLING] >> HANDLE_SHIFT if self.keeper.detours else states[:0, 0]
+        return self.keeper.detours.leading_to(handles[handles != 0].tolist(), len(self.start))
+
+    def learn_detours(self, detours: Ints) -> None:
+        self.keeper.detours.learn(detours)
+
+    def forgetting_detours(self) -> AbstractContextManager[None]:
+        return self.keeper.detours.forgetting()
+
+    def as_in_format_3(self, states: States) -> States:
+        """Without the tags and the handles that format 4 added."""
+        rows = np.delete(states, self._tag_words, axis=1)
+        rows[:, ROLLING] &= 1
+        return rows
+
+    def from_format_3(self, states: States) -> States:
+        missing = self._tag_words if states.shape[1] < len(self.start) else []
+        return np.insert(states, [ROLLING] * len(missing), 0, axis=1)
+
+    @property
+    def _tag_words(self) -> Ints:
+        end = len(self.start) + ROLLING
+        return np.arange(end - self.keeper.tag_words, end)
 
     @cached_property
     def probe(self) -> Probe:
@@ -130,7 +159,7 @@ class ObjectGame(Game):
                 else:
                     digest.update(np.array(moves := sorted(self.moves_in(state)), "<i8").tobytes())
                     state = self.after_move(state, moves[int(rng.random() * len(moves))])[0]
-                digest.update(row_of(state))
+                digest.update(self.as_in_format_3(np.array([state])).tobytes())
             longest = max(longest, len(boards) - first)
             if len(boards) >= PROBE_BOARDS:
                 break

@@ -1,19 +1,23 @@
 """How an object becomes a state, and a state that object again. Both ways run as Python.
 
 A state ends with three words: whether a roll is due, the status, and the colour to move. So kernels read
-those, and features read the rest, with no need of the object.
+those, and features read the rest, with no need of the object. An object that does not fit a state takes a
+detour: see `detours.py`.
 """
 
 import struct
+import warnings
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
+from boardlearn_envs.fields import Field
 from boardlearn_envs.jit import UserCodeError
-from boardlearn_envs.objects.fields import Field
+from boardlearn_envs.objects.copying import attributes, memory_of
+from boardlearn_envs.objects.detours import HANDLE_SHIFT, Detours, handle_in
 from boardlearn_envs.position import unspaced
-from boardlearn_envs.rules import DRAWN, MAX_PLIES, PLAYING
+from boardlearn_envs.rules import MAX_PLIES, PLAYING
 
 ROLLING, STATUS, COLOUR = -3, -2, -1
 MOST_STEPS = MAX_PLIES + 200  # moves in a history, and as many rolls. A game may start from an opening.
@@ -22,6 +26,7 @@ SEARCHED = 20_000  # boards, in looking for the way to one
 
 _TAIL, _WORD = struct.Struct("=3q"), struct.Struct("=q")
 Row = Any  # a state's bytes, or a view of them
+Standing = tuple[int, int, int]
 
 
 class Referee(Protocol):
@@ -36,89 +41,19 @@ class Referee(Protocol):
     def diagram(self, item: Any) -> str: ...
     def text(self, item: Any, code: int) -> str: ...
 
-    def standing(self, item: Any, mover: int) -> tuple[int, int, int]:
+    def standing(self, item: Any, mover: int) -> Standing:
         """A state's last three words, after a step by this colour."""
 
     def numbers(self, item: Any) -> bytes:
         """Its first words: its fields."""
 
 
-class Keeper(Protocol):
-    referee: Referee
-
-    def start(self) -> bytes: ...
-    def moves(self, state: Row) -> Sequence[int]: ...
-    def chances(self, state: Row) -> Sequence[tuple[Any, float]]: ...
-    def after_move(self, state: Row, code: int) -> bytes: ...
-    def after_roll(self, state: Row, number: int) -> bytes: ...
-
-    def object(self, state: Row) -> Any:
-        """A new one."""
-
-    def way_to(self, state: bytes) -> list[str] | None:
-        """The moves and rolls that lead to it from the start, as text, if they can be found."""
-
-
 def roll_text(outcome: object) -> str:
     return f"{unspaced(str(outcome))}:"
 
 
-class ByAttributes:
-    """For an object whose attributes all fit in fields. It is made afresh from them."""
-
-    def __init__(self, referee: Referee, rules: type, fields: Sequence[Field]) -> None:
-        self.referee, self.rules, self.fields = referee, rules, fields
-        self._ways: dict[bytes, tuple[str, ...]] = {self.start(): ()}
-        self._waiting = deque(self._ways)
-
-    def row(self, item: Any) -> bytes:
-        tail = _TAIL.pack(*self.referee.standing(item, 0))
-        return self.referee.numbers(item).ljust(16, b"\0") + tail  # a state of four words would be a tuple
-
-    def start(self) -> bytes:
-        return self.row(self.referee.new())
-
-    def object(self, state: Row) -> Any:
-        item: Any = object.__new__(self.rules)
-        for field in self.fields:
-            object.__setattr__(item, field.name, field.unpack(state))
-        return item
-
-    def moves(self, state: Row) -> Sequence[int]:
-        return self.referee.moves(self.object(state))
-
-    def chances(self, state: Row) -> Sequence[tuple[Any, float]]:
-        return self.referee.chances(self.object(state))
-
-    def after_move(self, state: Row, code: int) -> bytes:
-        self.referee.play(item := self.object(state), code)
-        return self.row(item)
-
-    def after_roll(self, state: Row, number: int) -> bytes:
-        item = self.object(state)
-        self.referee.roll(item, self.referee.chances(item)[number][0])
-        return self.row(item)
-
-    def way_to(self, state: bytes) -> list[str] | None:
-        """By a short search, breadth first."""
-        while state not in self._ways and self._waiting and len(self._ways) < SEARCHED:
-            row = self._waiting.popleft()
-            for text, after in self._following(row):
-                if after not in self._ways:
-                    self._ways[after] = (*self._ways[row], text)
-                    self._waiting.append(after)
-        return list(self._ways[state]) if state in self._ways else None
-
-    def _following(self, row: bytes) -> Iterator[tuple[str, bytes]]:
-        """But for those on which the class slips, since that may be what the way is wanted for."""
-        rolling, status, _ = _TAIL.unpack(row[-24:])
-        with suppress(UserCodeError):
-            for number, (outcome, chance) in enumerate(self.chances(row) if rolling else ()):
-                with suppress(UserCodeError):
-                    yield from [(roll_text(outcome), self.after_roll(row, number))] if chance else ()
-            for code in self.moves(row) if status >= PLAYING and not rolling else ():
-                with suppress(UserCodeError):
-                    yield self.referee.text(None, code), self.after_move(row, code)
+def is_rolling(state: Row) -> bool:
+    return bool(state[-24])
 
 
 class Node(NamedTuple):
@@ -129,25 +64,242 @@ class Node(NamedTuple):
     """Of each move in that list."""
 
 
-class ByHistory:
-    """For any other object. Its state holds the steps that lead to it, so any process can make it again.
+class Keeper:
+    """A step is a move's code, or a roll's number on a board that waits for a roll."""
 
-    A step is the place of a move or a roll in its list, in two bytes. Only the latest objects are kept.
-    """
+    tag_words = 0
+    """How many words, before a state's last three, tell the classes of its items."""
 
-    def __init__(self, referee: Referee, steps: int) -> None:
-        self.referee, self._room = referee, -(-steps // 4) * 8
-        self._first = len(referee.numbers(referee.new()))
-        self._nodes: OrderedDict[bytes, Node] = OrderedDict()
-        self._latest: tuple[bytes, Any] = b"", referee.new()  # the next to be wanted, in a game or a playout
+    def __init__(self, referee: Referee) -> None:
+        self.referee, self.detours = referee, Detours()
+        self._nodes: OrderedDict[Hashable, Node] = OrderedDict()  # the latest, by handle or by path
 
     def start(self) -> bytes:
         return self._row(self.referee.new(), b"", 0)
 
+    def object(self, state: Row) -> Any:
+        """A new one."""
+        return self.referee.copy(self.node(state).item)
+
+    def moves(self, state: Row) -> Sequence[int]:
+        return self.node(state).moves
+
+    def chances(self, state: Row) -> Sequence[tuple[Any, float]]:
+        return self.node(state).chances
+
+    def after(self, state: Row, step: int) -> bytes:
+        return self._row(self._child(self.node(state), step), state, step)
+
+    def node(self, state: Row) -> Node:
+        chain, node = [], None
+        while (handle := handle_in(state)) and not (node := self._nodes.get(handle)):
+            state, step = self.detours[handle]
+            chain.append((handle, step))
+        if not state:
+            node = self._keep(chain.pop()[0], self.referee.new())
+        node = node or self._own_node(state)
+        for handle, step in reversed(chain):
+            node = self._keep(handle, self._child(node, step))
+        return node
+
+    def way_to(self, state: bytes) -> list[str] | None:
+        """The moves and rolls that lead to it from the start, as text, if they can be found."""
+        last_steps = []
+        while handle := handle_in(state):
+            state, step = self.detours[handle]
+            if state:
+                last_steps.append(self.text_of(state, step))
+        way = self._own_way_to(state) if state else []
+        return None if way is None else way + last_steps[::-1]
+
+    def text_of(self, state: Row, step: int) -> str:
+        if is_rolling(state):
+            return roll_text(self.chances(state)[step][0])
+        return self.referee.text(self.node(state).item, step)
+
+    def forget_objects(self) -> None:
+        self._nodes.clear()
+
+    def _row(self, item: Any, before: Row, step: int) -> bytes:
+        """The state of an object, which this step has made from the state before."""
+        raise NotImplementedError
+
+    def _own_node(self, state: Row) -> Node:
+        """For a state that is on no detour."""
+        raise NotImplementedError
+
+    def _own_way_to(self, state: bytes) -> list[str] | None:
+        raise NotImplementedError
+
+    def _on_a_detour(self, standing: Standing, before: Row, step: int) -> bytes:
+        """The last three words of a state that cannot hold its object."""
+        handle = self.detours.add((bytes(before), step))
+        return _TAIL.pack(standing[0] | handle << HANDLE_SHIFT, *standing[1:])
+
+    def _child(self, node: Node, step: int) -> Any:
+        item = self.referee.copy(node.item)
+        if node.chances:
+            self.referee.roll(item, node.chances[step][0])
+        else:
+            self.referee.play(item, step)
+        return item
+
+    def _node_of(self, item: Any) -> Node:
+        rolling, status, _ = self.referee.standing(item, 0)
+        moves = self.referee.moves(item) if status >= PLAYING and not rolling else ()
+        places = dict(zip(moves, range(len(moves)), strict=True))
+        return Node(item, self.referee.chances(item) if rolling else (), moves, places)
+
+    def _keep(self, key: Hashable, item: Any) -> Node:
+        node = self._nodes[key] = self._node_of(item)
+        if len(self._nodes) > KEPT:
+            self._nodes.popitem(last=False)
+        return node
+
+
+class ByAttributes(Keeper):
+    """For an object whose attributes all fit in fields. A state holds it only if it can be made again exactly."""
+
+    def __init__(self, referee: Referee, rules: type, fields: Sequence[Field], observed: Field | None) -> None:
+        super().__init__(referee)
+        self.rules, self.fields, self.observed = rules, fields, observed
+        self.surprise = ""
+        """What first made an object take a detour."""
+        self.on_changing_listing: Callable[[], object] = lambda: None
+        self._listing_changes_it = False
+        self.tag_words = sum(-(-field.size // 8) for field in fields if field.needs_tags)
+        self._ways: dict[bytes, tuple[str, ...]] = {}
+        self._waiting = deque[bytes]()
+
+    def rebuilt(self, state: Row, *, with_classes: bool = True) -> Any:
+        item: Any = object.__new__(self.rules)
+        for field in self.fields:
+            object.__setattr__(item, field.name, field.unpack(state, with_classes=with_classes))
+        return item
+
+    def object(self, state: Row) -> Any:
+        return super().object(state) if handle_in(state) else self.rebuilt(state)
+
+    def chances(self, state: Row) -> Sequence[tuple[Any, float]]:
+        return super().chances(state) if handle_in(state) else self.referee.chances(self.rebuilt(state))
+
+    def moves(self, state: Row) -> Sequence[int]:
+        if handle_in(state):
+            return super().moves(state)
+        moves = self.referee.moves(item := self.rebuilt(state))
+        if not self._listing_changes_it and self._words(item) != self._words(self.rebuilt(state)):
+            self._listing_changes_it = True  # so from now on it comes before each play(), as in a game
+            self.on_changing_listing()
+        return moves
+
+    def after(self, state: Row, step: int) -> bytes:
+        if handle_in(state) or self._listing_changes_it:
+            return super().after(state, step)
+        item = self.rebuilt(state)
+        if is_rolling(state):
+            self.referee.roll(item, self.referee.chances(item)[step][0])
+        else:
+            self.referee.play(item, step)
+        return self._row(item, state, step)
+
+    def text_of(self, state: Row, step: int) -> str:
+        return super().text_of(state, step) if is_rolling(state) else self.referee.text(None, step)
+
+    def row_if_it_fits(self, item: Any) -> bytes | None:
+        standing, observed = self._looked_at(item)
+        words = self._words(item)
+        return None if isinstance(words, str) else _joined(words[0] + observed, words[1], _TAIL.pack(*standing))
+
+    def _looked_at(self, item: Any) -> tuple[Standing, bytes]:
+        """These methods come first, since they may change the object."""
+        standing = self.referee.standing(item, 0)
+        return standing, self.observed.pack(self.referee.observe(item)) if self.observed else b""  # type: ignore[attr-defined]
+
+    def _row(self, item: Any, before: Row, step: int) -> bytes:
+        standing, observed = self._looked_at(item)
+        if not isinstance(words := self._words(item), str):
+            return _joined(words[0] + observed, words[1], _TAIL.pack(*standing))
+        self.be_surprised(words)
+        return _joined(self.referee.numbers(item), bytes(8 * self.tag_words), self._on_a_detour(standing, before, step))
+
+    def _words(self, item: Any) -> tuple[bytes, bytes] | str:
+        """The attributes' words and tags, or else why they would not give this object back."""
+        held, containers, words, tags = attributes(item), list[Any](), b"", b""
+        for field in self.fields:
+            if field.name not in held:
+                return f"self.{field.name} is missing"
+            if not (packed := field.pack_exactly(value := held.pop(field.name), containers)):
+                return f"self.{field.name} became {value!r:.60}"
+            words, tags = words + packed[0], tags + packed[1] + bytes(-len(packed[1]) % 8)
+        if held or type(item) is not self.rules:
+            return f"self.{next(iter(held), '__class__')} was set"
+        if len({id(memory_of(container)) for container in containers}) < len(containers):
+            return "two attributes, or two rows, became one and the same"
+        return words, tags
+
+    def be_surprised(self, cause: str) -> None:
+        if not self.surprise:
+            self.surprise = (
+                f"In {self.rules.__name__}, {cause}, unlike in the random games that laid out its states. "
+                "Such boards are played as Python, which is slower. Ṽ sees of them only what fits that layout."
+            )
+            warnings.warn(self.surprise, stacklevel=2)
+
+    def _own_node(self, state: Row) -> Node:
+        return self._node_of(self.rebuilt(state))
+
+    def _own_way_to(self, state: bytes) -> list[str] | None:
+        """By a short search, breadth first."""
+        if not self._ways:
+            self._waiting.append(self.start())
+            self._ways[self._waiting[0]] = ()
+        while state not in self._ways and self._waiting and len(self._ways) < SEARCHED:
+            row = self._waiting.popleft()
+            for text, after in self._following(row):
+                if after not in self._ways:
+                    self._ways[after] = (*self._ways[row], text)
+                    self._waiting.append(after)
+        return list(self._ways[state]) if state in self._ways else None
+
+    def _following(self, row: bytes) -> Iterator[tuple[str, bytes]]:
+        """Skips any step on which the user's class raises, since we may be looking for the way to that error."""
+        steps: Sequence[int] = ()
+        with suppress(UserCodeError):
+            if is_rolling(row):
+                steps = [number for number, (_, chance) in enumerate(self.chances(row)) if chance]
+            elif _TAIL.unpack(row[-24:])[1] >= PLAYING:
+                steps = self.moves(row)
+        for step in steps:
+            with suppress(UserCodeError):
+                yield self.text_of(row, step), self.after(row, step)
+
+
+def _joined(numbers: bytes, tags: bytes, tail: bytes) -> bytes:
+    return numbers.ljust(16, b"\0") + tags + tail  # a state of four words would be a tuple
+
+
+class ByHistory(Keeper):
+    """For any other object. Its state holds the steps that lead to it, so any process can make it again.
+
+    There a step is the place of a move or a roll in its list, in two bytes. Only the latest objects are kept.
+    """
+
+    def __init__(self, referee: Referee, steps: int) -> None:
+        super().__init__(referee)
+        self._room, self._first = -(-steps // 4) * 8, len(referee.numbers(referee.new()))
+        self._latest: tuple[bytes | None, Any] = None, None  # the next to be wanted, in a game or a playout
+
     def path(self, state: Row) -> bytes:
         return bytes(state[self._first : self._first + _WORD.unpack_from(state, len(state) - 32)[0]])
 
-    def node(self, path: bytes) -> Node:
+    def forget_objects(self) -> None:
+        super().forget_objects()
+        self._latest = None, None
+
+    def _own_node(self, state: Row) -> Node:
+        return self._node_at(self.path(state))
+
+    def _node_at(self, path: bytes) -> Node:
         if node := self._nodes.get(path):
             return node
         latest, item = self._latest
@@ -158,61 +310,32 @@ class ByHistory:
             known -= 2
         node = node or self._keep(b"", self.referee.new())
         for at in range(known, len(path), 2):
-            node = self._keep(path[: at + 2], self._child(node, int.from_bytes(path[at : at + 2])))
+            node = self._keep(path[: at + 2], self._child(node, _step_at(node, path, at)))
         return node
 
-    def way_to(self, state: bytes) -> list[str]:
+    def _own_way_to(self, state: bytes) -> list[str]:
         path, way = self.path(state), []
         for at in range(0, len(path), 2):
-            (item, chances, moves, _), step = self.node(path[:at]), int.from_bytes(path[at : at + 2])
-            way.append(roll_text(chances[step][0]) if chances else self.referee.text(item, moves[step]))
+            node = self._node_at(path[:at])
+            step = _step_at(node, path, at)
+            way.append(roll_text(node.chances[step][0]) if node.chances else self.referee.text(node.item, step))
         return way
 
-    def object(self, state: Row) -> Any:
-        return self.referee.copy(self.node(self.path(state)).item)
-
-    def moves(self, state: Row) -> Sequence[int]:
-        return self.node(self.path(state)).moves
-
-    def chances(self, state: Row) -> Sequence[tuple[Any, float]]:
-        return self.node(self.path(state)).chances
-
-    def after_move(self, state: Row, code: int) -> bytes:
-        node = self.node(path := self.path(state))
-        return self._after(node, path, node.places[code], state[-8] | state[-1])
-
-    def after_roll(self, state: Row, number: int) -> bytes:
-        return self._after(self.node(path := self.path(state)), path, number, state[-8] | state[-1])
-
-    def _after(self, node: Node, path: bytes, step: int, mover: int) -> bytes:
-        item, path = self._child(node, step), path + step.to_bytes(2)
-        row = self._row(item, path, mover)
-        self._latest = path, item
-        return row
-
-    def _child(self, node: Node, step: int) -> Any:
-        item = self.referee.copy(node.item)
-        if node.chances:
-            self.referee.roll(item, node.chances[step][0])
+    def _row(self, item: Any, before: Row, step: int) -> bytes:
+        path = self.path(before) if before else b""
+        standing = self.referee.standing(item, before[-8] | before[-1] if before else 0)
+        if before and len(path) == self._room:
+            tail = self._on_a_detour(standing, before, step)
         else:
-            self.referee.play(item, node.moves[step])
-        return item
+            if before:
+                path += self._node_at(path).places.get(step, step).to_bytes(2)
+            tail, self._latest = _TAIL.pack(*standing), (path, item)
+        return self.referee.numbers(item) + path.ljust(self._room, b"\0") + _WORD.pack(len(path)) + tail
 
-    def _keep(self, path: bytes, item: Any) -> Node:
-        rolling, status, _ = self.referee.standing(item, 0)
-        moves = self.referee.moves(item) if status >= PLAYING and not rolling else ()
-        places = dict(zip(moves, range(len(moves)), strict=True))
-        node = self._nodes[path] = Node(item, self.referee.chances(item) if rolling else (), moves, places)
-        if len(self._nodes) > KEPT:
-            self._nodes.popitem(last=False)
-        return node
 
-    def _row(self, item: Any, path: bytes, mover: int) -> bytes:
-        rolling, status, colour = self.referee.standing(item, mover)
-        if len(path) == self._room and status >= PLAYING:
-            rolling, status = 0, DRAWN
-        tail = _WORD.pack(len(path)) + _TAIL.pack(rolling, status, colour)
-        return self.referee.numbers(item) + path.ljust(self._room, b"\0") + tail
+def _step_at(node: Node, path: bytes, at: int) -> int:
+    place = int.from_bytes(path[at : at + 2])
+    return place if node.chances else node.moves[place]
 
 
 def raw_functions(keeper: Keeper) -> tuple[Callable[..., Any], ...]:
@@ -220,18 +343,16 @@ def raw_functions(keeper: Keeper) -> tuple[Callable[..., Any], ...]:
 
     def legal_moves(state: Row, room: Row) -> int:
         moves = keeper.moves(state)
-        struct.pack_into(f"={len(moves)}q", room, 0, *moves)
+        if 8 * len(moves) <= len(room):
+            struct.pack_into(f"={len(moves)}q", room, 0, *moves)
         return len(moves)
 
-    def play(state: Row, code: int, after: Row) -> None:
-        after[:] = keeper.after_move(state, code)
+    def step(state: Row, number: int, after: Row) -> None:
+        after[:] = keeper.after(state, number)
 
     def chances(state: Row, room: Row) -> int:
         pairs = keeper.chances(state)
         struct.pack_into(f"={len(pairs)}d", room, 0, *(chance for _, chance in pairs))
         return len(pairs)
 
-    def roll(state: Row, number: int, after: Row) -> None:
-        after[:] = keeper.after_roll(state, number)
-
-    return legal_moves, play, chances, roll
+    return legal_moves, step, chances, step

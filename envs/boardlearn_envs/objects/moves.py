@@ -5,7 +5,6 @@ The top bits hold the tuple's length, or 0 for an integer. Its items share the r
 
 import functools
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,36 +13,36 @@ from boardlearn_envs.jit import inline
 from boardlearn_envs.move import Move
 
 BITS, LONGEST = 59, 12
+_SEQUENCES = tuple, list, np.ndarray
 Value = int | tuple[int, ...]
 
 
-@inline
 def packed(items: Any, length: int) -> int:
     """−1 if an item is too large."""
     width, code = BITS // len(items), length << BITS
     for place in range(len(items)):
-        if not -(1 << (width - 1)) <= items[place] < 1 << (width - 1):
+        item = operator.index(items[place])
+        if not -(1 << (width - 1)) <= item < 1 << (width - 1):
             return -1
-        code |= (items[place] & ((1 << width) - 1)) << (place * width)
+        code |= (item & ((1 << width) - 1)) << (place * width)
     return code
 
 
 @inline
-def _item(code: int, place: int, width: int) -> int:
+def item_in(code: int, place: int, width: int) -> int:
     half = 1 << (width - 1)
     return (((code >> (place * width)) & (2 * half - 1)) ^ half) - half
 
 
 def code_of(move: Any) -> int:
     """Raises a ValueError that ends the sentence "The move is …"."""
-    return _code_of(tuple(move) if isinstance(move, np.ndarray | list) else move)
+    return _code_of(True, *move) if isinstance(move, _SEQUENCES) else _code_of(False, move)
 
 
-@functools.lru_cache(1 << 16)
-def _code_of(move: Any) -> int:
-    is_tuple = isinstance(move, tuple)
+@functools.lru_cache(1 << 16, typed=True)  # 1.0 is no move, though it equals one
+def _code_of(is_tuple: bool, *given: Any) -> int:
     try:
-        items = list(map(operator.index, move if is_tuple else [move]))
+        items = list(map(operator.index, given))
     except TypeError:
         items = []
     if not 0 < len(items) <= LONGEST:
@@ -56,18 +55,7 @@ def _code_of(move: Any) -> int:
 @functools.lru_cache(1 << 16)
 def value_of(code: int) -> Value:
     length = code >> BITS
-    return tuple(_item(code, place, BITS // length) for place in range(length)) or _item(code, 0, BITS)
-
-
-def reader(length: int, items: int | None = None) -> Callable[[int], Any]:
-    """`value_of` for compiled code, in which all moves have one length."""
-    if not length:
-        return inline(lambda code: _item(code, 0, BITS))
-    last, width = (items or length) - 1, BITS // length
-    if not last:
-        return inline(lambda code: (_item(code, 0, width),))
-    earlier = reader(length, last)
-    return inline(lambda code: earlier(code) + (_item(code, last, width),))  # noqa: RUF005 (for Numba)
+    return tuple(item_in(code, place, BITS // length) for place in range(length)) or item_in(code, 0, BITS)
 
 
 def text_of(code: int) -> str:
@@ -86,5 +74,5 @@ def order_of(state: Any, code: int) -> int:
     key = code >> BITS
     items = max(key, 1)
     for place in range(items):
-        key = (key << BITS // items) + _item(code, place, BITS // items)
+        key = (key << BITS // items) + item_in(code, place, BITS // items)
     return key

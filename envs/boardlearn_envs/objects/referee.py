@@ -1,8 +1,6 @@
 """Calls the methods of a user's class, and puts any slip in them into words."""
 
-import copy
 import math
-import pickle
 from collections.abc import Sequence
 from contextlib import suppress
 from numbers import Real
@@ -12,7 +10,8 @@ import numpy as np
 
 from boardlearn_envs.jit import UserCodeError
 from boardlearn_envs.jit.users import blame, where_after
-from boardlearn_envs.objects.fields import Field
+from boardlearn_envs.fields import Field
+from boardlearn_envs.objects.copying import Copier, attributes
 from boardlearn_envs.objects.moves import code_of, text_of, value_of
 from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING
 from boardlearn_envs.states import State
@@ -32,20 +31,15 @@ class SlipError(UserCodeError):
         return SlipError(f"{self.fault}. That was {where_after(plies)}{and_then}:\n{diagram}")
 
 
-def attributes(item: Any) -> dict[str, Any]:
-    slots = (name for base in type(item).__mro__ for name in vars(base).get("__slots__", ()))
-    named = {name: getattr(item, name) for name in slots if hasattr(item, name) and not name.startswith("__")}
-    return named | getattr(item, "__dict__", {})
-
-
 class ClassReferee:
-    """Its limits are wide until trial games have shown what the class needs."""
-
     def __init__(self, rules: type) -> None:
         self.rules, self.has_dice = rules, hasattr(rules, "chances")
         self.fields: Sequence[Field] = ()
-        self.most_moves, self.most_rolls, self.most_points = MAX_MOVES, MAX_ROLLS, PLAYING - 1
-        self.is_plain_data = False
+        self.copier = Copier({})
+        self.most_points = getattr(rules, "most_points", PLAYING - 1)
+        if not (isinstance(self.most_points, int) and 1 <= self.most_points < PLAYING):
+            cause = f"must be from 1 to {PLAYING - 1}, not {self.most_points!r}"
+            raise UserCodeError(f"{rules.__name__}.most_points {cause}.")
 
     def slip(self, method: str, cause: Exception | str) -> SlipError:
         """`cause` is what the method raised, or the end of a sentence that begins with its name."""
@@ -73,11 +67,7 @@ class ClassReferee:
             raise self.slip("__init__", error) from error
 
     def copy(self, item: Any) -> Any:
-        if not self.is_plain_data:
-            return copy.deepcopy(item)
-        twin: Any = object.__new__(self.rules)
-        twin.__dict__ = pickle.loads(pickle.dumps(item.__dict__))  # several times quicker
-        return twin
+        return self.copier(item)
 
     def listed(self, item: Any, method: str) -> list[int]:
         """The codes of the moves that a method gives, each once."""
@@ -96,8 +86,8 @@ class ClassReferee:
         if not (codes := self.listed(item, "legal_moves")):
             cause = "finds no move, though result() is None. End the game there, or make a pass a move"
             raise self.slip("legal_moves", cause)
-        if len(codes) > self.most_moves:
-            raise self._too_many("legal_moves", len(codes), "moves", self.most_moves, MAX_MOVES)
+        if len(codes) > MAX_MOVES:
+            raise self.slip("legal_moves", f"gave {len(codes):,} moves. The limit is {MAX_MOVES:,}")
         return codes
 
     def play(self, item: Any, code: int) -> None:
@@ -115,8 +105,8 @@ class ClassReferee:
             raise self.slip("chances", "gave a probability that is not 0 or more")
         if chances and not math.isclose(total := sum(chance for _, chance in chances), 1, abs_tol=1e-6):
             raise self.slip("chances", f"gave probabilities that sum to {total:.7g}, and not to 1")
-        if len(chances) > self.most_rolls:
-            raise self._too_many("chances", len(chances), "outcomes", self.most_rolls, MAX_ROLLS)
+        if len(chances) > MAX_ROLLS:
+            raise self.slip("chances", f"gave {len(chances):,} outcomes. The limit is {MAX_ROLLS:,}")
         return chances
 
     def roll(self, item: Any, outcome: Any) -> None:
@@ -132,7 +122,8 @@ class ClassReferee:
             cause = f"must return None, or the points of side 0 as a whole number, not {result!r:.40}"
             raise self.slip("result", cause)
         if abs(points := int(float(result))) > self.most_points:
-            raise self._too_many("result", abs(points), "points", self.most_points, PLAYING - 1)
+            limit = "Its most_points is" if hasattr(self.rules, "most_points") else "The limit is"
+            raise self.slip("result", f"gave {abs(points):,} points. {limit} {self.most_points:,}")
         return 0, -points if side else points, int(side)
 
     def observe(self, item: Any) -> Any:
@@ -143,15 +134,10 @@ class ClassReferee:
         raise self.slip("observe", f"must return finite numbers, as a list or an array, not {given!r:.60}")
 
     def numbers(self, item: Any) -> bytes:
-        parts = []
-        for field in self.fields:
-            value = self.observe(item) if field.name == OBSERVED else getattr(item, field.name, None)
-            try:
-                parts.append(field.pack(value))
-            except Exception:
-                cause = f"gave {field.name} a shape or a kind of value that no trial game had: {value!r:.80}"
-                raise self.slip("observe" if field.name == OBSERVED else "play", cause) from None
-        return b"".join(parts)
+        return b"".join(
+            field.pack(self.observe(item) if field.name == OBSERVED else getattr(item, field.name, None))
+            for field in self.fields
+        )
 
     def text(self, item: Any, code: int) -> str:
         return text_of(code)
@@ -160,12 +146,6 @@ class ClassReferee:
         if any("__str__" in vars(base) for base in type(item).__mro__[:-1]):
             return str(self.call(item, "__str__"))
         return "\n".join(_shown(name, value) for name, value in attributes(item).items())
-
-    def _too_many(self, method: str, count: int, things: str, most: int, limit: int) -> SlipError:
-        name = {"moves": "most_moves", "outcomes": "most_rolls", "points": "most_points"}[things]
-        cure = f"Say how many there can be, as in {name} = {count} at the top of the class"
-        advice = f"The limit is {limit:,}" if count > limit else f"There is room for {most:,}. {cure}"
-        return self.slip(method, f"gave {count:,} {things}. {advice}")
 
 
 def _fault_of_move(move: Any) -> str:

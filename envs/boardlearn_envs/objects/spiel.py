@@ -17,7 +17,7 @@ import numpy as np
 
 from boardlearn_envs.jit import inline
 from boardlearn_envs.naming import OPENSPIEL
-from boardlearn_envs.objects.fields import Field
+from boardlearn_envs.fields import Field
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of
 from boardlearn_envs.objects.keepers import MOST_STEPS, ByHistory
 from boardlearn_envs.objects.trial import BOARDS, GAMES
@@ -120,7 +120,7 @@ class SpielGame(ObjectGame):
         return int(value) if isinstance(value, int | np.integer) else None
 
     def roll_texts(self, state: State) -> Sequence[str]:
-        node = self.keeper.node(self.keeper.path(row_of(state)))
+        node = self.keeper.node(row_of(state))
         return [node.item.action_to_string(CHANCE, action) for action, _ in node.chances]
 
     def __reduce_ex__(self, protocol: Any) -> Any:
@@ -157,7 +157,7 @@ def _made(name: str) -> SpielGame:
 
     @functools.lru_cache(64)
     def texts(state: State) -> dict[int, str]:
-        return referee.texts(keeper.node(keeper.path(row_of(state))).item)
+        return referee.texts(keeper.node(row_of(state)).item)
 
     return SpielGame(
         **rules_of(f"{OPENSPIEL}{name}", keeper, rolls),
@@ -169,7 +169,7 @@ def _made(name: str) -> SpielGame:
         sides=("Player 0", "Player 1"),
         move_order=_by_action,
         write_move=lambda state, code: texts(state)[code],
-        diagram=lambda state: referee.diagram(keeper.node(keeper.path(row_of(state))).item),
+        diagram=lambda state: referee.diagram(keeper.node(row_of(state)).item),
     )
 
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from boardlearn_envs.objects.copying import attributes
 from boardlearn_envs.objects.keepers import roll_text
 from boardlearn_envs.objects.moves import text_of
-from boardlearn_envs.objects.referee import ClassReferee, SlipError, attributes
+from boardlearn_envs.objects.referee import ClassReferee, SlipError
 from boardlearn_envs.randomness import drawn
 from boardlearn_envs.rules import MAX_PLIES, PLAYING
 

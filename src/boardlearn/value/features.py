@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
-from boardlearn.value.plain import Fill, compiled_columns, python_columns
+from boardlearn.value.plain import CompiledColumns, name_of, python_columns
 from boardlearn.value.plain import Function as Function
-from boardlearn_envs import CompileError, Game, UserCodeError
+from boardlearn_envs import Game, UserCodeError
 from boardlearn_envs.jit import inline, is_ours, kernel, linkable
-from boardlearn_envs.jit.plain import Sources
+from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.rules import PLAYING, Floats, State, States
 
 Rows = Floats | csr_array
@@ -83,17 +83,30 @@ class Features:
         return replace(self, names=names, functions=every, name="custom", players=players, sources={})
 
     @cached_property
-    def _added(self) -> Fill | str:
-        """The functions as compiled code, or else what stands in the way."""
-        try:
-            return compiled_columns(self.game, self.functions, self.turns and self.game.turns, self.sources)
-        except CompileError as error:
-            return str(error).removesuffix(".")
+    def _columns_of_functions(self) -> CompiledColumns:
+        return CompiledColumns(self.game, self.functions, self.turns and self.game.turns, self.sources)
 
     @property
     def obstacle(self) -> str | None:
         """Why its plain functions run as Python, if they do."""
-        return self._added if self.functions and isinstance(self._added, str) else None
+        return self._columns_of_functions.obstacle if self.functions else None
+
+    def current(self) -> "Features":
+        """These features, or new ones if their functions or their game's class have been changed since."""
+        game = self.game.current() if self.extract is None else self.game
+        was_used = "_columns_of_functions" in vars(self)
+        if game is not self.game or (was_used and self._columns_of_functions.trust.is_out_of_date()):
+            return replace(self, game=game)
+        return self
+
+    def notice_changes(self) -> None:
+        """Has Python take over from any machine code whose constants have been changed since."""
+        if self.functions:
+            self._columns_of_functions.trust.notice_changes()
+
+    def audit(self, states: States) -> None:
+        if self.functions:
+            self._columns_of_functions.audit(states)
 
     @property
     def sizes(self) -> Sequence[int]:
@@ -135,6 +148,7 @@ class Features:
     def rows(self, states: States) -> Rows:
         """X: a row of features for each state."""
         states = self.game.rows(states)
+        self.notice_changes()
         if not self.obstacle:
             return self._compiled_rows(states)
         more = python_columns(self.game, self.functions, states, self.turns and self.game.turns)
@@ -188,7 +202,7 @@ class Features:
         """`extract`, and then the functions if they are compiled."""
         if not self.functions or self.obstacle:
             return self._guarded
-        added: Any = self._added
+        added: Any = self._columns_of_functions.fill
         if self.extract is None:
             return added
         extract, first = self._guarded, len(self) - len(self.functions)
@@ -279,7 +293,7 @@ class SparseFeatures(Features):
         extract: Entries = self.extract
         if not self.functions or self.obstacle:
             return extract
-        added: Any = self._added
+        added: Any = self._columns_of_functions.fill
         first, count = len(self) - len(self.functions), len(self.functions)
 
         def both(state: State, columns: Columns, values: Floats) -> int:
@@ -348,4 +362,4 @@ def names_of(functions: Sequence[Function]) -> list[str]:
             raise TypeError(
                 f"A feature is a function of a position, given by its bare name, not {function!r}."
             )
-    return [getattr(function, "__name__", type(function).__name__) for function in functions]
+    return list(map(name_of, functions))

@@ -1,4 +1,4 @@
-"""Features that are plain Python functions of a position: compiled where that agrees with Python."""
+"""Features that are plain Python functions of a position: compiled where the compiler is exact for them."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,12 +12,18 @@ import numpy as np
 
 from boardlearn_envs import CompileError, Game, Move, Position, UserCodeError
 from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.plain import MOST_REFERRED, Sources
-from boardlearn_envs.plain_positions import compiled_on_states
+from boardlearn_envs.compiler.code import DONE
+from boardlearn_envs.compiler.program import require_it_seldom_gives_up
+from boardlearn_envs.compiler.sources import Sources
+from boardlearn_envs.dependencies import Dependencies
+from boardlearn_envs.plain_positions import CompiledFunction
+from boardlearn_envs.trust import Trust
 from boardlearn_envs.rules import PLAYING, Floats, State, States
 
 Function = Callable[[Position], float]
 Fill = Callable[[State, Floats], None]
+
+TRIED_IN_PYTHON = 100  # boards, which are enough to show that a function is not compiled
 
 
 def python_columns(game: Game, functions: Sequence[Function], states: States, turns: bool) -> Floats:
@@ -50,17 +56,99 @@ def _number_from(function: Function, position: Position) -> float:
     return number
 
 
-def compiled_columns(game: Game, functions: Sequence[Function], turns: bool, sources: Sources) -> Fill:
-    """The same for one board, for kernels. It raises a CompileError that names the first obstacle."""
-    fill, status = _nothing, game.linkable[2]
-    for column, function in enumerate(functions):
-        fill = _followed_by(fill, _linked(game, function, turns, sources), column)
+class CompiledColumns:
+    """The same for one board, for kernels. `fill` is None if there is an `obstacle`."""
 
-    def fill_unless_finished(state: State, x: Floats) -> None:
-        if status(state) >= PLAYING:
-            fill(state, x)
+    def __init__(self, game: Game, functions: Sequence[Function], turns: bool, sources: Sources) -> None:
+        self.game, self.functions, self.turns = game, functions, turns
+        self.fill: Fill | None = None
+        self.obstacle: str | None = None
+        self.trust = Trust(" or ".join(map(name_of, functions)), Dependencies(tuple(functions)))
+        try:
+            self._compiled = [self._compile(function, sources) for function in functions]
+            require_it_seldom_gives_up(self._compare(game.probe.boards))
+            if changed := self.trust.dependencies.changed():
+                raise CompileError(f"{self._compiled[0].program.place}: {changed} changes as the features are used")
+            self.trust.grant()
+            self.fill = self._linked()
+        except CompileError as error:
+            self.obstacle = str(error).removesuffix(".")
+            with suppress(UserCodeError):  # so as to see what the functions change by themselves
+                python_columns(game, functions, game.probe.boards[:TRIED_IN_PYTHON], turns)
+            self.trust.dependencies.ignore_what_changed()
 
-    return inline(fill_unless_finished)
+    def _compile(self, function: Function, sources: Sources) -> CompiledFunction:
+        if not isinstance(function, FunctionType):
+            raise CompileError(f"{function!r:.60} is no plain function")
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+            raise CompileError("NUMBA_DISABLE_JIT is set")
+        place = f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}: {function.__name__}()"
+        return CompiledFunction(function, self.game, sources, self.turns, place)
+
+    def _in_python(self, function: Function, state: Any) -> float:
+        return float(_number_from(function, _shown(self.game, list(map(int, state)), self.turns)))
+
+    def _compare(self, states: States) -> dict[Any, list[int]]:
+        """Each program's statuses. A board on which Python raises an error is not held against it."""
+        statuses: dict[Any, list[int]] = {}
+        states = states[[not len(self.game.detours_to(state[None])) for state in states]]
+        for function, compiled in zip(self.functions, self._compiled, strict=True):
+            statuses[compiled.program] = found = []
+            for state in states:
+                (status, answer), truth = compiled(state), math.nan
+                with suppress(UserCodeError):
+                    truth = self._in_python(function, state)
+                # Floats that are added over a set round by its order, which Python leaves open.
+                if status == DONE and not math.isclose(answer, truth, rel_tol=1e-9, abs_tol=1e-12):
+                    raise CompileError(f"{compiled.program.place} gives other answers when it is compiled")
+                found.append(DONE if math.isnan(truth) else status)
+                if len(found) == TRIED_IN_PYTHON and DONE not in found:
+                    break
+        return statuses
+
+    def audit(self, states: States) -> None:
+        """Has Python take over, if it values any of these boards otherwise."""
+        try:
+            if self.trust.holds:
+                self._compare(states[self.game.statuses(states) >= PLAYING])
+        except CompileError as error:
+            self.trust.withdraw(str(error))
+
+    def _linked(self) -> Fill:
+        fill, status = _nothing, self.game.linkable[2]
+        for column, (function, compiled) in enumerate(zip(self.functions, self._compiled, strict=True)):
+            fill = _followed_by(fill, self._or_python(function, compiled), column)
+
+        def fill_unless_finished(state: State, x: Floats) -> None:
+            if status(state) >= PLAYING:
+                fill(state, x)
+
+        return inline(fill_unless_finished)
+
+    def _or_python(self, function: Function, compiled: CompiledFunction) -> Callable[[State], float]:
+        """Where the machine code gives up, Python is asked, and has the answer or the error."""
+
+        def in_python(state: Any) -> float:
+            number = self._in_python(function, state)
+            if self.trust.holds:  # Python may have changed a constant
+                self.trust.notice_changes()
+            return number
+
+        native, is_trusted = compiled.for_kernels(), self.trust.for_kernels()
+        python = self.game.form.interface(numba.float64).link(in_python)
+
+        def number_of(state: State) -> float:
+            if is_trusted():
+                status, number = native(state)
+                if status == DONE:
+                    return number
+            return python(state)  # type: ignore[no-any-return]
+
+        return inline(number_of)
+
+
+def name_of(function: Function) -> str:
+    return getattr(function, "__name__", type(function).__name__)
 
 
 @inline
@@ -74,31 +162,3 @@ def _followed_by(earlier: Fill, function: Callable[[State], float], column: int)
         x[column] = function(state)
 
     return inline(fill)
-
-
-def _linked(game: Game, function: Function, turns: bool, sources: Sources) -> Any:
-    """Where the machine code raises an error, Python is asked, and has the answer or the words."""
-    if not isinstance(function, FunctionType):
-        raise CompileError(f"{function!r:.60} is no plain function")
-    place = f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        raise CompileError("NUMBA_DISABLE_JIT is set")
-
-    def in_python(state: Any) -> float:
-        return float(_number_from(function, _shown(game, list(map(int, state)), turns)))
-
-    compiled, referred = compiled_on_states(function, game, sources, turns, place), 0
-    boards = game.probe.boards.view()
-    boards.flags.writeable = False
-    for state in map(tuple, boards.tolist()) if game.form.words == 4 else boards:
-        answer = truth = math.nan
-        with suppress(Exception):
-            answer = compiled(state)
-        with suppress(UserCodeError):
-            truth = in_python(state)
-        referred += math.isnan(answer) and not math.isnan(truth)
-        if not (math.isnan(answer) or math.isclose(answer, truth, rel_tol=1e-9, abs_tol=1e-12)):
-            raise CompileError(f"{place}: {function.__name__}() gives other answers when it is compiled")
-    if referred > MOST_REFERRED * len(boards):
-        raise CompileError(f"{place}: {function.__name__}() often fails when it is compiled")
-    return game.form.interface(numba.float64).link(in_python, attempt=compiled)

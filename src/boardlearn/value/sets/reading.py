@@ -12,7 +12,7 @@ from boardlearn_envs import Game
 from boardlearn_envs.game import OBSERVE
 from boardlearn_envs.jit import address_of, inline, kernel, reinterpret, stack_space, words_at
 from boardlearn_envs.jit.bits import lowest_bit
-from boardlearn_envs.objects.fields import DTYPES
+from boardlearn_envs.fields import DTYPES
 from boardlearn_envs.objects.game import ObjectGame
 from boardlearn_envs.objects.keepers import ROLLING
 from boardlearn_envs.rules import Ints, State, States
@@ -108,7 +108,7 @@ def _fields(game: ObjectGame) -> tuple[list[Part], Read]:
     parts = [Part(field.name, first, field.shape, field.dtype.kind == "f") for field, first in located]
     rows = [(field.word, DTYPES.index(field.dtype), first, first + field.size) for field, first in located]
     if game.dice:
-        rows.append((len(game.start) + ROLLING, DTYPES.index(np.dtype(np.int64)), firsts[-1], firsts[-1] + 1))
+        rows.append((len(game.start) + ROLLING, DTYPES.index(np.dtype(np.uint8)), firsts[-1], firsts[-1] + 1))
         parts.append(Part("a roll is due", firsts[-1], ()))
     table, words = np.array(rows, np.int64).reshape(-1, 4), len(game.start)
 

@@ -1,0 +1,126 @@
+"""Compiling one entry point, with all that it calls, into machine code that Python and kernels can call."""
+
+import ctypes
+import itertools
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+
+from boardlearn_envs.compiler import library, numpy_library  # noqa: F401 (they fill the table of rules)
+from boardlearn_envs.compiler.calls import start
+from boardlearn_envs.compiler.code import ARENA, DONE, OUT_OF_ROOM, Code, Unreachable, integer
+from boardlearn_envs.compiler.numbers import cast
+from boardlearn_envs.compiler.sources import Sources
+from boardlearn_envs.compiler.statements import Statements
+from boardlearn_envs.compiler.types import DOUBLE, POINTER, WORD, Inference, Value
+from boardlearn_envs.jit import CompileError
+from boardlearn_envs.jit.instructions import instruction
+
+MOST_PASSES = 60
+MOST_GIVEN_UP = 0.01  # the share of a trial's calls that machine code may leave to Python
+STACK_BYTES, HEAP_BYTES = 1 << 15, 1 << 26  # for a call's lists. A call that fills the first runs again.
+Entry = Callable[..., Value]
+"""`entry(code, *integers)` writes the call of a user's function, and gives a number."""
+
+_numbers = itertools.count()
+
+
+class Program:
+    """Machine code that takes some integers, and gives a status and a float. A status above 0 is a reason."""
+
+    def __init__(self, entry: Entry, parameters: int, sources: Sources, place: str, *, has_squares: bool = False) -> None:
+        """`place` names the user's function, for a message that can name no line of it."""
+        self.place = place
+        self.name, self._parameters, self.inference = f"users_code_{next(_numbers)}", parameters, Inference()
+        try:
+            with global_compiler_lock:
+                self._library = cpu_target.target_context.codegen().create_library(self.name)
+                code = self._written(entry, sources, has_squares)
+                self._library.add_ir_module(code.module)
+                self._library.finalize()
+                self._address = self._library.get_pointer_to_function(self.name)
+        except Exception as error:  # Python can still run it, whatever went wrong here
+            raise CompileError(f"{place} is more than the compiler can follow") from error
+        self.reasons = list(code.reasons)
+        words = [ctypes.c_int64] * parameters
+        self._function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.POINTER(ctypes.c_double), *words)(self._address)
+
+    def __call__(self, *arguments: int) -> tuple[int, float]:
+        result = ctypes.c_double()
+        return self._function(result, *arguments), result.value
+
+    def for_kernels(self, *, inlined: bool) -> Callable[[tuple[int, ...]], tuple[int, float]]:
+        """Inlining pays for short functions alone, since each kernel must then optimise the code again."""
+        returns = numba.types.Tuple((numba.int64, numba.float64))
+
+        @instruction(returns, numba.types.UniTuple(numba.int64, self._parameters))
+        def call(context: Any, builder: Any, arguments: Any) -> Any:
+            signature, result = self._signature(), cgutils.alloca_once(builder, DOUBLE)
+            if inlined:
+                context.add_linking_libs([self._library])
+                function = cgutils.get_or_insert_function(builder.module, signature, self.name)
+            else:
+                function = builder.inttoptr(WORD(self._address), signature.as_pointer())
+            status = builder.call(function, [result, *cgutils.unpack_tuple(builder, arguments)])
+            return context.make_tuple(builder, returns, [status, builder.load(result)])
+
+        return call
+
+    def _signature(self) -> Any:
+        return ir.FunctionType(WORD, [DOUBLE.as_pointer(), *[WORD] * self._parameters])
+
+    def _written(self, entry: Entry, sources: Sources, has_squares: bool) -> Code:
+        """Each pass may widen the types that earlier code was written for, so the last pass widens none."""
+        inference = self.inference
+        for inference.passes in range(MOST_PASSES):  # noqa: B020
+            inference.has_changed = False
+            code = Statements(self._library.create_ir_module(self.name), inference, has_squares, sources)
+            body = code.new_function([WORD] * self._parameters)
+            room, code.arena, code.depth, *arguments = body.args
+            code.builder = start(body)
+            with suppress(Unreachable):
+                result = code.call(float, entry(code, *map(integer, arguments)))
+                code.builder.store(cast(code, result, float).llvm, code.builder.bitcast(room, DOUBLE.as_pointer()))
+                code.builder.ret(WORD(DONE))
+            if not inference.has_changed:
+                self._write_entry(code, body)
+                return code
+        raise TypeError("the types do not settle")
+
+    def _write_entry(self, code: Code, body: Any) -> None:
+        entry = ir.Function(code.module, self._signature(), self.name)
+        entry.attributes.add("alwaysinline")
+        builder = code.builder = start(entry)
+        result, *arguments = entry.args
+
+        def attempt(memory: Any, size: int, number: int) -> Any:
+            arena = code.on_stack(ARENA)
+            for at, pointer in (0, memory), (8, code.offset(memory, size)):
+                code.store(pointer, builder.bitcast(arena, POINTER), "arena", at)
+            return builder.call(body, [builder.bitcast(result, POINTER), arena, WORD(number), *arguments])
+
+        status = attempt(code.bytes_on_stack(STACK_BYTES), STACK_BYTES, 0)
+        if code.allocates:
+            with builder.if_then(code.compare(status, "==", OUT_OF_ROOM), likely=False):
+                memory = code.outside("malloc", POINTER, WORD(HEAP_BYTES))
+                code.require(builder.icmp_unsigned("!=", memory, POINTER(None)), WORD(OUT_OF_ROOM))
+                again = attempt(memory, HEAP_BYTES, 1)
+                code.outside("free", ir.VoidType(), memory)
+                builder.ret(again)
+        builder.ret(status)
+
+
+def require_it_seldom_gives_up(programs: Mapping[Program, Sequence[int]]) -> None:
+    """Given each program's statuses in a trial. Only speed depends on this, and no answer."""
+    for program, statuses in programs.items():
+        reasons = Counter(program.reasons[status] for status in statuses if status != DONE)
+        if reasons.total() > MOST_GIVEN_UP * len(statuses):
+            reason = reasons.most_common(1)[0][0]
+            raise CompileError(str(reason) if reason.node else f"{program.place}: {reason}")

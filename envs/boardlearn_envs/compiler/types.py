@@ -1,0 +1,308 @@
+"""What the compiler knows of a value: its class in Python, and its form in machine code."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+
+WORD, DOUBLE, BIT = ir.IntType(64), ir.DoubleType(), ir.IntType(1)
+POINTER, NOTHING = ir.IntType(8).as_pointer(), ir.LiteralStructType([])
+MOST_MEMBERS = 16  # of a union
+UNKNOWN: Any = object()
+
+
+@dataclass(frozen=True, eq=False)
+class Type:
+    cls: Any
+    """What `type(value)` is in Python."""
+
+    @property
+    def llvm(self) -> Any:
+        return WORD
+
+    @property
+    def members(self) -> tuple["Type", ...]:
+        """The types of a union, or else this type alone."""
+        return (self,)
+
+    @property
+    def family(self) -> str:
+        """Types of one family are joined into one type. Types of different families make a union."""
+        return f"{type(self).__name__} {self.cls.__name__} {id(self.cls)}"
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for equal types."""
+        return self.family
+
+    def joined(self, other: Any) -> "Type":
+        return self
+
+
+class Number(Type):
+    pass
+
+
+class Integer(Number):
+    """An int that fits in a word, a bool, one of NumPy's integers, or a member of an IntEnum."""
+
+
+class Real(Number):
+    """A float, or one of NumPy's. It is never NaN."""
+
+    llvm = DOUBLE
+
+
+class Text(Type):
+    """A string that is short enough to be one word: see `symbols.py`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Known(Type):
+    """One particular object, such as None, a function or a constant dict. It takes no room at run time."""
+
+    item: Any
+    llvm = NOTHING
+
+    @property
+    def family(self) -> str:
+        return f"Known {self.item!r}" if self.cls in (int, str) else f"Known {id(self.item)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Inlined(Type):
+    """A nested function or an iterator. Its code is written where it is used, so it cannot be stored."""
+
+    emit: Callable[..., Any]
+    llvm = NOTHING
+
+
+class Closure(Inlined):
+    """`emit(*arguments, **keywords)` writes a call."""
+
+
+class Lazy(Inlined):
+    """`emit(body)` writes a loop, with `body(item)` in it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Struct(Type):
+    """A fixed number of parts that never change."""
+
+    parts: tuple[Type, ...]
+
+    @property
+    def llvm(self) -> Any:
+        return ir.LiteralStructType([part.llvm for part in self.parts])
+
+    @property
+    def family(self) -> str:
+        return f"{super().family} {len(self.parts)}"
+
+    @property
+    def key(self) -> Hashable:
+        return self.family, *(part.key for part in self.parts)
+
+    def joined(self, other: "Struct") -> Type:
+        return replace(self, parts=tuple(map(join, self.parts, other.parts)))
+
+
+class Tuple(Struct):
+    """A tuple or a named tuple whose length is known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Container(Type):
+    contents: "Contents"
+
+    @property
+    def key(self) -> Hashable:
+        return self.family, id(self.contents.root)
+
+    def joined(self, other: "Container") -> Type:
+        self.contents.merge(other.contents)
+        return self
+
+
+class Items(Container):
+    """A reference to a list, or to a tuple or a set that is laid out as a list is."""
+
+    llvm = POINTER
+
+
+class Squares(Container):
+    """A set of a board's squares, with a bit for each."""
+
+
+@dataclass(frozen=True, eq=False)
+class Array(Type):
+    """One of NumPy's: its data, the start of the memory that holds that, and each axis's length and stride."""
+
+    dtype: Any
+    ndim: int
+    axes: tuple[int, ...] | None = None
+    """The lengths and then the strides, if they are always the same."""
+
+    @property
+    def llvm(self) -> Any:
+        return ir.LiteralStructType([POINTER, POINTER, *[WORD] * (2 * self.ndim)])
+
+    @property
+    def family(self) -> str:
+        return f"Array {self.dtype.char} {self.ndim}"
+
+    @property
+    def key(self) -> Hashable:
+        return self.family, self.axes
+
+    def joined(self, other: "Array") -> Type:
+        return self if self.axes == other.axes else replace(self, axes=None)
+
+
+class Instance(Type):
+    """The object of a game's class."""
+
+    llvm = POINTER
+
+
+@dataclass(frozen=True, eq=False)
+class Union(Type):
+    """One of several types, which a tag tells apart at run time. With no members, no value has come yet."""
+
+    choices: tuple[Type, ...]
+
+    @property
+    def members(self) -> tuple[Type, ...]:
+        return self.choices
+
+    @property
+    def key(self) -> Hashable:
+        return tuple(member.key for member in self.choices)
+
+    @property
+    def is_word(self) -> bool:
+        """Whether it needs no tag, since None, strings and integers are different words."""
+        return all(member.key in (NONE.key, TEXT.key, INT.key) for member in self.choices)
+
+    @property
+    def payloads(self) -> list[Any]:
+        """After the tag comes one field for each form that the members have."""
+        return list({str(member.llvm): member.llvm for member in self.choices}.values())
+
+    @property
+    def llvm(self) -> Any:
+        return WORD if self.is_word else ir.LiteralStructType([WORD, *self.payloads])
+
+
+INT, BOOL, FLOAT, TEXT = Integer(int), Integer(bool), Real(float), Text(str)
+NONE, NEVER = Known(type(None), None), Union(object, ())
+
+
+class Value(NamedTuple):
+    type: Any
+    llvm: Any
+    known: Any = UNKNOWN
+    """The object itself, if it is a constant."""
+
+
+def join(*types: Type) -> Type:
+    """The narrowest type that holds the values of all these."""
+    members: dict[str, Type] = {}
+    for member in (member for one in types for member in one.members):
+        same = members.get(member.family)
+        members[member.family] = same.joined(member) if same else member
+    if len(members) > MOST_MEMBERS:
+        raise TypeError(f"a value has more than {MOST_MEMBERS} types")
+    ordered = tuple(members[family] for family in sorted(members))
+    return ordered[0] if len(ordered) == 1 else Union(object, ordered)
+
+
+def size_of(llvm: Any) -> int:
+    """In bytes. Every part of a value takes a word."""
+    return sum(map(size_of, llvm.elements)) if isinstance(llvm, ir.LiteralStructType) else 8
+
+
+class Inference:
+    """What the passes over a program have learned. A pass that learns nothing new has written the right code."""
+
+    def __init__(self) -> None:
+        self.passes, self.has_changed = 0, False
+        self.slots: dict[Hashable, Any] = {}
+
+    def slot(self, site: Hashable) -> "Slot":
+        return self.slots.setdefault(("slot", site), Slot(self))  # type: ignore[no-any-return]
+
+    def contents(self, site: Hashable) -> "Contents":
+        return self.slots.setdefault(("contents", site), Contents(self, site))  # type: ignore[no-any-return]
+
+
+class Slot:
+    """The type of all that is ever put in one variable, or returned by one function."""
+
+    def __init__(self, inference: Inference) -> None:
+        self.inference, self._last_used = inference, -1
+        self._type: Type = NEVER
+
+    @property
+    def type(self) -> Type:
+        self._last_used = self.inference.passes
+        return self._type
+
+    def widen(self, other: Type) -> Type:
+        wider = join(self._type, other)
+        if wider.key != self._type.key:
+            self._type = wider
+            self.inference.has_changed |= self._last_used == self.inference.passes
+        return self.type
+
+
+class Contents:
+    """What is known of all the lists or sets that are made in some places, and may take each other's place."""
+
+    def __init__(self, inference: Inference, site: Hashable) -> None:
+        self._slot, self._parent = Slot(inference), self
+        self._marks: set[str] = set()
+        self.sites, self.age = {site}, len(inference.slots)
+        self.home: Any = None
+        """For an attribute's own lists, while they can stay where they lie in a state."""
+
+    @property
+    def root(self) -> "Contents":
+        return self if self._parent is self else self._parent.root
+
+    @property
+    def type(self) -> Type:
+        """The type of an item."""
+        return self.root._slot.type
+
+    def widen(self, other: Type) -> Type:
+        return self.root._slot.widen(other)
+
+    def has(self, mark: str) -> bool:
+        return mark in self.root._marks
+
+    def mark(self, *marks: str) -> None:
+        new = {*marks} - self.root._marks
+        self.root._marks |= new
+        self._slot.inference.has_changed |= bool(new)
+
+    def merge(self, other: "Contents") -> None:
+        kept, merged = sorted((self.root, other.root), key=lambda root: root.age)  # so that keys settle
+        if kept is not merged:
+            kept.leave_home()
+            merged.leave_home()
+            merged._parent, kept.sites = kept, kept.sites | merged.sites
+            kept.mark(*merged._marks)
+            kept.widen(merged._slot.type)
+            self._slot.inference.has_changed = True
+
+    def leave_home(self) -> None:
+        """From now on, the attribute's lists are copied out of the state before a call, and back after it."""
+        for contents in self.home.levels if self.home else ():
+            contents.home = None
+            self._slot.inference.has_changed = True
+
+
+# The marks of `Contents`.
+CONSTANT, MUTATED, UNORDERED, OF_THE_OBJECT = "constant", "mutated", "unordered", "of the object"
