@@ -24,7 +24,8 @@ def is_users(item: Any) -> bool:
     package = str(item.__name__ if isinstance(item, ModuleType) else item.__module__).partition(".")[0]
     if package not in sys.stdlib_module_names:
         return package not in _LIBRARIES
-    file = getattr(sys.modules.get(package), "__file__", None)  # a user's file may have such a name too
+    names = getattr(item, "__globals__", None) or getattr(sys.modules.get(package), "__dict__", {})
+    file = names.get("__file__")  # a user's file may have such a name too
     return file is not None and not file.startswith(sysconfig.get_path("stdlib"))
 
 
@@ -56,6 +57,8 @@ class Dependencies:
         """`names` are attributes that a class may gain."""
         self.objects: dict[int, Any] = {}
         """By id: those that are no container, such as `EMPTY = object()`. A copy of a board shares them."""
+        self.modules: set[str] = set()
+        """The names of the user's modules that hold the code."""
         self._labels, self._readers = list[str](), list[Callable[[], Any]]()
         self._names, self._waiting, seen = {*names}, [("", root)], dict[int, Any]()
         while self._waiting:
@@ -73,11 +76,15 @@ class Dependencies:
     def _visit(self, label: str, item: Any) -> None:
         if isinstance(item, FunctionType):
             if is_users(item):
+                self.modules.add(item.__module__)
                 self._visit_function(item)
         elif isinstance(item, type):
-            if is_users(item):
-                self._waiting += [(label, base) for base in item.__bases__]
-                own = [name for name, member in vars(item).items() if callable(member) or not name.endswith("__")]
+            if is_users(item) or not label:
+                self.modules.add(item.__module__)
+                self._waiting += [(base.__name__, base) for base in item.__bases__]
+                own = [
+                    name for name, member in vars(item).items() if callable(member) or not name.endswith("__")
+                ]
                 inherited = [name for base in item.__mro__[1:] if is_users(base) for name in vars(base)]
                 for name in {*own, *self._names, *(name for name in inherited if not name.endswith("__"))}:
                     self._watch(f"{item.__name__}.{name}", partial(getattr, item, name, None))
@@ -105,7 +112,11 @@ class Dependencies:
             self._watch(f"{name}()", partial(getattr, function, attribute))
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
         readers = {name: partial(_contents, cell) for name, cell in cells}
-        readers |= {step.argval: partial(function.__globals__.get, step.argval) for step in steps if step.opname == "LOAD_GLOBAL"}
+        readers |= {
+            step.argval: partial(function.__globals__.get, step.argval)
+            for step in steps
+            if step.opname == "LOAD_GLOBAL"
+        }
         attributes = {attribute for code in codes for attribute in code.co_names}
         for label, read in readers.items():
             self._watch(label, read)
@@ -113,6 +124,7 @@ class Dependencies:
 
     def _watch_module(self, label: str, module: Any, attributes: set[str]) -> None:
         if isinstance(module, ModuleType) and is_users(module):
+            self.modules.add(module.__name__)
             for name in attributes & vars(module).keys():
                 self._watch(f"{label}.{name}", partial(vars(module).get, name))
                 self._watch_module(f"{label}.{name}", vars(module)[name], attributes - {name})

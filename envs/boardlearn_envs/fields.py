@@ -75,7 +75,9 @@ class Field:
 
     @cached_property
     def _tags(self) -> dict[type, int]:
-        return {kind: tag for kinds in (self.numbers, self._texts, [NoneType]) for tag, kind in enumerate(kinds)}
+        return {
+            kind: tag for kinds in (self.numbers, self._texts, [NoneType]) for tag, kind in enumerate(kinds)
+        }
 
     @property
     def needs_tags(self) -> bool:
@@ -236,5 +238,9 @@ def field_of(name: str, word: int, values: Sequence[Any]) -> Field | None:
 def _kinds(items: Sequence[Any], plain: type) -> tuple[type, ...]:
     """Without any class whose objects may hold more than their value."""
     kinds = {*map(type, items)}
-    kept = (kind for kind in kinds if kind.__module__ in ("builtins", "numpy", "fractions") or issubclass(kind, Enum))
+    kept = (
+        kind
+        for kind in kinds
+        if kind.__module__ in ("builtins", "numpy", "fractions") or issubclass(kind, Enum)
+    )
     return tuple(sorted(kept, key=lambda kind: (kind not in (plain, str), kind.__name__)))

@@ -250,8 +250,16 @@ class Game:
     @cached_property
     def rules(self) -> Rules:
         """The game as kernels take it. Compiles it, the first time."""
+        return self.rules_for(self.most_points)
+
+    def rules_for(self, most_points: int) -> Rules:
+        """The same, for a search that expects wins of up to so many points."""
+        return by_address(self._unplaced_rules._replace(most_points=most_points))
+
+    @cached_property
+    def _unplaced_rules(self) -> Rules:
         (legal_moves, play, status), dice = self.linkable, self.dice
-        rules = Rules(
+        return Rules(
             self.form.address(legal_moves, kernels.LEGAL_MOVES),
             self.form.address(play, TRANSITION),
             self.form.address(status, kernels.STATUS),
@@ -265,7 +273,6 @@ class Game:
             self.most_rolls,
             self.usual_moves or self.most_moves,
         )
-        return by_address(rules)
 
     @property
     def most_rolls(self) -> int:
@@ -301,7 +308,11 @@ class Game:
         return np.empty((0, 0), np.int64)
 
     def learn_detours(self, detours: Ints) -> None:
-        pass
+        """Takes what `detours_to` gave."""
+
+    def luggage(self, states: States) -> object:
+        """Pickled beside these states, it teaches their detours to the process that unpickles it."""
+        return _Luggage(self, detours) if len(detours := self.detours_to(states)) else None
 
     def forgetting_detours(self) -> AbstractContextManager[None]:
         """New detours of this thread's last only for the block, unless it learns them."""
@@ -561,6 +572,14 @@ class Game:
         return {
             name: getattr(self, name) for name in (field.name for field in fields(self))
         }  # addresses do not travel
+
+
+class _Luggage(NamedTuple):
+    game: Game
+    detours: Ints
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.game.learn_detours, (self.detours,)
 
 
 def _built_in(name: str) -> Game:

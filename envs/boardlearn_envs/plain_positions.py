@@ -54,8 +54,14 @@ class CompiledFunction:
         return self.program(count, *(state.tolist() if len(state) == 4 else [state.ctypes.data]))
 
     def for_kernels(self) -> Callable[[State], tuple[int, float]]:
-        native, listed, most = self.program.for_kernels(inlined=True), self.game.linkable[0], self.game.most_moves
-        count = inline((lambda state: listed(state, move_buffer(most))) if self._counts_moves else lambda state: 0)
+        native, listed, most = (
+            self.program.for_kernels(inlined=True),
+            self.game.linkable[0],
+            self.game.most_moves,
+        )
+        count = inline(
+            (lambda state: listed(state, move_buffer(most))) if self._counts_moves else lambda state: 0
+        )
         is_a_class = self._is_a_class
 
         def of_four_words(state: State) -> tuple[int, float]:
@@ -75,16 +81,24 @@ def _squares_by_byte(game: Game) -> tuple[Any, bool] | None:
         return None
     # Each bit's square, as Python's own reader names it.
     read = game.board.piece_readers[0]
-    named = [[next(iter(read((signed(1 << bit), 0, 0, mover))), None) for bit in range(64)] for mover in (0, 1)]
+    named = [
+        [next(iter(read((signed(1 << bit), 0, 0, mover))), None) for bit in range(64)] for mover in (0, 1)
+    ]
     squares = [square for row in named for square in row if square is not None]
     if None in map(bit_of, squares) or len({*map(type, squares)}) > 1:
         return None
-    words = np.array([[0 if square is None else signed(1 << (bit_of(square) or 0)) for square in row] for row in named])
+    words = np.array(
+        [[0 if square is None else signed(1 << (bit_of(square) or 0)) for square in row] for row in named]
+    )
     is_set = (np.arange(256) >> np.arange(8)[:, None]) & 1
-    return (words.reshape(2, 8, 8) @ is_set)[:, : max(game.layout.bits) // 8 + 1], isinstance(squares[0], tuple)
+    return (words.reshape(2, 8, 8) @ is_set)[:, : max(game.layout.bits) // 8 + 1], isinstance(
+        squares[0], tuple
+    )
 
 
-def _position(code: Code, game: Game, turns: bool, squares: Any, count: Value, words: tuple[Value, ...]) -> Value:
+def _position(
+    code: Code, game: Game, turns: bool, squares: Any, count: Value, words: tuple[Value, ...]
+) -> Value:
     parts: dict[str, Value] = {"_count": count if not game.dice or game.wraps_objects else known(None)}
     if len(words) == 4:
         parts["state"] = code.struct([*words[:3], constant(code, 0) if turns else words[3]])
@@ -100,7 +114,9 @@ def _position(code: Code, game: Game, turns: bool, squares: Any, count: Value, w
             parts[name] = new_squares(code, frozenset, bits.llvm, PAIR if squares[1] else INT, role=name)
     cls = _Position if "_kind" not in parts else _PositionOfAClass
     if (key := ("class", cls)) not in code.inference.slots:
-        code.inference.slots[key] = type("Position", (cls,), {"_fields": tuple(parts), "__doc__": cls.__doc__})
+        code.inference.slots[key] = type(
+            "Position", (cls,), {"_fields": tuple(parts), "__doc__": cls.__doc__}
+        )
     return code.struct(list(parts.values()), code.inference.slots[key], Struct)
 
 
@@ -120,7 +136,11 @@ def _sets(state: Any, tables: Any, crowns: Any) -> Any:
     own, foes, marks, mover = state
     firsts, seconds = (foes, own) if mover else (own, foes)
     kings = marks & ((firsts & crowns[0]) | (seconds & crowns[1]))
-    return _squares(own, tables[mover & 1]), _squares(foes, tables[mover & 1]), _squares(kings, tables[mover & 1])
+    return (
+        _squares(own, tables[mover & 1]),
+        _squares(foes, tables[mover & 1]),
+        _squares(kings, tables[mover & 1]),
+    )
 
 
 def _squares(word: int, table: Any) -> int:
@@ -157,7 +177,11 @@ class _Position(StandIn):
 
     def legal_moves(self) -> Any:
         moves = _moves(self._count)
-        return moves if self._count else give_up("legal_moves() is not compiled on a board that waits for a roll")
+        return (
+            moves
+            if self._count
+            else give_up("legal_moves() is not compiled on a board that waits for a roll")
+        )
 
 
 class _PositionOfAClass(_Position):

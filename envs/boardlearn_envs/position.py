@@ -145,7 +145,8 @@ class Position:
         outcome = self.outcome()
         if outcome is None:
             return self._to_act
-        margin = f" {abs(outcome)} point{'s' * (abs(outcome) > 1)}" if self._game.most_points > 1 else ""
+        in_points = max(abs(outcome), self._game.most_points) > 1
+        margin = f" {abs(outcome)} point{'s' * (abs(outcome) > 1)}" if in_points else ""
         return f"{self._game.sides[self._state[-1] ^ (outcome < 0)]} has won{margin}" if outcome else "A draw"
 
     def ending(self) -> Ending:

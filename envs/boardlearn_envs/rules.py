@@ -79,17 +79,6 @@ def legal_moves(rules: Rules, state: Ints, moves: Ints) -> int:
 
 
 @inline
-def listed_moves(rules: Rules, state: Ints) -> Ints:
-    """The moves, for a deep search, whose stack could not spare room for the most at every ply."""
-    moves = move_buffer(rules.usual_moves)
-    count = legal_moves(rules, state, moves)
-    if count > len(moves):
-        moves = move_buffer(count)
-        count = legal_moves(rules, state, moves)
-    return moves[:count]
-
-
-@inline
 def chances(rules: Rules, state: Ints, probabilities: Floats) -> int:
     """Writes each roll's probability and gives their number, which is 0 if the board waits for no roll."""
     return _chances(rules.chances, (address_of(state), probabilities)) if rules.chances else 0

@@ -32,7 +32,9 @@ class Trust:
     def withdraw(self, cause: str) -> None:
         if self.holds:
             self._switch[0] = 0
-            warnings.warn(f"{self.subject} runs as Python from here on, which is slower: {cause}.", stacklevel=2)
+            warnings.warn(
+                f"{self.subject} runs as Python from here on, which is slower: {cause}.", stacklevel=2
+            )
 
     def notice_changes(self) -> bool:
         """Whether anything has changed since the last call."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse
 
 from boardlearn.display import html_table
+from boardlearn.search.evaluator import MAX_ESTIMATE, WIN
 from boardlearn.traces import Traces
 from boardlearn.value.features import Features, Rows
 from boardlearn.value.function import WON_VALUE, Value
@@ -63,7 +64,7 @@ class Examples:
         keep, pending, ends = ~np.isnan(targets), ~traces.quiet, traces.ends
         keep[ends] = pending[ends] = False
         boards = np.flatnonzero(keep)
-        X, y = traces.rows(value.features, boards), _within_range(targets[keep], traces)
+        X, y = traces.rows(value.features, boards), _within_range(targets[keep], traces, value)
         quiet_only = not (keep & pending).any() if pending.any() else None
         return cls(X, y, value.features, traces.states, boards, quiet_only)
 
@@ -119,9 +120,12 @@ def _one_for_each_board(targets: ArrayLike, traces: Traces) -> Floats:
     return numbers
 
 
-def _within_range(targets: Floats, traces: Traces) -> Floats:
-    most = WON_VALUE * traces.game.most_points
-    return np.clip(targets, -most, most)
+def _within_range(targets: Floats, traces: Traces, value: Value) -> Floats:
+    """A win that a search has found counts WIN a point, and so becomes that of a board that is won."""
+    most = value.most_points
+    if not traces.game.points_are_bounded and (most := max(most, traces.most_points)) > value.most_points:
+        targets = np.where(np.abs(targets) > MAX_ESTIMATE, WON_VALUE * np.round(targets / WIN), targets)
+    return np.clip(targets, -WON_VALUE * most, WON_VALUE * most)
 
 
 class Critic(Protocol):
@@ -235,7 +239,7 @@ class LambdaCritic:
             one_ply = signs * np.roll(estimates, -1)
             one_ply[ends] = estimates[ends]
             searched[unknown] = one_ply[unknown]
-        targets = _within_range(searched, traces)
+        targets = _within_range(searched, traces, value)
         lambdas = np.where(traces.learns, float(self.lambda_), OPPONENTS_SHARE * self.lambda_)
         lambdas[traces.explored] = 0
         _blend_backwards(targets, lambdas, signs, traces.known_luck, traces.offsets)

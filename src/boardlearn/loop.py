@@ -47,7 +47,7 @@ def learn(
         starts = generator.propose(value, traces, round_)
         traces = _checked(performance.play(value, starts, round_))
         examples = examples_from(critic, traces, value)
-        value = generalize(learner, examples, value, round_)
+        value = generalize(learner, examples, _knowing_the_wins(value, traces), round_)
         yield Lesson(_as_played(round_, traces), traces, examples, value)
 
 
@@ -72,7 +72,14 @@ def generalize(learner: Generalizer, examples: Examples, value: Value, round_: R
             f"{type(learner).__name__} diverged in {round_}: its weights are not finite. Lower its η."
         )
     quiet_only = value.quiet_only if examples.quiet_only is None else examples.quiet_only
-    return Value(value.features, model, quiet_only=quiet_only)
+    return Value(value.features, model, quiet_only=quiet_only, most_points=value.most_points)
+
+
+def _knowing_the_wins(value: Value, traces: Traces) -> Value:
+    """A class may turn out to have larger wins than random games showed."""
+    if value.game.points_are_bounded or traces.most_points <= value.most_points:
+        return value
+    return Value(value.features, value.model, quiet_only=value.quiet_only, most_points=traces.most_points)
 
 
 def _checked(traces: Traces) -> Traces:

@@ -11,6 +11,7 @@ from boardlearn.critics import Critic, Examples, examples_from, name_of_critic
 from boardlearn.storage.archive import About, read_archive, write_archive
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
+from boardlearn_envs import Game
 from boardlearn_envs.randomness import key_for
 
 FORMAT = "boardlearn examples"
@@ -82,13 +83,14 @@ class Replay:
         if hasattr(self.critic, "set_state"):
             self.critic.set_state({name: x for name, x in state.items() if name != _SEEN})
 
-    def save_examples(self, folder: Path) -> None:
+    def save_examples(self, folder: Path, game: Game) -> None:
         """Writes those that are new since the last call, in a file that is named by their numbers."""
         first = max(self._saved, self._oldest)
         if first < self._seen:
             folder.mkdir(exist_ok=True)
             places = np.arange(first, self._seen) % self.size
             arrays: dict[str, Any] = {"states": self._states[places], "targets": self._targets[places]}
+            arrays["detours"] = game.detours_to(arrays["states"])
             write_archive(folder / f"{first}-{self._seen}.npz", About(format=FORMAT), arrays, compress=False)
         self._saved = self._seen
 
@@ -98,13 +100,14 @@ class Replay:
             if end <= self._oldest or end > self._seen:
                 path.unlink()
 
-    def load_examples(self, folder: Path) -> None:
+    def load_examples(self, folder: Path, game: Game) -> None:
         self.tidy(folder)
         reached = self._oldest
         for path, first, end in _files(folder):
             arrays = read_archive(path, About, FORMAT)[1]
             if first <= reached and len(arrays.get("targets", ())) == end - first:
-                self._keep(first, arrays["states"], arrays["targets"])
+                self._keep(first, game.from_format_3(arrays["states"]), arrays["targets"])
+                game.learn_detours(arrays.get("detours", arrays["states"][:0]))
                 reached = end
         if reached != self._seen:
             raise ValueError(f"The run cannot go on: {folder} has lost its examples from number {reached:,}.")

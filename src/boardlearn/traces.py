@@ -196,6 +196,11 @@ class Traces:
         return len(self.states) - len(self)
 
     @property
+    def most_points(self) -> int:
+        """The largest win among the games, or 1."""
+        return int(np.fmax.reduce(np.abs(self.results), initial=1))
+
+    @property
     def cut_off(self) -> int:
         """How many of the games reached the limit on plies with no result."""
         return int((np.isnan(self.results) & (np.diff(self.offsets) > MAX_PLIES)).sum())
@@ -231,6 +236,9 @@ class Traces:
         successors, signs = np.empty(len(self.states), np.int64), np.empty(len(self.states))
         _find_successors(self.states, self.offsets, successors, signs)
         return successors, signs
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_luggage": self.game.luggage(self.states)}
 
     def __len__(self) -> int:
         return len(self.results)

@@ -104,7 +104,7 @@ class Script:
         # A library is imported among the program's modules, so that no neighbour becomes a part of it.
         with _using(None):
             if top not in self._names and not self._neighbour(top):
-                sys.path += [entry for entry in self._path if _is_installed(entry) and entry not in sys.path]
+                sys.path += [entry for entry in self._path if is_installed(entry) and entry not in sys.path]
                 return load()
             self._names.add(top)
             with _using(self):
@@ -125,7 +125,7 @@ class Script:
         entries = {Path(entry).resolve(): entry for entry in self._path}
         folders = (folder.resolve() for folder in place.absolute().parents)
         entry = next((entries[folder] for folder in folders if folder in entries), None)
-        return entry is not None and entry not in self._libraries and not _is_installed(place)
+        return entry is not None and entry not in self._libraries and not is_installed(place)
 
     def enter(self) -> None:
         """Sets aside the program's path, and its modules that have the names of neighbours."""
@@ -183,7 +183,7 @@ def _take(names: set[str]) -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in names}
 
 
-def _is_installed(place: str | Path) -> bool:
+def is_installed(place: str | Path) -> bool:
     return not _INSTALLED.isdisjoint(Path(place).parts)
 
 

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from pettingzoo.test import api_test
 
 from boardlearn_envs import BoardEnv, BoardVectorEnv, Game, IllegalMoveError, aec
-from boardlearn_envs.objects import moves
 from boardlearn_envs.fields import field_of
+from boardlearn_envs.objects import moves
 from support import CLASSES
 
 

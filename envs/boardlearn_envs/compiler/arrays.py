@@ -12,7 +12,17 @@ from boardlearn_envs.compiler.code import Code, integer, known
 from boardlearn_envs.compiler.constants import constant, number_type
 from boardlearn_envs.compiler.numbers import ARITHMETIC, COMPARISONS, cast, checked, result_type
 from boardlearn_envs.compiler.rules import intrinsic, primitive
-from boardlearn_envs.compiler.types import DOUBLE, MUTATED, POINTER, WORD, Array, Integer, Number, Tuple, Value
+from boardlearn_envs.compiler.types import (
+    DOUBLE,
+    MUTATED,
+    POINTER,
+    WORD,
+    Array,
+    Integer,
+    Number,
+    Tuple,
+    Value,
+)
 
 
 def _stored_form(dtype: np.dtype[Any]) -> Any:
@@ -76,7 +86,11 @@ class View(NamedTuple):
         return Value(kind, made)
 
     def at(self, code: Code, index: Any, axis: int = 0) -> "View":
-        data, lengths, strides = code.offset(self.data, index, self.strides[axis]), [*self.lengths], [*self.strides]
+        data, lengths, strides = (
+            code.offset(self.data, index, self.strides[axis]),
+            [*self.lengths],
+            [*self.strides],
+        )
         del lengths[axis], strides[axis]
         return self._replace(data=data, lengths=lengths, strides=strides)
 
@@ -103,7 +117,9 @@ def _itemwise(operation: Any, code: Code, *operands: Value, dtype: Any = None) -
     views = [View.of(code, operand) for operand in operands if isinstance(operand.type, Array)]
     classes = (one.type.dtype.type if isinstance(one.type, Array) else one.type.cls for one in operands)
     require_one_shape(code, views)
-    made = View.in_c_order(code, dtype or np.dtype(result_type(code, operation, *classes).cls), views[0].lengths)
+    made = View.in_c_order(
+        code, dtype or np.dtype(result_type(code, operation, *classes).cls), views[0].lengths
+    )
 
     def fill(into: View, *items: View) -> None:
         left = iter(items)
@@ -138,7 +154,9 @@ def converted(code: Code, array: Value, /, dtype: Value) -> Value:
 
 @intrinsic((Tuple, Integer))
 def unfilled(code: Code, shape: Value, dtype: Value) -> Value:
-    lengths = [index_of(code, one) for one in (code.parts(shape) if isinstance(shape.type, Tuple) else [shape])]
+    lengths = [
+        index_of(code, one) for one in (code.parts(shape) if isinstance(shape.type, Tuple) else [shape])
+    ]
     for length in lengths:
         code.require(code.compare(length, ">=", 0), "an array's length is negative")
     if not lengths:
@@ -174,7 +192,10 @@ def _indexed(code: Code, array: Value, index: Value) -> View:
             indexes = code.call(operator.getitem, code.call(range, integer(view.lengths[axis])), part)
             start, step, length = code.parts(indexes)
             lengths, strides = list(view.lengths), list(view.strides)
-            lengths[axis], strides[axis] = length.llvm, code.call(operator.mul, step, integer(strides[axis])).llvm
+            lengths[axis], strides[axis] = (
+                length.llvm,
+                code.call(operator.mul, step, integer(strides[axis])).llvm,
+            )
             data = code.offset(view.data, start.llvm, view.strides[axis])
             view, axis = view._replace(data=data, lengths=lengths, strides=strides), axis + 1
         else:
@@ -206,7 +227,9 @@ def _(code: Code, array: Value, index: Value, value: Value, /) -> None:
 
 def copy_items(code: Code, into: View, source: View) -> None:
     require_one_shape(code, [into, source])
-    for_each_item(code, [into, source], lambda to, item: write_number(code, to.data, to.dtype, item.value(code)))
+    for_each_item(
+        code, [into, source], lambda to, item: write_number(code, to.data, to.dtype, item.value(code))
+    )
 
 
 @primitive((np.ndarray.sum, np.sum), Array)
@@ -222,7 +245,9 @@ def _(code: Code, array: Value, /) -> Value:
             code.require(is_whole, "the sum of an array of fractions is not compiled")
             number = whole
         may_overflow = dtype.kind != "f" and dtype.itemsize == 8
-        builder.store((partial(checked, "add", code) if may_overflow else builder.add)(so_far, number.llvm), total)
+        builder.store(
+            (partial(checked, "add", code) if may_overflow else builder.add)(so_far, number.llvm), total
+        )
 
     if dtype == np.float32:
         code.give_up("the sum of an array of float32 is not compiled")
@@ -244,3 +269,25 @@ def _(code: Code, array: Value) -> Value:
 
 primitive(np.ndarray.ndim, Array)(lambda code, array: constant(code, array.type.ndim))
 primitive(np.ndarray.dtype, Array)(lambda code, array: known(array.type.dtype))
+
+
+@primitive((np.ndarray.diagonal, np.diagonal, np.diag), Array)
+def _(code: Code, array: Value, /) -> Value:
+    view = View.of(code, array)
+    if array.type.ndim != 2:
+        code.give_up("a diagonal is compiled only for an array of rows and columns")
+    length = code.call(min, *map(integer, view.lengths)).llvm
+    stride = code.call(operator.add, *map(integer, view.strides)).llvm
+    return View(view.data, POINTER(None), view.dtype, [length], [stride]).value(
+        code
+    )  # NumPy's is read-only too
+
+
+@primitive((np.ndarray.ravel, np.ravel), Array)
+def _(code: Code, array: Value, /) -> Value:
+    view = View.of(code, array)
+    in_order = View.in_c_order(code, view.dtype, view.lengths, view.data)
+    for stride, wanted in zip(view.strides, in_order.strides, strict=True):
+        code.require(code.compare(stride, "==", wanted), "ravel() is not compiled for a view. Use flatten()")
+    size = code.call(np.ndarray.size, array).llvm
+    return view._replace(lengths=[size], strides=[WORD(view.dtype.itemsize)]).value(code)

@@ -68,7 +68,11 @@ def _obstacle(field: Field) -> str | None:
         if level not in (list, tuple):
             if isinstance(level, tuple):
                 return "it holds a dict. A list is compiled"
-            return "it holds long text. A list of characters is compiled" if level is str else "it is an array of text or objects. A list of lists is compiled"
+            return (
+                "it holds long text. A list of characters is compiled"
+                if level is str
+                else "it is an array of text or objects. A list of lists is compiled"
+            )
     for kind in field.kinds:
         if kind not in (str, NoneType) and not number_type(kind):
             return f"it holds a {kind.__name__}"
@@ -104,7 +108,9 @@ class Part(NamedTuple):
     def at(self, index: Any) -> "Part":
         items = math.prod(self.field.shape[self.depth + 1 :])
         data = self.code.offset(self.data, index, items * self.field.dtype.itemsize)
-        return self._replace(depth=self.depth + 1, data=data, tags=self.tags and self.code.offset(self.tags, index, items))
+        return self._replace(
+            depth=self.depth + 1, data=data, tags=self.tags and self.code.offset(self.tags, index, items)
+        )
 
     def _contents(self) -> Contents:
         inference, field = self.code.inference, self.field
@@ -144,7 +150,9 @@ class Part(NamedTuple):
         if field.numbers == (int,) or not field.numbers:
             return code.typed(join(*plain, *[INT] * len(field.numbers)), number.llvm)
         is_number = code.compare(number.llvm, ">", symbols.LAST)
-        return code.branch(is_number, lambda: self._with_its_class(number, 0), lambda: code.typed(join(*plain), number.llvm))
+        return code.branch(
+            is_number, lambda: self._with_its_class(number, 0), lambda: code.typed(join(*plain), number.llvm)
+        )
 
     def _with_its_class(self, number: Value, tag: int) -> Value:
         code, classes = self.code, self.field.numbers
@@ -184,10 +192,14 @@ class Part(NamedTuple):
 
     def _write_item(self, item: Value) -> None:
         code, field, cls = self.code, self.field, item.type.cls
-        if cls not in field.kinds or (cls is not NoneType and item.type.llvm != (number_type(cls) or TEXT).llvm):
+        if cls not in field.kinds or (
+            cls is not NoneType and item.type.llvm != (number_type(cls) or TEXT).llvm
+        ):
             code.give_up(self._misfit)
         if self.tags:
-            write_number(code, self.tags, _BYTE, integer(field.numbers.index(cls) if cls in field.numbers else 0))
+            write_number(
+                code, self.tags, _BYTE, integer(field.numbers.index(cls) if cls in field.numbers else 0)
+            )
         if field.dtype.kind == "i" and (cls not in field.numbers or item.type.llvm == WORD):
             item = integer(code.as_word(item))
         elif cls is not field.dtype.type:
@@ -352,5 +364,7 @@ def numbers_at(code: Code, address: Value, length: Value, dtype: Value) -> Value
 def put(code: Code, array: Value, index: Value, number: Value) -> None:
     """Sets an item of such an array, which is no change to any object."""
     view = View.of(code, array)
-    code.require(code.builder.icmp_unsigned("<", index.llvm, view.lengths[0]), "a list is longer than its room")
+    code.require(
+        code.builder.icmp_unsigned("<", index.llvm, view.lengths[0]), "a list is longer than its room"
+    )
     write_number(code, view.at(code, index.llvm).data, view.dtype, number)

@@ -7,7 +7,15 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from functools import partial
-from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodDescriptorType, MethodType, ModuleType, NoneType
+from types import (
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodDescriptorType,
+    MethodType,
+    ModuleType,
+    NoneType,
+)
 from typing import Any, NamedTuple
 
 import numba
@@ -22,7 +30,6 @@ from boardlearn_envs.compiler.frames import Frame, scope_of, text_if_constant
 from boardlearn_envs.compiler.numbers import ARITHMETIC, COMPARISONS
 from boardlearn_envs.compiler.rules import RULES
 from boardlearn_envs.compiler.sources import Definition, Sources, definition_of
-from boardlearn_envs.dependencies import holds_constants, is_users
 from boardlearn_envs.compiler.types import (
     POINTER,
     UNKNOWN,
@@ -37,12 +44,17 @@ from boardlearn_envs.compiler.types import (
     Union,
     Value,
 )
+from boardlearn_envs.dependencies import holds_constants, is_users
 
 DEEPEST = 400  # recursive calls. Python itself stops at about 1,000.
 _MISSING: Any = object()
 _FOLDED = {*ARITHMETIC, *COMPARISONS, operator.neg, operator.not_, operator.getitem, operator.contains}
 _FOLDED |= {len, abs, bool, int, float, min, max, range, ord}
-_OPERATORS = {operator.getitem: "__getitem__", operator.setitem: "__setitem__", operator.contains: "__contains__"}
+_OPERATORS = {
+    operator.getitem: "__getitem__",
+    operator.setitem: "__setitem__",
+    operator.contains: "__contains__",
+}
 _OPERATORS |= {len: "__len__"}
 _OUR_SOURCES: Sources = {}
 
@@ -88,7 +100,9 @@ class Calls(Code):
 
     def in_this_frame(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """For code that is written later, from within a generator."""
-        context = {name: getattr(self, name) for name in ("frame", "place", "site", "is_order_free", "_inlining")}
+        context = {
+            name: getattr(self, name) for name in ("frame", "place", "site", "is_order_free", "_inlining")
+        }
 
         def resumed(*arguments: Any) -> Any:
             with self.setting(**context):
@@ -109,13 +123,21 @@ class Calls(Code):
             return self._by_rule(function, list(arguments), keywords) or NO_VALUE
         if isinstance(function, FunctionType) and (is_users(function) or _is_our_python(function)):
             return self._call_function(function, arguments, keywords)
-        if isinstance(function, type) and is_tuple(function) and function.__new__.__module__.startswith("namedtuple"):
-            return self.struct([*self.bind(inspect.signature(function), arguments, keywords).values()], function)
+        if (
+            isinstance(function, type)
+            and is_tuple(function)
+            and function.__new__.__module__.startswith("namedtuple")
+        ):
+            return self.struct(
+                [*self.bind(inspect.signature(function), arguments, keywords).values()], function
+            )
         if isinstance(function, type) and issubclass(function, Enum):
             return self.call("member", known(function), *arguments, **keywords)
         self.give_up(f"{_name_of(function)} is not compiled")
 
-    def _call_value(self, function: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+    def _call_value(
+        self, function: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]
+    ) -> Value:
         if isinstance(function.type, Closure):
             return function.type.emit(*arguments, **keywords)  # type: ignore[no-any-return]
         if not (isinstance(function.type, Known) and callable(function.known)):
@@ -129,7 +151,9 @@ class Calls(Code):
         for at, argument in enumerate(arguments):
             if isinstance(argument.type, Union) and any(rule.looks_at(at) for rule in rules):
                 before, after = arguments[:at], arguments[at + 1 :]
-                return self.split(argument, lambda one: self._by_rule(operation, [*before, one, *after], keywords))  # noqa: B023
+                return self.split(
+                    argument, lambda one: self._by_rule(operation, [*before, one, *after], keywords)
+                )
         if arguments and isinstance(arguments[0].type, Object) and operation in _OPERATORS:
             result = self.call(self.attribute(arguments[0], _OPERATORS[operation]), *arguments[1:])
             return self.call(bool, result) if operation is operator.contains else result
@@ -170,12 +194,16 @@ class Calls(Code):
             values[name] = given if isinstance(given, Value) else constant(self, given)
         return values
 
-    def _call_function(self, function: Any, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+    def _call_function(
+        self, function: Any, arguments: Sequence[Value], keywords: Mapping[str, Value]
+    ) -> Value:
         is_ours, code = _is_our_python(function), function.__code__
         sources = _OUR_SOURCES if is_ours else self.sources
         if code not in sources:
             if (found := definition_of(code)) is None:
-                self.give_up(f"the source of {code.co_name}() cannot be read, or has changed since Python ran it")
+                self.give_up(
+                    f"the source of {code.co_name}() cannot be read, or has changed since Python ran it"
+                )
             sources[code] = "" if is_ours else code.co_filename, found
         file, definition = sources[code]
         parameters = self.bind(inspect.signature(function, follow_wrapped=False), arguments, keywords)
@@ -183,7 +211,11 @@ class Calls(Code):
             self.give_up("passing on a generator or an iterator is not compiled. Make a list of it first")
         is_order_free = is_ours and (self.is_order_free or hasattr(function, "is_order_free"))
         frame = Frame(self, function, file, (), scope_of(definition), is_order_free=is_order_free)
-        if is_ours or frame.scope.is_generator or any(isinstance(one.type, Inlined) for one in parameters.values()):
+        if (
+            is_ours
+            or frame.scope.is_generator
+            or any(isinstance(one.type, Inlined) for one in parameters.values())
+        ):
             return self.inline(frame, definition, parameters)
         return self._call_compiled(frame, definition, parameters)
 
@@ -229,7 +261,12 @@ class Calls(Code):
             self.require(self.compare(depth, "<", DEEPEST), f"recursion goes more than {DEEPEST} calls deep")
         self.effects += [Effect("write")] if effects is None else effects
         room = self.on_stack(returned.type.llvm)
-        given = self.builder.bitcast(room, POINTER), self.arena, depth, *(value.llvm for value in parameters.values())
+        given = (
+            self.builder.bitcast(room, POINTER),
+            self.arena,
+            depth,
+            *(value.llvm for value in parameters.values()),
+        )
         status = self.builder.call(function, given)
         self.require(self.compare(status, "==", DONE), status)
         return self.typed(returned.type, self.builder.load(room))
@@ -245,9 +282,13 @@ class Calls(Code):
 
         self._functions[frame.site], frame.on_return = Compiled(function, None), on_return
         with self.setting(builder=start(function), arena=arena, depth=depth, effects=[], _inlining=()):
-            typed = (self.typed(value.type, llvm) for value, llvm in zip(parameters.values(), given, strict=True))
+            typed = (
+                self.typed(value.type, llvm) for value, llvm in zip(parameters.values(), given, strict=True)
+            )
             self._run(frame, definition, dict(zip(parameters, typed, strict=True)))
-            seen_outside = [one for one in self.effects if one.target is None or isinstance(one.target, Contents)]
+            seen_outside = [
+                one for one in self.effects if one.target is None or isinstance(one.target, Contents)
+            ]
         self._functions[frame.site] = Compiled(function, list(dict.fromkeys(seen_outside)))
 
     def new_function(self, parameters: Sequence[Any]) -> Any:
@@ -268,24 +309,26 @@ class Calls(Code):
             found = getattr(item, name, _MISSING)
             if isinstance(found, MethodType):  # a new object each time, so it cannot be a constant
                 return closure(partial(self.call, found))
-            return self.give_up(f"{item.__name__} has no {name}") if found is _MISSING else constant(self, found)
+            return (
+                self.give_up(f"{item.__name__} has no {name}") if found is _MISSING else constant(self, found)
+            )
         if isinstance(kind, Struct) and name in getattr(kind.cls, "_fields", ()):
             return self.parts(holder)[kind.cls._fields.index(name)]
         if isinstance(item if item is not UNKNOWN else None, Enum) and name in ("name", "value"):
             return constant(self, getattr(item, name))
         if issubclass(kind.cls, Enum) and name == "value":
             return self.call(int, holder)
-        member = inspect.getattr_static(kind.cls, name, _MISSING)
-        if not any(name in vars(base) for base in kind.cls.__mro__):
-            member = _MISSING  # it is the metaclass's
-        if isinstance(kind, Object | Known) and not isinstance(member, property):
+        member = _class_member(kind.cls, name)
+        if isinstance(kind, Object | Known) and not _overrides_the_object(member):
             if isinstance(kind, Object) and name in {field.name for field in kind.fields}:
                 return get_attribute(self, holder, name)
             if isinstance(kind, Object) and name in kind.others:
                 self.give_up(f"self.{name} is not compiled: {kind.others[name]}")
             if isinstance(kind.cls.__getattribute__, FunctionType):
                 self.give_up("a class with __getattribute__ is not compiled")
-            if holds_constants(item) and (name in getattr(item, "__dict__", ()) or type(member) is MemberDescriptorType):
+            if holds_constants(item) and (
+                name in getattr(item, "__dict__", ()) or type(member) is MemberDescriptorType
+            ):
                 return constant(self, getattr(item, name))
             if name in getattr(item, "__dict__", ()):
                 member = _MISSING
@@ -308,15 +351,17 @@ class Calls(Code):
         return constant(self, member)
 
     def set_attribute(self, name: str, value: Value, holder: Value) -> None:
-        member = inspect.getattr_static(holder.type.cls, name, None)
+        member = _class_member(holder.type.cls, name)
         if not isinstance(holder.type, Object):
             self.give_up(f"setting an attribute of {_kind_of(holder)} is not compiled")
         if type(member) is property:
             self.call(member.fset, holder, value)
-        elif name in {field.name for field in holder.type.fields}:
+        elif name in {field.name for field in holder.type.fields} and not _overrides_the_object(member):
             set_attribute(self, holder, name, value)
         else:
-            self.give_up(f"self.{name} is not compiled: {holder.type.others.get(name, 'no trial game set it')}")
+            self.give_up(
+                f"self.{name} is not compiled: {holder.type.others.get(name, 'no trial game set it')}"
+            )
 
 
 def start(function: Any) -> Any:
@@ -324,6 +369,15 @@ def start(function: Any) -> Any:
     variables, body = function.append_basic_block(), function.append_basic_block()
     ir.IRBuilder(variables).branch(body)
     return ir.IRBuilder(body)
+
+
+def _class_member(cls: type, name: str) -> Any:
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), _MISSING)
+
+
+def _overrides_the_object(member: Any) -> bool:
+    """Whether it is a property or the like, which comes before an object's own attribute of that name."""
+    return hasattr(type(member), "__set__") and type(member) is not MemberDescriptorType
 
 
 def _is_our_python(function: FunctionType) -> bool:
@@ -334,7 +388,9 @@ def _is_our_python(function: FunctionType) -> bool:
 def _name_of(function: Any) -> str:
     name, module = getattr(function, "__name__", type(function).__name__), getattr(function, "__module__", "")
     if module == "_operator":
-        return {"getitem": "indexing", "setitem": "setting an item", "contains": "`in`"}.get(name, "this operator")
+        return {"getitem": "indexing", "setitem": "setting an item", "contains": "`in`"}.get(
+            name, "this operator"
+        )
     if isinstance(function, type) and is_users(function):
         return f"making an object of the class {name}"
     return f"{name}()" if callable(function) and hasattr(function, "__name__") else f"calling {name}"

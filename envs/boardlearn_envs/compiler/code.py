@@ -35,7 +35,7 @@ NO_VALUE = Value(NONE, NOTHING([]), None)
 Arm = Callable[[], Value | None]
 
 
-class Unreachable(Exception):  # noqa: N818 (it is no error)
+class Unreachable(Exception):
     """No code can follow here, as after a `return`. Whoever began this branch goes on with the next."""
 
 
@@ -249,7 +249,9 @@ class Code:
         member = union.type.members[number]
         if union.type.is_word:
             return self.typed(member, union.llvm)
-        return self.typed(member, self.builder.extract_value(union.llvm, 1 + union.type.payloads.index(member.llvm)))
+        return self.typed(
+            member, self.builder.extract_value(union.llvm, 1 + union.type.payloads.index(member.llvm))
+        )
 
     def typed(self, kind: Type, llvm: Any) -> Value:
         if not kind.members:

@@ -43,7 +43,9 @@ def is_plain(cls: type) -> bool:
     """Whether an enum or a named tuple leaves the operators as its library defines them."""
     own = (vars(base) for base in cls.__mro__ if base.__module__ not in ("builtins", "enum"))
     methods = (name for members in own for name, item in members.items() if isinstance(item, FunctionType))
-    return not any(name.startswith("__") and name not in _HARMLESS and "annotat" not in name for name in methods)
+    return not any(
+        name.startswith("__") and name not in _HARMLESS and "annotat" not in name for name in methods
+    )
 
 
 def is_tuple(cls: type) -> bool:
@@ -87,7 +89,11 @@ def _type_of(code: Code, items: Sequence[Any]) -> Type:
         by_class.setdefault(type(item), []).append(item)
     kinds = []
     for cls, alike in by_class.items():
-        if is_tuple(cls) and len({*map(len, alike)}) == 1 and (len(alike[0]) <= LONGEST_TUPLE or cls is not tuple):
+        if (
+            is_tuple(cls)
+            and len({*map(len, alike)}) == 1
+            and (len(alike[0]) <= LONGEST_TUPLE or cls is not tuple)
+        ):
             kinds.append(Tuple(cls, tuple(_type_of(code, column) for column in zip(*alike, strict=True))))
         elif cls in (list, tuple, set, frozenset):
             kinds.append(_container(code, cls, alike))
@@ -145,7 +151,10 @@ def _laid_out(code: Code, kind: Any, item: Any) -> Any:
                 each = kind.contents.type
                 data = ir.ArrayType(each.llvm, len(item))([_laid_out(code, each, one) for one in item])
                 header = ir.Constant.literal_struct([_global(code, data), WORD(len(item)), WORD(-1)])
-                code.globals[key] = _global(code, header), item  # the item is kept, so that its id stays its own
+                code.globals[key] = (
+                    _global(code, header),
+                    item,
+                )  # the item is kept, so that its id stays its own
             return code.globals[key][0]
         case Array():
             data = _global(code, ir.ArrayType(POINTER.pointee, item.nbytes)(bytearray(item.tobytes())))
@@ -166,5 +175,10 @@ def _in_a_union(code: Code, kind: Union, item: Any) -> Any:
 
 def _global(code: Code, content: Any) -> Any:
     variable = ir.GlobalVariable(code.module, content.type, code.module.get_unique_name("constant"))
-    variable.initializer, variable.global_constant, variable.linkage, variable.align = content, True, "private", 8
+    variable.initializer, variable.global_constant, variable.linkage, variable.align = (
+        content,
+        True,
+        "private",
+        8,
+    )
     return variable.bitcast(POINTER)

@@ -19,7 +19,13 @@ from boardlearn_envs.compiler.types import UNKNOWN, WORD, Struct, Tuple, Value
 
 OPERATORS: dict[type, str] = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv"}
 OPERATORS |= {ast.FloorDiv: "floordiv", ast.Mod: "mod", ast.Pow: "pow", ast.MatMult: "matmul"}
-OPERATORS |= {ast.LShift: "lshift", ast.RShift: "rshift", ast.BitOr: "or_", ast.BitAnd: "and_", ast.BitXor: "xor"}
+OPERATORS |= {
+    ast.LShift: "lshift",
+    ast.RShift: "rshift",
+    ast.BitOr: "or_",
+    ast.BitAnd: "and_",
+    ast.BitXor: "xor",
+}
 OPERATORS |= {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert", ast.Is: "is_"}
 OPERATORS |= {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
 _CONSTRUCTS: dict[type, str] = {
@@ -58,7 +64,9 @@ class Expressions(Calls):
             case ast.Slice(lower, upper, step):
                 parts = [evaluate(part) if part else NO_VALUE for part in (lower, upper, step)]
                 whole = slice(*(part.known for part in parts))
-                return self.struct(parts, slice, Struct)._replace(known=whole if is_immutable(whole) else UNKNOWN)
+                return self.struct(parts, slice, Struct)._replace(
+                    known=whole if is_immutable(whole) else UNKNOWN
+                )
             case ast.UnaryOp(ast.Not(), operand):
                 holds = self.test(operand)
                 return self.boolean(not holds if isinstance(holds, bool) else self.builder.not_(holds))
@@ -67,7 +75,9 @@ class Expressions(Calls):
             case ast.BinOp(left, symbol, right):
                 return self.call(getattr(operator, OPERATORS[type(symbol)]), evaluate(left), evaluate(right))
             case ast.BoolOp(symbol, operands):
-                return self._short_circuit(isinstance(symbol, ast.And), [partial(evaluate, one) for one in operands])
+                return self._short_circuit(
+                    isinstance(symbol, ast.And), [partial(evaluate, one) for one in operands]
+                )
             case ast.Compare(left, symbols, others):
                 return self._compare(evaluate(left), symbols, others)
             case ast.IfExp(test, if_true, if_false):
@@ -129,7 +139,9 @@ class Expressions(Calls):
             result = self.call(operator.not_, result)
         if is_last:
             return result
-        return self._short_circuit(True, [lambda: result, partial(self._compare, right, symbols[1:], others[1:])])
+        return self._short_circuit(
+            True, [lambda: result, partial(self._compare, right, symbols[1:], others[1:])]
+        )
 
     # Calls
 
@@ -206,7 +218,10 @@ class Expressions(Calls):
         return made
 
     def _constant_dict(self, keys: Sequence[ast.expr], values: Sequence[ast.expr]) -> Value:
-        pairs = tuple((self.evaluate(key).known, self.evaluate(value).known) for key, value in zip(keys, values, strict=True))
+        pairs = tuple(
+            (self.evaluate(key).known, self.evaluate(value).known)
+            for key, value in zip(keys, values, strict=True)
+        )
         if not is_immutable(pairs):
             self.give_up(_CONSTRUCTS[ast.Dict])
         return known(self.inference.slots.setdefault(("dict", self.site, repr(pairs)), dict(pairs)))
@@ -252,7 +267,9 @@ class Expressions(Calls):
                 self.split(self.evaluate(holder), partial(self.set_attribute, name, value))
             case ast.Subscript(items, index):
                 self.call(operator.setitem, self.evaluate(items), self.evaluate(index), value)
-            case ast.Tuple(targets) | ast.List(targets) if not any(isinstance(one, ast.Starred) for one in targets):
+            case ast.Tuple(targets) | ast.List(targets) if not any(
+                isinstance(one, ast.Starred) for one in targets
+            ):
                 parts = self.parts(self.split(value, partial(self._unpacked, len(targets))))
                 for inner, part in zip(targets, parts, strict=True):
                     self.assign(inner, part)

@@ -28,7 +28,8 @@ class Scope(NamedTuple):
 def scope_of(definition: Definition) -> Scope:
     nodes = list(own_nodes(definition))
     globals_, nonlocals = (
-        {name for node in nodes if isinstance(node, kind) for name in node.names} for kind in (ast.Global, ast.Nonlocal)
+        {name for node in nodes if isinstance(node, kind) for name in node.names}
+        for kind in (ast.Global, ast.Nonlocal)
     )
     assignments = Counter(names_bound(node for node in ast.walk(definition) if node is not definition))
     is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
@@ -123,7 +124,9 @@ class Frame:
             return held.read() if isinstance(held, Variable) else held
         function = self.function
         if name in function.__code__.co_freevars and name not in self.scope.globals and function.__closure__:
-            return constant(self.code, function.__closure__[function.__code__.co_freevars.index(name)].cell_contents)
+            return constant(
+                self.code, function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
+            )
         for names in function.__globals__, vars(builtins):
             if name in names:
                 return constant(self.code, names[name])

@@ -12,7 +12,9 @@ DATA, LENGTH, CAPACITY, HEADER = 0, 8, 16, 24  # offsets in a header, and its si
 def new_items(code: Code, cls: type, capacity: Any, contents: Contents | None = None) -> Value:
     contents, builder = contents or code.new_contents(), code.builder
     code.require(builder.icmp_unsigned("<", capacity, WORD(1 << 32)), "a list is huge")
-    header = code.allocate(builder.add(WORD(HEADER), builder.mul(capacity, WORD(size_of(contents.type.llvm)))))
+    header = code.allocate(
+        builder.add(WORD(HEADER), builder.mul(capacity, WORD(size_of(contents.type.llvm))))
+    )
     for at, part in (DATA, code.offset(header, HEADER)), (LENGTH, WORD(0)), (CAPACITY, capacity):
         code.store(part, header, "header data" if at == DATA else "header", at)
     return Value(Items(cls, contents), header)

@@ -19,7 +19,16 @@ from boardlearn_envs.compiler.code import Code, known
 from boardlearn_envs.compiler.constants import constant
 from boardlearn_envs.compiler.headers import push
 from boardlearn_envs.compiler.numbers import ARITHMETIC
-from boardlearn_envs.compiler.rules import RULES, SEQUENCES, SETS, TUPLES, intrinsic, order_free, primitive, rule
+from boardlearn_envs.compiler.rules import (
+    RULES,
+    SEQUENCES,
+    SETS,
+    TUPLES,
+    intrinsic,
+    order_free,
+    primitive,
+    rule,
+)
 from boardlearn_envs.compiler.sequences import (
     add_to_set,
     empty,
@@ -34,7 +43,18 @@ from boardlearn_envs.compiler.sequences import (
     values_of,
 )
 from boardlearn_envs.compiler.squares import squares_of
-from boardlearn_envs.compiler.types import UNKNOWN, Array, Integer, Items, Known, Lazy, Number, Squares, Text, Type, Value
+from boardlearn_envs.compiler.types import (
+    UNKNOWN,
+    Array,
+    Integer,
+    Items,
+    Known,
+    Lazy,
+    Number,
+    Text,
+    Type,
+    Value,
+)
 from boardlearn_envs.jit.bits import lowest_bit, popcount
 
 FOR_THE_COMPILER = RULES
@@ -44,7 +64,7 @@ LISTS = (list, *TUPLES)
 
 give_up = intrinsic()(lambda code, cause: code.give_up(cause.known))
 has_squares = intrinsic()(lambda code: code.boolean(code.has_squares))
-rounds_by_order = intrinsic()(lambda code: None if code.has_squares else code.note("write"))
+needs_order = intrinsic()(lambda code: code.note("write"))
 is_known = intrinsic()(lambda code, value: code.boolean(value.known is not UNKNOWN))
 
 
@@ -63,13 +83,18 @@ def _(code: Code, value: Value, classes: Value, /) -> Value:
     parts = code.parts(classes) if classes.type.cls is tuple else [classes]
     if not all(type(part.known) is type or type(part.known).__module__ == "enum" for part in parts):
         code.give_up("isinstance() is compiled only for plain classes, or a tuple of them")
-    return code.boolean(issubclass(code.call(type, value).known, tuple(part.known for part in parts)))
+    cls = value.type.cls if isinstance(value.type, Lazy) else code.call(type, value).known
+    return code.boolean(issubclass(cls, tuple(part.known for part in parts)))
 
 
 @primitive(bool, (Known, Object))
 def _(code: Code, value: Value, /) -> Value:
     cls = value.type.cls
-    if value.known is not None and cls not in (str, dict) and (hasattr(cls, "__bool__") or hasattr(cls, "__len__")):
+    if (
+        value.known is not None
+        and cls not in (str, dict)
+        and (hasattr(cls, "__bool__") or hasattr(cls, "__len__"))
+    ):
         code.give_up(f"the truth of {cls.__name__} is not compiled")
     return code.boolean(bool(value.known))
 
@@ -197,7 +222,11 @@ def _(numbers: Any, number: Any, /) -> Any:
 
 @rule(operator.getitem, range, slice)
 def _(numbers: Any, part: Any, /) -> Any:
-    return _sliced(parts_of(numbers), parts_of(part), 1 if parts_of(part)[2] is None else operator.index(parts_of(part)[2]))
+    return _sliced(
+        parts_of(numbers),
+        parts_of(part),
+        1 if parts_of(part)[2] is None else operator.index(parts_of(part)[2]),
+    )
 
 
 def _sliced(numbers: Any, part: Any, step: Any) -> Any:
@@ -273,7 +302,9 @@ def _both(a: Any, b: Any) -> Iterator[Any]:
 @rule(operator.mul, LISTS, int)
 def _(items: Any, times: Any, /) -> Any:
     repeated = len(items) * max(times, 0)
-    return _built(list if isinstance(items, list) else tuple, (item for _ in range(times) for item in items), repeated)
+    return _built(
+        list if isinstance(items, list) else tuple, (item for _ in range(times) for item in items), repeated
+    )
 
 
 @rule(operator.mul, int, LISTS)
@@ -381,7 +412,9 @@ def _ordered(compare: Any, a: Any, b: Any) -> Any:
 
 for _compare in operator.lt, operator.le, operator.gt, operator.ge:
     for _kinds in list, TUPLES:
-        primitive(_compare, _kinds, _kinds)(partial(lambda compare, code, a, b, /: code.call(_ordered, known(compare), a, b), _compare))
+        primitive(_compare, _kinds, _kinds)(
+            partial(lambda compare, code, a, b, /: code.call(_ordered, known(compare), a, b), _compare)
+        )
 
 
 def _order(keys: Any, reverse: Any) -> Any:
@@ -389,7 +422,9 @@ def _order(keys: Any, reverse: Any) -> Any:
     order = list(range(len(keys)))
     for index in range(1, len(keys)):
         place = index
-        while place and (keys[order[place - 1]] < keys[index] if reverse else keys[index] < keys[order[place - 1]]):
+        while place and (
+            keys[order[place - 1]] < keys[index] if reverse else keys[index] < keys[order[place - 1]]
+        ):
             order[place] = order[place - 1]
             place -= 1
         order[place] = index
@@ -406,7 +441,9 @@ def _(items: Any, /, *, reverse: Any = False) -> Any:
 @rule(sorted)
 def _(items: Any, /, *, key: Any, reverse: Any = False) -> Any:
     given = list(items)
-    return [given[index] for index in _order(given if key is None else [key(item) for item in given], reverse)]
+    return [
+        given[index] for index in _order(given if key is None else [key(item) for item in given], reverse)
+    ]
 
 
 @rule(list.sort, list)
@@ -580,7 +617,7 @@ def _(iterable: Any, start: Any = 0) -> Iterator[Any]:
     number = operator.index(start)
     for item in iterable:
         yield number, item
-        number += 1  # noqa: SIM113
+        number += 1
 
 
 @rule(reversed)
@@ -646,7 +683,8 @@ def _(items: Any, /, start: Any = 0) -> Any:
     for item in items:
         before, total = total, total + item
         if not isinstance(total, (int, np.integer)):
-            rounds_by_order()
+            if not (has_squares() and isinstance(total, float)):  # a feature may round by a set's order
+                needs_order()
             if SUM_IS_COMPENSATED and type(before) is float:
                 error = (before - total) + item if abs(before) >= abs(item) else (item - total) + before
                 if type(item) is float:
@@ -697,7 +735,9 @@ primitive(min)(partial(_max_or_min, operator.lt))
 
 def _in_place(operation: Any, code: Code, a: Value, b: Value, /) -> Value:
     """`a += b` and its kin."""
-    if a.type.cls is list or (a.type.cls is not set and isinstance(a.type, Object | Known) and a.type.cls is not str):
+    if a.type.cls is list or (
+        a.type.cls is not set and isinstance(a.type, Object | Known) and a.type.cls is not str
+    ):
         code.give_up(f"this operator is not compiled for {a.type.cls.__name__} in place")
     result = code.call(operation, a, b)
     if a.type.cls is set:

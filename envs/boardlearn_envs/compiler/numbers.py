@@ -13,8 +13,20 @@ from llvmlite import ir
 from boardlearn_envs import symbols
 from boardlearn_envs.compiler.code import Code, integer
 from boardlearn_envs.compiler.constants import number_type
-from boardlearn_envs.compiler.rules import intrinsic, primitive
-from boardlearn_envs.compiler.types import BIT, DOUBLE, FLOAT, INT, TEXT, WORD, Integer, Number, Real, Text, Value
+from boardlearn_envs.compiler.rules import primitive
+from boardlearn_envs.compiler.types import (
+    BIT,
+    DOUBLE,
+    FLOAT,
+    INT,
+    TEXT,
+    WORD,
+    Integer,
+    Number,
+    Real,
+    Text,
+    Value,
+)
 from boardlearn_envs.jit.bits import popcount
 
 OVERFLOW = "an integer outgrows 64 bits"
@@ -42,7 +54,9 @@ def _fitted(code: Code, word: Any, kind: Any) -> Value:
     """NumPy wraps or refuses a number that its type cannot hold, and either is left to NumPy."""
     if issubclass(kind.cls, np.generic) and np.dtype(kind.cls) != np.int64:
         limits = (0, 1) if kind.cls is np.bool_ else (np.iinfo(kind.cls).min, np.iinfo(kind.cls).max)
-        _require_within(code, word, limits[0], min(limits[1], 2**63 - 1), f"a number outgrows {kind.cls.__name__}")
+        _require_within(
+            code, word, limits[0], min(limits[1], 2**63 - 1), f"a number outgrows {kind.cls.__name__}"
+        )
     return Value(kind, word)
 
 
@@ -53,7 +67,11 @@ def cast(code: Code, value: Value, cls: type) -> Value:
         return value
     if cls in (bool, np.bool_):
         is_real = isinstance(value.type, Real)
-        bit = builder.fcmp_ordered("!=", value.llvm, DOUBLE(0)) if is_real else code.compare(value.llvm, "!=", 0)
+        bit = (
+            builder.fcmp_ordered("!=", value.llvm, DOUBLE(0))
+            if is_real
+            else code.compare(value.llvm, "!=", 0)
+        )
         return code.boolean(bit, Integer(cls))
     if isinstance(kind, Real):
         number = value.llvm if isinstance(value.type, Real) else builder.sitofp(value.llvm, DOUBLE)
@@ -100,7 +118,9 @@ def _divide(code: Code, a: Any, b: Any) -> tuple[Any, Any]:
         is_over = code.compare(left, "<", 0)
     else:
         is_over = builder.and_(code.compare(left, "!=", 0), code.compare(builder.xor(left, b), "<", 0))
-    return builder.sub(quotient, builder.zext(is_over, WORD)), builder.select(is_over, builder.add(left, b), left)
+    return builder.sub(quotient, builder.zext(is_over, WORD)), builder.select(
+        is_over, builder.add(left, b), left
+    )
 
 
 def _shift_left(code: Code, a: Any, by: Any) -> Any:
@@ -163,7 +183,9 @@ def _comparison(operation: Any, code: Code, a: Value, b: Value, /) -> Value:
     if isinstance(a.type, Integer) and isinstance(b.type, Integer):
         return code.boolean(code.compare(a.llvm, symbol, b.llvm), kind)
     common = result_type(code, operator.add, a.type.cls, b.type.cls).cls
-    return code.boolean(code.builder.fcmp_ordered(symbol, _exactly(code, a, common), _exactly(code, b, common)), kind)
+    return code.boolean(
+        code.builder.fcmp_ordered(symbol, _exactly(code, a, common), _exactly(code, b, common)), kind
+    )
 
 
 def _unary(operation: Any, code: Code, value: Value, /) -> Value:
@@ -177,7 +199,9 @@ def _unary(operation: Any, code: Code, value: Value, /) -> Value:
     if operation is operator.pos:
         return Value(kind, number)
     negated = checked("sub", code, WORD(0), number)
-    return _fitted(code, code.outside("llvm.smax.i64", WORD, number, negated) if operation is abs else negated, kind)
+    return _fitted(
+        code, code.outside("llvm.smax.i64", WORD, number, negated) if operation is abs else negated, kind
+    )
 
 
 def _of_the_c_library(name: str, code: Code, value: Value, /) -> Value:
@@ -202,7 +226,7 @@ for _name in "sqrt", "exp", "tanh":
     primitive(getattr(math, _name), Number)(partial(_of_the_c_library, _name))
 primitive(math.log, (int, float))(partial(_of_the_c_library, "log"))
 for _operation, _name in (math.floor, "floor"), (math.ceil, "ceil"), (round, "rint"):
-    primitive(_operation, (int, float, np.int64, np.float64))(partial(_rounded, _name))
+    primitive(_operation, (int, float, np.float64))(partial(_rounded, _name))
 
 
 @primitive(popcount, Integer)
@@ -241,7 +265,9 @@ def length_of_text(code: Code, text: Value, /) -> Value:
 def character_at(code: Code, text: Value, index: Any) -> Value:
     builder = code.builder
     from_end = builder.sub(builder.sub(length_of_text(code, text).llvm, index), WORD(1))
-    return _character(code, integer(builder.and_(builder.lshr(text.llvm, builder.mul(from_end, WORD(8))), WORD(255))))
+    return _character(
+        code, integer(builder.and_(builder.lshr(text.llvm, builder.mul(from_end, WORD(8))), WORD(255)))
+    )
 
 
 @primitive(chr, int)

@@ -15,6 +15,7 @@ from boardlearn_envs.compiler.types import Array, Integer, Items, Number, Struct
 FOR_THE_COMPILER = RULES
 
 
+@rule(np.ndarray.flat, Array)
 def flat(items: Any) -> Iterator[Any]:
     """The numbers in an array, or in lists of lists."""
     if isinstance(items, (np.ndarray, list, tuple, range)):
@@ -96,6 +97,7 @@ def _(array: Any, /) -> Any:
     return [item.tolist() if array.ndim > 1 else _plain(item) for item in array]
 
 
+@rule(tuple({np.generic.item, *(cls.item for cls in (np.bool_, np.int64, np.float64))}), Number)
 def _plain(number: Any) -> Any:
     if isinstance(number, np.bool_):
         return bool(number)
@@ -152,6 +154,11 @@ def _(array: Any, /, axis: Any = None) -> Any:
 @rule((np.ndarray.all, np.all), Array)
 def _(array: Any, /, axis: Any = None) -> Any:
     return np.bool_(all(flat(array))) if axis is None else _along(np.all, array, axis)
+
+
+@rule((np.ndarray.trace, np.trace), Array)
+def _(array: Any, /) -> Any:
+    return array.diagonal().sum()
 
 
 @rule((np.ndarray.max, np.max), Array)

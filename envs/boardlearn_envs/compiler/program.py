@@ -4,7 +4,6 @@ import ctypes
 import itertools
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numba
@@ -16,7 +15,6 @@ from numba.core.registry import cpu_target
 from boardlearn_envs.compiler import library, numpy_library  # noqa: F401 (they fill the table of rules)
 from boardlearn_envs.compiler.calls import start
 from boardlearn_envs.compiler.code import ARENA, DONE, OUT_OF_ROOM, Code, Unreachable, integer
-from boardlearn_envs.compiler.numbers import cast
 from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.compiler.statements import Statements
 from boardlearn_envs.compiler.types import DOUBLE, POINTER, WORD, Inference, Value
@@ -35,7 +33,9 @@ _numbers = itertools.count()
 class Program:
     """Machine code that takes some integers, and gives a status and a float. A status above 0 is a reason."""
 
-    def __init__(self, entry: Entry, parameters: int, sources: Sources, place: str, *, has_squares: bool = False) -> None:
+    def __init__(
+        self, entry: Entry, parameters: int, sources: Sources, place: str, *, has_squares: bool = False
+    ) -> None:
         """`place` names the user's function, for a message that can name no line of it."""
         self.place = place
         self.name, self._parameters, self.inference = f"users_code_{next(_numbers)}", parameters, Inference()
@@ -50,7 +50,9 @@ class Program:
             raise CompileError(f"{place} is more than the compiler can follow") from error
         self.reasons = list(code.reasons)
         words = [ctypes.c_int64] * parameters
-        self._function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.POINTER(ctypes.c_double), *words)(self._address)
+        self._function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.POINTER(ctypes.c_double), *words)(
+            self._address
+        )
 
     def __call__(self, *arguments: int) -> tuple[int, float]:
         result = ctypes.c_double()
@@ -79,16 +81,21 @@ class Program:
     def _written(self, entry: Entry, sources: Sources, has_squares: bool) -> Code:
         """Each pass may widen the types that earlier code was written for, so the last pass widens none."""
         inference = self.inference
-        for inference.passes in range(MOST_PASSES):  # noqa: B020
+        for inference.passes in range(MOST_PASSES):
             inference.has_changed = False
             code = Statements(self._library.create_ir_module(self.name), inference, has_squares, sources)
             body = code.new_function([WORD] * self._parameters)
             room, code.arena, code.depth, *arguments = body.args
             code.builder = start(body)
-            with suppress(Unreachable):
+            try:
                 result = code.call(float, entry(code, *map(integer, arguments)))
-                code.builder.store(cast(code, result, float).llvm, code.builder.bitcast(room, DOUBLE.as_pointer()))
+                code.builder.store(result.llvm, code.builder.bitcast(room, DOUBLE.as_pointer()))
                 code.builder.ret(WORD(DONE))
+            except Unreachable:
+                pass
+            except TypeError:  # LLVM's forms may clash in code that was begun for narrower types
+                if not inference.has_changed:
+                    raise
             if not inference.has_changed:
                 self._write_entry(code, body)
                 return code

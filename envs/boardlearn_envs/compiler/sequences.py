@@ -93,7 +93,9 @@ def _item_at(code: Code, items: Value, index: Any) -> Value:
             start, step, _ = code.parts(items)
             return integer(builder.add(start.llvm, builder.mul(index, step.llvm), flags=["nsw"]))
     code.note("read", items.type.contents)
-    return Part.of(code, items).at(index).read() if items.type.contents.home else load_item(code, items, index)
+    return (
+        Part.of(code, items).at(index).read() if items.type.contents.home else load_item(code, items, index)
+    )
 
 
 def _is_unordered(kind: Type) -> bool:
@@ -135,6 +137,8 @@ def iterate(code: Code, body: Body, items: Value) -> None:
 
 @primitive(zip)
 def _(code: Code, /, *sequences: Value, strict: Value = known(False)) -> Value:  # noqa: B008
+    is_order_free = code.is_order_free  # as it is where zip() is called, and not where its items are taken
+
     def shortest() -> Any:
         lengths = [code.call(len, items) for items in sequences]
         for other in lengths[1:] if strict.known is not False else ():
@@ -142,7 +146,8 @@ def _(code: Code, /, *sequences: Value, strict: Value = known(False)) -> Value: 
         return reduce(partial(code.call, min), lengths).llvm if lengths else WORD(0)
 
     def row(index: Any) -> Value:
-        return code.struct([code.call(item_at, items, integer(index)) for items in sequences])
+        with code.setting(is_order_free=is_order_free):
+            return code.struct([code.call(item_at, items, integer(index)) for items in sequences])
 
     return lazy(lambda body: code.count(shortest, lambda index: body(row(index))))
 
@@ -216,7 +221,9 @@ def _(code: Code, items: Value, item: Value, /) -> None:
 def _before_a_change(code: Code, items: Value) -> None:
     contents = items.type.contents
     if contents.has(CONSTANT):
-        code.give_up(f"changing a {items.type.cls.__name__} that the module or the class holds is not compiled")
+        code.give_up(
+            f"changing a {items.type.cls.__name__} that the module or the class holds is not compiled"
+        )
     if contents.has(OF_THE_OBJECT):
         code.inference.contents("the object").mark(MUTATED)
 
@@ -250,7 +257,9 @@ def shorten(code: Code, items: Value, size: Value) -> None:
 def add_to_set(code: Code, items: Value, item: Value, /) -> None:
     start = len(code.effects)
     _before_a_change(code, items)
-    code.branch(code.truth(code.call(operator.contains, items, item)), lambda: None, lambda: push(code, items, item))
+    code.branch(
+        code.truth(code.call(operator.contains, items, item)), lambda: None, lambda: push(code, items, item)
+    )
     del code.effects[start:]  # A set comes out the same, whatever was looked for in it on the way.
     code.note("add", items.type.contents)
 
@@ -283,7 +292,10 @@ def _(code: Code, a: Value, b: Value, /) -> Value:
 
 def unlike(operation: Any, code: Code, a: Value, b: Value, /) -> Value:
     """`==` and `!=` where no other rule applies."""
-    sorts, is_numpys = {_sort_of(a.type), _sort_of(b.type)}, any(issubclass(x.type.cls, np.generic) for x in (a, b))
+    sorts, is_numpys = (
+        {_sort_of(a.type), _sort_of(b.type)},
+        any(issubclass(x.type.cls, np.generic) for x in (a, b)),
+    )
     if None in sorts or (is_numpys and not sorts <= {*_SIMPLE}):
         code.give_up(f"comparing {a.type.cls.__name__} with {b.type.cls.__name__} is not compiled")
     if is_numpys:

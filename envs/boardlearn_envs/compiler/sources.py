@@ -5,15 +5,11 @@ import __future__
 import ast
 import functools
 import linecache
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from types import CodeType
 from typing import Any
-
-from boardlearn_envs.jit.cache import PACKAGES
 
 Definition = ast.FunctionDef | ast.Lambda
 Sources = dict[CodeType, tuple[str, Definition]]
@@ -23,7 +19,10 @@ Sources = dict[CodeType, tuple[str, Definition]]
 def definition_of(code: CodeType) -> Definition | None:
     """None if the file is missing, or has been edited since Python read it."""
     linecache.checkcache(code.co_filename)
-    text, flags = "".join(linecache.getlines(code.co_filename)), code.co_flags & __future__.annotations.compiler_flag
+    text, flags = (
+        "".join(linecache.getlines(code.co_filename)),
+        code.co_flags & __future__.annotations.compiler_flag,
+    )
     tree, codes = _parsed(text, flags)
     if code not in codes:
         return None
@@ -46,7 +45,9 @@ def _parsed(text: str, flags: int) -> tuple[ast.Module, set[CodeType]]:
         tree = ast.parse(text)
         for statements in [tree.body, *([statement] for statement in tree.body)]:
             with suppress(SyntaxError):
-                codes.update(_within(compile(ast.Module(statements, []), "", "exec", flags, dont_inherit=True)))
+                codes.update(
+                    _within(compile(ast.Module(statements, []), "", "exec", flags, dont_inherit=True))
+                )
     _mangle(tree, "")
     return tree, codes
 
@@ -94,5 +95,9 @@ def names_bound(nodes: Iterator[ast.AST]) -> Iterator[str]:
         if isinstance(node, ast.Name):
             if not isinstance(node.ctx, ast.Load):
                 yield node.id
-        elif name := getattr(node, "asname", None) or getattr(node, "name", None) or getattr(node, "rest", None):
+        elif (
+            name := getattr(node, "asname", None)
+            or getattr(node, "name", None)
+            or getattr(node, "rest", None)
+        ):
             yield name.partition(".")[0]

@@ -65,7 +65,11 @@ def _bit(code: Code, square: Value) -> tuple[Any, Any, Type]:
     if len(parts) != 2 or not all(isinstance(part.type, Integer) for part in parts):
         code.give_up(_NO_SQUARE)
     a, b = (builder.sub(part.llvm, WORD(1)) for part in parts)
-    return builder.icmp_unsigned("<", builder.or_(a, b), WORD(8)), builder.add(builder.mul(a, WORD(8)), b), PAIR
+    return (
+        builder.icmp_unsigned("<", builder.or_(a, b), WORD(8)),
+        builder.add(builder.mul(a, WORD(8)), b),
+        PAIR,
+    )
 
 
 def _only(code: Code, square: Value, into: Any) -> Value:
@@ -105,7 +109,11 @@ def iterate(code: Code, squares: Value, body: Callable[[Value], object]) -> None
         builder.store(builder.and_(bits, builder.sub(bits, WORD(1))), left)
         bit = builder.cttz(bits, BIT(1))
         pair = builder.lshr(bit, WORD(3)), builder.and_(bit, WORD(7))
-        body(code.struct([integer(builder.add(x, WORD(1))) for x in pair]) if kind.cls is tuple else code.typed(kind, bit))
+        body(
+            code.struct([integer(builder.add(x, WORD(1))) for x in pair])
+            if kind.cls is tuple
+            else code.typed(kind, bit)
+        )
 
     builder.store(_bits(code, squares), left)
     code.repeat(lambda: code.compare(builder.load(left), "!=", 0), step)

@@ -33,7 +33,13 @@ class Statements(Expressions):
     def _execute(self, node: ast.stmt) -> None:
         evaluate = self.evaluate
         match node:
-            case ast.Pass() | ast.Global() | ast.Nonlocal() | ast.AnnAssign(value=None) | ast.Expr(ast.Constant()):
+            case (
+                ast.Pass()
+                | ast.Global()
+                | ast.Nonlocal()
+                | ast.AnnAssign(value=None)
+                | ast.Expr(ast.Constant())
+            ):
                 pass
             case ast.Expr(ast.Yield(item)):
                 self.frame.on_yield(evaluate(item) if item else NO_VALUE)
@@ -54,7 +60,9 @@ class Statements(Expressions):
             case ast.Return(result):
                 self.leave(evaluate(result) if result else NO_VALUE)
             case ast.If(test, body, otherwise):
-                self.branch(self.test(test), partial(self.execute_all, body), partial(self.execute_all, otherwise))
+                self.branch(
+                    self.test(test), partial(self.execute_all, body), partial(self.execute_all, otherwise)
+                )
             case ast.Assert(test):
                 self.branch(self.test(test), lambda: None, partial(self.give_up, "an assertion fails"))
             case ast.While(test):
@@ -117,28 +125,45 @@ class Statements(Expressions):
         if not isinstance(variable, Variable):
             return
         uses = [effect for effect in self.effects[start:] if effect.target is variable]
-        allowed = (Integer, Real) if self.has_squares or way != "add" else Integer  # floats round by the order
+        allowed = (
+            (Integer, Real) if self.has_squares or way != "add" else Integer
+        )  # floats round by the order
         is_in_place = isinstance(statement, ast.AugAssign)
         kinds = variable.slot.type.members
         if len(uses) == 2 and all(
             isinstance(kind, allowed) or kind.cls in (set, frozenset) or (kind.cls is list and is_in_place)
             for kind in kinds
         ):
-            self.effects[start:] = [effect for effect in self.effects[start:] if effect.target is not variable]
+            self.effects[start:] = [
+                effect for effect in self.effects[start:] if effect.target is not variable
+            ]
             self.note("accumulate", variable, way)
 
 
 def _accumulation(statement: ast.stmt) -> tuple[str, str]:
     """The name of the variable in which a statement gathers something, and how. Blank if it does not."""
-    ways: dict[type, str] = {ast.Add: "add", ast.Sub: "add", ast.BitOr: "or", ast.BitXor: "xor", ast.Gt: "max", ast.Lt: "min"}
+    ways: dict[type, str] = {
+        ast.Add: "add",
+        ast.Sub: "add",
+        ast.BitOr: "or",
+        ast.BitXor: "xor",
+        ast.Gt: "max",
+        ast.Lt: "min",
+    }
     match statement:
         case ast.AugAssign(ast.Name(name), symbol) if type(symbol) in ways:
             return name, ways[type(symbol)]
-        case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(left), symbol)) if left == name and type(symbol) in ways:
+        case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(left), symbol)) if (
+            left == name and type(symbol) in ways
+        ):
             return name, ways[type(symbol)]
-        case ast.Assign([ast.Name(name)], ast.Call(ast.Name("max" | "min" as way), [ast.Name(left), _], [])) if left == name:
+        case ast.Assign(
+            [ast.Name(name)], ast.Call(ast.Name("max" | "min" as way), [ast.Name(left), _], [])
+        ) if left == name:
             return name, way
-        case ast.If(ast.Compare(term, [symbol], [ast.Name(name)]), [ast.Assign([ast.Name(target)], value)], []):
+        case ast.If(
+            ast.Compare(term, [symbol], [ast.Name(name)]), [ast.Assign([ast.Name(target)], value)], []
+        ):
             if target == name and ast.dump(term) == ast.dump(value) and type(symbol) in ways:
                 return name, ways[type(symbol)]
     return "", ""

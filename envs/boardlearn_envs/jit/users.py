@@ -2,18 +2,16 @@
 
 import re
 import traceback
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import numba
-from numba.core import errors
 
 from boardlearn_envs.jit.calls import Interface
 from boardlearn_envs.jit.kernels import is_in_project
 
 MOST_SHOWN = 200  # of the plies that lead to a slip
-COMPILE_ERRORS = errors.NumbaError, errors.UnsupportedBytecodeError, TypeError
 
 
 class CompileError(ValueError):
@@ -81,7 +79,7 @@ def _compile(function: Any, interface: Interface, error_model: str) -> Any:
     options: dict[str, Any] = {"nogil": True, "_nrt": True, "boundscheck": True, "error_model": error_model}
     try:
         compiled = numba.njit(signature, **options)(function)
-    except COMPILE_ERRORS as error:
+    except Exception as error:  # Numba fails in many ways, some of them inside its own code
         place, cause = complaint(error)
         place = place or f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"
         raise CompileError(f"{place}: Numba cannot compile {function.__name__}(). {cause}") from error
@@ -91,15 +89,16 @@ def _compile(function: Any, interface: Interface, error_model: str) -> Any:
     return compiled
 
 
-def complaint(error: Exception, files: Container[str] | None = None) -> tuple[str, str]:
-    """Numba's pages, cut down to the place in the user's `files`, if they name one, and the cause."""
+def complaint(error: Exception) -> tuple[str, str]:
+    """Numba's pages, cut down to the place in the user's file, if they name one, and the cause."""
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     places = (
         f"{file}, line {line}"
         for line, file in _places(text)
-        if (file in files if files is not None else Path(file).is_file() and "numba" not in Path(file).parts)
+        if Path(file).is_file() and "numba" not in Path(file).parts
     )
     lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
+    lines = lines or [type(error).__name__]
     return next(places, ""), " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
 
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from boardlearn_envs.board import Board, Names, Stack
-from boardlearn_envs.grid_board import BLACK, GOLD, GridBoard, colour_code
 from boardlearn_envs.fields import Field
+from boardlearn_envs.grid_board import BLACK, GOLD, GridBoard, colour_code
 from boardlearn_envs.objects.game import ObjectGame
 from boardlearn_envs.objects.moves import value_of
 from boardlearn_envs.states import State

@@ -72,7 +72,12 @@ class ClassGame(ObjectGame):
         for state, number, code in zip(states, rolls.tolist(), codes.tolist(), strict=True):
             row = state.tobytes()
             step = number if is_rolling(row) else code
-            if self.machine_code and self.trust.holds and not handle_in(row) and step not in (NO_MOVE, NO_ROLL):
+            if (
+                self.machine_code
+                and self.trust.holds
+                and not handle_in(row)
+                and step not in (NO_MOVE, NO_ROLL)
+            ):
                 try:
                     list(self.machine_code.compare(row, {step}))
                 except CompileError as error:
@@ -83,7 +88,8 @@ class ClassGame(ObjectGame):
         super().learn_detours(detours)
         if len(detours) and isinstance(self.keeper, ByAttributes) and not self.keeper.surprise:
             before, step = self.keeper.detours[int(detours[0, 0])]
-            self.keeper.after(before, step)
+            with suppress(UserCodeError):  # the class may have been edited since
+                self.keeper.after(before, step)
 
     def remarks(self) -> list[str]:
         remarks = [f"{self.name} runs as Python, which is slower. {self.obstacle}."] if self.obstacle else []
@@ -95,7 +101,9 @@ class ClassGame(ObjectGame):
         return remarks
 
     def surprises(self) -> list[str]:
-        return [self.keeper.surprise] if isinstance(self.keeper, ByAttributes) and self.keeper.surprise else []
+        return (
+            [self.keeper.surprise] if isinstance(self.keeper, ByAttributes) and self.keeper.surprise else []
+        )
 
     def other_start(self) -> State | None:
         if not (isinstance(self.keeper, ByAttributes) and "side" in attributes(item := self.referee.new())):
@@ -165,7 +173,9 @@ def _made(rules: type, sources: Sources, obstacle: str | None) -> ClassGame:
         try:
             machine_code = CompiledRules(referee, keeper, moments, sources)
             if changed:
-                raise CompileError(f"{referee.place_of('play')} depends on {changed}, which changes as games are played")
+                raise CompileError(
+                    f"{referee.place_of('play')} depends on {changed}, which changes as games are played"
+                )
             trust.grant()
             keeper.on_changing_listing = lambda: trust.withdraw("legal_moves() has changed its object")
         except CompileError as error:

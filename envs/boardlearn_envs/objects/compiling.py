@@ -9,7 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from boardlearn_envs.compiler.attributes import Object, copy_again, copy_of, may_change_it, numbers_at, object_at, put, write_back
+from boardlearn_envs.compiler.attributes import (
+    Object,
+    copy_again,
+    copy_of,
+    may_change_it,
+    numbers_at,
+    object_at,
+    put,
+    write_back,
+)
 from boardlearn_envs.compiler.code import DONE, Code, integer, known
 from boardlearn_envs.compiler.constants import constant
 from boardlearn_envs.compiler.library import give_up
@@ -37,7 +46,9 @@ rule(item_in)(item_in)
 class CompiledRules:
     """It raises a CompileError that names the obstacle, if Python would have to play too many of the moves."""
 
-    def __init__(self, referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Moment], sources: Sources) -> None:
+    def __init__(
+        self, referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Moment], sources: Sources
+    ) -> None:
         self.referee, self.keeper, rules = referee, keeper, referee.rules
         for name in "__getattr__", "__setattr__":
             if getattr(rules, name, None) is not getattr(object, name, None):
@@ -49,7 +60,9 @@ class CompiledRules:
 
         def compiled(method: str, entry: Callable[..., Any], *constants: Any) -> Program:
             def call(code: Code, *arguments: Value) -> Value:
-                return code.call(entry, known(self.kind), *arguments, *(constant(code, one) for one in constants))
+                return code.call(
+                    entry, known(self.kind), *arguments, *(constant(code, one) for one in constants)
+                )
 
             return Program(call, 3, sources, referee.place_of(method))
 
@@ -62,7 +75,9 @@ class CompiledRules:
         statuses: dict[Program, list[int]] = defaultdict(list)
         for number, moment in enumerate(one for one in moments if one.step >= 0):
             if row := self.keeper.row_if_it_fits(self.referee.copy(moment.item)):
-                others = [moment.moves[(number + k) % len(moment.moves)] for k in range(TRIED) if moment.moves]
+                others = [
+                    moment.moves[(number + k) % len(moment.moves)] for k in range(TRIED) if moment.moves
+                ]
                 for program, status in self.compare(row, {moment.step, *others}):
                     statuses[program].append(status)
         if not statuses:
@@ -79,7 +94,11 @@ class CompiledRules:
         status, count = listing(state.ctypes.data, room.ctypes.data, len(room))
         if status == DONE:
             found = room[: abs(int(count))].tolist()
-            is_same = {*found} == {*keeper.moves(row)} if listing is self.listing else found == [chance for _, chance in keeper.chances(row)]
+            is_same = (
+                {*found} == {*keeper.moves(row)}
+                if listing is self.listing
+                else found == [chance for _, chance in keeper.chances(row)]
+            )
             _require(is_same, listing)
         yield listing, status
         for step in steps:
@@ -112,7 +131,10 @@ class CompiledRules:
             native = program.for_kernels(inlined=False)
 
             def step(state: Ints, number: int, after: Ints) -> None:
-                if not (can_be_compiled(state) and native((address_of(state), number, address_of(after)))[0] == DONE):
+                if not (
+                    can_be_compiled(state)
+                    and native((address_of(state), number, address_of(after)))[0] == DONE
+                ):
                     python(state, number, after)
 
             return inline(step)
@@ -209,7 +231,16 @@ def _move(code: Code, move: Value, lengths: Value) -> Value:
     return among(lengths.known)
 
 
-def _play(kind: Any, state: int, code: int, after: int, lengths: Any, has_dice: bool, most_points: int, observed: Any) -> int:
+def _play(
+    kind: Any,
+    state: int,
+    code: int,
+    after: int,
+    lengths: Any,
+    has_dice: bool,
+    most_points: int,
+    observed: Any,
+) -> int:
     copy_again(kind, state, after)
     game = object_at(kind, after)
     game.play(_move(code, lengths))
@@ -236,7 +267,9 @@ def _list_chances(kind: Any, state: int, room: int, size: int) -> int:
     return count
 
 
-def _roll(kind: Any, state: int, number: int, after: int, has_dice: bool, most_points: int, observed: Any) -> int:
+def _roll(
+    kind: Any, state: int, number: int, after: int, has_dice: bool, most_points: int, observed: Any
+) -> int:
     copy_again(kind, state, after)
     game = object_at(kind, after)
     game.roll(list(_pairs(game.chances()))[number][0])
@@ -246,7 +279,7 @@ def _roll(kind: Any, state: int, number: int, after: int, has_dice: bool, most_p
 def _settle(kind: Any, game: Any, after: int, has_dice: bool, most_points: int, observed: Any) -> int:
     """Writes the object back, and then the state's last three words."""
     result, side, words = game.result(), game.side, numbers_at(after, kind.words, "i8")
-    if not (isinstance(side, (int, np.integer, np.bool_)) and (side == 0 or side == 1)):  # noqa: PLR1714
+    if not (isinstance(side, (int, np.integer, np.bool_)) and (side == 0 or side == 1)):
         give_up("side is neither 0 nor 1")
     status, rolls = PLAYING, 0
     if result is not None:
@@ -267,7 +300,9 @@ def _settle(kind: Any, game: Any, after: int, has_dice: bool, most_points: int, 
 def _observe(given: Any, numbers: Any) -> None:
     count = 0
     for number in flat(given):
-        put(numbers, count, number if math.isfinite(number) else give_up("observe() gives an infinite number"))
+        put(
+            numbers, count, number if math.isfinite(number) else give_up("observe() gives an infinite number")
+        )
         count += 1
     if count != len(numbers):
         give_up("observe() gives another number of numbers")

@@ -77,7 +77,10 @@ def _keep_views(item: Any, twin: Any) -> None:
     wholes = [memory_of(array) for _, array in arrays]
     copies: dict[int, Any] = {}
     for (name, array), whole in zip(arrays, wholes, strict=True):
-        if len({id(other) for _, other in arrays if memory_of(other) is whole}) > 1 and not whole.dtype.hasobject:
+        if (
+            len({id(other) for _, other in arrays if memory_of(other) is whole}) > 1
+            and not whole.dtype.hasobject
+        ):
             memory = copies.setdefault(id(whole), whole.copy("K"))
             offset = array.ctypes.data - whole.ctypes.data
             vars(twin)[name] = np.ndarray(array.shape, array.dtype, memory, offset, array.strides)

@@ -9,7 +9,9 @@ import numpy as np
 
 from boardlearn_envs.states import Ints
 
-HANDLE_SHIFT = 8  # A state keeps a handle in the word that says if a roll is due, above that word's first byte.
+HANDLE_SHIFT = (
+    8  # A state keeps a handle in the word that says if a roll is due, above that word's first byte.
+)
 Detour = tuple[bytes, int]
 """A state, and the code of a move or the number of a roll. An empty state stands for the start."""
 
@@ -42,13 +44,16 @@ class Detours:
 
     def __getitem__(self, handle: int) -> Detour:
         if not (detour := self._find(handle)):
-            raise ValueError("This state was made in another process, or by another Game. Give its position's text.")
+            raise ValueError(
+                "This state was made in another process, or by another Game. Give its position's text."
+            )
         return detour
 
     @contextmanager
     def forgetting(self) -> Iterator[None]:
         """This thread's new detours last only for the block, unless it `learn`s them. A search makes many."""
         before, self._local.passing = getattr(self._local, "passing", None), {}
+        self._local.passing |= before or {}
         try:
             yield
         finally:

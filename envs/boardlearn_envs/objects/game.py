@@ -12,9 +12,9 @@ from typing import Any
 import numba
 import numpy as np
 
+from boardlearn_envs.fields import Field
 from boardlearn_envs.game import Dice, Game
 from boardlearn_envs.jit import inline
-from boardlearn_envs.fields import Field
 from boardlearn_envs.objects.detours import HANDLE_SHIFT, handle_in
 from boardlearn_envs.objects.keepers import ROLLING, STATUS, Keeper, Row, raw_functions
 from boardlearn_envs.objects.referee import SlipError
@@ -61,7 +61,9 @@ def _placed(slip: SlipError, keeper: Keeper, row: bytes, arguments: Sequence[Any
     return slip
 
 
-def rules_of(name: str, keeper: Keeper, rolls: int, compiled: Any = None, trust: Trust | None = None) -> dict[str, Any]:
+def rules_of(
+    name: str, keeper: Keeper, rolls: int, compiled: Any = None, trust: Trust | None = None
+) -> dict[str, Any]:
     """A `Game`'s name, start and functions. They call Python, unless any `compiled` rules have the answer."""
     start = state_of(keeper.start())
     if len(start) > MAX_WORDS:
@@ -112,7 +114,9 @@ class ObjectGame(Game):
         return self.keeper.object(row_of(state))
 
     def roll_names(self, state: State) -> Sequence[str]:
-        return [str(outcome) for outcome, _ in self.keeper.chances(row_of(state))] if state[ROLLING] & 1 else ()
+        return (
+            [str(outcome) for outcome, _ in self.keeper.chances(row_of(state))] if state[ROLLING] & 1 else ()
+        )
 
     def describe(self, state: State) -> str:
         return f"a board of {self.name}\n{self.board.diagram(tuple(map(int, state)))}"

@@ -160,7 +160,9 @@ class Keeper:
 class ByAttributes(Keeper):
     """For an object whose attributes all fit in fields. A state holds it only if it can be made again exactly."""
 
-    def __init__(self, referee: Referee, rules: type, fields: Sequence[Field], observed: Field | None) -> None:
+    def __init__(
+        self, referee: Referee, rules: type, fields: Sequence[Field], observed: Field | None
+    ) -> None:
         super().__init__(referee)
         self.rules, self.fields, self.observed = rules, fields, observed
         self.surprise = ""
@@ -208,7 +210,9 @@ class ByAttributes(Keeper):
     def row_if_it_fits(self, item: Any) -> bytes | None:
         standing, observed = self._looked_at(item)
         words = self._words(item)
-        return None if isinstance(words, str) else _joined(words[0] + observed, words[1], _TAIL.pack(*standing))
+        return (
+            None if isinstance(words, str) else _joined(words[0] + observed, words[1], _TAIL.pack(*standing))
+        )
 
     def _looked_at(self, item: Any) -> tuple[Standing, bytes]:
         """These methods come first, since they may change the object."""
@@ -220,7 +224,9 @@ class ByAttributes(Keeper):
         if not isinstance(words := self._words(item), str):
             return _joined(words[0] + observed, words[1], _TAIL.pack(*standing))
         self.be_surprised(words)
-        return _joined(self.referee.numbers(item), bytes(8 * self.tag_words), self._on_a_detour(standing, before, step))
+        return _joined(
+            self.referee.numbers(item), bytes(8 * self.tag_words), self._on_a_detour(standing, before, step)
+        )
 
     def _words(self, item: Any) -> tuple[bytes, bytes] | str:
         """The attributes' words and tags, or else why they would not give this object back."""
@@ -318,7 +324,9 @@ class ByHistory(Keeper):
         for at in range(0, len(path), 2):
             node = self._node_at(path[:at])
             step = _step_at(node, path, at)
-            way.append(roll_text(node.chances[step][0]) if node.chances else self.referee.text(node.item, step))
+            way.append(
+                roll_text(node.chances[step][0]) if node.chances else self.referee.text(node.item, step)
+            )
         return way
 
     def _row(self, item: Any, before: Row, step: int) -> bytes:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from boardlearn_envs.fields import Field
 from boardlearn_envs.jit import UserCodeError
 from boardlearn_envs.jit.users import blame, where_after
-from boardlearn_envs.fields import Field
 from boardlearn_envs.objects.copying import Copier, attributes
 from boardlearn_envs.objects.moves import code_of, text_of, value_of
 from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING

@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
+from boardlearn_envs.fields import Field
 from boardlearn_envs.jit import inline
 from boardlearn_envs.naming import OPENSPIEL
-from boardlearn_envs.fields import Field
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of
 from boardlearn_envs.objects.keepers import MOST_STEPS, ByHistory
 from boardlearn_envs.objects.trial import BOARDS, GAMES

@@ -173,7 +173,7 @@ def match(
         pairs=tuple(pairs.tolist()),
         points=mean,
         points_interval=interval,
-        in_points=game.most_points > 1,
+        in_points=game.most_points > 1 or bool((np.abs(points) > 1).any()),
         forfeits=tuple(forfeits),
         verdict=verdict,
         notes=(*roster.notes_on(first, second), *cut_off_note(cut_off, played, "count as draws")),

@@ -15,7 +15,7 @@ from boardlearn.display import columns, html_table
 from boardlearn.storage.pictures import image_of
 from boardlearn.storage.spreadsheets import as_csv
 from boardlearn_envs import Game
-from boardlearn_envs.rules import Floats
+from boardlearn_envs.rules import PLAYING, Floats
 
 MOST_NUMBERED = 12  # players in a picture whose squares show their scores
 LONGEST_LABEL = 40
@@ -122,13 +122,17 @@ class Tournament:
     def _title(self) -> str:
         return f"{self.game.name}: {len(self.standings)} players, {self.matches[0].games:,} games a pairing"
 
+    @property
+    def _is_in_points(self) -> bool:
+        return any(match.in_points for match in self.matches)
+
     def _figures(self, standing: Standing) -> dict[str, object]:
         figures = standing._asdict().items()
-        return {key: for_json(x) for key, x in figures if self.game.most_points > 1 or "points" not in key}
+        return {key: for_json(x) for key, x in figures if self._is_in_points or "points" not in key}
 
     def _tables(self) -> list[tuple[str, list[list[str]], str]]:
         """Each one's heading, rows and alignment."""
-        in_points, forfeits = self.game.most_points > 1, any(one.forfeits for one in self.standings)
+        in_points, forfeits = self._is_in_points, any(one.forfeits for one in self.standings)
         ranking = [["place", "player", "won", "drawn", "lost", "score", "Elo", "95% interval"]]
         if in_points:
             ranking[0] += ["points a game", "95% interval"]
@@ -167,6 +171,7 @@ def rank(
 ) -> Tournament:
     """`scores` and `points` have a row for each opening, with each player's total on it."""
     totals, ratings, standings = scores.sum(axis=0), np.transpose(bradley_terry(scores)).tolist(), []
+    most = game.most_points if game.points_are_bounded else PLAYING - 1
     for column, name in enumerate(names):
         its = [match for match in matches if name in (match.player, match.opponent)]
         counts = [
@@ -188,8 +193,8 @@ def rank(
                 elo_low=elo_low,
                 elo_high=elo_high,
                 points=mean,
-                points_low=max(low, -game.most_points),
-                points_high=min(high, game.most_points),
+                points_low=max(low, -most),
+                points_high=min(high, most),
                 forfeits=len(errors),
                 error=errors[0] if errors else None,
             )

@@ -116,19 +116,16 @@ def train(
         named, settings = file.pop("game", None), overlaid(file, settings)
         game = game or named
 
-    from boardlearn.arena.matches import cut_off_note
     from boardlearn.storage.weights import WEIGHTS_FILE
     from boardlearn.training.checkpoint import new_folder
     from boardlearn.training.monitor import TRUE_ERROR
-    from boardlearn.training.run import Interrupted, carry_out, prepare
+    from boardlearn.training.run import Interrupted, carry_out, notes_on, prepare
 
     with compile_notice(), open_workers(workers, dask) as pool, compiling_ahead(pool.count):
         design = prepare(game, settings, pool, out, resume, earlier)
         say(_learning_problem(design))
-        for remark in design.features.game.remarks():
+        for remark in design.remarks():
             say(remark)
-        if obstacle := design.features.obstacle:
-            say(f"These features run as Python, some hundred times more slowly and on one core. {obstacle}.")
         out = out or new_folder(Path("runs"), design.features.game.name)
         try:
             run = carry_out(design, out, resume, progress=True)
@@ -138,15 +135,12 @@ def train(
             sys.exit(INTERRUPTED)
         matches = design.monitor.final_matches(run.value, run.seconds)
 
-    notes = [
-        *design.notes,
-        *cut_off_note(run.cut_off, f"{run.games:,} games", "have no result to learn from"),
-    ]
-    notes += design.monitor.notes_on(matches)
+    notes = [*notes_on(run, design), *design.monitor.notes_on(matches)]
     squared_error = run.metrics[-1].get(TRUE_ERROR)
     error = None if squared_error is None else squared_error**0.5
     if json:
         report = {"games": run.games, "plies": run.plies, "seconds": run.seconds}
+        notes += [*run.value.game.surprises(), *run.surprises]
         report["compiled"] = run.value.game.compiled
         saved = {"weights": str(out / WEIGHTS_FILE), "settings": run.settings, "error_against_V": error}
         print_json(report | saved | {"matches": [match.as_dict() for match in matches], "notes": notes})

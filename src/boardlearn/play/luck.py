@@ -24,7 +24,8 @@ def with_luck(traces: Traces, player: CompiledPlayer, workers: Workers) -> Trace
     rolled = np.flatnonzero(traces.rolls != NO_ROLL)
     size = math.ceil(len(rolled) / (PARTS * workers.count)) or 1
     parts, done = [rolled[first : first + size] for first in range(0, len(rolled), size)], 0
-    results: Any = workers.map(_luck, player, [(traces.states[part], traces.rolls[part]) for part in parts])
+    shared = player, traces.game.luggage(traces.states)
+    results: Any = workers.map(_luck, shared, [(traces.states[part], traces.rolls[part]) for part in parts])
     with suppress(StoppedError), closing(results):
         for part, found in zip(parts, results, strict=True):
             luck[part], done = found, done + len(part)
@@ -36,6 +37,8 @@ def with_luck(traces: Traces, player: CompiledPlayer, workers: Workers) -> Trace
     return replace(traces.head(games), out_of_time=True)
 
 
-def _luck(player: CompiledPlayer, part: tuple[States, Any]) -> Floats:
+def _luck(shared: tuple[CompiledPlayer, object], part: tuple[States, Any]) -> Floats:
+    player = shared[0]
     assert isinstance(player.search, Minimax), "no other search of self-play takes dice"
-    return player.search.luck(player.agent(), *part)
+    with player.game.forgetting_detours():
+        return player.search.luck(player.agent(), *part)

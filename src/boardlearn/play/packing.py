@@ -2,16 +2,24 @@
 
 import io
 import pickle
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from boardlearn.user_imports import is_installed
 from boardlearn.value.catalogue import is_built_in
 from boardlearn.value.features import Features
 from boardlearn_envs import Game
+from boardlearn_envs.dependencies import Dependencies
+from boardlearn_envs.objects.classes import ClassGame
 
 unpack = pickle.loads
 
 # A user's game and features travel whole. Each process keeps the first copy, so that it compiles them once.
 _OWN_PARTS: dict[bytes, object] = {}
+_LOCK = threading.RLock()
 
 
 def _arrive(packed: bytes) -> object:
@@ -23,9 +31,40 @@ def _arrive(packed: bytes) -> object:
 def _packed_once(part: object) -> bytes:
     packed = next((packed for packed, known in list(_OWN_PARTS.items()) if known is part), None)
     if packed is None:
-        packed = pack(part, whole=part)
+        with _as_it_is_now(part):
+            packed = pack(part, whole=part)
         _OWN_PARTS[packed] = part
     return packed
+
+
+@contextmanager
+def _as_it_is_now(part: object) -> Iterator[None]:
+    """A user's own modules travel by value. Imported afresh, they would lack what has been set in them since."""
+    import cloudpickle
+
+    code = (
+        tuple(part.functions)
+        if isinstance(part, Features)
+        else part.referee.rules
+        if isinstance(part, ClassGame)
+        else ()
+    )
+    with _LOCK:
+        names = (
+            Dependencies(code).modules & sys.modules.keys()
+        ) - cloudpickle.list_registry_pickle_by_value()
+        modules = [
+            sys.modules[name]
+            for name in names
+            if not is_installed(getattr(sys.modules[name], "__file__", None) or "")
+        ]
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            yield
+        finally:
+            for module in modules:
+                cloudpickle.unregister_pickle_by_value(module)
 
 
 def pack(item: object, whole: object = None) -> bytes:

@@ -78,7 +78,7 @@ class PerfectPlayer:
         codes, afters, _ = zip(*game.successors(state), strict=True)
         # Nothing beats the largest win at once, however many boards the other moves lead to.
         wins = game.statuses(afters) * sign(state, game.rows(afters).T) == game.most_points
-        best: list[int] = list(compress(codes, wins))
+        best: list[int] = list(compress(codes, wins)) if game.points_are_bounded else []
         if not best:
             ranked = self.solver.ranked_moves(recent)
             best = [code for code, verdict in ranked if verdict == ranked[0][1]]

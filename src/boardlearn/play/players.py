@@ -66,8 +66,11 @@ class CompiledPlayer:
         It chooses among the moves that this very `game` lists, by default its own, so none can be illegal.
         """
         game = game or self.game
+        if self.value:
+            self.value.features.notice_changes()
+        points = self.value.most_points if self.value else game.most_points
         agent = Agent(
-            game.rules,
+            game.rules if points == game.most_points else game.rules_for(points),
             STRATEGY.address(type(self.search).strategy),
             self.search.new_memory(self.game),
             self.search.effort,
@@ -96,7 +99,7 @@ class CompiledPlayer:
 
     def decide(self, position: Position, stream: Stream) -> tuple[Move, float]:
         """The move, and what the search makes of the board."""
-        self.game.state_of(position)
+        self._check(position)
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
         agent = self._borrowed_agent(position.game)
@@ -106,7 +109,7 @@ class CompiledPlayer:
 
     def analyse(self, position: Position, *, varied: bool = False) -> Analysis:
         """Equal moves are in reading order, unless they are `varied` as they are in play."""
-        self.game.state_of(position)
+        self._check(position)
         if position.outcome() is not None or position.waits_for_roll:
             return Analysis(0, [])
         return self.search.analyse(self.agent(position.game), position, self._stream if varied else None)
@@ -119,6 +122,11 @@ class CompiledPlayer:
         decide_many(agent, recent, now, stream, moves)
         self._spare[self.game] = agent
         return moves
+
+    def _check(self, position: Position) -> None:
+        self.game.state_of(position)
+        if self.value:
+            self.value.features.notice_changes()
 
     def _borrowed_agent(self, game: Game) -> Agent:
         return self._spare.pop(game, None) or self.agent(game)  # another thread may be using it

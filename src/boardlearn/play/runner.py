@@ -3,7 +3,7 @@
 import math
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -70,6 +70,13 @@ class Task(NamedTuple):
     def part(self, begin: int, end: int) -> "Task":
         return self._replace(starts=self.starts[begin:end], first=self.first + begin)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _arrived, (tuple(self), self.game.luggage(self.starts))
+
+
+def _arrived(fields: tuple[Any, ...], luggage: object) -> Task:
+    return Task(*fields)
+
 
 def games_per_task(task: Task, nodes: int = _MOST_NODES) -> int:
     sides = task.player, task.opponent
@@ -104,6 +111,7 @@ def spread(task: Task, workers: Workers) -> Traces:
 
     If a `stop_when` cuts it short, it gives the first games, and raises StoppedError if there are none.
     """
+    task.game.notice_changes()
     workers = suited_workers(workers, task.game, task.player, task.opponent)
     parts, played = list(_parts(task, workers)), []
     results: Any = workers.map(_play_part, task, parts)
@@ -129,12 +137,17 @@ def play_games(task: Task) -> Traces:
 def _play_part(task: Task, games: slice) -> Traces:
     task = task.part(games.start, games.stop)
     referee, parts, done = _Referee(task), [], 0
-    while done < len(task.starts) and not referee.stopped:
-        parts.append(referee.play(task.part(done, len(task.starts))))
-        done += len(parts[-1])
-    if not done:
-        raise StoppedError
-    traces = Traces.join(parts)
+    # A player that is written in Python may keep any position that it makes.
+    only_searches = all(isinstance(side, CompiledPlayer) for side in (task.player, task.opponent))
+    with task.game.forgetting_detours() if only_searches else nullcontext():
+        while done < len(task.starts) and not referee.stopped:
+            parts.append(referee.play(task.part(done, len(task.starts))))
+            done += len(parts[-1])
+        if not done:
+            raise StoppedError
+        traces = Traces.join(parts)
+        detours = task.game.detours_to(traces.states)
+    task.game.learn_detours(detours)
     if task.player is not task.opponent:
         traces = traces.learning_as((task.first + np.arange(len(traces))) % 2)
     return traces

@@ -140,7 +140,9 @@ def negamax(agent: Agent, node: Node, depth: int, alpha: int, beta: int) -> int:
     memory[NODES] += 1
     condition = status(rules, state)
     if condition < PLAYING:
-        return condition * (MATE - height if is_win_or_lose(rules) else int(WON_VALUE) * GRAINS)
+        if is_win_or_lose(rules):  # a class may still give a larger win than it was expected to
+            return min(max(condition, -1), 1) * (MATE - height)
+        return condition * int(WON_VALUE) * GRAINS
     key = key_of(state)
     if _is_drawn(rules, memory, node, key):
         return DRAWN
@@ -164,8 +166,12 @@ def negamax(agent: Agent, node: Node, depth: int, alpha: int, beta: int) -> int:
         if score >= beta + margin:
             return score if score > DECIDED else score - margin
 
-    moves, ranks = move_buffer(rules.most_moves), move_buffer(rules.most_moves)
+    moves = move_buffer(rules.usual_moves)  # the stack could not spare room for the most at every ply
     count = legal_moves(rules, state, moves)
+    if count > len(moves):
+        moves = move_buffer(count)
+        count = legal_moves(rules, state, moves)
+    ranks = move_buffer(count)
     spend(agent, count)
     for i in range(count):
         promise = 1 << 30 if i == hint else tables.history_score(memory, state, moves[i])

@@ -71,10 +71,10 @@ def _worth(side: int, condition: int, total: float, point: float) -> float:
     return select(side > 0, value, -value)
 
 
-def _scorer(game: Game, kernels: Kernels) -> Callable[..., int]:
+def _scorer(game: Game, kernels: Kernels, point: float) -> Callable[..., int]:
     """`score_moves`, with the game's rules and the model compiled into it."""
     (legal_moves, play, status), (estimate, estimate_all, vectorises) = game.linkable, kernels
-    point, group = WIN if is_win_or_lose(game.rules) else WON_VALUE, GROUP if vectorises else 1
+    group = GROUP if vectorises else 1
     words, unpack, pack = game.form.words, game.form.unpack, game.form.pack
 
     def one_by_one(address: int, parameters: Ints, moves: Ints, scores: Floats) -> int:
@@ -107,8 +107,8 @@ def _scorer(game: Game, kernels: Kernels) -> Callable[..., int]:
 
 
 @functools.cache
-def _scorer_address(game: Game, kernels: Kernels) -> int:
-    return _SCORE_MOVES.address(_scorer(game, kernels))
+def _scorer_address(game: Game, kernels: Kernels, point: float) -> int:
+    return _SCORE_MOVES.address(_scorer(game, kernels, point))
 
 
 def evaluator_for(value: Value, game: Game, *, scores_moves: bool) -> Evaluator:
@@ -125,5 +125,6 @@ def evaluator_for(value: Value, game: Game, *, scores_moves: bool) -> Evaluator:
         kernels, parameters = value.compiled[0], aligned_copy(value.compiled[1]).view(np.int64)
     else:
         kernels, parameters = python_kernels(game), IN_PYTHON.handle(estimate_all)
-    scorer = _scorer_address(game, kernels) if scores_moves or game.dice or not value.compiled else 0
+    point = WIN if value.most_points == 1 and not game.dice else WON_VALUE
+    scorer = _scorer_address(game, kernels, point) if scores_moves or game.dice or not value.compiled else 0
     return Evaluator(estimate_address(game, kernels), scorer, not value.compiled, parameters)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-VERSION = 3  # of weights, checkpoints and a run's settings
+VERSION = 4  # of weights, checkpoints and a run's settings
 
 # Format 1 does not mark a run's saved settings as such, but only they list all of these.
 _ALWAYS_IN_FORMAT_1 = {

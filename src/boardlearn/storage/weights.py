@@ -44,17 +44,18 @@ class AboutValue(About, kw_only=True):
     deep: bool = False
     quiet_only: bool | None = None
     """Format 1 leaves it to be worked out from the settings."""
+    most_points: int = 1
 
     @staticmethod
     def fields_of(value: Value) -> dict[str, Any]:
         model = value.model
         shape = {"hidden": model.hidden, "deep": model.deep} if isinstance(model, Neural) else {}
-        return shape | {"quiet_only": value.quiet_only}
+        return shape | {"quiet_only": value.quiet_only, "most_points": value.most_points}
 
     def value(self, features: Features, weights: NDArray[Any]) -> Value:
         quiet_only = upgraded(self.settings).get("quiet_only") if self.quiet_only is None else self.quiet_only
         model = Neural(weights.astype(np.float32), self.hidden, self.deep) if self.hidden > 0 else weights
-        return Value(features, model, quiet_only=bool(quiet_only))
+        return Value(features, model, quiet_only=bool(quiet_only), most_points=self.most_points)
 
 
 class _About(AboutValue, kw_only=True):

@@ -22,8 +22,11 @@ from boardlearn.storage.migrations import upgraded
 from boardlearn.storage.spreadsheets import as_csv
 from boardlearn.storage.weights import WEIGHTS_FILE, AboutValue, save
 from boardlearn.traces import Traces
+from boardlearn.training.evidence import evidence_from, what_changed
 from boardlearn.training.monitor import Errors, Row, learning_curve
+from boardlearn.value.features import Features
 from boardlearn.value.function import Value
+from boardlearn_envs import Game
 from boardlearn_envs.naming import OPENSPIEL
 from boardlearn_envs.rules import NO_ROLL
 
@@ -53,6 +56,8 @@ class Run:
     """The last round's games."""
     errors: Errors = field(default_factory=Errors, repr=False)
     """Those since the last row of metrics."""
+    surprises: list[str] = field(default_factory=list, repr=False)
+    """What its games have shown that random games did not. Each was given as a warning."""
 
     def _repr_png_(self) -> bytes:
         return learning_curve(self.metrics, self.value.features)
@@ -83,18 +88,30 @@ class Checkpoint:
             )
         try:
             run.value = self._about.value(run.value.features, self._arrays["weights"])
-            if columns := self._group("traces/"):
-                no_rolls = {"rolls": np.full(len(columns["moves"]), NO_ROLL, np.int16)}  # in format 1
-                run.traces = Traces(run.value.game, **no_rolls | dict(columns))  # type: ignore[arg-type]
+            run.traces = self._traces(run.value.game)
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{self.path} is damaged, or is for other features: {error}") from error
         for role, module in modules._asdict().items():
             if hasattr(module, "set_state"):
                 module.set_state(self._group(f"{role}/"))
         if isinstance(modules.critic, Replay):
-            modules.critic.load_examples(self.folder / EXAMPLES)
+            modules.critic.load_examples(self.folder / EXAMPLES, run.value.game)
         for name in _PROGRESS:
             setattr(run, name, getattr(self._about, name))
+
+    def what_changed(self, features: Features) -> str | None:
+        """The key in DIGESTS of a user's part that now does something else in the run's last games."""
+        evidence = self._group("evidence/")
+        traces = self._traces(features.game) if evidence else None
+        return what_changed(evidence, traces, features) if traces else None
+
+    def _traces(self, game: Game) -> Traces | None:
+        if not (columns := dict(self._group("traces/"))):
+            return None
+        columns.setdefault("rolls", np.full(len(columns["moves"]), NO_ROLL, np.int16))  # in format 1
+        columns["states"] = game.from_format_3(columns["states"])
+        game.learn_detours(self._arrays.get("detours", columns["states"][:0]))
+        return Traces(game, **columns)  # type: ignore[arg-type]
 
     def _group(self, prefix: str) -> Arrays:
         return {name.removeprefix(prefix): x for name, x in self._arrays.items() if name.startswith(prefix)}
@@ -133,9 +150,13 @@ class RunFolder:
         if run.traces is not None:
             columns = {f.name: getattr(run.traces, f.name) for f in fields(run.traces)}
             arrays |= {f"traces/{name}": x for name, x in columns.items() if isinstance(x, np.ndarray)}
+            arrays |= {
+                f"evidence/{name}": x for name, x in evidence_from(run.traces, run.value.features).items()
+            }
+            arrays["detours"] = run.value.game.detours_to(run.traces.states)
         # Kept examples go first and are tidied last, so that no kill loses any that are needed.
         if isinstance(modules.critic, Replay):
-            modules.critic.save_examples(self.path / EXAMPLES)
+            modules.critic.save_examples(self.path / EXAMPLES, run.value.game)
         write_archive(self.path / CHECKPOINT_FILE, about, arrays, compress=False)
         if isinstance(modules.critic, Replay):
             modules.critic.tidy(self.path / EXAMPLES)

@@ -77,6 +77,15 @@ class Plan:
     notes: list[str]
     """What a report of the run must say."""
 
+    def remarks(self) -> list[str]:
+        """What the user should know before the run begins."""
+        remarks = self.features.game.remarks()
+        if obstacle := self.features.obstacle:
+            remarks.append(
+                f"These features run as Python, some hundred times more slowly and on one core. {obstacle}."
+            )
+        return remarks
+
     def saved_settings(self) -> dict[str, Any]:
         flat = {"format": VERSION} | self.settings.flat() | self.digests
         flat |= {key: flat[key] or None for key in ("stages", "own")}

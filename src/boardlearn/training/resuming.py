@@ -53,6 +53,8 @@ def resumed_plan(
     causes += [
         cause for key, cause in DIGESTS.items() if key in saved and saved[key] != design.digests.get(key)
     ]
+    if not causes and (changed := checkpoint.what_changed(features)):
+        causes.append(DIGESTS[changed])
     if causes:
         raise ValueError(
             f"The run in {folder} was made with {causes[0]}. Only its limits and monitoring can change."

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from boardlearn.arena.matches import cut_off_note
 from boardlearn.loop import Lesson, learn
 from boardlearn.play.workers import Workers, workers_for
 from boardlearn.progress import progress_bar
@@ -24,6 +25,7 @@ from boardlearn.training.modules import PARTS, fits_each_round_afresh
 from boardlearn.training.plan import Plan, plan
 from boardlearn.training.resuming import resumed_plan
 from boardlearn.training.settings import options_in, overlaid
+from boardlearn.training.surprises import Lookout
 from boardlearn.user_code import names_code
 from boardlearn.value.models import Regressor
 from boardlearn_envs import GameLike
@@ -67,7 +69,17 @@ def train(
     elif out is None and settings.get("snapshots"):
         raise ValueError("snapshots would do nothing in a run with no folder. Give out= too.")
     design = prepare(game, settings, workers_for(workers), folder, resume, earlier)
-    return carry_out(design, folder, resume, progress, callback)
+    for remark in design.remarks():
+        warnings.warn(remark, stacklevel=2)
+    run = carry_out(design, folder, resume, progress, callback)
+    for note in notes_on(run, design):
+        warnings.warn(note, stacklevel=2)
+    return run
+
+
+def notes_on(run: Run, design: Plan) -> list[str]:
+    """What the report of a run must say."""
+    return [*design.notes, *cut_off_note(run.cut_off, f"{run.games:,} games", "have no result to learn from")]
 
 
 def _is_own_part(setting: object) -> bool:
@@ -125,6 +137,7 @@ class _Trainer:
         self.run, self.design, self.folder, self.saved = run, design, folder, time.perf_counter()
         self.games, self.seconds = design.settings.games or math.inf, design.settings.seconds or math.inf
         self.stopped, self.stall = False, monitor.Stall()
+        self.lookout = Lookout(run)
 
     @property
     def finished(self) -> bool:
@@ -149,6 +162,7 @@ class _Trainer:
                     bar.update(lesson.round.size)
             if run.metrics[-1]["games"] != run.games:
                 self.measure()
+            self.lookout.try_the_symmetries()
 
     def next_lesson(self, lessons: Iterator[Lesson]) -> Lesson | None:
         """A round, of which only the first games are played if time runs out. None if it teaches nothing."""
@@ -173,6 +187,7 @@ class _Trainer:
         """Adds a round to the run, and measures if a row of metrics is due."""
         run, played_by = self.run, self.run.value
         run.value, run.traces, run.games = lesson.value, lesson.traces, lesson.round.end
+        self.lookout.watch(played_by, lesson)
         run.plies += lesson.traces.plies
         run.cut_off += lesson.traces.cut_off
         self.require_weights()
@@ -181,6 +196,7 @@ class _Trainer:
         if run.games + monitor.ERROR_GAMES > point or self.finished:
             run.errors.add(lesson.examples, played_by)
         if run.games >= point or self.finished:
+            self.lookout.look_at(lesson.traces)
             self.measure()
 
     def require_weights(self) -> None:

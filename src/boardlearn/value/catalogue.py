@@ -15,7 +15,7 @@ from boardlearn.value.features import Features, SparseFeatures
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
 from boardlearn.value.sets.board import bare_board
 from boardlearn.value.sets.cells import cells_of
-from boardlearn.value.sets.numbers import all_numbers
+from boardlearn.value.sets.numbers import Numbers, all_numbers
 from boardlearn.value.sets.patterns import window_patterns
 from boardlearn.value.sets.shapes import Shapes, board_shapes
 from boardlearn.value.sets.windows import symmetric_windows
@@ -57,6 +57,9 @@ def features_for(game: GameLike, features: Features | str | None = None) -> Feat
     if isinstance(features, str) and names_code(features):
         features = load_object(features, Features)
     if isinstance(features, Features):
+        if features.game.current() is not features.game and is_built_in(features):
+            return features_for(game, features.name)
+        features = features.current()
         if features.game.name != game.name:
             raise ValueError(f"The features {features.name} are for {features.game.name}, not {game.name}.")
         if features.game is not game and features.game.probe.digest != game.probe.digest:
@@ -130,5 +133,5 @@ def _pickled(features: Features) -> Any:
     return features.__reduce_ex__(2)
 
 
-for _kind in Features, SparseFeatures, Shapes:
+for _kind in Features, SparseFeatures, Shapes, Numbers:
     copyreg.pickle(_kind, _pickled)

@@ -15,8 +15,8 @@ from scipy.sparse import csr_array, hstack, vstack
 from boardlearn.value.plain import CompiledColumns, name_of, python_columns
 from boardlearn.value.plain import Function as Function
 from boardlearn_envs import Game, UserCodeError
-from boardlearn_envs.jit import inline, is_ours, kernel, linkable
 from boardlearn_envs.compiler.sources import Sources
+from boardlearn_envs.jit import inline, is_ours, kernel, linkable
 from boardlearn_envs.rules import PLAYING, Floats, State, States
 
 Rows = Floats | csr_array
@@ -93,6 +93,8 @@ class Features:
 
     def current(self) -> "Features":
         """These features, or new ones if their functions or their game's class have been changed since."""
+        if not self.functions:
+            return self
         game = self.game.current() if self.extract is None else self.game
         was_used = "_columns_of_functions" in vars(self)
         if game is not self.game or (was_used and self._columns_of_functions.trust.is_out_of_date()):
@@ -101,8 +103,16 @@ class Features:
 
     def notice_changes(self) -> None:
         """Has Python take over from any machine code whose constants have been changed since."""
-        if self.functions:
-            self._columns_of_functions.trust.notice_changes()
+        if self.functions and (trust := self._columns_of_functions.trust).holds:
+            trust.notice_changes()
+
+    def unseen_in(self, states: States) -> str | None:
+        """Something on these boards that the features were not made for, if they were made from random games."""
+        return None
+
+    def broken_symmetry(self, value_of: Callable[[States], Floats]) -> str | None:
+        """A symmetry that the features share weights by, if play by this Ṽ finds an exception to it."""
+        return None
 
     def audit(self, states: States) -> None:
         if self.functions:

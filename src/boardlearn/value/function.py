@@ -29,9 +29,16 @@ class Value:
     model: Model
     quiet_only: bool
     """Whether it was taught no board with a capture pending. Every search then plays such captures out."""
+    most_points: int
+    """The largest win that its game is expected to have, or that it was taught. Searches weigh wins by it."""
 
     def __init__(
-        self, features: Features, weights: ArrayLike | Model | None = None, *, quiet_only: bool = False
+        self,
+        features: Features,
+        weights: ArrayLike | Model | None = None,
+        *,
+        quiet_only: bool = False,
+        most_points: int = 1,
     ) -> None:
         if isinstance(weights, Model):
             model = weights
@@ -45,7 +52,8 @@ class Value:
                 )
             if not np.isfinite(model.weights).all():
                 raise ValueError("Weights must be finite, and these hold NaN or infinity.")
-        vars(self).update(features=features, model=model, quiet_only=quiet_only)
+        most_points = max(most_points, features.game.most_points)
+        vars(self).update(features=features, model=model, quiet_only=quiet_only, most_points=most_points)
 
     @property
     def game(self) -> Game:
@@ -69,7 +77,7 @@ class Value:
     def with_weights(self, intercept: ArrayLike, coefficients: ArrayLike) -> "Value":
         """The linear Ṽ with a learner's `intercept_` and `coef_`."""
         weights = np.concatenate((np.ravel(intercept), np.ravel(coefficients)), dtype=np.float64)
-        return Value(self.features, Linear(weights), quiet_only=self.quiet_only)
+        return Value(self.features, Linear(weights), quiet_only=self.quiet_only, most_points=self.most_points)
 
     @property
     def runs_in_python(self) -> bool:
@@ -103,6 +111,7 @@ class Value:
         return float(self.of_rows(self.features.rows(np.array([state])))[0])
 
     def __call__(self, position: Position) -> float:
+        self.features.notice_changes()
         return self._of_state(self.features.game.state_of(position))
 
     def __repr__(self) -> str:

@@ -11,14 +11,14 @@ import numba
 import numpy as np
 
 from boardlearn_envs import CompileError, Game, Move, Position, UserCodeError
-from boardlearn_envs.jit import inline
 from boardlearn_envs.compiler.code import DONE
 from boardlearn_envs.compiler.program import require_it_seldom_gives_up
 from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.dependencies import Dependencies
+from boardlearn_envs.jit import inline
 from boardlearn_envs.plain_positions import CompiledFunction
-from boardlearn_envs.trust import Trust
 from boardlearn_envs.rules import PLAYING, Floats, State, States
+from boardlearn_envs.trust import Trust
 
 Function = Callable[[Position], float]
 Fill = Callable[[State, Floats], None]
@@ -68,7 +68,9 @@ class CompiledColumns:
             self._compiled = [self._compile(function, sources) for function in functions]
             require_it_seldom_gives_up(self._compare(game.probe.boards))
             if changed := self.trust.dependencies.changed():
-                raise CompileError(f"{self._compiled[0].program.place}: {changed} changes as the features are used")
+                raise CompileError(
+                    f"{self._compiled[0].program.place}: {changed} changes as the features are used"
+                )
             self.trust.grant()
             self.fill = self._linked()
         except CompileError as error:
@@ -82,7 +84,9 @@ class CompiledColumns:
             raise CompileError(f"{function!r:.60} is no plain function")
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise CompileError("NUMBA_DISABLE_JIT is set")
-        place = f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}: {function.__name__}()"
+        place = (
+            f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}: {function.__name__}()"
+        )
         return CompiledFunction(function, self.game, sources, self.turns, place)
 
     def _in_python(self, function: Function, state: Any) -> float:

@@ -34,6 +34,8 @@ class Cells(NamedTuple):
     classify: Callable[[Ints, Kinds], None]
     """`classify(numbers, kinds)`, for kernels."""
     classify_all: Callable[[Ints, Kinds], None]
+    has_new_kinds: Callable[[Ints], bool]
+    """Whether some rows of numbers hold a thing that random games never put on a cell."""
 
 
 def _planes(part: Part) -> Ints | None:
@@ -73,7 +75,11 @@ def cells_of(game: Game) -> Cells | None:
     is_plain = bool((steps == 1).all())
     factors = np.random.PCG64(0).random_raw(len(planes)).view(np.int64) | 1
     # A cell's kind is known by a hash of its number in each plane.
-    hashed = (seen[:, planes] * factors[:, None]).sum(axis=1)
+
+    def hashes_of(numbers: Ints) -> Ints:
+        return (numbers[:, planes] * factors[:, None]).sum(axis=1)  # type: ignore[no-any-return]
+
+    hashed = hashes_of(seen)
     marks, counts = np.unique(hashed, return_counts=True)
     known = marks[np.argsort(-counts, kind="stable")][:MOST_KINDS]
     rarest, are_empty, boards = len(known) - 1, hashed == known[0], game.probe.boards
@@ -98,4 +104,7 @@ def cells_of(game: Game) -> Cells | None:
         for row in range(len(kinds)):
             linked(numbers[row], kinds[row])
 
-    return Cells(shape, planes, len(known), are_emptied, linked, kernel(classify_all))
+    def has_new_kinds(numbers: Ints) -> bool:
+        return not np.isin(hashes_of(numbers), marks).all()
+
+    return Cells(shape, planes, len(known), are_emptied, linked, kernel(classify_all), has_new_kinds)

@@ -4,6 +4,7 @@ Saved weights depend on all that is chosen here, apart from the settings. Other 
 """
 
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from boardlearn.value.sets.board import add_cells
 from boardlearn.value.sets.reading import reading_of
 from boardlearn_envs import Game
 from boardlearn_envs.jit import inline
-from boardlearn_envs.rules import Floats, Ints, State, move_buffer
+from boardlearn_envs.rules import Floats, Ints, State, States, move_buffer
 from boardlearn_envs.symbols import LAST
 
 VALUES = 24  # of one number, the commonest, that have a feature each
@@ -33,6 +34,8 @@ class Counted(NamedTuple):
     """Entries for one board."""
     add: Callable[[Ints, int, Columns, Floats, int], int]
     """`add(numbers, first, columns, values, n)` adds them from column `first`, and gives the new n."""
+    unseen_in: Callable[[Ints], str | None]
+    """Given rows of numbers: what has changed among those that have no feature."""
 
 
 def counted(game: Game, left_out: Collection[int] = ()) -> Counted:
@@ -79,8 +82,15 @@ def counted(game: Game, left_out: Collection[int] = ()) -> Counted:
                 n = add_cells(number ^ row[COMMONEST], _BITS, column + row[END_VALUE] + 1, columns, values, n)
         return n
 
+    def unseen_in(numbers: Ints) -> str | None:
+        for part in reading.parts:
+            fixed = list({*part.places.ravel().tolist()} - {*left_out, *table[:, PLACE].tolist()})
+            if (numbers[:, fixed] != seen[0, fixed]).any():
+                return f"a change in {part.name} that random games never did. Ṽ does not see it"
+        return None
+
     most = len(table) + int(table[:, AMOUNT].sum() + 64 * table[:, BITS].sum())
-    return Counted(list(blocks), list(blocks.values()), most, inline(add))
+    return Counted(list(blocks), list(blocks.values()), most, inline(add), unseen_in)
 
 
 def for_each_side(game: Game, names: list[str]) -> list[str]:
@@ -97,9 +107,17 @@ def suited_to(game: Game, entries: int) -> dict[str, object]:
     return {"round_size": min(size, 32), "stages": stages, **games}
 
 
-def all_numbers(game: Game) -> SparseFeatures:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Numbers(SparseFeatures):
+    unseen: Callable[[Ints], str | None]
+
+    def unseen_in(self, states: States) -> str | None:
+        return self.unseen(reading_of(self.game).numbers(states))
+
+
+def all_numbers(game: Game) -> Numbers:
     """Each side to move has its own, since the board is never turned round."""
-    names, blocks, most, add = counted(game)
+    names, blocks, most, add, unseen_in = counted(game)
     read, count, size = reading_of(game).read, reading_of(game).size + 1, 1 + sum(blocks)
 
     def entries(state: State, columns: Columns, values: Floats) -> int:
@@ -113,9 +131,10 @@ def all_numbers(game: Game) -> SparseFeatures:
         settings |= {"exploration": 0.05}
     elif game.probe.repeats:  # Every board can be visited, and learned nearly by heart.
         settings |= {"generator": "random", "eta": 0.3}
-    return SparseFeatures(
+    return Numbers(
         game=game,
         name="numbers",
+        unseen=unseen_in,
         names=for_each_side(game, names),
         blocks=[1, *blocks] * 2,
         extract=inline(entries),

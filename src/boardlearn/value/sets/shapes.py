@@ -18,14 +18,14 @@ from numpy.typing import NDArray
 from boardlearn.value.features import Columns, SparseFeatures
 from boardlearn.value.kernels import Kernels
 from boardlearn.value.sets.cells import Cells, Kinds
-from boardlearn.value.sets.images import Swap, swap_of, symmetries_of
+from boardlearn.value.sets.images import Swap, ValueOf, holds_in_good_play, swap_of, symmetries_of
 from boardlearn.value.sets.numbers import Counted, counted, for_each_side, suited_to
 from boardlearn.value.sets.patterns import placements
 from boardlearn.value.sets.reading import byte_buffer, reading_of
 from boardlearn_envs import Game
 from boardlearn_envs.jit import address_of, inline, reinterpret, stack_space, words_at
 from boardlearn_envs.jit.bits import lowest_bit
-from boardlearn_envs.rules import Floats, Ints, State, float_buffer, move_buffer
+from boardlearn_envs.rules import Floats, Ints, State, States, float_buffer, move_buffer
 
 ARRANGEMENTS = 2500  # the most in one window
 BLOCKS = (2, 3), (2, 2)  # the first that has few enough is taken
@@ -89,10 +89,11 @@ class _Weights:
         return *self._owners[owner, *least], first
 
 
-def _windows(game: Game, cells: Cells, first: int) -> tuple[Windows, dict[str, int]]:
+def _windows(
+    game: Game, cells: Cells, symmetries: list[Ints], swap: Swap | None, first: int
+) -> tuple[Windows, dict[str, int]]:
     """The windows, and the blocks that they use from the column `first` on."""
     kinds, width, weights = cells.kinds, cells.shape[1], _Weights(cells.kinds)
-    symmetries, swap = symmetries_of(game, cells), swap_of(game, cells)
     same = Swap(symmetries[0], np.arange(kinds))
     named = [
         (name, [row * width + column for row, column in placed])
@@ -157,6 +158,23 @@ class Shapes(SparseFeatures):
     windows: Windows
     rest: Counted
     """The numbers that are not on the board."""
+    symmetries: list[Ints]
+    swap: Swap | None
+
+    def unseen_in(self, states: States) -> str | None:
+        numbers = reading_of(self.game).numbers(states)
+        if self.cells.has_new_kinds(numbers):
+            return (
+                "a kind of piece that random games never did. Ṽ takes it for the rarest kind that they showed"
+            )
+        return self.rest.unseen_in(numbers)
+
+    def broken_symmetry(self, value_of: ValueOf) -> str | None:
+        if holds_in_good_play(self.game, self.cells, self.symmetries, self.swap, value_of):
+            return None
+        return (
+            "an exception to a symmetry that random games obeyed. Ṽ still values a board and its image alike"
+        )
 
     def linear(self, weights: Floats) -> tuple[Kernels, Any]:
         own, shared = self._columns
@@ -256,7 +274,8 @@ def board_shapes(game: Game, cells: Cells) -> Shapes:
         rest.add,
         1 + sum(rest.blocks),
     )
-    windows, blocks = _windows(game, cells, 2 * size)
+    symmetries, swap = symmetries_of(game, cells), swap_of(game, cells)
+    windows, blocks = _windows(game, cells, symmetries, swap, 2 * size)
     places, many = cells.planes.shape[1], len(windows.starts) - 1
 
     def entries(state: State, columns: Columns, values: Floats) -> int:
@@ -292,4 +311,6 @@ def board_shapes(game: Game, cells: Cells) -> Shapes:
         cells=cells,
         windows=windows,
         rest=rest,
+        symmetries=symmetries,
+        swap=swap,
     )

@@ -1,0 +1,143 @@
+"""Knowing a user's game and features again by the boards of a run's own last games.
+
+The fixed boards that weights are known by come from random play, so they miss a rule that only good play meets.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+
+from boardlearn.storage.archive import Arrays
+from boardlearn.traces import Traces
+from boardlearn.value.catalogue import is_built_in
+from boardlearn.value.features import Features
+from boardlearn_envs import Game, UserCodeError
+from boardlearn_envs.jit import inline, kernel
+from boardlearn_envs.randomness import mix
+from boardlearn_envs.rules import (
+    NO_MOVE,
+    NO_ROLL,
+    PLAYING,
+    Floats,
+    Ints,
+    Rules,
+    State,
+    States,
+    chances,
+    float_buffer,
+    legal_moves,
+    move_buffer,
+    play,
+    roll,
+    status,
+)
+from boardlearn_envs.states import key_of, new_state
+
+MOST_BOARDS = 4000
+NEXT_BOARDS, NEXT_BOARDS_IN_PYTHON = 200_000, 2000  # that are hashed at each checkpoint
+_ROW, _WORK = range(2)  # a cursor
+
+
+def evidence_from(traces: Traces, features: Features) -> Arrays:
+    """What the rules and the features make of some of the boards. It is empty for those that are built in."""
+    game, found = traces.game, dict[str, np.ndarray]()
+    if not game.is_built_in:
+        found["rules"] = _hashes(
+            game, _sample(traces), NEXT_BOARDS if game.compiled else NEXT_BOARDS_IN_PYTHON
+        )
+    if not is_built_in(features):
+        with suppress(UserCodeError):  # the error may be mended before the run goes on
+            found["features"] = _summaries(features, _sample(traces)[: 200 if features.obstacle else None])
+    return found
+
+
+def what_changed(evidence: Arrays, traces: Traces, features: Features) -> str | None:
+    """ "game_digest" or "features_digest", if that part now does something else on these boards."""
+    game = traces.game
+    if "rules" in evidence:
+        then = evidence["rules"]
+        if not _are_its_games(traces):
+            return "game_digest"
+        now = _hashes(game, _sample(traces)[: len(then)], np.iinfo(np.int64).max)
+        if ((then != 0) & (now != then)).any():
+            return "game_digest"
+    if "features" in evidence:
+        then = evidence["features"]
+        if not np.allclose(_summaries(features, _sample(traces)[: len(then)]), then, rtol=1e-6, atol=1e-9):
+            return "features_digest"
+    return None
+
+
+def _rows(traces: Traces) -> Ints:
+    """Boards on which a ply was made, those nearest to their game's end first."""
+    to_the_end = np.repeat(traces.ends, np.diff(traces.offsets)) - np.arange(len(traces.states))
+    rows: Ints = np.argsort(to_the_end, kind="stable")[len(traces) :]
+    return rows[:MOST_BOARDS]
+
+
+def _sample(traces: Traces) -> States:
+    states = traces.states[_rows(traces)]
+    return states[np.sort(np.unique(states, axis=0, return_index=True)[1])]
+
+
+def _summaries(features: Features, states: States) -> Floats:
+    summaries: Floats = features.rows(states) @ np.sin(1.0 + np.arange(len(features)))
+    return summaries
+
+
+def _are_its_games(traces: Traces) -> bool:
+    """Whether the rules still lead from each board to the next. A move's code may have changed."""
+    game, rows = traces.game, _rows(traces)
+    for row in rows.tolist():
+        state, following = (tuple(traces.states[at].tolist()) for at in (row, row + 1))
+        if (number := int(traces.rolls[row])) != NO_ROLL:
+            if number >= len(game.chances_in(state)):
+                return False
+            state = game.after_roll(state, number)[0]
+        if not _follows(game, state, int(traces.moves[row]), following):
+            return False
+    return True
+
+
+def _follows(game: Game, state: State, code: int, following: State) -> bool:
+    if code == NO_MOVE:
+        return state == following
+    codes = sorted(game.moves_in(state), key=lambda other: other != code)
+    return any(game.after_move(state, one)[0] == following for one in codes)
+
+
+def _hashes(game: Game, states: States, next_boards: int) -> Ints:
+    """For each of the first boards, a hash of all that can follow it, or 0 if the user's code raises there."""
+    hashes, cursor = np.zeros(len(states), np.int64), np.zeros(2, np.int64)
+    with game.forgetting_detours():
+        while cursor[_ROW] < len(states) and cursor[_WORK] < next_boards:
+            with suppress(UserCodeError):
+                _hash_boards(game.rules, states, next_boards, cursor, hashes)
+    return hashes[: cursor[_ROW]]
+
+
+@inline
+def _hash_of(rules: Rules, after: Ints, chance: float) -> int:
+    return mix(key_of(after) + status(rules, after) + int(chance * 2**20))
+
+
+@kernel
+def _hash_boards(rules: Rules, states: States, next_boards: int, cursor: Ints, hashes: Ints) -> None:
+    moves, probabilities = move_buffer(rules.most_moves), float_buffer(rules.most_rolls)
+    after = new_state(states.shape[1])
+    while cursor[_ROW] < len(states) and cursor[_WORK] < next_boards:
+        row, total = cursor[_ROW], 0
+        cursor[_ROW] += 1
+        rolls = chances(rules, states[row], probabilities)
+        count = rolls or (
+            legal_moves(rules, states[row], moves) if status(rules, states[row]) >= PLAYING else 0
+        )
+        cursor[_WORK] += count
+        for i in range(count):
+            if not rolls:
+                play(rules, states[row], moves[i], after)
+                total += _hash_of(rules, after, 1.0)
+            elif probabilities[i] > 0:
+                roll(rules, states[row], i, after)
+                total += _hash_of(rules, after, probabilities[i])
+        hashes[row] = total | 1
