@@ -31,6 +31,7 @@ from boardlearn_envs.compiler.numbers import ARITHMETIC, COMPARISONS
 from boardlearn_envs.compiler.rules import RULES
 from boardlearn_envs.compiler.sources import Definition, Sources, definition_of
 from boardlearn_envs.compiler.types import (
+    DEEPEST_TUPLE,
     POINTER,
     UNKNOWN,
     WORD,
@@ -238,6 +239,8 @@ class Calls(Code):
     def inline(self, frame: Frame, definition: Definition, parameters: dict[str, Value]) -> Value:
         if frame.file and definition in self._inlining:
             self.give_up("recursion is not compiled in a nested function or a generator. Make it a method")
+        if self._inlining.count(definition) > DEEPEST_TUPLE:
+            self.give_up("lists or tuples are nested too deeply")
         frame.site = self.site, id(definition), *(value.type.key for value in parameters.values())
 
         def run(body: Callable[[Value], object] | None = None) -> Value:

@@ -30,6 +30,7 @@ from boardlearn_envs.compiler.types import (
 )
 
 DONE, OUT_OF_ROOM = 0, 1  # what a compiled function returns. Any larger number is that of a `Reason`.
+MOST_BLOCKS = 60_000  # of LLVM's, in a program. So many take some seconds for each pass.
 ARENA = ir.LiteralStructType([POINTER, POINTER])  # the next free byte, and the end
 NO_VALUE = Value(NONE, NOTHING([]), None)
 Arm = Callable[[], Value | None]
@@ -87,7 +88,9 @@ class Code:
         """Tells this place in this call from every other, and is the same in each pass."""
         self.is_order_free = False
         """Whether the function in hand gives the same result for its items in any order."""
-        self.allocates = False
+        self.allocates, self._blocks = False, 0
+        self.unfinished: Any = None
+        """The status with which to give up in any block that a failure of the compiler left unfinished."""
         self.globals: dict[Hashable, Any] = {}
         self.builder: Any = None
         self.arena: Any = None
@@ -134,9 +137,18 @@ class Code:
         ir.IRBuilder(failed).ret(self.reason(cause) if isinstance(cause, str) else cause)
         self.builder.position_at_end(passed)
 
+    def close_unfinished_blocks(self) -> None:
+        for function in self.module.functions if self.unfinished else ():
+            for block in function.blocks:
+                if not block.is_terminated:
+                    ir.IRBuilder(block).ret(self.unfinished)
+
     # Branches and loops
 
     def block(self) -> Any:
+        self._blocks += 1
+        if self._blocks > MOST_BLOCKS:
+            raise MemoryError("the program is too large")
         return self.builder.append_basic_block()
 
     def jump(self, block: Any) -> NoReturn:

@@ -117,7 +117,7 @@ def _container(code: Code, cls: type, containers: Sequence[Any]) -> Any:
 def _simple_type(item: Any) -> Type:
     cls = type(item)
     if kind := number_type(cls):
-        if -(2**63) <= item < 2**63 if isinstance(kind, Integer) else not math.isnan(item):
+        if -(2**63) <= int(item) < 2**63 if isinstance(kind, Integer) else not math.isnan(item):
             return kind
     elif cls is str and len(item.encode()) <= symbols.LONGEST:
         return TEXT

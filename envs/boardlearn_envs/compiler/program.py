@@ -97,6 +97,7 @@ class Program:
                 if not inference.has_changed:
                     raise
             if not inference.has_changed:
+                code.close_unfinished_blocks()
                 self._write_entry(code, body)
                 return code
         raise TypeError("the types do not settle")

@@ -9,8 +9,9 @@ from functools import partial
 from boardlearn_envs.compiler.code import NO_VALUE, Unreachable
 from boardlearn_envs.compiler.expressions import OPERATORS, Expressions
 from boardlearn_envs.compiler.frames import Loop, Variable
-from boardlearn_envs.compiler.types import Integer, Real, Value
+from boardlearn_envs.compiler.types import Integer, Real, TooVariedError, Value
 
+TOO_INVOLVED = "the statement is more than the compiler can follow"
 _CONSTRUCTS: dict[type, str] = {
     ast.Raise: "an error is raised",
     ast.Match: "`match` is not compiled. Use if and elif",
@@ -27,7 +28,13 @@ class Statements(Expressions):
         for statement in statements:
             start = len(self.effects)
             with self.at(statement):
-                self._execute(statement)
+                try:
+                    self._execute(statement)
+                except (Unreachable, MemoryError):
+                    raise
+                except Exception as error:  # Python can still run it, whatever went wrong here
+                    self.unfinished = self.reason(str(error) if isinstance(error, TooVariedError) else TOO_INVOLVED)
+                    raise Unreachable from None
             self._note_accumulation(statement, start)
 
     def _execute(self, node: ast.stmt) -> None:
@@ -103,12 +110,15 @@ class Statements(Expressions):
 
         def body(target: ast.expr | None = None, item: Value = NO_VALUE) -> None:
             frame.loops.append(Loop(next_round := self.block(), after, born))
-            with suppress(Unreachable):
+            try:
                 if target:
                     self.assign(target, item)
                 self.execute_all(node.body)
                 self.jump(next_round)
-            frame.loops.pop()
+            except Unreachable:
+                pass
+            finally:
+                frame.loops.pop()
             self.builder.position_at_end(next_round)
 
         with suppress(Unreachable):

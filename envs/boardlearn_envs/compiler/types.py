@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -9,7 +10,12 @@ from llvmlite import ir
 WORD, DOUBLE, BIT = ir.IntType(64), ir.DoubleType(), ir.IntType(1)
 POINTER, NOTHING = ir.IntType(8).as_pointer(), ir.LiteralStructType([])
 MOST_MEMBERS = 16  # of a union
+DEEPEST_TUPLE = 4  # tuples within tuples
 UNKNOWN: Any = object()
+
+
+class TooVariedError(TypeError):
+    """A value takes too many forms to be compiled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +98,7 @@ class Struct(Type):
 
     parts: tuple[Type, ...]
 
-    @property
+    @cached_property
     def llvm(self) -> Any:
         return ir.LiteralStructType([part.llvm for part in self.parts])
 
@@ -180,17 +186,17 @@ class Union(Type):
     def key(self) -> Hashable:
         return tuple(member.key for member in self.choices)
 
-    @property
+    @cached_property
     def is_word(self) -> bool:
         """Whether it needs no tag, since None, strings and integers are different words."""
         return all(member.key in (NONE.key, TEXT.key, INT.key) for member in self.choices)
 
-    @property
+    @cached_property
     def payloads(self) -> list[Any]:
         """After the tag comes one field for each form that the members have."""
         return list({str(member.llvm): member.llvm for member in self.choices}.values())
 
-    @property
+    @cached_property
     def llvm(self) -> Any:
         return WORD if self.is_word else ir.LiteralStructType([WORD, *self.payloads])
 
@@ -213,9 +219,14 @@ def join(*types: Type) -> Type:
         same = members.get(member.family)
         members[member.family] = same.joined(member) if same else member
     if len(members) > MOST_MEMBERS:
-        raise TypeError(f"a value has more than {MOST_MEMBERS} types")
+        raise TooVariedError(f"a value has more than {MOST_MEMBERS} different types or lengths")
     ordered = tuple(members[family] for family in sorted(members))
     return ordered[0] if len(ordered) == 1 else Union(object, ordered)
+
+
+def _nesting(kind: Type) -> int:
+    structs = [member for member in kind.members if isinstance(member, Struct)]
+    return max((1 + _nesting(part) for struct in structs for part in struct.parts), default=0)
 
 
 def size_of(llvm: Any) -> int:
@@ -251,6 +262,8 @@ class Slot:
 
     def widen(self, other: Type) -> Type:
         wider = join(self._type, other)
+        if _nesting(wider) > DEEPEST_TUPLE:  # as when a tuple is put inside itself, again and again
+            raise TooVariedError("tuples are nested too deeply")
         if wider.key != self._type.key:
             self._type = wider
             self.inference.has_changed |= self._last_used == self.inference.passes
