@@ -68,10 +68,14 @@ def test_no_imports_form_a_circle():
 
 
 def test_only_one_folder_knows_numbas_insides():
-    inside = ("numba.", "llvmlite")
-    knowing = {name for name, path in MODULES.items() if any(m.startswith(inside) for m in imported(path))}
-    assert knowing
-    assert all(name.startswith("boardlearn_envs.jit.") for name in knowing)
+    def folders_that_import(prefix):
+        knowing = (
+            name for name, path in MODULES.items() if any(m.startswith(prefix) for m in imported(path))
+        )
+        return {name.rpartition(".")[0] for name in knowing}
+
+    assert folders_that_import("numba.") == {"boardlearn_envs.jit"}
+    assert folders_that_import("llvmlite") == {"boardlearn_envs.jit", "boardlearn_envs.compiler"}
 
 
 def test_every_imported_package_is_declared():

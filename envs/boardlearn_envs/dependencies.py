@@ -24,7 +24,11 @@ def is_users(item: Any) -> bool:
     package = str(item.__name__ if isinstance(item, ModuleType) else item.__module__).partition(".")[0]
     if package not in sys.stdlib_module_names:
         return package not in _LIBRARIES
-    names = getattr(item, "__globals__", None) or getattr(sys.modules.get(package), "__dict__", {})
+    names = (
+        item.__globals__
+        if isinstance(item, FunctionType)
+        else getattr(sys.modules.get(package), "__dict__", {})
+    )
     file = names.get("__file__")  # a user's file may have such a name too
     return file is not None and not file.startswith(sysconfig.get_path("stdlib"))
 

@@ -107,8 +107,6 @@ class Game:
     LOST, DRAWN and WON are −1, 0 and 1."""
     most_moves: int = 256
     """The most legal moves that a board can have."""
-    usual_moves: int = 0
-    """Less room that mostly does, if `legal_moves` then gives the number of moves and writes no more than fit."""
     most_points: int = 1
     """The most that a game can be won by."""
     dice: Dice | None = None
@@ -180,6 +178,8 @@ class Game:
     """`Game.of(Gomoku)`: the game that a plain class describes, or that `openspiel:NAME` names."""
     wraps_objects: ClassVar[bool] = False
     """Whether it was made so."""
+    usual_moves: ClassVar[int] = 0
+    """Room for a class's moves that mostly does. Given too little, its `legal_moves` still counts them all."""
 
     def __post_init__(self) -> None:
         if self.labels is not None and (

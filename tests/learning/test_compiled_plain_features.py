@@ -95,7 +95,7 @@ def test_compiled_or_not_they_learn_the_same(monkeypatch):
 
 def test_one_that_cannot_be_compiled_still_works_and_is_named(cli):
     features = bl.Features.of(checkers, tables, as_text)
-    assert f"{__file__}, line {as_text.__code__.co_firstlineno}" in features.obstacle
+    assert f"{__file__}, line {as_text.__code__.co_firstlineno + 1}: in `str(" in features.obstacle
     assert features.rows([checkers.start]).tolist() == [[tables(checkers.position()), 5]]
     Path("mine.py").write_text(
         "import boardlearn as bl\nfrom boardlearn_envs import checkers\n"

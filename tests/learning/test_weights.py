@@ -36,7 +36,7 @@ def test_the_file_says_what_it_is_and_numpy_reads_it(path):
         about = json.loads(file["about.json"])
         assert file["weights"].tolist() == bl.load(path).weights.tolist() == VALUE.weights.tolist()
     assert [about[key] for key in ("version", "game", "features", "settings")] == [
-        3,
+        4,
         "checkers",
         "six",
         {"games": 9},
@@ -59,7 +59,7 @@ def test_no_cut_or_changed_byte_gives_wrong_weights(path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 4}, "version 4, from a newer boardlearn"),
+        ({"version": 5}, "version 5, from a newer boardlearn"),
         ({"weights": npy(np.zeros(3))}, "need 7 weights"),
         ({"weights": npy(np.full(7, np.inf))}, "finite"),
         ({"weights": npy(np.array([print], object))}, "plain numbers"),

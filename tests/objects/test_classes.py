@@ -194,7 +194,8 @@ class Idioms(Race):
 
 
 COMPILED = [*CLASSES.values(), Blanks, Idioms, Backwards, SeldomOverflows, TwoDice, Observes]
-IN_PYTHON = [Overflows, Outgrows, Wraps, Remembers, Shares, Concatenates, Named, SecondBegins]
+COMPILED += [Concatenates, SecondBegins]
+IN_PYTHON = [Overflows, Outgrows, Wraps, Remembers, Shares, Named]
 
 
 def same(a, b):

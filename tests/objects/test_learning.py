@@ -31,6 +31,23 @@ class Nim:
         return None if any(self.heaps) else 2 * self.side - 1
 
 
+class Mixed:
+    """Its numbers have several classes, which format 3 did not tell apart."""
+
+    def __init__(self):
+        self.heap, self.side, self.scores = 15, 0, [0, 0]
+
+    def legal_moves(self):
+        return range(1, min(self.heap, 3) + 1)
+
+    def play(self, move):
+        self.scores[self.side] += move / 2
+        self.heap, self.side = self.heap - move, not self.side
+
+    def result(self):
+        return None if self.heap else 1 if self.side else -1
+
+
 @pytest.mark.parametrize(("name", "games"), [("ConnectFour", 4000), ("Kalah", 4000), ("Pig", 2000)])
 def test_the_default_learns(name, games):
     value = bl.train(CLASSES[name], games=games, monitor=[]).value
@@ -93,7 +110,7 @@ def test_compiled_or_not_the_weights_are_the_same(monkeypatch):
     assert np.array_equal(compiled.weights, in_python.weights)
 
 
-def test_the_commands_take_a_class(cli):
+def test_the_commands_take_a_class(cli, unhurried):
     game = f"{CLASS_FILE}:ConnectFour"
     report = cli.report("train", game, "--games", 500, "--out", "run")
     assert [match["opponent"] for match in report["matches"]] == ["random", "untrained@greedy", "mcts@100"]
@@ -111,10 +128,16 @@ def test_the_commands_take_a_class(cli):
 
 @pytest.mark.parametrize(
     ("folder", "game"),
-    [("class-shapes", CLASSES["ConnectFour"]), ("class-numbers", CLASSES["Pig"]), ("openspiel", None)],
+    [
+        ("format-3/class-shapes", CLASSES["ConnectFour"]),
+        ("format-3/class-numbers", CLASSES["Pig"]),
+        ("format-3/openspiel", None),
+        ("format-3/class-mixed", Mixed),
+        ("format-4/class-mixed", Mixed),
+    ],
 )
 def test_a_stored_run_means_the_same_and_resumes(folder, game, tmp_path):
-    run = shutil.copytree(ROOT / "tests/fixtures/format-3" / folder, tmp_path / "run")
+    run = shutil.copytree(ROOT / "tests/fixtures" / folder, tmp_path / "run")
     value = bl.load(run, game=game)
     for line in (run / "values.txt").read_text().splitlines():
         expected, text = line.split(maxsplit=1)

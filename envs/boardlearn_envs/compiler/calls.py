@@ -18,7 +18,6 @@ from types import (
 )
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from llvmlite import ir
 
@@ -116,7 +115,7 @@ class Calls(Code):
     def call(self, function: Any, /, *arguments: Value, **keywords: Value) -> Value:
         if isinstance(function, Value):
             return self.split(function, lambda one: self._call_value(one, arguments, keywords))
-        if isinstance(function, numba.core.dispatcher.Dispatcher):
+        if type(function).__name__ == "CPUDispatcher":  # a helper that the user has given to Numba
             function = function.py_func
         if isinstance(function, MethodType):
             return self.call(function.__func__, constant(self, function.__self__), *arguments, **keywords)

@@ -4,13 +4,10 @@ import ctypes
 import itertools
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-import numba
 from llvmlite import ir
-from numba.core import cgutils
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
 
 from boardlearn_envs.compiler import library, numpy_library  # noqa: F401 (they fill the table of rules)
 from boardlearn_envs.compiler.calls import start
@@ -19,7 +16,7 @@ from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.compiler.statements import Statements
 from boardlearn_envs.compiler.types import DOUBLE, POINTER, WORD, Inference, Value
 from boardlearn_envs.jit import CompileError
-from boardlearn_envs.jit.instructions import instruction
+from boardlearn_envs.jit.libraries import Library
 
 MOST_PASSES = 60
 MOST_GIVEN_UP = 0.01  # the share of a trial's calls that machine code may leave to Python
@@ -40,50 +37,25 @@ class Program:
         self.place = place
         self.name, self._parameters, self.inference = f"users_code_{next(_numbers)}", parameters, Inference()
         try:
-            with global_compiler_lock:
-                self._library = cpu_target.target_context.codegen().create_library(self.name)
-                code = self._written(entry, sources, has_squares)
-                self._library.add_ir_module(code.module)
-                self._library.finalize()
-                self._address = self._library.get_pointer_to_function(self.name)
+            library = Library(self.name, partial(self._written, entry, sources, has_squares))
         except Exception as error:  # Python can still run it, whatever went wrong here
             raise CompileError(f"{place} is more than the compiler can follow") from error
-        self.reasons = list(code.reasons)
-        words = [ctypes.c_int64] * parameters
-        self._function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.POINTER(ctypes.c_double), *words)(
-            self._address
-        )
+        self.for_kernels = library.for_kernels
+        arguments = ctypes.POINTER(ctypes.c_double), *[ctypes.c_int64] * parameters
+        self._function = ctypes.CFUNCTYPE(ctypes.c_int64, *arguments)(library.address)
 
     def __call__(self, *arguments: int) -> tuple[int, float]:
         result = ctypes.c_double()
         return self._function(result, *arguments), result.value
 
-    def for_kernels(self, *, inlined: bool) -> Callable[[tuple[int, ...]], tuple[int, float]]:
-        """Inlining pays for short functions alone, since each kernel must then optimise the code again."""
-        returns = numba.types.Tuple((numba.int64, numba.float64))
-
-        @instruction(returns, numba.types.UniTuple(numba.int64, self._parameters))
-        def call(context: Any, builder: Any, arguments: Any) -> Any:
-            signature, result = self._signature(), cgutils.alloca_once(builder, DOUBLE)
-            if inlined:
-                context.add_linking_libs([self._library])
-                function = cgutils.get_or_insert_function(builder.module, signature, self.name)
-            else:
-                function = builder.inttoptr(WORD(self._address), signature.as_pointer())
-            status = builder.call(function, [result, *cgutils.unpack_tuple(builder, arguments)])
-            return context.make_tuple(builder, returns, [status, builder.load(result)])
-
-        return call
-
-    def _signature(self) -> Any:
-        return ir.FunctionType(WORD, [DOUBLE.as_pointer(), *[WORD] * self._parameters])
-
-    def _written(self, entry: Entry, sources: Sources, has_squares: bool) -> Code:
+    def _written(
+        self, entry: Entry, sources: Sources, has_squares: bool, new_module: Callable[[], Any]
+    ) -> Any:
         """Each pass may widen the types that earlier code was written for, so the last pass widens none."""
         inference = self.inference
         for inference.passes in range(MOST_PASSES):
             inference.has_changed = False
-            code = Statements(self._library.create_ir_module(self.name), inference, has_squares, sources)
+            code = Statements(new_module(), inference, has_squares, sources)
             body = code.new_function([WORD] * self._parameters)
             room, code.arena, code.depth, *arguments = body.args
             code.builder = start(body)
@@ -99,11 +71,13 @@ class Program:
             if not inference.has_changed:
                 code.close_unfinished_blocks()
                 self._write_entry(code, body)
-                return code
+                self.reasons = list(code.reasons)
+                return code.module
         raise TypeError("the types do not settle")
 
     def _write_entry(self, code: Code, body: Any) -> None:
-        entry = ir.Function(code.module, self._signature(), self.name)
+        signature = ir.FunctionType(WORD, [DOUBLE.as_pointer(), *[WORD] * self._parameters])
+        entry = ir.Function(code.module, signature, self.name)
         entry.attributes.add("alwaysinline")
         builder = code.builder = start(entry)
         result, *arguments = entry.args

@@ -33,7 +33,9 @@ class Statements(Expressions):
                 except (Unreachable, MemoryError):
                     raise
                 except Exception as error:  # Python can still run it, whatever went wrong here
-                    self.unfinished = self.reason(str(error) if isinstance(error, TooVariedError) else TOO_INVOLVED)
+                    self.unfinished = self.reason(
+                        str(error) if isinstance(error, TooVariedError) else TOO_INVOLVED
+                    )
                     raise Unreachable from None
             self._note_accumulation(statement, start)
 

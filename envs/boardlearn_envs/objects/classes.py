@@ -49,6 +49,7 @@ class ClassGame(ObjectGame):
     sources: Sources
     machine_code: CompiledRules | None
     trust: Trust
+    usual_moves: int  # type: ignore[misc]
 
     @property
     def compiled(self) -> bool:

@@ -96,10 +96,16 @@ class Features:
         if not self.functions:
             return self
         game = self.game.current() if self.extract is None else self.game
-        was_used = "_columns_of_functions" in vars(self)
-        if game is not self.game or (was_used and self._columns_of_functions.trust.is_out_of_date()):
-            return replace(self, game=game)
-        return self
+        columns: CompiledColumns | None = vars(self).get("_columns_of_functions")
+        has_changed = columns is not None and columns.trust.is_out_of_date()
+        if has_changed:
+            vars(self).pop("fingerprint", None)
+        if game is self.game and not (has_changed and not self.obstacle):
+            return self
+        if "_successor" not in vars(self):
+            vars(self)["_successor"] = replace(self, game=game)
+        successor: Features = vars(self)["_successor"]
+        return successor.current()
 
     def notice_changes(self) -> None:
         """Has Python take over from any machine code whose constants have been changed since."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from numbers import Real
 from types import FunctionType
 from typing import Any
@@ -22,8 +21,6 @@ from boardlearn_envs.trust import Trust
 
 Function = Callable[[Position], float]
 Fill = Callable[[State, Floats], None]
-
-TRIED_IN_PYTHON = 100  # boards, which are enough to show that a function is not compiled
 
 
 def python_columns(game: Game, functions: Sequence[Function], states: States, turns: bool) -> Floats:
@@ -67,17 +64,10 @@ class CompiledColumns:
         try:
             self._compiled = [self._compile(function, sources) for function in functions]
             require_it_seldom_gives_up(self._compare(game.probe.boards))
-            if changed := self.trust.dependencies.changed():
-                raise CompileError(
-                    f"{self._compiled[0].program.place}: {changed} changes as the features are used"
-                )
             self.trust.grant()
             self.fill = self._linked()
         except CompileError as error:
             self.obstacle = str(error).removesuffix(".")
-            with suppress(UserCodeError):  # so as to see what the functions change by themselves
-                python_columns(game, functions, game.probe.boards[:TRIED_IN_PYTHON], turns)
-            self.trust.dependencies.ignore_what_changed()
 
     def _compile(self, function: Function, sources: Sources) -> CompiledFunction:
         if not isinstance(function, FunctionType):
@@ -93,21 +83,19 @@ class CompiledColumns:
         return float(_number_from(function, _shown(self.game, list(map(int, state)), self.turns)))
 
     def _compare(self, states: States) -> dict[Any, list[int]]:
-        """Each program's statuses. A board on which Python raises an error is not held against it."""
+        """Each program's statuses. Python is asked wherever the machine code has an answer."""
         statuses: dict[Any, list[int]] = {}
-        states = states[[not len(self.game.detours_to(state[None])) for state in states]]
+        if len(self.game.detours_to(states)):
+            states = states[[not len(self.game.detours_to(state[None])) for state in states]]
         for function, compiled in zip(self.functions, self._compiled, strict=True):
-            statuses[compiled.program] = found = []
-            for state in states:
-                (status, answer), truth = compiled(state), math.nan
-                with suppress(UserCodeError):
-                    truth = self._in_python(function, state)
+            answers = list(map(compiled, states))
+            statuses[compiled.program] = [status for status, _ in answers]
+            for state, (status, number) in zip(states, answers, strict=True):
                 # Floats that are added over a set round by its order, which Python leaves open.
-                if status == DONE and not math.isclose(answer, truth, rel_tol=1e-9, abs_tol=1e-12):
+                if status == DONE and not math.isclose(
+                    number, self._in_python(function, state), abs_tol=1e-12
+                ):
                     raise CompileError(f"{compiled.program.place} gives other answers when it is compiled")
-                found.append(DONE if math.isnan(truth) else status)
-                if len(found) == TRIED_IN_PYTHON and DONE not in found:
-                    break
         return statuses
 
     def audit(self, states: States) -> None:
