@@ -73,7 +73,8 @@ class Made:
         return None if self.plies < 9 else 1
 """
 GRAMMAR = {
-    "int": "move|n|m|self.y|0|1|2|-1|3|{list}[{index}]|len({items})|{int} + {int}|{int} - {int}|{int} * {int}|"
+    "int": "move|n|m|self.y|0|1|2|-1|3|{list}[{index}]|len({items})|{int} + {int}|{int} - {int}|"
+    "{int} * {int}|"
     "({int}) // ({int})|({int}) % ({int})|({int}) << ({int})|({int}) >> ({int})|({int}) & ({int})|~({int})|"
     "({int}) ^ ({int})|({int}) ** ({int})|int({number})|sum({items})|max({items}, default=0)|abs({int})|"
     "min({int}, {int})|{list}.count({any})|{list}.index({any})|depth({int})|self[{index}]|round({number})|"
@@ -87,25 +88,32 @@ GRAMMAR = {
     "max({number}, {number})|({number} or {number})|TABLE[{any}]|sum(k * 0.1 for k in {items})|Side.B|"
     "np.int8({number})|float({number})|np.count_nonzero({array})|math.sqrt({number})|np.trace({array})|"
     "sum([{number}, {number}, {number}])|({number}) & ({number})",
-    "test": "{number} < {number}|{any} == {any}|{any} != {any}|{int} <= {int} < {int}|not {any}|{any} is None|"
-    "{any} in {items}|({test} and {test})|({test} or {any})|{any} in TABLE|{any} not in {set}|{list} < {list}|"
+    "test": "{number} < {number}|{any} == {any}|{any} != {any}|{int} <= {int} < {int}|not {any}|"
+    "{any} is None|"
+    "{any} in {items}|({test} and {test})|({test} or {any})|{any} in TABLE|{any} not in {set}|"
+    "{list} < {list}|"
     "any(k > {int} for k in {items})|all({items})|{set} <= {set}|{array}.any()|({array} == {int}).all()|"
     "{text} in 'xyo'|isinstance({any}, int)|bool({any})|{pair} > {pair}|{text}.isupper()|move > 2",
     "text": "'x'|''|'xoY'[{index}]|self.mark|self.cells[{index}]|{text}.upper()|{text}[{index}]",
     "any": "{number}|{text}|None|{list}|{pair}|self.last|({any} or {any})|({any} and {any})|TABLE.get({any})",
     "pair": "({int}, {int})|({number}, {any})|tuple({list}[:2])|divmod({int}, 3)|self.last|{pair}[::-1]",
     "list": "p|q|self.a|self.b|self.g[{index}]|[{int}, {int}, {int}]|[{any}]|{list}[:]|{list} + {list}|"
-    "{list}[{index}:]|{list}[:{int}]|{list}[{int}:{int}:{int}]|list({items})|sorted({items})|[0] * ({int} % 4)|"
-    "[k + {int} for k in {items} if k != {int}]|sorted({items}, key=abs, reverse=move > 2)|grow({list}, {int})|"
-    "ROWS[{index}]|{array}[{index}].tolist()|[i * k for i, k in enumerate({items}, start={int})]|{list}.copy()|"
+    "{list}[{index}:]|{list}[:{int}]|{list}[{int}:{int}:{int}]|list({items})|sorted({items})|"
+    "[0] * ({int} % 4)|"
+    "[k + {int} for k in {items} if k != {int}]|sorted({items}, key=abs, reverse=move > 2)|"
+    "grow({list}, {int})|"
+    "ROWS[{index}]|{array}[{index}].tolist()|[i * k for i, k in enumerate({items}, start={int})]|"
+    "{list}.copy()|"
     "[i - k for i, k in zip({items}, {items})]|[*{items}, {int}]|({list} or {list})|[n for n in {items}]",
     "set": "s|ODD|set({items})|{{{int}, {int}}}|({set} & {set})|({set} - {set})|({set} ^ {set})|"
     "{{k % 3 for k in {items}}}|{set}.union({items})",
-    "items": "{list}|{list}|{set}|{pair}|range(({int}) % 5)|range(move, -3, ({int}) % 5 - 3)|reversed({list})|"
+    "items": "{list}|{list}|{set}|{pair}|range(({int}) % 5)|range(move, -3, ({int}) % 5 - 3)|"
+    "reversed({list})|"
     "rising({list})|(k * n for k in {items})|{array}[{index}]|np.flatnonzero({array})|map(abs, {items})|"
     "{array}.flatten()|filter(None, {items})|{array}.diagonal()|{array}[:, {index}]|{array}.ravel()",
     "array": "self.board|self.other|{array}.T|{array}.copy()|({array} + {number})|({array} * {array})|"
-    "({array} > {int})|{array}[::-1]|np.fliplr({array})|np.zeros((3, 3), np.int8)|{array}[{index}:, :{index}]",
+    "({array} > {int})|{array}[::-1]|np.fliplr({array})|np.zeros((3, 3), np.int8)|"
+    "{array}[{index}:, :{index}]",
     "statement": "n = {int}|m = {number}|n += {int}|p = {list}|q = {list}|s = {set}|self.y = {int}|"
     "self.x = {number}|self.x = {number}|self.x += {number}|self.mark = {text}|self.last = {pair}|"
     "self.a = {list}|self.a, self.b = {list}, {list}|self.g[{index}] = {list}|{list}[{index}] = {int}|"
@@ -132,11 +140,13 @@ def feature(position):
 """
 GRAMMAR_OF_FEATURES = {
     "int": "n|m|1|3|30|len({set})|sum({set})|max({set}, default=0)|min({set})|{int} + {int}|{int} - {int}|"
-    "sum(WORTH[k] for k in {set} if {test})|next(iter({set}))|list({set})[0]|sorted({set})[-1]|q[-1]|int({test})|"
+    "sum(WORTH[k] for k in {set} if {test})|next(iter({set}))|list({set})[0]|sorted({set})[-1]|"
+    "q[-1]|int({test})|"
     "max({set}, key=lambda k: k % 4)|len(position.legal_moves())|position.state[0] % 7|WORTH.get({int}, 9)",
     "test": "{int} in {set}|{set} <= {set}|{set} == {set}|not {set}|{int} > {int}|position.turn == 'Black'|"
     "any(k > {int} for k in {set})|{set}.isdisjoint({set})",
-    "set": "position.own|position.opposing|position.kings|position.own|CENTRE|s|t|({set} & {set})|({set} - {set})|"
+    "set": "position.own|position.opposing|position.kings|position.own|CENTRE|s|t|({set} & {set})|"
+    "({set} - {set})|"
     "({set} ^ {set})|{{k + 4 for k in {set}}}|{{{int}, 5}}|set({set})|{set}.union({set})",
     "statement": "n = {int}|n += {int}|m = max(m, {int})|s = {set}|t = {set}|s.add({int})|note(t, {int})|"
     "s -= {set}|t.discard({int})|q.append({int})|m = 2|n = 2 * n + {int}|t.update({set})",

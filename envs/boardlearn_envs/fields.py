@@ -1,4 +1,4 @@
-"""An object's attributes as runs of words. Trial games suggest each one's shape and the classes of its items."""
+"""An object's attributes as runs of words. Trial games suggest their shapes and their items' classes."""
 
 import math
 import operator
@@ -140,7 +140,7 @@ class Field:
         return words, bytes(map(self._tags.__getitem__, map(type, items))) if self.needs_tags else b""
 
     def unpack(self, state: Any, *, with_classes: bool = True) -> Any:
-        """A new value, from a state's bytes. Without classes, each item is a plain bool, int, float or str."""
+        """A new value, from a state's bytes. Without classes, each item is a bool, int, float or str."""
         if self.is_array:
             return np.ndarray(self.shape, self.dtype, state, 8 * self.word).copy()
         numbers = self._struct.unpack_from(state, 8 * self.word)

@@ -179,7 +179,7 @@ class Game:
     wraps_objects: ClassVar[bool] = False
     """Whether it was made so."""
     usual_moves: ClassVar[int] = 0
-    """Room for a class's moves that mostly does. Given too little, its `legal_moves` still counts them all."""
+    """The room for moves that a class usually needs. Given too little, `legal_moves` still counts them."""
 
     def __post_init__(self) -> None:
         if self.labels is not None and (
@@ -293,10 +293,11 @@ class Game:
         """This game, or a new one if it was made from a class that has been changed since."""
         return self
 
-    def notice_changes(self) -> None:
-        """Has Python take over, if the class that it was made from has been changed since."""
+    def notice_changes(self) -> bool:
+        """Has Python take over, and gives True, if the class that it was made from has been changed since."""
+        return False
 
-    def audit(self, states: States, rolls: Ints, codes: Ints) -> None:
+    def audit(self, states: States, rolls: Any, codes: Ints) -> None:
         """Has Python take over, if it would make any of these plies otherwise than a class's machine code."""
 
     def surprises(self) -> list[str]:
@@ -529,7 +530,8 @@ class Game:
         """The state of a position, which must be of this game."""
         if not isinstance(position, Position):
             raise TypeError(f"Expected a position of {self.name}, from its position(), not {position!r}.")
-        position.game.notice_changes()
+        if position.game.notice_changes():
+            position.forget_moves()
         if not position.game.has_rules_of(self):
             raise ValueError(f"This is a position of {position.game.told_from(self)}.")
         return position.state

@@ -10,7 +10,7 @@ from boardlearn_envs.compiler.attributes import new_object, words_as_tuple
 from boardlearn_envs.compiler.calls import StandIn
 from boardlearn_envs.compiler.code import Code, known
 from boardlearn_envs.compiler.constants import bit_of, constant
-from boardlearn_envs.compiler.library import give_up
+from boardlearn_envs.compiler.library.basics import give_up
 from boardlearn_envs.compiler.program import Program
 from boardlearn_envs.compiler.rules import RULES, intrinsic, rule
 from boardlearn_envs.compiler.sequences import parts_of
@@ -76,7 +76,7 @@ class CompiledFunction:
 
 
 def _squares_by_byte(game: Game) -> tuple[Any, bool] | None:
-    """For each mover, byte of a word and value of that byte: the squares that it marks. And if those are pairs."""
+    """A table of the squares that each byte of a word marks, by mover, and whether squares are pairs."""
     if not game.layout or game.pieces:
         return None
     # Each bit's square, as Python's own reader names it.

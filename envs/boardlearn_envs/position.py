@@ -288,6 +288,10 @@ class Position:
         self._known_moves = self._known_moves or (move,)
         return move
 
+    def forget_moves(self) -> None:
+        """Has the moves and the rolls listed again, for a game whose class has been changed."""
+        self._known_codes, self._known_moves, self._known_chances = None, (), None
+
     def _codes(self) -> Sequence[int]:
         if self._known_codes is None:
             if self._game.dice and self._chances():

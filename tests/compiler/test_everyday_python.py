@@ -97,12 +97,16 @@ RARE = [
     "for item in {40, 8, 16, self.run}: self.x = 2 * self.x + item",
     "self.x = sum([0.1] * self.run + [1e17, -1e17])",
     "self.x += late; late = 1",
+    "self.board[self.board > 5] = 300",
+    "self.board[1:1] = 300",
+    "self.x = len(self.board[:0] + 300)",
     "self.x = (1, 2)[self.run]",
     "self.x = self.marks[1] + 1",
     "items = (n for n in self.a); self.x = sum(items) + sum(items)",
 ]
 EVERYDAY = [
-    "self.x = sum(i * n for i, n in enumerate(self.a, start=1)) + len(list(zip(self.a, self.b, strict=True)))",
+    "self.x = sum(i * n for i, n in enumerate(self.a, start=1))",
+    "self.x = len(list(zip(self.a, self.b, strict=True)))",
     "self.x = self.__twice(self.__steps[self.side], plus=move) + self[2] + self.bonus()",
     "self.b = self.b[1:] + self.b[:1]; self.a, self.b = self.b, self.a",
     "found = []\nfor row in self.g: found += [n for n in row if n > move]\nself.x = len(found)",
@@ -116,7 +120,7 @@ EVERYDAY = [
     "def worth(n):\n    return n * move\nself.x = sum(map(worth, sorted(self.a, reverse=True)[:2]))",
     "self.board[move % 2] = move; self.x = int(np.all(self.board == 3, axis=1).any() + self.board.trace())",
     "self.x += 0.5 * move; self.side = not self.side; self.side = not self.side",
-    "rows = [[move] * 40 for _ in range(400)]; self.x = rows[-1][-1]; self.b[0] += 1",  # more than the stack holds
+    "rows = [[move] * 40 for _ in range(400)]; self.x = rows[-1][-1]; self.b[0] += 1",  # outgrows the stack
     "try:\n    self.x = self.a[move % 3]\nexcept IndexError:\n    pass",
 ]
 NAMED = {
@@ -127,7 +131,7 @@ NAMED = {
     "self.x = list({move, 9})[0]": "the order of a set's items. Loop over sorted(...)",
     "self.x = (1 << 70 + move) % 7": "an integer outgrows 64 bits",
     "LOG[0] = move": "changing a list that the module or the class holds",
-    "def down(n): return n and down(n - 1)\nself.x = down(move)": "recursion is not compiled in a nested function",
+    "def down(n): return n and down(n - 1)\nself.x = down(move)": "recursion is not compiled in a nested",
 }
 
 pytestmark = pytest.mark.filterwarnings("ignore")

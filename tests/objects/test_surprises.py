@@ -22,6 +22,7 @@ class Climb:
 
     def __init__(self):
         self.rung, self.side, self.plies, self.prizes = [0, 0], 0, 0, [0]
+        self.trail = 0  # so that the game is too large for the monitor to solve
 
     def legal_moves(self):
         return range(MOVES if max(self.rung) == 7 else 6)
@@ -30,7 +31,7 @@ class Climb:
         self.rung[self.side] = self.rung[self.side] + 1 if move == 0 else 0
         if max(self.rung) >= 7:
             RARE
-        self.side, self.plies = 1 - self.side, self.plies + 1
+        self.side, self.plies, self.trail = 1 - self.side, self.plies + 1, (7 * self.trail + move) % 999983
 
     def result(self):
         if max(self.rung) == 8:
@@ -89,7 +90,7 @@ def test_the_boards_that_a_search_only_looks_at_are_forgotten(cli):
 
 
 def test_a_larger_win_is_learned_at_its_size_and_saved(cli):
-    run, said = trained(climb(top=3), games=2048, out="run", **OPTIONS)
+    _, said = trained(climb(top=3), games=2048, out="run", **OPTIONS)
     value = bl.load("run", game="climb.py:Climb")
     assert (sum("a win by 3 points" in one for one in said), value.most_points) == (1, 3)
     assert value(value.game.position("0 1 " * 6)) > 150
@@ -124,7 +125,8 @@ def test_a_run_resumes_once_the_error_that_stopped_it_is_mended(cli, monkeypatch
 def test_a_feature_that_only_good_play_meets_cannot_change_under_a_run(cli):
     text = "import boardlearn as bl\nfrom boardlearn_envs import Game\nfrom climb import Climb\n"
     text += "def lead(b):\n    own, other = (b.unwrapped.rung[b.unwrapped.side ^ i] for i in (0, 1))\n"
-    text += "    return own - other + BONUS * (own == 7)\ngame = Game.of(Climb)\nit = bl.Features.of(game, lead)\n"
+    text += "    return own - other + BONUS * (own == 7)\n"
+    text += "game = Game.of(Climb)\nit = bl.Features.of(game, lead)\n"
     climb()
     Path("mine.py").write_text(text.replace("BONUS", "0"))
     trained("mine.py:game", features="mine.py:it", games=512, out="run", monitor=[])
@@ -263,7 +265,7 @@ def test_a_helper_process_plays_the_class_as_it_is_now(tmp_path, monkeypatch):
         "MOST = 3\nclass Heap:\n"
         "    def __init__(self): self.left, self.side, self.log = 9, 0, []\n"
         "    def legal_moves(self): return range(1, min(self.left, MOST) + 1)\n"
-        "    def play(self, n): self.left, self.side, self.log = self.left - n, 1 - self.side, [*self.log, n]\n"
+        "    def play(self, n): self.left -= n; self.side ^= 1; self.log.append(n)\n"
         "    def result(self): return None if self.left else 2 * self.side - 1\n"
     )
     monkeypatch.syspath_prepend(tmp_path)

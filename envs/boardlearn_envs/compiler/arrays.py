@@ -1,4 +1,4 @@
-"""NumPy's arrays: their views, and operations on each item. `library.py` builds the rest on these."""
+"""NumPy's arrays: their views, and operations on each item. `library/` builds the rest on these."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -120,6 +120,9 @@ def _itemwise(operation: Any, code: Code, *operands: Value, dtype: Any = None) -
     made = View.in_c_order(
         code, dtype or np.dtype(result_type(code, operation, *classes).cls), views[0].lengths
     )
+    for operand in operands:
+        if operand.type.cls is int and operation in ARITHMETIC:
+            cast(code, operand, made.dtype.type)  # which may fail, even for an empty array
 
     def fill(into: View, *items: View) -> None:
         left = iter(items)
@@ -220,7 +223,8 @@ def _(code: Code, array: Value, index: Value, value: Value, /) -> None:
     code.require(code.builder.icmp_unsigned("!=", view.base, POINTER(None)), "a constant array is changed")
     note_a_change_in_place(code)
     if isinstance(value.type, Number):
-        for_each_item(code, [view], lambda into: write_number(code, into.data, view.dtype, value))
+        number = cast(code, value, view.dtype.type)  # which may fail, even for an empty view
+        for_each_item(code, [view], lambda into: write_number(code, into.data, view.dtype, number))
     else:
         copy_items(code, view, View.of(code, converted(code, value, known(view.dtype))))  # they may overlap
 
@@ -278,9 +282,8 @@ def _(code: Code, array: Value, /) -> Value:
         code.give_up("a diagonal is compiled only for an array of rows and columns")
     length = code.call(min, *map(integer, view.lengths)).llvm
     stride = code.call(operator.add, *map(integer, view.strides)).llvm
-    return View(view.data, POINTER(None), view.dtype, [length], [stride]).value(
-        code
-    )  # NumPy's is read-only too
+    read_only = View(view.data, POINTER(None), view.dtype, [length], [stride])  # as NumPy's is
+    return read_only.value(code)
 
 
 @primitive((np.ndarray.ravel, np.ravel), Array)

@@ -166,14 +166,14 @@ class Part(NamedTuple):
         self.code.split(value, self._write_item if self.depth == len(self.field.levels) else self._write_row)
 
     @property
-    def _misfit(self) -> str:
+    def misfit(self) -> str:
         return f"self.{self.field.name} gets a length or a type of value that no trial game gave it"
 
     def _write_row(self, row: Value) -> None:
         code = self.code
         if row.type.cls is not self.field.levels[self.depth]:
-            code.give_up(self._misfit)
-        code.require(code.compare(code.call(len, row).llvm, "==", self.length), self._misfit)
+            code.give_up(self.misfit)
+        code.require(code.compare(code.call(len, row).llvm, "==", self.length), self.misfit)
         if row.type.cls is list:
             if row.type.contents.home:
                 code.give_up(_ALIASED)
@@ -195,7 +195,7 @@ class Part(NamedTuple):
         if cls not in field.kinds or (
             cls is not NoneType and item.type.llvm != (number_type(cls) or TEXT).llvm
         ):
-            code.give_up(self._misfit)
+            code.give_up(self.misfit)
         if self.tags:
             write_number(
                 code, self.tags, _BYTE, integer(field.numbers.index(cls) if cls in field.numbers else 0)
@@ -204,7 +204,7 @@ class Part(NamedTuple):
             item = integer(code.as_word(item))
         elif cls is not field.dtype.type:
             stored = cast(code, item, field.dtype.type)
-            code.require(code.truth(code.call(operator.eq, stored, item)), self._misfit)
+            code.require(code.truth(code.call(operator.eq, stored, item)), self.misfit)
         write_number(code, self.data, field.dtype, item)
 
 
@@ -264,7 +264,7 @@ def _write(code: Code, field: Field, state: Any, value: Value) -> None:
     part = _part(code, field, state)
     if field.is_array:
         if not (isinstance(value.type, Array) and value.type.dtype == field.dtype):
-            code.give_up(part._misfit)
+            code.give_up(part.misfit)
         copy_items(code, _array_in(code, field, state), View.of(code, value))
     elif field.may_be_none and value.type.cls is NoneType:
         for index in range(field.size):

@@ -27,7 +27,7 @@ from boardlearn_envs.compiler.code import ARENA, DONE, NO_VALUE, Code, Effect, U
 from boardlearn_envs.compiler.constants import constant, is_tuple
 from boardlearn_envs.compiler.frames import Frame, scope_of, text_if_constant
 from boardlearn_envs.compiler.numbers import ARITHMETIC, COMPARISONS
-from boardlearn_envs.compiler.rules import RULES
+from boardlearn_envs.compiler.rules import MEMBER_WITH_VALUE, RULES
 from boardlearn_envs.compiler.sources import Definition, Sources, definition_of
 from boardlearn_envs.compiler.types import (
     DEEPEST_TUPLE,
@@ -132,7 +132,7 @@ class Calls(Code):
                 [*self.bind(inspect.signature(function), arguments, keywords).values()], function
             )
         if isinstance(function, type) and issubclass(function, Enum):
-            return self.call("member", known(function), *arguments, **keywords)
+            return self.call(MEMBER_WITH_VALUE, known(function), *arguments, **keywords)
         self.give_up(f"{_name_of(function)} is not compiled")
 
     def _call_value(
@@ -148,12 +148,13 @@ class Calls(Code):
         rules = RULES[operation]
         if not keywords and (folded := self._folded(operation, arguments)):
             return folded
+
+        def with_member(at: int, member: Value) -> Value | None:
+            return self._by_rule(operation, [*arguments[:at], member, *arguments[at + 1 :]], keywords)
+
         for at, argument in enumerate(arguments):
             if isinstance(argument.type, Union) and any(rule.looks_at(at) for rule in rules):
-                before, after = arguments[:at], arguments[at + 1 :]
-                return self.split(
-                    argument, lambda one: self._by_rule(operation, [*before, one, *after], keywords)
-                )
+                return self.split(argument, partial(with_member, at))
         if arguments and isinstance(arguments[0].type, Object) and operation in _OPERATORS:
             result = self.call(self.attribute(arguments[0], _OPERATORS[operation]), *arguments[1:])
             return self.call(bool, result) if operation is operator.contains else result
@@ -311,11 +312,11 @@ class Calls(Code):
             found = getattr(item, name, _MISSING)
             if isinstance(found, MethodType):  # a new object each time, so it cannot be a constant
                 return closure(partial(self.call, found))
-            return (
-                self.give_up(f"{item.__name__} has no {name}") if found is _MISSING else constant(self, found)
-            )
+            if found is _MISSING:
+                self.give_up(f"{item.__name__} has no {name}")
+            return constant(self, found)
         if isinstance(kind, Struct) and name in getattr(kind.cls, "_fields", ()):
-            return self.parts(holder)[kind.cls._fields.index(name)]
+            return self.parts(holder)[int(kind.cls._fields.index(name))]
         if isinstance(item if item is not UNKNOWN else None, Enum) and name in ("name", "value"):
             return constant(self, getattr(item, name))
         if issubclass(kind.cls, Enum) and name == "value":

@@ -1,4 +1,4 @@
-"""The objects that a function finds outside itself, as values that compiled code can read but never change."""
+"""The objects that a function finds outside itself. Compiled code can read them, but never change them."""
 
 import math
 from collections.abc import Sequence
@@ -52,7 +52,7 @@ def is_tuple(cls: type) -> bool:
     return cls is tuple or (issubclass(cls, tuple) and hasattr(cls, "_fields") and is_plain(cls))
 
 
-def number_type(cls: type) -> Type | None:
+def number_type(cls: Any) -> Type | None:
     if cls in (float, np.float32, np.float64):
         return Real(cls)
     is_numpys = issubclass(cls, np.integer | np.bool_) and cls is not np.timedelta64
@@ -67,7 +67,7 @@ def bit_of(square: Any) -> int | None:
         case int() if type(square) is int and 0 <= square < 64:
             return square
         case (a, b) if type(square) is tuple and {type(a), type(b)} == {int} and {a, b} <= {*range(1, 9)}:
-            return 8 * a + b - 9
+            return int(8 * a + b - 9)
     return None
 
 
@@ -123,10 +123,15 @@ def _simple_type(item: Any) -> Type:
         return TEXT
     elif cls is range and max(map(abs, (item.start, item.stop, item.step))) < 2**62:
         return RANGE
-    elif cls is np.ndarray and item.ndim and item.size <= LARGEST_TABLE and item.dtype.isnative:
-        if number_type(item.dtype.type) and (item == item).all():
-            return Array(cls, item.dtype, item.ndim, (*item.shape, *item.copy().strides))
+    elif cls is np.ndarray and _is_table(item):
+        return Array(cls, item.dtype, item.ndim, (*item.shape, *item.copy().strides))
     return Known(cls, item)
+
+
+def _is_table(array: Any) -> bool:
+    """Whether an array holds plain numbers, not too many, and no NaN."""
+    is_plain = array.ndim and array.dtype.isnative and number_type(array.dtype.type)
+    return bool(is_plain and array.size <= LARGEST_TABLE and (array == array).all())
 
 
 def _laid_out(code: Code, kind: Any, item: Any) -> Any:
@@ -151,10 +156,7 @@ def _laid_out(code: Code, kind: Any, item: Any) -> Any:
                 each = kind.contents.type
                 data = ir.ArrayType(each.llvm, len(item))([_laid_out(code, each, one) for one in item])
                 header = ir.Constant.literal_struct([_global(code, data), WORD(len(item)), WORD(-1)])
-                code.globals[key] = (
-                    _global(code, header),
-                    item,
-                )  # the item is kept, so that its id stays its own
+                code.globals[key] = _global(code, header), item  # kept, so that its id stays its own
             return code.globals[key][0]
         case Array():
             data = _global(code, ir.ArrayType(POINTER.pointee, item.nbytes)(bytearray(item.tobytes())))
@@ -175,10 +177,6 @@ def _in_a_union(code: Code, kind: Union, item: Any) -> Any:
 
 def _global(code: Code, content: Any) -> Any:
     variable = ir.GlobalVariable(code.module, content.type, code.module.get_unique_name("constant"))
-    variable.initializer, variable.global_constant, variable.linkage, variable.align = (
-        content,
-        True,
-        "private",
-        8,
-    )
+    variable.initializer, variable.global_constant = content, True
+    variable.linkage, variable.align = "private", 8
     return variable.bitcast(POINTER)

@@ -1,4 +1,4 @@
-"""Arithmetic and comparisons. Python itself is asked what class each result has, by a sample of each operand."""
+"""Arithmetic and comparisons. The class of each result is found by trying the operation in Python."""
 
 import math
 import operator
@@ -35,7 +35,7 @@ COMPARISONS |= {operator.gt: ">", operator.ge: ">="}
 _EXACT_AS_FLOAT = 2**53
 
 
-def result_type(code: Code, operation: Callable[..., Any], *classes: type) -> Any:
+def result_type(code: Code, operation: Callable[..., Any], *classes: Any) -> Any:
     samples = (max(cls, key=bool) if issubclass(cls, IntEnum) else cls(1) for cls in classes)
     try:
         kind = number_type(type(operation(*samples)))

@@ -9,7 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from boardlearn_envs.compiler import library, numpy_library  # noqa: F401 (they fill the table of rules)
+from boardlearn_envs.compiler import library  # noqa: F401 (it fills the table of rules)
 from boardlearn_envs.compiler.calls import start
 from boardlearn_envs.compiler.code import ARENA, DONE, OUT_OF_ROOM, Code, Unreachable, integer
 from boardlearn_envs.compiler.sources import Sources
@@ -37,12 +37,12 @@ class Program:
         self.place = place
         self.name, self._parameters, self.inference = f"users_code_{next(_numbers)}", parameters, Inference()
         try:
-            library = Library(self.name, partial(self._written, entry, sources, has_squares))
+            compiled = Library(self.name, partial(self._written, entry, sources, has_squares))
         except Exception as error:  # Python can still run it, whatever went wrong here
             raise CompileError(f"{place} is more than the compiler can follow") from error
-        self.for_kernels = library.for_kernels
-        arguments = ctypes.POINTER(ctypes.c_double), *[ctypes.c_int64] * parameters
-        self._function = ctypes.CFUNCTYPE(ctypes.c_int64, *arguments)(library.address)
+        self.for_kernels = compiled.for_kernels
+        arguments: list[Any] = [ctypes.POINTER(ctypes.c_double), *[ctypes.c_int64] * parameters]
+        self._function = ctypes.CFUNCTYPE(ctypes.c_int64, *arguments)(compiled.address)
 
     def __call__(self, *arguments: int) -> tuple[int, float]:
         result = ctypes.c_double()

@@ -11,6 +11,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 TUPLES, SETS = (tuple, Tuple), (set, frozenset)
 SEQUENCES = (list, *TUPLES, range, str, Array)
+MEMBER_WITH_VALUE, INDEX_OF_ITEM = object(), object()  # operations that Python has no function for
 
 
 class Rule(NamedTuple):

@@ -18,7 +18,7 @@ from boardlearn_envs.compiler.constants import constant, is_plain, table
 from boardlearn_envs.compiler.headers import LENGTH, load_item, new_items, push, store_item
 from boardlearn_envs.compiler.numbers import character_at
 from boardlearn_envs.compiler.order import ORDER_MATTERS, in_any_order
-from boardlearn_envs.compiler.rules import SEQUENCES, SETS, intrinsic, primitive
+from boardlearn_envs.compiler.rules import INDEX_OF_ITEM, SEQUENCES, SETS, intrinsic, primitive
 from boardlearn_envs.compiler.types import (
     CONSTANT,
     MUTATED,
@@ -74,7 +74,7 @@ def _item_at(code: Code, items: Value, index: Any) -> Value:
     """The index must be in range."""
     builder = code.builder
     if isinstance(items.type, Tuple) and isinstance(index, ir.Constant):
-        return code.parts(items)[index.constant]
+        return code.parts(items)[int(index.constant)]
     if isinstance(items.known, str | tuple) and not isinstance(items.type, Items):
         items = table(code, items.known)
     match items.type:
@@ -187,7 +187,7 @@ def place_of_key(code: Code, mapping: Value, key: Value) -> Value:
             return integer(code.builder.select(is_within, index, WORD(-1)))
         row = table(code, [places.get(key, -1) for key in span])
         return code.branch(is_within, lambda: _item_at(code, row, index), lambda: integer(-1))
-    return code.call("find", table(code, keys), key)
+    return code.call(INDEX_OF_ITEM, table(code, keys), key)
 
 
 @intrinsic()

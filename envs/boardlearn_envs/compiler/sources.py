@@ -65,7 +65,7 @@ def _is_body_of(node: ast.Lambda, code: CodeType) -> bool:
 
     def holds_all(inner: Any) -> bool:
         begin, end = (inner.lineno, inner.col_offset), (inner.end_lineno, inner.end_col_offset)
-        return all(begin <= first and last <= end for first, last in spans)  # type: ignore[operator]
+        return all(begin <= first and last <= end for first, last in spans)
 
     deeper = (inner.body for inner in ast.walk(node.body) if isinstance(inner, ast.Lambda))
     return holds_all(node.body) and not any(map(holds_all, deeper))
@@ -82,7 +82,7 @@ def _mangle(node: ast.AST, owner: str) -> None:
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """All that a function holds, but for the insides of its nested functions and its comprehensions' loops."""
+    """A function's nodes, without the bodies of nested functions and the variables of comprehensions."""
     for child in ast.iter_child_nodes(node):
         if not (isinstance(node, ast.comprehension) and child is node.target):
             yield child

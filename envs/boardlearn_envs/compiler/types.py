@@ -143,7 +143,7 @@ class Squares(Container):
 
 @dataclass(frozen=True, eq=False)
 class Array(Type):
-    """One of NumPy's: its data, the start of the memory that holds that, and each axis's length and stride."""
+    """A NumPy array: its data, the start of the memory that it shares, and each axis's length and stride."""
 
     dtype: Any
     ndim: int
@@ -235,7 +235,7 @@ def size_of(llvm: Any) -> int:
 
 
 class Inference:
-    """What the passes over a program have learned. A pass that learns nothing new has written the right code."""
+    """What the passes over a program have learned. The first pass that learns nothing writes the code."""
 
     def __init__(self) -> None:
         self.passes, self.has_changed = 0, False
@@ -271,7 +271,7 @@ class Slot:
 
 
 class Contents:
-    """What is known of all the lists or sets that are made in some places, and may take each other's place."""
+    """What is known of a group of lists or sets, any of which may take another's place."""
 
     def __init__(self, inference: Inference, site: Hashable) -> None:
         self._slot, self._parent = Slot(inference), self

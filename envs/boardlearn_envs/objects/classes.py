@@ -65,11 +65,12 @@ class ClassGame(ObjectGame):
     def position(self, text: str | None = None) -> Position:
         return ObjectGame.position(self.current(), text)
 
-    def notice_changes(self) -> None:
+    def notice_changes(self) -> bool:
         if self.trust.notice_changes():
             self.keeper.forget_objects()
+        return self.trust.is_stale
 
-    def audit(self, states: States, rolls: Ints, codes: Ints) -> None:
+    def audit(self, states: States, rolls: Any, codes: Ints) -> None:
         for state, number, code in zip(states, rolls.tolist(), codes.tolist(), strict=True):
             row = state.tobytes()
             step = number if is_rolling(row) else code

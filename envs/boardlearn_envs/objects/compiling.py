@@ -1,4 +1,4 @@
-"""A class's rules as machine code. Wherever that gives up, Python is asked, and has the answer or the error."""
+"""A class's rules as machine code. Where that gives up, the step is made again in Python."""
 
 import math
 import operator
@@ -21,8 +21,8 @@ from boardlearn_envs.compiler.attributes import (
 )
 from boardlearn_envs.compiler.code import DONE, Code, integer, known
 from boardlearn_envs.compiler.constants import constant
-from boardlearn_envs.compiler.library import give_up
-from boardlearn_envs.compiler.numpy_library import flat
+from boardlearn_envs.compiler.library.basics import give_up
+from boardlearn_envs.compiler.library.of_numpy import flat
 from boardlearn_envs.compiler.program import Program, require_it_seldom_gives_up
 from boardlearn_envs.compiler.rules import RULES, intrinsic, order_free, rule
 from boardlearn_envs.compiler.sources import Sources
@@ -44,7 +44,7 @@ rule(item_in)(item_in)
 
 
 class CompiledRules:
-    """It raises a CompileError that names the obstacle, if Python would have to play too many of the moves."""
+    """Raises a CompileError that names the obstacle, if Python would have to play too many moves."""
 
     def __init__(
         self, referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Moment], sources: Sources
@@ -113,7 +113,7 @@ class CompiledRules:
 
         @inline
         def can_be_compiled(state: Ints) -> bool:
-            return state[ROLLING] >> HANDLE_SHIFT == 0 and is_trusted()  # type: ignore[no-any-return]
+            return state[ROLLING] >> HANDLE_SHIFT == 0 and is_trusted()
 
         def listing(program: Program, python: Any, tidy: Any) -> Any:
             native = program.for_kernels(inlined=False)
@@ -122,7 +122,7 @@ class CompiledRules:
                 if can_be_compiled(state):
                     status, count = native((address_of(state), address_of(room), len(room)))
                     if status == DONE:
-                        return int(count) if count >= 0 else tidy(room, -int(count))  # type: ignore[no-any-return]
+                        return int(count) if count >= 0 else tidy(room, -int(count))
                 return python(state, room)  # type: ignore[no-any-return]
 
             return inline(listed)
@@ -173,7 +173,7 @@ def _without_repeats(moves: Ints, count: int) -> int:
     return kept
 
 
-# The rest never runs as Python. It does for the compiler what the referee does, and gives up where that raises.
+# The rest never runs as Python. It checks what the referee checks, and gives up where the referee raises.
 
 
 @order_free

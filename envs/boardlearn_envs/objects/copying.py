@@ -40,7 +40,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 class Copier:
-    """`constants` are the module's own objects, by id. A copy shares them, so that `is` and `==` still hold."""
+    """`constants` are the module's objects, by id. A copy shares them, so that `is` and `==` still hold."""
 
     def __init__(self, constants: Mapping[int, Any]) -> None:
         self.constants, self._pickles = constants, True

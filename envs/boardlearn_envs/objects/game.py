@@ -141,8 +141,7 @@ class ObjectGame(Game):
         return rows
 
     def from_format_3(self, states: States) -> States:
-        missing = self._tag_words if states.shape[1] < len(self.start) else []
-        return np.insert(states, [ROLLING] * len(missing), 0, axis=1)
+        return np.insert(states, [ROLLING] * (len(self.start) - states.shape[1]), 0, axis=1)
 
     @property
     def _tag_words(self) -> Ints:

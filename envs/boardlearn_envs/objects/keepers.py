@@ -158,7 +158,7 @@ class Keeper:
 
 
 class ByAttributes(Keeper):
-    """For an object whose attributes all fit in fields. A state holds it only if it can be made again exactly."""
+    """For an object whose attributes fit in fields. A state holds it only if it can be rebuilt exactly."""
 
     def __init__(
         self, referee: Referee, rules: type, fields: Sequence[Field], observed: Field | None
@@ -247,7 +247,7 @@ class ByAttributes(Keeper):
         if not self.surprise:
             self.surprise = (
                 f"In {self.rules.__name__}, {cause}, unlike in the random games that laid out its states. "
-                "Such boards are played as Python, which is slower. Ṽ sees of them only what fits that layout."
+                "Such boards are played as Python, which is slower, and Ṽ sees only what fits the layout."
             )
             warnings.warn(self.surprise, stacklevel=2)
 
@@ -268,7 +268,7 @@ class ByAttributes(Keeper):
         return list(self._ways[state]) if state in self._ways else None
 
     def _following(self, row: bytes) -> Iterator[tuple[str, bytes]]:
-        """Skips any step on which the user's class raises, since we may be looking for the way to that error."""
+        """Skips any step on which the user's class raises, since we may be seeking the way to that error."""
         steps: Sequence[int] = ()
         with suppress(UserCodeError):
             if is_rolling(row):

@@ -39,25 +39,18 @@ def _packed_once(part: object) -> bytes:
 
 @contextmanager
 def _as_it_is_now(part: object) -> Iterator[None]:
-    """A user's own modules travel by value. Imported afresh, they would lack what has been set in them since."""
+    """A user's modules travel by value. Imported afresh, they would lack what was set in them since."""
     import cloudpickle
 
-    code = (
-        tuple(part.functions)
-        if isinstance(part, Features)
-        else part.referee.rules
-        if isinstance(part, ClassGame)
-        else ()
-    )
+    code: object = ()
+    if isinstance(part, Features):
+        code = tuple(part.functions)
+    elif isinstance(part, ClassGame):
+        code = part.referee.rules
     with _LOCK:
-        names = (
-            Dependencies(code).modules & sys.modules.keys()
-        ) - cloudpickle.list_registry_pickle_by_value()
-        modules = [
-            sys.modules[name]
-            for name in names
-            if not is_installed(getattr(sys.modules[name], "__file__", None) or "")
-        ]
+        names = Dependencies(code).modules - cloudpickle.list_registry_pickle_by_value()
+        imported = [sys.modules[name] for name in names & sys.modules.keys()]
+        modules = [module for module in imported if not is_installed(vars(module).get("__file__") or "")]
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:

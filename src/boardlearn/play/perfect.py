@@ -41,11 +41,14 @@ def solution(game: Game) -> Solution | None:
     if game.wraps_objects and not game.probe.repeats:  # to try would take seconds
         return None
     solver = Solver(game, SMALL_GAME)
-    try:
-        solver.verdict(game.start)
-    except TooLargeError:
-        return None
-    return Solution(*solver.true_values())
+    with game.forgetting_detours():
+        try:
+            solver.verdict(game.start)
+        except TooLargeError:
+            return None
+        solved = Solution(*solver.true_values())
+        game.learn_detours(game.detours_to(solved.states))
+    return solved
 
 
 class PerfectPlayer:

@@ -143,7 +143,7 @@ class RunFolder:
         """Each module that has `get_state()` saves itself, as plain arrays."""
         progress = {name: getattr(run, name) for name in _PROGRESS}
         about = _About(format=FORMAT, settings=run.settings, **progress, **AboutValue.fields_of(run.value))
-        arrays = {"weights": run.value.weights}
+        arrays: dict[str, np.ndarray] = {"weights": run.value.weights}
         for role, module in modules._asdict().items():
             if hasattr(module, "get_state"):
                 arrays |= {f"{role}/{name}": np.asarray(x) for name, x in module.get_state().items()}

@@ -1,6 +1,6 @@
 """Knowing a user's game and features again by the boards of a run's own last games.
 
-The fixed boards that weights are known by come from random play, so they miss a rule that only good play meets.
+Weights are known by boards of random play, which miss a rule that only good play meets.
 """
 
 from contextlib import suppress
@@ -52,7 +52,7 @@ def evidence_from(traces: Traces, features: Features) -> Arrays:
 
 
 def what_changed(evidence: Arrays, traces: Traces, features: Features) -> str | None:
-    """ "game_digest" or "features_digest", if that part now does something else on these boards."""
+    """The name of the digest whose part, the game or its features, now does something else on the boards."""
     game = traces.game
     if "rules" in evidence:
         then = evidence["rules"]
@@ -107,7 +107,7 @@ def _follows(game: Game, state: State, code: int, following: State) -> bool:
 
 
 def _hashes(game: Game, states: States, next_boards: int) -> Ints:
-    """For each of the first boards, a hash of all that can follow it, or 0 if the user's code raises there."""
+    """For each of the first boards, a hash of its next boards, or 0 if the user's code raises there."""
     hashes, cursor = np.zeros(len(states), np.int64), np.zeros(2, np.int64)
     with game.forgetting_detours():
         while cursor[_ROW] < len(states) and cursor[_WORK] < next_boards:

@@ -32,7 +32,8 @@ class Lookout:
         if played_by.most_points == 1 < lesson.value.most_points:
             points = lesson.value.most_points
             self._warn(
-                f"a win by {points} points, which random games never did. From here on, wins are weighed by their points"
+                f"a win by {points} points, which random games never did. "
+                "From here on, wins are weighed by their points"
             )
 
     def look_at(self, traces: Traces) -> None:

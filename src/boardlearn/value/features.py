@@ -113,7 +113,7 @@ class Features:
             trust.notice_changes()
 
     def unseen_in(self, states: States) -> str | None:
-        """Something on these boards that the features were not made for, if they were made from random games."""
+        """Something on these boards that the random games behind the features never showed, or None."""
         return None
 
     def broken_symmetry(self, value_of: Callable[[States], Floats]) -> str | None:

@@ -1,4 +1,4 @@
-"""The part of NumPy that games use, written in the Python that the compiler knows. See `library.py`."""
+"""The part of NumPy that games use."""
 
 import operator
 from collections.abc import Iterator
@@ -8,7 +8,8 @@ import numpy as np
 
 from boardlearn_envs.compiler.arrays import unfilled
 from boardlearn_envs.compiler.code import Code, known
-from boardlearn_envs.compiler.library import LISTS, give_up
+from boardlearn_envs.compiler.library.basics import give_up
+from boardlearn_envs.compiler.library.lists import LISTS
 from boardlearn_envs.compiler.rules import RULES, intrinsic, rule
 from boardlearn_envs.compiler.types import Array, Integer, Items, Number, Struct, Tuple, Value, join
 
@@ -227,6 +228,7 @@ def _(array: Any, /) -> Any:
 def _(array: Any, mask: Any, number: Any, /) -> Any:
     if mask.dtype is not BOOL or mask.shape != array.shape or array.ndim > 2:
         give_up("an array is compiled as an index only where it is a mask of the same shape")
+    array[:0] = number  # NumPy refuses a number that does not fit, even under an empty mask
     for index in np.flatnonzero(mask):
         array[divmod(index, array.shape[-1]) if array.ndim == 2 else index] = number
 
