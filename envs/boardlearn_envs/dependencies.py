@@ -7,8 +7,9 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from enum import EnumType
 from functools import partial
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, ModuleType, NoneType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,12 @@ import numpy as np
 from boardlearn_envs.jit.cache import PACKAGES
 
 _LIBRARIES = *PACKAGES, "numpy", "numba", "scipy", "pandas", "sklearn", "torch"
-_WRAPPED = "__func__", "__wrapped__", "py_func", "fget", "fset", "func"  # where wrappers keep a function
+# Where wrappers keep a function, and a bound method its object.
+_WRAPPED = "__func__", "__wrapped__", "py_func", "fget", "fset", "func", "__self__"
+
+
+_SCALARS = int, float, bool, str, NoneType
+_CONTAINERS = list, tuple, dict, set, frozenset, np.ndarray
 
 
 def is_users(item: Any) -> bool:
@@ -63,13 +69,21 @@ class Dependencies:
         """By id: those that are no container, such as `EMPTY = object()`. A copy of a board shares them."""
         self.modules: set[str] = set()
         """The names of the user's modules that hold the code."""
+        self.containers: dict[int, Any] = {}
+        """By id: the lists, tuples, dicts, sets and arrays."""
+        self.compares_identity = False
+        """Whether the code has an `is` that may compare strings or containers."""
         self._labels, self._readers = list[str](), list[Callable[[], Any]]()
-        self._names, self._waiting, seen = {*names}, [("", root)], dict[int, Any]()
+        self._names, self._waiting, self._seen = {*names}, [("", root)], dict[int, Any]()
+        self._attributes = set[str]()  # every name that the code may read from a module
+        self._unread_in: dict[ModuleType, set[str]] = {}
         while self._waiting:
             label, item = self._waiting.pop()
-            if id(item) not in seen and not isinstance(item, int | float | str | None):
-                seen[id(item)] = item
+            if id(item) not in self._seen and type(item) not in _SCALARS:
+                self._seen[id(item)] = item
                 self._visit(label, item)
+            if not self._waiting:
+                self._watch_modules()
         self._then = self._now()
 
     def _watch(self, label: str, read: Callable[[], Any], held: Iterable[Any] | None = None) -> None:
@@ -78,6 +92,9 @@ class Dependencies:
         self._waiting += [(label, item) for item in ([read()] if held is None else held)]
 
     def _visit(self, label: str, item: Any) -> None:
+        if isinstance(item, _CONTAINERS):
+            self.containers[id(item)] = item
+            self._waiting.append((label, type(item)))  # a named tuple may have methods
         if isinstance(item, FunctionType):
             if is_users(item):
                 self.modules.add(item.__module__)
@@ -100,10 +117,15 @@ class Dependencies:
             self._waiting += [(label, inner) for inner in item]
         elif isinstance(item, np.ndarray):
             self._watch(label, item.tobytes, ())
-        elif not isinstance(item, ModuleType):
+        elif isinstance(item, ModuleType):
+            if is_users(item):
+                self.modules.add(item.__name__)
+                self._unread_in[item] = {*vars(item)}
+        else:
             self.objects[id(item)] = item
             if holds_constants(item) and not type(item).__module__.startswith(PACKAGES):
                 self._waiting.append((label, type(item)))
+                self._watch(label, partial(list, getattr(item, "__dict__", ())), ())  # it may gain a name
                 for name in [*getattr(item, "__dict__", ()), *slots_of(type(item))]:
                     self._watch(f"{label}.{name}", partial(getattr, item, name, None))
             elif callable(item) or isinstance(item, property):
@@ -111,7 +133,8 @@ class Dependencies:
 
     def _visit_function(self, function: FunctionType) -> None:
         codes, name = list(_codes(function.__code__)), function.__name__
-        steps = (step for code in codes for step in dis.get_instructions(code))
+        steps = [step for code in codes for step in dis.get_instructions(code)]
+        self.compares_identity |= _may_compare_containers(steps, function.__globals__)
         for attribute in "__code__", "__defaults__", "__kwdefaults__":
             self._watch(f"{name}()", partial(getattr, function, attribute))
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
@@ -121,21 +144,21 @@ class Dependencies:
             for step in steps
             if step.opname == "LOAD_GLOBAL"
         }
-        attributes = {attribute for code in codes for attribute in code.co_names}
+        self._attributes |= {attribute for code in codes for attribute in code.co_names}
         for label, read in readers.items():
             self._watch(label, read)
-            self._watch_module(label, read(), attributes)
 
-    def _watch_module(self, label: str, module: Any, attributes: set[str]) -> None:
-        if isinstance(module, ModuleType) and is_users(module):
-            self.modules.add(module.__name__)
-            for name in attributes & vars(module).keys():
-                self._watch(f"{label}.{name}", partial(vars(module).get, name))
-                self._watch_module(f"{label}.{name}", vars(module)[name], attributes - {name})
+    def _watch_modules(self) -> None:
+        """A module may be handed from one function to another, so any function's names may be read in it."""
+        for module, unread in self._unread_in.items():
+            for name in unread & self._attributes:
+                self._watch(f"{module.__name__}.{name}", partial(vars(module).get, name))
+            unread -= self._attributes
 
-    def _now(self) -> tuple[list[Any], list[type]]:
+    def _now(self) -> tuple[list[Any], list[type], list[Any]]:
+        """The last list has the keys of dicts, since equal dicts may differ in their order."""
         values = list(map(operator.call, self._readers))
-        return values, list(map(type, values))
+        return values, list(map(type, values)), [[*value] for value in values if type(value) is dict]
 
     def changed(self) -> str | None:
         """The name of something that is no longer what it was."""
@@ -147,7 +170,8 @@ class Dependencies:
     def _changed_places(self) -> list[int]:
         def is_same(now: Any, then: Any) -> bool:
             with suppress(Exception):
-                return now is then or (type(now) is type(then) and (now == then) is True)
+                is_in_order = type(now) is not dict or [*now] == [*then]
+                return now is then or (type(now) is type(then) and (now == then) is True and is_in_order)
             return False
 
         pairs = enumerate(zip(self._now()[0], self._then[0], strict=True))
@@ -163,6 +187,16 @@ class Dependencies:
             del self._labels[place], self._readers[place]
         self.accept_changes()
         return name
+
+
+def _may_compare_containers(steps: list[dis.Instruction], names: dict[str, Any]) -> bool:
+    """Whether any `is` has on its right something that is not plainly None, a bool, or an enum's member."""
+    for at in (at for at, step in enumerate(steps) if step.opname == "IS_OP"):
+        first, last = steps[at - 2], steps[at - 1]
+        is_member = last.opname == "LOAD_ATTR" and first.opname == "LOAD_GLOBAL"
+        if last.opname != "LOAD_CONST" and not (is_member and isinstance(names.get(first.argval), EnumType)):
+            return True
+    return False
 
 
 def _contents(cell: Any) -> Any:

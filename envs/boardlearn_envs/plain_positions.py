@@ -154,6 +154,9 @@ class _Moves(StandIn):
     """a list of legal moves, of which only the length is compiled"""
 
 
+_Moves.__name__ = "legal_moves()"  # for messages
+
+
 @intrinsic()
 def _moves(code: Code, count: Value) -> Value:
     code.inference.contents(_COUNTS_MOVES).mark(_COUNTS_MOVES)

@@ -4,6 +4,7 @@ They lie at the far end of the integers, where adding two of them overflows and 
 """
 
 import functools
+import sys
 from typing import Any
 
 NONE = -(2**63)
@@ -27,7 +28,8 @@ def word_of(item: Any) -> int:
 def item_of(word: int) -> str | int | None:
     if word > LAST:
         return word
-    return (word - NONE).to_bytes(8).lstrip(b"\0")[1:].decode() if word > NONE else None
+    # Python interns a program's own words, so `is` then holds for them too.
+    return sys.intern((word - NONE).to_bytes(8).lstrip(b"\0")[1:].decode()) if word > NONE else None
 
 
 BLANKS = NONE, word_of("")

@@ -55,6 +55,14 @@ class Door(Base):
     def bonus(self):
         return super().bonus() + 1
 
+    def pick(self, choose=None):
+        if choose is None:
+            choose = lambda items: items[0]
+        return choose(self.a)
+
+    def near(self, cell):
+        return [cell - 1, cell + 1]
+
     def cells(self):
         for row in self.g:
             yield from row
@@ -97,6 +105,14 @@ RARE = [
     "for item in {40, 8, 16, self.run}: self.x = 2 * self.x + item",
     "self.x = sum([0.1] * self.run + [1e17, -1e17])",
     "self.x += late; late = 1",
+    "self.x = self.pick(None if self.side else max)",
+    "out = self.near(0); [out.extend(self.near(c)) for c in {self.run, 2, 1}]; self.x = out[2]",
+    "self.x = len(max([list({self.run, 1}), [3]]))",
+    "self.x = len(max({1, 2, 3} & {n, n + 1} for n in {self.run + 1, 2, 3}))",
+    "dice = [5, 5, self.run]; dice.sort(key=lambda n: dice.count(n)); self.x = dice[0]",
+    "seen = {0}; seen.update(c for c in range(self.run) if c - 1 in seen); self.x = len(seen)",
+    "twice = self.board.T * 2; twice.ravel()[1] = 50; self.x = int(twice.sum())",
+    "self.x = len(np.array([[1, 2], 3], int))",
     "self.board[self.board > 5] = 300",
     "self.board[1:1] = 300",
     "self.x = len(self.board[:0] + 300)",
@@ -105,6 +121,8 @@ RARE = [
     "items = (n for n in self.a); self.x = sum(items) + sum(items)",
 ]
 EVERYDAY = [
+    "self.x = int(np.array(self.g)[:, 0].sum() + ((self.board[0, 0] == 0) + (self.board[0, 1] == 0)))",
+    "self.a.sort(key=lambda n: (n + move) % 3)",
     "self.x = sum(i * n for i, n in enumerate(self.a, start=1))",
     "self.x = len(list(zip(self.a, self.b, strict=True)))",
     "self.x = self.__twice(self.__steps[self.side], plus=move) + self[2] + self.bonus()",

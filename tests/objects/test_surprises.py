@@ -4,6 +4,7 @@ import os
 import pickle
 import runpy
 import sys
+import types
 import warnings
 from pathlib import Path
 
@@ -327,3 +328,56 @@ def test_python_callers_are_told_what_the_command_says():
     )
     for words in "Long runs as Python", "These features run as Python", "had not ended after 1,000 plies":
         assert sum(words in one for one in said) == 1
+
+
+SETTINGS = """
+import settings
+from enum import IntEnum
+from typing import NamedTuple
+
+class Config:
+    weight = 1
+    def worth(self): return self.weight
+class Pair(NamedTuple):
+    size: int
+    def worth(self): return WORTH
+class Piece(IntEnum):
+    MAN = 1
+    def worth(self): return WORTH
+class Heap:
+    def __init__(self): self.left, self.side = 9, 0
+    def legal_moves(self): return [1]
+    def play(self, move): self.left, self.side = self.left - move, 1 - self.side
+    def result(self): return None if self.left else 1
+    def worth(self): return WORTH
+def read(module): return module.WORTH
+
+WORTH, ORDER, PAIR, MAN, config = 1, {1: 0, 2: 0}, Pair(1), Piece.MAN, Config()
+bound = Config().worth
+def feature(position): return READ
+"""
+
+
+@pytest.mark.parametrize(
+    ("read", "change"),
+    [
+        ("config.weight", "config.weight = 2"),
+        ("bound()", "bound.__self__.weight = 2"),
+        ("read(settings)", "settings.WORTH = 2"),
+        ("PAIR.worth()", "WORTH = 2"),
+        ("MAN.worth()", "WORTH = 2"),
+        ("position.unwrapped.worth()", "WORTH = 2"),
+        ("list(ORDER)[0]", "ORDER = {2: 0, 1: 0}"),
+    ],
+)
+def test_a_change_is_noticed_however_it_is_read(read, change, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "settings", settings := types.ModuleType("settings"))
+    settings.WORTH, names = 1, {"__name__": "mine"}
+    (file := tmp_path / "mine.py").write_text(SETTINGS.replace("READ", read))
+    exec(compile(file.read_text(), str(file), "exec"), names)
+    game = Game.of(names["Heap"])
+    value, start = bl.Value(bl.Features.of(game, names["feature"]), [0, 1]), game.position()
+    assert (value(start), value.features.obstacle) == (1, None)
+    exec(change, names)
+    with pytest.warns(match="has changed since it was compiled"):
+        assert value(start) == 2

@@ -24,6 +24,8 @@ from boardlearn_envs.compiler.types import (
     Value,
 )
 
+_TRANSPOSES = "transposes"
+
 
 def _stored_form(dtype: np.dtype[Any]) -> Any:
     if dtype.kind == "f":
@@ -246,7 +248,7 @@ def _(code: Code, array: Value, /) -> Value:
         if dtype.kind == "f":
             whole = cast(code, number, np.int16)
             is_whole = builder.fcmp_ordered("==", cast(code, whole, float).llvm, number.llvm)
-            code.require(is_whole, "the sum of an array of fractions is not compiled")
+            code.require(is_whole, "the sum of an array of floats is compiled only for small whole numbers")
             number = whole
         may_overflow = dtype.kind != "f" and dtype.itemsize == 8
         builder.store(
@@ -262,6 +264,7 @@ def _(code: Code, array: Value, /) -> Value:
 
 @primitive((np.ndarray.T, np.ndarray.transpose, np.transpose), Array)
 def _(code: Code, array: Value, /) -> Value:
+    code.inference.contents(_TRANSPOSES).mark(_TRANSPOSES)
     view = View.of(code, array)
     return view._replace(lengths=view.lengths[::-1], strides=view.strides[::-1]).value(code)
 
@@ -289,6 +292,8 @@ def _(code: Code, array: Value, /) -> Value:
 @primitive((np.ndarray.ravel, np.ravel), Array)
 def _(code: Code, array: Value, /) -> Value:
     view = View.of(code, array)
+    if code.inference.contents(_TRANSPOSES).has(_TRANSPOSES):  # NumPy may then lay any array out by columns
+        code.give_up("ravel() is not compiled in code that transposes arrays. Use flatten()")
     in_order = View.in_c_order(code, view.dtype, view.lengths, view.data)
     for stride, wanted in zip(view.strides, in_order.strides, strict=True):
         code.require(code.compare(stride, "==", wanted), "ravel() is not compiled for a view. Use flatten()")

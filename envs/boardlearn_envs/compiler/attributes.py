@@ -45,6 +45,7 @@ from boardlearn_envs.compiler.types import (
 from boardlearn_envs.fields import Field
 
 _BYTE = np.dtype(np.uint8)
+_SHARED = "an attribute becomes a constant array or a diagonal. Give it a copy()"
 _ALIASED = "two attributes, or two rows, end as one and the same list or array"
 
 
@@ -71,7 +72,7 @@ def _obstacle(field: Field) -> str | None:
             return (
                 "it holds long text. A list of characters is compiled"
                 if level is str
-                else "it is an array of text or objects. A list of lists is compiled"
+                else "it is an array of text or objects, or a list of arrays. A list of lists is compiled"
             )
     for kind in field.kinds:
         if kind not in (str, NoneType) and not number_type(kind):
@@ -265,7 +266,9 @@ def _write(code: Code, field: Field, state: Any, value: Value) -> None:
     if field.is_array:
         if not (isinstance(value.type, Array) and value.type.dtype == field.dtype):
             code.give_up(part.misfit)
-        copy_items(code, _array_in(code, field, state), View.of(code, value))
+        view = View.of(code, value)
+        code.require(code.builder.icmp_unsigned("!=", view.base, POINTER(None)), _SHARED)
+        copy_items(code, _array_in(code, field, state), view)
     elif field.may_be_none and value.type.cls is NoneType:
         for index in range(field.size):
             write_number(code, code.offset(part.data, 8 * index), field.dtype, integer(symbols.NONE))

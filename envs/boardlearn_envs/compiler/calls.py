@@ -189,7 +189,7 @@ class Calls(Code):
         for name, given in bound.arguments.items():
             kind = signature.parameters[name].kind
             if kind is inspect.Parameter.VAR_KEYWORD:
-                self.give_up(f"**{name} is not compiled")
+                self.give_up(f"a function or a decorator that takes **{name} is not compiled")
             if kind is inspect.Parameter.VAR_POSITIONAL:
                 given = self.struct(given)
             values[name] = given if isinstance(given, Value) else constant(self, given)
@@ -210,7 +210,7 @@ class Calls(Code):
         parameters = self.bind(inspect.signature(function, follow_wrapped=False), arguments, keywords)
         if not is_ours and any(isinstance(value.type, Lazy) for value in parameters.values()):
             self.give_up("passing on a generator or an iterator is not compiled. Make a list of it first")
-        is_order_free = is_ours and (self.is_order_free or hasattr(function, "is_order_free"))
+        is_order_free = is_ours and getattr(function, "is_order_free", self.is_order_free)
         frame = Frame(self, function, file, (), scope_of(definition), is_order_free=is_order_free)
         if (
             is_ours
@@ -253,8 +253,11 @@ class Calls(Code):
         return sequences.lazy(self.in_this_frame(run)) if frame.scope.is_generator else run()
 
     def _call_compiled(self, frame: Frame, definition: Definition, parameters: dict[str, Value]) -> Value:
-        """A user's function is compiled once for each choice of its arguments' types."""
-        frame.site = frame.function, *(value.type.key for value in parameters.values())
+        """A user's function is compiled once for each choice of its arguments' types.
+
+        Within a loop over a set it is compiled anew, so that `order.py` can tell which lists that loop makes.
+        """
+        frame.site = frame.function, self.loops_over_sets, *(value.type.key for value in parameters.values())
         returned = self.inference.slot(frame.site)
         if frame.site not in self._functions:
             self._compile(frame, definition, parameters)
@@ -394,6 +397,8 @@ def _name_of(function: Any) -> str:
         return {"getitem": "indexing", "setitem": "setting an item", "contains": "`in`"}.get(
             name, "this operator"
         )
+    if vars(np).get(name) is function:
+        return f"np.{name}()"
     if isinstance(function, type) and is_users(function):
         return f"making an object of the class {name}"
     return f"{name}()" if callable(function) and hasattr(function, "__name__") else f"calling {name}"
@@ -403,6 +408,8 @@ def _kind_of(value: Value) -> str:
     cls = value.type.cls
     if issubclass(cls, StandIn):
         return cls.__doc__ or ""
+    if cls is int and isinstance(value.type, Known):
+        return "an integer of over 64 bits"
     if cls is np.ndarray or cls is sequences.Iterator:
         return "an array" if cls is np.ndarray else "an iterator"
     return "None" if cls is NoneType else f"{'an' if cls.__name__[0] in 'aeioAEIO' else 'a'} {cls.__name__}"

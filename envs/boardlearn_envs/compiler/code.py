@@ -88,6 +88,8 @@ class Code:
         """Tells this place in this call from every other, and is the same in each pass."""
         self.is_order_free = False
         """Whether the function in hand gives the same result for its items in any order."""
+        self.loops_over_sets: frozenset[int] = frozenset()
+        """The ids of the nodes of those that enclose this place."""
         self.allocates, self._blocks = False, 0
         self.unfinished: Any = None
         """The status with which to give up in any block that a failure of the compiler left unfinished."""

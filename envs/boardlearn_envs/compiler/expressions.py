@@ -204,7 +204,8 @@ class Expressions(Calls):
         if any(isinstance(node, ast.Starred) for node in nodes):
             return self.call(tuple, self._list(nodes))
         parts = list(map(self.evaluate, nodes))
-        if is_immutable(whole := tuple(part.known for part in parts)):
+        whole = tuple(part.known for part in parts)
+        if is_immutable(whole) and slice not in map(type, whole):
             return constant(self, whole)
         return self.struct(parts)
 

@@ -4,7 +4,7 @@ import ast
 import builtins
 import functools
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -103,11 +103,12 @@ class Frame:
     on_return: Callable[[Value], object] | None = None
     on_yield: Callable[[Value], object] | None = None
     born: int = 0
+    parameters: Collection[str] = ()
 
     def begin(self, parameters: dict[str, Value]) -> None:
         """A parameter that is never assigned needs no variable, so a constant stays known."""
         self.born = len(self.code.effects)
-        self.names = dict(parameters)
+        self.names, self.parameters = dict(parameters), parameters
         for name in sorted(self.scope.locals | (parameters.keys() & self.scope.assignments.keys())):
             self.names[name] = variable = Variable(self.code, self.site, name)
             if name in parameters:
@@ -137,4 +138,4 @@ class Frame:
         variable = owner and owner.names[name]
         if not (owner and isinstance(variable, Variable)):
             self.code.give_up(f"assigning to {name}, which lies outside the function, is not compiled")
-        variable.write(value, owner.scope.assignments[name] == 1)
+        variable.write(value, owner.scope.assignments[name] == 1 and name not in owner.parameters)

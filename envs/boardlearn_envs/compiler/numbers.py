@@ -162,6 +162,8 @@ ARITHMETIC = *_ON_WORDS, operator.truediv
 
 def _arithmetic(operation: Any, code: Code, a: Value, b: Value, /) -> Value:
     kind = result_type(code, operation, a.type.cls, b.type.cls)
+    if kind.cls is np.bool_ and operation is operator.add:
+        operation = operator.or_
     if isinstance(kind, Integer):
         x, y = (_fitted(code, one.llvm, kind).llvm if one.type.cls is int else one.llvm for one in (a, b))
         return _fitted(code, _ON_WORDS[operation](code, x, y), kind)
@@ -174,8 +176,12 @@ def _arithmetic(operation: Any, code: Code, a: Value, b: Value, /) -> Value:
     wholes = [cast(code, Value(FLOAT, one), int).llvm for one in (x, y)]
     for number, whole in zip((x, y), wholes, strict=True):
         is_whole = code.builder.fcmp_ordered("==", number, _exactly(code, integer(whole), float))
-        code.require(is_whole, "this operation is not compiled for fractions")
-    return _real(code, _exactly(code, integer(_ON_WORDS[operation](code, *wholes)), float), kind)
+        code.require(is_whole, "this operation is compiled only for whole numbers")
+    result = _exactly(code, integer(_ON_WORDS[operation](code, *wholes)), float)
+    if operation in (operator.floordiv, operator.mod):  # a zero has a sign too
+        sign = y if operation is operator.mod else code.builder.fdiv(x, y)
+        result = code.outside("llvm.copysign.f64", DOUBLE, result, sign)
+    return _real(code, result, kind)
 
 
 def _comparison(operation: Any, code: Code, a: Value, b: Value, /) -> Value:

@@ -21,7 +21,7 @@ def in_any_order(code: Code, items: Value, body: Callable[[Value], object]) -> C
         code.note("read", items.type.contents)
         start, before, inside, end = len(code.effects) - 1, code.builder.block, code.block(), None
         code.builder.position_at_end(inside)
-        with suppress(Unreachable):
+        with suppress(Unreachable), code.setting(loops_over_sets=code.loops_over_sets | {id(code.place[1])}):
             body(item)
             end = code.builder.block
         temporaries = _temporaries(code.effects[start:], start)

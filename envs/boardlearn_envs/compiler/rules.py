@@ -72,3 +72,9 @@ def order_free(function: F) -> F:
     """Marks a rule that gives the same result in whatever order its items come."""
     vars(function)["is_order_free"] = True
     return function
+
+
+def order_bound(function: F) -> F:
+    """Marks a rule that needs its items in Python's order, even where an `order_free` rule calls it."""
+    vars(function)["is_order_free"] = False
+    return function

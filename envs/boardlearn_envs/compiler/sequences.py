@@ -138,6 +138,8 @@ def iterate(code: Code, body: Body, items: Value) -> None:
 @primitive(zip)
 def _(code: Code, /, *sequences: Value, strict: Value = known(False)) -> Value:  # noqa: B008
     is_order_free = code.is_order_free  # as it is where zip() is called, and not where its items are taken
+    if any(isinstance(items.type, Lazy | Squares) for items in sequences):
+        code.give_up("zip() is not compiled for an iterator or a set. Give it lists")
 
     def shortest() -> Any:
         lengths = [code.call(len, items) for items in sequences]
@@ -315,4 +317,4 @@ def _(code: Code, a: Value, b: Value, /) -> Value:
         return code.boolean(a.known is b.known)
     if isinstance(a.type, Object) or cls in (bool, np.bool_) or issubclass(cls, Enum):
         return code.boolean(code.builder.icmp_unsigned("==", a.llvm, b.llvm))
-    code.give_up(f"`is` between two values of type {cls.__name__} is not compiled. Compare them with ==")
+    code.give_up(f"`is` between two values of type {cls.__name__} is not compiled. For equal values, use ==")

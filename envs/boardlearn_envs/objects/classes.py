@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +17,7 @@ from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.dependencies import Dependencies
 from boardlearn_envs.fields import Field, field_of
 from boardlearn_envs.jit import CompileError, UserCodeError, inline
+from boardlearn_envs.jit.users import blame
 from boardlearn_envs.move import Move
 from boardlearn_envs.objects import moves
 from boardlearn_envs.objects.board import board_for
@@ -24,12 +25,13 @@ from boardlearn_envs.objects.compiling import CompiledRules
 from boardlearn_envs.objects.copying import Copier, attributes
 from boardlearn_envs.objects.detours import handle_in
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of, state_of
-from boardlearn_envs.objects.keepers import MOST_STEPS, ByAttributes, ByHistory, Keeper, is_rolling
+from boardlearn_envs.objects.keepers import ALIASED, MOST_STEPS, ByAttributes, ByHistory, Keeper, is_rolling
 from boardlearn_envs.objects.referee import OBSERVED, ClassReferee, SlipError
 from boardlearn_envs.objects.trial import Moment, trial_games
 from boardlearn_envs.position import Position
 from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, NO_MOVE, NO_ROLL, PLAYING, Ints
 from boardlearn_envs.states import State, States
+from boardlearn_envs.symbols import LONGEST
 from boardlearn_envs.trust import Trust
 
 METHODS = {"legal_moves": "", "play": "move", "result": ""}
@@ -158,16 +160,18 @@ def _made(rules: type, sources: Sources, obstacle: str | None) -> ClassGame:
     referee = ClassReferee(rules)
     _check_methods(referee)
     dependencies = Dependencies(rules, [*OPTIONAL, "most_points"])
-    referee.copier, trust = Copier(dependencies.objects), Trust(rules.__name__, dependencies)
+    containers = dependencies.containers if dependencies.compares_identity else {}
+    referee.copier = Copier(dependencies.objects | containers, keeps_identity=dependencies.compares_identity)
+    trust = Trust(rules.__name__, dependencies)
     moments = trial_games(referee)
     kept, unread = _fields(referee, moments)
     observed = next((field for field in referee.fields if field.name == OBSERVED), None)
-    keeper: Keeper = ByAttributes(referee, rules, kept, observed)
+    keeper: Keeper = ByAttributes(referee, rules, kept, observed, _constants_held(kept, moments, containers))
     assert isinstance(keeper, ByAttributes)
     cause, machine_code = _cause_to_keep_objects(keeper, unread, moments), None
     changed = dependencies.ignore_what_changed()
     if cause:
-        obstacle = referee.slip("__init__", cause).fault
+        obstacle = blame(rules.__init__, "")[0] + cause  # type: ignore[misc]
         keeper = ByHistory(referee, MOST_STEPS * (1 + referee.has_dice))
     elif numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         obstacle = "NUMBA_DISABLE_JIT is set"
@@ -249,14 +253,35 @@ def _fields(referee: ClassReferee, moments: Sequence[Moment]) -> tuple[list[Fiel
 
 def _cause_to_keep_objects(keeper: ByAttributes, unread: Sequence[str], moments: Sequence[Moment]) -> str:
     """Why its states should hold its history, and not its attributes. Saved weights depend on the answer."""
+    name = keeper.rules.__name__
     if unread:
-        return f"has self.{unread[0]}, which is no fixed shape of numbers within {8 * MOST_WORDS:,} bytes"
+        return (
+            f"in {name}, self.{unread[0]} is no fixed shape of plain numbers, None and strings of up to "
+            f"{LONGEST} bytes, within {8 * MOST_WORDS:,} bytes in all"
+        )
     if wide := [field.name for field in keeper.fields if field.is_bits]:
-        return f"has self.{wide[0]}, which outgrows 64 bits"
+        return f"in {name}, self.{wide[0]} outgrows 64 bits"
     with suppress(SlipError):
         if all(_plays_alike_when_rebuilt(keeper, *pair) for pair in pairwise(moments) if pair[0].step >= 0):
             return ""
-    return "makes an object that plays otherwise when it is rebuilt from its attributes' numbers"
+    if keeper.why_it_misfits(moments[0].item) == ALIASED:
+        return f"at the start of {name}, {ALIASED}. If that is not meant, build each row by itself"
+    return f"an object of {name} plays otherwise when it is rebuilt from its attributes' numbers"
+
+
+def _constants_held(
+    fields: Sequence[Field], moments: Sequence[Moment], containers: Mapping[int, Any]
+) -> dict[str, dict[str, Any]]:
+    """For each attribute that is always one of the module's containers: those of its kind, by their text."""
+    found = {}
+    for field in fields:
+        values = [
+            value for moment in moments if (value := getattr(moment.item, field.name, None)) is not None
+        ]
+        if values and all(id(value) in containers for value in values):
+            alike = [one for one in containers.values() if type(one) is type(values[0])]
+            found[field.name] = {repr(one): one for one in [*alike, *values]}
+    return found
 
 
 def _plays_alike_when_rebuilt(keeper: ByAttributes, moment: Moment, following: Moment) -> bool:

@@ -24,7 +24,7 @@ from boardlearn_envs.compiler.constants import constant
 from boardlearn_envs.compiler.library.basics import give_up
 from boardlearn_envs.compiler.library.of_numpy import flat
 from boardlearn_envs.compiler.program import Program, require_it_seldom_gives_up
-from boardlearn_envs.compiler.rules import RULES, intrinsic, order_free, rule
+from boardlearn_envs.compiler.rules import RULES, intrinsic, order_bound, order_free, rule
 from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.compiler.types import Value
 from boardlearn_envs.jit import CompileError, address_of, inline
@@ -56,7 +56,10 @@ class CompiledRules:
         self.kind = Object.of(rules, keeper.fields, len(keeper.start()) // 8)
         lengths = tuple(sorted({code >> BITS for moment in moments for code in moment.moves}))
         observed = keeper.observed and (keeper.observed.word, keeper.observed.size)
-        settings = lengths, referee.has_dice, referee.most_points, observed
+        if not referee.has_plain_moves and len(referee.move_classes) > 1:
+            raise CompileError(f"{referee.place_of('legal_moves')} gives moves of several classes")
+        move_class = None if referee.has_plain_moves else next(iter(referee.move_classes))
+        settings = referee.has_dice, referee.most_points, observed
 
         def compiled(method: str, entry: Callable[..., Any], *constants: Any) -> Program:
             def call(code: Code, *arguments: Value) -> Value:
@@ -66,9 +69,10 @@ class CompiledRules:
 
             return Program(call, 3, sources, referee.place_of(method))
 
-        self.listing, self.playing = compiled("legal_moves", _list_moves), compiled("play", _play, *settings)
+        self.listing = compiled("legal_moves", _list_moves)
+        self.playing = compiled("play", _play, lengths, move_class, *settings)
         self.chances = compiled("chances", _list_chances) if referee.has_dice else None
-        self.rolling = compiled("roll", _roll, *settings[1:]) if referee.has_dice else None
+        self.rolling = compiled("roll", _roll, *settings) if referee.has_dice else None
         self._try_on(moments)
 
     def _try_on(self, moments: Sequence[Moment]) -> None:
@@ -193,6 +197,7 @@ def _list_moves(kind: Any, state: int, room: int, size: int) -> int:
     return count if is_rising else -count
 
 
+@order_bound
 def _code_and_key(move: Any) -> tuple[int, int]:
     if not isinstance(move, (tuple, list, np.ndarray)):
         code, key = packed((move,), 0), int(move)
@@ -231,19 +236,28 @@ def _move(code: Code, move: Value, lengths: Value) -> Value:
     return among(lengths.known)
 
 
+def _as_listed(move: Any, cls: Any) -> Any:
+    if cls is None:
+        return move
+    if cls is np.ndarray:
+        return np.array(move)
+    return cls(*move) if isinstance(move, tuple) and cls is not list else cls(move)
+
+
 def _play(
     kind: Any,
     state: int,
     code: int,
     after: int,
     lengths: Any,
+    move_class: Any,
     has_dice: bool,
     most_points: int,
     observed: Any,
 ) -> int:
     copy_again(kind, state, after)
     game = object_at(kind, after)
-    game.play(_move(code, lengths))
+    game.play(_as_listed(_move(code, lengths), move_class))
     return _settle(kind, game, after, has_dice, most_points, observed)
 
 

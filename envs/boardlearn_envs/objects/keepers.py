@@ -8,9 +8,12 @@ detour: see `detours.py`.
 import struct
 import warnings
 from collections import OrderedDict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from numbers import Number
 from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from boardlearn_envs.fields import Field
 from boardlearn_envs.jit import UserCodeError
@@ -23,6 +26,8 @@ ROLLING, STATUS, COLOUR = -3, -2, -1
 MOST_STEPS = MAX_PLIES + 200  # moves in a history, and as many rolls. A game may start from an opening.
 KEPT = 2048  # objects, in each process
 SEARCHED = 20_000  # boards, in looking for the way to one
+
+ALIASED = "two attributes, or two rows, are one and the same"
 
 _TAIL, _WORD = struct.Struct("=3q"), struct.Struct("=q")
 Row = Any  # a state's bytes, or a view of them
@@ -161,9 +166,20 @@ class ByAttributes(Keeper):
     """For an object whose attributes fit in fields. A state holds it only if it can be rebuilt exactly."""
 
     def __init__(
-        self, referee: Referee, rules: type, fields: Sequence[Field], observed: Field | None
+        self,
+        referee: Referee,
+        rules: type,
+        fields: Sequence[Field],
+        observed: Field | None,
+        constants: Mapping[str, Mapping[str, Any]],
     ) -> None:
+        """`constants` has, by their text, the module's own containers that an attribute may be."""
         super().__init__(referee)
+        self._constants = constants
+        defaults = ((field.name, getattr(rules, field.name, [])) for field in fields)
+        self._defaults = {
+            name: item for name, item in defaults if isinstance(item, Number | str | tuple | None)
+        }
         self.rules, self.fields, self.observed = rules, fields, observed
         self.surprise = ""
         """What first made an object take a detour."""
@@ -177,6 +193,8 @@ class ByAttributes(Keeper):
         item: Any = object.__new__(self.rules)
         for field in self.fields:
             object.__setattr__(item, field.name, field.unpack(state, with_classes=with_classes))
+        for name, constants in self._constants.items():
+            object.__setattr__(item, name, constants.get(repr(value := getattr(item, name)), value))
         return item
 
     def object(self, state: Row) -> Any:
@@ -230,18 +248,25 @@ class ByAttributes(Keeper):
 
     def _words(self, item: Any) -> tuple[bytes, bytes] | str:
         """The attributes' words and tags, or else why they would not give this object back."""
-        held, containers, words, tags = attributes(item), list[Any](), b"", b""
+        held, containers, words, tags = self._defaults | attributes(item), list[Any](), b"", b""
         for field in self.fields:
             if field.name not in held:
                 return f"self.{field.name} is missing"
-            if not (packed := field.pack_exactly(value := held.pop(field.name), containers)):
-                return f"self.{field.name} became {value!r:.60}"
+            value = held.pop(field.name)
+            constant = (
+                self._constants.get(field.name, {}).get(repr(value), value) if self._constants else value
+            )
+            if constant is not value or not (packed := field.pack_exactly(value, containers)):
+                return f"self.{field.name} became {_in_brief(value)}"
             words, tags = words + packed[0], tags + packed[1] + bytes(-len(packed[1]) % 8)
         if held or type(item) is not self.rules:
             return f"self.{next(iter(held), '__class__')} was set"
         if len({id(memory_of(container)) for container in containers}) < len(containers):
-            return "two attributes, or two rows, became one and the same"
+            return ALIASED
         return words, tags
+
+    def why_it_misfits(self, item: Any) -> str | None:
+        return words if isinstance(words := self._words(item), str) else None
 
     def be_surprised(self, cause: str) -> None:
         if not self.surprise:
@@ -278,6 +303,12 @@ class ByAttributes(Keeper):
         for step in steps:
             with suppress(UserCodeError):
                 yield self.text_of(row, step), self.after(row, step)
+
+
+def _in_brief(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"an array of {value.dtype} with the shape {value.shape}"
+    return " ".join(repr(value).split())[:60]
 
 
 def _joined(numbers: bytes, tags: bytes, tail: bytes) -> bytes:

@@ -36,6 +36,7 @@ class ClassReferee:
         self.rules, self.has_dice = rules, hasattr(rules, "chances")
         self.fields: Sequence[Field] = ()
         self.copier = Copier({})
+        self.move_classes: set[type] = set()
         self.most_points = getattr(rules, "most_points", PLAYING - 1)
         if not (isinstance(self.most_points, int) and 1 <= self.most_points < PLAYING):
             cause = f"must be from 1 to {PLAYING - 1}, not {self.most_points!r}"
@@ -67,20 +68,47 @@ class ClassReferee:
             raise self.slip("__init__", error) from error
 
     def copy(self, item: Any) -> Any:
-        return self.copier(item)
+        try:
+            return self.copier(item)
+        except Exception as error:
+            raise UserCodeError(self._refusal_to_copy(item, error)) from None
+
+    def _refusal_to_copy(self, item: Any, error: Exception) -> str:
+        culprit = "it"
+        for name, value in attributes(item).items():
+            try:
+                self.copier(value)
+            except Exception:
+                culprit = f"self.{name}"
+                break
+        return (
+            f"An object of {self.rules.__name__} is copied for every move that is tried, but {culprit} "
+            f"cannot be copied: {type(error).__name__}: {error}. Keep that outside the object."
+        )
 
     def listed(self, item: Any, method: str) -> list[int]:
         """The codes of the moves that a method gives, each once."""
+        return list(self._by_code(item, method))
+
+    def _by_code(self, item: Any, method: str) -> dict[int, Any]:
         given = self.call(item, method)
         try:
-            moves = given.tolist() if isinstance(given, np.ndarray) else list(given)
+            moves = list(given)
         except Exception as error:
             cause = f"must return a list of moves, not {given!r:.40}"
             raise self.slip(method, error if hasattr(given, "__iter__") else cause) from error
         try:
-            return list(dict.fromkeys(map(code_of, moves)))
+            plain = given.tolist() if isinstance(given, np.ndarray) else moves
+            by_code = dict(zip(map(code_of, plain), moves, strict=True))
         except (TypeError, ValueError):
             raise self.slip(method, next(filter(None, map(_fault_of_move, moves)))) from None
+        self.move_classes.update(map(type, moves))
+        return by_code
+
+    @property
+    def has_plain_moves(self) -> bool:
+        """Whether every move so far was a plain integer or tuple, which its code is enough to make again."""
+        return all(cls in (int, tuple) or issubclass(cls, np.integer) for cls in self.move_classes)
 
     def moves(self, item: Any) -> list[int]:
         if not (codes := self.listed(item, "legal_moves")):
@@ -91,7 +119,8 @@ class ClassReferee:
         return codes
 
     def play(self, item: Any, code: int) -> None:
-        self.call(item, "play", value_of(code))
+        listed = {} if self.has_plain_moves else self._by_code(item, "legal_moves")
+        self.call(item, "play", listed.get(code, value_of(code)))
 
     def chances(self, item: Any) -> list[tuple[Any, float]]:
         given = self.call(item, "chances")

@@ -72,7 +72,8 @@ def _game(referee: ClassReferee, rng: random.Random) -> Iterator[Moment]:
                     shown, status, moves, (), argument := moves[int(rng.random() * len(moves))], plies
                 )
                 method, act, plies = "play", referee.play, (*plies, text_of(argument))
-            act(twin := referee.copy(item), argument)
+            item, twin = referee.copy(item), referee.copy(item)  # a copy of a set may have another order
+            act(twin, argument)
             act(item, argument)
             if _frozen(item) != _frozen(twin):
                 raise referee.slip(method, _RANDOM)

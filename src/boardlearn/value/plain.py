@@ -15,6 +15,7 @@ from boardlearn_envs.compiler.program import require_it_seldom_gives_up
 from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.dependencies import Dependencies
 from boardlearn_envs.jit import inline
+from boardlearn_envs.objects.classes import ClassGame
 from boardlearn_envs.plain_positions import CompiledFunction
 from boardlearn_envs.rules import PLAYING, Floats, State, States
 from boardlearn_envs.trust import Trust
@@ -60,7 +61,9 @@ class CompiledColumns:
         self.game, self.functions, self.turns = game, functions, turns
         self.fill: Fill | None = None
         self.obstacle: str | None = None
-        self.trust = Trust(" or ".join(map(name_of, functions)), Dependencies(tuple(functions)))
+        # A feature may call the methods of its game's class.
+        code = (*functions, game.referee.rules) if isinstance(game, ClassGame) else tuple(functions)
+        self.trust = Trust(" or ".join(map(name_of, functions)), Dependencies(code))
         try:
             self._compiled = [self._compile(function, sources) for function in functions]
             require_it_seldom_gives_up(self._compare(game.probe.boards))

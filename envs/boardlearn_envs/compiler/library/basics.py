@@ -11,29 +11,9 @@ from boardlearn_envs.compiler.attributes import Object
 from boardlearn_envs.compiler.calls import StandIn
 from boardlearn_envs.compiler.code import Code, known
 from boardlearn_envs.compiler.constants import constant
-from boardlearn_envs.compiler.rules import (
-    MEMBER_WITH_VALUE,
-    RULES,
-    SETS,
-    TUPLES,
-    intrinsic,
-    primitive,
-    rule,
-)
-from boardlearn_envs.compiler.sequences import (
-    parts_of,
-    range_of,
-)
-from boardlearn_envs.compiler.types import (
-    UNKNOWN,
-    Integer,
-    Known,
-    Lazy,
-    Number,
-    Text,
-    Type,
-    Value,
-)
+from boardlearn_envs.compiler.rules import MEMBER_WITH_VALUE, RULES, SETS, TUPLES, intrinsic, primitive, rule
+from boardlearn_envs.compiler.sequences import parts_of, range_of
+from boardlearn_envs.compiler.types import UNKNOWN, Integer, Items, Known, Lazy, Number, Text, Type, Value
 from boardlearn_envs.jit.bits import lowest_bit, popcount
 
 FOR_THE_COMPILER = RULES
@@ -41,6 +21,20 @@ give_up = intrinsic()(lambda code, cause: code.give_up(cause.known))
 has_squares = intrinsic()(lambda code: code.boolean(code.has_squares))
 needs_order = intrinsic()(lambda code: code.note("write"))
 is_known = intrinsic()(lambda code, value: code.boolean(value.known is not UNKNOWN))
+
+
+@intrinsic()
+def require_no_sets(code: Code, value: Value) -> None:
+    """Of two sets neither need be the larger, so a choice among sets depends on their order."""
+    kinds, seen = [value.type], set[object]()
+    while kinds:
+        for kind in (one for one in kinds.pop().members if one.key not in seen):
+            seen.add(kind.key)
+            if kind.cls in SETS:
+                code.give_up(
+                    "sets are ranked by `<`, which need not hold either way. Give a key, such as len"
+                )
+            kinds += [kind.contents.type] if isinstance(kind, Items) else getattr(kind, "parts", ())
 
 
 # Types and truth

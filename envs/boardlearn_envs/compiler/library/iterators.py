@@ -10,20 +10,10 @@ from typing import Any
 import numpy as np
 
 from boardlearn_envs.compiler.code import Code, known
-from boardlearn_envs.compiler.library.basics import give_up, has_squares, needs_order
-from boardlearn_envs.compiler.rules import (
-    RULES,
-    order_free,
-    primitive,
-    rule,
-)
-from boardlearn_envs.compiler.sequences import (
-    item_at,
-)
-from boardlearn_envs.compiler.types import (
-    Lazy,
-    Value,
-)
+from boardlearn_envs.compiler.library.basics import give_up, has_squares, needs_order, require_no_sets
+from boardlearn_envs.compiler.rules import RULES, order_free, primitive, rule
+from boardlearn_envs.compiler.sequences import item_at
+from boardlearn_envs.compiler.types import Lazy, Value
 
 FOR_THE_COMPILER = RULES
 NOTHING = object()
@@ -116,6 +106,8 @@ def _best(is_better: Any, items: Any, key: Any, default: Any) -> Any:
     is_empty = True
     for item in items:
         worth = item if key is None else key(item)
+        if key is None:
+            require_no_sets(item)
         if is_empty or is_better(worth, most):  # type: ignore[has-type] # noqa: F821
             best, most, is_empty = item, worth, False  # noqa: F841
     if is_empty:

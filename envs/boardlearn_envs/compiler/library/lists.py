@@ -7,28 +7,20 @@ from typing import Any
 
 from boardlearn_envs.compiler.code import known
 from boardlearn_envs.compiler.headers import push
-from boardlearn_envs.compiler.library.basics import end_of_slice, give_up
+from boardlearn_envs.compiler.library.basics import end_of_slice, give_up, require_no_sets
 from boardlearn_envs.compiler.rules import (
     INDEX_OF_ITEM,
     RULES,
     SEQUENCES,
     SETS,
     TUPLES,
+    order_bound,
     order_free,
     primitive,
     rule,
 )
-from boardlearn_envs.compiler.sequences import (
-    empty,
-    item_at,
-    set_item,
-    shorten,
-)
-from boardlearn_envs.compiler.types import (
-    Integer,
-    Items,
-    Lazy,
-)
+from boardlearn_envs.compiler.sequences import empty, item_at, set_item, shorten
+from boardlearn_envs.compiler.types import Integer, Items, Lazy
 
 FOR_THE_COMPILER = RULES
 LISTS = (list, *TUPLES)
@@ -181,6 +173,7 @@ def holds(items: Any, wanted: Any, /) -> Any:
     return False
 
 
+@order_bound
 def _first_difference(a: Any, b: Any) -> Any:
     for index in range(min(len(a), len(b))):
         if not a[index] == b[index]:  # noqa: SIM201 (as Python compares)
@@ -194,6 +187,7 @@ def _(a: Any, b: Any, /) -> Any:
     return len(a) == len(b) and _first_difference(a, b) < 0
 
 
+@order_bound
 def _ordered(compare: Any, a: Any, b: Any) -> Any:
     index = _first_difference(a, b)
     return compare(len(a), len(b)) if index < 0 else compare(a[index], b[index])
@@ -224,6 +218,7 @@ def _order(keys: Any, reverse: Any) -> Any:
 @order_free
 def _(items: Any, /, *, reverse: Any = False) -> Any:
     given = list(items)
+    require_no_sets(given)
     return [given[index] for index in _order(given, reverse)]
 
 
@@ -237,4 +232,12 @@ def _(items: Any, /, *, key: Any, reverse: Any = False) -> Any:
 
 @rule(list.sort, list)
 def _(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
-    items[:] = sorted(items, key=key, reverse=reverse)
+    if key is None:
+        items[:] = sorted(items, reverse=reverse)
+        return
+    given = items[:]
+    items.clear()  # as Python shows it to the key
+    ordered = sorted(given, key=key, reverse=reverse)
+    if items:
+        give_up("a list is changed while it is sorted")
+    items.extend(ordered)

@@ -76,6 +76,8 @@ def _(items: Any, /, dtype: Any = None) -> Any:
         return row
     rows = unfilled((len(items), len(items[0])), _class_of_items(items) if dtype is None else dtype)
     for index, item in enumerate(items):
+        if not isinstance(item, (np.ndarray, list, tuple)):
+            give_up("an array is made from both rows and numbers")
         rows[index] = np.array(item, rows.dtype) if isinstance(item, (list, tuple)) else item
     return rows
 

@@ -8,18 +8,9 @@ from boardlearn_envs.compiler.attributes import Object
 from boardlearn_envs.compiler.code import Code
 from boardlearn_envs.compiler.library.sets import refilled
 from boardlearn_envs.compiler.numbers import ARITHMETIC
-from boardlearn_envs.compiler.rules import (
-    primitive,
-)
-from boardlearn_envs.compiler.sequences import (
-    unlike,
-)
-from boardlearn_envs.compiler.types import (
-    Array,
-    Known,
-    Type,
-    Value,
-)
+from boardlearn_envs.compiler.rules import primitive
+from boardlearn_envs.compiler.sequences import unlike
+from boardlearn_envs.compiler.types import Array, Known, Type, Value
 
 
 def _in_place(operation: Any, code: Code, a: Value, b: Value, /) -> Value:

@@ -8,23 +8,10 @@ from typing import Any
 from boardlearn_envs.compiler.code import Code
 from boardlearn_envs.compiler.library.basics import give_up, has_squares
 from boardlearn_envs.compiler.library.lists import chained, holds
-from boardlearn_envs.compiler.rules import (
-    RULES,
-    SETS,
-    primitive,
-    rule,
-)
-from boardlearn_envs.compiler.sequences import (
-    add_to_set,
-    empty,
-    place_of_key,
-    require_hashable,
-    values_of,
-)
+from boardlearn_envs.compiler.rules import RULES, SETS, primitive, rule
+from boardlearn_envs.compiler.sequences import add_to_set, empty, place_of_key, require_hashable, values_of
 from boardlearn_envs.compiler.squares import squares_of
-from boardlearn_envs.compiler.types import (
-    Value,
-)
+from boardlearn_envs.compiler.types import Lazy, Value
 
 FOR_THE_COMPILER = RULES
 
@@ -113,6 +100,12 @@ _METHODS = {"union": operator.or_, "intersection": operator.and_, "difference": 
 _METHODS |= {"symmetric_difference": operator.xor, "issubset": operator.le, "issuperset": operator.ge}
 for _name, _operation in _METHODS.items():
     primitive((getattr(set, _name), getattr(frozenset, _name)), SETS)(partial(_as_a_method, _operation))
+
+
+@rule(set.update, set, Lazy)
+def _(items: Any, more: Any, /) -> Any:
+    for item in more:  # which may read the set as it grows
+        items.add(item)
 
 
 @rule(set.update, set)
