@@ -1,4 +1,4 @@
-"""A switch by which Python takes over from a user's machine code, even inside kernels that are running."""
+"""A switch by which Python takes over from a user's machine code."""
 
 import warnings
 from collections.abc import Callable

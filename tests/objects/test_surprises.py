@@ -377,7 +377,8 @@ def test_a_change_is_noticed_however_it_is_read(read, change, tmp_path, monkeypa
     exec(compile(file.read_text(), str(file), "exec"), names)
     game = Game.of(names["Heap"])
     value, start = bl.Value(bl.Features.of(game, names["feature"]), [0, 1]), game.position()
-    assert (value(start), value.features.obstacle) == (1, None)
+    player = bl.player(value, search=1)
+    assert (value(start), player.decide(start, np.zeros(1, int))[1], value.features.obstacle) == (1, -1, None)
     exec(change, names)
     with pytest.warns(match="has changed since it was compiled"):
-        assert value(start) == 2
+        assert (player.decide(start, np.zeros(1, int))[1], value(start)) == (-2, 2)

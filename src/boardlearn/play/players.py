@@ -52,6 +52,7 @@ class CompiledPlayer:
 
     _spare: dict[Game, Agent] = field(default_factory=dict, init=False)  # kept from move to move
     _evaluators: dict[tuple[int, Game], Evaluator] = field(default_factory=dict, init=False)  # by thread
+    _is_in_python: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         self.search.check(self.game)
@@ -66,8 +67,7 @@ class CompiledPlayer:
         It chooses among the moves that this very `game` lists, by default its own, so none can be illegal.
         """
         game = game or self.game
-        if self.value:
-            self.value.features.notice_changes()
+        self._notice_changes()
         points = self.value.most_points if self.value else game.most_points
         agent = Agent(
             game.rules if points == game.most_points else game.rules_for(points),
@@ -125,8 +125,12 @@ class CompiledPlayer:
 
     def _check(self, position: Position) -> None:
         self.game.state_of(position)
-        if self.value:
-            self.value.features.notice_changes()
+        self._notice_changes()
+
+    def _notice_changes(self) -> None:
+        """Lets go of machine code for features whose constants have been changed."""
+        if self.value and self.value.features.notice_changes() and not self._is_in_python:
+            self._spare, self._evaluators, self._is_in_python = {}, {}, True
 
     def _borrowed_agent(self, game: Game) -> Agent:
         return self._spare.pop(game, None) or self.agent(game)  # another thread may be using it

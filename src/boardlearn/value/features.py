@@ -107,10 +107,18 @@ class Features:
         successor: Features = vars(self)["_successor"]
         return successor.current()
 
-    def notice_changes(self) -> None:
-        """Has Python take over from any machine code whose constants have been changed since."""
-        if self.functions and (trust := self._columns_of_functions.trust).holds:
+    @property
+    def run_in_python(self) -> bool:
+        """Whether its plain functions have an obstacle, or Python has taken over from their machine code."""
+        return bool(self.functions) and not self._columns_of_functions.trust.holds
+
+    def notice_changes(self) -> bool:
+        """Has Python take over from machine code whose constants have been changed. Gives `run_in_python`."""
+        if not self.functions:
+            return False
+        if (trust := self._columns_of_functions.trust).holds:
             trust.notice_changes()
+        return not trust.holds
 
     def unseen_in(self, states: States) -> str | None:
         """Something on these boards that the random games behind the features never showed, or None."""
@@ -164,13 +172,12 @@ class Features:
     def rows(self, states: States) -> Rows:
         """X: a row of features for each state."""
         states = self.game.rows(states)
-        self.notice_changes()
-        if not self.obstacle:
+        if not self.notice_changes():
             return self._compiled_rows(states)
         more = python_columns(self.game, self.functions, states, self.turns and self.game.turns)
         if self.extract is None:
             return more
-        X: Any = self._compiled_rows(states)
+        X: Any = self._compiled_rows(states)[:, : len(self) - len(self.functions)]
         if isinstance(X, np.ndarray):
             return np.hstack((X, more))
         return hstack((X, csr_array(more)), "csr")

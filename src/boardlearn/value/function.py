@@ -81,18 +81,21 @@ class Value:
 
     @property
     def runs_in_python(self) -> bool:
-        return bool(self.features.obstacle) or isinstance(self.model, Regressor)
+        return self.features.run_in_python or isinstance(self.model, Regressor)
 
-    @cached_property
+    @property
     def compiled(self) -> tuple[Kernels, Any] | None:
         """Its kernels, and its weights as they read them. None if any part of it runs as Python."""
-        if self.features.obstacle or isinstance(self.model, Regressor):
-            return None
+        return None if self.runs_in_python else self._compiled
+
+    @cached_property
+    def _compiled(self) -> tuple[Kernels, Any]:
+        assert not isinstance(self.model, Regressor)
         return self.model.compiled(self.features, rounded=True)
 
     @cached_property
     def _of_state(self) -> Callable[[State], float]:
-        if self.features.obstacle or isinstance(self.model, Regressor):
+        if isinstance(self.model, Regressor):
             return self.of_state
         kernels, packed = self.model.compiled(self.features, rounded=False)
         return partial(
@@ -111,8 +114,8 @@ class Value:
         return float(self.of_rows(self.features.rows(np.array([state])))[0])
 
     def __call__(self, position: Position) -> float:
-        self.features.notice_changes()
-        return self._of_state(self.features.game.state_of(position))
+        of_state = self.of_state if self.features.notice_changes() else self._of_state
+        return of_state(self.features.game.state_of(position))
 
     def __repr__(self) -> str:
         model, features = self.model, self.features

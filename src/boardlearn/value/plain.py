@@ -129,15 +129,11 @@ class CompiledColumns:
                 self.trust.notice_changes()
             return number
 
-        native, is_trusted = compiled.for_kernels(), self.trust.for_kernels()
-        python = self.game.form.interface(numba.float64).link(in_python)
+        native, python = compiled.for_kernels(), self.game.form.interface(numba.float64).link(in_python)
 
         def number_of(state: State) -> float:
-            if is_trusted():
-                status, number = native(state)
-                if status == DONE:
-                    return number
-            return python(state)  # type: ignore[no-any-return]
+            status, number = native(state)
+            return number if status == DONE else python(state)
 
         return inline(number_of)
 
