@@ -8,7 +8,7 @@ from numba import njit
 
 import boardlearn as bl
 from boardlearn_envs import DRAWN, LOST, PLAYING, WON, Game
-from boardlearn_envs.jit.bits import lowest_bit, popcount, signed
+from boardlearn_jit.bits import lowest_bit, popcount, signed
 
 GRID = [[8 * row + column for column in range(8)] for row in range(8)]
 LEFT, RIGHT, TOP, BOTTOM = 0x0101010101010101, signed(0x8080808080808080), 0xFF, -1 << 56

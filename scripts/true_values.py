@@ -11,7 +11,7 @@ import running
 import boardlearn as bl
 from boardlearn.search.solver import Solver
 from boardlearn_envs import Position
-from boardlearn_envs.rules import FORCED
+from boardlearn_envs.kernels.rules import FORCED
 
 FIRST_POSITION = "W:WK23,K27:B12,K28"
 

@@ -74,8 +74,8 @@ def test_only_one_folder_knows_numbas_insides():
         )
         return {name.rpartition(".")[0] for name in knowing}
 
-    assert folders_that_import("numba.") == {"boardlearn_envs.jit"}
-    assert folders_that_import("llvmlite") == {"boardlearn_envs.jit", "boardlearn_envs.compiler"}
+    assert folders_that_import("numba.") == {"boardlearn_jit"}
+    assert folders_that_import("llvmlite") == {"boardlearn_jit", "boardlearn_envs.compiler"}
 
 
 def test_every_imported_package_is_declared():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numba import float32, float64, int64, void
 
 from boardlearn_envs import lowest_bit, popcount
-from boardlearn_envs.jit import (
+from boardlearn_jit import (
     Interface,
     address_of,
     by_address,
@@ -25,8 +25,8 @@ from boardlearn_envs.jit import (
     vectors,
     words_at,
 )
-from boardlearn_envs.jit.bits import float_popcount, reverse_bits, shift_down, signed
-from boardlearn_envs.jit.tuples import TUPLE, as_tuple, direct, length, read
+from boardlearn_jit.bits import float_popcount, reverse_bits, shift_down, signed
+from boardlearn_jit.tuples import TUPLE, as_tuple, direct, length, read
 from support import guide_file
 
 IMPORTS = {
@@ -45,7 +45,7 @@ def toy_project(folder, form="from"):
     (folder / "boardlearn/inner.py").write_text("ANSWER = 1\n")
     statement, name = IMPORTS[form]
     (folder / "boardlearn/outer.py").write_text(
-        f"{statement}\nfrom boardlearn_envs.jit import kernel\n@kernel\ndef answer():\n    return {name}\n"
+        f"{statement}\nfrom boardlearn_jit import kernel\n@kernel\ndef answer():\n    return {name}\n"
     )
 
     def run(before="", **environment):

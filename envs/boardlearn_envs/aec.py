@@ -8,10 +8,10 @@ from gymnasium.spaces import Box, Dict, Discrete
 
 from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, checked_mode, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT
-from boardlearn_envs.move import Move
-from boardlearn_envs.naming import GameLike, game_named
-from boardlearn_envs.position import Position
-from boardlearn_envs.rules import MAX_PLIES, Bytes
+from boardlearn_envs.core.move import Move
+from boardlearn_envs.core.naming import GameLike, game_named
+from boardlearn_envs.core.position import Position
+from boardlearn_envs.kernels.rules import MAX_PLIES, Bytes
 
 try:
     from pettingzoo import AECEnv

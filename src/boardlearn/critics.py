@@ -14,8 +14,8 @@ from boardlearn.traces import Traces
 from boardlearn.value.features import Features, Rows
 from boardlearn.value.function import WON_VALUE, Value
 from boardlearn_envs import Position
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import Floats, Ints, States
+from boardlearn_envs.kernels.rules import Floats, Ints, States
+from boardlearn_jit import kernel
 
 OPPONENTS_SHARE = 0.75  # of λ, at a fixed opponent's move
 SHOWN = 20  # examples in a notebook's table

@@ -13,9 +13,8 @@ from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, Position
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.randomness import below, key_for, new_stream, restart
-from boardlearn_envs.rules import (
+from boardlearn_envs.kernels.randomness import below, key_for, new_stream, restart
+from boardlearn_envs.kernels.rules import (
     MAX_PLIES,
     NO_MOVE,
     PLAYING,
@@ -28,7 +27,8 @@ from boardlearn_envs.rules import (
     roll,
     status,
 )
-from boardlearn_envs.states import copy, new_state
+from boardlearn_envs.kernels.states import copy, new_state
+from boardlearn_jit import kernel
 
 
 @runtime_checkable

@@ -12,7 +12,7 @@ from boardlearn_envs import IllegalMoveError, Position, backgammon
 from boardlearn_envs.games.backgammon.plays import write_steps
 from boardlearn_envs.games.backgammon.positions import read_letters, write_letters
 from boardlearn_envs.games.backgammon.rules import PASS, ROLLS
-from boardlearn_envs.rules import State
+from boardlearn_envs.kernels.rules import State
 
 MARK = re.compile(r"^ *\d+ point match\s*$|^ *\d+\)\s+[1-6]{2}:", re.IGNORECASE | re.MULTILINE)
 MEANINGS = {"1-0": "won by the left player", "0-1": "won by the right player", "*": "with no result"}

@@ -16,9 +16,9 @@ from boardlearn.search.clock import StoppedError
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, Position
-from boardlearn_envs.player import Player
-from boardlearn_envs.randomness import key_for
-from boardlearn_envs.rules import NO_MOVE, States
+from boardlearn_envs.core.player import Player
+from boardlearn_envs.kernels.randomness import key_for
+from boardlearn_envs.kernels.rules import NO_MOVE, States
 
 
 class PerformanceSystem(Protocol):

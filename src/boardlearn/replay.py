@@ -12,7 +12,7 @@ from boardlearn.storage.archive import About, read_archive, write_archive
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
 from boardlearn_envs import Game
-from boardlearn_envs.randomness import key_for
+from boardlearn_envs.kernels.randomness import key_for
 
 FORMAT = "boardlearn examples"
 _SEEN = "seen"

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boardlearn_envs.randomness import key_for
+from boardlearn_envs.kernels.randomness import key_for
 
 
 @dataclass(frozen=True)

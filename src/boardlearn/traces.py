@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from boardlearn.display import stepper
 from boardlearn.value.features import Features, Rows
 from boardlearn_envs import Game, Position
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import (
+from boardlearn_envs.kernels.rules import (
     FORCED,
     MAX_PLIES,
     NO_MOVE,
@@ -24,7 +23,8 @@ from boardlearn_envs.rules import (
     States,
     fill_in,
 )
-from boardlearn_envs.states import sign
+from boardlearn_envs.kernels.states import sign
+from boardlearn_jit import kernel
 
 _BY_BOARD = "states", "rolls", "moves", "values", "explored", "quiet", "learns"
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from boardlearn.user_imports import Script
 from boardlearn_envs import Game, GameLike, check_game
-from boardlearn_envs.naming import game_named
+from boardlearn_envs.core.naming import game_named
 from boardlearn_envs.objects.classes import is_game_class
 
 _LOADED: dict[Path, Script] = {}

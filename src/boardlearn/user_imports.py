@@ -18,7 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from boardlearn_envs.jit.cache import PACKAGES
+from boardlearn_jit.cache import PACKAGES
 
 _INSTALLED = {"site-packages", "dist-packages"}
 _LOCK = threading.RLock()

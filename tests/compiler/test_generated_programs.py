@@ -7,9 +7,9 @@ import runpy
 import numpy as np
 import pytest
 
+from boardlearn.value.compiled_positions import CompiledFunction
 from boardlearn_envs import Game, Position, checkers
 from boardlearn_envs.compiler.code import DONE
-from boardlearn_envs.plain_positions import CompiledFunction
 from programs import random_feature, random_game
 
 # PROGRAMS=5000 tries many more, and FIRST_PROGRAM other ones.

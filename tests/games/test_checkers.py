@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boardlearn_envs import IllegalMoveError, InvalidPositionError, checkers
-from boardlearn_envs.rules import MAX_MOVES
+from boardlearn_envs.kernels.rules import MAX_MOVES
 from support import played
 
 

@@ -16,7 +16,7 @@ from boardlearn.play import runner
 from boardlearn.progress import progress_bar
 from boardlearn.search import clock
 from boardlearn_envs import backgammon, checkers, connect_four
-from boardlearn_envs.jit.events import Stopwatch
+from boardlearn_jit.events import Stopwatch
 
 
 @pytest.fixture

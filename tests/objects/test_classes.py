@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from pettingzoo.test import api_test
 
 from boardlearn_envs import BoardEnv, BoardVectorEnv, Game, IllegalMoveError, aec
-from boardlearn_envs.fields import field_of
+from boardlearn_envs.kernels.fields import field_of
 from boardlearn_envs.objects import moves
 from support import CLASSES
 
@@ -253,7 +253,7 @@ def test_perft_has_the_published_counts():
 
 
 def test_an_old_object_is_made_again_from_its_history(monkeypatch):
-    monkeypatch.setattr("boardlearn_envs.objects.keepers.KEPT", 3)
+    monkeypatch.setattr("boardlearn_envs.objects.encodings.KEPT", 3)
     game = Game.of(type("Forgets", (Remembers,), {}))
     position = game.position("1 2 3")
     game.random_games(20)

@@ -19,7 +19,7 @@ from boardlearn.search.clock import StoppedError, stop_when
 from boardlearn.search.solver import Solver, surely_exceeds
 from boardlearn_envs import Game, Position, backgammon, checkers, connect_four, tictactoe
 from boardlearn_envs.adapters.gym import BoardEnv
-from boardlearn_envs.rules import PLAYING
+from boardlearn_envs.kernels.rules import PLAYING
 from support import played, random_positions
 
 FIRST_POSITION = "W:WK23,K27:B12,K28"

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from boardlearn_envs.adapters import observations, stepping
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
-from boardlearn_envs.game import Game
-from boardlearn_envs.jit import by_address
-from boardlearn_envs.move import Move
+from boardlearn_envs.core.game import Game
+from boardlearn_envs.core.move import Move
+from boardlearn_envs.core.position import IllegalMoveError, Position
+from boardlearn_envs.kernels.rules import MAX_PLIES, NO_MOVE, NO_ROLL, PLAYING, Bools, Bytes, Floats, Ints
+from boardlearn_envs.kernels.states import State, States
 from boardlearn_envs.picture import Pixels
-from boardlearn_envs.position import IllegalMoveError, Position
-from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, NO_ROLL, PLAYING, Bools, Bytes, Floats, Ints
-from boardlearn_envs.states import State, States
+from boardlearn_jit import by_address
 
 Frame = str | Pixels
 Illegal = Literal["forfeit", "raise"]

@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike
 
 from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, Played, checked_mode, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
-from boardlearn_envs.game import Game
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.move import Move
-from boardlearn_envs.naming import GameLike, game_named
-from boardlearn_envs.player import BatchPlayer, Player
-from boardlearn_envs.position import IllegalMoveError, Position
-from boardlearn_envs.randomness import Stream, below
-from boardlearn_envs.rules import MAX_PLIES, NO_MOVE, PLAYING, Bools, Bytes, Floats, Ints
+from boardlearn_envs.core.game import Game
+from boardlearn_envs.core.move import Move
+from boardlearn_envs.core.naming import GameLike, game_named
+from boardlearn_envs.core.player import BatchPlayer, Player
+from boardlearn_envs.core.position import IllegalMoveError, Position
+from boardlearn_envs.kernels.randomness import Stream, below
+from boardlearn_envs.kernels.rules import MAX_PLIES, NO_MOVE, PLAYING, Bools, Bytes, Floats, Ints
+from boardlearn_jit import kernel
 
 Side = int | str | None
 RESET_OPTIONS = ("position", "side", "reset_mask")  # the last is Gymnasium's

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-from boardlearn_envs.game import OBSERVE, Game
-from boardlearn_envs.jit import address_of, kernel
+from boardlearn_envs.core.game import OBSERVE, Game
+from boardlearn_envs.kernels.rules import NO_ROLL, Bytes, Ints, States
+from boardlearn_envs.kernels.symbols import LAST, NONE
 from boardlearn_envs.objects.game import ObjectGame
-from boardlearn_envs.rules import NO_ROLL, Bytes, Ints, States
-from boardlearn_envs.symbols import LAST, NONE
+from boardlearn_jit import address_of, kernel
 
 _LARGEST = float(np.finfo(np.float32).max)
 _observe = OBSERVE.call

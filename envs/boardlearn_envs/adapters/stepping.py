@@ -2,10 +2,9 @@
 
 from typing import Annotated, NamedTuple
 
-from boardlearn_envs.hops import HopAddresses, action_of, as_listed, candidates, next_action, partway
-from boardlearn_envs.jit import inline, kernel
-from boardlearn_envs.randomness import Stream
-from boardlearn_envs.rules import (
+from boardlearn_envs.kernels.hops import HopAddresses, action_of, as_listed, candidates, next_action, partway
+from boardlearn_envs.kernels.randomness import Stream
+from boardlearn_envs.kernels.rules import (
     NO_MOVE,
     NO_ROLL,
     PLAYING,
@@ -25,7 +24,8 @@ from boardlearn_envs.rules import (
     status_after,
     waits_for_roll,
 )
-from boardlearn_envs.states import copy, new_state
+from boardlearn_envs.kernels.states import copy, new_state
+from boardlearn_jit import inline, kernel
 
 # Ends besides those of the rules: at a limit on length, and where the side to move cannot be let go on.
 CUT_SHORT, FORFEITED = -PLAYING, -PLAYING - 1

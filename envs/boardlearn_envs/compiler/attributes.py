@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boardlearn_envs import symbols
 from boardlearn_envs.compiler.arrays import View, converted, copy_items, read_number, write_number
 from boardlearn_envs.compiler.code import NO_VALUE, Code, integer, known
 from boardlearn_envs.compiler.constants import LONGEST_TUPLE, number_type
@@ -42,7 +41,8 @@ from boardlearn_envs.compiler.types import (
     join,
     size_of,
 )
-from boardlearn_envs.fields import Field
+from boardlearn_envs.kernels import symbols
+from boardlearn_envs.kernels.fields import Field
 
 _BYTE = np.dtype(np.uint8)
 _SHARED = "an attribute becomes a constant array or a diagonal. Give it a copy()"

@@ -25,6 +25,7 @@ from boardlearn_envs.compiler import sequences
 from boardlearn_envs.compiler.attributes import Object, get_attribute, set_attribute
 from boardlearn_envs.compiler.code import ARENA, DONE, NO_VALUE, Code, Effect, Unreachable, known
 from boardlearn_envs.compiler.constants import constant, is_tuple
+from boardlearn_envs.compiler.dependencies import holds_constants, is_users
 from boardlearn_envs.compiler.frames import Frame, scope_of, text_if_constant
 from boardlearn_envs.compiler.numbers import ARITHMETIC, COMPARISONS
 from boardlearn_envs.compiler.rules import MEMBER_WITH_VALUE, RULES
@@ -44,7 +45,6 @@ from boardlearn_envs.compiler.types import (
     Union,
     Value,
 )
-from boardlearn_envs.dependencies import holds_constants, is_users
 
 DEEPEST = 400  # recursive calls. Python itself stops at about 1,000.
 _MISSING: Any = object()

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, NoReturn
 
 from llvmlite import ir
 
-from boardlearn_envs import symbols
 from boardlearn_envs.compiler.types import (
     BIT,
     BOOL,
@@ -28,6 +27,7 @@ from boardlearn_envs.compiler.types import (
     Value,
     join,
 )
+from boardlearn_envs.kernels import symbols
 
 DONE, OUT_OF_ROOM = 0, 1  # what a compiled function returns. Any larger number is that of a `Reason`.
 MOST_BLOCKS = 60_000  # of LLVM's, in a program. So many take some seconds for each pass.

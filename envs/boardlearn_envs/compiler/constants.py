@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from boardlearn_envs import symbols
 from boardlearn_envs.compiler.code import Code, known
 from boardlearn_envs.compiler.types import (
     CONSTANT,
@@ -31,7 +30,8 @@ from boardlearn_envs.compiler.types import (
     Value,
     join,
 )
-from boardlearn_envs.jit.bits import signed
+from boardlearn_envs.kernels import symbols
+from boardlearn_jit.bits import signed
 
 LONGEST_TUPLE = 16  # items. A longer one is laid out as a list is.
 LARGEST_TABLE = 200_000  # items

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from boardlearn_envs import symbols
 from boardlearn_envs.compiler.code import Code, integer
 from boardlearn_envs.compiler.constants import number_type
 from boardlearn_envs.compiler.rules import primitive
@@ -27,7 +26,8 @@ from boardlearn_envs.compiler.types import (
     Text,
     Value,
 )
-from boardlearn_envs.jit.bits import popcount
+from boardlearn_envs.kernels import symbols
+from boardlearn_jit.bits import popcount
 
 OVERFLOW = "an integer outgrows 64 bits"
 COMPARISONS = {operator.eq: "==", operator.ne: "!=", operator.lt: "<", operator.le: "<="}

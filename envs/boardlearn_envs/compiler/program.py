@@ -15,8 +15,8 @@ from boardlearn_envs.compiler.code import ARENA, DONE, OUT_OF_ROOM, Code, Unreac
 from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.compiler.statements import Statements
 from boardlearn_envs.compiler.types import DOUBLE, POINTER, WORD, Inference, Value
-from boardlearn_envs.jit import CompileError
-from boardlearn_envs.jit.libraries import Library
+from boardlearn_jit import CompileError
+from boardlearn_jit.libraries import Library
 
 MOST_PASSES = 60
 MOST_GIVEN_UP = 0.01  # the share of a trial's calls that machine code may leave to Python

@@ -1,8 +1,8 @@
 """Connect Four. A column is seven bits, from the bottom up. The top one stays empty, so no line wraps."""
 
-from boardlearn_envs.game import Game
-from boardlearn_envs.jit import inline
-from boardlearn_envs.rules import DRAWN, LOST, PLAYING, Ints, State
+from boardlearn_envs.core.game import Game
+from boardlearn_envs.kernels.rules import DRAWN, LOST, PLAYING, Ints, State
+from boardlearn_jit import inline
 
 ROWS, COLUMNS = 6, 7
 HEIGHT = ROWS + 1

@@ -1,8 +1,8 @@
 """Tic-tac-toe. Cells 1–9, row by row, are bits 0–8."""
 
-from boardlearn_envs.game import Game
-from boardlearn_envs.jit import inline
-from boardlearn_envs.rules import DRAWN, LOST, PLAYING, Ints, State
+from boardlearn_envs.core.game import Game
+from boardlearn_envs.kernels.rules import DRAWN, LOST, PLAYING, Ints, State
+from boardlearn_jit import inline
 
 FULL = 0o777
 LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)  # an octal digit is a row

@@ -1,7 +1,7 @@
 """Games whose state is a Python object: a user's plain class, or one of OpenSpiel's."""
 
-from boardlearn_envs.game import Game
-from boardlearn_envs.naming import OPENSPIEL
+from boardlearn_envs.core.game import Game
+from boardlearn_envs.core.naming import OPENSPIEL
 from boardlearn_envs.objects.classes import game_of_class
 from boardlearn_envs.objects.spiel import game_of_openspiel
 

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from boardlearn_envs.board import Board, Names, Stack
-from boardlearn_envs.fields import Field
-from boardlearn_envs.grid_board import BLACK, GOLD, GridBoard, colour_code
+from boardlearn_envs.board.grid_board import BLACK, GOLD, GridBoard, colour_code
+from boardlearn_envs.kernels.fields import Field
+from boardlearn_envs.kernels.states import State
+from boardlearn_envs.kernels.symbols import item_of
 from boardlearn_envs.objects.game import ObjectGame
 from boardlearn_envs.objects.moves import value_of
-from boardlearn_envs.states import State
-from boardlearn_envs.symbols import item_of
 
 LEANING = 0.15  # A piece is a side's if that side's share of its arrivals exceeds the other's by this much.
 BLANKS = 0, None, "", " ", ".", "-", "_"

@@ -12,27 +12,27 @@ from typing import Any
 import numba
 import numpy as np
 
-from boardlearn_envs import hops
+from boardlearn_envs.compiler.dependencies import Dependencies
 from boardlearn_envs.compiler.sources import Sources
-from boardlearn_envs.dependencies import Dependencies
-from boardlearn_envs.fields import Field, field_of
-from boardlearn_envs.jit import CompileError, UserCodeError, inline
-from boardlearn_envs.jit.users import blame
-from boardlearn_envs.move import Move
+from boardlearn_envs.compiler.trust import Trust
+from boardlearn_envs.core.move import Move
+from boardlearn_envs.core.position import Position
+from boardlearn_envs.kernels import hops
+from boardlearn_envs.kernels.fields import Field, field_of
+from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, NO_MOVE, NO_ROLL, PLAYING, Ints
+from boardlearn_envs.kernels.states import State, States
+from boardlearn_envs.kernels.symbols import LONGEST
 from boardlearn_envs.objects import moves
 from boardlearn_envs.objects.board import board_for
 from boardlearn_envs.objects.compiling import CompiledRules
 from boardlearn_envs.objects.copying import Copier, attributes
 from boardlearn_envs.objects.detours import handle_in
+from boardlearn_envs.objects.encodings import ALIASED, MOST_STEPS, ByAttributes, ByHistory, Keeper, is_rolling
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of, state_of
-from boardlearn_envs.objects.keepers import ALIASED, MOST_STEPS, ByAttributes, ByHistory, Keeper, is_rolling
 from boardlearn_envs.objects.referee import OBSERVED, ClassReferee, SlipError
 from boardlearn_envs.objects.trial import Moment, trial_games
-from boardlearn_envs.position import Position
-from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, NO_MOVE, NO_ROLL, PLAYING, Ints
-from boardlearn_envs.states import State, States
-from boardlearn_envs.symbols import LONGEST
-from boardlearn_envs.trust import Trust
+from boardlearn_jit import CompileError, UserCodeError, inline
+from boardlearn_jit.users import blame
 
 METHODS = {"legal_moves": "", "play": "move", "result": ""}
 OPTIONAL = {"chances": "", "roll": "outcome", "all_moves": "", "observe": ""}

@@ -26,16 +26,16 @@ from boardlearn_envs.compiler.library.of_numpy import flat
 from boardlearn_envs.compiler.program import Program, require_it_seldom_gives_up
 from boardlearn_envs.compiler.rules import RULES, intrinsic, order_bound, order_free, rule
 from boardlearn_envs.compiler.sources import Sources
+from boardlearn_envs.compiler.trust import Trust
 from boardlearn_envs.compiler.types import Value
-from boardlearn_envs.jit import CompileError, address_of, inline
+from boardlearn_envs.kernels.randomness import scramble
+from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING, Floats, Ints, move_buffer
 from boardlearn_envs.objects.detours import HANDLE_SHIFT
-from boardlearn_envs.objects.keepers import COLOUR, ROLLING, STATUS, ByAttributes, is_rolling
+from boardlearn_envs.objects.encodings import COLOUR, ROLLING, STATUS, ByAttributes, is_rolling
 from boardlearn_envs.objects.moves import BITS, LONGEST, item_in, packed
 from boardlearn_envs.objects.referee import ClassReferee
 from boardlearn_envs.objects.trial import Moment
-from boardlearn_envs.randomness import scramble
-from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING, Floats, Ints, move_buffer
-from boardlearn_envs.trust import Trust
+from boardlearn_jit import CompileError, address_of, inline
 
 TRIED = 2  # further moves on each trial board
 FOR_THE_COMPILER = RULES

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boardlearn_envs.dependencies import slots_of
+from boardlearn_envs.compiler.dependencies import slots_of
 
 _NEVER_COPIED = type, FunctionType, ModuleType, io.TextIOWrapper
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from boardlearn_envs.states import Ints
+from boardlearn_envs.kernels.states import Ints
 
 HANDLE_SHIFT = (
     8  # A state keeps a handle in the word that says if a roll is due, above that word's first byte.

@@ -12,17 +12,17 @@ from typing import Any
 import numba
 import numpy as np
 
-from boardlearn_envs.fields import Field
-from boardlearn_envs.game import Dice, Game
-from boardlearn_envs.jit import inline
+from boardlearn_envs.compiler.trust import Trust
+from boardlearn_envs.core.game import Dice, Game
+from boardlearn_envs.core.probes import PROBE_BOARDS, PROBE_GAMES, Probe
+from boardlearn_envs.kernels.fields import Field
+from boardlearn_envs.kernels.randomness import drawn
+from boardlearn_envs.kernels.rules import MAX_PLIES, MAX_ROLLS, PLAYING, Floats, Ints
+from boardlearn_envs.kernels.states import MAX_WORDS, Form, State, States
 from boardlearn_envs.objects.detours import HANDLE_SHIFT, handle_in
-from boardlearn_envs.objects.keepers import ROLLING, STATUS, Keeper, Row, raw_functions
+from boardlearn_envs.objects.encodings import ROLLING, STATUS, Keeper, Row, raw_functions
 from boardlearn_envs.objects.referee import SlipError
-from boardlearn_envs.probes import PROBE_BOARDS, PROBE_GAMES, Probe
-from boardlearn_envs.randomness import drawn
-from boardlearn_envs.rules import MAX_PLIES, MAX_ROLLS, PLAYING, Floats, Ints
-from boardlearn_envs.states import MAX_WORDS, Form, State, States
-from boardlearn_envs.trust import Trust
+from boardlearn_jit import inline
 
 
 def state_of(row: Row) -> State:

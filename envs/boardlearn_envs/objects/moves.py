@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from boardlearn_envs.jit import inline
-from boardlearn_envs.move import Move
+from boardlearn_envs.core.move import Move
+from boardlearn_jit import inline
 
 BITS, LONGEST = 59, 12
 _SEQUENCES = tuple, list, np.ndarray

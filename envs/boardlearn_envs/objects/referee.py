@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from boardlearn_envs.fields import Field
-from boardlearn_envs.jit import UserCodeError
-from boardlearn_envs.jit.users import blame, where_after
+from boardlearn_envs.kernels.fields import Field
+from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING
+from boardlearn_envs.kernels.states import State
 from boardlearn_envs.objects.copying import Copier, attributes
 from boardlearn_envs.objects.moves import code_of, text_of, value_of
-from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING
-from boardlearn_envs.states import State
+from boardlearn_jit import UserCodeError
+from boardlearn_jit.users import blame, where_after
 
 OBSERVED = "observe()"  # the name of the field that holds what that method gives
 

@@ -15,15 +15,15 @@ from typing import Any
 
 import numpy as np
 
-from boardlearn_envs.fields import Field
-from boardlearn_envs.jit import inline
-from boardlearn_envs.naming import OPENSPIEL
+from boardlearn_envs.core.naming import OPENSPIEL
+from boardlearn_envs.kernels.fields import Field
+from boardlearn_envs.kernels.randomness import drawn
+from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING
+from boardlearn_envs.kernels.states import State
+from boardlearn_envs.objects.encodings import MOST_STEPS, ByHistory
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of
-from boardlearn_envs.objects.keepers import MOST_STEPS, ByHistory
 from boardlearn_envs.objects.trial import BOARDS, GAMES
-from boardlearn_envs.randomness import drawn
-from boardlearn_envs.rules import MAX_MOVES, MAX_ROLLS, PLAYING
-from boardlearn_envs.states import State
+from boardlearn_jit import inline
 
 CHANCE, TERMINAL = -1, -4  # in place of a player
 LARGEST = 100  # An observation is kept in bytes. A fraction is scaled, so that the largest seen is this.

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from boardlearn_envs.kernels.randomness import drawn
+from boardlearn_envs.kernels.rules import MAX_PLIES, PLAYING
 from boardlearn_envs.objects.copying import attributes
-from boardlearn_envs.objects.keepers import roll_text
+from boardlearn_envs.objects.encodings import roll_text
 from boardlearn_envs.objects.moves import text_of
 from boardlearn_envs.objects.referee import ClassReferee, SlipError
-from boardlearn_envs.randomness import drawn
-from boardlearn_envs.rules import MAX_PLIES, PLAYING
 
 BOARDS, GAMES = 2000, 200
 _RANDOM = "gave two answers for one board. It must not be random: chance belongs in chances() and roll()"

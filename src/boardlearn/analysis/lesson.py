@@ -26,7 +26,7 @@ from boardlearn.value.features import Features
 from boardlearn.value.function import WON_VALUE, Value
 from boardlearn.value.models import Linear
 from boardlearn_envs import GameLike, Position, checkers
-from boardlearn_envs.rules import Bools, Floats
+from boardlearn_envs.kernels.rules import Bools, Floats
 
 MAX_FEATURES = 1000
 FEW_FEATURES = 16  # With more, a step leaves out those that are zero.

@@ -9,7 +9,7 @@ from boardlearn.play.players import CompiledPlayer
 from boardlearn.search.minimax import Minimax
 from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game
-from boardlearn_envs.player import Player
+from boardlearn_envs.core.player import Player
 
 PYTHON_BOARDS = 200_000  # for one move of every game, which makes a minute or two in all
 

@@ -20,8 +20,8 @@ from boardlearn.user_code import file_in, game_for, load_object, names_code
 from boardlearn.value.catalogue import Offered, as_list, features_for
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, GameLike, Move, Position
-from boardlearn_envs.naming import is_known_by_name
-from boardlearn_envs.player import Player
+from boardlearn_envs.core.naming import is_known_by_name
+from boardlearn_envs.core.player import Player
 
 Entries = Iterable[roster.Who] | Mapping[str, roster.Who]
 """Players, or players by the names under which they enter."""

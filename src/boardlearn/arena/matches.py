@@ -19,8 +19,8 @@ from boardlearn.traces import Forfeit, Traces
 from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game, GameLike
-from boardlearn_envs.randomness import key_for
-from boardlearn_envs.rules import MAX_PLIES, Ints, State, States
+from boardlearn_envs.kernels.randomness import key_for
+from boardlearn_envs.kernels.rules import MAX_PLIES, Ints, State, States
 
 MAX_GAMES = 1_000_000
 _BLOCK = 16  # games between looks of the sequential test, whatever the workers

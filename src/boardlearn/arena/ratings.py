@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq, root
 from scipy.special import expit, logit, stdtrit
 
-from boardlearn_envs.rules import Floats
+from boardlearn_envs.kernels.rules import Floats
 
 PAIR_SCORES = np.linspace(0, 1, 5)  # from two losses to two wins
 ERROR_RATE = 0.05

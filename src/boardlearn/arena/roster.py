@@ -18,7 +18,7 @@ from boardlearn.value.catalogue import Offered, built_in_features, offered_featu
 from boardlearn.value.features import Features, Function, names_of
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, GameLike, Move, Position, UserCodeError, checkers
-from boardlearn_envs.player import Player
+from boardlearn_envs.core.player import Player
 
 Who = str | PathLike[str] | Value | Player | Function
 

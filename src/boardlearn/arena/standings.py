@@ -15,7 +15,7 @@ from boardlearn.display import columns, html_table
 from boardlearn.storage.pictures import image_of
 from boardlearn.storage.spreadsheets import as_csv
 from boardlearn_envs import Game
-from boardlearn_envs.rules import PLAYING, Floats
+from boardlearn_envs.kernels.rules import PLAYING, Floats
 
 MOST_NUMBERED = 12  # players in a picture whose squares show their scores
 LONGEST_LABEL = 40

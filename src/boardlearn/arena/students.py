@@ -21,9 +21,9 @@ from boardlearn.storage.weights import WEIGHTS_FILE
 from boardlearn.user_code import file_in, load_object
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, Move, Position
-from boardlearn_envs.jit.events import Stopwatch
-from boardlearn_envs.player import Player
-from boardlearn_envs.rules import NO_MOVE
+from boardlearn_envs.core.player import Player
+from boardlearn_envs.kernels.rules import NO_MOVE
+from boardlearn_jit.events import Stopwatch
 
 MOVE_SECONDS = 5.0
 LOADING_SECONDS = 40.0  # for importing and a first move, besides the time for a move

@@ -24,7 +24,7 @@ from boardlearn.storage.spreadsheets import FOR_EXCEL
 from boardlearn.traces import Traces
 from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game, GameLike
-from boardlearn_envs.player import Player
+from boardlearn_envs.core.player import Player
 
 USUAL_GAMES = 100  # in each pairing
 MAX_GAMES = 50_000_000  # in all

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 def compiling_ahead(workers: int) -> Iterator[None]:
     """Starts it when a kernel is first missing from the cache, if there is a second core. Ends it on exit."""
     from boardlearn.play.workers import Threads
-    from boardlearn_envs.jit.events import on_first_compile
+    from boardlearn_jit.events import on_first_compile
 
     def start() -> None:
         command, quiet = [sys.executable, "-P", "-m", __name__, str(os.getpid())], subprocess.DEVNULL

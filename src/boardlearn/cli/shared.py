@@ -67,7 +67,7 @@ def print_json(report: Mapping[str, object]) -> None:
 def compile_notice() -> AbstractContextManager[None]:
     from tqdm import tqdm
 
-    from boardlearn_envs.jit.events import on_first_compile
+    from boardlearn_jit.events import on_first_compile
 
     notice = "Compiling to machine code. Built-in parts are compiled once, and kept for later runs."
     return on_first_compile(lambda: tqdm.write(notice, file=sys.stderr))

@@ -23,7 +23,7 @@ from boardlearn.training.run import carry_out
 from boardlearn.user_code import game_for
 from boardlearn.value.function import Value
 from boardlearn_envs import GameLike, checkers
-from boardlearn_envs.randomness import key_for
+from boardlearn_envs.kernels.randomness import key_for
 
 SEEDS, MATCH_GAMES, MOST_DESIGNS = 6, 2000, 50
 

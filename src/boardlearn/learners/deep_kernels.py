@@ -4,8 +4,8 @@ import numpy as np
 
 from boardlearn.learners.inputs import Singles
 from boardlearn.learners.network_kernels import Block, add_rows, add_to_row, single
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.jit.vectors import LANES, load, store, where_positive
+from boardlearn_jit import kernel
+from boardlearn_jit.vectors import LANES, load, store, where_positive
 
 NEGLIGIBLE = 1e-8  # A gradient this small is rounding, which Adam would blow up to a whole step.
 

@@ -7,7 +7,7 @@ largest error that a row had before or after its update, which shows divergence.
 import numpy as np
 
 from boardlearn.learners.inputs import Entries, Floats, Indices
-from boardlearn_envs.jit import inline, kernel
+from boardlearn_jit import inline, kernel
 
 
 @kernel

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from boardlearn.learners.design import ROUNDING
 from boardlearn.learners.inputs import Entries, Floats, Indices, Rows, Sparse, entries
 from boardlearn.learners.lms_rule import add_to, row_of
-from boardlearn_envs.jit import inline, kernel, prefetch
+from boardlearn_jit import inline, kernel, prefetch
 
 COUNT, MEAN, VARIANCE = range(3)
 TINY = 1e-300  # One over anything less could overflow.

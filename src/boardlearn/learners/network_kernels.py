@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from boardlearn.learners.design import ABSOLUTE, COUNT, SQUARED
 from boardlearn.learners.inputs import Entries, Floats, Indices, Singles, Sparse
-from boardlearn_envs.jit import inline, kernel, stack_space
-from boardlearn_envs.jit.vectors import (
+from boardlearn_jit import inline, kernel, stack_space
+from boardlearn_jit.vectors import (
     LANES,
     Vector,
     load,

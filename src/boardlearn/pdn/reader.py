@@ -15,8 +15,8 @@ from boardlearn.tables.files import read_text
 from boardlearn_envs import IllegalMoveError, Position, checkers
 from boardlearn_envs.games.checkers.notation import PLAIN, keep_meant, read_fen, read_move, read_route
 from boardlearn_envs.games.checkers.rules import MOST_MOVES, legal_moves, play
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.rules import LOST, Ints, State, move_buffer
+from boardlearn_envs.kernels.rules import LOST, Ints, State, move_buffer
+from boardlearn_jit import kernel
 
 # Whose score comes first in `1-0`. PDN says Black's, but some programs write White's.
 Order = Literal["black-first", "white-first"]

@@ -16,8 +16,8 @@ from boardlearn.schedule import Round
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
 from boardlearn_envs import Position
-from boardlearn_envs.randomness import key_for
-from boardlearn_envs.rules import Ints, State, States
+from boardlearn_envs.kernels.randomness import key_for
+from boardlearn_envs.kernels.rules import Ints, State, States
 
 SLIPS = 0.1  # this share of a file's results may be mistyped, and say nothing about the rest
 LEAST_BOARDS = 3  # fewer may all be slips

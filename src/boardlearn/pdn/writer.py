@@ -10,7 +10,7 @@ import numpy as np
 from boardlearn.traces import Traces
 from boardlearn_envs import Game, Position, checkers
 from boardlearn_envs.games.checkers.notation import write_fen, write_move
-from boardlearn_envs.rules import State
+from boardlearn_envs.kernels.rules import State
 
 _RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1", None: "*"}  # for Black
 _LONGEST_OPENING = 6  # plies; there are 9,105 such boards, and three times as many with each ply more

@@ -13,7 +13,7 @@ from boardlearn.play.workers import Workers
 from boardlearn.search.clock import StoppedError
 from boardlearn.search.minimax import Minimax
 from boardlearn.traces import Traces
-from boardlearn_envs.rules import NO_ROLL, Floats, States
+from boardlearn_envs.kernels.rules import NO_ROLL, Floats, States
 
 PARTS = 16  # for each worker, so that they finish together
 

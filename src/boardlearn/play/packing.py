@@ -12,7 +12,7 @@ from boardlearn.user_imports import is_installed
 from boardlearn.value.catalogue import is_built_in
 from boardlearn.value.features import Features
 from boardlearn_envs import Game
-from boardlearn_envs.dependencies import Dependencies
+from boardlearn_envs.compiler.dependencies import Dependencies
 from boardlearn_envs.objects.classes import ClassGame
 
 unpack = pickle.loads

@@ -11,10 +11,10 @@ from boardlearn.search.agents import stream_for
 from boardlearn.search.solver import Solver, TooLargeError
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.randomness import Stream, below, key_for
-from boardlearn_envs.rules import Floats, Ints, States
-from boardlearn_envs.states import sign
+from boardlearn_envs.kernels.randomness import Stream, below, key_for
+from boardlearn_envs.kernels.rules import Floats, Ints, States
+from boardlearn_envs.kernels.states import sign
+from boardlearn_jit import kernel
 
 SMALL_GAME = 200_000  # boards: few enough to find Ṽ of them all at each measurement of a run
 

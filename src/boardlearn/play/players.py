@@ -14,10 +14,10 @@ from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator, evaluator_for
 from boardlearn.search.minimax import Greedy, Minimax
 from boardlearn.value.function import Value
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
-from boardlearn_envs.jit import by_address
-from boardlearn_envs.player import Player
-from boardlearn_envs.randomness import Stream, key_for
-from boardlearn_envs.rules import Ints, States
+from boardlearn_envs.core.player import Player
+from boardlearn_envs.kernels.randomness import Stream, key_for
+from boardlearn_envs.kernels.rules import Ints, States
+from boardlearn_jit import by_address
 
 PYTHON_WORK_BETWEEN_TICKS = 64  # A board in Python costs far more than a look at the clock.
 

@@ -10,7 +10,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from boardlearn.traces import Traces
 from boardlearn_envs import BoardEnv, BoardVectorEnv
 from boardlearn_envs.adapters.batch import Episode, Played
-from boardlearn_envs.rules import Ints
+from boardlearn_envs.kernels.rules import Ints
 
 
 class _Recorder:

@@ -19,11 +19,9 @@ from boardlearn.search.clock import StoppedError, tick
 from boardlearn.search.evaluator import NO_EVALUATOR
 from boardlearn.traces import Forfeit, Traces
 from boardlearn_envs import Game, IllegalMoveError, Position
-from boardlearn_envs.jit import by_address, inline, kernel
-from boardlearn_envs.objects.referee import SlipError
-from boardlearn_envs.player import Player
-from boardlearn_envs.randomness import Stream, new_stream, restart
-from boardlearn_envs.rules import (
+from boardlearn_envs.core.player import Player
+from boardlearn_envs.kernels.randomness import Stream, new_stream, restart
+from boardlearn_envs.kernels.rules import (
     FORCED,
     MAX_PLIES,
     NO_MOVE,
@@ -43,7 +41,9 @@ from boardlearn_envs.rules import (
     status_after,
     tally,
 )
-from boardlearn_envs.states import copy, new_state
+from boardlearn_envs.kernels.states import copy, new_state
+from boardlearn_envs.objects.referee import SlipError
+from boardlearn_jit import by_address, inline, kernel
 
 _USUAL_PLIES = 256  # room that is set aside for each game; longer ones only cost a second call
 # The most and the fewest nodes that are worth a task, for one move of each of its games.

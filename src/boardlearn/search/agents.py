@@ -11,10 +11,10 @@ from numba import float64, int64
 from boardlearn.search.clock import CLOCK_ADDRESS, read_clock
 from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator
 from boardlearn_envs import Game, Move, Position, Pruning
-from boardlearn_envs.jit import Interface, inline, kernel, struct_type
-from boardlearn_envs.jit.tuples import direct
-from boardlearn_envs.randomness import Stream, restart, uniform
-from boardlearn_envs.rules import Ints, Rules, States, random_move
+from boardlearn_envs.kernels.randomness import Stream, restart, uniform
+from boardlearn_envs.kernels.rules import Ints, Rules, States, random_move
+from boardlearn_jit import Interface, inline, kernel, struct_type
+from boardlearn_jit.tuples import direct
 
 WORK = 0  # The first word of an agent's memory counts the boards since it last read the clock.
 WORK_BETWEEN_TICKS = 1 << 14

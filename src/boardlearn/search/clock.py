@@ -7,8 +7,8 @@ from contextvars import ContextVar
 
 from numba import int64
 
-from boardlearn_envs.jit import Interface, inline
-from boardlearn_envs.jit.events import Stopwatch
+from boardlearn_jit import Interface, inline
+from boardlearn_jit.events import Stopwatch
 
 _CLOCK = Interface(int64)
 _call_python = _CLOCK.call_python

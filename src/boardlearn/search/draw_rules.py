@@ -11,8 +11,7 @@ import numpy as np
 
 from boardlearn.search.clock import CLOCK_ADDRESS, read_clock_at_times
 from boardlearn.search.retrograde import ABSENT, POINT, Numbers, Table, number_of, one_ply_earlier
-from boardlearn_envs.jit import kernel, recursive
-from boardlearn_envs.rules import (
+from boardlearn_envs.kernels.rules import (
     MAX_PLIES,
     Ints,
     Rules,
@@ -22,7 +21,8 @@ from boardlearn_envs.rules import (
     move_buffer,
     play,
 )
-from boardlearn_envs.states import new_state, sign
+from boardlearn_envs.kernels.states import new_state, sign
+from boardlearn_jit import kernel, recursive
 
 _NO_LIMIT = 1 << 30
 

@@ -39,10 +39,8 @@ from boardlearn.search.tables import (
 )
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game, Move, Position
-from boardlearn_envs.jit import address_of, inline, kernel, recursive, words_at
-from boardlearn_envs.jit.bits import as_word
-from boardlearn_envs.randomness import Stream, below
-from boardlearn_envs.rules import (
+from boardlearn_envs.kernels.randomness import Stream, below
+from boardlearn_envs.kernels.rules import (
     DRAWN,
     FORCED,
     MAX_MOVES,
@@ -57,7 +55,9 @@ from boardlearn_envs.rules import (
     play,
     status,
 )
-from boardlearn_envs.states import key_of, new_state, sign
+from boardlearn_envs.kernels.states import key_of, new_state, sign
+from boardlearn_jit import address_of, inline, kernel, recursive, words_at
+from boardlearn_jit.bits import as_word
 
 GRAINS = 4096  # to one unit of Ṽ. Scores are whole numbers, so that a null window is one grain wide.
 NODES_BETWEEN_CHECKS = 1024  # of the clock

@@ -12,9 +12,9 @@ from boardlearn.search.clock import tick
 from boardlearn.value.function import WON_VALUE, Value
 from boardlearn.value.kernels import ESTIMATE, IN_PYTHON, Kernels, estimate_address, python_kernels
 from boardlearn_envs import Game
-from boardlearn_envs.jit import Interface, address_of, inline, select, words_at
-from boardlearn_envs.rules import GROUP, PLAYING, Floats, Ints, Rules, in_groups, move_buffer
-from boardlearn_envs.states import new_state, sign
+from boardlearn_envs.kernels.rules import GROUP, PLAYING, Floats, Ints, Rules, in_groups, move_buffer
+from boardlearn_envs.kernels.states import new_state, sign
+from boardlearn_jit import Interface, address_of, inline, select, words_at
 
 MAX_ESTIMATE = 1e14
 WIN = 1e15  # outranks any Ṽ, and still counts plies exactly

@@ -4,10 +4,8 @@ import numpy as np
 
 from boardlearn.search.agents import Agent
 from boardlearn.search.evaluator import score_moves
-from boardlearn_envs.jit import inline, select
-from boardlearn_envs.jit.bits import shift_down
-from boardlearn_envs.randomness import Stream, below, scramble
-from boardlearn_envs.rules import (
+from boardlearn_envs.kernels.randomness import Stream, below, scramble
+from boardlearn_envs.kernels.rules import (
     GROUP,
     MAX_MOVES,
     MOVE_BITS,
@@ -17,6 +15,8 @@ from boardlearn_envs.rules import (
     in_groups,
     move_buffer,
 )
+from boardlearn_jit import inline, select
+from boardlearn_jit.bits import shift_down
 
 _LOT_BITS = 12
 _LOTS = np.random.PCG64(0).random_raw(MAX_MOVES + GROUP).view(np.int64)  # a random word for each move

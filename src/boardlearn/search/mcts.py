@@ -8,9 +8,8 @@ import numpy as np
 from boardlearn.search.agents import Agent, Analysis, RootMove, Search, spend, stream_for
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game, Position
-from boardlearn_envs.jit import inline
-from boardlearn_envs.randomness import Stream, below
-from boardlearn_envs.rules import (
+from boardlearn_envs.kernels.randomness import Stream, below
+from boardlearn_envs.kernels.rules import (
     MAX_PLIES,
     NO_ROLL,
     PLAYING,
@@ -25,7 +24,8 @@ from boardlearn_envs.rules import (
     roll,
     status,
 )
-from boardlearn_envs.states import copy, new_state, sign
+from boardlearn_envs.kernels.states import copy, new_state, sign
+from boardlearn_jit import inline
 
 EXPLORATION = math.sqrt(2)  # for results from −1 to 1
 

@@ -19,9 +19,8 @@ from boardlearn.search.evaluator import WIN, estimate, is_win_or_lose, score_mov
 from boardlearn.search.greedy import best_of, draw_noise, greedy
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game, Move, Position
-from boardlearn_envs.jit import Interface, address_of, inline, kernel, recursive, words_at
-from boardlearn_envs.randomness import Stream, below
-from boardlearn_envs.rules import (
+from boardlearn_envs.kernels.randomness import Stream, below
+from boardlearn_envs.kernels.rules import (
     FORCED,
     GROUP,
     PLAYING,
@@ -38,7 +37,8 @@ from boardlearn_envs.rules import (
     roll,
     status,
 )
-from boardlearn_envs.states import copy, new_state, sign
+from boardlearn_envs.kernels.states import copy, new_state, sign
+from boardlearn_jit import Interface, address_of, inline, kernel, recursive, words_at
 
 Score = TypeVar("Score", int, float)
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boardlearn.search.clock import CLOCK_ADDRESS, read_clock_at_times
-from boardlearn_envs.jit import inline, kernel, prefetch
-from boardlearn_envs.rules import PLAYING, Ints, Rules, States, legal_moves, move_buffer, play, status
-from boardlearn_envs.states import are_equal, copy, key_of, sign
+from boardlearn_envs.kernels.rules import PLAYING, Ints, Rules, States, legal_moves, move_buffer, play, status
+from boardlearn_envs.kernels.states import are_equal, copy, key_of, sign
+from boardlearn_jit import inline, kernel, prefetch
 
 Numbers = NDArray[np.int32]
 

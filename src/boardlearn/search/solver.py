@@ -18,10 +18,10 @@ from boardlearn.search.draw_rules import Proof, is_safe
 from boardlearn.search.retrograde import ABSENT, MAX_LINKS, POINT, Table, extend, number_of, one_ply_earlier
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Game
-from boardlearn_envs.jit import kernel
-from boardlearn_envs.randomness import new_stream, restart
-from boardlearn_envs.rules import PLAYING, Floats, Ints, Rules, State, States, play_out
-from boardlearn_envs.states import key_of, sign
+from boardlearn_envs.kernels.randomness import new_stream, restart
+from boardlearn_envs.kernels.rules import PLAYING, Floats, Ints, Rules, State, States, play_out
+from boardlearn_envs.kernels.states import key_of, sign
+from boardlearn_jit import kernel
 
 MAX_BOARDS = 10_000_000
 TABLE_WORDS = 4 * MAX_BOARDS  # of all their states, so that a game with longer ones may have fewer

@@ -7,10 +7,10 @@ board's key, and then its score, depth, best move and bound, packed in that orde
 
 import numpy as np
 
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import shift_down
-from boardlearn_envs.randomness import scramble
-from boardlearn_envs.rules import MOVE_BITS, Ints
+from boardlearn_envs.kernels.randomness import scramble
+from boardlearn_envs.kernels.rules import MOVE_BITS, Ints
+from boardlearn_jit import inline
+from boardlearn_jit.bits import shift_down
 
 MAX_HEIGHT = 120  # plies below the root
 PAST = 128  # boards before the root that are checked for repetition

@@ -18,7 +18,7 @@ from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Neural
 from boardlearn_envs import GAMES, Game, GameLike
-from boardlearn_envs.naming import is_known_by_name
+from boardlearn_envs.core.naming import is_known_by_name
 
 FORMAT = "boardlearn weights"
 WEIGHTS_FILE = "weights.npz"

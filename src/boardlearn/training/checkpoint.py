@@ -27,8 +27,8 @@ from boardlearn.training.monitor import Errors, Row, learning_curve
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn_envs import Game
-from boardlearn_envs.naming import OPENSPIEL
-from boardlearn_envs.rules import NO_ROLL
+from boardlearn_envs.core.naming import OPENSPIEL
+from boardlearn_envs.kernels.rules import NO_ROLL
 
 FORMAT = "boardlearn checkpoint"
 _PROGRESS = "games", "plies", "seconds", "cut_off", "metrics", "errors"

@@ -12,9 +12,8 @@ from boardlearn.traces import Traces
 from boardlearn.value.catalogue import is_built_in
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, UserCodeError
-from boardlearn_envs.jit import inline, kernel
-from boardlearn_envs.randomness import mix
-from boardlearn_envs.rules import (
+from boardlearn_envs.kernels.randomness import mix
+from boardlearn_envs.kernels.rules import (
     NO_MOVE,
     NO_ROLL,
     PLAYING,
@@ -31,7 +30,8 @@ from boardlearn_envs.rules import (
     roll,
     status,
 )
-from boardlearn_envs.states import key_of, new_state
+from boardlearn_envs.kernels.states import key_of, new_state
+from boardlearn_jit import inline, kernel
 
 MOST_BOARDS = 4000
 NEXT_BOARDS, NEXT_BOARDS_IN_PYTHON = 200_000, 2000  # that are hashed at each checkpoint

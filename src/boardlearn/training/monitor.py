@@ -23,7 +23,7 @@ from boardlearn.storage.pictures import image_of
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Linear
-from boardlearn_envs.rules import MAX_PLIES, Floats
+from boardlearn_envs.kernels.rules import MAX_PLIES, Floats
 
 Row = dict[str, int | float | None]
 

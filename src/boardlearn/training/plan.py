@@ -50,7 +50,7 @@ from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Regressor, model_of
 from boardlearn_envs import Game, GameLike, check_game, checkers
-from boardlearn_envs.naming import is_known_by_name
+from boardlearn_envs.core.naming import is_known_by_name
 
 SMALL_ROUND = 256  # games; so few fit with any features, and are not worth measuring
 ROUND_BYTES = 1.5e9  # of the 2 GB that a run may take

@@ -8,7 +8,7 @@ from boardlearn.loop import Lesson
 from boardlearn.traces import Traces
 from boardlearn.training.checkpoint import Run
 from boardlearn.value.function import Value
-from boardlearn_envs.rules import PLAYING
+from boardlearn_envs.kernels.rules import PLAYING
 
 AUDITED = 1 << 13  # One board in so many is played and valued again in Python.
 MOST_LOOKED_AT = 2000  # boards of a round

@@ -16,8 +16,8 @@ from boardlearn.value.plain import CompiledColumns, name_of, python_columns
 from boardlearn.value.plain import Function as Function
 from boardlearn_envs import Game, UserCodeError
 from boardlearn_envs.compiler.sources import Sources
-from boardlearn_envs.jit import inline, is_ours, kernel, linkable
-from boardlearn_envs.rules import PLAYING, Floats, State, States
+from boardlearn_envs.kernels.rules import PLAYING, Floats, State, States
+from boardlearn_jit import inline, is_ours, kernel, linkable
 
 Rows = Floats | csr_array
 Columns = NDArray[np.int32]

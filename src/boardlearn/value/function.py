@@ -13,7 +13,7 @@ from boardlearn.value.features import Features, Rows
 from boardlearn.value.kernels import Kernels, estimate_address, estimate_one
 from boardlearn.value.models import Linear, Model, Neural, Regressor
 from boardlearn_envs import Game, Position
-from boardlearn_envs.rules import Floats, State
+from boardlearn_envs.kernels.rules import Floats, State
 
 WON_VALUE = 100.0  # V of a board that is won by one point
 

@@ -14,7 +14,9 @@ from boardlearn.learners.inputs import Singles
 from boardlearn.learners.network_kernels import add_rows, padded
 from boardlearn.value.features import Columns, Features, SparseFeatures
 from boardlearn_envs import Game
-from boardlearn_envs.jit import (
+from boardlearn_envs.kernels.rules import Floats, Ints, State, float_buffer
+from boardlearn_envs.kernels.states import new_state
+from boardlearn_jit import (
     Interface,
     address_of,
     inline,
@@ -23,11 +25,9 @@ from boardlearn_envs.jit import (
     stack_space,
     vectors,
 )
-from boardlearn_envs.jit.bits import lowest_bit
-from boardlearn_envs.jit.tuples import TUPLE, direct, length, read
-from boardlearn_envs.jit.vectors import LANES, Vector, multiply_add, splat, where_positive
-from boardlearn_envs.rules import Floats, Ints, State, float_buffer
-from boardlearn_envs.states import new_state
+from boardlearn_jit.bits import lowest_bit
+from boardlearn_jit.tuples import TUPLE, direct, length, read
+from boardlearn_jit.vectors import LANES, Vector, multiply_add, splat, where_positive
 
 ESTIMATE = Interface(float64, int64, int64[::1])
 IN_PYTHON = Interface(void, int64[::1], float64[::1])

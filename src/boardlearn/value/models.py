@@ -12,8 +12,8 @@ from boardlearn.learners.network_kernels import padded
 from boardlearn.learners.neural import DeepLayers, Layers, NeuralLearner
 from boardlearn.value.features import Features, Rows, SparseFeatures
 from boardlearn.value.kernels import Kernels, linear_kernels, neural_kernels, rounded_neural_kernels
-from boardlearn_envs.jit.vectors import LANES
-from boardlearn_envs.rules import Floats
+from boardlearn_envs.kernels.rules import Floats
+from boardlearn_jit.vectors import LANES
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,16 +9,16 @@ from typing import Any
 import numba
 import numpy as np
 
+from boardlearn.value.compiled_positions import CompiledFunction
 from boardlearn_envs import CompileError, Game, Move, Position, UserCodeError
 from boardlearn_envs.compiler.code import DONE
+from boardlearn_envs.compiler.dependencies import Dependencies
 from boardlearn_envs.compiler.program import require_it_seldom_gives_up
 from boardlearn_envs.compiler.sources import Sources
-from boardlearn_envs.dependencies import Dependencies
-from boardlearn_envs.jit import inline
+from boardlearn_envs.compiler.trust import Trust
+from boardlearn_envs.kernels.rules import PLAYING, Floats, State, States
 from boardlearn_envs.objects.classes import ClassGame
-from boardlearn_envs.plain_positions import CompiledFunction
-from boardlearn_envs.rules import PLAYING, Floats, State, States
-from boardlearn_envs.trust import Trust
+from boardlearn_jit import inline
 
 Function = Callable[[Position], float]
 Fill = Callable[[State, Floats], None]

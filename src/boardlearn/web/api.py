@@ -15,9 +15,9 @@ from boardlearn.web.opponent import Opponent
 from boardlearn.web.routes import begun
 from boardlearn.web.views import Answer, Notes
 from boardlearn_envs import Position
-from boardlearn_envs.hops import MAX_HOPS
-from boardlearn_envs.player import Player
-from boardlearn_envs.rules import MAX_PLIES, NO_ROLL
+from boardlearn_envs.core.player import Player
+from boardlearn_envs.kernels.hops import MAX_HOPS
+from boardlearn_envs.kernels.rules import MAX_PLIES, NO_ROLL
 
 MAX_POSITION = 40_000  # characters: a .mat file of the longest game
 HUMAN = "Human"

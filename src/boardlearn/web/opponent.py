@@ -22,7 +22,7 @@ from boardlearn.user_code import game_for
 from boardlearn.value.catalogue import Offered, is_built_in
 from boardlearn.value.models import Regressor
 from boardlearn_envs import GameLike, Position
-from boardlearn_envs.player import Player
+from boardlearn_envs.core.player import Player
 
 DEFAULT_SEARCH, DEFAULT_DICE_SEARCH = "50ms", "2"
 SEARCHES: dict[Search, str] = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from boardlearn_envs import IllegalMoveError, Move, Position
-from boardlearn_envs.states import State
+from boardlearn_envs.kernels.states import State
 
 Shift = tuple[int | None, int]
 """The place that a piece leaves, or None for a new piece, and the place that it reaches."""

@@ -14,7 +14,7 @@ from boardlearn_envs.compiler.constants import constant
 from boardlearn_envs.compiler.rules import MEMBER_WITH_VALUE, RULES, SETS, TUPLES, intrinsic, primitive, rule
 from boardlearn_envs.compiler.sequences import parts_of, range_of
 from boardlearn_envs.compiler.types import UNKNOWN, Integer, Items, Known, Lazy, Number, Text, Type, Value
-from boardlearn_envs.jit.bits import lowest_bit, popcount
+from boardlearn_jit.bits import lowest_bit, popcount
 
 FOR_THE_COMPILER = RULES
 give_up = intrinsic()(lambda code, cause: code.give_up(cause.known))

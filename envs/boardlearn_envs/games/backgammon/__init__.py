@@ -1,9 +1,9 @@
 """Backgammon: money play with gammons and backgammons, and no doubling cube."""
 
-from boardlearn_envs.game import Dice, Game, Observation
+from boardlearn_envs.core.game import Dice, Game, Observation
 from boardlearn_envs.games.backgammon import actions, board, look, plays, positions, rules, spelling
-from boardlearn_envs.hops import Hops
-from boardlearn_envs.rules import LOST, State
+from boardlearn_envs.kernels.hops import Hops
+from boardlearn_envs.kernels.rules import LOST, State
 
 
 def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:

@@ -10,9 +10,9 @@ from boardlearn_envs.games.backgammon.rules import (
     step_of,
     stepped,
 )
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import lowest_bit
-from boardlearn_envs.rules import NO_MOVE, Bytes, Ints, State
+from boardlearn_envs.kernels.rules import NO_MOVE, Bytes, Ints, State
+from boardlearn_jit import inline
+from boardlearn_jit.bits import lowest_bit
 
 FACES = 6
 PASS_ACTION = FACES * BAR

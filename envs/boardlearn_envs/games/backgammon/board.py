@@ -12,9 +12,9 @@ with a bit for each place. A step changes them with a few operations, and a boar
 
 import functools
 
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import lowest_bit, popcount, reverse_bits
-from boardlearn_envs.rules import State
+from boardlearn_envs.kernels.rules import State
+from boardlearn_jit import inline
+from boardlearn_jit.bits import lowest_bit, popcount, reverse_bits
 
 Side = tuple[int, int, int, int]
 """The places whose count has a one, a two, a four and an eight in it."""

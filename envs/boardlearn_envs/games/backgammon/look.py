@@ -6,8 +6,8 @@ from boardlearn_envs.board import Board, Box, Scene, Stack
 from boardlearn_envs.games.backgammon.actions import FACES, PASS_ACTION, dice_left
 from boardlearn_envs.games.backgammon.board import BAR, OFF, counts
 from boardlearn_envs.games.backgammon.positions import SIDES
+from boardlearn_envs.kernels.rules import PLAYING, State
 from boardlearn_envs.picture import Disc, Picture, Polygon, Shape, Text
-from boardlearn_envs.rules import PLAYING, State
 
 TOP, BOTTOM = range(13, 25), range(12, 0, -1)  # White's points, from left to right
 STACK = 5  # checkers drawn on a point, of which the last shows the count if there are more

@@ -8,7 +8,7 @@ from itertools import pairwise, permutations
 from boardlearn_envs.games.backgammon.actions import dice_left
 from boardlearn_envs.games.backgammon.board import BAR, OFF, count, counts, dice_of, sides
 from boardlearn_envs.games.backgammon.rules import STEP_BITS
-from boardlearn_envs.rules import State
+from boardlearn_envs.kernels.rules import State
 
 Leg = tuple[int, int]  # the place that a checker leaves, and the one that it reaches
 

@@ -19,7 +19,7 @@ from boardlearn_envs.games.backgammon.board import (
     state_from,
     with_dice,
 )
-from boardlearn_envs.rules import State
+from boardlearn_envs.kernels.rules import State
 
 SIDES = "White", "Black"
 ID_BYTES = 10

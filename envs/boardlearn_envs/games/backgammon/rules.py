@@ -27,9 +27,9 @@ from boardlearn_envs.games.backgammon.board import (
     turned,
     with_dice,
 )
-from boardlearn_envs.jit import inline, recursive
-from boardlearn_envs.jit.bits import as_word, lowest_bit
-from boardlearn_envs.rules import LOST, PLAYING, Floats, Ints, State
+from boardlearn_envs.kernels.rules import LOST, PLAYING, Floats, Ints, State
+from boardlearn_jit import inline, recursive
+from boardlearn_jit.bits import as_word, lowest_bit
 
 PASS = 0
 STEP_BITS = 8

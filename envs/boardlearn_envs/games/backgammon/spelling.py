@@ -7,9 +7,9 @@ it reaches, what follows it, and whether it has a star.
 
 from boardlearn_envs.games.backgammon.board import BAR, OFF, POINTS, occupied, sides, turned
 from boardlearn_envs.games.backgammon.rules import STEP_BITS
-from boardlearn_envs.jit import inline, kernel
-from boardlearn_envs.jit.bits import highest_bit, lowest_bit
-from boardlearn_envs.rules import Ints, State, move_buffer
+from boardlearn_envs.kernels.rules import Ints, State, move_buffer
+from boardlearn_jit import inline, kernel
+from boardlearn_jit.bits import highest_bit, lowest_bit
 
 _NAMES = {BAR: "bar", OFF: "off"}
 _LEGS, _LEG_BITS = 4, 14

@@ -1,9 +1,9 @@
 """English checkers, also called draughts."""
 
-from boardlearn_envs.game import Game
+from boardlearn_envs.core.game import Game
 from boardlearn_envs.games.checkers import hops, notation, rules
-from boardlearn_envs.hops import Hops
-from boardlearn_envs.rules import FORCED, State
+from boardlearn_envs.kernels.hops import Hops
+from boardlearn_envs.kernels.rules import FORCED, State
 
 # Black's side is at the bottom, so square 1 is at the bottom right.
 GRID = [

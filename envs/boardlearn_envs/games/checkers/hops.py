@@ -4,9 +4,9 @@ Squares count from 0 at the mover's own end of the board.
 """
 
 from boardlearn_envs.games.checkers.rules import PATH_START, STEPS, WIDTH
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import lowest_bit
-from boardlearn_envs.rules import NO_MOVE, State
+from boardlearn_envs.kernels.rules import NO_MOVE, State
+from boardlearn_jit import inline
+from boardlearn_jit.bits import lowest_bit
 
 ACTIONS = 32 * 4
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from boardlearn_envs.games.checkers.hops import walk
 from boardlearn_envs.games.checkers.rules import WIDTH
-from boardlearn_envs.jit import inline, kernel
-from boardlearn_envs.jit.bits import highest_bit, lowest_bit, popcount
-from boardlearn_envs.rules import Ints, State
+from boardlearn_envs.kernels.rules import Ints, State
+from boardlearn_jit import inline, kernel
+from boardlearn_jit.bits import highest_bit, lowest_bit, popcount
 
 MAX_PIECES = 12
 COLOURS = {"B": "Black", "W": "White"}

@@ -18,9 +18,9 @@ bits for the square that it leaves, and two for the direction of each jump.
 
 import numpy as np
 
-from boardlearn_envs.jit import inline, recursive
-from boardlearn_envs.jit.bits import lowest_bit, popcount, reverse_bits
-from boardlearn_envs.rules import FORCED, LOST, PLAYING, UNCOUNTED, Ints, State
+from boardlearn_envs.kernels.rules import FORCED, LOST, PLAYING, UNCOUNTED, Ints, State
+from boardlearn_jit import inline, recursive
+from boardlearn_jit.bits import lowest_bit, popcount, reverse_bits
 
 WIDTH = 35
 SQUARES = ((1 << WIDTH) - 1) & ~((1 << 8) | (1 << 17) | (1 << 26))

@@ -19,9 +19,9 @@ from boardlearn_envs.games.backgammon.board import (
     sides,
     turned,
 )
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import lowest_bit, popcount
-from boardlearn_envs.rules import Floats, State
+from boardlearn_envs.kernels.rules import Floats, State
+from boardlearn_jit import inline
+from boardlearn_jit.bits import lowest_bit, popcount
 
 _CHECKERS = {**{f"point {point}": 4 for point in range(1, 25)}, "bar": 1, "borne off": 1}
 _SIDE = sum(_CHECKERS.values())

@@ -4,9 +4,9 @@ import numpy as np
 
 from boardlearn.value.features import Columns, SparseFeatures
 from boardlearn_envs import Game
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import lowest_bit
-from boardlearn_envs.rules import Floats, State
+from boardlearn_envs.kernels.rules import Floats, State
+from boardlearn_jit import inline
+from boardlearn_jit.bits import lowest_bit
 
 
 @inline

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from boardlearn.value.sets.reading import Part, reading_of
 from boardlearn_envs import Game
-from boardlearn_envs.jit import inline, kernel
-from boardlearn_envs.randomness import scramble
-from boardlearn_envs.rules import Ints, move_buffer
+from boardlearn_envs.kernels.randomness import scramble
+from boardlearn_envs.kernels.rules import Ints, move_buffer
+from boardlearn_jit import inline, kernel
 
 Kinds = NDArray[np.int8]
 

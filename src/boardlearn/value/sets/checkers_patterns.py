@@ -6,9 +6,9 @@ from boardlearn.value.features import MAX_ACTIVE, Columns, SparseFeatures
 from boardlearn.value.sets.patterns import Index, add_windows
 from boardlearn_envs import checkers
 from boardlearn_envs.games.checkers.rules import SQUARES, WIDTH
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import lowest_bit, popcount
-from boardlearn_envs.rules import Floats, State
+from boardlearn_envs.kernels.rules import Floats, State
+from boardlearn_jit import inline
+from boardlearn_jit.bits import lowest_bit, popcount
 
 # Nine overlapping squares of 4 × 4 cells, as the mover sees them.
 _WINDOWS = {

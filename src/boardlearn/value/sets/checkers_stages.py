@@ -7,9 +7,9 @@ from boardlearn.value.sets.board import add_cells, places_of
 from boardlearn.value.sets.checkers_patterns import EVEN_ROWS, STEPS, safe_steps
 from boardlearn_envs import checkers
 from boardlearn_envs.games.checkers.rules import SQUARES, capturable
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import popcount
-from boardlearn_envs.rules import Floats, State
+from boardlearn_envs.kernels.rules import Floats, State
+from boardlearn_jit import inline
+from boardlearn_jit.bits import popcount
 
 _PLACES = places_of(checkers)
 _STAGES = "early", "late", "with kings", "in the ending"

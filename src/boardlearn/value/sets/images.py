@@ -15,8 +15,8 @@ import numpy as np
 from boardlearn.value.sets.cells import Cells
 from boardlearn.value.sets.reading import reading_of
 from boardlearn_envs import Game, UserCodeError
-from boardlearn_envs.rules import MAX_PLIES, PLAYING, Floats, Ints, State, States
-from boardlearn_envs.states import sign
+from boardlearn_envs.kernels.rules import MAX_PLIES, PLAYING, Floats, Ints, State, States
+from boardlearn_envs.kernels.states import sign
 
 ValueOf = Callable[[States], Floats]
 

@@ -7,9 +7,9 @@ import numpy as np
 from boardlearn.value.features import Features
 from boardlearn.value.sets.patterns import window_patterns
 from boardlearn_envs import Game, connect_four, tictactoe
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import popcount
-from boardlearn_envs.rules import Floats, Ints, State
+from boardlearn_envs.kernels.rules import Floats, Ints, State
+from boardlearn_jit import inline
+from boardlearn_jit.bits import popcount
 
 
 def _lines(game: Game, length: int) -> Iterator[int]:

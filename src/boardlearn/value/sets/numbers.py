@@ -13,9 +13,9 @@ from boardlearn.value.features import Columns, SparseFeatures
 from boardlearn.value.sets.board import add_cells
 from boardlearn.value.sets.reading import reading_of
 from boardlearn_envs import Game
-from boardlearn_envs.jit import inline
-from boardlearn_envs.rules import Floats, Ints, State, States, move_buffer
-from boardlearn_envs.symbols import LAST
+from boardlearn_envs.kernels.rules import Floats, Ints, State, States, move_buffer
+from boardlearn_envs.kernels.symbols import LAST
+from boardlearn_jit import inline
 
 VALUES = 24  # of one number, the commonest, that have a feature each
 WIDE = 1 << 8  # An integer that reaches this may be a set of bits, so each of those is a feature too.

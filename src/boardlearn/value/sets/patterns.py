@@ -7,8 +7,8 @@ import numpy as np
 
 from boardlearn.value.features import Columns, Entries, SparseFeatures
 from boardlearn_envs import Game
-from boardlearn_envs.jit import inline
-from boardlearn_envs.rules import Floats, Ints, State
+from boardlearn_envs.kernels.rules import Floats, Ints, State
+from boardlearn_jit import inline
 
 Window = tuple[int, ...]  # the bits of its cells
 Cells = list[tuple[int, int]]  # rows and columns

@@ -9,13 +9,13 @@ import numpy as np
 from numba import float32, float64, int8, int16, int32, uint8, uint16, uint32
 
 from boardlearn_envs import Game
-from boardlearn_envs.fields import DTYPES
-from boardlearn_envs.game import OBSERVE
-from boardlearn_envs.jit import address_of, inline, kernel, reinterpret, stack_space, words_at
-from boardlearn_envs.jit.bits import lowest_bit
+from boardlearn_envs.core.game import OBSERVE
+from boardlearn_envs.kernels.fields import DTYPES
+from boardlearn_envs.kernels.rules import Ints, State, States
+from boardlearn_envs.objects.encodings import ROLLING
 from boardlearn_envs.objects.game import ObjectGame
-from boardlearn_envs.objects.keepers import ROLLING
-from boardlearn_envs.rules import Ints, State, States
+from boardlearn_jit import address_of, inline, kernel, reinterpret, stack_space, words_at
+from boardlearn_jit.bits import lowest_bit
 
 Read = Callable[[State, Ints], None]
 

@@ -23,9 +23,9 @@ from boardlearn.value.sets.numbers import Counted, counted, for_each_side, suite
 from boardlearn.value.sets.patterns import placements
 from boardlearn.value.sets.reading import byte_buffer, reading_of
 from boardlearn_envs import Game
-from boardlearn_envs.jit import address_of, inline, reinterpret, stack_space, words_at
-from boardlearn_envs.jit.bits import lowest_bit
-from boardlearn_envs.rules import Floats, Ints, State, States, float_buffer, move_buffer
+from boardlearn_envs.kernels.rules import Floats, Ints, State, States, float_buffer, move_buffer
+from boardlearn_jit import address_of, inline, reinterpret, stack_space, words_at
+from boardlearn_jit.bits import lowest_bit
 
 ARRANGEMENTS = 2500  # the most in one window
 BLOCKS = (2, 3), (2, 2)  # the first that has few enough is taken

@@ -3,9 +3,9 @@
 from boardlearn.value.features import Features
 from boardlearn_envs import checkers
 from boardlearn_envs.games.checkers.rules import SQUARES, capturable
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import float_popcount
-from boardlearn_envs.rules import Floats, State
+from boardlearn_envs.kernels.rules import Floats, State
+from boardlearn_jit import inline
+from boardlearn_jit.bits import float_popcount
 
 
 @inline

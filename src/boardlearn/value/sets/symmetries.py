@@ -11,10 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from boardlearn_envs import Game, UserCodeError
-from boardlearn_envs.jit import inline, kernel
-from boardlearn_envs.jit.bits import popcount
-from boardlearn_envs.randomness import mix
-from boardlearn_envs.rules import (
+from boardlearn_envs.kernels.randomness import mix
+from boardlearn_envs.kernels.rules import (
     MAX_PLIES,
     NO_MOVE,
     NO_ROLL,
@@ -32,7 +30,9 @@ from boardlearn_envs.rules import (
     roll,
     status,
 )
-from boardlearn_envs.states import as_four, new_state, put_four
+from boardlearn_envs.kernels.states import as_four, new_state, put_four
+from boardlearn_jit import inline, kernel
+from boardlearn_jit.bits import popcount
 
 MOVES_COMPARED = 1_000_000  # before a symmetry is believed
 _LOWEST = -(2**63)

@@ -13,9 +13,9 @@ from boardlearn.value.sets.board import add_cells
 from boardlearn.value.sets.patterns import MAX_CELLS, Cells, Index, Window, add_windows, placements
 from boardlearn.value.sets.symmetries import IDENTITY, Symmetry, symmetries
 from boardlearn_envs import Game
-from boardlearn_envs.jit import inline
-from boardlearn_envs.jit.bits import popcount
-from boardlearn_envs.rules import Floats, State
+from boardlearn_envs.kernels.rules import Floats, State
+from boardlearn_jit import inline
+from boardlearn_jit.bits import popcount
 
 RECTANGLE, DIAGONAL = 6, 4  # cells in a window
 MAX_WINDOWS = MAX_ACTIVE - 64 - 1  # leaves room for the third word's bits and for the lead

@@ -1,0 +1,113 @@
+"""A game's board as a person sees it: as text, as a picture, and as places that hold pieces."""
+
+import textwrap
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from boardlearn_envs.kernels.states import State
+from boardlearn_envs.picture import Pixels, picture_of_text
+
+if TYPE_CHECKING:
+    from boardlearn_envs.core.game import Game
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, as shares of the picture."""
+Names = frozenset[Hashable]
+COLUMNS, ROWS = 64, 16  # of a diagram as pixels, whose size must not depend on the state
+
+
+class Stack(NamedTuple):
+    """The pieces on one place."""
+
+    colour: int
+    kind: str
+    size: int = 1
+
+
+class Scene(NamedTuple):
+    """What a picture may show beside the board itself."""
+
+    side: int
+    """The colour of the person who looks on."""
+    numbering: int
+    """The colour whose moves the labels should suit."""
+    marked: Collection[int] = ()
+    before: State | None = None
+    """The board on which the last move was made, with its roll."""
+
+
+@dataclass
+class Board:
+    """Places are numbered from 0, whoever is to move. This class itself is a board that has none."""
+
+    game: "Game"
+
+    def diagram(self, state: State) -> str:
+        own = self.game.diagram
+        return own(state) if own else textwrap.fill(" ".join(map(str, state[:-1])), COLUMNS)
+
+    def svg(self, state: State, side: int = 0, marked: Collection[int] = ()) -> str:
+        """As the person with the colour `side` sees it. A picture may show which places are `marked`."""
+        draw = self.game.draw
+        return (draw(state) if draw else picture_of_text(self.diagram(state))).svg(self._title(state))
+
+    def pixels(self, state: State) -> Pixels:
+        draw = self.game.draw
+        return (draw(state) if draw else picture_of_text(self.diagram(state), (COLUMNS, ROWS))).pixels()
+
+    def _title(self, state: State) -> str:
+        return f"{self.game.name}, {self.game.sides[state[-1]]} to move"
+
+    def is_flipped(self, side: int) -> bool:
+        """Whether the picture is turned round, so that this colour sits at the bottom."""
+        return False
+
+    def svg_in_play(self, state: State, scene: Scene) -> str:
+        """As the page shows it."""
+        return self.svg(state, scene.side, scene.marked)
+
+    def unplayable(self, state: State) -> str:
+        """If some of a roll is lost, a clause to follow it, such as "which cannot be played"."""
+        return ""
+
+    def boxes(self) -> list[Box]:
+        """Where each place is in the picture. Empty if that is not known."""
+        return []
+
+    def names(self, mover: int) -> list[str]:
+        """What each place is called in the moves of this colour."""
+        return []
+
+    def numbers(self, mover: int) -> dict[int, int]:
+        """The number by which the rules know each place, while this colour is to move."""
+        return {}
+
+    def stacks(self, state: State) -> dict[int, Stack]:
+        """The places that hold pieces."""
+        return {}
+
+    def shift_of(self, state: State, code: int, after: State) -> tuple[int | None, int] | None:
+        """The places from which and to which a move is made, for one that moves no single piece."""
+        return None
+
+    def refusal(self, state: State, source: int | None, target: int | None, hops: int) -> str:
+        """The game's own `refusal` of a click on these places, if it gives one."""
+        numbers, reason = self.numbers(state[-1]), ""
+        if self.game.refusal and {source, target} <= {None, *numbers}:
+            source, target = (None if place is None else numbers[place] for place in (source, target))
+            reason = self.game.refusal(state, source, target, hops)
+        return reason or "That click makes no move."
+
+    @cached_property
+    def piece_readers(self) -> list[Callable[[State], Names]]:
+        """The functions behind a position's `own`, `opposing` and `kings`."""
+        if not (pieces := self.game.pieces):
+            name = self.game.name
+            raise ValueError(f"{name} has no grid and no pieces(), so read a position's state instead.")
+        return [
+            lambda state: frozenset(pieces(state)[0]),
+            lambda state: frozenset(pieces(state)[1]),
+            lambda state: frozenset(pieces(state)[2]),
+        ]

@@ -1,0 +1,210 @@
+"""The board of a game with a grid. Its places are the cells, row by row as the first colour sees them."""
+
+import contextlib
+import math
+from collections.abc import Callable, Collection, Hashable, Mapping
+from functools import cached_property, lru_cache
+from html import escape
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from boardlearn_envs.board import Board, Box, Names, Stack
+from boardlearn_envs.kernels.states import State
+from boardlearn_envs.picture import Pixels
+
+if TYPE_CHECKING:
+    from boardlearn_envs.core.game import Game
+
+Colour = tuple[int, int, int]
+
+CELL_PIXELS = 48
+LIGHT, DARK, GOLD, BLUE = (238, 222, 190), (150, 111, 80), (226, 176, 49), (43, 92, 170)
+BLACK, WHITE, RED = (34, 34, 38), (250, 248, 240), (200, 48, 44)
+NAMED = {"black": BLACK, "white": WHITE, "red": RED, "yellow": (244, 208, 63)}
+
+
+class GridBoard(Board):
+    def __init__(self, game: "Game") -> None:
+        assert game.layout
+        self.game, self.grid, self.shape = game, game.layout, (len(game.grid), len(game.grid[0]))
+        self.is_chequered = any(None in row for row in game.grid)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What each place is called. Empty where it has no name."""
+        bits = list(chain(*self.grid.rows))
+        given = chain(*self.game.labels) if self.game.labels else map(self._moves_by_cell().get, bits)
+        return ["" if None in pair else str(pair[1]) for pair in zip(bits, given, strict=True)]
+
+    def _moves_by_cell(self) -> dict[int | None, str]:
+        """The move that fills each cell, if a move's code is its cell's bit, as the first moves show."""
+        game, grid, state = self.game, self.grid, self.game.start
+        if game.hops or max(grid.bits) >= game.actions:
+            return {}
+        if chances := game.chances_in(state):
+            state, move_follows = game.after_roll(state, chances.index(max(chances)))
+            if not move_follows:
+                return {}
+        first = [grid.fills(state, after, move) for move, after, _ in game.successors(state)]
+        if not any(first) or first.count(False) > 1:  # one may be a pass
+            return {}
+        with contextlib.suppress(Exception):  # write_move() need not cope with a move that is not legal
+            write = game.write_move
+            return {bit: write(state, bit) if write else str(bit + 1) for bit in grid.bits}
+        return {}
+
+    def _column_and_row(self, place: int) -> tuple[int, int]:
+        """Counting from 1 at the bottom left."""
+        rows, columns = self.shape
+        return place % columns + 1, rows - place // columns
+
+    def boxes(self) -> list[Box]:
+        rows, columns = self.shape
+        cells = [] if self.game.draw else list(np.ndindex(rows, columns))
+        return [(column / columns, row / rows, 1 / columns, 1 / rows) for row, column in cells]
+
+    def names(self, mover: int) -> list[str]:
+        unique = {label for label in self.labels if label and self.labels.count(label) == 1}
+        return [
+            label if label in unique else "column {}, row {}".format(*self._column_and_row(place))
+            for place, label in enumerate(self.labels)
+        ]
+
+    def numbers(self, mover: int) -> dict[int, int]:
+        return self.grid.bits_by_place(mover)
+
+    def _held(self, state: State) -> dict[int, tuple[int, int]]:
+        """For each place that holds a piece: its colour, and 1 if it is crowned or else 0."""
+        return self.grid.pieces(state)
+
+    def _captions(self, state: State) -> dict[int, str]:
+        """SVG to lay over some places."""
+        return {}
+
+    def stacks(self, state: State) -> dict[int, Stack]:
+        pieces, kinds = self._held(state), self.game.kinds
+        return {place: Stack(colour, kinds[crowned]) for place, (colour, crowned) in pieces.items()}
+
+    @cached_property
+    def piece_readers(self) -> list[Callable[[State], Names]]:
+        if self.game.pieces:
+            return super().piece_readers
+        numbered = len({label for label in self.labels if label.isdecimal()}) == len(self.grid.bits)
+
+        def name(place: int) -> Hashable:
+            return int(self.labels[place]) if numbered else self._column_and_row(place)
+
+        by_mover = [_namer({bit: name(at) for at, bit in self.numbers(mover).items()}) for mover in (0, 1)]
+        return [
+            lambda state: by_mover[state[3]](state[0]),
+            lambda state: by_mover[state[3]](state[1]),
+            lambda state: by_mover[state[3]](self.grid.kings(state)),
+        ]
+
+    def diagram(self, state: State) -> str:
+        if self.game.diagram:
+            return super().diagram(state)
+        letters = np.full(self.shape, " ")
+        letters.flat[list(self.numbers(state[3]))] = "."
+        for place, (colour, crowned) in self.grid.pieces(state).items():
+            letters.flat[place] = self.game.symbols[colour][crowned]
+        return "\n".join(" ".join(row).rstrip() for row in letters.tolist())
+
+    def is_flipped(self, side: int) -> bool:
+        return self.game.turns and not self.game.draw and side == 1
+
+    def pixels(self, state: State) -> Pixels:
+        if self.game.draw:
+            return super().pixels(state)
+        across = np.linspace(-0.5, 0.5, CELL_PIXELS)
+        radius = np.hypot(across, across[:, None])
+        tiles = np.full((math.prod(self.shape), CELL_PIXELS, CELL_PIXELS, 3), LIGHT, np.uint8)
+        tiles[list(self.numbers(state[-1])), 1:-1, 1:-1] = DARK
+        for place, (colour, crowned) in self._held(state).items():
+            tiles[place, radius < 0.39] = self._colour(colour)
+            if crowned:
+                tiles[place, radius < 0.17] = GOLD
+        return np.vstack([np.hstack(list(row)) for row in np.split(tiles, self.shape[0])])
+
+    def svg(self, state: State, side: int = 0, marked: Collection[int] = ()) -> str:
+        """A cell is 100 units wide."""
+        if self.game.draw:
+            return super().svg(state)
+        (rows, columns), flipped = self.shape, self.is_flipped(side)
+        squares, pieces, held, captions = [], [], self._held(state), self._captions(state)
+        for place in self.numbers(state[-1]):
+            row, column = divmod(rows * columns - 1 - place if flipped else place, columns)
+            at = f'<g transform="translate({100 * column} {100 * row})">'
+            shown = "" if self.game.drops and row < rows - 1 else escape(self.labels[place])
+            squares.append(f"{at}{self._square(shown, place in marked)}</g>")
+            if piece := (self._piece(*held[place]) if place in held else "") + captions.get(place, ""):
+                pieces.append(f'{at}<g data-cell="{place}">{piece}</g></g>')
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {100 * columns} {100 * rows}" '
+            f'width="{CELL_PIXELS * columns}" height="{CELL_PIXELS * rows}" font-family="sans-serif" '
+            f'role="img"><title>{escape(self._title(state))}</title>'
+            f'<rect width="100%" height="100%" fill="{colour_code(BLUE if self.game.drops else LIGHT)}"/>'
+            f"{''.join(squares + pieces)}</svg>"
+        )
+
+    def _colour(self, side: int) -> Colour:
+        """The colour that a side is named for, or else black or white, whichever the other side is not."""
+        own, other = (NAMED.get(self.game.sides[colour].lower()) for colour in (side, 1 - side))
+        usual, unusual = (WHITE, BLACK) if side else (BLACK, WHITE)
+        return own or (unusual if other == usual else usual)
+
+    def _square(self, label: str, marked: bool) -> str:
+        text = f'<text x="3" y="17" font-size="17" fill="{colour_code(LIGHT)}">{label}</text>'
+        if self.game.drops:
+            ring = f' stroke="{colour_code(LIGHT)}" stroke-width="5"' if marked else ""
+            return f'<circle cx="50" cy="51" r="41" fill="#17335f"{ring}/>{text}'
+        if self.is_chequered:
+            return (
+                f'<rect width="100" height="100" fill="{"#b3923f" if marked else colour_code(DARK)}"/>{text}'
+            )
+        return (
+            f'<rect x="2" y="2" width="96" height="96" rx="5" fill="{"#f8e7a9" if marked else "#fbf5e6"}"/>'
+            f'<text x="7" y="17" font-size="12" fill="{colour_code(DARK)}">{label}</text>'
+        )
+
+    def _piece(self, side: int, crowned: int) -> str:
+        if self.game.symbols == ("X", "O") and not any(name.lower() in NAMED for name in self.game.sides):
+            return self._mark(is_nought=side == 1)
+        return self._disc(side, crowned)
+
+    def _mark(self, is_nought: bool) -> str:
+        pen = 'fill="none" stroke-width="9" stroke-linecap="round"'
+        cross = f'<path d="M29 29 71 71M71 29 29 71" stroke="{colour_code(BLUE)}" {pen}/>'
+        return f'<circle cx="50" cy="50" r="23" stroke="{colour_code(RED)}" {pen}/>' if is_nought else cross
+
+    def _disc(self, side: int, crowned: int) -> str:
+        outline = "M34 62 31 41 42 49 50 35 58 49 69 41 66 62Z"
+        crown = f'<path d="{outline}" fill="{colour_code(GOLD)}" stroke="#7a5a10"/>'
+        return (
+            '<circle cx="50" cy="52" r="38.5" opacity=".3"/>'
+            f'<circle cx="50" cy="50" r="37" fill="{colour_code(self._colour(side))}" stroke="#0005"/>'
+            '<circle cx="50" cy="50" r="27" fill="none" stroke="#77777759" stroke-width="2.5"/>'
+            f"{crown if crowned else ''}"
+        )
+
+
+def colour_code(colour: Colour) -> str:
+    return f"#{bytes(colour).hex()}"
+
+
+def _namer(names: Mapping[int, Hashable]) -> Callable[[int], Names]:
+    """A function from a word to the names of its bits. It serves millions of boards, so it uses tables."""
+    tables = [
+        [tuple(names[at + k] for k in range(8) if (byte >> k) & 1 and at + k in names) for byte in range(256)]
+        for at in range(0, 64, 8)
+    ]
+    t0, t1, t2, t3, t4, t5, t6, t7 = tables
+
+    @lru_cache(4096)
+    def named(word: int) -> Names:
+        a, b, c, d, e, f, g, h = int(word).to_bytes(8, "little", signed=word < 0)
+        return frozenset([*t0[a], *t1[b], *t2[c], *t3[d], *t4[e], *t5[f], *t6[g], *t7[h]])
+
+    return named

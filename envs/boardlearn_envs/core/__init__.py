@@ -1,0 +1,1 @@
+"""A game as Python sees it: `Game` with its parts, `Position` and `Move`."""

@@ -1,0 +1,23 @@
+"""Games by name."""
+
+from boardlearn_envs.core.game import GAMES, Game
+
+OPENSPIEL = "openspiel:"
+GameLike = Game | str | type
+
+
+def is_known_by_name(name: str) -> bool:
+    """Whether the name is enough to make a game of OpenSpiel's again, with no file of anyone's."""
+    return name.startswith(OPENSPIEL) and "file" not in name
+
+
+def game_named(game: GameLike, otherwise: str = "give a Game or a class") -> Game:
+    """A game from itself, its class or its name. `otherwise` ends a refusal."""
+    if isinstance(game, Game):
+        return game.current()
+    if isinstance(game, type) or str(game).lower().startswith(OPENSPIEL):
+        return Game.of(game)
+    if (name := str(game).lower().replace("_", "-")) not in GAMES:
+        choices = ", ".join([*GAMES, f"{OPENSPIEL}NAME"])
+        raise ValueError(f"There is no game called {game!r}. Choose {choices}, or {otherwise}.")
+    return GAMES[name]

@@ -1,0 +1,110 @@
+"""Linking a user's function into our kernels, so that any slip in it is put into words."""
+
+import re
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numba
+
+from boardlearn_jit.calls import Interface
+from boardlearn_jit.kernels import is_in_project
+
+MOST_SHOWN = 200  # of the plies that lead to a slip
+
+
+class CompileError(ValueError):
+    """A user's game or features cannot be compiled."""
+
+
+class UserCodeError(ValueError):
+    """A user's function failed on some board. The message names both."""
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], board: str, cause: Exception | str) -> "UserCodeError":
+        """`cause` is what the function raised, or the end of a sentence that begins with its name."""
+        function = getattr(function, "py_func", function)
+        name = getattr(function, "__name__", type(function).__name__)
+        place, _, cause = blame(function, cause)
+        return cls(f"{place}{name}() {cause}. The board was {board}")
+
+
+def blame(function: object, cause: Exception | str) -> tuple[str, list[str], str]:
+    """The file and line at fault, to begin a message; the functions there that were running; the cause."""
+    code, running = getattr(function, "__code__", None), []
+    file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
+    if isinstance(cause, Exception):
+        frames = [frame for frame in traceback.extract_tb(cause.__traceback__) if frame.filename == file]
+        line, running = frames[-1].lineno if frames else line, [frame.name for frame in frames]
+        cause = f"raised {type(cause).__name__}: {str(cause).removesuffix('.')}"
+    return f"{file}, line {line}: " if code else "", running, cause
+
+
+def where_after(plies: Sequence[str]) -> str:
+    shown = f"{'… ' * (len(plies) > MOST_SHOWN)}{' '.join(plies[-MOST_SHOWN:])}"
+    return f"after the moves {shown}" if plies else "at the start"
+
+
+def linkable(
+    function: Any,
+    interface: Interface,
+    describe: Callable[[Any], str],
+    error_model: Literal["python", "numpy"] = "python",
+) -> Any:
+    """A function whose first argument is a board, in a form that kernels can call. `describe` names a board.
+
+    A user's is compiled with bounds checks, so that a slip does not write over memory. Where it raises, it is
+    run again as Python, which knows the line. Under NUMBA_DISABLE_JIT it is only ever run as Python.
+    """
+    if is_in_project(function):
+        return function
+    source = getattr(function, "py_func", function)
+    compiled = None if numba.config.DISABLE_JIT else _compile(source, interface, error_model)  # type: ignore[attr-defined]
+
+    def run(*arguments: Any) -> Any:
+        try:
+            result = source(*arguments)
+            return compiled(*arguments) if compiled else result
+        except Exception as error:
+            raise UserCodeError.of(source, describe(arguments[0]), error) from error
+
+    return interface.link(run, attempt=compiled)
+
+
+def _compile(function: Any, interface: Interface, error_model: str) -> Any:
+    signature = interface.signature
+    if signature.return_type == numba.void:
+        signature = signature.args  # the result is left free, so that a stray one is seen
+    options: dict[str, Any] = {"nogil": True, "_nrt": True, "boundscheck": True, "error_model": error_model}
+    try:
+        compiled = numba.njit(signature, **options)(function)
+    except Exception as error:  # Numba fails in many ways, some of them inside its own code
+        place, cause = complaint(error)
+        place = place or f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"
+        raise CompileError(f"{place}: Numba cannot compile {function.__name__}(). {cause}") from error
+    if compiled.nopython_signatures[0] != interface.signature:
+        place = f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"
+        raise CompileError(f"{place}: {function.__name__}() must fill in its array, and return nothing.")
+    return compiled
+
+
+def complaint(error: Exception) -> tuple[str, str]:
+    """Numba's pages, cut down to the place in the user's file, if they name one, and the cause."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    places = (
+        f"{file}, line {line}"
+        for line, file in _places(text)
+        if Path(file).is_file() and "numba" not in Path(file).parts
+    )
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
+    lines = lines or [type(error).__name__]
+    return next(places, ""), " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
+
+
+def _places(text: str) -> Iterator[tuple[str, str]]:
+    """Numba may write a path from the working folder, or as it was given."""
+    found = re.findall(r'File "([^"]+)", line (\d+)', text) + re.findall(r"Raised from (.+) \((\d+)\)", text)
+    for file, line in found:
+        yield line, file
+        yield line, str(Path(file).resolve())
