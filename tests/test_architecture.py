@@ -27,6 +27,14 @@ LAYERS = [
     {"cli"},
     {"__init__", "__main__"},
 ]
+LAYERS_OF_THE_GAMES = [
+    {"kernels", "picture"},
+    {"board"},
+    {"core"},
+    {"games", "compiler", "adapters"},
+    {"objects", "aec"},
+    {"__init__"},
+]
 MODULES = {
     ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__"): path
     for folder in (ROOT / "src", ROOT / "envs")
@@ -49,12 +57,15 @@ def imported(path, for_types=True):
     return names
 
 
-def test_imports_point_one_way():
-    level = {part: number for number, parts in enumerate(LAYERS) for part in parts}
-    for path in (ROOT / "src/boardlearn").rglob("*.py"):
-        part = path.relative_to(ROOT / "src/boardlearn").parts[0].removesuffix(".py")
-        ours = {name for name in imported(path) if name.startswith("boardlearn.") and name not in PLUMBING}
-        others = {name.split(".")[1] for name in ours} - {part}
+@pytest.mark.parametrize(
+    ("folder", "layers"), [("src/boardlearn", LAYERS), ("envs/boardlearn_envs", LAYERS_OF_THE_GAMES)]
+)
+def test_imports_point_one_way(folder, layers):
+    level, package = {part: number for number, parts in enumerate(layers) for part in parts}, ROOT / folder
+    for path in package.rglob("*.py"):
+        part = path.relative_to(package).parts[0].removesuffix(".py")
+        ours = {name for name in imported(path) - PLUMBING if name.partition(".")[0] == package.name}
+        others = {(*name.split("."), "__init__")[1] for name in ours} - {part}
         assert [other for other in others if level[other] >= level[part]] == [], path
 
 
@@ -99,15 +110,25 @@ def test_every_imported_package_is_declared():
     ] == []
 
 
-def test_the_games_import_nothing_from_the_learner():
-    names = {name for path in (ROOT / "envs").rglob("*.py") for name in imported(path)}
-    assert "boardlearn" not in {name.split(".")[0] for name in names}
+@pytest.mark.parametrize(
+    ("folder", "unwanted"),
+    [
+        ("envs", {"boardlearn"}),
+        ("envs/boardlearn_jit", {"boardlearn_envs"}),
+        ("src/boardlearn/learners", {"boardlearn_envs"}),
+    ],
+)
+def test_lower_packages_import_no_higher_one(folder, unwanted):
+    names = {name for path in (ROOT / folder).rglob("*.py") for name in imported(path)}
+    assert not unwanted & {name.split(".")[0] for name in names}
 
 
 @pytest.mark.parametrize(
     ("statement", "unwanted"),
     [
         ("from boardlearn import LMS, GradientDescent, NormalEquation", ("boardlearn_envs", "sklearn")),
+        ("from boardlearn import LMS; LMS().fit([[0], [1]], [0, 1])", ("boardlearn_envs", "gymnasium")),
+        ("from boardlearn_envs import checkers", ("boardlearn_envs.compiler", "boardlearn_envs.objects")),
         ("import boardlearn.concept", ("boardlearn_envs", "numba")),
         ("import boardlearn.cli.train, boardlearn.cli.matches", ("numpy",)),
     ],

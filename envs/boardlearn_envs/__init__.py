@@ -3,23 +3,23 @@
 import gymnasium
 
 from boardlearn_envs.adapters.gym import BoardEnv, BoardVectorEnv
+from boardlearn_envs.board.look import Observation
 from boardlearn_envs.core.conformance import ConformanceError, check_game
-from boardlearn_envs.core.game import GAMES, Dice, Game, Observation, Pruning
-from boardlearn_envs.core.move import Move
+from boardlearn_envs.core.game import GAMES, Game
+from boardlearn_envs.core.move import IllegalMoveError, Move
 from boardlearn_envs.core.naming import GameLike
+from boardlearn_envs.core.parts import Dice, Pruning
 from boardlearn_envs.core.player import Player
-from boardlearn_envs.core.position import IllegalMoveError, InvalidPositionError, Position
+from boardlearn_envs.core.position import Position
+from boardlearn_envs.core.text import InvalidPositionError
 from boardlearn_envs.games.backgammon import backgammon
 from boardlearn_envs.games.checkers import checkers
 from boardlearn_envs.games.connect_four import connect_four
 from boardlearn_envs.games.tictactoe import tictactoe
 from boardlearn_envs.kernels.hops import Hops
 from boardlearn_envs.kernels.rules import DRAWN, FORCED, LOST, PLAYING, WON
-from boardlearn_envs.objects import game_of
 from boardlearn_jit import CompileError, UserCodeError
 from boardlearn_jit.bits import lowest_bit, popcount
-
-Game.of = staticmethod(game_of)
 
 _BUILT_IN = {
     "Checkers": checkers,

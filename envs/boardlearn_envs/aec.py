@@ -43,10 +43,10 @@ class BoardAEC(AECEnv):  # type: ignore[misc]
         self._rng = np.random.default_rng()
         spaces: dict[str, Any] = {
             "observation": self.batch.space,
-            "action_mask": Box(0, 1, (self.game.actions,), np.int8),
+            "action_mask": Box(0, 1, (self.game.notation.actions,), np.int8),
         }
         self.observation_spaces = {agent: Dict(copy.deepcopy(spaces)) for agent in AGENTS}
-        self.action_spaces = {agent: Discrete(self.game.actions) for agent in AGENTS}
+        self.action_spaces = {agent: Discrete(self.game.notation.actions) for agent in AGENTS}
 
     def observation_space(self, agent: str) -> Dict:
         return self.observation_spaces[agent]

@@ -9,37 +9,34 @@ from numba.core.compiler import Compiler
 from numba.core.typed_passes import NopythonRewrites
 
 
-class _Remembering:
-    """A typing context for one function, whose calls Numba resolves again on each of its passes."""
+class _Overlaid:
+    """One of Numba's objects, with some attributes replaced."""
 
-    def __init__(self, context: Any) -> None:
-        self._context = context
-        self._resolved = functools.cache(lambda *call: context.resolve_function_type(*call, {}))
+    def __init__(self, original: Any, **replaced: Any) -> None:
+        vars(self).update(replaced, _original=original)
 
-    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._original, name)
+
+
+def _remembering(context: Any) -> _Overlaid:
+    """A typing context for one function, whose calls Numba would resolve again on each of its passes."""
+    resolved = functools.cache(lambda *call: context.resolve_function_type(*call, {}))
+
+    def resolve(function: Any, arguments: Any, keywords: Any) -> Any:
         if keywords or not isinstance(function, types.Function | types.Dispatcher):
-            return self._context.resolve_function_type(function, arguments, keywords)
-        return self._resolved(function, tuple(arguments))
+            return context.resolve_function_type(function, arguments, keywords)
+        return resolved(function, tuple(arguments))
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-
-class _Defined:
-    """A module without the functions that it only calls, for each of which Numba would build an optimiser."""
-
-    def __init__(self, module: Any) -> None:
-        self._module = module
-        self.functions = [function for function in module.functions if not function.is_declaration]
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._module, name)
+    return _Overlaid(context, resolve_function_type=resolve)
 
 
 class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self.codegen._data_layout
-        super()._optimize_functions(_Defined(module))
+        # Numba would build an optimiser for each function that the module only calls, too.
+        defined = [function for function in module.functions if not function.is_declaration]
+        super()._optimize_functions(_Overlaid(module, functions=defined))
 
 
 class KernelCompiler(Compiler):
@@ -49,7 +46,7 @@ class KernelCompiler(Compiler):
         super().__init__(*arguments)
         self.state.library = self.library(self.state.targetctx.codegen(), "kernel")
         self.state.library.enable_object_caching()
-        self.state.typingctx = _Remembering(self.state.typingctx)
+        self.state.typingctx = _remembering(self.state.typingctx)
 
     def define_pipelines(self) -> Any:
         pipelines = super().define_pipelines()

@@ -1,4 +1,4 @@
-"""Linking a user's function into our kernels, so that any slip in it is put into words."""
+"""Linking a user's function into our kernels, so that any error in it is put into words."""
 
 import re
 import traceback
@@ -11,7 +11,7 @@ import numba
 from boardlearn_jit.calls import Interface
 from boardlearn_jit.kernels import is_in_project
 
-MOST_SHOWN = 200  # of the plies that lead to a slip
+MOST_SHOWN = 200  # of the plies that lead to an error
 
 
 class CompileError(ValueError):
@@ -54,7 +54,7 @@ def linkable(
 ) -> Any:
     """A function whose first argument is a board, in a form that kernels can call. `describe` names a board.
 
-    A user's is compiled with bounds checks, so that a slip does not write over memory. Where it raises, it is
+    A user's is compiled with bounds checks, so that no index writes over memory. Where it raises, it is
     run again as Python, which knows the line. Under NUMBA_DISABLE_JIT it is only ever run as Python.
     """
     if is_in_project(function):

@@ -78,7 +78,7 @@ class UnplayedMoves:
             boards = round_.rng.integers(len(traces.states), size=round_.size)
             key = key_for(round_.seed, f"unplayed {round_.first}")
             _deviate(
-                value.game.rules,
+                value.game.linked.rules,
                 traces.states[boards],
                 traces.rolls[boards],
                 traces.moves[boards],
@@ -90,7 +90,7 @@ class UnplayedMoves:
 
 def random_openings(game: Game, plies: int | None, round_: Round) -> States:
     """Boards after this many random plies, or one ply before the end where a game is over by then."""
-    plies = game.opening_plies if plies is None else plies
+    plies = game.advice.opening_plies if plies is None else plies
     if not 0 <= plies <= MAX_PLIES:
         raise ValueError(f"An opening must have from 0 to {MAX_PLIES} plies, not {plies}.")
     games = _random_games(game, plies, round_)

@@ -131,7 +131,7 @@ class Traces:
         numbers = np.full(len(codes), NO_ROLL, np.int16)
         if rolls is not None:
             numbers[:] = [number for rolled in rolls for number in (*rolled, NO_ROLL)]
-        fill_in(game.rules, states, numbers.astype(np.int64), codes)
+        fill_in(game.linked.rules, states, numbers.astype(np.int64), codes)
         return cls(
             game,
             offsets,
@@ -238,7 +238,7 @@ class Traces:
         return successors, signs
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_luggage": self.game.luggage(self.states)}
+        return vars(self) | {"_luggage": self.game.travelling_detours(self.states)}
 
     def __len__(self) -> int:
         return len(self.results)

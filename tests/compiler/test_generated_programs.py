@@ -43,7 +43,7 @@ def test_generated_methods_mean_what_they_mean_in_python(tmp_path, monkeypatch):
         game = Game.of(rules)
         statuses = []
         for _ in range(12 * game.compiled):
-            row = game.keeper.row_if_it_fits(item := random_object(rules, rng))
+            row = game.encoding.row_if_it_fits(item := random_object(rules, rng))
             try:  # it raises if an answer differs, or if Python raises where the machine code does not
                 statuses += [status for _, status in game.machine_code.compare(row, {*range(6)})][1:]
             except ValueError as error:

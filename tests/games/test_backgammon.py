@@ -108,7 +108,7 @@ def sparse_positions(draw):
 
 @settings(max_examples=400)
 @given(sparse_positions())
-def test_each_resulting_board_is_listed_once_and_any_way_to_write_it_is_read(position):
+def test_each_resulting_board_is_listed_once_and_any_path_to_write_it_is_read(position):
     plays = plain_plays(*counts(position.state), [int(die) for die in position.dice])
     listed = [counts(position.play(str(move)).state)[::-1] for move in position.legal_moves()]
     assert sorted(listed) == sorted({repr(end): end for end in plays.values()}.values())

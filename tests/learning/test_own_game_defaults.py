@@ -11,7 +11,7 @@ from numba import njit
 import boardlearn as bl
 from boardlearn.training.recipes import RECIPES
 from boardlearn.value.features import MAX_ACTIVE
-from boardlearn.value.sets.windows import shared_symmetries
+from boardlearn.value.finding.bitboards import find_bitboard
 from boardlearn_envs import DRAWN, LOST, PLAYING, Game, checkers, connect_four, popcount, tictactoe
 from support import ROOT, guide_file
 
@@ -57,7 +57,7 @@ def found(game):
         maps = ((name, cell_map(game, name)) for name in MAPS)
         return next(name for name, to in maps if all(bits[b] == to[b] for b in game.layout.bits))
 
-    return {name_of(bits) + " swap" * swaps for bits, swaps in shared_symmetries(game)[0]}
+    return {name_of(bits) + " swap" * swaps for bits, swaps, _ in find_bitboard(game).symmetries}
 
 
 def images(game, name, boards, words=2):
@@ -114,7 +114,7 @@ ROWS = Game(name="rows", status=status, legal_moves=legal_moves, play=play, acti
 def rows_game(grid=SIX_WIDE, twist=0, closed=0):
     game = replace(ROWS, grid=grid)
     game = replace(game, start=(0, 0, (game.cells & ~closed) | twist, 0))
-    vars(game)["rules"] = ROWS.rules
+    vars(game.linked)["rules"] = ROWS.linked.rules
     return game
 
 

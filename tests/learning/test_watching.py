@@ -57,7 +57,7 @@ def test_with_no_monitor_no_match_is_played(cli):
     assert not [name for name in rows_of("run")[0] if "against" in name]
 
 
-def test_only_the_default_matches_give_way_to_the_clock(monkeypatch):
+def test_only_the_default_matches_give_path_to_the_clock(monkeypatch):
     monkeypatch.setattr(monitor, "MATCH_SECONDS", -1)
     features = bl.Features.of(tictactoe, lambda position: int(f"{len(position.own):d}"))  # in Python
     usual, chosen = (bl.train(tictactoe, features=features, games=2, monitor=m) for m in (None, ["random"]))

@@ -257,7 +257,7 @@ def test_an_old_object_is_made_again_from_its_history(monkeypatch):
     game = Game.of(type("Forgets", (Remembers,), {}))
     position = game.position("1 2 3")
     game.random_games(20)
-    assert len(game.keeper._nodes) <= 3
+    assert len(game.encoding._nodes) <= 3
     assert position.unwrapped.history == [1, 2, 3]
 
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.value.sets.cells import cells_of
-from boardlearn.value.sets.images import swap_of, symmetries_of
+from boardlearn.value.finding.find import find
 from boardlearn_envs import Game, Position, connect_four
 from support import CLASSES, random_positions
 
@@ -27,14 +26,14 @@ def game_of(name):
     ],
 )
 def test_a_board_and_its_symmetries_are_found(name, shape, kinds, symmetries):
-    cells = cells_of(game := game_of(name))
-    assert (cells.shape, cells.kinds, len(symmetries_of(game, cells))) == (shape, kinds, symmetries)
+    board = find(game := game_of(name)).board
+    assert (board.shape, len(board.kinds), len(board.symmetries)) == (shape, kinds, symmetries)
     assert bl.features_for(game).name == "shapes"
 
 
 def test_a_packed_grid_is_a_board_too():
-    cells = cells_of(connect_four)
-    assert (cells.shape, cells.kinds, len(symmetries_of(connect_four, cells))) == ((6, 7), 3, 2)
+    board = find(connect_four).board
+    assert (board.shape, len(board.kinds), len(board.symmetries)) == ((6, 7), 3, 2)
 
 
 @pytest.mark.parametrize("name", ["Kalah", "Pig", "dots_and_boxes", "tic_tac_toe"])
@@ -47,8 +46,7 @@ def test_a_rule_that_breaks_a_symmetry_is_noticed():
         def reach(self, row, column, down, right):
             return 0 if down == -right else super().reach(row, column, down, right)
 
-    cells = cells_of(game := Game.of(NoRisingDiagonals))
-    assert len(symmetries_of(game, cells)) == 4
+    assert len(find(Game.of(NoRisingDiagonals)).board.symmetries) == 4
 
 
 def random_value(game):
@@ -67,9 +65,7 @@ def test_a_board_and_its_images_have_one_value():
 
 
 def test_sides_share_their_weights_where_the_board_turns_for_it():
-    swapping = [
-        name for name in CLASSES if (cells := cells_of(game_of(name))) and swap_of(game_of(name), cells)
-    ]
+    swapping = [name for name in CLASSES if (board := find(game_of(name)).board) and board.swap]
     assert swapping == ["Hex", "Othello", "Breakthrough"]
     game = game_of("Hex")
     value, other = random_value(game), Position(game, game.other_start())

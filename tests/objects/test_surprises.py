@@ -79,15 +79,15 @@ def test_a_longer_list_is_said_once_and_changes_neither_workers_nor_resumes(cli)
 def test_traces_take_their_detours_to_another_process(cli):
     game = Game.of(runpy.run_path(climb(GROWS).partition(":")[0])["Climb"])
     packed = pack(bl.Traces.from_positions([game.position("0 1 " * 7 + "3")]))
-    game.keeper.detours._kept.clear()
-    game.keeper.forget_objects()
+    game.encoding.detours._kept.clear()
+    game.encoding.forget_objects()
     assert pickle.loads(packed).position(-1).unwrapped.prizes == [0, 0, 0.5]
 
 
 @pytest.mark.filterwarnings("ignore:In Climb")
 def test_the_boards_that_a_search_only_looks_at_are_forgotten(cli):
     run, _ = trained(climb(GROWS), games=512, search=3, **OPTIONS)
-    assert 0 < len(run.value.game.keeper.detours._kept) < run.plies
+    assert 0 < len(run.value.game.encoding.detours._kept) < run.plies
 
 
 def test_a_larger_win_is_learned_at_its_size_and_saved(cli):
@@ -163,7 +163,7 @@ def test_a_new_piece_and_an_exception_to_a_symmetry_are_noticed():
 
     features = bl.features_for(Rare)
     game = features.game
-    assert (features.name, len(features.symmetries)) == ("shapes", 8)
+    assert (features.name, len(features.cells.board.symmetries)) == ("shapes", 8)
     filled = [game.position(" ".join(map(str, range(plies)))).state for plies in (12, 13)]
     assert features.unseen_in(game.rows(filled[:1])) is None
     assert "a kind of piece" in features.unseen_in(game.rows(filled))

@@ -271,12 +271,12 @@ def test_a_limit_on_boards_is_exact():
 
 
 def test_a_sample_refuses_only_what_is_too_large():
-    assert surely_exceeds(checkers.rules, checkers.start, 10_000_000)
-    assert surely_exceeds(connect_four.rules, connect_four.start, 10_000_000)
+    assert surely_exceeds(checkers.linked.rules, checkers.start, 10_000_000)
+    assert surely_exceeds(connect_four.linked.rules, connect_four.start, 10_000_000)
     for text in FIRST_POSITION, "B:WK32:BK1", "B:WK32:BK1,K2":
         solver, state = Solver(checkers), checkers.position(text).state
         solver.verdict(state)
-        assert not surely_exceeds(checkers.rules, state, solver.boards)
+        assert not surely_exceeds(checkers.linked.rules, state, solver.boards)
 
 
 @pytest.mark.parametrize("ticks", [1, 4, 8, 12, 16, 20])

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from boardlearn_envs.adapters import observations, stepping
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.core.game import Game
-from boardlearn_envs.core.move import Move
-from boardlearn_envs.core.position import IllegalMoveError, Position
+from boardlearn_envs.core.move import IllegalMoveError, Move
+from boardlearn_envs.core.position import Position
 from boardlearn_envs.kernels.rules import MAX_PLIES, NO_MOVE, NO_ROLL, PLAYING, Bools, Bytes, Floats, Ints
 from boardlearn_envs.kernels.states import State, States
 from boardlearn_envs.picture import Pixels
@@ -59,7 +59,7 @@ class Batch:
         if not 1 <= max_plies <= MAX_PLIES:
             raise ValueError(f"max_plies must be from 1 to {MAX_PLIES:,}, not {max_plies}.")
         self.game, self.size, self.space = game, size, observations.space_of(game)
-        memory = (game.reversible_plies or 2 * MAX_PLIES) + 1 if game.irreversible else 1
+        memory = (game.rules.reversible_plies or 2 * MAX_PLIES) + 1 if game.rules.irreversible else 1
         self._recent = np.zeros((size, memory, len(game.start)), np.int64)
         self.moves = np.zeros((size, max_plies), np.int64)
         self.rolls = np.full((size, max_plies + 1 if game.dice else 0), NO_ROLL, np.int64)
@@ -75,7 +75,7 @@ class Batch:
     @cached_property
     def boards(self) -> stepping.Boards:
         arrays = self.states, self._recent, self.now, self.moves, self.plies, self.hops, self.status
-        return by_address(stepping.Boards(self.game.rules, self.game.hop_addresses, *arrays))
+        return by_address(stepping.Boards(self.game.linked.rules, self.game.linked.hops, *arrays))
 
     def __getstate__(self) -> dict[str, object]:
         return {name: part for name, part in vars(self).items() if name != "boards"}  # it holds addresses
@@ -157,9 +157,9 @@ class Batch:
 
     def observe(self, viewers: Ints) -> tuple[Bytes, Bytes]:
         """Each game's observation and action mask, as the side of the given colour sees them."""
-        words, masks = np.empty_like(self.states), np.zeros((self.size, self.game.actions), np.int8)
+        words, masks = np.empty_like(self.states), np.zeros((self.size, self.game.notation.actions), np.int8)
         stepping.look(self.boards, viewers, words, masks)
-        shows_rolls = self.game.dice and not self.game.observation
+        shows_rolls = self.game.dice and not self.game.look.observation
         rolls = self.rolls[np.arange(self.size), self.plies] if shows_rolls else None
         return observations.observe(self.game, self.space.shape, words, self.colours, viewers, rolls), masks
 

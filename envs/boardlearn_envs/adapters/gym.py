@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 from boardlearn_envs.adapters.batch import RENDER_MODES, Batch, Frame, Illegal, Played, checked_mode, raises
 from boardlearn_envs.adapters.stepping import CUT_SHORT, FORFEITED
 from boardlearn_envs.core.game import Game
-from boardlearn_envs.core.move import Move
+from boardlearn_envs.core.move import IllegalMoveError, Move
 from boardlearn_envs.core.naming import GameLike, game_named
 from boardlearn_envs.core.player import BatchPlayer, Player
-from boardlearn_envs.core.position import IllegalMoveError, Position
+from boardlearn_envs.core.position import Position
 from boardlearn_envs.kernels.randomness import Stream, below
 from boardlearn_envs.kernels.rules import MAX_PLIES, NO_MOVE, PLAYING, Bools, Bytes, Floats, Ints
 from boardlearn_jit import kernel
@@ -54,7 +54,7 @@ class BoardEnv(gymnasium.Env[Bytes, int]):
         self.metadata = dict(_METADATA)  # Gymnasium's own vector environments write to it
         self.episodes = Episodes(game, 1, opponent, side, illegal, max_plies)
         self.observation_space = self.episodes.batch.space  # type: ignore[assignment]
-        self.action_space = Discrete(game.actions)  # type: ignore[assignment]
+        self.action_space = Discrete(game.notation.actions)  # type: ignore[assignment]
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
         """`options` may give a `position` to start from, and the agent's `side`."""
@@ -126,7 +126,7 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
         self.episodes, self._begun = Episodes(game, num_envs, opponent, side, illegal, max_plies), False
         self.single_observation_space = self.episodes.batch.space
         self._all = np.ones(num_envs, np.bool_)  # a copy is quicker than a new one
-        self.single_action_space = Discrete(game.actions)
+        self.single_action_space = Discrete(game.notation.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 

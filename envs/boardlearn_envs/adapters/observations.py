@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-from boardlearn_envs.core.game import OBSERVE, Game
+from boardlearn_envs.core.game import Game
+from boardlearn_envs.core.linking import OBSERVE
 from boardlearn_envs.kernels.rules import NO_ROLL, Bytes, Ints, States
 from boardlearn_envs.kernels.symbols import LAST, NONE
-from boardlearn_envs.objects.game import ObjectGame
 from boardlearn_jit import address_of, kernel
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -18,17 +18,17 @@ _observe = OBSERVE.call
 
 
 def space_of(game: Game) -> Box:
-    if isinstance(game, ObjectGame):
-        if not game.actions:
+    if game.rules.fields is not None:
+        if not game.notation.actions:
             raise ValueError(
                 f"{game.name} needs all_moves() to be an environment: an action is a place in that list."
             )
-        return Box(-_LARGEST, _LARGEST, (sum(field.size for field in game.fields) + 2,), np.float32)
-    if game.observation:
-        return Box(0, game.observation.most, tuple(game.observation.shape), np.int8)
+        return Box(-_LARGEST, _LARGEST, (sum(field.size for field in game.rules.fields) + 2,), np.float32)
+    if game.look.observation:
+        return Box(0, game.look.observation.most, tuple(game.look.observation.shape), np.int8)
     if game.layout:
         planes = _words(game) + (len(game.dice.names) if game.dice else 0) + 1
-        return Box(0, 1, (len(game.grid), len(game.grid[0]), planes), np.int8)
+        return Box(0, 1, (len(game.look.grid), len(game.look.grid[0]), planes), np.int8)
     return Box(0, 1, (64 * (len(game.start) - 1) + 2,), np.int8)
 
 
@@ -40,14 +40,14 @@ def observe(
     `rolls` has the roll that is to be played on each, if that is to be shown.
     """
     seen: Any
-    if isinstance(game, ObjectGame):
-        numbers = (_plain(field.view(words)).reshape(len(words), -1) for field in game.fields)
+    if game.rules.fields is not None:
+        numbers = (_plain(field.view(words)).reshape(len(words), -1) for field in game.rules.fields)
         seen = np.column_stack([*numbers, movers != viewers, viewers == 1]).astype(np.float32)
-    elif game.observation:
+    elif game.look.observation:
         seen = np.zeros((len(words), math.prod(shape)), np.int8)
-        _write_all(game.observation_address, words, movers, viewers, seen)
+        _write_all(game.linked.observation, words, movers, viewers, seen)
     elif game.layout:
-        seen = _blanks(shape).take(viewers, axis=0)
+        seen = _empty_boards(shape).take(viewers, axis=0)
         game.layout.mark(words, _words(game), movers != viewers, seen)
         if rolls is not None:
             rolled = np.flatnonzero(rolls != NO_ROLL)
@@ -59,11 +59,11 @@ def observe(
 
 
 @functools.cache
-def _blanks(shape: tuple[int, ...]) -> Bytes:
+def _empty_boards(shape: tuple[int, ...]) -> Bytes:
     """An empty board for each viewer, whose colour is the last plane."""
-    blanks = np.zeros((2, shape[0] * shape[1], shape[2]), np.int8)
-    blanks[1, :, -1] = 1
-    return blanks
+    boards = np.zeros((2, shape[0] * shape[1], shape[2]), np.int8)
+    boards[1, :, -1] = 1
+    return boards
 
 
 def _plain(numbers: Any) -> Any:
@@ -75,7 +75,7 @@ def _plain(numbers: Any) -> Any:
 
 def _words(game: Game) -> int:
     """How many of a board's words become planes."""
-    return 4 if game.hops else 3
+    return 4 if game.notation.hops else 3
 
 
 @kernel

@@ -4,13 +4,12 @@ import textwrap
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
+from boardlearn_envs.board.look import Look
+from boardlearn_envs.kernels.grid import Grid
 from boardlearn_envs.kernels.states import State
 from boardlearn_envs.picture import Pixels, picture_of_text
-
-if TYPE_CHECKING:
-    from boardlearn_envs.core.game import Game
 
 Box = tuple[float, float, float, float]
 """Left, top, width and height, as shares of the picture."""
@@ -38,23 +37,37 @@ class Scene(NamedTuple):
     """The board on which the last move was made, with its roll."""
 
 
+class Drawn(Protocol):
+    """What a board reads of its game."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def sides(self) -> tuple[str, str]: ...
+    @property
+    def look(self) -> Look: ...
+    @property
+    def layout(self) -> Grid | None: ...
+    def moves_by_cell(self) -> dict[int | None, str]: ...
+
+
 @dataclass
 class Board:
     """Places are numbered from 0, whoever is to move. This class itself is a board that has none."""
 
-    game: "Game"
+    game: Drawn
 
     def diagram(self, state: State) -> str:
-        own = self.game.diagram
+        own = self.game.look.diagram
         return own(state) if own else textwrap.fill(" ".join(map(str, state[:-1])), COLUMNS)
 
     def svg(self, state: State, side: int = 0, marked: Collection[int] = ()) -> str:
         """As the person with the colour `side` sees it. A picture may show which places are `marked`."""
-        draw = self.game.draw
+        draw = self.game.look.draw
         return (draw(state) if draw else picture_of_text(self.diagram(state))).svg(self._title(state))
 
     def pixels(self, state: State) -> Pixels:
-        draw = self.game.draw
+        draw = self.game.look.draw
         return (draw(state) if draw else picture_of_text(self.diagram(state), (COLUMNS, ROWS))).pixels()
 
     def _title(self, state: State) -> str:
@@ -95,15 +108,15 @@ class Board:
     def refusal(self, state: State, source: int | None, target: int | None, hops: int) -> str:
         """The game's own `refusal` of a click on these places, if it gives one."""
         numbers, reason = self.numbers(state[-1]), ""
-        if self.game.refusal and {source, target} <= {None, *numbers}:
+        if self.game.look.refusal and {source, target} <= {None, *numbers}:
             source, target = (None if place is None else numbers[place] for place in (source, target))
-            reason = self.game.refusal(state, source, target, hops)
+            reason = self.game.look.refusal(state, source, target, hops)
         return reason or "That click makes no move."
 
     @cached_property
     def piece_readers(self) -> list[Callable[[State], Names]]:
         """The functions behind a position's `own`, `opposing` and `kings`."""
-        if not (pieces := self.game.pieces):
+        if not (pieces := self.game.look.pieces):
             name = self.game.name
             raise ValueError(f"{name} has no grid and no pieces(), so read a position's state instead.")
         return [

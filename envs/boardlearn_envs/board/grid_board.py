@@ -1,21 +1,16 @@
 """The board of a game with a grid. Its places are the cells, row by row as the first colour sees them."""
 
-import contextlib
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import cached_property, lru_cache
 from html import escape
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from boardlearn_envs.board import Board, Box, Names, Stack
+from boardlearn_envs.board import Board, Box, Drawn, Names, Stack
 from boardlearn_envs.kernels.states import State
 from boardlearn_envs.picture import Pixels
-
-if TYPE_CHECKING:
-    from boardlearn_envs.core.game import Game
 
 Colour = tuple[int, int, int]
 
@@ -26,34 +21,21 @@ NAMED = {"black": BLACK, "white": WHITE, "red": RED, "yellow": (244, 208, 63)}
 
 
 class GridBoard(Board):
-    def __init__(self, game: "Game") -> None:
+    def __init__(self, game: Drawn) -> None:
         assert game.layout
-        self.game, self.grid, self.shape = game, game.layout, (len(game.grid), len(game.grid[0]))
-        self.is_chequered = any(None in row for row in game.grid)
+        self.game, self.grid, self.shape = game, game.layout, (len(game.look.grid), len(game.look.grid[0]))
+        self.is_chequered = any(None in row for row in game.look.grid)
 
     @cached_property
     def labels(self) -> list[str]:
         """What each place is called. Empty where it has no name."""
         bits = list(chain(*self.grid.rows))
-        given = chain(*self.game.labels) if self.game.labels else map(self._moves_by_cell().get, bits)
+        given = (
+            chain(*self.game.look.labels)
+            if self.game.look.labels
+            else map(self.game.moves_by_cell().get, bits)
+        )
         return ["" if None in pair else str(pair[1]) for pair in zip(bits, given, strict=True)]
-
-    def _moves_by_cell(self) -> dict[int | None, str]:
-        """The move that fills each cell, if a move's code is its cell's bit, as the first moves show."""
-        game, grid, state = self.game, self.grid, self.game.start
-        if game.hops or max(grid.bits) >= game.actions:
-            return {}
-        if chances := game.chances_in(state):
-            state, move_follows = game.after_roll(state, chances.index(max(chances)))
-            if not move_follows:
-                return {}
-        first = [grid.fills(state, after, move) for move, after, _ in game.successors(state)]
-        if not any(first) or first.count(False) > 1:  # one may be a pass
-            return {}
-        with contextlib.suppress(Exception):  # write_move() need not cope with a move that is not legal
-            write = game.write_move
-            return {bit: write(state, bit) if write else str(bit + 1) for bit in grid.bits}
-        return {}
 
     def _column_and_row(self, place: int) -> tuple[int, int]:
         """Counting from 1 at the bottom left."""
@@ -62,7 +44,7 @@ class GridBoard(Board):
 
     def boxes(self) -> list[Box]:
         rows, columns = self.shape
-        cells = [] if self.game.draw else list(np.ndindex(rows, columns))
+        cells = [] if self.game.look.draw else list(np.ndindex(rows, columns))
         return [(column / columns, row / rows, 1 / columns, 1 / rows) for row, column in cells]
 
     def names(self, mover: int) -> list[str]:
@@ -84,12 +66,12 @@ class GridBoard(Board):
         return {}
 
     def stacks(self, state: State) -> dict[int, Stack]:
-        pieces, kinds = self._held(state), self.game.kinds
+        pieces, kinds = self._held(state), self.game.look.kinds
         return {place: Stack(colour, kinds[crowned]) for place, (colour, crowned) in pieces.items()}
 
     @cached_property
     def piece_readers(self) -> list[Callable[[State], Names]]:
-        if self.game.pieces:
+        if self.game.look.pieces:
             return super().piece_readers
         numbered = len({label for label in self.labels if label.isdecimal()}) == len(self.grid.bits)
 
@@ -104,19 +86,19 @@ class GridBoard(Board):
         ]
 
     def diagram(self, state: State) -> str:
-        if self.game.diagram:
+        if self.game.look.diagram:
             return super().diagram(state)
         letters = np.full(self.shape, " ")
         letters.flat[list(self.numbers(state[3]))] = "."
         for place, (colour, crowned) in self.grid.pieces(state).items():
-            letters.flat[place] = self.game.symbols[colour][crowned]
+            letters.flat[place] = self.game.look.symbols[colour][crowned]
         return "\n".join(" ".join(row).rstrip() for row in letters.tolist())
 
     def is_flipped(self, side: int) -> bool:
-        return self.game.turns and not self.game.draw and side == 1
+        return self.game.look.turns and not self.game.look.draw and side == 1
 
     def pixels(self, state: State) -> Pixels:
-        if self.game.draw:
+        if self.game.look.draw:
             return super().pixels(state)
         across = np.linspace(-0.5, 0.5, CELL_PIXELS)
         radius = np.hypot(across, across[:, None])
@@ -130,22 +112,23 @@ class GridBoard(Board):
 
     def svg(self, state: State, side: int = 0, marked: Collection[int] = ()) -> str:
         """A cell is 100 units wide."""
-        if self.game.draw:
+        if self.game.look.draw:
             return super().svg(state)
         (rows, columns), flipped = self.shape, self.is_flipped(side)
         squares, pieces, held, captions = [], [], self._held(state), self._captions(state)
         for place in self.numbers(state[-1]):
             row, column = divmod(rows * columns - 1 - place if flipped else place, columns)
             at = f'<g transform="translate({100 * column} {100 * row})">'
-            shown = "" if self.game.drops and row < rows - 1 else escape(self.labels[place])
+            shown = "" if self.game.look.drops and row < rows - 1 else escape(self.labels[place])
             squares.append(f"{at}{self._square(shown, place in marked)}</g>")
             if piece := (self._piece(*held[place]) if place in held else "") + captions.get(place, ""):
                 pieces.append(f'{at}<g data-cell="{place}">{piece}</g></g>')
+        background = colour_code(BLUE if self.game.look.drops else LIGHT)
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {100 * columns} {100 * rows}" '
             f'width="{CELL_PIXELS * columns}" height="{CELL_PIXELS * rows}" font-family="sans-serif" '
             f'role="img"><title>{escape(self._title(state))}</title>'
-            f'<rect width="100%" height="100%" fill="{colour_code(BLUE if self.game.drops else LIGHT)}"/>'
+            f'<rect width="100%" height="100%" fill="{background}"/>'
             f"{''.join(squares + pieces)}</svg>"
         )
 
@@ -157,7 +140,7 @@ class GridBoard(Board):
 
     def _square(self, label: str, marked: bool) -> str:
         text = f'<text x="3" y="17" font-size="17" fill="{colour_code(LIGHT)}">{label}</text>'
-        if self.game.drops:
+        if self.game.look.drops:
             ring = f' stroke="{colour_code(LIGHT)}" stroke-width="5"' if marked else ""
             return f'<circle cx="50" cy="51" r="41" fill="#17335f"{ring}/>{text}'
         if self.is_chequered:
@@ -170,7 +153,9 @@ class GridBoard(Board):
         )
 
     def _piece(self, side: int, crowned: int) -> str:
-        if self.game.symbols == ("X", "O") and not any(name.lower() in NAMED for name in self.game.sides):
+        if self.game.look.symbols == ("X", "O") and not any(
+            name.lower() in NAMED for name in self.game.sides
+        ):
             return self._mark(is_nought=side == 1)
         return self._disc(side, crowned)
 

@@ -54,7 +54,7 @@ class ConformanceError(ValueError):
 
 def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
     """Plays random games, and raises ConformanceError at the first fault."""
-    if game.wraps_objects:  # it was tried as it was made, in its own terms
+    if game.rules.fields is not None:  # an object is tried in its own terms, as its game is made
         return
     _check_signatures(game)
     rng, ended, movers = random.Random(seed), 0, set[int]()
@@ -143,10 +143,10 @@ def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
         yield "possible() refuses a board that the rules have reached"
     if condition != _status(position):
         yield f"status() {_RANDOM}"
-    if abs(condition) > game.most_points and condition not in (PLAYING, FORCED):
-        points = f", nor within most_points = {game.most_points}"
+    if abs(condition) > game.rules.most_points and condition not in (PLAYING, FORCED):
+        points = f", nor within most_points = {game.rules.most_points}"
         yield f"status() gave {condition}, which is none of LOST, DRAWN, WON, PLAYING and FORCED{points}"
-    if _chances(game.rules, np.array(position.state), np.zeros(game.most_rolls)):
+    if _chances(game.linked.rules, np.array(position.state), np.zeros(game.rules.most_rolls)):
         if condition < PLAYING:
             yield "status() says that the game is over, so chances() must return 0"
         yield from _roll_faults(position)
@@ -161,8 +161,8 @@ def _chances(rules: Rules, state: Ints, probabilities: Floats) -> int:
 
 
 def _roll_faults(position: Position) -> Iterator[str]:
-    game, written = position.game, np.full(position.game.most_rolls, np.nan)
-    count = _chances(game.rules, np.array(position.state), written)
+    game, written = position.game, np.full(position.game.rules.most_rolls, np.nan)
+    count = _chances(game.linked.rules, np.array(position.state), written)
     names = len(game.dice.names) if game.dice else 0
     if not 0 <= count <= names:
         yield f"chances() returned {count}, but the dice have {names} names"
@@ -188,8 +188,8 @@ def _move_faults(position: Position, condition: int, rng: random.Random) -> Iter
     codes = game.moves_in(state)
     if codes and condition < PLAYING:
         yield "status() says that the game is over, so legal_moves() must return 0"
-    if game.ending and condition < PLAYING:
-        match game.ending(state, game.sides):
+    if game.look.ending and condition < PLAYING:
+        match game.look.ending(state, game.sides):
             case (str(), int() | np.integer()):
                 pass
             case other:
@@ -204,11 +204,11 @@ def _move_faults(position: Position, condition: int, rng: random.Random) -> Iter
     if following != list(game.successors(state)):
         yield f"play() {_RANDOM}"
     for code, after, _ in following:
-        if code < 0 or (code >= game.actions and not game.hops):
-            yield f"legal_moves() gave {code}, but moves must be below actions = {game.actions}"
+        if code < 0 or (code >= game.notation.actions and not game.notation.hops):
+            yield f"legal_moves() gave {code}, but moves must be below actions = {game.notation.actions}"
         if after[-1] not in (0, 1):
             yield "play() must leave the colour, the state's last word, 0 or 1"
-    if game.count_moves and not game.dice:
+    if game.rules.count_moves and not game.dice:
         replies = sum(len(game.moves_in(after)) for _, after, _ in following)
         if game.perft(2, position) != replies:
             yield "count_moves() disagrees with legal_moves()"

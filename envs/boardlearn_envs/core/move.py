@@ -6,6 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 
+class IllegalMoveError(ValueError):
+    """A move or a roll that the position does not allow, or text that could mean more than one move."""
+
+
 class Move:
     """Its text may be given as a function of its code, since most moves that are listed are never read."""
 

@@ -5,23 +5,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from boardlearn_envs.core.move import Move, MoveLike
+from boardlearn_envs.core.move import IllegalMoveError, Move, MoveLike
+from boardlearn_envs.core.text import (
+    name_of,
+    plies_as_text,
+    read_move,
+    read_roll,
+    refusal_of_move,
+    refusal_of_roll,
+    write_position,
+)
 from boardlearn_envs.kernels.randomness import Random, drawn
 from boardlearn_envs.kernels.rules import NO_MOVE, NO_ROLL, PLAYING, State, States
 
 if TYPE_CHECKING:
     from boardlearn_envs.core.game import Game
-
-MOST_LISTED = 30  # in an error message
-
-
-class IllegalMoveError(ValueError):
-    """A move or a roll that the position does not allow, or text that could mean more than one move."""
-
-
-class InvalidPositionError(ValueError):
-    """Text that describes no position of the game."""
-
 
 Ply = tuple[int, Move | None]
 
@@ -145,22 +143,22 @@ class Position:
         outcome = self.outcome()
         if outcome is None:
             return self._to_act
-        in_points = max(abs(outcome), self._game.most_points) > 1
+        in_points = max(abs(outcome), self._game.rules.most_points) > 1
         margin = f" {abs(outcome)} point{'s' * (abs(outcome) > 1)}" if in_points else ""
         return f"{self._game.sides[self._state[-1] ^ (outcome < 0)]} has won{margin}" if outcome else "A draw"
 
     def ending(self) -> Ending:
         """Why the game is over, where the game or its draw rules say so."""
         game = self._game
-        if self.outcome() is None or (self.is_final and not game.ending):
+        if self.outcome() is None or (self.is_final and not game.look.ending):
             return Ending()
-        if self.is_final and game.ending:
-            reason, cells = game.ending(self._state, game.sides)
+        if self.is_final and game.look.ending:
+            reason, cells = game.look.ending(self._state, game.sides)
             numbers = game.board.numbers(self._state[-1])
             return Ending(reason, tuple(place for place, bit in numbers.items() if (cells >> bit) & 1))
-        if 0 < game.repetitions <= 1 + self._earlier.count(self._unrolled or self._state):
-            return Ending(f"The same board has come up {game.repetitions} times.")
-        plies = game.reversible_plies
+        if 0 < game.rules.repetitions <= 1 + self._earlier.count(self._unrolled or self._state):
+            return Ending(f"The same board has come up {game.rules.repetitions} times.")
+        plies = game.rules.reversible_plies
         return Ending(f"{plies} plies have passed with no move that changes the board for good.")
 
     # Dice
@@ -196,12 +194,9 @@ class Position:
         """The position after a roll, given as it is written. A random generator rolls by the chances."""
         if hasattr(dice, "random") and self._chances():
             return self.roll_with(drawn(self._chances(), dice))
-        read = self._game.dice and self._game.dice.read_roll
-        wanted = read(str(dice)) if read else unspaced(str(dice))
-        for name in self.chances():
-            if unspaced(name) == wanted:
-                return self.roll_with(self._roll_names.index(name))
-        raise self._refusal_of_roll("Dice" if hasattr(dice, "random") else repr(str(dice)[:40]))
+        if (name := read_roll(self, str(dice))) is not None:
+            return self.roll_with(self._roll_names.index(name))
+        raise refusal_of_roll(self, "Dice" if hasattr(dice, "random") else repr(str(dice)[:40]))
 
     def roll_with(self, number: int) -> Self:
         """The position after the roll that has this number. NO_ROLL leaves it as it is."""
@@ -209,10 +204,10 @@ class Position:
             return self
         chances, number = self._chances(), int(number)
         if not (0 <= number < len(chances) and chances[number] > 0):
-            raise self._refusal_of_roll(f"Roll number {number}")
+            raise refusal_of_roll(self, f"Roll number {number}")
         state, move_follows = self._game.after_roll(self._state, number)
         if not move_follows:
-            return self._after_ply(state, (number, None), irreversible=not self._game.irreversible)
+            return self._after_ply(state, (number, None), irreversible=not self._game.rules.irreversible)
         rolled = self._with(state)
         rolled._roll, rolled._unrolled, rolled._known_chances = number, self._state, ()
         return rolled
@@ -226,25 +221,16 @@ class Position:
     def _roll_names(self) -> Sequence[str]:
         return self._game.roll_names(self._unrolled or self._state)
 
-    def _refusal_of_roll(self, what: str) -> IllegalMoveError:
-        if not self._game.dice:
-            cause = f"{self._game.name} has no dice"
-        elif self.waits_for_roll:
-            cause = f"the rolls that can come are {_listed(list(self.chances()))}"
-        else:
-            cause = "the game is over" if self.is_final else "it waits for a move, and not for a roll"
-        return IllegalMoveError(f"{what} cannot be rolled in {self._name}: {cause}.")
-
     # Moves
 
     @property
     def is_final(self) -> bool:
         """Whether no move is left."""
-        return not self.waits_for_roll and not self._codes()
+        return not self.waits_for_roll and not self.codes()
 
     def legal_moves(self) -> list[Move]:
         """The moves in reading order. Ignores the draw rules, since a draw must be claimed."""
-        self._known_moves = self._game.moves_as_read(self._state, self._codes())
+        self._known_moves = self._game.moves_as_read(self._state, self.codes())
         return self._known_moves.copy()
 
     def play(self, move: MoveLike) -> Self:
@@ -267,23 +253,23 @@ class Position:
         for known in self._known_moves:  # which saves writing the move again
             if known is move:
                 return known
-        if isinstance(move, Move) and move.code in self._codes() and self._move(move.code) == move:
+        if isinstance(move, Move) and move.code in self.codes() and self._move(move.code) == move:
             return move
-        if (code := self._game.code_of(move)) is not None and code in self._codes():
+        if (code := self._game.code_of(move)) is not None and code in self.codes():
             return self._move(code)
         if code is not None:
-            raise self._refusal_of_move(f"{move!r:.40}")
+            raise refusal_of_move(self, f"{move!r:.40}")
         if not isinstance(move, Move | str):
             raise IllegalMoveError(
                 f"{move!r:.40} is no move. Give one of legal_moves(), or its text as a string. "
                 "Only an environment's step() takes a number."
             )
-        return self._move(self._code_of(str(move).strip()))
+        return self._move(read_move(self, str(move).strip()))
 
     def move_with(self, code: int) -> Move:
         """The legal move that has this code."""
-        if code not in self._codes():
-            raise IllegalMoveError(f"No legal move in {self._name} has the code {code}.")
+        if code not in self.codes():
+            raise IllegalMoveError(f"No legal move in {name_of(self)} has the code {code}.")
         move = self._move(int(code))
         self._known_moves = self._known_moves or (move,)
         return move
@@ -292,11 +278,12 @@ class Position:
         """Has the moves and the rolls listed again, for a game whose class has been changed."""
         self._known_codes, self._known_moves, self._known_chances = None, (), None
 
-    def _codes(self) -> Sequence[int]:
+    def codes(self) -> Sequence[int]:
+        """Those of the legal moves."""
         if self._known_codes is None:
             if self._game.dice and self._chances():
                 raise IllegalMoveError(
-                    f"No move can be made before the roll, and {self._name} waits for one. "
+                    f"No move can be made before the roll, and {name_of(self)} waits for one. "
                     f"Call roll() first, as in roll({next(iter(self.chances()), '')!r})."
                 )
             self._known_codes = self._game.ordered_moves_in(self._state)
@@ -305,109 +292,24 @@ class Position:
     def _move(self, code: int) -> Move:
         return self._game.moves_as_read(self._state, (code,))[0]
 
-    def _code_of(self, text: str) -> int:
-        codes, shown = self._codes(), repr(text[:40])
-        cause, meant = "", []
-        if not self._game.read_move:
-            alike = [move for move in self.legal_moves() if move.text.lower() == text.lower()]
-            meant = [move.code for move in [move for move in alike if move.text == text] or alike]
-        elif codes:
-            try:
-                meant = self._game.read_move(self._state, text, tuple(codes))
-            except ValueError as error:
-                cause = f": {str(error).removesuffix('.')}"
-        if len(meant) == 1:
-            return meant[0]
-        if meant:
-            options = _listed([move.text for move in self.legal_moves() if move.code in meant])
-            raise IllegalMoveError(f"{shown} is ambiguous in {self._name}. It could mean {options}.")
-        raise self._refusal_of_move(shown, cause)
-
-    def _refusal_of_move(self, shown: str, cause: str = "") -> IllegalMoveError:
-        if not (options := _listed([move.text for move in self.legal_moves()])):
-            return IllegalMoveError(f"{shown} cannot be played in {self._name}: the game is over.")
-        return IllegalMoveError(
-            f"{shown} is not legal in {self._name}{cause}. The legal moves are {options}."
-        )
-
     def _after_ply(self, state: State, ply: Ply, irreversible: bool) -> Self:
         earlier: tuple[State, ...] = ()
         if not irreversible:
-            earlier = (*self._earlier, self._unrolled or self._state)[-self._game.reversible_plies :]
+            earlier = (*self._earlier, self._unrolled or self._state)[-self._game.rules.reversible_plies :]
         return type(self)(self._game, state, self._plies + (ply,), self._origin, earlier)  # noqa: RUF005 (quicker)
 
     def _with(self, state: State) -> Self:
         return type(self)(self._game, state, self._plies, self._origin, self._earlier)
 
-    # Text and pictures
-
-    @classmethod
-    def read(cls, game: "Game", text: str) -> Self:
-        """The position that `str()` writes so."""
-        try:
-            return cls._set_up(game, game.read_state(text)) if game.read_state else cls._replay(game, text)
-        except ValueError as error:
-            cause = str(error).removesuffix(".")
-            raise InvalidPositionError(f"{text[:120]!r} is no position of {game.name}: {cause}.") from None
-
-    @classmethod
-    def _set_up(cls, game: "Game", state: State) -> Self:
-        """A position whose dice, if they lie rolled, are part of its history."""
-        if game.dice and game.dice.before_roll:
-            before = cls(game, game.dice.before_roll(state))
-            for number, chance in enumerate(game.chances_in(before.state)):
-                if chance > 0 and game.after_roll(before.state, number)[0] == state:
-                    return before.roll_with(number)
-        return cls(game, state)
-
-    @classmethod
-    def _replay(cls, game: "Game", text: str) -> Self:
-        position, words = cls(game, game.start), (text if game.write_move else text.replace(",", " ")).split()
-        for word in "".join(words) if _is_compact(game) else words:
-            is_a_roll = word.endswith(":") and position.waits_for_roll
-            position = position.roll(word[:-1]) if is_a_roll else position.play(word)
-        return position
+    # Text, which `text.py` reads and writes, and pictures
 
     def turns_played(self) -> list[str]:
         """Each ply since `origin` as text. A roll comes before its move, as in `64:24/14`."""
-        if not self._game.dice:
-            return [move.text for move in self.moves]
-        turns, position = [], self.origin
-        for number, move in [*self._plies, (self._roll, None)] if self._unrolled else self._plies:
-            roll = "" if number == NO_ROLL else f"{unspaced(position._roll_names[number])}:"
-            turns.append(roll + move.text if move else roll)
-            if self._game.wraps_objects:  # whose rolls are named by the board
-                position = position.play_ply(number, move.code if move else NO_MOVE)
-        return turns
+        return plies_as_text(self)
 
     def __str__(self) -> str:
         """The text that the game's `position()` reads back."""
-        if self._game.write_state:
-            return self._game.write_state(self._state)
-        way = self.origin._way_here()
-        if way is None:
-            return self._game.describe(self._state).partition("\n")[0].removeprefix("the ")
-        return ("" if _is_compact(self._game) else " ").join([*way, *self.turns_played()])
-
-    def _way_here(self) -> list[str] | None:
-        """Moves that reach this board from the initial one by only adding pieces, if there are any."""
-        grid, stack, seen = self._game.layout, [type(self)(self._game, self._game.start)], set()
-        while stack:
-            position = stack.pop()
-            if position.state == self._state:
-                return position.turns_played()
-            if not grid or self._game.dice:
-                return self._game.way_to(self._state)
-            for code, state, _ in self._game.successors(position.state):
-                grows = grid.grows(position.state, state) and grid.is_within(state, self._state)
-                if grows and state not in seen:
-                    seen.add(state)
-                    stack.append(position.play(position._move(code)))
-        return None
-
-    @property
-    def _name(self) -> str:
-        return str(self) or "the initial position"
+        return write_position(self)
 
     @property
     def _to_act(self) -> str:
@@ -420,22 +322,7 @@ class Position:
         return self._game.board.diagram(self._state)
 
     def __repr__(self) -> str:
-        return f"{self.diagram()}\n{self._to_act}: {self._name}"
+        return f"{self.diagram()}\n{self._to_act}: {name_of(self)}"
 
     def _repr_svg_(self) -> str:
         return self._game.board.svg(self._state)
-
-
-def _is_compact(game: "Game") -> bool:
-    """Whether every move is one digit, so that moves are written with nothing between them."""
-    return not game.write_move and not game.dice and game.actions <= 9
-
-
-def unspaced(text: str) -> str:
-    return "".join(text.split())
-
-
-def _listed(texts: list[str]) -> str:
-    """Moves or rolls, for an error message."""
-    more = len(texts) - MOST_LISTED
-    return ", ".join(texts[:MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")

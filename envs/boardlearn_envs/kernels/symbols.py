@@ -30,7 +30,3 @@ def item_of(word: int) -> str | int | None:
         return word
     # Python interns a program's own words, so `is` then holds for them too.
     return sys.intern((word - NONE).to_bytes(8).lstrip(b"\0")[1:].decode()) if word > NONE else None
-
-
-BLANKS = NONE, word_of("")
-"""Those that are false."""

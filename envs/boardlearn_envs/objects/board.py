@@ -19,7 +19,7 @@ from boardlearn_envs.objects.game import ObjectGame
 from boardlearn_envs.objects.moves import value_of
 
 LEANING = 0.15  # A piece is a side's if that side's share of its arrivals exceeds the other's by this much.
-BLANKS = 0, None, "", " ", ".", "-", "_"
+EMPTY_CELLS = 0, None, "", " ", ".", "-", "_"
 
 
 def board_for(fields: Sequence[Field]) -> Any:
@@ -30,6 +30,8 @@ def board_for(fields: Sequence[Field]) -> Any:
 
 
 class ClassBoard(GridBoard):
+    game: ObjectGame
+
     def __init__(self, game: ObjectGame, field: Field) -> None:
         self.game, self.field, self.shape = game, field, (field.shape[0], field.shape[1])
         self.is_chequered = False
@@ -40,7 +42,7 @@ class ClassBoard(GridBoard):
 
     @cached_property
     def _owners(self) -> dict[Any, int | None]:
-        """For each thing that a cell can hold: its side, or None if it is neither's. A blank is left out."""
+        """The side of each thing that a cell can hold, or None if it is neither's. Empty is left out."""
         states = self.game.probe.boards
         boards = self.field.view(states).reshape(len(states), -1)
         follows = (states[1:] != states[0]).any(axis=1)[:, None] & (boards[1:] != boards[:-1])
@@ -51,9 +53,9 @@ class ClassBoard(GridBoard):
             first, second = (arrivals[states[:-1, -1] == colour].sum() for colour in (0, 1))
             owners[thing] = int(second > first) if abs(first - second) > LEANING * (first + second) else None
         unowned = [thing for thing in things[np.argsort(-counts)].tolist() if owners[thing] is None]
-        blanks = [thing for thing in unowned if self._item(thing) in BLANKS] or unowned[:1]
-        self._blanks = blanks
-        return {thing: owner for thing, owner in owners.items() if thing not in blanks}
+        empties = [thing for thing in unowned if self._item(thing) in EMPTY_CELLS] or unowned[:1]
+        self._empties = empties
+        return {thing: owner for thing, owner in owners.items() if thing not in empties}
 
     def _item(self, thing: Any) -> Any:
         return item_of(thing) if isinstance(thing, int) and not self.field.is_array else thing
@@ -87,7 +89,7 @@ class ClassBoard(GridBoard):
     def _captions(self, state: State) -> dict[int, str]:
         held, captions = self._held(state), {}
         for place, thing in enumerate(self._cells(state)):
-            if thing not in self._blanks and not (place in held and self._are_told_apart):
+            if thing not in self._empties and not (place in held and self._are_told_apart):
                 item = self._item(thing)
                 text = escape(f"{item:g}" if isinstance(item, float) else str(item))
                 colour = colour_code(GOLD if place in held and held[place][0] == 0 else BLACK)

@@ -12,12 +12,14 @@ from typing import Any
 import numba
 import numpy as np
 
+from boardlearn_envs.board.look import Look
 from boardlearn_envs.compiler.dependencies import Dependencies
 from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.compiler.trust import Trust
+from boardlearn_envs.core.linking import Linked
 from boardlearn_envs.core.move import Move
+from boardlearn_envs.core.parts import Notation
 from boardlearn_envs.core.position import Position
-from boardlearn_envs.kernels import hops
 from boardlearn_envs.kernels.fields import Field, field_of
 from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, NO_MOVE, NO_ROLL, PLAYING, Ints
 from boardlearn_envs.kernels.states import State, States
@@ -27,10 +29,17 @@ from boardlearn_envs.objects.board import board_for
 from boardlearn_envs.objects.compiling import CompiledRules
 from boardlearn_envs.objects.copying import Copier, attributes
 from boardlearn_envs.objects.detours import handle_in
-from boardlearn_envs.objects.encodings import ALIASED, MOST_STEPS, ByAttributes, ByHistory, Keeper, is_rolling
+from boardlearn_envs.objects.encodings import (
+    ALIASED,
+    MOST_STEPS,
+    AttributeEncoding,
+    Encoding,
+    HistoryEncoding,
+    is_rolling,
+)
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of, state_of
-from boardlearn_envs.objects.referee import OBSERVED, ClassReferee, SlipError
-from boardlearn_envs.objects.trial import Moment, trial_games
+from boardlearn_envs.objects.referee import OBSERVED, ClassReferee, MethodError
+from boardlearn_envs.objects.trial import Sample, trial_games
 from boardlearn_jit import CompileError, UserCodeError, inline
 from boardlearn_jit.users import blame
 
@@ -51,7 +60,6 @@ class ClassGame(ObjectGame):
     sources: Sources
     machine_code: CompiledRules | None
     trust: Trust
-    usual_moves: int  # type: ignore[misc]
 
     @property
     def compiled(self) -> bool:
@@ -69,7 +77,7 @@ class ClassGame(ObjectGame):
 
     def notice_changes(self) -> bool:
         if self.trust.notice_changes():
-            self.keeper.forget_objects()
+            self.encoding.forget_objects()
         return self.trust.is_stale
 
     def audit(self, states: States, rolls: Any, codes: Ints) -> None:
@@ -90,10 +98,10 @@ class ClassGame(ObjectGame):
     def learn_detours(self, detours: Ints) -> None:
         """Another process has met the surprise. Making the step again here tells the user of it."""
         super().learn_detours(detours)
-        if len(detours) and isinstance(self.keeper, ByAttributes) and not self.keeper.surprise:
-            before, step = self.keeper.detours[int(detours[0, 0])]
+        if len(detours) and isinstance(self.encoding, AttributeEncoding) and not self.encoding.surprise:
+            before, step = self.encoding.detours[int(detours[0, 0])]
             with suppress(UserCodeError):  # the class may have been edited since
-                self.keeper.after(before, step)
+                self.encoding.after(before, step)
 
     def remarks(self) -> list[str]:
         remarks = [f"{self.name} runs as Python, which is slower. {self.obstacle}."] if self.obstacle else []
@@ -106,15 +114,19 @@ class ClassGame(ObjectGame):
 
     def surprises(self) -> list[str]:
         return (
-            [self.keeper.surprise] if isinstance(self.keeper, ByAttributes) and self.keeper.surprise else []
+            [self.encoding.surprise]
+            if isinstance(self.encoding, AttributeEncoding) and self.encoding.surprise
+            else []
         )
 
     def other_start(self) -> State | None:
-        if not (isinstance(self.keeper, ByAttributes) and "side" in attributes(item := self.referee.new())):
+        if not (
+            isinstance(self.encoding, AttributeEncoding) and "side" in attributes(item := self.referee.new())
+        ):
             return None
         item.side = 1 - item.side
-        with suppress(SlipError):
-            if row := self.keeper.row_if_it_fits(item):
+        with suppress(MethodError):
+            if row := self.encoding.row_if_it_fits(item):
                 return state_of(row)
         return None
 
@@ -127,10 +139,8 @@ class ClassGame(ObjectGame):
         return None
 
     @cached_property
-    def hop_addresses(self) -> hops.HopAddresses:
+    def linked(self) -> Linked:
         """A move is one action: its place in `all_moves()`."""
-        if not self.all_moves:
-            return hops.HopAddresses(0, 0, 0)
         places, count = np.argsort(self.all_moves), len(self.all_moves)
         codes = np.sort(self.all_moves)
 
@@ -138,7 +148,7 @@ class ClassGame(ObjectGame):
             at = min(int(np.searchsorted(codes, move)), count - 1)
             return NO_MOVE if made else places[at] if codes[at] == move else count
 
-        return hops.HopAddresses(self._address(inline(action), hops.ACTION), 0, 0)
+        return Linked(self.form, self.rules, (inline(action), None, None) if count else None, None)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         # Another machine has not the file that is to be compiled, and need not fail at that again.
@@ -163,52 +173,65 @@ def _made(rules: type, sources: Sources, obstacle: str | None) -> ClassGame:
     containers = dependencies.containers if dependencies.compares_identity else {}
     referee.copier = Copier(dependencies.objects | containers, keeps_identity=dependencies.compares_identity)
     trust = Trust(rules.__name__, dependencies)
-    moments = trial_games(referee)
-    kept, unread = _fields(referee, moments)
+    samples = trial_games(referee)
+    kept, unread = _fields(referee, samples)
     observed = next((field for field in referee.fields if field.name == OBSERVED), None)
-    keeper: Keeper = ByAttributes(referee, rules, kept, observed, _constants_held(kept, moments, containers))
-    assert isinstance(keeper, ByAttributes)
-    cause, machine_code = _cause_to_keep_objects(keeper, unread, moments), None
+    encoding: Encoding = AttributeEncoding(
+        referee, rules, kept, observed, _constants_held(kept, samples, containers)
+    )
+    assert isinstance(encoding, AttributeEncoding)
+    cause, machine_code = _cause_to_keep_objects(encoding, unread, samples), None
     changed = dependencies.ignore_what_changed()
     if cause:
         obstacle = blame(rules.__init__, "")[0] + cause  # type: ignore[misc]
-        keeper = ByHistory(referee, MOST_STEPS * (1 + referee.has_dice))
+        encoding = HistoryEncoding(referee, MOST_STEPS * (1 + referee.has_dice))
     elif numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         obstacle = "NUMBA_DISABLE_JIT is set"
     elif obstacle is None:
         try:
-            machine_code = CompiledRules(referee, keeper, moments, sources)
+            machine_code = CompiledRules(referee, encoding, samples, sources)
             if changed:
                 raise CompileError(
                     f"{referee.place_of('play')} depends on {changed}, which changes as games are played"
                 )
             trust.grant()
-            keeper.on_changing_listing = lambda: trust.withdraw("legal_moves() has changed its object")
+            encoding.on_changing_listing = lambda: trust.withdraw("legal_moves() has changed its object")
         except CompileError as error:
             obstacle, machine_code = str(error).removesuffix("."), None
-    all_moves = _all_moves(referee, moments)
-    points = max((abs(moment.status) for moment in moments if moment.status < PLAYING), default=1)
+    all_moves = _all_moves(referee, samples)
+    points = max((abs(sample.status) for sample in samples if sample.status < PLAYING), default=1)
     expected_points = 1 if points <= 1 else min(SPARE * points, PLAYING - 1)
     return ClassGame(
-        **rules_of(rules.__name__, keeper, MAX_ROLLS * referee.has_dice, machine_code, trust),
+        name=rules.__name__,
+        rules=rules_of(
+            rules.__name__,
+            encoding,
+            MAX_ROLLS * referee.has_dice,
+            machine_code,
+            trust,
+            fields=[observed] if observed else [field for field in kept if field.name != "side"],
+            most_moves=MAX_MOVES,
+            usual_moves=min(SPARE * max(len(sample.moves) for sample in samples), MAX_MOVES),
+            most_points=getattr(rules, "most_points", expected_points),
+        ),
+        notation=Notation(
+            sides=("First", "Second"),
+            actions=len(all_moves),
+            write_move=lambda _, code: moves.text_of(code),
+            move_order=moves.order_of,
+            read_move=_read_move,
+        ),
+        look=Look(
+            diagram=lambda state: referee.diagram(encoding.object(row_of(state))), own_board=board_for(kept)
+        ),
+        encoding=encoding,
         referee=referee,
-        fields=[observed] if observed else [field for field in kept if field.name != "side"],
         unread=[] if observed else unread,
         obstacle=obstacle,
         sources=sources,
         machine_code=machine_code,
         trust=trust,
         all_moves=all_moves,
-        actions=len(all_moves),
-        most_moves=MAX_MOVES,
-        usual_moves=min(SPARE * max(len(moment.moves) for moment in moments), MAX_MOVES),
-        most_points=getattr(rules, "most_points", expected_points),
-        sides=("First", "Second"),
-        write_move=lambda _, code: moves.text_of(code),
-        move_order=moves.order_of,
-        read_move=_read_move,
-        diagram=lambda state: referee.diagram(keeper.object(row_of(state))),
-        own_board=board_for(kept),
     )
 
 
@@ -223,16 +246,18 @@ def _check_methods(referee: ClassReferee) -> None:
         try:
             inspect.signature(getattr(object.__new__(rules), name)).bind(*argument.split())
         except TypeError:
-            raise referee.slip(name, f"must be {form}, but is {name}{inspect.signature(method)}") from None
+            raise referee.user_error(
+                name, f"must be {form}, but is {name}{inspect.signature(method)}"
+            ) from None
     if getattr(referee.new(), "side", None) not in (0, 1):
-        raise referee.slip("__init__", "must set self.side to 0 or 1: the side that is to move")
+        raise referee.user_error("__init__", "must set self.side to 0 or 1: the side that is to move")
 
 
-def _fields(referee: ClassReferee, moments: Sequence[Moment]) -> tuple[list[Field], list[str]]:
+def _fields(referee: ClassReferee, samples: Sequence[Sample]) -> tuple[list[Field], list[str]]:
     """A field for each attribute that can have one, and the names of the others."""
     kept, unread, end = list[Field](), list[str](), 0
-    for name in dict.fromkeys(name for moment in moments for name in attributes(moment.item)):
-        field = field_of(name, end, [getattr(moment.item, name, ...) for moment in moments])
+    for name in dict.fromkeys(name for sample in samples for name in attributes(sample.item)):
+        field = field_of(name, end, [getattr(sample.item, name, ...) for sample in samples])
         if field and field.end <= MOST_WORDS:
             kept.append(field)
             end = field.end
@@ -240,8 +265,8 @@ def _fields(referee: ClassReferee, moments: Sequence[Moment]) -> tuple[list[Fiel
             unread.append(name)
     observed = []
     if hasattr(referee.rules, "observe"):
-        if not (field := field_of(OBSERVED, end, [referee.observe(moment.item) for moment in moments])):
-            raise referee.slip("observe", "must return the same number of numbers on every board")
+        if not (field := field_of(OBSERVED, end, [referee.observe(sample.item) for sample in samples])):
+            raise referee.user_error("observe", "must return the same number of numbers on every board")
         observed, end = [field], field.end
     end = max(end, 2)
     for at, field in enumerate(kept):
@@ -251,32 +276,34 @@ def _fields(referee: ClassReferee, moments: Sequence[Moment]) -> tuple[list[Fiel
     return kept, unread
 
 
-def _cause_to_keep_objects(keeper: ByAttributes, unread: Sequence[str], moments: Sequence[Moment]) -> str:
+def _cause_to_keep_objects(
+    encoding: AttributeEncoding, unread: Sequence[str], samples: Sequence[Sample]
+) -> str:
     """Why its states should hold its history, and not its attributes. Saved weights depend on the answer."""
-    name = keeper.rules.__name__
+    name = encoding.rules.__name__
     if unread:
         return (
             f"in {name}, self.{unread[0]} is no fixed shape of plain numbers, None and strings of up to "
             f"{LONGEST} bytes, within {8 * MOST_WORDS:,} bytes in all"
         )
-    if wide := [field.name for field in keeper.fields if field.is_bits]:
+    if wide := [field.name for field in encoding.fields if field.is_bits]:
         return f"in {name}, self.{wide[0]} outgrows 64 bits"
-    with suppress(SlipError):
-        if all(_plays_alike_when_rebuilt(keeper, *pair) for pair in pairwise(moments) if pair[0].step >= 0):
+    with suppress(MethodError):
+        if all(_plays_alike_when_rebuilt(encoding, *pair) for pair in pairwise(samples) if pair[0].step >= 0):
             return ""
-    if keeper.why_it_misfits(moments[0].item) == ALIASED:
+    if encoding.why_it_misfits(samples[0].item) == ALIASED:
         return f"at the start of {name}, {ALIASED}. If that is not meant, build each row by itself"
     return f"an object of {name} plays otherwise when it is rebuilt from its attributes' numbers"
 
 
 def _constants_held(
-    fields: Sequence[Field], moments: Sequence[Moment], containers: Mapping[int, Any]
+    fields: Sequence[Field], samples: Sequence[Sample], containers: Mapping[int, Any]
 ) -> dict[str, dict[str, Any]]:
     """For each attribute that is always one of the module's containers: those of its kind, by their text."""
     found = {}
     for field in fields:
         values = [
-            value for moment in moments if (value := getattr(moment.item, field.name, None)) is not None
+            value for sample in samples if (value := getattr(sample.item, field.name, None)) is not None
         ]
         if values and all(id(value) in containers for value in values):
             alike = [one for one in containers.values() if type(one) is type(values[0])]
@@ -284,27 +311,27 @@ def _constants_held(
     return found
 
 
-def _plays_alike_when_rebuilt(keeper: ByAttributes, moment: Moment, following: Moment) -> bool:
-    referee, numbers = keeper.referee, keeper.referee.numbers(moment.item)
-    item = keeper.rebuilt(numbers, with_classes=False)
-    if moment.chances:
-        referee.roll(item, referee.chances(item)[moment.step][0])
-    elif sorted(referee.moves(keeper.rebuilt(numbers, with_classes=False))) == moment.moves:
-        referee.play(item, moment.step)
+def _plays_alike_when_rebuilt(encoding: AttributeEncoding, sample: Sample, following: Sample) -> bool:
+    referee, numbers = encoding.referee, encoding.referee.numbers(sample.item)
+    item = encoding.rebuilt(numbers, with_classes=False)
+    if sample.chances:
+        referee.roll(item, referee.chances(item)[sample.step][0])
+    elif sorted(referee.moves(encoding.rebuilt(numbers, with_classes=False))) == sample.moves:
+        referee.play(item, sample.step)
     else:
         return False
-    ours, theirs = ((referee.standing(one, 0), referee.numbers(one)) for one in (item, following.item))
+    ours, theirs = ((referee.tail(one, 0), referee.numbers(one)) for one in (item, following.item))
     return ours == theirs
 
 
-def _all_moves(referee: ClassReferee, moments: Sequence[Moment]) -> list[int]:
+def _all_moves(referee: ClassReferee, samples: Sequence[Sample]) -> list[int]:
     if not hasattr(referee.rules, "all_moves"):
         return []
     known = set(codes := referee.listed(referee.new(), "all_moves"))
-    for moment in moments:
-        for code in set(moment.moves) - known:
-            slip = referee.slip("all_moves", f"lacks the legal move {moves.value_of(code)}")
-            raise slip.after(moment.plies, referee.diagram(moment.item))
+    for sample in samples:
+        for code in set(sample.moves) - known:
+            error = referee.user_error("all_moves", f"lacks the legal move {moves.value_of(code)}")
+            raise error.after(sample.plies, referee.diagram(sample.item))
     return codes
 
 

@@ -31,10 +31,10 @@ from boardlearn_envs.compiler.types import Value
 from boardlearn_envs.kernels.randomness import scramble
 from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING, Floats, Ints, move_buffer
 from boardlearn_envs.objects.detours import HANDLE_SHIFT
-from boardlearn_envs.objects.encodings import COLOUR, ROLLING, STATUS, ByAttributes, is_rolling
+from boardlearn_envs.objects.encodings import COLOUR, ROLLING, STATUS, AttributeEncoding, is_rolling
 from boardlearn_envs.objects.moves import BITS, LONGEST, item_in, packed
 from boardlearn_envs.objects.referee import ClassReferee
-from boardlearn_envs.objects.trial import Moment
+from boardlearn_envs.objects.trial import Sample
 from boardlearn_jit import CompileError, address_of, inline
 
 TRIED = 2  # further moves on each trial board
@@ -47,15 +47,15 @@ class CompiledRules:
     """Raises a CompileError that names the obstacle, if Python would have to play too many moves."""
 
     def __init__(
-        self, referee: ClassReferee, keeper: ByAttributes, moments: Sequence[Moment], sources: Sources
+        self, referee: ClassReferee, encoding: AttributeEncoding, samples: Sequence[Sample], sources: Sources
     ) -> None:
-        self.referee, self.keeper, rules = referee, keeper, referee.rules
+        self.referee, self.encoding, rules = referee, encoding, referee.rules
         for name in "__getattr__", "__setattr__":
             if getattr(rules, name, None) is not getattr(object, name, None):
                 raise CompileError(f"{referee.place_of(name)} is not compiled")
-        self.kind = Object.of(rules, keeper.fields, len(keeper.start()) // 8)
-        lengths = tuple(sorted({code >> BITS for moment in moments for code in moment.moves}))
-        observed = keeper.observed and (keeper.observed.word, keeper.observed.size)
+        self.kind = Object.of(rules, encoding.fields, len(encoding.start()) // 8)
+        lengths = tuple(sorted({code >> BITS for sample in samples for code in sample.moves}))
+        observed = encoding.observed and (encoding.observed.word, encoding.observed.size)
         if not referee.has_plain_moves and len(referee.move_classes) > 1:
             raise CompileError(f"{referee.place_of('legal_moves')} gives moves of several classes")
         move_class = None if referee.has_plain_moves else next(iter(referee.move_classes))
@@ -73,24 +73,26 @@ class CompiledRules:
         self.playing = compiled("play", _play, lengths, move_class, *settings)
         self.chances = compiled("chances", _list_chances) if referee.has_dice else None
         self.rolling = compiled("roll", _roll, *settings) if referee.has_dice else None
-        self._try_on(moments)
+        self._try_on(samples)
 
-    def _try_on(self, moments: Sequence[Moment]) -> None:
+    def _try_on(self, samples: Sequence[Sample]) -> None:
         statuses: dict[Program, list[int]] = defaultdict(list)
-        for number, moment in enumerate(one for one in moments if one.step >= 0):
-            if row := self.keeper.row_if_it_fits(self.referee.copy(moment.item)):
+        for number, sample in enumerate(one for one in samples if one.step >= 0):
+            if row := self.encoding.row_if_it_fits(self.referee.copy(sample.item)):
                 others = [
-                    moment.moves[(number + k) % len(moment.moves)] for k in range(TRIED) if moment.moves
+                    sample.moves[(number + k) % len(sample.moves)] for k in range(TRIED) if sample.moves
                 ]
-                for program, status in self.compare(row, {moment.step, *others}):
+                for program, status in self.compare(row, {sample.step, *others}):
                     statuses[program].append(status)
         if not statuses:
-            raise CompileError(self.referee.slip("__init__", "makes an object that fits no state").fault)
+            raise CompileError(
+                self.referee.user_error("__init__", "makes an object that fits no state").fault
+            )
         require_it_seldom_gives_up(statuses)
 
     def compare(self, row: bytes, steps: set[int]) -> Iterator[tuple[Program, int]]:
         """Lists a board's moves or rolls, and makes some, in both ways. Gives each program's status."""
-        keeper, state = self.keeper, np.frombuffer(row, np.int64)
+        encoding, state = self.encoding, np.frombuffer(row, np.int64)
         if is_rolling(row) and self.chances and self.rolling:
             listing, stepping, room = self.chances, self.rolling, np.empty(MAX_ROLLS)
         else:
@@ -99,16 +101,16 @@ class CompiledRules:
         if status == DONE:
             found = room[: abs(int(count))].tolist()
             is_same = (
-                {*found} == {*keeper.moves(row)}
+                {*found} == {*encoding.moves(row)}
                 if listing is self.listing
-                else found == [chance for _, chance in keeper.chances(row)]
+                else found == [chance for _, chance in encoding.chances(row)]
             )
             _require(is_same, listing)
         yield listing, status
         for step in steps:
             after = state.copy()
             status, _ = stepping(state.ctypes.data, step, after.ctypes.data)
-            _require(status != DONE or after.tobytes() == keeper.after(row, step), stepping)
+            _require(status != DONE or after.tobytes() == encoding.after(row, step), stepping)
             yield stepping, status
 
     def before(self, in_python: Sequence[Any], trust: Trust) -> list[Any]:

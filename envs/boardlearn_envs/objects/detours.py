@@ -60,7 +60,7 @@ class Detours:
             self._local.passing = before
 
     def leading_to(self, handles: Iterable[int], words: int) -> Ints:
-        """A row for each detour on the way to these: its handle, its step, its state's size and its state."""
+        """A row for each detour that leads to these: its handle, its step, its state's size and its state."""
         found: dict[int, Detour] = {}
         for handle in handles:
             while handle and handle not in found:

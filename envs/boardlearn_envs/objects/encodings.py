@@ -1,4 +1,4 @@
-"""How an object becomes a state, and a state that object again. Both ways run as Python.
+"""How an object becomes a state, and a state that object again. Both run as Python.
 
 A state ends with three words: whether a roll is due, the status, and the colour to move. So kernels read
 those, and features read the rest, with no need of the object. An object that does not fit a state takes a
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from boardlearn_envs.core.position import unspaced
+from boardlearn_envs.core.text import unspaced
 from boardlearn_envs.kernels.fields import Field
 from boardlearn_envs.kernels.rules import MAX_PLIES, PLAYING
 from boardlearn_envs.objects.copying import attributes, memory_of
@@ -25,13 +25,13 @@ from boardlearn_jit import UserCodeError
 ROLLING, STATUS, COLOUR = -3, -2, -1
 MOST_STEPS = MAX_PLIES + 200  # moves in a history, and as many rolls. A game may start from an opening.
 KEPT = 2048  # objects, in each process
-SEARCHED = 20_000  # boards, in looking for the way to one
+SEARCHED = 20_000  # boards, in looking for the path to one
 
 ALIASED = "two attributes, or two rows, are one and the same"
 
 _TAIL, _WORD = struct.Struct("=3q"), struct.Struct("=q")
 Row = Any  # a state's bytes, or a view of them
-Standing = tuple[int, int, int]
+Tail = tuple[int, int, int]
 
 
 class Referee(Protocol):
@@ -46,7 +46,7 @@ class Referee(Protocol):
     def diagram(self, item: Any) -> str: ...
     def text(self, item: Any, code: int) -> str: ...
 
-    def standing(self, item: Any, mover: int) -> Standing:
+    def tail(self, item: Any, mover: int) -> Tail:
         """A state's last three words, after a step by this colour."""
 
     def numbers(self, item: Any) -> bytes:
@@ -69,7 +69,7 @@ class Node(NamedTuple):
     """Of each move in that list."""
 
 
-class Keeper:
+class Encoding:
     """A step is a move's code, or a roll's number on a board that waits for a roll."""
 
     tag_words = 0
@@ -77,7 +77,7 @@ class Keeper:
 
     def __init__(self, referee: Referee) -> None:
         self.referee, self.detours = referee, Detours()
-        self._nodes: OrderedDict[Hashable, Node] = OrderedDict()  # the latest, by handle or by path
+        self._nodes: OrderedDict[Hashable, Node] = OrderedDict()  # the latest, by handle or by history
 
     def start(self) -> bytes:
         return self._row(self.referee.new(), b"", 0)
@@ -107,15 +107,15 @@ class Keeper:
             node = self._keep(handle, self._child(node, step))
         return node
 
-    def way_to(self, state: bytes) -> list[str] | None:
+    def path_to(self, state: bytes) -> list[str] | None:
         """The moves and rolls that lead to it from the start, as text, if they can be found."""
         last_steps = []
         while handle := handle_in(state):
             state, step = self.detours[handle]
             if state:
                 last_steps.append(self.text_of(state, step))
-        way = self._own_way_to(state) if state else []
-        return None if way is None else way + last_steps[::-1]
+        path = self._own_path_to(state) if state else []
+        return None if path is None else path + last_steps[::-1]
 
     def text_of(self, state: Row, step: int) -> str:
         if is_rolling(state):
@@ -133,13 +133,13 @@ class Keeper:
         """For a state that is on no detour."""
         raise NotImplementedError
 
-    def _own_way_to(self, state: bytes) -> list[str] | None:
+    def _own_path_to(self, state: bytes) -> list[str] | None:
         raise NotImplementedError
 
-    def _on_a_detour(self, standing: Standing, before: Row, step: int) -> bytes:
+    def _on_a_detour(self, tail: Tail, before: Row, step: int) -> bytes:
         """The last three words of a state that cannot hold its object."""
         handle = self.detours.add((bytes(before), step))
-        return _TAIL.pack(standing[0] | handle << HANDLE_SHIFT, *standing[1:])
+        return _TAIL.pack(tail[0] | handle << HANDLE_SHIFT, *tail[1:])
 
     def _child(self, node: Node, step: int) -> Any:
         item = self.referee.copy(node.item)
@@ -150,7 +150,7 @@ class Keeper:
         return item
 
     def _node_of(self, item: Any) -> Node:
-        rolling, status, _ = self.referee.standing(item, 0)
+        rolling, status, _ = self.referee.tail(item, 0)
         moves = self.referee.moves(item) if status >= PLAYING and not rolling else ()
         places = dict(zip(moves, range(len(moves)), strict=True))
         return Node(item, self.referee.chances(item) if rolling else (), moves, places)
@@ -162,7 +162,7 @@ class Keeper:
         return node
 
 
-class ByAttributes(Keeper):
+class AttributeEncoding(Encoding):
     """For an object whose attributes fit in fields. A state holds it only if it can be rebuilt exactly."""
 
     def __init__(
@@ -186,7 +186,7 @@ class ByAttributes(Keeper):
         self.on_changing_listing: Callable[[], object] = lambda: None
         self._listing_changes_it = False
         self.tag_words = sum(-(-field.size // 8) for field in fields if field.needs_tags)
-        self._ways: dict[bytes, tuple[str, ...]] = {}
+        self._paths: dict[bytes, tuple[str, ...]] = {}
         self._waiting = deque[bytes]()
 
     def rebuilt(self, state: Row, *, with_classes: bool = True) -> Any:
@@ -226,24 +226,22 @@ class ByAttributes(Keeper):
         return super().text_of(state, step) if is_rolling(state) else self.referee.text(None, step)
 
     def row_if_it_fits(self, item: Any) -> bytes | None:
-        standing, observed = self._looked_at(item)
+        tail, observed = self._looked_at(item)
         words = self._words(item)
-        return (
-            None if isinstance(words, str) else _joined(words[0] + observed, words[1], _TAIL.pack(*standing))
-        )
+        return None if isinstance(words, str) else _joined(words[0] + observed, words[1], _TAIL.pack(*tail))
 
-    def _looked_at(self, item: Any) -> tuple[Standing, bytes]:
+    def _looked_at(self, item: Any) -> tuple[Tail, bytes]:
         """These methods come first, since they may change the object."""
-        standing = self.referee.standing(item, 0)
-        return standing, self.observed.pack(self.referee.observe(item)) if self.observed else b""  # type: ignore[attr-defined]
+        tail = self.referee.tail(item, 0)
+        return tail, self.observed.pack(self.referee.observe(item)) if self.observed else b""  # type: ignore[attr-defined]
 
     def _row(self, item: Any, before: Row, step: int) -> bytes:
-        standing, observed = self._looked_at(item)
+        tail, observed = self._looked_at(item)
         if not isinstance(words := self._words(item), str):
-            return _joined(words[0] + observed, words[1], _TAIL.pack(*standing))
+            return _joined(words[0] + observed, words[1], _TAIL.pack(*tail))
         self.be_surprised(words)
         return _joined(
-            self.referee.numbers(item), bytes(8 * self.tag_words), self._on_a_detour(standing, before, step)
+            self.referee.numbers(item), bytes(8 * self.tag_words), self._on_a_detour(tail, before, step)
         )
 
     def _words(self, item: Any) -> tuple[bytes, bytes] | str:
@@ -279,21 +277,21 @@ class ByAttributes(Keeper):
     def _own_node(self, state: Row) -> Node:
         return self._node_of(self.rebuilt(state))
 
-    def _own_way_to(self, state: bytes) -> list[str] | None:
+    def _own_path_to(self, state: bytes) -> list[str] | None:
         """By a short search, breadth first."""
-        if not self._ways:
+        if not self._paths:
             self._waiting.append(self.start())
-            self._ways[self._waiting[0]] = ()
-        while state not in self._ways and self._waiting and len(self._ways) < SEARCHED:
+            self._paths[self._waiting[0]] = ()
+        while state not in self._paths and self._waiting and len(self._paths) < SEARCHED:
             row = self._waiting.popleft()
             for text, after in self._following(row):
-                if after not in self._ways:
-                    self._ways[after] = (*self._ways[row], text)
+                if after not in self._paths:
+                    self._paths[after] = (*self._paths[row], text)
                     self._waiting.append(after)
-        return list(self._ways[state]) if state in self._ways else None
+        return list(self._paths[state]) if state in self._paths else None
 
     def _following(self, row: bytes) -> Iterator[tuple[str, bytes]]:
-        """Skips any step on which the user's class raises, since we may be seeking the way to that error."""
+        """Skips any step on which the user's class raises, since we may be seeking the path to that error."""
         steps: Sequence[int] = ()
         with suppress(UserCodeError):
             if is_rolling(row):
@@ -315,7 +313,7 @@ def _joined(numbers: bytes, tags: bytes, tail: bytes) -> bytes:
     return numbers.ljust(16, b"\0") + tags + tail  # a state of four words would be a tuple
 
 
-class ByHistory(Keeper):
+class HistoryEncoding(Encoding):
     """For any other object. Its state holds the steps that lead to it, so any process can make it again.
 
     There a step is the place of a move or a roll in its list, in two bytes. Only the latest objects are kept.
@@ -326,7 +324,7 @@ class ByHistory(Keeper):
         self._room, self._first = -(-steps // 4) * 8, len(referee.numbers(referee.new()))
         self._latest: tuple[bytes | None, Any] = None, None  # the next to be wanted, in a game or a playout
 
-    def path(self, state: Row) -> bytes:
+    def history(self, state: Row) -> bytes:
         return bytes(state[self._first : self._first + _WORD.unpack_from(state, len(state) - 32)[0]])
 
     def forget_objects(self) -> None:
@@ -334,63 +332,63 @@ class ByHistory(Keeper):
         self._latest = None, None
 
     def _own_node(self, state: Row) -> Node:
-        return self._node_at(self.path(state))
+        return self._node_at(self.history(state))
 
-    def _node_at(self, path: bytes) -> Node:
-        if node := self._nodes.get(path):
+    def _node_at(self, history: bytes) -> Node:
+        if node := self._nodes.get(history):
             return node
         latest, item = self._latest
-        if path == latest:
-            return self._keep(path, item)
-        known = len(path)
-        while known and not (node := self._nodes.get(path[:known])):
+        if history == latest:
+            return self._keep(history, item)
+        known = len(history)
+        while known and not (node := self._nodes.get(history[:known])):
             known -= 2
         node = node or self._keep(b"", self.referee.new())
-        for at in range(known, len(path), 2):
-            node = self._keep(path[: at + 2], self._child(node, _step_at(node, path, at)))
+        for at in range(known, len(history), 2):
+            node = self._keep(history[: at + 2], self._child(node, _step_at(node, history, at)))
         return node
 
-    def _own_way_to(self, state: bytes) -> list[str]:
-        path, way = self.path(state), []
-        for at in range(0, len(path), 2):
-            node = self._node_at(path[:at])
-            step = _step_at(node, path, at)
-            way.append(
+    def _own_path_to(self, state: bytes) -> list[str]:
+        history, path = self.history(state), []
+        for at in range(0, len(history), 2):
+            node = self._node_at(history[:at])
+            step = _step_at(node, history, at)
+            path.append(
                 roll_text(node.chances[step][0]) if node.chances else self.referee.text(node.item, step)
             )
-        return way
+        return path
 
     def _row(self, item: Any, before: Row, step: int) -> bytes:
-        path = self.path(before) if before else b""
-        standing = self.referee.standing(item, before[-8] | before[-1] if before else 0)
-        if before and len(path) == self._room:
-            tail = self._on_a_detour(standing, before, step)
+        history = self.history(before) if before else b""
+        tail = self.referee.tail(item, before[-8] | before[-1] if before else 0)
+        if before and len(history) == self._room:
+            last = self._on_a_detour(tail, before, step)
         else:
             if before:
-                path += self._node_at(path).places.get(step, step).to_bytes(2)
-            tail, self._latest = _TAIL.pack(*standing), (path, item)
-        return self.referee.numbers(item) + path.ljust(self._room, b"\0") + _WORD.pack(len(path)) + tail
+                history += self._node_at(history).places.get(step, step).to_bytes(2)
+            last, self._latest = _TAIL.pack(*tail), (history, item)
+        return self.referee.numbers(item) + history.ljust(self._room, b"\0") + _WORD.pack(len(history)) + last
 
 
-def _step_at(node: Node, path: bytes, at: int) -> int:
-    place = int.from_bytes(path[at : at + 2])
+def _step_at(node: Node, history: bytes, at: int) -> int:
+    place = int.from_bytes(history[at : at + 2])
     return place if node.chances else node.moves[place]
 
 
-def raw_functions(keeper: Keeper) -> tuple[Callable[..., Any], ...]:
+def raw_functions(encoding: Encoding) -> tuple[Callable[..., Any], ...]:
     """`legal_moves`, `play`, `chances` and `roll`, on views of a kernel's arrays."""
 
     def legal_moves(state: Row, room: Row) -> int:
-        moves = keeper.moves(state)
+        moves = encoding.moves(state)
         if 8 * len(moves) <= len(room):
             struct.pack_into(f"={len(moves)}q", room, 0, *moves)
         return len(moves)
 
     def step(state: Row, number: int, after: Row) -> None:
-        after[:] = keeper.after(state, number)
+        after[:] = encoding.after(state, number)
 
     def chances(state: Row, room: Row) -> int:
-        pairs = keeper.chances(state)
+        pairs = encoding.chances(state)
         struct.pack_into(f"={len(pairs)}d", room, 0, *(chance for _, chance in pairs))
         return len(pairs)
 

@@ -3,7 +3,7 @@
 import hashlib
 import random
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,16 +13,18 @@ import numba
 import numpy as np
 
 from boardlearn_envs.compiler.trust import Trust
-from boardlearn_envs.core.game import Dice, Game
+from boardlearn_envs.core.game import Game
+from boardlearn_envs.core.parts import Advice, Dice, Rulebook
 from boardlearn_envs.core.probes import PROBE_BOARDS, PROBE_GAMES, Probe
-from boardlearn_envs.kernels.fields import Field
 from boardlearn_envs.kernels.randomness import drawn
 from boardlearn_envs.kernels.rules import MAX_PLIES, MAX_ROLLS, PLAYING, Floats, Ints
 from boardlearn_envs.kernels.states import MAX_WORDS, Form, State, States
 from boardlearn_envs.objects.detours import HANDLE_SHIFT, handle_in
-from boardlearn_envs.objects.encodings import ROLLING, STATUS, Keeper, Row, raw_functions
-from boardlearn_envs.objects.referee import SlipError
+from boardlearn_envs.objects.encodings import COLOUR, ROLLING, STATUS, Encoding, Row, raw_functions
+from boardlearn_envs.objects.referee import MethodError
 from boardlearn_jit import inline
+
+SECONDS = 60  # of a run. Such games differ a thousandfold in speed, so no number of games suits all.
 
 
 def state_of(row: Row) -> State:
@@ -50,22 +52,22 @@ def interfaces(words: int) -> list[Any]:
     ]
 
 
-def _placed(slip: SlipError, keeper: Keeper, row: bytes, arguments: Sequence[Any]) -> SlipError:
-    diagram, and_then = keeper.referee.diagram(keeper.object(row)), ""
+def _placed(error: MethodError, encoding: Encoding, row: bytes, arguments: Sequence[Any]) -> MethodError:
+    diagram, and_then = encoding.referee.diagram(encoding.object(row)), ""
     if isinstance(step := arguments[0], int):
-        and_then = f", on going on with {keeper.text_of(row, step)}"
-    if (way := keeper.way_to(row)) is not None:
-        return slip.after(way, diagram, and_then)
-    slip.args = (f"{slip.fault}. That was on this board{and_then}:\n{diagram}",)
-    slip.state, slip.and_then = state_of(row), and_then
-    return slip
+        and_then = f", on going on with {encoding.text_of(row, step)}"
+    if (path := encoding.path_to(row)) is not None:
+        return error.after(path, diagram, and_then)
+    error.args = (f"{error.fault}. That was on this board{and_then}:\n{diagram}",)
+    error.state, error.and_then = state_of(row), and_then
+    return error
 
 
 def rules_of(
-    name: str, keeper: Keeper, rolls: int, compiled: Any = None, trust: Trust | None = None
-) -> dict[str, Any]:
-    """A `Game`'s name, start and functions. They call Python, unless any `compiled` rules have the answer."""
-    start = state_of(keeper.start())
+    name: str, encoding: Encoding, rolls: int, compiled: Any = None, trust: Trust | None = None, **more: Any
+) -> Rulebook:
+    """Rules whose functions call Python, unless `compiled` has the answer. `more` are further fields."""
+    start = state_of(encoding.start())
     if len(start) > MAX_WORDS:
         raise ValueError(f"A state of {name} takes {8 * len(start):,} bytes. The limit is {8 * MAX_WORDS:,}.")
 
@@ -73,15 +75,15 @@ def rules_of(
         def call(state: Row, *arguments: Any) -> Any:
             try:
                 return function(state, *arguments)
-            except SlipError as slip:
-                raise _placed(slip, keeper, bytes(state), arguments) from slip.__cause__
+            except MethodError as error:
+                raise _placed(error, encoding, bytes(state), arguments) from error.__cause__
             finally:
                 if trust and trust.holds and not handle_in(state):  # Python may have changed a constant
                     trust.notice_changes()
 
         return call
 
-    faces = zip(interfaces(len(start)), raw_functions(keeper), strict=True)
+    faces = zip(interfaces(len(start)), raw_functions(encoding), strict=True)
     in_python = [face.link(told(function), raw=True) for face, function in faces]
     moves, play, chances, roll = compiled.before(in_python, trust) if compiled else in_python
 
@@ -92,78 +94,76 @@ def rules_of(
         return chances(state, room) if state[ROLLING] & 1 else 0
 
     dice = Dice(list(map(str, range(min(rolls, MAX_ROLLS)))), inline(chances_if_due), roll) if rolls else None
-    functions = {"legal_moves": inline(legal_moves), "play": play, "status": _status, "dice": dice}
-    return {"name": name, "start": start, "keeper": keeper, **functions}
+    return Rulebook(
+        start=start, legal_moves=inline(legal_moves), play=play, status=_status, dice=dice, **more
+    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ObjectGame(Game):
-    keeper: Keeper
-    fields: Sequence[Field]
-    """The numbers that can be learned from."""
+    encoding: Encoding
+    advice: Advice = Advice(seconds=SECONDS)  # noqa: RUF009 (it is frozen)
     obstacle: str | None
     """Why its rules run as Python, if they do."""
-
-    wraps_objects = True
 
     @property
     def compiled(self) -> bool:
         return self.obstacle is None
 
     def unwrap(self, state: State) -> Any:
-        return self.keeper.object(row_of(state))
+        return self.encoding.object(row_of(state))
 
     def roll_names(self, state: State) -> Sequence[str]:
         return (
-            [str(outcome) for outcome, _ in self.keeper.chances(row_of(state))] if state[ROLLING] & 1 else ()
+            [str(outcome) for outcome, _ in self.encoding.chances(row_of(state))]
+            if state[ROLLING] & 1
+            else ()
         )
 
     def describe(self, state: State) -> str:
         return f"a board of {self.name}\n{self.board.diagram(tuple(map(int, state)))}"
 
-    def way_to(self, state: State) -> list[str] | None:
-        return self.keeper.way_to(row_of(state))
+    def path_to(self, state: State) -> list[str] | None:
+        return self.encoding.path_to(row_of(state))
 
     def detours_to(self, states: States) -> Ints:
-        handles = states[:, ROLLING] >> HANDLE_SHIFT if self.keeper.detours else states[:0, 0]
-        return self.keeper.detours.leading_to(handles[handles != 0].tolist(), len(self.start))
+        handles = states[:, ROLLING] >> HANDLE_SHIFT if self.encoding.detours else states[:0, 0]
+        return self.encoding.detours.leading_to(handles[handles != 0].tolist(), len(self.start))
 
     def learn_detours(self, detours: Ints) -> None:
-        self.keeper.detours.learn(detours)
+        self.encoding.detours.learn(detours)
 
     def forgetting_detours(self) -> AbstractContextManager[None]:
-        return self.keeper.detours.forgetting()
+        return self.encoding.detours.forgetting()
 
-    def as_in_format_3(self, states: States) -> States:
-        """Without the tags and the handles that format 4 added."""
-        rows = np.delete(states, self._tag_words, axis=1)
-        rows[:, ROLLING] &= 1
-        return rows
+    def probe_plies(self) -> Iterator[tuple[int, State, bytes, State]]:
+        """Each ply of the probe's games: its number, its board, the moves or chances, and the next board.
 
-    def from_format_3(self, states: States) -> States:
-        return np.insert(states, [ROLLING] * (len(self.start) - states.shape[1]), 0, axis=1)
-
-    @property
-    def _tag_words(self) -> Ints:
-        end = len(self.start) + ROLLING
-        return np.arange(end - self.keeper.tag_words, end)
+        Unlike a packed game's probe, it follows just one move from each board, since each may call Python.
+        """
+        rng, boards = random.Random(0), 0
+        for _ in range(PROBE_GAMES):
+            state = self.start
+            for ply in range(MAX_PLIES):
+                if state[STATUS] < PLAYING:
+                    break
+                if chances := self.chances_in(state):
+                    options = np.array(chances, "<f4").tobytes()
+                    after = self.after_roll(state, drawn(chances, rng))[0]
+                else:
+                    options = np.array(moves := sorted(self.moves_in(state)), "<i8").tobytes()
+                    after = self.after_move(state, moves[int(rng.random() * len(moves))])[0]
+                yield ply, state, options, after
+                state, boards = after, boards + 1
+            if boards >= PROBE_BOARDS:
+                break
 
     @cached_property
     def probe(self) -> Probe:
-        """Unlike a packed game's, it follows one move from each board, since each may call Python."""
-        rng, boards, digest, longest = random.Random(0), list[State](), hashlib.sha256(), 0
-        for _ in range(PROBE_GAMES):
-            state, first = self.start, len(boards)
-            while state[STATUS] >= PLAYING and len(boards) - first < MAX_PLIES:
-                boards.append(state)
-                if chances := self.chances_in(state):
-                    digest.update(np.array(chances, "<f4").tobytes())
-                    state = self.after_roll(state, drawn(chances, rng))[0]
-                else:
-                    digest.update(np.array(moves := sorted(self.moves_in(state)), "<i8").tobytes())
-                    state = self.after_move(state, moves[int(rng.random() * len(moves))])[0]
-                digest.update(self.as_in_format_3(np.array([state])).tobytes())
-            longest = max(longest, len(boards) - first)
-            if len(boards) >= PROBE_BOARDS:
-                break
+        """Its digest is of what the rules allow and how they end, so a state's layout is free to change."""
+        boards, digest, longest = list[State](), hashlib.sha256(), 0
+        for ply, state, options, after in self.probe_plies():
+            boards.append(state)
+            digest.update(options + struct.pack("<2q", after[STATUS], after[COLOUR]))
+            longest = max(longest, ply + 1)
         return Probe(self.rows(boards), digest.hexdigest()[:16], longest)

@@ -1,4 +1,4 @@
-"""Calls the methods of a user's class, and puts any slip in them into words."""
+"""Calls the methods of a user's class, and puts any error in them into words."""
 
 import math
 from collections.abc import Sequence
@@ -19,16 +19,16 @@ from boardlearn_jit.users import blame, where_after
 OBSERVED = "observe()"  # the name of the field that holds what that method gives
 
 
-class SlipError(UserCodeError):
-    """A class failed on some board. Whoever knows the way there adds it."""
+class MethodError(UserCodeError):
+    """A class failed on some board. Whoever knows the path there adds it."""
 
     fault: str = ""
     state: State = ()
-    """The board, while the way there is not known."""
+    """The board, while the path there is not known."""
     and_then: str = ""
 
-    def after(self, plies: Sequence[str], diagram: str, and_then: str = "") -> "SlipError":
-        return SlipError(f"{self.fault}. That was {where_after(plies)}{and_then}:\n{diagram}")
+    def after(self, plies: Sequence[str], diagram: str, and_then: str = "") -> "MethodError":
+        return MethodError(f"{self.fault}. That was {where_after(plies)}{and_then}:\n{diagram}")
 
 
 class ClassReferee:
@@ -42,30 +42,30 @@ class ClassReferee:
             cause = f"must be from 1 to {PLAYING - 1}, not {self.most_points!r}"
             raise UserCodeError(f"{rules.__name__}.most_points {cause}.")
 
-    def slip(self, method: str, cause: Exception | str) -> SlipError:
+    def user_error(self, method: str, cause: Exception | str) -> MethodError:
         """`cause` is what the method raised, or the end of a sentence that begins with its name."""
         place, running, cause = blame(getattr(self.rules, method, None), cause)
         helpers = [name for name in running if name != method and name.isidentifier()]
         inside = f", in {helpers[-1]}()," if helpers else ""
         fault = f"{place}{self.rules.__name__}.{method}(){inside} {cause}"
-        error = SlipError(f"{fault}.")
+        error = MethodError(f"{fault}.")
         error.fault = fault
         return error
 
     def place_of(self, method: str) -> str:
-        return self.slip(method, "").fault.strip()
+        return self.user_error(method, "").fault.strip()
 
     def call(self, item: Any, method: str, *arguments: Any) -> Any:
         try:
             return getattr(item, method)(*arguments)
         except Exception as error:
-            raise self.slip(method, error) from error
+            raise self.user_error(method, error) from error
 
     def new(self) -> Any:
         try:
             return self.rules()
         except Exception as error:
-            raise self.slip("__init__", error) from error
+            raise self.user_error("__init__", error) from error
 
     def copy(self, item: Any) -> Any:
         try:
@@ -96,12 +96,12 @@ class ClassReferee:
             moves = list(given)
         except Exception as error:
             cause = f"must return a list of moves, not {given!r:.40}"
-            raise self.slip(method, error if hasattr(given, "__iter__") else cause) from error
+            raise self.user_error(method, error if hasattr(given, "__iter__") else cause) from error
         try:
             plain = given.tolist() if isinstance(given, np.ndarray) else moves
             by_code = dict(zip(map(code_of, plain), moves, strict=True))
         except (TypeError, ValueError):
-            raise self.slip(method, next(filter(None, map(_fault_of_move, moves)))) from None
+            raise self.user_error(method, next(filter(None, map(_fault_of_move, moves)))) from None
         self.move_classes.update(map(type, moves))
         return by_code
 
@@ -113,9 +113,9 @@ class ClassReferee:
     def moves(self, item: Any) -> list[int]:
         if not (codes := self.listed(item, "legal_moves")):
             cause = "finds no move, though result() is None. End the game there, or make a pass a move"
-            raise self.slip("legal_moves", cause)
+            raise self.user_error("legal_moves", cause)
         if len(codes) > MAX_MOVES:
-            raise self.slip("legal_moves", f"gave {len(codes):,} moves. The limit is {MAX_MOVES:,}")
+            raise self.user_error("legal_moves", f"gave {len(codes):,} moves. The limit is {MAX_MOVES:,}")
         return codes
 
     def play(self, item: Any, code: int) -> None:
@@ -129,30 +129,30 @@ class ClassReferee:
             chances = [(outcome, float(chance)) for outcome, chance in pairs]
         except (TypeError, ValueError):
             cause = f"must return pairs of an outcome and its probability, not {given!r:.60}"
-            raise self.slip("chances", cause) from None
+            raise self.user_error("chances", cause) from None
         if not all(chance >= 0 for _, chance in chances):
-            raise self.slip("chances", "gave a probability that is not 0 or more")
+            raise self.user_error("chances", "gave a probability that is not 0 or more")
         if chances and not math.isclose(total := sum(chance for _, chance in chances), 1, abs_tol=1e-6):
-            raise self.slip("chances", f"gave probabilities that sum to {total:.7g}, and not to 1")
+            raise self.user_error("chances", f"gave probabilities that sum to {total:.7g}, and not to 1")
         if len(chances) > MAX_ROLLS:
-            raise self.slip("chances", f"gave {len(chances):,} outcomes. The limit is {MAX_ROLLS:,}")
+            raise self.user_error("chances", f"gave {len(chances):,} outcomes. The limit is {MAX_ROLLS:,}")
         return chances
 
     def roll(self, item: Any, outcome: Any) -> None:
         self.call(item, "roll", outcome)
 
-    def standing(self, item: Any, mover: int) -> tuple[int, int, int]:
+    def tail(self, item: Any, mover: int) -> tuple[int, int, int]:
         result, side = self.call(item, "result"), getattr(item, "side", None)
         if not (isinstance(side, int | np.integer | np.bool_) and side in (0, 1)):
-            raise self.slip("play", f"must leave side 0 or 1, and it is {side!r:.40}")
+            raise self.user_error("play", f"must leave side 0 or 1, and it is {side!r:.40}")
         if result is None:
             return self.has_dice and bool(self.chances(item)), PLAYING, int(side)
         if not (isinstance(result, Real) and not isinstance(result, bool) and float(result).is_integer()):
             cause = f"must return None, or the points of side 0 as a whole number, not {result!r:.40}"
-            raise self.slip("result", cause)
+            raise self.user_error("result", cause)
         if abs(points := int(float(result))) > self.most_points:
             limit = "Its most_points is" if hasattr(self.rules, "most_points") else "The limit is"
-            raise self.slip("result", f"gave {abs(points):,} points. {limit} {self.most_points:,}")
+            raise self.user_error("result", f"gave {abs(points):,} points. {limit} {self.most_points:,}")
         return 0, -points if side else points, int(side)
 
     def observe(self, item: Any) -> Any:
@@ -160,7 +160,9 @@ class ClassReferee:
         with suppress(TypeError, ValueError):
             if (numbers := np.array(given, np.float64, ndmin=1)).size and np.isfinite(numbers).all():
                 return numbers
-        raise self.slip("observe", f"must return finite numbers, as a list or an array, not {given!r:.60}")
+        raise self.user_error(
+            "observe", f"must return finite numbers, as a list or an array, not {given!r:.60}"
+        )
 
     def numbers(self, item: Any) -> bytes:
         return b"".join(

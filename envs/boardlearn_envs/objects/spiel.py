@@ -15,12 +15,14 @@ from typing import Any
 
 import numpy as np
 
+from boardlearn_envs.board.look import Look
 from boardlearn_envs.core.naming import OPENSPIEL
+from boardlearn_envs.core.parts import Notation
 from boardlearn_envs.kernels.fields import Field
 from boardlearn_envs.kernels.randomness import drawn
 from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING
 from boardlearn_envs.kernels.states import State
-from boardlearn_envs.objects.encodings import MOST_STEPS, ByHistory
+from boardlearn_envs.objects.encodings import MOST_STEPS, HistoryEncoding
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of
 from boardlearn_envs.objects.trial import BOARDS, GAMES
 from boardlearn_jit import inline
@@ -76,7 +78,7 @@ class SpielReferee:
     def chances(self, item: Any) -> Sequence[tuple[int, float]]:
         return item.chance_outcomes()  # type: ignore[no-any-return]
 
-    def standing(self, item: Any, mover: int) -> tuple[int, int, int]:
+    def tail(self, item: Any, mover: int) -> tuple[int, int, int]:
         player = item.current_player()
         if player >= 0:
             return 0, PLAYING, player
@@ -114,13 +116,13 @@ class SpielReferee:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SpielGame(ObjectGame):
-    keeper: ByHistory
+    encoding: HistoryEncoding
 
     def code_of(self, value: object) -> int | None:
         return int(value) if isinstance(value, int | np.integer) else None
 
     def roll_texts(self, state: State) -> Sequence[str]:
-        node = self.keeper.node(row_of(state))
+        node = self.encoding.node(row_of(state))
         return [node.item.action_to_string(CHANCE, action) for action, _ in node.chances]
 
     def __reduce_ex__(self, protocol: Any) -> Any:
@@ -153,23 +155,33 @@ def _made(name: str) -> SpielGame:
     except (pyspiel.SpielError, IndexError) as error:
         raise ValueError(f"OpenSpiel cannot make {name}: {' '.join(str(error).split())}") from None
     rolls = game.max_chance_outcomes()
-    keeper = ByHistory(referee, 2 * MOST_STEPS if rolls else min(game.max_game_length() + 1, MOST_STEPS))
+    encoding = HistoryEncoding(
+        referee, 2 * MOST_STEPS if rolls else min(game.max_game_length() + 1, MOST_STEPS)
+    )
 
     @functools.lru_cache(64)
     def texts(state: State) -> dict[int, str]:
-        return referee.texts(keeper.node(row_of(state)).item)
+        return referee.texts(encoding.node(row_of(state)).item)
 
     return SpielGame(
-        **rules_of(f"{OPENSPIEL}{name}", keeper, rolls),
-        fields=[Field("observation", 0, np.dtype(np.int8), referee.shape)],
+        name=f"{OPENSPIEL}{name}",
+        rules=rules_of(
+            f"{OPENSPIEL}{name}",
+            encoding,
+            rolls,
+            fields=[Field("observation", 0, np.dtype(np.int8), referee.shape)],
+            most_moves=min(game.num_distinct_actions(), MAX_MOVES),
+            most_points=max(int(game.max_utility()), 1),
+        ),
+        notation=Notation(
+            sides=("Player 0", "Player 1"),
+            actions=game.num_distinct_actions(),
+            move_order=_by_action,
+            write_move=lambda state, code: texts(state)[code],
+        ),
+        look=Look(diagram=lambda state: referee.diagram(encoding.node(row_of(state)).item)),
+        encoding=encoding,
         obstacle="OpenSpiel is called through Python",
-        actions=game.num_distinct_actions(),
-        most_moves=min(game.num_distinct_actions(), MAX_MOVES),
-        most_points=max(int(game.max_utility()), 1),
-        sides=("Player 0", "Player 1"),
-        move_order=_by_action,
-        write_move=lambda state, code: texts(state)[code],
-        diagram=lambda state: referee.diagram(keeper.node(row_of(state)).item),
     )
 
 

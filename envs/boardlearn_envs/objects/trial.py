@@ -1,7 +1,4 @@
-"""Random games of a class, in Python. They find its slips, and show what its attributes can hold.
-
-A state's layout follows from these games, and saved weights depend on that, so they must not change.
-"""
+"""Random games of a class, in Python. They find its errors, and show what its attributes can hold."""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -14,13 +11,13 @@ from boardlearn_envs.kernels.rules import MAX_PLIES, PLAYING
 from boardlearn_envs.objects.copying import attributes
 from boardlearn_envs.objects.encodings import roll_text
 from boardlearn_envs.objects.moves import text_of
-from boardlearn_envs.objects.referee import ClassReferee, SlipError
+from boardlearn_envs.objects.referee import ClassReferee, MethodError
 
 BOARDS, GAMES = 2000, 200
 _RANDOM = "gave two answers for one board. It must not be random: chance belongs in chances() and roll()"
 
 
-class Moment(NamedTuple):
+class Sample(NamedTuple):
     """A board of a trial game."""
 
     item: Any
@@ -33,42 +30,44 @@ class Moment(NamedTuple):
     """Those that led here."""
 
 
-def trial_games(referee: ClassReferee) -> list[Moment]:
-    rng, moments = random.Random(0), list[Moment]()
+def trial_games(referee: ClassReferee) -> list[Sample]:
+    rng, samples = random.Random(0), list[Sample]()
     if _frozen(referee.new()) != _frozen(referee.new()):
-        raise referee.slip("__init__", _RANDOM.replace("two answers for one board", "two different starts"))
+        raise referee.user_error(
+            "__init__", _RANDOM.replace("two answers for one board", "two different starts")
+        )
     for _ in range(GAMES):
-        moments += _game(referee, rng)
-        if len(moments) >= BOARDS:
+        samples += _game(referee, rng)
+        if len(samples) >= BOARDS:
             break
-    return moments
+    return samples
 
 
-def _game(referee: ClassReferee, rng: random.Random) -> Iterator[Moment]:
+def _game(referee: ClassReferee, rng: random.Random) -> Iterator[Sample]:
     item, plies = referee.new(), tuple[str, ...]()
     shown, shown_plies = referee.copy(item), plies
     act: Callable[[Any, Any], None]
     try:
         while True:
-            rolling, status, _ = _twice(referee, "result", referee.standing, item, 0)
+            rolling, status, _ = _twice(referee, "result", referee.tail, item, 0)
             shown, shown_plies = referee.copy(item), plies
             if hasattr(item, "observe"):
                 referee.observe(item)
             if status < PLAYING or len(plies) == MAX_PLIES:
-                yield Moment(shown, status, (), (), -1, plies)
+                yield Sample(shown, status, (), (), -1, plies)
                 return
             if rolling:
                 outcomes, chances = zip(*_twice(referee, "chances", referee.chances, item), strict=True)
                 if faulty := [name for name in map(str, outcomes) if ":" in name or not name.strip()]:
-                    raise referee.slip(
+                    raise referee.user_error(
                         "chances", f"gave {faulty[0]!r:.40}, whose name is blank or has a colon"
                     )
-                yield Moment(shown, status, (), chances, step := drawn(chances, rng), plies)
+                yield Sample(shown, status, (), chances, step := drawn(chances, rng), plies)
                 method, act, argument = "roll", referee.roll, outcomes[step]
                 plies = (*plies, roll_text(argument))
             else:
                 moves = sorted(_twice(referee, "legal_moves", referee.moves, item))
-                yield Moment(
+                yield Sample(
                     shown, status, moves, (), argument := moves[int(rng.random() * len(moves))], plies
                 )
                 method, act, plies = "play", referee.play, (*plies, text_of(argument))
@@ -76,15 +75,15 @@ def _game(referee: ClassReferee, rng: random.Random) -> Iterator[Moment]:
             act(twin, argument)
             act(item, argument)
             if _frozen(item) != _frozen(twin):
-                raise referee.slip(method, _RANDOM)
-    except SlipError as slip:
+                raise referee.user_error(method, _RANDOM)
+    except MethodError as error:
         and_then = f", on going on with {plies[-1]}" if plies != shown_plies else ""
-        raise slip.after(shown_plies, referee.diagram(shown), and_then) from slip.__cause__
+        raise error.after(shown_plies, referee.diagram(shown), and_then) from error.__cause__
 
 
 def _twice(referee: ClassReferee, method: str, ask: Callable[..., Any], *arguments: Any) -> Any:
     if _frozen(answer := ask(*arguments)) != _frozen(ask(*arguments)):
-        raise referee.slip(method, _RANDOM)
+        raise referee.user_error(method, _RANDOM)
     return answer
 
 

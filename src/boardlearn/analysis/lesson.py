@@ -148,7 +148,7 @@ class WorkedGame:
             table |= {"starting wᵢ": start, "xᵢ(Successor(b))": later}
             present |= later != 0
             target = f"Ṽ(Successor(b)) = {_working(start, later)}"
-            if abs(start @ later) > WON_VALUE * self.value.game.most_points:
+            if abs(start @ later) > WON_VALUE * self.value.game.rules.most_points:
                 target += f", which is cut to V's limit of {_written(step.v_train)}"
         working = [
             f"Ṽ(b)       = {_working(before, x)}",
@@ -168,7 +168,7 @@ class WorkedGame:
         diagrams = (board.diagram().splitlines() for board in (step.position, step.successor or end))
         drawn = [(left, "    ", right) for left, right in [labels, *zip_longest(*diagrams, fillvalue="")]]
         texts = [(label, str(board) or "the initial position") for label, board in boards.items()]
-        if features.functions and features.turns and end.game.turns and step.position.state[-1]:
+        if features.functions and features.turns and end.game.look.turns and step.position.state[-1]:
             texts += [
                 (f"{label}, as Python features see it", str(Position(end.game, (*board.state[:-1], 0))))
                 for label, board in boards.items()

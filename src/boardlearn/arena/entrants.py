@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -25,6 +25,7 @@ from boardlearn_envs.core.player import Player
 
 Entries = Iterable[roster.Who] | Mapping[str, roster.Who]
 """Players, or players by the names under which they enter."""
+Loader = Callable[[roster.Who], Player]
 
 MAX_ENTRANTS, MOST_MOVE_SECONDS = 200, 3600
 
@@ -34,55 +35,90 @@ class _Absent:
     """Stands in for a player that could not be loaded, and forfeits its games."""
 
     name: str
-    error: str
+    fault: str
 
     def choose(self, position: Position) -> Move:
-        raise ValueError(self.error)
-
-
-def enter(
-    entries: Entries, game: GameLike | None, features: Offered, search: str | int | None, seed: int
-) -> tuple[Game, list[Player]]:
-    """The game and the players. A name that stands for no player and no file is refused.
-
-    So are weights that fit several of the features, since that is no fault of the entrant's.
-    """
-    _check_number(listed := list(_listed(entries)))
-    offered = as_list(features)
-    everyone = [who for _, who in listed]
-    played = _game_of(everyone, offered) if game is None else game_for(game)
-    usable, broken = _sorted_out(played, offered)
-    bereft = _bereft(everyone, usable, broken)
-    search = roster.common_search(everyone, search, played, usable)
-    players, absent = dict[str, Player](), []
-    for given, who in listed:
-        fault = bereft.get(_path_of(who))
-        its_features = [] if fault else usable
-        try:
-            player = roster.player(who, game=played, features=its_features, search=search, seed=seed)
-            name = _unique(given or name_of(player), players)
-            players[name] = roster.renamed(player, name)
-        except (Exception, SystemExit) as error:
-            if isinstance(error, AmbiguousFeaturesError) or not _path_of(who):
-                raise
-            name = _unique(given or str(who), players)
-            cause = fault if fault and not names_code(str(who)) else cause_of(error)
-            players[name] = _Absent(name, cause)
-            absent.append(f"{name} cannot be loaded: {cause}")
-    _report_absent(absent, len(players))
-    return played, list(players.values())
+        raise ValueError(self.fault)
 
 
 @contextmanager
-def enter_apart(
+def enter(
     entries: Entries,
     game: GameLike | None,
+    features: Offered,
+    search: str | int | None,
+    seed: int,
+    each: str | None,
+    move_time: float | None,
+) -> Iterator[tuple[Game, list[Player]]]:
+    """The game and the players. A name that stands for no player and no file is refused.
+
+    With a `move_time`, each folder that holds `each`, and each `file.py:name`, has a process of its own.
+    """
+    as_given = each and not isinstance(entries, Mapping)  # a student's folder stands for one player
+    listed = [(None, who) for who in _as_list(entries)] if as_given else list(_listed(entries))
+    if not 2 <= len(listed) <= MAX_ENTRANTS:
+        raise ValueError(f"A tournament takes from 2 to {MAX_ENTRANTS} players, not {len(listed):,}.")
+    everyone, given_game = [who for _, who in listed], None if game is None else game_for(game)
+    if move_time is None:
+        played, load = _loader_in_this_process(everyone, given_game, as_list(features), search, seed)
+    else:
+        played, load = _loader_of_students(everyone, given_game, each, search, seed, move_time)
+    players = dict[str, Player]()
+    for given, who in listed:
+        player = load(who)
+        name = _unique(given or name_of(player), players)
+        if isinstance(player, Student | _Absent):
+            player.name, players[name] = name, player
+        else:
+            players[name] = roster.renamed(player, name)
+    students = [player for player in players.values() if isinstance(player, Student)]
+    if move_time is not None and not students:
+        raise ValueError(
+            "No entrant is a student's folder or file.py:name, so none would have a time for a move."
+        )
+    with ExitStack() as stack:
+        for student in students:
+            stack.callback(student.close)
+        list(Threads().map(lambda _, student: student.start(), None, students))
+        _report_absent(list(players.values()))
+        yield played, list(players.values())
+
+
+def _loader_in_this_process(
+    everyone: Sequence[roster.Who],
+    game: Game | None,
+    offered: Sequence[Features | str],
+    search: str | int | None,
+    seed: int,
+) -> tuple[Game, Loader]:
+    """Weights that fit several of the features are refused, since that is no fault of the entrant's."""
+    played = game or _game_of(everyone, offered)
+    usable, broken = _sorted_out(played, offered)
+    bereft = _bereft(everyone, usable, broken)
+    search = roster.common_search(everyone, search, played, usable)
+
+    def load(who: roster.Who) -> Player:
+        fault = bereft.get(_path_of(who))
+        try:
+            return roster.player(who, game=played, features=[] if fault else usable, search=search, seed=seed)
+        except (Exception, SystemExit) as error:
+            if isinstance(error, AmbiguousFeaturesError) or not _path_of(who):
+                raise
+            return _Absent(str(who), fault if fault and not names_code(str(who)) else cause_of(error))
+
+    return played, load
+
+
+def _loader_of_students(
+    everyone: Sequence[roster.Who],
+    game: Game | None,
     each: str | None,
     search: str | int | None,
     seed: int,
     move_time: float,
-) -> Iterator[tuple[Game, list[Player]]]:
-    """The same, where each folder that holds `each`, and each `file.py:name`, has a process of its own."""
+) -> tuple[Game, Loader]:
+    """It runs none of their code."""
     if not 0 < move_time <= MOST_MOVE_SECONDS:
         raise ValueError(
             f"The time for a move must be above 0 and at most {MOST_MOVE_SECONDS:,} s, not {move_time:g}."
@@ -91,43 +127,21 @@ def enter_apart(
         raise ValueError(
             f"each must name something in every student's file, as mine.py:features does, not {each!r}."
         )
-    named = isinstance(entries, Mapping)
-    listed = list(_listed(entries)) if named or not each else [(None, who) for who in _as_list(entries)]
-    _check_number(listed)
-    played = _game_of_weights([who for _, who in listed]) if game is None else game_for(game)
+    played = game or _game_of_weights(everyone)
     if search is not None:
         search_named(search).check(played)
-    if each and search is not None and search_named(search) == Greedy():
-        search = 1 if any(about.quiet_only for about in _abouts([who for _, who in listed])) else search
-    players = dict[str, Player]()
-    for given, who in listed:
+        if each and search_named(search) == Greedy() and any(one.quiet_only for one in _abouts(everyone)):
+            search = 1
+
+    def load(who: roster.Who) -> Player:
         path, text = _path_of(who), str(who)
         if each and path and path.is_dir():
             its_search = roster.split_name(text)[1] or search
-            load: Any = partial(player_in, path, each, played, its_search, seed)
-        elif path and names_code(text):
-            load = partial(roster.player, text, game=played, search=search, seed=seed)
-        else:
-            player = roster.player(who, game=played, search=search, seed=seed)
-            name = _unique(given or name_of(player), players)
-            players[name] = roster.renamed(player, name)
-            continue
-        name = _unique(given or text, players)
-        players[name] = Student(name, played, load, move_time)
-    students = [player for player in players.values() if isinstance(player, Student)]
-    if not students:
-        raise ValueError(
-            "No entrant is a student's folder or file.py:name, so none would have a time for a move."
-        )
-    with ExitStack() as stack:
-        for student in students:
-            stack.callback(student.close)
-        list(Threads().map(lambda _, student: student.start(), None, students))
-        absent = [
-            f"{student.name} cannot be loaded: {student.fault}" for student in students if student.fault
-        ]
-        _report_absent(absent, len(players))
-        yield played, list(players.values())
+            return Student(text, played, partial(player_in, path, each, played, its_search, seed), move_time)
+        make = partial(roster.player, who, game=played, search=search, seed=seed)
+        return Student(text, played, make, move_time) if path and names_code(text) else make()
+
+    return played, load
 
 
 def _abouts(players: Sequence[roster.Who]) -> Iterator[Any]:
@@ -146,16 +160,13 @@ def _game_of_weights(players: Sequence[roster.Who]) -> Game:
     return game_for(Counter(names).most_common(1)[0][0] if names else "checkers")
 
 
-def _check_number(listed: Sequence[object]) -> None:
-    if not 2 <= len(listed) <= MAX_ENTRANTS:
-        raise ValueError(f"A tournament takes from 2 to {MAX_ENTRANTS} players, not {len(listed):,}.")
-
-
-def _report_absent(absent: Sequence[str], entrants: int) -> None:
-    if entrants - len(absent) < 2:
+def _report_absent(players: Sequence[Player]) -> None:
+    unloaded = (one for one in players if isinstance(one, Student | _Absent) and one.fault)
+    absent = [f"{one.name} cannot be loaded: {one.fault}" for one in unloaded]
+    if len(players) - len(absent) < 2:
         raise ValueError(f"Fewer than two of the players can play. {absent[0]}")
     for message in absent:
-        warnings.warn(f"{message.rstrip('.: ')}. It forfeits its games.", stacklevel=4)
+        warnings.warn(f"{message.rstrip('.: ')}. It forfeits its games.", stacklevel=5)
 
 
 def _as_list(entries: Entries) -> list[Any]:
@@ -226,7 +237,7 @@ def _sorted_out(game: Game, offered: Iterable[Features | str]) -> tuple[list[Fea
             if not (file := _path_of(features)):
                 raise
             broken[file] = cause_of(error)
-            warnings.warn(f"The features {features} are left out: {broken[file]}", stacklevel=4)
+            warnings.warn(f"The features {features} are left out: {broken[file]}", stacklevel=6)
     return usable, broken
 
 

@@ -173,7 +173,7 @@ def match(
         pairs=tuple(pairs.tolist()),
         points=mean,
         points_interval=interval,
-        in_points=game.most_points > 1 or bool((np.abs(points) > 1).any()),
+        in_points=game.rules.most_points > 1 or bool((np.abs(points) > 1).any()),
         forfeits=tuple(forfeits),
         verdict=verdict,
         notes=(*roster.notes_on(first, second), *cut_off_note(cut_off, played, "count as draws")),
@@ -208,7 +208,7 @@ def _openings(game: Game, count: int, plies: int | None, seed: int) -> States:
     """Different random openings. Where those of the usual length run out, longer ones follow."""
     found: dict[State, None] = {}
     for longer in range(1 if plies is not None else 8):
-        length = game.opening_plies + longer if plies is None else plies
+        length = game.advice.opening_plies + longer if plies is None else plies
         drawn = random_openings(game, length, Round(2 * count + 200, seed=key_for(seed, f"match {length}")))
         found |= dict.fromkeys(map(tuple, drawn.tolist()))
         if not _FEW_OPENINGS <= len(found) < count:

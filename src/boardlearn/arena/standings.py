@@ -171,7 +171,7 @@ def rank(
 ) -> Tournament:
     """`scores` and `points` have a row for each opening, with each player's total on it."""
     totals, ratings, standings = scores.sum(axis=0), np.transpose(bradley_terry(scores)).tolist(), []
-    most = game.most_points if game.points_are_bounded else PLAYING - 1
+    most = game.rules.most_points if game.points_are_bounded else PLAYING - 1
     for column, name in enumerate(names):
         its = [match for match in matches if name in (match.player, match.opponent)]
         counts = [

@@ -1,4 +1,4 @@
-"""An entrant whose code runs in a process of its own, so that no slip in it can stop the others."""
+"""An entrant whose code runs in a process of its own, so that no error in it can stop the others."""
 
 import os
 import random

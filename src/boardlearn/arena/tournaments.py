@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from boardlearn.arena.baselines import usual_games
-from boardlearn.arena.entrants import Entries, enter, enter_apart
+from boardlearn.arena.entrants import Entries, enter
 from boardlearn.arena.matches import Match, check_length, match
 from boardlearn.arena.roster import notes_on
 from boardlearn.arena.standings import Tournament, rank
@@ -60,13 +60,8 @@ def tournament(
         raise ValueError(
             "Give features or else each, since features that are named for all run in this process."
         )
-    if not is_apart:
-        return _round_robin(
-            *enter(players, game, features, search, seed), games, seed, opening_plies, pool, out, progress
-        )
-    with enter_apart(
-        players, game, each, search, seed, MOVE_SECONDS if move_time is None else move_time
-    ) as entered:
+    move_time = MOVE_SECONDS if is_apart and move_time is None else move_time
+    with enter(players, game, features, search, seed, each, move_time) as entered:
         return _round_robin(*entered, games, seed, opening_plies, pool, out, progress)
 
 

@@ -9,6 +9,7 @@ from cyclopts import Group, Parameter
 
 from boardlearn.cli.shared import Dask, Json, Workers, compile_notice, open_workers, show
 from boardlearn.cli.train import Options
+from boardlearn.experiments import SEEDS
 from boardlearn.training.settings import checked
 
 _COMPARISON = Group("The comparison", sort_key=-1)
@@ -18,7 +19,7 @@ def compare(
     game: str | None = None,
     *,
     vary: Annotated[str, Parameter(group=_COMPARISON, metavar="KEY=A,B,…")],
-    seeds: Annotated[int, Parameter(group=_COMPARISON)] = 6,
+    seeds: Annotated[int, Parameter(group=_COMPARISON)] = SEEDS,
     match_search: Annotated[str, Parameter(group=_COMPARISON, metavar="SEARCH")] = "1",
     match_games: Annotated[int | None, Parameter(group=_COMPARISON)] = None,
     out: Annotated[Path | None, Parameter(group=_COMPARISON)] = None,

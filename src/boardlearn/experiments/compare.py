@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from boardlearn.arena import roster
 from boardlearn.arena.baselines import usual_games
 from boardlearn.arena.matches import check_length, match
+from boardlearn.experiments import SEEDS
 from boardlearn.experiments.comparison import MOST_SEEDS, Comparison, Design
 from boardlearn.experiments.designs import Recipe, recipes_for
 from boardlearn.play.players import search_named
@@ -25,7 +26,7 @@ from boardlearn.value.function import Value
 from boardlearn_envs import GameLike, checkers
 from boardlearn_envs.kernels.randomness import key_for
 
-SEEDS, MATCH_GAMES, MOST_DESIGNS = 6, 2000, 50
+MATCH_GAMES, MOST_DESIGNS = 2000, 50
 
 
 def compare(

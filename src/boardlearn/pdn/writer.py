@@ -47,12 +47,12 @@ def write_match(
         elif np.isnan(result):
             tags["Termination"] = "drawn at the limit on plies"
         moves = list(map(write_move, states[begin:end], codes[begin:end]))
-        start, opening = _way_to(states[begin])
+        start, opening = _path_to(states[begin])
         games.append(_write(tags, start, [*opening, *moves], int(np.nan_to_num(result))))
     return "".join(games)
 
 
-def _way_to(state: State) -> tuple[State, list[str]]:
+def _path_to(state: State) -> tuple[State, list[str]]:
     """A start and moves that reach a board: from the initial one if it is near.
 
     A match keeps its openings as boards, and pydraughts misreads the moves after a FEN with Black to move.

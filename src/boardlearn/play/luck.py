@@ -24,7 +24,7 @@ def with_luck(traces: Traces, player: CompiledPlayer, workers: Workers) -> Trace
     rolled = np.flatnonzero(traces.rolls != NO_ROLL)
     size = math.ceil(len(rolled) / (PARTS * workers.count)) or 1
     parts, done = [rolled[first : first + size] for first in range(0, len(rolled), size)], 0
-    shared = player, traces.game.luggage(traces.states)
+    shared = player, traces.game.travelling_detours(traces.states)
     results: Any = workers.map(_luck, shared, [(traces.states[part], traces.rolls[part]) for part in parts])
     with suppress(StoppedError), closing(results):
         for part, found in zip(parts, results, strict=True):

@@ -17,6 +17,7 @@ from boardlearn_envs.kernels.states import sign
 from boardlearn_jit import kernel
 
 SMALL_GAME = 200_000  # boards: few enough to find Ṽ of them all at each measurement of a run
+SHORT_STATE = 16  # words
 
 _draw_below = kernel(below)
 _solvers: WeakValueDictionary[Game, Solver] = WeakValueDictionary()  # a game's players share the memory
@@ -36,9 +37,10 @@ class Solution(NamedTuple):
 @functools.lru_cache(8)
 def solution(game: Game) -> Solution | None:
     """None if the game is not small, or has dice, or has draw rules that make V depend on the past."""
-    if game.irreversible or game.dice:
+    if game.rules.irreversible or game.dice:
         return None
-    if game.wraps_objects and not game.probe.repeats:  # to try would take seconds
+    is_quick_to_try = game.compiled and len(game.start) <= SHORT_STATE
+    if not (is_quick_to_try or game.probe.repeats):
         return None
     solver = Solver(game, SMALL_GAME)
     with game.forgetting_detours():
@@ -80,7 +82,7 @@ class PerfectPlayer:
         game, state = self.game, tuple(recent[-1].tolist())
         codes, afters, _ = zip(*game.successors(state), strict=True)
         # Nothing beats the largest win at once, however many boards the other moves lead to.
-        wins = game.statuses(afters) * sign(state, game.rows(afters).T) == game.most_points
+        wins = game.statuses(afters) * sign(state, game.rows(afters).T) == game.rules.most_points
         best: list[int] = list(compress(codes, wins)) if game.points_are_bounded else []
         if not best:
             ranked = self.solver.ranked_moves(recent)

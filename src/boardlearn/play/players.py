@@ -68,16 +68,16 @@ class CompiledPlayer:
         """
         game = game or self.game
         self._notice_changes()
-        points = self.value.most_points if self.value else game.most_points
+        points = self.value.most_points if self.value else game.rules.most_points
         agent = Agent(
-            game.rules if points == game.most_points else game.rules_for(points),
+            game.linked.rules if points == game.rules.most_points else game.linked.rules_for(points),
             STRATEGY.address(type(self.search).strategy),
             self.search.new_memory(self.game),
             self.search.effort,
             isinstance(self.search, TimedEngine),
             float(self.exploration),
             self._evaluator(game),
-            self.game.pruning,
+            self.game.advice.pruning,
             self.search.helper(),
         )
         if self.runs_in_python or not game.compiled:

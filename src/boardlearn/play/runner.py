@@ -42,7 +42,7 @@ from boardlearn_envs.kernels.rules import (
     tally,
 )
 from boardlearn_envs.kernels.states import copy, new_state
-from boardlearn_envs.objects.referee import SlipError
+from boardlearn_envs.objects.referee import MethodError
 from boardlearn_jit import by_address, inline, kernel
 
 _USUAL_PLIES = 256  # room that is set aside for each game; longer ones only cost a second call
@@ -71,10 +71,10 @@ class Task(NamedTuple):
         return self._replace(starts=self.starts[begin:end], first=self.first + begin)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _arrived, (tuple(self), self.game.luggage(self.starts))
+        return _arrived, (tuple(self), self.game.travelling_detours(self.starts))
 
 
-def _arrived(fields: tuple[Any, ...], luggage: object) -> Task:
+def _arrived(fields: tuple[Any, ...], detours: object) -> Task:
     return Task(*fields)
 
 
@@ -203,7 +203,7 @@ class _Referee:
         """The task's first games: as many as fit in one log, or up to a forfeit or a stop."""
         self.task, self._log = task, _Log.for_task(task)
         self._known: tuple[int, Position] | None = None
-        log, rules = self._log, task.game.rules
+        log, rules = self._log, task.game.linked.rules
         try:
             _play(
                 rules,
@@ -217,8 +217,8 @@ class _Referee:
             )
         except StoppedError:
             self.stopped = True
-        except SlipError as slip:  # the game's, for which no player forfeits
-            raise (self._with_its_moves(slip) if slip.state else slip) from slip.__cause__
+        except MethodError as error:  # the game's, for which no player forfeits
+            raise (self._with_its_moves(error) if error.state else error) from error.__cause__
         except (Exception, SystemExit) as error:
             if not task.forfeits:
                 raise
@@ -226,22 +226,22 @@ class _Referee:
             return replace(log.traces(task.game), forfeits=(forfeit,))
         return log.traces(task.game)
 
-    def _with_its_moves(self, slip: SlipError) -> SlipError:
+    def _with_its_moves(self, error: MethodError) -> MethodError:
         """With the game in play, up to the board on which a class failed, or from which a search began."""
         game, log = self.task.game, self._log
         log.cursor[_BOARD] = max(log.cursor[_BOARD], log.offsets[log.cursor[_GAME]])
         position = self._position()
-        if (opening := game.way_to(position.origin.state)) is None:
-            return slip
-        searched = "" if slip.state == position.state else ", in a search that then came to this board"
+        if (opening := game.path_to(position.origin.state)) is None:
+            return error
+        searched = "" if error.state == position.state else ", in a search that then came to this board"
         plies = [*opening, *position.turns_played()]
-        return slip.after(plies, game.board.diagram(slip.state), searched + slip.and_then)
+        return error.after(plies, game.board.diagram(error.state), searched + error.and_then)
 
     def _forfeit(self, error: BaseException) -> Forfeit:
         """Ends the game in play as a loss for its mover."""
         task, log = self.task, self._log
         game, now = log.cursor.tolist()
-        _end_game(log, now, -task.game.most_points)
+        _end_game(log, now, -task.game.rules.most_points)
         mover = task.opponent if (log.states[now, -1] ^ (task.first + game)) & 1 else task.player
         return Forfeit(task.first + game, name_of(mover), cause_of(error))
 
@@ -264,7 +264,9 @@ class _Referee:
 
         value = NO_EVALUATOR._replace(parameters=ASK.handle(ask))
         return by_address(
-            Agent(self.task.game.rules, STRATEGY.address(ask_python), np.zeros(1, np.int64), value=value)
+            Agent(
+                self.task.game.linked.rules, STRATEGY.address(ask_python), np.zeros(1, np.int64), value=value
+            )
         )
 
     def _position(self) -> Position:

@@ -73,7 +73,7 @@ def _worth(side: int, condition: int, total: float, point: float) -> float:
 
 def _scorer(game: Game, kernels: Kernels, point: float) -> Callable[..., int]:
     """`score_moves`, with the game's rules and the model compiled into it."""
-    (legal_moves, play, status), (estimate, estimate_all, vectorises) = game.linkable, kernels
+    (legal_moves, play, status), (estimate, estimate_all, vectorises) = game.linked.functions, kernels
     group = GROUP if vectorises else 1
     words, unpack, pack = game.form.words, game.form.unpack, game.form.pack
 

@@ -210,7 +210,7 @@ def score_of(agent: Agent, position: Position, move: Move, depth: int, floor: fl
 
 def _moves_to_search(agent: Agent, position: Position, depth: int, stream: Stream | None) -> list[Move]:
     """In reading order, or with a stream in a random one."""
-    codes, moves = np.empty(position.game.most_moves + GROUP, np.int64), position.legal_moves()
+    codes, moves = np.empty(position.game.rules.most_moves + GROUP, np.int64), position.legal_moves()
     lots = stream_for(0, 0) if stream is None else stream
     count = _candidates(agent, np.array(position.state), depth, codes, lots)
     if stream is not None:
@@ -232,7 +232,7 @@ def variation(agent: Agent, position: Position, depth: int) -> list[Move]:
     """Best play, up to the very board whose Ṽ is the search's value, or else to a roll of the dice."""
     game, pv = position.game, []
     while not (position.waits_for_roll or position.is_final):
-        if _is_leaf(game.rules, game.statuses([position.state])[0], depth):
+        if _is_leaf(game.linked.rules, game.statuses([position.state])[0], depth):
             break
         pv.append(_improving(agent, position, _moves_to_search(agent, position, depth, None), depth)[-1].move)
         position, depth = position.play(pv[-1]), depth - 1

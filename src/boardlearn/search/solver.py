@@ -113,7 +113,7 @@ class Solver:
         The plies include the move. The verdicts allow for the draw rules and for the game so far.
         """
         earlier = tuple(map(tuple, recent.tolist()))
-        rules, state = self.game.rules, earlier[-1]
+        rules, state = self.game.linked.rules, earlier[-1]
         moves: list[tuple[int, Verdict | Unknown]] = []
         with self._lock:
             self._score(state)  # which solves the boards after all its moves together
@@ -144,7 +144,7 @@ class Solver:
 
     def _solve(self, state: State) -> None:
         """Tries beside the boards that it holds, and then in ever larger empty tables."""
-        rules = self.game.rules
+        rules = self.game.linked.rules
         while state != self._refused:
             room, solved, count = len(self._table.scores), self._solved, None
             if room == self.max_boards and surely_exceeds(rules, state, room):

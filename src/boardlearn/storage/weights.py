@@ -11,10 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boardlearn.storage.archive import About, read_archive, write_archive
+from boardlearn.storage.earlier_games import digest_in, findings_behind
 from boardlearn.storage.migrations import upgraded
 from boardlearn.user_code import game_for, names_code
-from boardlearn.value.catalogue import Offered, features_for, is_built_in, offered_features, source_of
+from boardlearn.value.catalogue import (
+    Offered,
+    features_for,
+    is_built_in,
+    offered_features,
+    origin_of_set,
+    source_of,
+    with_findings,
+)
 from boardlearn.value.features import Features
+from boardlearn.value.finding.findings import Findings
 from boardlearn.value.function import Value
 from boardlearn.value.models import Neural
 from boardlearn_envs import GAMES, Game, GameLike
@@ -45,12 +55,19 @@ class AboutValue(About, kw_only=True):
     quiet_only: bool | None = None
     """Format 1 leaves it to be worked out from the settings."""
     most_points: int = 1
+    findings: Findings | None = None
+    """Those that its features were built from, for a user's game. Formats 1 to 3 have none."""
 
     @staticmethod
     def fields_of(value: Value) -> dict[str, Any]:
         model = value.model
         shape = {"hidden": model.hidden, "deep": model.deep} if isinstance(model, Neural) else {}
-        return shape | {"quiet_only": value.quiet_only, "most_points": value.most_points}
+        findings = origin.findings if (origin := origin_of_set(value.features)) else None
+        return shape | {
+            "quiet_only": value.quiet_only,
+            "most_points": value.most_points,
+            "findings": findings,
+        }
 
     def value(self, features: Features, weights: NDArray[Any]) -> Value:
         quiet_only = upgraded(self.settings).get("quiet_only") if self.quiet_only is None else self.quiet_only
@@ -71,10 +88,17 @@ class _About(AboutValue, kw_only=True):
 
     def is_of(self, game: Game) -> bool:
         if self.game_digest:
-            return game.probe.digest == self.game_digest
+            return digest_in(self.version, game) == self.game_digest
         if self.game_is_built_in and self.game in GAMES:
             return game.has_rules_of(GAMES[self.game])
         return game.name == self.game
+
+    def as_learned_on(self, game: Game, wanted: Features | str) -> Features:
+        """The features that are given or named, built from what was found about the game back then."""
+        findings = self.findings
+        if self.version <= 3 and self.fingerprint:
+            findings = findings_behind(features_for(game, wanted), self.layout, self.fingerprint)
+        return with_findings(game, wanted, findings)
 
     def is_for(self, features: Features) -> bool:
         return (
@@ -158,7 +182,7 @@ def _candidates(path: Path, about: _About, game: Game, features: Offered) -> Seq
         if names_code(about.features):
             raise ValueError(f"{path} is damaged: {about.features!r} is no built-in feature set.")
         try:
-            return [features_for(game, about.features)]
+            return [about.as_learned_on(game, about.features)]
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from error
     if not (offered := offered_features(game, features)):
@@ -166,7 +190,7 @@ def _candidates(path: Path, about: _About, game: Game, features: Offered) -> Seq
             f"{path} holds weights for features from someone's own code. "
             "Name that code again: --features file.py:name, or features= in Python."
         )
-    return offered
+    return [about.as_learned_on(game, one) for one in offered]
 
 
 def _matching(path: Path, about: _About, candidates: Sequence[Features]) -> Features:

@@ -18,12 +18,14 @@ from boardlearn.loop import Modules
 from boardlearn.replay import Replay
 from boardlearn.storage.archive import Arrays, read_archive, write_archive
 from boardlearn.storage.atomic import write_atomically
+from boardlearn.storage.earlier_games import digest_in, with_tags
 from boardlearn.storage.migrations import upgraded
 from boardlearn.storage.spreadsheets import as_csv
-from boardlearn.storage.weights import WEIGHTS_FILE, AboutValue, save
+from boardlearn.storage.weights import WEIGHTS_FILE, AboutValue, about_weights, save
 from boardlearn.traces import Traces
 from boardlearn.training.evidence import evidence_from, what_changed
 from boardlearn.training.monitor import Errors, Row, learning_curve
+from boardlearn.value.catalogue import features_for, with_findings
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn_envs import Game
@@ -99,9 +101,22 @@ class Checkpoint:
         for name in _PROGRESS:
             setattr(run, name, getattr(self._about, name))
 
+    def is_of(self, game: Game) -> bool:
+        return self.settings.get("game_digest") in (None, digest_in(self._about.version, game))
+
+    def as_learned_on(self, game: Game, wanted: Features | str) -> Features:
+        """The features that are given or named, built from what was found when the run began."""
+        if not self.is_of(game):
+            return features_for(game, wanted)
+        if self._about.version <= 3 and (self.folder / WEIGHTS_FILE).exists():
+            return about_weights(self.folder / WEIGHTS_FILE).as_learned_on(game, wanted)
+        return with_findings(game, wanted, self._about.findings)
+
     def what_changed(self, features: Features) -> str | None:
         """The key in DIGESTS of a user's part that now does something else in the run's last games."""
         evidence = self._group("evidence/")
+        if "start" in evidence and tuple(evidence["start"]) != features.game.start:  # another layout
+            return "game_digest"
         traces = self._traces(features.game) if evidence else None
         return what_changed(evidence, traces, features) if traces else None
 
@@ -109,7 +124,7 @@ class Checkpoint:
         if not (columns := dict(self._group("traces/"))):
             return None
         columns.setdefault("rolls", np.full(len(columns["moves"]), NO_ROLL, np.int16))  # in format 1
-        columns["states"] = game.from_format_3(columns["states"])
+        columns["states"] = with_tags(columns["states"], game)
         game.learn_detours(self._arrays.get("detours", columns["states"][:0]))
         return Traces(game, **columns)  # type: ignore[arg-type]
 

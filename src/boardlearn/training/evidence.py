@@ -42,6 +42,7 @@ def evidence_from(traces: Traces, features: Features) -> Arrays:
     """What the rules and the features make of some of the boards. It is empty for those that are built in."""
     game, found = traces.game, dict[str, np.ndarray]()
     if not game.is_built_in:
+        found["start"] = np.array(game.start)
         found["rules"] = _hashes(
             game, _sample(traces), NEXT_BOARDS if game.compiled else NEXT_BOARDS_IN_PYTHON
         )
@@ -112,7 +113,7 @@ def _hashes(game: Game, states: States, next_boards: int) -> Ints:
     with game.forgetting_detours():
         while cursor[_ROW] < len(states) and cursor[_WORK] < next_boards:
             with suppress(UserCodeError):
-                _hash_boards(game.rules, states, next_boards, cursor, hashes)
+                _hash_boards(game.linked.rules, states, next_boards, cursor, hashes)
     return hashes[: cursor[_ROW]]
 
 

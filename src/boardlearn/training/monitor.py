@@ -98,7 +98,7 @@ class Monitor:
             row |= zip(
                 (f"{figure} against {name}" for figure in ("score", "low", "high")), figures, strict=True
             )
-            if value.game.most_points > 1:
+            if value.game.rules.most_points > 1:
                 row[f"points against {name}"] = result.points if result else None
         return row
 
@@ -134,8 +134,8 @@ class Monitor:
 
 
 def _final_seconds(value: Value, seconds: float) -> float:
-    """A class may be slow to play, and these matches are all that its author has to judge it by."""
-    return (FINAL_SECONDS + SHARE * seconds) * (4 if value.game.wraps_objects else 1)
+    """A game that is learned by the clock may be slow, and these matches are all that it is judged by."""
+    return (FINAL_SECONDS + SHARE * seconds) * (4 if value.game.advice.seconds else 1)
 
 
 def weight_columns(value: Value) -> Row:

@@ -22,6 +22,7 @@ from boardlearn.replay import Replay
 from boardlearn.schedule import Round
 from boardlearn.storage.migrations import VERSION
 from boardlearn.training import recipes
+from boardlearn.training.checkpoint import Checkpoint
 from boardlearn.training.modules import (
     METHODS,
     fits_each_round_afresh,
@@ -116,7 +117,7 @@ def plan(
     workers: Workers,
     earlier: Mapping[str, Any] | None = None,
     *,
-    resuming: bool = False,
+    resuming: Checkpoint | None = None,
 ) -> Plan:
     """Makes a run's settings and modules, or refuses. Some of `given` may be objects in place of names.
 
@@ -131,7 +132,7 @@ def plan(
         is_given |= key == "game" and is_known_by_name(str(earlier.get(key)))
         if not (is_given or key in objects or key in named):
             raise ValueError(f"That run used your own {key} ({earlier.get(key)}). Give it again.")
-    features = _features(game or earlier.get("game"), inherited | named | objects)
+    features = _features(game or earlier.get("game"), inherited | named | objects, resuming)
     seed = (DEFAULTS | inherited | named)["seed"]
     if "opponent" in objects:
         objects["opponent"] = player(objects["opponent"], game=features.game, features=features, seed=seed)
@@ -188,19 +189,19 @@ def plan(
     return Plan(features, settings, modules, monitor, start, digests, notes)
 
 
-def _features(game: GameLike | None, given: Mapping[str, Any]) -> Features:
+def _features(game: GameLike | None, given: Mapping[str, Any], resuming: Checkpoint | None) -> Features:
     if isinstance(game, Game) and not game.is_built_in:  # one from a file is checked as it is loaded
         check_game(game)
     game = checkers if game is None else game_for(game)
     if "features" not in given:
         features = recipes.features_of_preset(game, given.get("preset", "default"))
-        if game.wraps_objects and len(features) == len(game.sides):  # it has only whose turn it is
+        if features.name == "numbers" and len(features) == len(game.sides):  # it has only whose turn it is
             raise ValueError(
                 f"{game.name} has no attribute to learn from: none is a number that changes, or a fixed "
                 "shape of them. Give it observe(), which returns the numbers that describe a board."
             )
         return features
-    features = features_for(game, given["features"])
+    features = (resuming.as_learned_on if resuming else features_for)(game, given["features"])
     if isinstance(given["features"], str) and names_code(given["features"]):
         require_repeatable(given["features"])
     return features
@@ -246,7 +247,7 @@ def implied_by(options: Mapping[str, Any], features: Features) -> dict[str, Any]
     """The defaults that follow from the game, the features and the search."""
     searches = _searches(options)
     meets_captures = "greedy" in searches or ("1" in searches and features.sees_captures)
-    return {"opening_plies": features.game.opening_plies, "quiet_only": not meets_captures}
+    return {"opening_plies": features.game.advice.opening_plies, "quiet_only": not meets_captures}
 
 
 def _searches(options: Mapping[str, Any]) -> list[str]:

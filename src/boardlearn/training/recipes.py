@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from boardlearn.training.settings import checked, overlaid
-from boardlearn.value.catalogue import built_in_features
+from boardlearn.value.catalogue import built_in_features, origin_of_set
 from boardlearn.value.features import Features, SparseFeatures
 from boardlearn_envs import Game
 
 PYTHON_GAMES = 3000  # by default, for features that run as Python. All else is as for compiled ones.
-SECONDS = 60  # by default, for a class or a game of OpenSpiel's
+
 DEEP_HIDDEN = 128
 MIN_BATCH_ROUND = 128  # refitting to fewer games forgets more than it learns
 
@@ -150,8 +150,8 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
         suited["hidden"] = suited.get("hidden") or DEEP_HIDDEN
     if given.get("replay"):  # reuse multiplies a round, and larger ones might not fit
         suited.pop("stages", None)
-    if features.game.wraps_objects:  # Their speeds differ a thousandfold: no number of games suits all.
-        suited = {"seconds": SECONDS, "games": None} | suited
+    if seconds := features.game.advice.seconds:
+        suited = {"seconds": seconds, "games": None} | suited
     return overlaid(suited, chosen) if "seconds" in suited | chosen else suited | chosen
 
 
@@ -168,10 +168,12 @@ def _title(features: Features) -> str:
     It is the one that they add to. Other named features follow the game's own named set, if it has one.
     """
     game = features.game
+    if not game.is_built_in:
+        return origin.name if (origin := origin_of_set(features)) else ""
     for one in built_in_features(game):
         both_named = not (isinstance(one, SparseFeatures) or isinstance(features, SparseFeatures))
         if both_named or one.extract is features.extract:
-            return f"{game.name} {one.name}" if game.is_built_in else one.name
+            return f"{game.name} {one.name}"
     return ""
 
 

@@ -34,7 +34,7 @@ def resumed_plan(
     objects, named = split(given)
     was = DEFAULTS | saved | options_in(saved)
     changes = {key: item for key, item in named.items() if key in (*LIMITS, *own) or item != was[key]}
-    design = plan(game, changes | objects, workers, saved, resuming=True)
+    design = plan(game, changes | objects, workers, saved, resuming=checkpoint)
     features, settings, now = design.features, design.settings, design.settings.flat()
 
     # Format 1 left some defaults unsaid, and called every object a user's own.
@@ -50,6 +50,8 @@ def resumed_plan(
         if before.get(key) != now.get(key) and key not in _MAY_CHANGE
     ]
     causes += [f"another {role}" for role in METHODS if (role in was["own"]) != (role in settings.own)]
+    if "game_digest" in saved and checkpoint.is_of(features.game):  # it may be in an earlier format
+        saved["game_digest"] = features.game.probe.digest
     causes += [
         cause for key, cause in DIGESTS.items() if key in saved and saved[key] != design.digests.get(key)
     ]

@@ -25,7 +25,7 @@ from boardlearn.training.modules import PARTS, fits_each_round_afresh
 from boardlearn.training.plan import Plan, plan
 from boardlearn.training.resuming import resumed_plan
 from boardlearn.training.settings import options_in, overlaid
-from boardlearn.training.surprises import Lookout
+from boardlearn.training.surprises import SurpriseWatch
 from boardlearn.user_code import names_code
 from boardlearn.value.models import Regressor
 from boardlearn_envs import GameLike
@@ -137,7 +137,7 @@ class _Trainer:
         self.run, self.design, self.folder, self.saved = run, design, folder, time.perf_counter()
         self.games, self.seconds = design.settings.games or math.inf, design.settings.seconds or math.inf
         self.stopped, self.stall = False, monitor.Stall()
-        self.lookout = Lookout(run)
+        self.surprise_watch = SurpriseWatch(run)
 
     @property
     def finished(self) -> bool:
@@ -162,7 +162,7 @@ class _Trainer:
                     bar.update(lesson.round.size)
             if run.metrics[-1]["games"] != run.games:
                 self.measure()
-            self.lookout.try_the_symmetries()
+            self.surprise_watch.try_the_symmetries()
 
     def next_lesson(self, lessons: Iterator[Lesson]) -> Lesson | None:
         """A round, of which only the first games are played if time runs out. None if it teaches nothing."""
@@ -187,7 +187,7 @@ class _Trainer:
         """Adds a round to the run, and measures if a row of metrics is due."""
         run, played_by = self.run, self.run.value
         run.value, run.traces, run.games = lesson.value, lesson.traces, lesson.round.end
-        self.lookout.watch(played_by, lesson)
+        self.surprise_watch.watch(played_by, lesson)
         run.plies += lesson.traces.plies
         run.cut_off += lesson.traces.cut_off
         self.require_weights()
@@ -196,7 +196,7 @@ class _Trainer:
         if run.games + monitor.ERROR_GAMES > point or self.finished:
             run.errors.add(lesson.examples, played_by)
         if run.games >= point or self.finished:
-            self.lookout.look_at(lesson.traces)
+            self.surprise_watch.look_at(lesson.traces)
             self.measure()
 
     def require_weights(self) -> None:

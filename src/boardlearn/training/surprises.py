@@ -15,7 +15,7 @@ MOST_LOOKED_AT = 2000  # boards of a round
 FEWEST_GAMES = 500  # Before so many, a run's games are much like random ones.
 
 
-class Lookout:
+class SurpriseWatch:
     """It warns of each surprise once, and changes no weight."""
 
     def __init__(self, run: Run) -> None:

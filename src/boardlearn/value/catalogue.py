@@ -8,13 +8,14 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from boardlearn.user_code import game_for, load_object, names_code, origin_of, sources_of
 from boardlearn.value.features import Features, SparseFeatures
+from boardlearn.value.finding.find import find
+from boardlearn.value.finding.findings import Findings
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
 from boardlearn.value.sets.board import bare_board
-from boardlearn.value.sets.cells import cells_of
 from boardlearn.value.sets.numbers import Numbers, all_numbers
 from boardlearn.value.sets.patterns import window_patterns
 from boardlearn.value.sets.shapes import Shapes, board_shapes
@@ -36,19 +37,62 @@ _BUILT_IN = [
 ]
 
 
-@functools.cache
+class Origin(NamedTuple):
+    """What one of the general sets, which any game may have, was built from."""
+
+    game: Game
+    name: str
+    findings: Findings | None
+
+
+_FROM_FINDINGS = {"shapes": board_shapes, "windows": symmetric_windows, "numbers": all_numbers}
+_FROM_THE_GAME = {"patterns": window_patterns, "board": bare_board}
+_GENERAL: dict[Origin, Features] = {}  # all that have been built
+
+
+def general_features(game: Game, name: str, findings: Findings | None) -> Features:
+    origin = Origin(game, name, findings if name in _FROM_FINDINGS else None)
+    if origin not in _GENERAL:
+        built = _FROM_FINDINGS[name](game, origin.findings) if origin.findings else _FROM_THE_GAME[name](game)
+        _GENERAL.setdefault(origin, built)
+    return _GENERAL[origin]
+
+
+def _general_names(game: Game, findings: Findings) -> list[str]:
+    has_grid, is_packed = bool(game.layout and findings.bitboard), game.rules.fields is None
+    suit = {"shapes": findings.board, "windows": has_grid, "patterns": has_grid, "numbers": True}
+    return [name for name, suits in (suit | {"board": is_packed}).items() if suits]
+
+
 def built_in_features(game: Game) -> list[Features]:
     """A game with none of its own has those that suit its state. Every packed game has `board`."""
-    own = [features for features in _BUILT_IN if features.game is game]
-    if own:
-        return own if any(features.name == "board" for features in own) else [*own, bare_board(game)]
-    shapes: list[Features] = [board_shapes(game, cells)] if (cells := cells_of(game)) else []
-    on_a_grid = [symmetric_windows(game), window_patterns(game)] if game.layout else []
-    return [*shapes, *on_a_grid, all_numbers(game), *([] if game.wraps_objects else [bare_board(game)])]
+    if not (own := [features for features in _BUILT_IN if features.game is game]):
+        return [general_features(game, name, find(game)) for name in _general_names(game, find(game))]
+    has_board = any(features.name == "board" for features in own)
+    return own if has_board else [*own, general_features(game, "board", None)]
 
 
 def is_built_in(features: Features) -> bool:
-    return features in built_in_features(features.game)
+    return features in _BUILT_IN or features in list(_GENERAL.values())
+
+
+def origin_of_set(features: Features) -> Origin | None:
+    """That of the general set which these features are, or add to."""
+    return next((origin for origin, one in list(_GENERAL.items()) if one.extract is features.extract), None)
+
+
+def with_findings(game: Game, wanted: Features | str, findings: Findings | None) -> Features:
+    """The features that are given or named, built from saved findings so that weights keep their meaning."""
+    if findings and isinstance(wanted, str) and wanted in _general_names(game, findings):
+        return general_features(game, wanted, findings)
+    features = features_for(game, wanted)
+    origin = origin_of_set(features)
+    if not (findings and origin and origin.findings not in (None, findings)):
+        return features
+    if origin.name not in _general_names(game, findings):
+        return features
+    base = general_features(features.game, origin.name, findings)
+    return replace(base.plus(*features.functions), name=features.name) if features.functions else base
 
 
 def features_for(game: GameLike, features: Features | str | None = None) -> Features:
@@ -62,7 +106,7 @@ def features_for(game: GameLike, features: Features | str | None = None) -> Feat
         features = features.current()
         if features.game.name != game.name:
             raise ValueError(f"The features {features.name} are for {features.game.name}, not {game.name}.")
-        if features.game is not game and features.game.probe.digest != game.probe.digest:
+        if not features.game.has_rules_of(game):
             raise ValueError(
                 f"The features {features.name} were made for other rules than those that this {game.name} "
                 "has. Make them again, with this game."
@@ -124,9 +168,10 @@ def source_of(features: Features) -> tuple[Path, str] | None:
 
 def _pickled(features: Features) -> Any:
     """A built-in set travels by name, even under a user's additions, since its kernels cannot."""
-    for base in built_in_features(features.game):
+    origin = origin_of_set(features)
+    for base in [_GENERAL[origin]] if origin else _BUILT_IN:
         if base is features:
-            return features_for, (features.game, features.name)
+            return (general_features, tuple(origin)) if origin else (features_for, (base.game, base.name))
         if base.extract is features.extract and type(base) is type(features):
             changes = {key: new for key, new in features.__getstate__().items() if new is not vars(base)[key]}
             return functools.partial(replace, base, **changes), ()

@@ -34,7 +34,7 @@ class CompiledFunction:
 
     def __init__(self, function: Any, game: Game, sources: Sources, turns: bool, place: str) -> None:
         self.game, self._is_a_class = game, isinstance(game, ClassGame)
-        if game.wraps_objects and not game.compiled:
+        if not game.compiled:
             raise CompileError(f"{place}: its game runs as Python")
         if isinstance(game, ClassGame):
             sources |= game.sources
@@ -56,8 +56,8 @@ class CompiledFunction:
     def for_kernels(self) -> Callable[[State], tuple[int, float]]:
         native, listed, most = (
             self.program.for_kernels(inlined=True),
-            self.game.linkable[0],
-            self.game.most_moves,
+            self.game.linked.functions[0],
+            self.game.rules.most_moves,
         )
         count = inline(
             (lambda state: listed(state, move_buffer(most))) if self._counts_moves else lambda state: 0
@@ -77,7 +77,7 @@ class CompiledFunction:
 
 def _squares_by_byte(game: Game) -> tuple[Any, bool] | None:
     """A table of the squares that each byte of a word marks, by mover, and whether squares are pairs."""
-    if not game.layout or game.pieces:
+    if not game.layout or game.look.pieces:
         return None
     # Each bit's square, as Python's own reader names it.
     read = game.board.piece_readers[0]
@@ -99,7 +99,9 @@ def _squares_by_byte(game: Game) -> tuple[Any, bool] | None:
 def _position(
     code: Code, game: Game, turns: bool, squares: Any, count: Value, words: tuple[Value, ...]
 ) -> Value:
-    parts: dict[str, Value] = {"_count": count if not game.dice or game.wraps_objects else known(None)}
+    parts: dict[str, Value] = {
+        "_count": count if not game.dice or isinstance(game, ClassGame) else known(None)
+    }
     if len(words) == 4:
         parts["state"] = code.struct([*words[:3], constant(code, 0) if turns else words[3]])
     else:
@@ -108,7 +110,7 @@ def _position(
     if isinstance(game, ClassGame) and game.machine_code:
         parts |= {"_kind": known(game.machine_code.kind), "_address": words[0]}
     if squares:
-        crowns = constant(code, tuple(-(len(symbols) > 1) for symbols in game.symbols))
+        crowns = constant(code, tuple(-(len(symbols) > 1) for symbols in game.look.symbols))
         sets = code.parts(code.call(_sets, parts["state"], constant(code, squares[0]), crowns))
         for name, bits in zip(("own", "opposing", "kings"), sets, strict=True):
             parts[name] = new_squares(code, frozenset, bits.llvm, PAIR if squares[1] else INT, role=name)

@@ -84,7 +84,7 @@ class Features:
 
     @cached_property
     def _columns_of_functions(self) -> CompiledColumns:
-        return CompiledColumns(self.game, self.functions, self.turns and self.game.turns, self.sources)
+        return CompiledColumns(self.game, self.functions, self.turns and self.game.look.turns, self.sources)
 
     @property
     def obstacle(self) -> str | None:
@@ -174,7 +174,7 @@ class Features:
         states = self.game.rows(states)
         if not self.notice_changes():
             return self._compiled_rows(states)
-        more = python_columns(self.game, self.functions, states, self.turns and self.game.turns)
+        more = python_columns(self.game, self.functions, states, self.turns and self.game.look.turns)
         if self.extract is None:
             return more
         X: Any = self._compiled_rows(states)[:, : len(self) - len(self.functions)]
@@ -243,7 +243,7 @@ class Features:
             return self.extract
         interface = self.game.form.interface(numba.void, numba.float64[::1])
         extract = linkable(self.extract, interface, self.game.describe, error_model="numpy")
-        status = self.game.linkable[2]
+        status = self.game.linked.functions[2]
 
         def refuse(state: State, x: Floats) -> None:
             at = int(np.isfinite(x).argmin())

@@ -52,7 +52,7 @@ class Value:
                 )
             if not np.isfinite(model.weights).all():
                 raise ValueError("Weights must be finite, and these hold NaN or infinity.")
-        most_points = max(most_points, features.game.most_points)
+        most_points = max(most_points, features.game.rules.most_points)
         vars(self).update(features=features, model=model, quiet_only=quiet_only, most_points=most_points)
 
     @property

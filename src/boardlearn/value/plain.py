@@ -110,7 +110,7 @@ class CompiledColumns:
             self.trust.withdraw(str(error))
 
     def _linked(self) -> Fill:
-        fill, status = _nothing, self.game.linkable[2]
+        fill, status = _nothing, self.game.linked.functions[2]
         for column, (function, compiled) in enumerate(zip(self.functions, self._compiled, strict=True)):
             fill = _followed_by(fill, self._or_python(function, compiled), column)
 

@@ -62,8 +62,7 @@ class Api:
     """Each method that takes a question answers a POST to its own name."""
 
     def __init__(self, opponent: Opponent) -> None:
-        self.opponent, self._name = opponent, f"{opponent.game.name} against {opponent.name}"
-        self._identity = f"{self._name} {opponent.identity} {opponent.game.probe.digest}"
+        self.opponent = opponent
         self._solving: dict[str, Question] = {}  # by tab
 
     def setup(self) -> Answer:
@@ -72,9 +71,9 @@ class Api:
             "game": game.name,
             "sides": game.sides,
             "boxes": game.board.boxes(),
-            "drops": game.drops,
-            "title": self._name,
-            "server": self._identity,
+            "drops": game.look.drops,
+            "title": opponent.title,
+            "server": opponent.server,
             "player": opponent.name,
             "identity": opponent.identity,
             "advice": opponent.advice,
@@ -162,8 +161,8 @@ class Api:
 
     def _replayed(self, question: Question) -> Iterator[Position]:
         """The start, and the position after each turn."""
-        if question.server not in (None, self._identity):
-            raise OtherServerError(f"This server now plays {self._name}.")
+        if question.server not in (None, self.opponent.server):
+            raise OtherServerError(f"This server now plays {self.opponent.title}.")
         if len(question.start) > MAX_POSITION:
             raise ValueError(f"That is too long: a position may have {MAX_POSITION:,} characters.")
         yield (position := position_in(self.opponent.game, question.start.strip()))

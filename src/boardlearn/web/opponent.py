@@ -65,6 +65,9 @@ class Opponent:
             self.strengths = {text: _label(s, menu.get(s, "As named")) for text, s in self._searches.items()}
         self.identity = _content_of(self._player) or self.name
         """It changes when the weights do, whatever their file is called."""
+        self.title = f"{self.game.name} against {self.name}"
+        self.server = f"{self.title} {self.identity} {self.game.probe.digest}"
+        """It changes when the game or the player does, so that an open page notices another server."""
         self._solver = None if self.game.dice else Solver(self.game, SOLVER_BOARDS)
         if isinstance(self._player, PerfectPlayer):
             self._solver = self._player.solver

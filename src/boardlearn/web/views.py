@@ -71,7 +71,7 @@ def _arrows(position: Position, shifts: Sequence[Shift]) -> list[tuple[int | Non
 def remark(text: str, start: Position) -> str:
     """How the page's game differs from the text that it was set up from."""
     rolled = "That position has no dice, so they were rolled for you." if start.waits_for_roll else ""
-    return f"{rolled} {start.game.left_out(text) if start.game.left_out else ''}".strip()
+    return f"{rolled} {start.game.notation.left_out(text) if start.game.notation.left_out else ''}".strip()
 
 
 def record(position: Position, players: Sequence[str]) -> Answer:

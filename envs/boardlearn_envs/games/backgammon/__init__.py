@@ -1,6 +1,8 @@
 """Backgammon: money play with gammons and backgammons, and no doubling cube."""
 
-from boardlearn_envs.core.game import Dice, Game, Observation
+from boardlearn_envs.board.look import Observation
+from boardlearn_envs.core.game import Game
+from boardlearn_envs.core.parts import Dice
 from boardlearn_envs.games.backgammon import actions, board, look, plays, positions, rules, spelling
 from boardlearn_envs.kernels.hops import Hops
 from boardlearn_envs.kernels.rules import LOST, State

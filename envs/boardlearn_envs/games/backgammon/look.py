@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from boardlearn_envs.board import Board, Box, Scene, Stack
+from boardlearn_envs.core.game import Game
 from boardlearn_envs.games.backgammon.actions import FACES, PASS_ACTION, dice_left
 from boardlearn_envs.games.backgammon.board import BAR, OFF, counts
 from boardlearn_envs.games.backgammon.positions import SIDES
@@ -45,9 +46,11 @@ def _spot(place: int) -> tuple[float, float, int]:
 
 
 class BackgammonBoard(Board):
+    game: Game
+
     def boxes(self) -> list[Box]:
         tall = (STACK + 0.5) * UNIT
-        spots = map(_spot, range(LAST + 1)) if self.game.draw is draw else ()
+        spots = map(_spot, range(LAST + 1)) if self.game.look.draw is draw else ()
         return [
             ((x - UNIT / 2) / WIDTH, min(y, y + inward * tall) / HEIGHT, UNIT / WIDTH, tall / HEIGHT)
             for x, y, inward in spots
@@ -71,10 +74,12 @@ class BackgammonBoard(Board):
         }
 
     def is_flipped(self, side: int) -> bool:
-        return side == 1 and self.game.draw is draw
+        return side == 1 and self.game.look.draw is draw
 
     def svg_in_play(self, state: State, scene: Scene) -> str:
-        return _picture(state, scene).svg(self._title(state)) if self.game.draw is draw else self.svg(state)
+        return (
+            _picture(state, scene).svg(self._title(state)) if self.game.look.draw is draw else self.svg(state)
+        )
 
     def unplayable(self, state: State) -> str:
         game, dice = self.game, dice_left(state)

@@ -21,7 +21,10 @@ def add_cells(bits: int, places: Columns, first: int, columns: Columns, values: 
 
 def places_of(game: Game) -> Columns:
     """For each bit, its cell's place among the grid's bits."""
-    bits, places = sorted(bit for row in game.grid for bit in row if bit is not None), np.zeros(64, np.int32)
+    bits, places = (
+        sorted(bit for row in game.look.grid for bit in row if bit is not None),
+        np.zeros(64, np.int32),
+    )
     places[bits] = range(len(bits))
     return places
 
@@ -31,7 +34,7 @@ def bare_board(game: Game) -> SparseFeatures:
 
     In a game without a grid, the cells are the bits of all the state's words but the last.
     """
-    on_grid, has_kings = bool(game.layout), game.has_kings
+    on_grid, has_kings = bool(game.layout), game.look.has_kings
     places = places_of(game) if on_grid else np.arange(64, dtype=np.int32)
     pieces = ("men", "kings") if has_kings else ("pieces",)
     kinds = [f"{side} {kind}" for kind in pieces for side in ("own", "opposing")]
@@ -40,9 +43,9 @@ def bare_board(game: Game) -> SparseFeatures:
         kinds = (
             ["first word", "second word", "third word"] if words == 3 else [f"word {i}" for i in range(words)]
         )
-    names = kinds if game.turns else [f"{kind}, {side} to move" for side in game.sides for kind in kinds]
+    names = kinds if game.look.turns else [f"{kind}, {side} to move" for side in game.sides for kind in kinds]
     cells = int(places.max()) + 1
-    for_a_colour = 0 if game.turns else len(kinds) * cells
+    for_a_colour = 0 if game.look.turns else len(kinds) * cells
 
     def bits(state: State, columns: Columns, values: Floats) -> int:
         first, n = (state[-1] & 1) * for_a_colour, 0

@@ -13,7 +13,7 @@ from boardlearn_jit.bits import lowest_bit, popcount
 # Nine overlapping squares of 4 × 4 cells, as the mover sees them.
 _WINDOWS = {
     f"{rank} {file}": tuple(
-        b for row in checkers.grid[top : top + 4] for b in row[left : left + 4] if b is not None
+        b for row in checkers.look.grid[top : top + 4] for b in row[left : left + 4] if b is not None
     )
     for rank, top in (("near", 4), ("middle", 2), ("far", 0))
     for file, left in (("left", 0), ("centre", 2), ("right", 4))

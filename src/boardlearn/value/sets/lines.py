@@ -13,7 +13,9 @@ from boardlearn_jit.bits import popcount
 
 
 def _lines(game: Game, length: int) -> Iterator[int]:
-    bits = {(r, c): bit for r, row in enumerate(game.grid) for c, bit in enumerate(row) if bit is not None}
+    bits = {
+        (r, c): bit for r, row in enumerate(game.look.grid) for c, bit in enumerate(row) if bit is not None
+    }
     for row, column in bits:
         for down, right in (0, 1), (1, 0), (1, 1), (1, -1):
             cells = [(row + i * down, column + i * right) for i in range(length)]

@@ -1,7 +1,4 @@
-"""The features `numbers`, for a game of counts: each number of the state, and which value it has.
-
-Saved weights depend on all that is chosen here, apart from the settings. Other choices need another name.
-"""
+"""The features `numbers`, for a game of counts: each number of the state, and which value it has."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -10,15 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from boardlearn.value.features import Columns, SparseFeatures
+from boardlearn.value.finding.findings import Findings
+from boardlearn.value.finding.reading import Reading, reading_of
 from boardlearn.value.sets.board import add_cells
-from boardlearn.value.sets.reading import reading_of
 from boardlearn_envs import Game
 from boardlearn_envs.kernels.rules import Floats, Ints, State, States, move_buffer
-from boardlearn_envs.kernels.symbols import LAST
 from boardlearn_jit import inline
 
-VALUES = 24  # of one number, the commonest, that have a feature each
-WIDE = 1 << 8  # An integer that reaches this may be a set of bits, so each of those is a feature too.
 PLACE, COMMONEST, FIRST_VALUE, END_VALUE, COLUMN, AMOUNT, BITS = range(7)
 ROUND_COST, RUN_COST = 8_000_000, 2_000_000_000  # about 100 MB, and under a minute
 FEWEST_GAMES, MOST_GAMES = 8, 128  # in a round
@@ -38,30 +33,23 @@ class Counted(NamedTuple):
     """Given rows of numbers: what has changed among those that have no feature."""
 
 
-def counted(game: Game, left_out: Collection[int] = ()) -> Counted:
-    """A number that is the same on all the probe boards has none."""
-    reading = reading_of(game)
-    seen, blocks, rows, known, scales, column = reading.numbers(game.probe.boards), {}, [], list[int](), [], 0
-    for part in reading.parts:
-        first = column
-        for place in (place for place in part.places.ravel().tolist() if place not in left_out):
-            values, counts = np.unique(seen[:, place], return_counts=True)
-            if len(values) == 1:
-                continue
-            commonest, *others = values[np.argsort(-counts, kind="stable")][: 1 + VALUES].tolist()
-            is_amount = len(values) > 2 and values[0] > LAST
-            has_bits = is_amount and not part.is_float and max(-int(values[0]), values[-1]) >= WIDE
-            rows.append((place, commonest, len(known), len(known) + len(others), column, is_amount, has_bits))
-            scales.append(1 / np.abs(values.astype(float) - commonest).max() if is_amount else 0)
-            known += others
-            column += len(others) + is_amount + 64 * has_bits
-        if column > first:
-            blocks[part.name] = column - first
-    table, others_, scale = (
-        np.array(rows, np.int64).reshape(-1, 7),
-        np.array(known, np.int64),
-        np.array(scales),
+def counted(game: Game, findings: Findings, left_out: Collection[int] = ()) -> Counted:
+    """A number has a feature for each of its values but the commonest, and for its amount and its bits."""
+    reading, blocks, rows, known, column = (
+        reading_of(game, findings.parts),
+        dict[str, int](),
+        [],
+        list[int](),
+        0,
     )
+    changing = [number for number in findings.numbers if number.place not in left_out]
+    for place, (commonest, *others), amount, has_bits in changing:
+        rows.append((place, commonest, len(known), len(known) + len(others), column, amount > 0, has_bits))
+        name = next(part.name for part in reversed(findings.parts) if part.first <= place)
+        size = len(others) + (amount > 0) + 64 * has_bits
+        blocks[name], known, column = blocks.get(name, 0) + size, known + others, column + size
+    table, others_ = np.array(rows, np.int64).reshape(-1, 7), np.array(known, np.int64)
+    scale = np.array([number.scale for number in changing], float)
 
     def add(numbers: Ints, first: int, columns: Columns, values: Floats, n: int) -> int:
         for i in range(len(table)):
@@ -85,7 +73,7 @@ def counted(game: Game, left_out: Collection[int] = ()) -> Counted:
     def unseen_in(numbers: Ints) -> str | None:
         for part in reading.parts:
             fixed = list({*part.places.ravel().tolist()} - {*left_out, *table[:, PLACE].tolist()})
-            if (numbers[:, fixed] != seen[0, fixed]).any():
+            if (numbers[:, fixed] != reading.numbers(game.rows([game.start]))[0, fixed]).any():
                 return f"a change in {part.name} that random games never did. Ṽ does not see it"
         return None
 
@@ -103,22 +91,24 @@ def suited_to(game: Game, entries: int) -> dict[str, object]:
     size = min(max(1 << (ROUND_COST // cost).bit_length() >> 1, FEWEST_GAMES), MOST_GAMES)
     # A short run needs many updates. Later rounds are larger, so that less time is spent between them.
     stages = [{"after": 4096, "round_size": size}] if size == MOST_GAMES else []
-    games = {} if game.wraps_objects else {"games": min(round(RUN_COST // cost, -3), 300_000) or 1000}
+    games = {} if game.advice.seconds else {"games": min(round(RUN_COST // cost, -3), 300_000) or 1000}
     return {"round_size": min(size, 32), "stages": stages, **games}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Numbers(SparseFeatures):
-    unseen: Callable[[Ints], str | None]
+    reading: Reading
+    counts: Counted
 
     def unseen_in(self, states: States) -> str | None:
-        return self.unseen(reading_of(self.game).numbers(states))
+        return self.counts.unseen_in(self.reading.numbers(states))
 
 
-def all_numbers(game: Game) -> Numbers:
+def all_numbers(game: Game, findings: Findings) -> Numbers:
     """Each side to move has its own, since the board is never turned round."""
-    names, blocks, most, add, unseen_in = counted(game)
-    read, count, size = reading_of(game).read, reading_of(game).size + 1, 1 + sum(blocks)
+    names, blocks, most, add, _ = counts = counted(game, findings)
+    reading = reading_of(game, findings.parts)
+    read, count, size = reading.read, reading.size + 1, 1 + sum(blocks)
 
     def entries(state: State, columns: Columns, values: Floats) -> int:
         numbers, first = move_buffer(count), (state[-1] & 1) * size
@@ -134,7 +124,8 @@ def all_numbers(game: Game) -> Numbers:
     return Numbers(
         game=game,
         name="numbers",
-        unseen=unseen_in,
+        reading=reading,
+        counts=counts,
         names=for_each_side(game, names),
         blocks=[1, *blocks] * 2,
         extract=inline(entries),

@@ -72,9 +72,11 @@ def window_patterns(game: Game, *, mirrored: bool = False) -> SparseFeatures:
     """
     groups: dict[str, list[Window]] = {}
     covered: set[frozenset[int]] = set()
-    for name, cells in _shapes(len(game.grid), len(game.grid[0])):
+    for name, cells in _shapes(len(game.look.grid), len(game.look.grid[0])):
         images = [cells, [(row, -1 - column) for row, column in cells]] if mirrored else [cells]
-        group = [tuple(bit for r, c in image if (bit := game.grid[r][c]) is not None) for image in images]
+        group = [
+            tuple(bit for r, c in image if (bit := game.look.grid[r][c]) is not None) for image in images
+        ]
         if group[0] and frozenset(group[0]) not in covered and len(covered) < MAX_WINDOWS:
             groups[name] = group
             covered.update(map(frozenset, group))

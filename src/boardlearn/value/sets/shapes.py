@@ -2,10 +2,9 @@
 
 An arrangement has two weights: one for its own place, and one that it shares with the same arrangement
 anywhere. Both are also shared with its images under the game's symmetries.
-
-Saved weights depend on all that is chosen here, apart from the settings. Other choices need another name.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,12 +15,13 @@ from numba import float32, int32
 from numpy.typing import NDArray
 
 from boardlearn.value.features import Columns, SparseFeatures
+from boardlearn.value.finding.boards import Cells, Kinds
+from boardlearn.value.finding.findings import Board, Findings, Symmetry
+from boardlearn.value.finding.reading import byte_buffer, reading_of
+from boardlearn.value.finding.symmetries import ValueOf, holds, that_hold
 from boardlearn.value.kernels import Kernels
-from boardlearn.value.sets.cells import Cells, Kinds
-from boardlearn.value.sets.images import Swap, ValueOf, holds_in_good_play, swap_of, symmetries_of
 from boardlearn.value.sets.numbers import Counted, counted, for_each_side, suited_to
 from boardlearn.value.sets.patterns import placements
-from boardlearn.value.sets.reading import byte_buffer, reading_of
 from boardlearn_envs import Game
 from boardlearn_envs.kernels.rules import Floats, Ints, State, States, float_buffer, move_buffer
 from boardlearn_jit import address_of, inline, reinterpret, stack_space, words_at
@@ -48,14 +48,15 @@ class Windows(NamedTuple):
     """From an arrangement to its place among those that are no images of each other."""
 
 
-def _shapes(cells: Cells) -> Iterator[tuple[str, list[tuple[int, int]]]]:
-    if cells.are_emptied:  # where a board only fills up, a count of the pieces would tell only the time
+def _shapes(board: Board) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+    kinds = board.kinds_told_apart
+    if board.are_emptied:  # where a board only fills up, a count of the pieces would tell only the time
         yield "cell", [(0, 0)]
-    fitting = (block for block in BLOCKS if cells.kinds ** (block[0] * block[1]) <= ARRANGEMENTS)
+    fitting = (block for block in BLOCKS if kinds ** (block[0] * block[1]) <= ARRANGEMENTS)
     if block := next(fitting, None):
         for high, wide in dict.fromkeys((block, block[::-1])):
             yield f"{high} × {wide} cells", list(np.ndindex(high, wide))
-    length = max(n for n in range(2, LINE + 1) if cells.kinds**n <= ARRANGEMENTS and n <= min(cells.shape))
+    length = max(n for n in range(2, LINE + 1) if kinds**n <= ARRANGEMENTS and n <= min(board.shape))
     yield f"row of {length}", [(0, i) for i in range(length)]
     yield f"column of {length}", [(i, 0) for i in range(length)]
     yield f"falling diagonal of {length}", [(i, i) for i in range(length)]
@@ -89,16 +90,15 @@ class _Weights:
         return *self._owners[owner, *least], first
 
 
-def _windows(
-    game: Game, cells: Cells, symmetries: list[Ints], swap: Swap | None, first: int
-) -> tuple[Windows, dict[str, int]]:
+def _windows(game: Game, board: Board, first: int) -> tuple[Windows, dict[str, int]]:
     """The windows, and the blocks that they use from the column `first` on."""
-    kinds, width, weights = cells.kinds, cells.shape[1], _Weights(cells.kinds)
-    same = Swap(symmetries[0], np.arange(kinds))
+    kinds, width, swap = board.kinds_told_apart, board.shape[1], board.swap
+    weights, symmetries = _Weights(kinds), [np.array(one.goes_to) for one in board.symmetries]
+    same = Symmetry(board.symmetries[0].goes_to, becomes=tuple(range(kinds)))
     named = [
         (name, [row * width + column for row, column in placed])
-        for name, shape in _shapes(cells)
-        for _, placed in placements({name: shape}, *cells.shape)
+        for name, shape in _shapes(board)
+        for _, placed in placements({name: shape}, *board.shape)
     ]
 
     def anywhere(window: list[int]) -> list[int]:
@@ -106,7 +106,8 @@ def _windows(
         return list(map(int, (rows - rows.min()) * width + columns - columns.min()))
 
     uses = list[tuple[str, int, int]]()
-    for side, (view, becomes) in zip(game.sides, (same, swap or same), strict=True):
+    for side, seen_by in zip(game.sides, (same, swap or same), strict=True):
+        view, becomes = np.array(seen_by.goes_to), np.array(seen_by.becomes)
         whose = "" if swap else f", {side} to move"
         for name, window in named:
             images = [goes_to[view[window]].tolist() for goes_to in symmetries]
@@ -118,7 +119,7 @@ def _windows(
     )
     tables = (
         np.cumsum([0, *(kinds ** len(window) for _, window in named)]),
-        np.searchsorted([cell for cell, _, _ in links], np.arange(cells.planes.shape[1] + 1)),
+        np.searchsorted([cell for cell, _, _ in links], np.arange(math.prod(board.shape) + 1)),
         np.array(links)[:, 1:],
         np.array([(firsts[block] + column, map_) for block, column, map_ in uses]).reshape(2, -1, 4),
         np.concatenate(weights.maps),
@@ -158,11 +159,9 @@ class Shapes(SparseFeatures):
     windows: Windows
     rest: Counted
     """The numbers that are not on the board."""
-    symmetries: list[Ints]
-    swap: Swap | None
 
     def unseen_in(self, states: States) -> str | None:
-        numbers = reading_of(self.game).numbers(states)
+        numbers = self.cells.reading.numbers(states)
         if self.cells.has_new_kinds(numbers):
             return (
                 "a kind of piece that random games never did. Ṽ takes it for the rarest kind that they showed"
@@ -170,7 +169,9 @@ class Shapes(SparseFeatures):
         return self.rest.unseen_in(numbers)
 
     def broken_symmetry(self, value_of: ValueOf) -> str | None:
-        if holds_in_good_play(self.game, self.cells, self.symmetries, self.swap, value_of):
+        symmetries, swap = self.cells.board.symmetries, self.cells.board.swap
+        are_kept = that_hold(self.cells, symmetries, value_of) == symmetries
+        if are_kept and (not swap or holds(self.cells, swap, value_of)):
             return None
         return (
             "an exception to a symmetry that random games obeyed. Ṽ still values a board and its image alike"
@@ -194,18 +195,10 @@ class Shapes(SparseFeatures):
 
     @cached_property
     def _kernels(self) -> Kernels:
-        windows, classify, add, reading = (
-            self.windows,
-            self.cells.classify,
-            self.rest.add,
-            reading_of(self.game),
-        )
+        windows, classify, add, reading = self.windows, self.cells.classify, self.rest.add, self.cells.reading
         read, count, words, unpack = reading.read, reading.size, self.game.form.words, self.game.form.unpack
-        cells, many, room = (
-            -(-self.cells.planes.shape[1] // 8) * 8,
-            len(windows.starts) - 1,
-            self.rest.most + 1,
-        )
+        cells = -(-math.prod(self.cells.board.shape) // 8) * 8
+        many, room = len(windows.starts) - 1, self.rest.most + 1
         turn = int(windows.starts[-1])
         size = turn + 1 + sum(self.rest.blocks)
 
@@ -261,30 +254,22 @@ class Shapes(SparseFeatures):
         return Kernels(inline(estimate), inline(estimate_all))
 
 
-def board_shapes(game: Game, cells: Cells) -> Shapes:
+def board_shapes(game: Game, findings: Findings) -> Shapes:
     """A window that holds only the commonest kind has no feature.
 
     Unless some symmetry swaps the sides, each side to move has weights of its own.
     """
-    rest, reading = counted(game, left_out={*cells.planes.ravel().tolist()}), reading_of(game)
-    read, count, classify, add, size = (
-        reading.read,
-        reading.size,
-        cells.classify,
-        rest.add,
-        1 + sum(rest.blocks),
-    )
-    symmetries, swap = symmetries_of(game, cells), swap_of(game, cells)
-    windows, blocks = _windows(game, cells, symmetries, swap, 2 * size)
-    places, many = cells.planes.shape[1], len(windows.starts) - 1
+    board, reading = findings.board, reading_of(game, findings.parts)
+    assert board
+    cells, rest = Cells(game, reading, board), counted(game, findings, {*board.places.ravel().tolist()})
+    read, count, classify, add = reading.read, reading.size, cells.classify, rest.add
+    size = 1 + sum(rest.blocks)
+    windows, blocks = _windows(game, board, 2 * size)
+    places, many = math.prod(board.shape), len(windows.starts) - 1
 
     def entries(state: State, columns: Columns, values: Floats) -> int:
-        numbers, kinds, arranged, side = (
-            move_buffer(count),
-            byte_buffer(places),
-            _numbers(many),
-            state[-1] & 1,
-        )
+        numbers, kinds, arranged = move_buffer(count), byte_buffer(places), _numbers(many)
+        side = state[-1] & 1
         read(state, numbers)
         classify(numbers, kinds)
         _arrange(windows, kinds, arranged)
@@ -311,6 +296,4 @@ def board_shapes(game: Game, cells: Cells) -> Shapes:
         cells=cells,
         windows=windows,
         rest=rest,
-        symmetries=symmetries,
-        swap=swap,
     )

@@ -1,7 +1,4 @@
-"""The features `windows`, on which a user's game learns by default: small patterns that share their weights.
-
-Saved weights depend on all that is chosen here, apart from the settings. Other choices need another name.
-"""
+"""The features `windows`, for a packed game on a grid: small patterns that share their weights."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from boardlearn.value.features import MAX_ACTIVE, Columns, Entries, SparseFeatures
+from boardlearn.value.finding.bitboards import IDENTITY
+from boardlearn.value.finding.findings import Findings, Symmetry
 from boardlearn.value.sets.board import add_cells
 from boardlearn.value.sets.patterns import MAX_CELLS, Cells, Index, Window, add_windows, placements
-from boardlearn.value.sets.symmetries import IDENTITY, Symmetry, symmetries
 from boardlearn_envs import Game
 from boardlearn_envs.kernels.rules import Floats, State
 from boardlearn_jit import inline
@@ -25,13 +23,14 @@ MARKS = "marks on own pieces", "marks on opposing pieces", "other marks"  # the 
 WORK, MOST_GAMES = 700_000_000, 300_000
 
 
-def symmetric_windows(game: Game) -> SparseFeatures:
+def symmetric_windows(game: Game, findings: Findings) -> SparseFeatures:
     """Windows of the grid, the lead in pieces, and the bits of the third word.
 
     A board and its images under the game's symmetries have the same features. Unless some symmetry swaps the
     colours, each side to move has weights of its own.
     """
-    found, third_is_cells = shared_symmetries(game)
+    assert findings.bitboard
+    found, third_is_cells = findings.bitboard.symmetries, findings.bitboard.third_is_cells
     keeping = [symmetry for symmetry in found if not symmetry.swaps]
     swap = next((symmetry for symmetry in found if symmetry.swaps), None)
     groups = _groups(game, keeping)
@@ -51,43 +50,17 @@ def symmetric_windows(game: Game) -> SparseFeatures:
     )
 
 
-def shared_symmetries(game: Game) -> tuple[list[Symmetry], bool]:
-    """The symmetries whose images share weights, and whether they turn the third word too."""
-    readings = [True] if game.has_kings else [False, True] if game.probe.boards[:, 2].any() else [False]
-    trials = [(symmetries(game, third_is_cells=reading), reading) for reading in readings]
-    found, third_is_cells = max(trials, key=lambda trial: len(trial[0]))
-    # Rules that never look at the colour may still treat the sides unlike, by counting the pieces.
-    if IDENTITY._replace(swaps=True) in found and _board_tells_the_colour(game):
-        found = [symmetry for symmetry in found if not symmetry.swaps]
-    return found, third_is_cells
-
-
-def _board_tells_the_colour(game: Game) -> bool:
-    """Whether the colour is the parity of some of a board's bits, as where every move adds one piece.
-
-    It is not, if an even number of boards cancel in all but the colour. Gaussian elimination finds those.
-    """
-    basis: dict[int, int] = {}
-    for board in game.probe.boards:
-        row = (int.from_bytes(board[:3].tobytes()) << 2) | 2 | int(board[3])
-        while row.bit_length() in basis:
-            row ^= basis[row.bit_length()]
-        if row:
-            basis[row.bit_length()] = row
-    return 1 not in basis
-
-
 def _groups(game: Game, keeping: Sequence[Symmetry]) -> dict[str, list[Window]]:
     """Each window with its images, the largest first. One that lies within another is left out."""
     windows = {
-        name: tuple(bit for row, column in cells if (bit := game.grid[row][column]) is not None)
+        name: tuple(bit for row, column in cells if (bit := game.look.grid[row][column]) is not None)
         for name, cells in _shapes(game)
     }
     groups: dict[str, list[Window]] = {}
     taken: list[set[int]] = []
     for name, window in sorted(windows.items(), key=lambda item: -len(item[1])):
         # A window that is its own image comes again in another order, so that the sum is the same either way.
-        images = sorted({tuple(symmetry.bits[bit] for bit in window) for symmetry in keeping})
+        images = sorted({tuple(symmetry.goes_to[bit] for bit in window) for symmetry in keeping})
         if len(taken) + len(images) <= MAX_WINDOWS and not any(other >= set(window) for other in taken):
             groups[name] = images
             taken += map(set, images)
@@ -96,8 +69,8 @@ def _groups(game: Game, keeping: Sequence[Symmetry]) -> dict[str, list[Window]]:
 
 def _shapes(game: Game) -> Iterator[tuple[str, Cells]]:
     """A small board whole. On a larger one, every rectangle of 2 × 3 cells and every diagonal of four."""
-    rows, columns = len(game.grid), len(game.grid[0])
-    if sum(bit is not None for row in game.grid for bit in row) <= MAX_CELLS:
+    rows, columns = len(game.look.grid), len(game.look.grid[0])
+    if sum(bit is not None for row in game.look.grid for bit in row) <= MAX_CELLS:
         yield "the whole board", [(r, c) for r in range(rows) for c in range(columns)]
         return
     high, wide = min(rows, 2), min(columns, 2)
@@ -117,10 +90,10 @@ def _entries(
 
     `cells` has the bits of the third word that turn with the board.
     """
-    index = Index.of([[tuple(view.bits[bit] for bit in window) for window in group] for group in groups])
+    index = Index.of([[tuple(view.goes_to[bit] for bit in window) for window in group] for group in groups])
     lead, places = first + index.size, np.arange(64, dtype=np.int32)
     if cells:
-        places[list(view.bits)] = np.min([symmetry.bits for symmetry in keeping], axis=0)
+        places[list(view.goes_to)] = np.min([symmetry.goes_to for symmetry in keeping], axis=0)
 
     def entries(state: State, columns: Columns, values: Floats) -> int:
         own, foes, third, _ = state

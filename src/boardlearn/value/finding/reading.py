@@ -2,18 +2,18 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import float32, float64, int8, int16, int32, uint8, uint16, uint32
 
+from boardlearn.value.finding.findings import Part
 from boardlearn_envs import Game
-from boardlearn_envs.core.game import OBSERVE
-from boardlearn_envs.kernels.fields import DTYPES
+from boardlearn_envs.core.linking import OBSERVE
+from boardlearn_envs.kernels.fields import DTYPES, Field
 from boardlearn_envs.kernels.rules import Ints, State, States
 from boardlearn_envs.objects.encodings import ROLLING
-from boardlearn_envs.objects.game import ObjectGame
 from boardlearn_jit import address_of, inline, kernel, reinterpret, stack_space, words_at
 from boardlearn_jit.bits import lowest_bit
 
@@ -27,21 +27,8 @@ _i1, _u1, _i2, _u2 = map(reinterpret, (int8, uint8, int16, uint16))
 _i4, _u4, _f4, _f8 = map(reinterpret, (int32, uint32, float32, float64))
 
 
-class Part(NamedTuple):
-    """An attribute, or a whole observation."""
-
-    name: str
-    first: int
-    shape: tuple[int, ...]
-    is_float: bool = False
-
-    @property
-    def places(self) -> Ints:
-        return self.first + np.arange(math.prod(self.shape)).reshape(self.shape)
-
-
 class Reading(NamedTuple):
-    parts: list[Part]
+    parts: tuple[Part, ...]
     size: int
     read: Read
     """`read(state, numbers)`, for kernels."""
@@ -89,22 +76,31 @@ def _read_field(words: Ints, kind: int, numbers: Ints) -> None:
 
 
 @functools.cache
-def reading_of(game: Game) -> Reading:
-    parts, read = (
-        _fields(game) if isinstance(game, ObjectGame) else _grid(game) if game.layout else _words(game)
-    )
+def reading_of(game: Game, wanted: tuple[Part, ...] | None = None) -> Reading:
+    """Of all the game's parts, or else of those that saved weights were made for."""
+    if wanted is not None and wanted == reading_of(game).parts:
+        return reading_of(game)
+    if game.rules.fields is None:
+        parts, read = _grid(game) if game.layout else _words(game)
+    else:
+        by_name = {field.name: field for field in game.rules.fields}
+        names = [part.name for part in wanted] if wanted else by_name
+        parts, read = _fields(game, [by_name[name] for name in names if name in by_name])
+    if wanted is not None and wanted != tuple(parts):
+        lacking = next((part.name for part in wanted if part not in parts), "state")
+        raise ValueError(f"In this {game.name}, {lacking} is not what it was when the weights were learned.")
     unpack, read = game.form.unpack, inline(read)
 
     def read_all(states: States, numbers: Ints) -> None:
         for row in range(len(states)):
             read(unpack(states[row]), numbers[row])
 
-    return Reading(parts, sum(part.places.size for part in parts), read, kernel(read_all))
+    return Reading(tuple(parts), sum(part.places.size for part in parts), read, kernel(read_all))
 
 
-def _fields(game: ObjectGame) -> tuple[list[Part], Read]:
-    firsts = np.cumsum([0, *(field.size for field in game.fields)]).tolist()
-    located = list(zip(game.fields, firsts, strict=False))
+def _fields(game: Game, fields: Sequence[Field]) -> tuple[list[Part], Read]:
+    firsts = np.cumsum([0, *(field.size for field in fields)]).tolist()
+    located = list(zip(fields, firsts, strict=False))
     parts = [Part(field.name, first, field.shape, field.dtype.kind == "f") for field, first in located]
     rows = [(field.word, DTYPES.index(field.dtype), first, first + field.size) for field, first in located]
     if game.dice:
@@ -124,9 +120,9 @@ def _grid(game: Game) -> tuple[list[Part], Read]:
     """The board as the first colour sees it. A cell holds 0, or 1 + its piece's colour, + 2 for a king."""
     assert game.layout
     shape, places, has_kings = (
-        (len(game.grid), len(game.grid[0])),
+        (len(game.look.grid), len(game.look.grid[0])),
         np.zeros((2, 64), np.int64),
-        game.has_kings,
+        game.look.has_kings,
     )
     cells = math.prod(shape)
     for mover in 0, 1:
@@ -156,12 +152,12 @@ def _words(game: Game) -> tuple[list[Part], Read]:
         for word in range(words):
             numbers[word] = state[word]
 
-    if not game.observation or len(game.observation.shape) < 2:
+    if not game.look.observation or len(game.look.observation.shape) < 2:
         return parts, read_words
     shape, first, write = (
-        game.observation.shape,
+        game.look.observation.shape,
         inline(read_words),
-        game.form.linked(game.observation.write, OBSERVE),
+        game.form.linked(game.look.observation.write, OBSERVE),
     )
     size = math.prod(shape)
 

@@ -1,0 +1,95 @@
+"""The symmetries of a packed game's grid, as they move the bits of its states."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from boardlearn.value.finding.findings import Bitboard, Symmetry
+from boardlearn.value.finding.symmetries import that_hold, turns_and_reflections
+from boardlearn_envs import Game
+from boardlearn_envs.kernels.randomness import mix
+from boardlearn_envs.kernels.rules import Ints, State, States
+from boardlearn_jit import kernel
+from boardlearn_jit.bits import popcount
+
+IDENTITY = Symmetry(tuple(range(64)))
+
+
+def find_bitboard(game: Game) -> Bitboard:
+    """A third word that marks cells, as for kings, turns with the board. Any other stays as it is."""
+    choices = [True] if game.look.has_kings else [False, True] if game.probe.boards[:, 2].any() else [False]
+    trials = [(that_hold(Bits(game, choice), candidates(game)), choice) for choice in choices]
+    found, third_is_cells = max(trials, key=lambda trial: len(trial[0]))
+    # Rules that never look at the colour may still treat the sides unlike, by counting the pieces.
+    if IDENTITY._replace(swaps=True) in found and _board_tells_the_colour(game):
+        found = tuple(symmetry for symmetry in found if not symmetry.swaps)
+    return Bitboard(found, third_is_cells)
+
+
+def candidates(game: Game) -> Iterator[Symmetry]:
+    """The turns and reflections that take cells to cells, without and with a swap of colours."""
+    grid = np.array([[-1 if bit is None else bit for bit in row] for row in game.look.grid])
+    rows, columns = np.nonzero(grid >= 0)
+    grid = grid[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    for swaps in False, True:
+        for image in (one for one in turns_and_reflections(grid) if np.array_equal(one < 0, grid < 0)):
+            goes_to = dict(zip(grid.ravel().tolist(), image.ravel().tolist(), strict=True))
+            yield Symmetry(tuple(goes_to.get(bit, bit) for bit in range(64)), swaps)
+
+
+def _board_tells_the_colour(game: Game) -> bool:
+    """Whether the colour is the parity of some of a board's bits, as where every move adds one piece.
+
+    It is not, if an even number of boards cancel in all but the colour. Gaussian elimination finds those.
+    """
+    basis: dict[int, int] = {}
+    for board in game.probe.boards:
+        row = (int.from_bytes(board[:3].tobytes()) << 2) | 2 | int(board[3])
+        while row.bit_length() in basis:
+            row ^= basis[row.bit_length()]
+        if row:
+            basis[row.bit_length()] = row
+    return 1 not in basis
+
+
+@dataclass
+class Bits:
+    """A game's states, seen as the bits of their words."""
+
+    game: Game
+    third_is_cells: bool
+    moves_compared: int = 1_000_000
+
+    def _moved(self, states: States, goes_to: Ints, swaps: bool) -> tuple[States, Ints]:
+        is_set = (np.arange(256) >> np.arange(8)[:, None]) & 1
+        images, hashes = states ^ [0, 0, 0, swaps], np.empty(len(states), np.int64)
+        _move_and_hash((1 << goes_to).reshape(8, 8) @ is_set, 2 + self.third_is_cells, images, hashes)
+        return images, hashes
+
+    def hashes(self, states: States, symmetry: Symmetry | None) -> Ints:
+        goes_to, swaps, _ = symmetry or IDENTITY
+        return self._moved(states, np.argsort(goes_to), swaps)[1]
+
+    def image_of_start(self, symmetry: Symmetry) -> State | None:
+        """It must have the same cells filled and marked as the start, and as many pieces for each colour.
+
+        If not, as where one corner is marked as a wall, images may obey the rules and yet be of another game.
+        """
+        own, foes, third, _ = self.game.start
+        images = self._moved(self.game.rows([self.game.start]), np.array(symmetry.goes_to), symmetry.swaps)[0]
+        image = tuple(images[0].tolist())
+        is_fair = image[3] == 0 or popcount(own) == popcount(foes)
+        is_alike = is_fair and (image[0] | image[1], image[2]) == (own | foes, third)
+        return image if is_alike and not self.game.impossible(images)[0] else None
+
+
+@kernel
+def _move_and_hash(by_byte: Ints, words: int, states: States, hashes: Ints) -> None:
+    """Moves the bits of each state's first `words`, by a table of what each value of each byte becomes."""
+    for row in range(len(states)):
+        for word in range(words):
+            bits, states[row, word] = states[row, word], 0
+            for byte in range(8):
+                states[row, word] |= by_byte[byte, (bits >> (8 * byte)) & 255]
+        hashes[row] = mix(states[row, 0] ^ mix(states[row, 1] ^ mix(states[row, 2] ^ mix(states[row, 3]))))

@@ -1,0 +1,37 @@
+"""All the finders together."""
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+
+from boardlearn.value.finding.bitboards import find_bitboard
+from boardlearn.value.finding.boards import find_board
+from boardlearn.value.finding.findings import Findings, Number, Part
+from boardlearn.value.finding.reading import reading_of
+from boardlearn_envs import Game
+from boardlearn_envs.kernels.rules import Ints
+from boardlearn_envs.kernels.symbols import LAST
+
+VALUES = 25  # of one number, the commonest, that are told apart
+WIDE = 1 << 8  # An integer that reaches this may be a set of bits.
+
+
+@functools.cache
+def find(game: Game) -> Findings:
+    reading = reading_of(game)
+    seen = reading.numbers(game.probe.boards)
+    numbers = tuple(number for part in reading.parts for number in _changing(part, seen))
+    bitboard = find_bitboard(game) if game.layout else None
+    return Findings(reading.parts, numbers, find_board(game, reading, seen), bitboard)
+
+
+def _changing(part: Part, seen: Ints) -> Iterator[Number]:
+    for place in part.places.ravel().tolist():
+        values, counts = np.unique(seen[:, place], return_counts=True)
+        if len(values) > 1:
+            commonest = tuple(values[np.argsort(-counts, kind="stable")][:VALUES].tolist())
+            is_amount = len(values) > 2 and values[0] > LAST
+            scale = 1 / np.abs(values.astype(float) - commonest[0]).max() if is_amount else 0
+            has_bits = is_amount and not part.is_float and max(-int(values[0]), values[-1]) >= WIDE
+            yield Number(place, commonest, float(scale), bool(has_bits))
