@@ -66,6 +66,7 @@ def test_imports_point_one_way(folder, layers):
         part = path.relative_to(package).parts[0].removesuffix(".py")
         ours = {name for name in imported(path) - PLUMBING if name.partition(".")[0] == package.name}
         others = {(*name.split("."), "__init__")[1] for name in ours} - {part}
+        others -= {"__init__"} if part == "cli" else set()  # the commands import public names lazily
         assert [other for other in others if level[other] >= level[part]] == [], path
 
 

@@ -118,6 +118,7 @@ def test_the_manual_names_every_field_of_a_game():
     page = (ROOT / "docs/packed.md").read_text(encoding="utf-8").partition("## The fields")[2]
     assert [
         name
-        for name in (field.name for field in fields(Game))
+        for name in {field.name for part in fields(Game)[1:] for field in fields(part.type)}
+        - {"fields", "usual_moves"}
         if f"`{name}`" not in page and f"`{name}(" not in page
     ] == []

@@ -21,6 +21,8 @@ _LIBRARIES = *PACKAGES, "numpy", "numba", "scipy", "pandas", "sklearn", "torch"
 _WRAPPED = "__func__", "__wrapped__", "py_func", "fget", "fset", "func", "__self__"
 
 
+_INSTALLED = sysconfig.get_path("purelib"), sysconfig.get_path("platlib")
+_NAMESPACES = SimpleNamespace, argparse.Namespace
 _SCALARS = int, float, bool, str, NoneType
 _CONTAINERS = list, tuple, dict, set, frozenset, np.ndarray
 
@@ -42,7 +44,7 @@ def is_users(item: Any) -> bool:
 def holds_constants(item: Any) -> bool:
     """Whether an object's attributes are watched, or never change."""
     is_ours = type(item).__module__.partition(".")[0] in PACKAGES
-    return is_ours or is_users(type(item)) or type(item) in (SimpleNamespace, argparse.Namespace)
+    return is_ours or is_users(type(item)) or type(item) in _NAMESPACES
 
 
 def slots_of(cls: type) -> list[str]:
@@ -75,6 +77,8 @@ class Dependencies:
         """Whether the code has an `is` that may compare strings or containers."""
         self._labels, self._readers = list[str](), list[Callable[[], Any]]()
         self._names, self._waiting, self._seen = {*names}, [("", root)], dict[int, Any]()
+        roots = root if isinstance(root, tuple) else root.__mro__
+        self._packages = {str(getattr(one, "__module__", "")).partition(".")[0] for one in roots}
         self._attributes = set[str]()  # every name that the code may read from a module
         self._unread_in: dict[ModuleType, set[str]] = {}
         while self._waiting:
@@ -91,16 +95,22 @@ class Dependencies:
         self._readers.append(read)
         self._waiting += [(label, item) for item in ([read()] if held is None else held)]
 
+    def _is_watched(self, item: Any) -> bool:
+        """The insides of an installed library are not, unless the code in hand belongs to it."""
+        package = str(item.__module__).partition(".")[0]
+        file = getattr(sys.modules.get(package), "__file__", None) or ""
+        return is_users(item) and (package in self._packages or not file.startswith(_INSTALLED))
+
     def _visit(self, label: str, item: Any) -> None:
         if isinstance(item, _CONTAINERS):
             self.containers[id(item)] = item
             self._waiting.append((label, type(item)))  # a named tuple may have methods
         if isinstance(item, FunctionType):
-            if is_users(item):
+            if self._is_watched(item):
                 self.modules.add(item.__module__)
                 self._visit_function(item)
         elif isinstance(item, type):
-            if is_users(item) or not label:
+            if self._is_watched(item) or not label:
                 self.modules.add(item.__module__)
                 self._waiting += [(base.__name__, base) for base in item.__bases__]
                 own = [
@@ -108,7 +118,7 @@ class Dependencies:
                 ]
                 inherited = [name for base in item.__mro__[1:] if is_users(base) for name in vars(base)]
                 for name in {*own, *self._names, *(name for name in inherited if not name.endswith("__"))}:
-                    self._watch(f"{item.__name__}.{name}", partial(getattr, item, name, None))
+                    self._watch(f"{item.__name__}.{name}", partial(vars(item).get, name))
         elif isinstance(item, dict):
             self._watch(label, partial(list, item.items()), [*item, *item.values()])
         elif isinstance(item, list | set):
@@ -123,12 +133,12 @@ class Dependencies:
                 self._unread_in[item] = {*vars(item)}
         else:
             self.objects[id(item)] = item
-            if holds_constants(item) and not type(item).__module__.startswith(PACKAGES):
+            if type(item) in _NAMESPACES or self._is_watched(type(item)):
                 self._waiting.append((label, type(item)))
                 self._watch(label, partial(list, getattr(item, "__dict__", ())), ())  # it may gain a name
                 for name in [*getattr(item, "__dict__", ()), *slots_of(type(item))]:
                     self._watch(f"{label}.{name}", partial(getattr, item, name, None))
-            elif callable(item) or isinstance(item, property):
+            elif callable(item) or isinstance(item, property | classmethod):
                 self._waiting += [(label, getattr(item, name, None)) for name in _WRAPPED]
 
     def _visit_function(self, function: FunctionType) -> None:

@@ -8,14 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boardlearn.search import tables
-from boardlearn.search.agents import (
-    Agent,
-    Analysis,
-    RootMove,
-    Search,
-    spend,
-    stream_for,
-)
+from boardlearn.search.agents import Agent, Analysis, RootMove, Search, spend, stream_for
 from boardlearn.search.clock import read_clock, tick
 from boardlearn.search.evaluator import MAX_ESTIMATE, WIN, estimate, is_win_or_lose
 from boardlearn.search.minimax import MAX_DICE_DEPTH, NO_SEARCH, score_of, variation, window_after

@@ -6,15 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numba import float64, int64
 
-from boardlearn.search.agents import (
-    AGENT,
-    Agent,
-    Analysis,
-    RootMove,
-    Search,
-    spend,
-    stream_for,
-)
+from boardlearn.search.agents import AGENT, Agent, Analysis, RootMove, Search, spend, stream_for
 from boardlearn.search.evaluator import WIN, estimate, is_win_or_lose, score_moves
 from boardlearn.search.greedy import best_of, draw_noise, greedy
 from boardlearn.value.function import WON_VALUE

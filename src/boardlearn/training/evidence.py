@@ -12,30 +12,12 @@ from boardlearn.traces import Traces
 from boardlearn.value.catalogue import is_built_in
 from boardlearn.value.features import Features
 from boardlearn_envs import Game, UserCodeError
-from boardlearn_envs.kernels.randomness import mix
-from boardlearn_envs.kernels.rules import (
-    NO_MOVE,
-    NO_ROLL,
-    PLAYING,
-    Floats,
-    Ints,
-    Rules,
-    State,
-    States,
-    chances,
-    float_buffer,
-    legal_moves,
-    move_buffer,
-    play,
-    roll,
-    status,
-)
-from boardlearn_envs.kernels.states import key_of, new_state
-from boardlearn_jit import inline, kernel
+from boardlearn_envs.core.plies import Plies
+from boardlearn_envs.kernels.rules import NO_MOVE, NO_ROLL, Floats, Ints, States
 
 MOST_BOARDS = 4000
 NEXT_BOARDS, NEXT_BOARDS_IN_PYTHON = 200_000, 2000  # that are hashed at each checkpoint
-_ROW, _WORK = range(2)  # a cursor
+_AT_ONCE = 16  # boards
 
 
 def evidence_from(traces: Traces, features: Features) -> Arrays:
@@ -59,7 +41,7 @@ def what_changed(evidence: Arrays, traces: Traces, features: Features) -> str | 
         then = evidence["rules"]
         if not _are_its_games(traces):
             return "game_digest"
-        now = _hashes(game, _sample(traces)[: len(then)], np.iinfo(np.int64).max)
+        now = _hashes(game, _sample(traces)[: len(then)], np.inf)
         if ((then != 0) & (now != then)).any():
             return "game_digest"
     if "features" in evidence:
@@ -87,58 +69,30 @@ def _summaries(features: Features, states: States) -> Floats:
 
 
 def _are_its_games(traces: Traces) -> bool:
-    """Whether the rules still lead from each board to the next. A move's code may have changed."""
-    game, rows = traces.game, _rows(traces)
-    for row in rows.tolist():
+    """Whether the rules still lead from each board to the next."""
+    game = traces.game
+    for row in _rows(traces).tolist():
         state, following = (tuple(traces.states[at].tolist()) for at in (row, row + 1))
         if (number := int(traces.rolls[row])) != NO_ROLL:
             if number >= len(game.chances_in(state)):
                 return False
             state = game.after_roll(state, number)[0]
-        if not _follows(game, state, int(traces.moves[row]), following):
+        code = int(traces.moves[row])  # It may have changed, so the other moves are tried after it.
+        codes = [code] if code == NO_MOVE else sorted(game.moves_in(state), key=lambda other: other != code)
+        if not any(game.after_move(state, one)[0] == following for one in codes):
             return False
     return True
 
 
-def _follows(game: Game, state: State, code: int, following: State) -> bool:
-    if code == NO_MOVE:
-        return state == following
-    codes = sorted(game.moves_in(state), key=lambda other: other != code)
-    return any(game.after_move(state, one)[0] == following for one in codes)
-
-
-def _hashes(game: Game, states: States, next_boards: int) -> Ints:
+def _hashes(game: Game, states: States, next_boards: float) -> Ints:
     """For each of the first boards, a hash of its next boards, or 0 if the user's code raises there."""
-    hashes, cursor = np.zeros(len(states), np.int64), np.zeros(2, np.int64)
-    with game.forgetting_detours():
-        while cursor[_ROW] < len(states) and cursor[_WORK] < next_boards:
-            with suppress(UserCodeError):
-                _hash_boards(game.linked.rules, states, next_boards, cursor, hashes)
-    return hashes[: cursor[_ROW]]
-
-
-@inline
-def _hash_of(rules: Rules, after: Ints, chance: float) -> int:
-    return mix(key_of(after) + status(rules, after) + int(chance * 2**20))
-
-
-@kernel
-def _hash_boards(rules: Rules, states: States, next_boards: int, cursor: Ints, hashes: Ints) -> None:
-    moves, probabilities = move_buffer(rules.most_moves), float_buffer(rules.most_rolls)
-    after = new_state(states.shape[1])
-    while cursor[_ROW] < len(states) and cursor[_WORK] < next_boards:
-        row, total = cursor[_ROW], 0
-        cursor[_ROW] += 1
-        rolls = chances(rules, states[row], probabilities)
-        count = rolls or (
-            legal_moves(rules, states[row], moves) if status(rules, states[row]) >= PLAYING else 0
-        )
-        cursor[_WORK] += count
-        for i in range(count):
-            if not rolls:
-                play(rules, states[row], moves[i], after)
-                total += _hash_of(rules, after, 1.0)
-            elif probabilities[i] > 0:
-                roll(rules, states[row], i, after)
-                total += _hash_of(rules, after, probabilities[i])
-        hashes[row] = total | 1
+    hashes = list[int]()
+    while len(hashes) < len(states) and next_boards > 0:
+        chunk = states[len(hashes) : len(hashes) + _AT_ONCE]
+        try:
+            with game.forgetting_detours():
+                plies = Plies.of(game, chunk)
+            hashes, next_boards = hashes + (plies.digests | 1).tolist(), next_boards - len(plies.boards)
+        except UserCodeError:
+            hashes += [_hashes(game, state[None], 1)[0] for state in chunk] if len(chunk) > 1 else [0]
+    return np.array(hashes, np.int64)

@@ -106,7 +106,7 @@ def features_for(game: GameLike, features: Features | str | None = None) -> Feat
         features = features.current()
         if features.game.name != game.name:
             raise ValueError(f"The features {features.name} are for {features.game.name}, not {game.name}.")
-        if not features.game.has_rules_of(game):
+        if not (features.game.has_rules_of(game) and features.game.start == game.start):
             raise ValueError(
                 f"The features {features.name} were made for other rules than those that this {game.name} "
                 "has. Make them again, with this game."

@@ -16,15 +16,7 @@ from boardlearn.value.features import Columns, Features, SparseFeatures
 from boardlearn_envs import Game
 from boardlearn_envs.kernels.rules import Floats, Ints, State, float_buffer
 from boardlearn_envs.kernels.states import new_state
-from boardlearn_jit import (
-    Interface,
-    address_of,
-    inline,
-    is_ours,
-    reinterpret,
-    stack_space,
-    vectors,
-)
+from boardlearn_jit import Interface, address_of, inline, is_ours, reinterpret, stack_space, vectors
 from boardlearn_jit.bits import lowest_bit
 from boardlearn_jit.tuples import TUPLE, direct, length, read
 from boardlearn_jit.vectors import LANES, Vector, multiply_add, splat, where_positive

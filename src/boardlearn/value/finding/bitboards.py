@@ -8,7 +8,7 @@ import numpy as np
 from boardlearn.value.finding.findings import Bitboard, Symmetry
 from boardlearn.value.finding.symmetries import that_hold, turns_and_reflections
 from boardlearn_envs import Game
-from boardlearn_envs.kernels.randomness import mix
+from boardlearn_envs.core.plies import hashes_of
 from boardlearn_envs.kernels.rules import Ints, State, States
 from boardlearn_jit import kernel
 from boardlearn_jit.bits import popcount
@@ -61,15 +61,15 @@ class Bits:
     third_is_cells: bool
     moves_compared: int = 1_000_000
 
-    def _moved(self, states: States, goes_to: Ints, swaps: bool) -> tuple[States, Ints]:
-        is_set = (np.arange(256) >> np.arange(8)[:, None]) & 1
-        images, hashes = states ^ [0, 0, 0, swaps], np.empty(len(states), np.int64)
-        _move_and_hash((1 << goes_to).reshape(8, 8) @ is_set, 2 + self.third_is_cells, images, hashes)
-        return images, hashes
+    def _moved(self, states: States, goes_to: Ints, swaps: bool) -> States:
+        is_set, images = (np.arange(256) >> np.arange(8)[:, None]) & 1, states ^ [0, 0, 0, swaps]
+        _move_bits((1 << goes_to).reshape(8, 8) @ is_set, 2 + self.third_is_cells, images)
+        return images
 
     def hashes(self, states: States, symmetry: Symmetry | None) -> Ints:
-        goes_to, swaps, _ = symmetry or IDENTITY
-        return self._moved(states, np.argsort(goes_to), swaps)[1]
+        return hashes_of(
+            self._moved(states, np.argsort(symmetry.goes_to), symmetry.swaps) if symmetry else states
+        )
 
     def image_of_start(self, symmetry: Symmetry) -> State | None:
         """It must have the same cells filled and marked as the start, and as many pieces for each colour.
@@ -77,7 +77,7 @@ class Bits:
         If not, as where one corner is marked as a wall, images may obey the rules and yet be of another game.
         """
         own, foes, third, _ = self.game.start
-        images = self._moved(self.game.rows([self.game.start]), np.array(symmetry.goes_to), symmetry.swaps)[0]
+        images = self._moved(self.game.rows([self.game.start]), np.array(symmetry.goes_to), symmetry.swaps)
         image = tuple(images[0].tolist())
         is_fair = image[3] == 0 or popcount(own) == popcount(foes)
         is_alike = is_fair and (image[0] | image[1], image[2]) == (own | foes, third)
@@ -85,11 +85,10 @@ class Bits:
 
 
 @kernel
-def _move_and_hash(by_byte: Ints, words: int, states: States, hashes: Ints) -> None:
+def _move_bits(by_byte: Ints, words: int, states: States) -> None:
     """Moves the bits of each state's first `words`, by a table of what each value of each byte becomes."""
     for row in range(len(states)):
         for word in range(words):
             bits, states[row, word] = states[row, word], 0
             for byte in range(8):
                 states[row, word] |= by_byte[byte, (bits >> (8 * byte)) & 255]
-        hashes[row] = mix(states[row, 0] ^ mix(states[row, 1] ^ mix(states[row, 2] ^ mix(states[row, 3]))))

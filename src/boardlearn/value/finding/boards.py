@@ -14,6 +14,7 @@ from boardlearn.value.finding.findings import Board, Part, Symmetry
 from boardlearn.value.finding.reading import Reading
 from boardlearn.value.finding.symmetries import holds, that_hold, turns_and_reflections
 from boardlearn_envs import Game
+from boardlearn_envs.core.plies import hash_factors, hashes_of
 from boardlearn_envs.kernels.randomness import scramble
 from boardlearn_envs.kernels.rules import Ints, State, States, move_buffer
 from boardlearn_jit import inline, kernel
@@ -23,11 +24,6 @@ Kinds = NDArray[np.int8]
 FEWEST_CELLS, NARROWEST, LONGEST = 20, 4, 2.5  # of a board: its cells, its side, and its length over that
 MOST_VALUES = 16  # in a plane. One with more holds counts or indexes.
 MOST_SWAPPED = 7  # kinds, among which every pairing is tried
-
-
-def _factors(count: int) -> Ints:
-    """For a hash of so many numbers."""
-    return np.random.PCG64(0).random_raw(count).view(np.int64) | 1
 
 
 def _planes(part: Part) -> Ints | None:
@@ -58,7 +54,7 @@ def find_board(game: Game, reading: Reading, seen: Ints) -> Board | None:
         return None
     shape, planes = next((shape, np.array(planes)) for shape, planes in by_shape.items())
     things, boards = seen[:, planes.T], game.probe.boards
-    hashes = things @ _factors(len(planes))
+    hashes = hashes_of(things)
     marks, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")
     kinds, are_empty = things.reshape(-1, len(planes))[firsts[order]], hashes == marks[order[0]]
@@ -87,8 +83,8 @@ class Cells:
         """`classify(numbers, kinds)`, for kernels. A kind is known by a hash of its number in each plane."""
         firsts, steps = np.array(self.board.planes).T.copy()
         cells, is_plain = math.prod(self.board.shape), bool((steps == 1).all())
-        factors, rarest = _factors(len(firsts)), self.board.kinds_told_apart - 1
-        known = np.array(self.board.kinds) @ factors
+        factors, rarest = hash_factors(len(firsts)), self.board.kinds_told_apart - 1
+        known = hashes_of(np.array(self.board.kinds))
 
         def classify(numbers: Ints, kinds: Kinds) -> None:
             hashes = move_buffer(cells)
@@ -117,10 +113,8 @@ class Cells:
 
     def has_new_kinds(self, numbers: Ints) -> bool:
         """Whether some rows of numbers hold a thing that random games never put on a cell."""
-        factors = _factors(len(self.board.planes))
-        return not np.isin(
-            numbers[:, self.board.places.T] @ factors, np.array(self.board.kinds) @ factors
-        ).all()
+        known = hashes_of(np.array(self.board.kinds))
+        return not np.isin(hashes_of(numbers[:, self.board.places.T]), known).all()
 
     def turns(self) -> Iterator[Symmetry]:
         grid = np.arange(math.prod(self.board.shape)).reshape(self.board.shape)
@@ -139,8 +133,7 @@ class Cells:
         if symmetry:
             kinds, colours = kinds[:, symmetry.goes_to], colours ^ symmetry.swaps
             kinds = np.array(symmetry.becomes, np.int8)[kinds] if symmetry.swaps else kinds
-        hashes: Ints = np.column_stack([kinds, colours]) @ _factors(kinds.shape[1] + 1)
-        return hashes
+        return hashes_of(np.column_stack([kinds, colours]))
 
     def image_of_start(self, symmetry: Symmetry) -> State | None:
         """Only a state that the game itself can make will do, and it must look like the start's image."""

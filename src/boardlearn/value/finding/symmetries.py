@@ -1,32 +1,21 @@
 """The finder of symmetries. It plays games beside their images, and one difference rules a symmetry out."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Protocol
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
 from boardlearn.value.finding.findings import Symmetry
 from boardlearn_envs import Game, UserCodeError
-from boardlearn_envs.kernels import rules as kernels
-from boardlearn_envs.kernels.rules import (
-    MAX_PLIES,
-    NO_MOVE,
-    NO_ROLL,
-    PLAYING,
-    Floats,
-    Ints,
-    Rules,
-    State,
-    States,
-)
-from boardlearn_envs.kernels.states import new_state, sign
-from boardlearn_jit import kernel
+from boardlearn_envs.core.plies import Plies
+from boardlearn_envs.kernels.rules import MAX_PLIES, PLAYING, Floats, Ints, State, States
+from boardlearn_envs.kernels.states import sign
 
 ValueOf = Callable[[States], Floats]
 
 FEWEST_GAMES, MOST_GAMES_IN_PYTHON = 5, 100  # before a symmetry is believed
 MOVES_IN_GOOD_PLAY = 3000  # when it is tried again, after a run
-_FACTOR = np.int64(-7046029254386353131)
 
 
 class View(Protocol):
@@ -102,9 +91,9 @@ def _compare(
     # Every other game is kept going for as long as can be, to reach boards that random play would miss.
     goes_on = np.arange(games) % 2
     for ply in range(MAX_PLIES):
-        ours = _Plies.of(view, states, None)
+        ours = Plies.of(game, states, partial(view.hashes, symmetry=None))
         try:
-            theirs = _Plies.of(view, images, symmetry)
+            theirs = Plies.of(game, images, partial(view.hashes, symmetry=symmetry))
         except UserCodeError:  # rules need not cope with a board that no game of theirs reaches
             return 0
         if not np.array_equal(ours.digests, theirs.digests):
@@ -125,65 +114,3 @@ def _compare(
         if not len(states) or compared >= most:
             break
     return compared
-
-
-class _Plies(NamedTuple):
-    """Every ply that can be made on some boards: each roll, with each move."""
-
-    boards: States
-    owners: Ints
-    """The board from which each comes."""
-    firsts: Ints
-    """Where each owner's begin."""
-    statuses: Ints
-    hashes: Ints
-    digests: Ints
-    """For each owner, a hash of them all. It does not depend on how moves and rolls are numbered."""
-
-    @classmethod
-    def of(cls, view: View, states: States, symmetry: Symmetry | None) -> "_Plies":
-        room, count = 64 * len(states), -1
-        while count < 0:
-            boards, facts = np.empty((room, states.shape[1]), np.int64), np.empty((room, 5), np.int64)
-            count, room = _list_plies(view.game.linked.rules, states, boards, facts), 4 * room
-        boards, (owners, is_first, chances, statuses, are_irreversible) = boards[:count], facts[:count].T
-        hashes = _mixed(view.hashes(boards, symmetry) + 2 * statuses + are_irreversible)
-        rolls, firsts = np.flatnonzero(is_first), np.flatnonzero(np.diff(owners, prepend=-1))
-        digests = np.zeros(len(states), np.int64)
-        if count:
-            np.add.at(digests, owners[rolls], _mixed(np.add.reduceat(hashes, rolls) + chances[rolls]))
-        return cls(boards, owners, firsts, statuses, hashes, digests)
-
-    def first_of_each(self, are_wanted: np.ndarray) -> Ints:
-        """For each owner, the first of its plies that is wanted."""
-        wanted = np.flatnonzero(are_wanted)
-        return wanted[np.searchsorted(wanted, self.firsts)]
-
-
-def _mixed(words: Ints) -> Ints:
-    words = (words ^ (words >> 29)) * _FACTOR
-    return words ^ (words >> 32)
-
-
-@kernel
-def _list_plies(rules: Rules, states: States, boards: States, facts: Ints) -> int:
-    """Fills in a board and a row of facts for each ply, and gives their number. −1 if they lack the room."""
-    moves, chances = kernels.move_buffer(rules.most_moves), kernels.float_buffer(rules.most_rolls)
-    rolled, n = new_state(states.shape[1]), 0
-    for owner in range(len(states)):
-        rolls = kernels.chances(rules, states[owner], chances)
-        for number in range(max(rolls, 1)):
-            if rolls and chances[number] == 0:
-                continue
-            kernels.roll(rules, states[owner], number if rolls else NO_ROLL, rolled)
-            moves[0], has_move = NO_MOVE, kernels.move_follows(rules, states[owner], rolled)
-            count = kernels.legal_moves(rules, rolled, moves) if has_move else 1
-            if n + count > len(boards):
-                return -1
-            for i in range(count):
-                kernels.play(rules, rolled, moves[i], boards[n])
-                facts[n, 0], facts[n, 1], facts[n, 2] = owner, i == 0, chances[number] * 2**40 if rolls else 0
-                facts[n, 3] = kernels.status(rules, boards[n])
-                facts[n, 4] = kernels.irreversible(rules, rolled, moves[i])
-                n += 1
-    return n
