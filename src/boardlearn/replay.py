@@ -9,7 +9,7 @@ import numpy as np
 
 from boardlearn.critics import Critic, Examples, examples_from, name_of_critic
 from boardlearn.storage.archive import About, read_archive, write_archive
-from boardlearn.storage.earlier_games import with_tags
+from boardlearn.storage.earlier_games import states_from
 from boardlearn.traces import Traces
 from boardlearn.value.function import Value
 from boardlearn_envs import Game
@@ -105,9 +105,9 @@ class Replay:
         self.tidy(folder)
         reached = self._oldest
         for path, first, end in _files(folder):
-            arrays = read_archive(path, About, FORMAT)[1]
+            about, arrays = read_archive(path, About, FORMAT)
             if first <= reached and len(arrays.get("targets", ())) == end - first:
-                self._keep(first, with_tags(arrays["states"], game), arrays["targets"])
+                self._keep(first, states_from(about.version, arrays["states"], game), arrays["targets"])
                 game.learn_detours(arrays.get("detours", arrays["states"][:0]))
                 reached = end
         if reached != self._seen:

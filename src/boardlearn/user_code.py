@@ -15,15 +15,12 @@ import numpy as np
 from boardlearn.user_imports import Script
 from boardlearn_envs import Game, GameLike, check_game
 from boardlearn_envs.core.naming import game_named
-from boardlearn_envs.objects.classes import is_game_class
 
 _LOADED: dict[Path, Script] = {}
 
 
 def game_for(game: GameLike) -> Game:
-    """A game, from itself, its class, its name or `file.py:name`."""
-    if not isinstance(game, GameLike):
-        raise TypeError(f"Expected a game, such as boardlearn_envs.checkers, not {game!r}.")
+    """A game, from itself, its class or object, its name or `file.py:name`."""
     if isinstance(game, str) and names_code(game):
         loaded = game_named(load_object(game, Game))
         check_game(loaded)
@@ -49,7 +46,7 @@ def load_object(reference: str, kind: Any) -> Any:
         for key, item in vars(module).items()
         # NumPy and its arrays have a choose() too, and are no players.
         if (not isinstance(item, type | ModuleType | np.ndarray) and isinstance(item, kind))
-        or (kind is Game and (is_game_class(item) or (key == name and isinstance(item, type))))
+        or (kind is Game and (_describes_a_game(item) or (key == name and isinstance(item, type))))
     }
     if name not in candidates:
         imported = {k for k, x in candidates.items() if isfunction(x) and x.__module__ != module.__name__}
@@ -57,6 +54,12 @@ def load_object(reference: str, kind: Any) -> Any:
         hint = f"Try {' or '.join(f'{path}:{key}' for key in own)}." if own else "It has none."
         raise ValueError(f"{reference} must name a {getattr(kind, '__name__', 'player')} in {path}. {hint}")
     return candidates[name]
+
+
+def _describes_a_game(item: object) -> bool:
+    from boardlearn_envs.objects.classes import referee_for
+
+    return referee_for(item) is not None
 
 
 def origin_of(item: object) -> tuple[Path, str] | None:

@@ -10,6 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 import boardlearn as bl
+from boardlearn.storage import earlier_games
 from boardlearn.value import catalogue
 from boardlearn.value.finding.find import find
 from boardlearn_envs import Game
@@ -18,9 +19,9 @@ from support import CLASSES, ROOT, guide_file
 ConnectFour = CLASSES["ConnectFour"]
 
 
-def find_less(game):
+def find_less(*arguments):
     """A later finder, which sees no symmetry."""
-    found = find(game)
+    found = find(*arguments)
     board = found.board and replace(found.board, symmetries=found.board.symmetries[:1], swap=None)
     bitboard = found.bitboard and replace(found.bitboard, symmetries=found.bitboard.symmetries[:1])
     return replace(found, board=board, bitboard=bitboard)
@@ -56,7 +57,7 @@ def test_an_earlier_file_tells_its_symmetries_by_what_its_features_computed(fold
     (tmp_path / "hex.py").write_text(guide_file("hex.py"), encoding="utf-8")
     game = runpy.run_path(str(tmp_path / "hex.py"))["game"] if "hex" in folder else ConnectFour
     run = shutil.copytree(ROOT / "tests/fixtures" / folder, tmp_path / "run")
-    monkeypatch.setattr(catalogue, "find", find_less)
+    monkeypatch.setattr(earlier_games, "find", find_less)
     value = bl.load(run, game=game)
     for line in (run / "values.txt").read_text().splitlines():
         expected, text = line.split(maxsplit=1)
@@ -67,7 +68,7 @@ def test_an_earlier_file_tells_its_symmetries_by_what_its_features_computed(fold
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda found: found["board"].update(planes=[[10**6, 1]]), "does not fit together"),
+        (lambda found: found["board"].update(planes=[[10**6] * 42]), "does not fit together"),
         (lambda found: found["board"].update(symmetries=[[[0] * 42]]), "does not fit together"),
         (lambda found: found["parts"][0].update(name="gone"), "gone is not what it was"),
     ],

@@ -65,8 +65,13 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 class Dependencies:
     """The globals, closures and class attributes that some code reaches, and all that those hold."""
 
-    def __init__(self, root: Any, names: Iterable[str] = ()) -> None:
-        """`names` are attributes that a class may gain."""
+    def __init__(
+        self, root: Any, names: Iterable[str] = (), classes: Iterable[type] = (), skipped: str = ""
+    ) -> None:
+        """`names` are attributes that a class may gain. `classes` are those of objects that it is given.
+
+        The root's method that is `skipped` is not looked into.
+        """
         self.objects: dict[int, Any] = {}
         """By id: those that are no container, such as `EMPTY = object()`. A copy of a board shares them."""
         self.modules: set[str] = set()
@@ -76,8 +81,13 @@ class Dependencies:
         self.compares_identity = False
         """Whether the code has an `is` that may compare strings or containers."""
         self._labels, self._readers = list[str](), list[Callable[[], Any]]()
-        self._names, self._waiting, self._seen = {*names}, [("", root)], dict[int, Any]()
+        self._names, self._waiting, self._seen = (
+            {*names},
+            [*((cls.__name__, cls) for cls in classes), ("", root)],
+            dict[int, Any](),
+        )
         roots = root if isinstance(root, tuple) else root.__mro__
+        self._skipped = {(cls, skipped) for cls in roots if isinstance(cls, type)}
         self._packages = {str(getattr(one, "__module__", "")).partition(".")[0] for one in roots}
         self._attributes = set[str]()  # every name that the code may read from a module
         self._unread_in: dict[ModuleType, set[str]] = {}
@@ -118,7 +128,8 @@ class Dependencies:
                 ]
                 inherited = [name for base in item.__mro__[1:] if is_users(base) for name in vars(base)]
                 for name in {*own, *self._names, *(name for name in inherited if not name.endswith("__"))}:
-                    self._watch(f"{item.__name__}.{name}", partial(vars(item).get, name))
+                    if (item, name) not in self._skipped:
+                        self._watch(f"{item.__name__}.{name}", partial(vars(item).get, name))
         elif isinstance(item, dict):
             self._watch(label, partial(list, item.items()), [*item, *item.values()])
         elif isinstance(item, list | set):

@@ -1,13 +1,13 @@
 """A game, and what Python can ask of it."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from itertools import takewhile
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from boardlearn_envs.kernels import one_board
 from boardlearn_envs.kernels import rules as kernels
 from boardlearn_envs.kernels.grid import Grid
 from boardlearn_envs.kernels.randomness import key_for
-from boardlearn_envs.kernels.rules import MAX_PLIES, Bools, Ints
+from boardlearn_envs.kernels.rules import MAX_PLIES, Bools, Ints, Rules
 from boardlearn_envs.kernels.states import Form, State, States
 
 MAX_PERFT_DEPTH = 64
@@ -33,7 +33,7 @@ _NUMBERS_OF_THE_RULES = "repetitions", "reversible_plies", "most_points"
 _CODE_OF_THE_RULES = "legal_moves", "play", "status", "irreversible", "dice"
 _PARTS = {"rules": Rulebook, "notation": Notation, "look": Look, "advice": Advice}
 # An entry point, as Gymnasium has: the compiler of classes is loaded only for a user who brings one.
-_GAME_OF = "boardlearn_envs.objects:game_of"
+_GAME_OF = "boardlearn_envs.objects.making:game_of"
 
 GAMES: dict[str, "Game"] = {}
 """The built-in games by name, which the package enters here as it is imported."""
@@ -73,15 +73,17 @@ class Game:
         check_parts(self.name, self.rules, self.notation, self.look)
 
     @staticmethod
-    def of(rules: type | str) -> "Game":
-        """`Game.of(Gomoku)`: the game that a plain class describes, or that `openspiel:NAME` names."""
+    def of(rules: object) -> "Game":
+        """The game that a class or an object describes, as in `Game.of(Gomoku)`, or `openspiel:NAME`."""
         game: Game = resolve_name(_GAME_OF)(rules)
         return game
 
     # The rules
 
-    def position(self, text: str | None = None) -> Position:
+    def position(self, text: Any = None) -> Position:
         """The initial position, or the one that `text` describes."""
+        if not isinstance(text, str | None):
+            raise TypeError(f"A position of {self.name} is given as its text, not as {text!r:.60}.")
         start = Position(self, self.start)
         return start if text is None else read_position(start, text)
 
@@ -150,13 +152,36 @@ class Game:
     def learn_detours(self, detours: Ints) -> None:
         """Takes what `detours_to` gave."""
 
+    def origins_of(self, states: States) -> dict[int, Any]:
+        """The objects that were set up by hand, from which any of these states come."""
+        return {}
+
     def travelling_detours(self, states: States) -> object:
-        """Pickled beside these states, it teaches their detours to the process that unpickles it."""
-        return _TravellingDetours(self, detours) if len(detours := self.detours_to(states)) else None
+        """Pickled beside these states, it lets the process that unpickles it play on from them."""
+        return None
 
     def forgetting_detours(self) -> AbstractContextManager[None]:
         """New detours of this thread's last only for the block, unless it learns them."""
         return nullcontext()
+
+    def source_of(self, part: str) -> str:
+        """What a user calls one of the parts that a state's numbers are in."""
+        return f"the {part}"
+
+    @property
+    def past(self) -> Sequence[str]:
+        """What its objects keep of earlier boards, which is not learned from."""
+        return ()
+
+    @property
+    def blindness(self) -> str | None:
+        """Why the numbers in its states cannot tell its boards apart, if they cannot."""
+        return None
+
+    @property
+    def modules(self) -> Collection[str]:
+        """The names of the user's modules that hold its class, and all that the class uses."""
+        return ()
 
     def remarks(self) -> list[str]:
         """What its author should know before it is learned."""
@@ -252,7 +277,7 @@ class Game:
 
     # Moves, rolls and boards in the game's own terms
 
-    def code_of(self, value: object) -> int | None:
+    def code_of(self, state: State, value: object) -> int | None:
         """The code of a move's `value`, if it may be given so. A number could else be text, or an action."""
         return None
 
@@ -334,6 +359,14 @@ class Game:
             raise ValueError(f"This is a position of {position.game.told_from(self)}.")
         return position.state
 
+    def identity(self, state: State) -> Hashable:
+        """Equal for two states that stand for one position."""
+        return state
+
+    def for_solving(self) -> tuple[Rules, Callable[[State], State]]:
+        """Rules under which one position has one state, and the function that gives any state's."""
+        return self.linked.rules, lambda state: state
+
     @cached_property
     def probe(self) -> Probe:
         return probe_of(self)
@@ -375,14 +408,6 @@ class Game:
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         self.__post_init__()
-
-
-class _TravellingDetours(NamedTuple):
-    game: Game
-    detours: Ints
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.game.learn_detours, (self.detours,)
 
 
 def _built_in(name: str) -> Game:

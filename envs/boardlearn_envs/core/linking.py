@@ -40,6 +40,9 @@ class Linked:
         """The same, for a search that expects wins of up to so many points."""
         return by_address(self._unplaced_rules._replace(most_points=most_points))
 
+    def rules_that_play_by(self, play: Callable[..., Any]) -> Rules:
+        return by_address(self._unplaced_rules._replace(play=self.address(play, TRANSITION)))
+
     @cached_property
     def _unplaced_rules(self) -> Rules:
         (legal_moves, play, status), book, dice = self.functions, self.rulebook, self.rulebook.dice

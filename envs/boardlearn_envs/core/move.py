@@ -50,13 +50,19 @@ class Move:
         return f"<Move {self.text}>"
 
 
-MoveLike = Move | str | int | tuple[int, ...]
+MoveLike = object
+"""A `Move`, its text, or its value in a game that is a class."""
 
 
 @functools.lru_cache(1 << 14)
 def keyed_move(text: str, code: int) -> tuple[str, int, Move]:
     """A move, after the key that sorts it into reading order."""
-    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text)), code, Move(text, code, code)
+    return reading_order(text), code, Move(text, code, code)
+
+
+def reading_order(text: str) -> str:
+    """A key by which numbers within texts sort by their size."""
+    return "".join(part.zfill(8) for part in re.findall(r"\d+|\D+", text))
 
 
 @functools.cache

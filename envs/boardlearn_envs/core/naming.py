@@ -3,7 +3,8 @@
 from boardlearn_envs.core.game import GAMES, Game
 
 OPENSPIEL = "openspiel:"
-GameLike = Game | str | type
+GameLike = Game | str | object
+"""A game, its name, or a class or an object that describes one."""
 
 
 def is_known_by_name(name: str) -> bool:
@@ -15,9 +16,9 @@ def game_named(game: GameLike, otherwise: str = "give a Game or a class") -> Gam
     """A game from itself, its class or its name. `otherwise` ends a refusal."""
     if isinstance(game, Game):
         return game.current()
-    if isinstance(game, type) or str(game).lower().startswith(OPENSPIEL):
+    if not isinstance(game, str) or game.lower().startswith(OPENSPIEL):
         return Game.of(game)
-    if (name := str(game).lower().replace("_", "-")) not in GAMES:
+    if (name := game.lower().replace("_", "-")) not in GAMES:
         choices = ", ".join([*GAMES, f"{OPENSPIEL}NAME"])
         raise ValueError(f"There is no game called {game!r}. Choose {choices}, or {otherwise}.")
     return GAMES[name]

@@ -70,12 +70,12 @@ class Position:
         return self._plies
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Position) and self._state == other.state and self._game.has_rules_of(other.game)
-        )
+        if not (isinstance(other, Position) and self._game.has_rules_of(other.game)):
+            return False
+        return self._game.identity(self._state) == other.game.identity(other.state)
 
     def __hash__(self) -> int:
-        return hash(self._state)
+        return hash(self._game.identity(self._state))
 
     @property
     def turn(self) -> str:
@@ -255,7 +255,7 @@ class Position:
                 return known
         if isinstance(move, Move) and move.code in self.codes() and self._move(move.code) == move:
             return move
-        if (code := self._game.code_of(move)) is not None and code in self.codes():
+        if (code := self._game.code_of(self._state, move)) is not None and code in self.codes():
             return self._move(code)
         if code is not None:
             raise refusal_of_move(self, f"{move!r:.40}")

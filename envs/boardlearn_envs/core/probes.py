@@ -25,11 +25,12 @@ class Probe(NamedTuple):
     """A hash of the boards that could follow each, and of how the games ended."""
     longest: int
     """The plies of the longest of those games."""
+    repeats: bool
+    """Whether many of the boards came twice, as they do in a small game."""
 
-    @property
-    def repeats(self) -> bool:
-        """Whether many of the boards came twice, as they do in a small game."""
-        return len(np.unique(self.boards, axis=0)) < 0.75 * len(self.boards)
+
+def has_repeats(rows: States) -> bool:
+    return len(np.unique(rows, axis=0)) < 0.75 * len(rows)
 
 
 def probe_of(game: "Game") -> Probe:
@@ -51,4 +52,4 @@ def probe_of(game: "Game") -> Probe:
         longest = max(longest, len(position.plies))
         if len(boards) >= PROBE_BOARDS:
             break
-    return Probe(game.rows(boards), digest.hexdigest()[:16], longest)
+    return Probe(game.rows(boards), digest.hexdigest()[:16], longest, has_repeats(game.rows(boards)))

@@ -78,7 +78,7 @@ def write_position(position: "Position") -> str:
     path = _path_to(position.origin)
     if path is None:
         return game.describe(position.state).partition("\n")[0].removeprefix("the ")
-    return ("" if _has_digit_moves(position) else " ").join([*path, *plies_as_text(position)])
+    return ("" if _has_digit_moves(position) else " ").join(map(as_word, [*path, *plies_as_text(position)]))
 
 
 def plies_as_text(end: "Position") -> list[str]:
@@ -134,6 +134,11 @@ def refusal_of_roll(position: "Position", shown: str) -> IllegalMoveError:
     else:
         cause = "the game is over" if position.is_final else "it waits for a move, and not for a roll"
     return IllegalMoveError(f"{shown} cannot be rolled in {name_of(position)}: {cause}.")
+
+
+def as_word(text: str) -> str:
+    """A position is written as its plies with spaces between, so a move's own spaces become `_`."""
+    return text.replace(" ", "_")
 
 
 def unspaced(text: str) -> str:

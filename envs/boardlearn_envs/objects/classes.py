@@ -1,12 +1,11 @@
-"""The game that a user's plain class describes."""
+"""Making a game from a user's class or object: trying it, laying out its states, and compiling it."""
 
 import inspect
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import pairwise
+from types import ModuleType
 from typing import Any
 
 import numba
@@ -16,241 +15,164 @@ from boardlearn_envs.board.look import Look
 from boardlearn_envs.compiler.dependencies import Dependencies
 from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.compiler.trust import Trust
-from boardlearn_envs.core.linking import Linked
-from boardlearn_envs.core.move import Move
 from boardlearn_envs.core.parts import Notation
 from boardlearn_envs.core.position import Position
 from boardlearn_envs.kernels.fields import Field, field_of
-from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, NO_MOVE, NO_ROLL, PLAYING, Ints
-from boardlearn_envs.kernels.states import State, States
-from boardlearn_envs.kernels.symbols import LONGEST
+from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING
+from boardlearn_envs.kernels.states import State
+from boardlearn_envs.kernels.symbols import LAST, LONGEST
 from boardlearn_envs.objects import moves
 from boardlearn_envs.objects.board import board_for
+from boardlearn_envs.objects.by_attributes import ALIASED, AttributeEncoding
+from boardlearn_envs.objects.by_history import MOST_STEPS, HistoryEncoding
+from boardlearn_envs.objects.class_game import ClassGame, texts_in
 from boardlearn_envs.objects.compiling import CompiledRules
-from boardlearn_envs.objects.copying import Copier, attributes
-from boardlearn_envs.objects.detours import handle_in
-from boardlearn_envs.objects.encodings import (
-    ALIASED,
-    MOST_STEPS,
-    AttributeEncoding,
-    Encoding,
-    HistoryEncoding,
-    is_rolling,
-)
-from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of, state_of
+from boardlearn_envs.objects.contents import Contents, attributes, digest_of
+from boardlearn_envs.objects.copying import Copier
+from boardlearn_envs.objects.encodings import Encoding, Node
+from boardlearn_envs.objects.game import row_of, rules_of
+from boardlearn_envs.objects.libraries import REFEREES
 from boardlearn_envs.objects.referee import OBSERVED, ClassReferee, MethodError
-from boardlearn_envs.objects.trial import Sample, trial_games
-from boardlearn_jit import CompileError, UserCodeError, inline
+from boardlearn_envs.objects.sight import MOST_WORDS, Sight, sight_of
+from boardlearn_envs.objects.trial import Sample, families_of, trial_games
+from boardlearn_envs.objects.walk import MOST_WORDS_OF_A_CATEGORY
+from boardlearn_jit import CompileError, UserCodeError
 from boardlearn_jit.users import blame
 
-METHODS = {"legal_moves": "", "play": "move", "result": ""}
-OPTIONAL = {"chances": "", "roll": "outcome", "all_moves": "", "observe": ""}
+OPTIONAL = {"all_moves": "", "observe": ""}
 SPARE = 4  # A game is expected to have up to this many times the moves and the points of its trial games.
-MOST_WORDS = 1024  # of the attributes that are kept in a state
 
-_GAMES: dict[type, "ClassGame"] = {}
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ClassGame(ObjectGame):
-    referee: ClassReferee
-    all_moves: Sequence[int]
-    unread: Sequence[str]
-    """The attributes that are no numbers of a fixed shape, and so are not learned from."""
-    sources: Sources
-    machine_code: CompiledRules | None
-    trust: Trust
-
-    @property
-    def compiled(self) -> bool:
-        return self.trust.holds
-
-    @property
-    def points_are_bounded(self) -> bool:
-        return hasattr(self.referee.rules, "most_points")
-
-    def current(self) -> "ClassGame":
-        return game_of_class(self.referee.rules) if self.trust.is_out_of_date() else self
-
-    def position(self, text: str | None = None) -> Position:
-        return ObjectGame.position(self.current(), text)
-
-    def notice_changes(self) -> bool:
-        if self.trust.notice_changes():
-            self.encoding.forget_objects()
-        return self.trust.is_stale
-
-    def audit(self, states: States, rolls: Any, codes: Ints) -> None:
-        for state, number, code in zip(states, rolls.tolist(), codes.tolist(), strict=True):
-            row = state.tobytes()
-            step = number if is_rolling(row) else code
-            if (
-                self.machine_code
-                and self.trust.holds
-                and not handle_in(row)
-                and step not in (NO_MOVE, NO_ROLL)
-            ):
-                try:
-                    list(self.machine_code.compare(row, {step}))
-                except CompileError as error:
-                    self.trust.withdraw(str(error))
-
-    def learn_detours(self, detours: Ints) -> None:
-        """Another process has met the surprise. Making the step again here tells the user of it."""
-        super().learn_detours(detours)
-        if len(detours) and isinstance(self.encoding, AttributeEncoding) and not self.encoding.surprise:
-            before, step = self.encoding.detours[int(detours[0, 0])]
-            with suppress(UserCodeError):  # the class may have been edited since
-                self.encoding.after(before, step)
-
-    def remarks(self) -> list[str]:
-        remarks = [f"{self.name} runs as Python, which is slower. {self.obstacle}."] if self.obstacle else []
-        if self.unread:
-            unread = " or ".join(f"self.{name}" for name in self.unread)
-            remarks.append(
-                f"Nothing is learned from {unread}. If that matters, give {self.name} an observe()."
-            )
-        return remarks
-
-    def surprises(self) -> list[str]:
-        return (
-            [self.encoding.surprise]
-            if isinstance(self.encoding, AttributeEncoding) and self.encoding.surprise
-            else []
-        )
-
-    def other_start(self) -> State | None:
-        if not (
-            isinstance(self.encoding, AttributeEncoding) and "side" in attributes(item := self.referee.new())
-        ):
-            return None
-        item.side = 1 - item.side
-        with suppress(MethodError):
-            if row := self.encoding.row_if_it_fits(item):
-                return state_of(row)
-        return None
-
-    def moves_as_read(self, state: State, ordered: Sequence[int]) -> list[Move]:
-        return list(map(moves.move_of, ordered))
-
-    def code_of(self, value: object) -> int | None:
-        with suppress(TypeError, ValueError):
-            return None if isinstance(value, Move) else moves.code_of(value)
-        return None
-
-    @cached_property
-    def linked(self) -> Linked:
-        """A move is one action: its place in `all_moves()`."""
-        places, count = np.argsort(self.all_moves), len(self.all_moves)
-        codes = np.sort(self.all_moves)
-
-        def action(state: State, move: int, made: int) -> int:
-            at = min(int(np.searchsorted(codes, move)), count - 1)
-            return NO_MOVE if made else places[at] if codes[at] == move else count
-
-        return Linked(self.form, self.rules, (inline(action), None, None) if count else None, None)
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        # Another machine has not the file that is to be compiled, and need not fail at that again.
-        return game_of_class, (self.referee.rules, self.sources, self.obstacle)
+_GAMES: dict[tuple[type, bytes], "ClassGame"] = {}
 
 
-def is_game_class(item: object) -> bool:
-    return isinstance(item, type) and any(hasattr(item, method) for method in METHODS)
+def referee_for(given: object) -> type[ClassReferee] | None:
+    """By the methods that a class or an object has. If some are missing, the referee that finds the most."""
+
+    def share(referee: type[ClassReferee]) -> float:
+        return sum(callable(getattr(given, name, None)) for name in referee.methods) / len(referee.methods)
+
+    best = max((ClassReferee, *REFEREES), key=share)
+    return best if share(best) > 0.5 and not isinstance(given, ModuleType | Position) else None
 
 
-def game_of_class(rules: type, sources: Sources | None = None, obstacle: str | None = None) -> ClassGame:
-    """The same game as last time, unless the class or anything that it reads has changed."""
-    if rules not in _GAMES or _GAMES[rules].trust.is_out_of_date():
-        _GAMES[rules] = _made(rules, sources or {}, obstacle)
-    return _GAMES[rules]
+def game_of_class(given: Any, sources: Sources | None = None, obstacle: str | None = None) -> ClassGame:
+    """The same game as last time, unless the start, its class or anything that it reads has changed."""
+    key = (given, b"") if isinstance(given, type) else (type(given), digest_of(given))
+    if key not in _GAMES or _GAMES[key].trust.is_out_of_date():
+        _GAMES[key] = _made((referee_for(given) or ClassReferee)(given), sources or {}, obstacle)
+    return _GAMES[key]
 
 
-def _made(rules: type, sources: Sources, obstacle: str | None) -> ClassGame:
-    referee = ClassReferee(rules)
+def _made(referee: ClassReferee, sources: Sources, obstacle: str | None) -> ClassGame:
     _check_methods(referee)
-    dependencies = Dependencies(rules, [*OPTIONAL, "most_points"])
-    containers = dependencies.containers if dependencies.compares_identity else {}
-    referee.copier = Copier(dependencies.objects | containers, keeps_identity=dependencies.compares_identity)
-    trust = Trust(rules.__name__, dependencies)
-    samples = trial_games(referee)
+    dependencies = _watch(referee)
+    trust, samples = Trust(referee.name, dependencies), trial_games(referee)
     kept, unread = _fields(referee, samples)
     observed = next((field for field in referee.fields if field.name == OBSERVED), None)
-    encoding: Encoding = AttributeEncoding(
-        referee, rules, kept, observed, _constants_held(kept, samples, containers)
-    )
-    assert isinstance(encoding, AttributeEncoding)
-    cause, machine_code = _cause_to_keep_objects(encoding, unread, samples), None
-    changed = dependencies.ignore_what_changed()
-    if cause:
-        obstacle = blame(rules.__init__, "")[0] + cause  # type: ignore[misc]
+    constants = _constants_held(kept, samples, referee.copier.constants)
+    by_attributes = AttributeEncoding(referee, type(samples[0].item), kept, observed, constants)
+    encoding: Encoding = by_attributes
+    sight, machine_code = Sight([], [], None), None
+    if cause := _cause_to_keep_objects(by_attributes, unread, samples):
+        sight = sight if observed or not unread else _sight(referee, samples)
+        referee.fields = [*referee.fields, *sight.leaves]
+        obstacle = blame(referee.rules.__init__, "")[0] + cause  # type: ignore[misc]
         encoding = HistoryEncoding(referee, MOST_STEPS * (1 + referee.has_dice))
+    changed = dependencies.ignore_what_changed()
+    if referee.library:
+        obstacle = f"Games for {referee.library} are not compiled"
     elif numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        obstacle = "NUMBA_DISABLE_JIT is set"
+        obstacle = obstacle or "NUMBA_DISABLE_JIT is set"
     elif obstacle is None:
         try:
-            machine_code = CompiledRules(referee, encoding, samples, sources)
+            machine_code = CompiledRules(referee, by_attributes, samples, sources)
             if changed:
                 raise CompileError(
                     f"{referee.place_of('play')} depends on {changed}, which changes as games are played"
                 )
             trust.grant()
-            encoding.on_changing_listing = lambda: trust.withdraw("legal_moves() has changed its object")
+            by_attributes.on_changing_listing = lambda: trust.withdraw("legal_moves() has changed its object")
         except CompileError as error:
             obstacle, machine_code = str(error).removesuffix("."), None
     all_moves = _all_moves(referee, samples)
     points = max((abs(sample.status) for sample in samples if sample.status < PLAYING), default=1)
     expected_points = 1 if points <= 1 else min(SPARE * points, PLAYING - 1)
+    seen = [field for field in kept if field.name != referee.side_attribute]
+    seen += [*_letters_of(kept, samples), *sight.leaves]
+
+    def read_move(state: State, text: str, codes: Iterable[int]) -> list[int]:
+        return moves.codes_meant(text, texts_in(encoding, state, list(codes)))
+
     return ClassGame(
-        name=rules.__name__,
+        name=referee.name,
         rules=rules_of(
-            rules.__name__,
+            referee.name,
             encoding,
             MAX_ROLLS * referee.has_dice,
             machine_code,
             trust,
-            fields=[observed] if observed else [field for field in kept if field.name != "side"],
+            fields=[observed] if observed else seen,
             most_moves=MAX_MOVES,
             usual_moves=min(SPARE * max(len(sample.moves) for sample in samples), MAX_MOVES),
-            most_points=getattr(rules, "most_points", expected_points),
+            most_points=getattr(referee.given, "most_points", expected_points),
         ),
         notation=Notation(
             sides=("First", "Second"),
             actions=len(all_moves),
-            write_move=lambda _, code: moves.text_of(code),
+            write_move=lambda state, code: texts_in(encoding, state, [code])[code],
             move_order=moves.order_of,
-            read_move=_read_move,
+            read_move=read_move,
         ),
         look=Look(
             diagram=lambda state: referee.diagram(encoding.object(row_of(state))), own_board=board_for(kept)
         ),
         encoding=encoding,
         referee=referee,
-        unread=[] if observed else unread,
+        sight=sight,
         obstacle=obstacle,
         sources=sources,
         machine_code=machine_code,
         trust=trust,
+        maker=game_of_class,
         all_moves=all_moves,
     )
 
 
+def _watch(referee: ClassReferee) -> Dependencies:
+    """Finds what the rules read outside their object, and has the referee's copies share it."""
+    (start := Contents()).of(referee.given)
+    classes = dict.fromkeys(map(type, start.instances))
+    dependencies = Dependencies(referee.rules, [*referee.dice_methods, *OPTIONAL, "most_points"], classes)
+    # What only __init__ reads is the start's own, as in `self.board = START`, and is copied with it.
+    in_play = Dependencies(referee.rules, classes=classes, skipped="__init__")
+    shared = in_play.objects | (in_play.containers if in_play.compares_identity else {})
+    shared.pop(id(referee.given), None)
+    referee.copier = Copier(shared, keeps_identity=in_play.compares_identity)
+    referee.given = referee.copy(referee.given)  # A class is its own copy.
+    if not referee.library and referee.side(referee.new()) not in (0, 1):
+        raise referee.user_error("__init__", "must set self.side to 0 or 1: the side that is to move")
+    return dependencies
+
+
 def _check_methods(referee: ClassReferee) -> None:
     rules = referee.rules
-    wanted = METHODS | {name: OPTIONAL[name] for name in OPTIONAL if hasattr(rules, name)}
-    wanted |= {"roll": "outcome"} if "chances" in wanted else {}
-    for name, argument in wanted.items():
-        form = f"{name}(self{', ' * bool(argument)}{argument})"
-        if not callable(method := getattr(rules, name, None)):
-            raise UserCodeError(f"{rules.__name__} is no game: it needs a method {form}.")
+    wanted = referee.methods | (referee.dice_methods if referee.has_dice else {})
+    for name, parameters in (wanted | {name: "" for name in OPTIONAL if hasattr(rules, name)}).items():
+        form = f"{name}(self{', ' * bool(parameters)}{parameters})"
+        if not callable(method := getattr(referee.given, name, None)):
+            raise UserCodeError(f"{referee.name} is no game: it needs a method {form}.")
+        unbound = referee.given is rules and inspect.isfunction(inspect.getattr_static(rules, name))
         try:
-            inspect.signature(getattr(object.__new__(rules), name)).bind(*argument.split())
+            inspect.signature(method).bind(*[rules] * unbound, *parameters.split())
         except TypeError:
-            raise referee.user_error(
-                name, f"must be {form}, but is {name}{inspect.signature(method)}"
-            ) from None
-    if getattr(referee.new(), "side", None) not in (0, 1):
-        raise referee.user_error("__init__", "must set self.side to 0 or 1: the side that is to move")
+            cause = f"must be {form}, but is {name}{inspect.signature(getattr(rules, name, method))}"
+            raise referee.user_error(name, cause) from None
+
+
+def _sight(referee: ClassReferee, samples: Sequence[Sample]) -> Sight:
+    items, follows = [sample.item for sample in samples], [bool(sample.plies) for sample in samples]
+    families = families_of(referee, [sample.item for sample in samples if sample.step >= 0])
+    return sight_of(items, follows, families, referee.fields, referee.numbers, referee.copier.constants)
 
 
 def _fields(referee: ClassReferee, samples: Sequence[Sample]) -> tuple[list[Field], list[str]]:
@@ -264,7 +186,7 @@ def _fields(referee: ClassReferee, samples: Sequence[Sample]) -> tuple[list[Fiel
         else:
             unread.append(name)
     observed = []
-    if hasattr(referee.rules, "observe"):
+    if hasattr(samples[0].item, "observe"):
         if not (field := field_of(OBSERVED, end, [referee.observe(sample.item) for sample in samples])):
             raise referee.user_error("observe", "must return the same number of numbers on every board")
         observed, end = [field], field.end
@@ -276,11 +198,21 @@ def _fields(referee: ClassReferee, samples: Sequence[Sample]) -> tuple[list[Fiel
     return kept, unread
 
 
+def _letters_of(fields: Sequence[Field], samples: Sequence[Sample]) -> Iterator[Field]:
+    """Short strings that take many values, such as a board's rows, are also read byte by byte."""
+    for field in (field for field in fields if str in field.kinds):
+        words = np.frombuffer(
+            b"".join(field.pack(getattr(one.item, field.name, None)) for one in samples), "i8"
+        )
+        if len(np.unique(words[words <= LAST])) > MOST_WORDS_OF_A_CATEGORY:
+            yield Field(f"{field.name}[]", field.word, np.dtype("u1"), (*field.shape, 8))
+
+
 def _cause_to_keep_objects(
     encoding: AttributeEncoding, unread: Sequence[str], samples: Sequence[Sample]
 ) -> str:
     """Why its states should hold its history, and not its attributes. Saved weights depend on the answer."""
-    name = encoding.rules.__name__
+    name = encoding.referee.name
     if unread:
         return (
             f"in {name}, self.{unread[0]} is no fixed shape of plain numbers, None and strings of up to "
@@ -317,7 +249,10 @@ def _plays_alike_when_rebuilt(encoding: AttributeEncoding, sample: Sample, follo
     if sample.chances:
         referee.roll(item, referee.chances(item)[sample.step][0])
     elif sorted(referee.moves(encoding.rebuilt(numbers, with_classes=False))) == sample.moves:
-        referee.play(item, sample.step)
+        is_in_its_code = referee.has_plain_moves and sample.step < moves.FIRST_HASHED
+        referee.play(
+            item, moves.value_of(sample.step) if is_in_its_code else referee.moves(item)[sample.step]
+        )
     else:
         return False
     ours, theirs = ((referee.tail(one, 0), referee.numbers(one)) for one in (item, following.item))
@@ -325,17 +260,10 @@ def _plays_alike_when_rebuilt(encoding: AttributeEncoding, sample: Sample, follo
 
 
 def _all_moves(referee: ClassReferee, samples: Sequence[Sample]) -> list[int]:
-    if not hasattr(referee.rules, "all_moves"):
-        return []
-    known = set(codes := referee.listed(referee.new(), "all_moves"))
-    for sample in samples:
-        for code in set(sample.moves) - known:
-            error = referee.user_error("all_moves", f"lacks the legal move {moves.value_of(code)}")
+    known = referee.by_code(referee.new(), referee.all_moves(), "all_moves")
+    for sample in samples if known else ():
+        for code in set(sample.moves) - known.keys():
+            text = Node(referee, sample.item).texts()[code]
+            error = referee.user_error("all_moves", f"lacks the legal move {text}")
             raise error.after(sample.plies, referee.diagram(sample.item))
-    return codes
-
-
-def _read_move(state: State, text: str, codes: Iterable[int]) -> list[int]:
-    """Brackets and spaces are free."""
-    wanted = ",".join(re.findall(r"[^\s,()\[\]]+", text))
-    return [code for code in codes if moves.text_of(code) == wanted]
+    return list(known)

@@ -27,17 +27,21 @@ from boardlearn_envs.compiler.program import Program, require_it_seldom_gives_up
 from boardlearn_envs.compiler.rules import RULES, intrinsic, order_bound, order_free, rule
 from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.compiler.trust import Trust
-from boardlearn_envs.compiler.types import Value
+from boardlearn_envs.compiler.types import TEXT, WORD, Text, Value
+from boardlearn_envs.kernels import symbols
 from boardlearn_envs.kernels.randomness import scramble
 from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING, Floats, Ints, move_buffer
+from boardlearn_envs.objects.by_attributes import AttributeEncoding
 from boardlearn_envs.objects.detours import HANDLE_SHIFT
-from boardlearn_envs.objects.encodings import COLOUR, ROLLING, STATUS, AttributeEncoding, is_rolling
-from boardlearn_envs.objects.moves import BITS, LONGEST, item_in, packed
+from boardlearn_envs.objects.encodings import COLOUR, ROLLING, STATUS, is_rolling
+from boardlearn_envs.objects.moves import BITS, FIRST_TEXT, HASHED, LONGEST, SHORT_TEXT, item_in, packed
 from boardlearn_envs.objects.referee import ClassReferee
 from boardlearn_envs.objects.trial import Sample
 from boardlearn_jit import CompileError, address_of, inline
+from boardlearn_jit.bits import signed
 
 TRIED = 2  # further moves on each trial board
+_TEXT_TO_CODE = signed(FIRST_TEXT - symbols.NONE)
 FOR_THE_COMPILER = RULES
 rule(packed)(packed)
 rule(item_in)(item_in)
@@ -56,6 +60,11 @@ class CompiledRules:
         self.kind = Object.of(rules, encoding.fields, len(encoding.start()) // 8)
         lengths = tuple(sorted({code >> BITS for sample in samples for code in sample.moves}))
         observed = encoding.observed and (encoding.observed.word, encoding.observed.size)
+        if HASHED in lengths:
+            kinds = "integers, tuples of integers, or words of up to 7 bytes"
+            raise CompileError(
+                f"{referee.place_of('legal_moves')} is compiled only where its moves are {kinds}"
+            )
         if not referee.has_plain_moves and len(referee.move_classes) > 1:
             raise CompileError(f"{referee.place_of('legal_moves')} gives moves of several classes")
         move_class = None if referee.has_plain_moves else next(iter(referee.move_classes))
@@ -201,7 +210,9 @@ def _list_moves(kind: Any, state: int, room: int, size: int) -> int:
 
 @order_bound
 def _code_and_key(move: Any) -> tuple[int, int]:
-    if not isinstance(move, (tuple, list, np.ndarray)):
+    if type(move) is str:
+        code = key = _code_of_text(move)
+    elif not isinstance(move, (tuple, list, np.ndarray)):
         code, key = packed((move,), 0), int(move)
     elif 0 < len(move) <= LONGEST:
         code, key = packed(move, len(move)), 0
@@ -210,6 +221,11 @@ def _code_and_key(move: Any) -> tuple[int, int]:
     if code < 0:
         give_up("a move's number is too large")
     return code, key
+
+
+@intrinsic(Text)
+def _code_of_text(code: Code, text: Value) -> Value:
+    return integer(code.builder.add(text.llvm, WORD(_TEXT_TO_CODE)))
 
 
 def _require_unchanged(kind: Any, game: Any, state: int, address: int) -> None:
@@ -225,6 +241,8 @@ def _move(code: Code, move: Value, lengths: Value) -> Value:
     """The move that a code stands for, if trial games had any move of its length."""
 
     def read(length: int) -> Value:
+        if length == SHORT_TEXT:
+            return Value(TEXT, code.builder.sub(move.llvm, WORD(_TEXT_TO_CODE)))
         width = integer(BITS // max(length, 1))
         items = [code.call(item_in, move, integer(place), width) for place in range(max(length, 1))]
         return code.struct(items) if length else items[0]

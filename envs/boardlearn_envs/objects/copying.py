@@ -1,22 +1,22 @@
 """Copying a user's object, so that the copy plays on as the original would."""
 
 import copy
+import copyreg
+import functools
 import io
 import pickle
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from boardlearn_envs.compiler.dependencies import slots_of
+from boardlearn_envs.compiler.dependencies import is_users
+from boardlearn_envs.objects.contents import attributes
 
 _NEVER_COPIED = type, FunctionType, ModuleType, io.TextIOWrapper
-
-
-def attributes(item: Any) -> dict[str, Any]:
-    slots = {name: getattr(item, name) for name in slots_of(type(item)) if hasattr(item, name)}
-    return slots | getattr(item, "__dict__", {})
 
 
 def memory_of(item: Any) -> Any:
@@ -36,7 +36,7 @@ def _view(whole: Any, offset: int, like: list[Any]) -> Any:
 
 
 def _closure(given: "_Original", cells: tuple[CellType, ...] | None, defaults: Any) -> FunctionType:
-    original = given.function
+    original = given.item
     function = FunctionType(original.__code__, original.__globals__, original.__name__, defaults, cells)
     function.__kwdefaults__ = original.__kwdefaults__
     return function
@@ -51,25 +51,37 @@ def _fill_cell(cell: CellType, contents: list[Any]) -> None:
 
 
 class _Original(NamedTuple):
-    """Hands a closure itself to the function that builds its copy."""
+    """Hands an array or a closure itself to the function that builds its copy."""
 
-    function: Any
+    item: Any
+
+
+def _fresh(array: _Original) -> Any:
+    return array.item.copy("K")
+
+
+@functools.lru_cache(256)
+def _is_only_its_attributes(cls: Any) -> bool:
+    hooks = "__new__", "__reduce__", "__reduce_ex__", "__getstate__"
+    return is_users(cls) and all(getattr(cls, hook) is getattr(object, hook) for hook in hooks)
 
 
 class _Pickler(pickle.Pickler):
     constants: Mapping[int, Any]
     shared: list[Any]
+    postponed: list[Any] | None
+    """If it is a list: instances that are pickled empty, and filled later, so that no chain is too long."""
 
     def _sharing(self, part: Any) -> Any:
         self.shared.append(part)
         return _shared, (len(self.shared) - 1,)
 
     def reducer_override(self, part: Any) -> Any:
-        kind = type(part)
+        kind: Any = type(part)
         if kind is np.ndarray and not part.dtype.hasobject:
             whole = memory_of(part)
             if whole is part or not whole.flags.forc:
-                return self._sharing(part.copy("K"))
+                return _fresh, (_Original(part),)
             like = [part.shape, part.dtype, part.strides, part.flags.writeable]
             return _view, (whole, part.ctypes.data - whole.ctypes.data, like)
         if part is _shared:
@@ -80,7 +92,12 @@ class _Pickler(pickle.Pickler):
             return _closure, (_Original(part), part.__closure__, part.__defaults__)
         if kind is CellType:
             return _empty_cell, (), [part.cell_contents], None, None, _fill_cell
-        return self._sharing(part) if isinstance(part, _NEVER_COPIED) else NotImplemented
+        if isinstance(part, _NEVER_COPIED):
+            return self._sharing(part)
+        if self.postponed is not None and _is_only_its_attributes(kind):
+            self.postponed.append(part)
+            return copyreg.__newobj__, (kind,)  # type: ignore[attr-defined]
+        return NotImplemented
 
 
 class _IdentityPickler(_Pickler):
@@ -108,22 +125,48 @@ class Copier:
 
     def __init__(self, constants: Mapping[int, Any], *, keeps_identity: bool = False) -> None:
         """`keeps_identity` is slower, and is for code that may compare strings or containers with `is`."""
-        self.constants, self._pickles = constants, True
-        self._pickler = _IdentityPickler if keeps_identity else _Pickler
+        self.constants, self._pickler = constants, _IdentityPickler if keeps_identity else _Pickler
+        # The quickest comes first. One that has failed is not tried again.
+        self._methods: list[Any] = [
+            partial(self._pickled, flat=False),
+            partial(self._pickled, flat=True),
+            self._deep,
+        ]
+        self.copies_of: Callable[[Any], Callable[[], Any]] = self._methods[0]
+        """Gives a function that makes copies of an object. It is several times quicker than `deepcopy`."""
 
     def __call__(self, item: Any) -> Any:
-        if self._pickles:  # which is several times quicker
-            try:
-                return self._through_a_pickle(item)
-            except Exception:
-                self._pickles = False
-        return copy.deepcopy(item, dict(self.constants))
+        for method in self._methods[self._methods.index(self.copies_of) : -1]:
+            with suppress(Exception):
+                twin, self.copies_of = method(item)(), method
+                return twin
+        twin, self.copies_of = self._deep(item)(), self._deep
+        return twin
 
-    def _through_a_pickle(self, item: Any) -> Any:
+    def _deep(self, item: Any) -> Callable[[], Any]:
+        return lambda: copy.deepcopy(item, dict(self.constants))
+
+    def _pickled(self, item: Any, *, flat: bool) -> Callable[[], Any]:
         pickler = self._pickler(file := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
-        pickler.constants, pickler.shared = self.constants, []
+        shared, postponed = list[Any](), list[Any]()
+        pickler.constants, pickler.shared, pickler.postponed = (
+            self.constants,
+            shared,
+            postponed if flat else None,
+        )
         pickler.dump(item)
-        file.seek(0)
-        unpickler = _Unpickler(file)
-        unpickler.shared = pickler.shared
-        return unpickler.load()
+        for instance in postponed:  # which grows meanwhile
+            pickler.dump((instance, attributes(instance)))
+        pickled = file.getvalue()
+
+        def twin() -> Any:
+            unpickler = _Unpickler(io.BytesIO(pickled))
+            unpickler.shared = shared
+            whole = unpickler.load()
+            for _ in postponed:
+                instance, held = unpickler.load()
+                for name, value in held.items():
+                    object.__setattr__(instance, name, value)
+            return whole
+
+        return twin

@@ -9,11 +9,10 @@ import numpy as np
 
 from boardlearn_envs.kernels.states import Ints
 
-HANDLE_SHIFT = (
-    8  # A state keeps a handle in the word that says if a roll is due, above that word's first byte.
-)
+HANDLE_SHIFT = 8  # A handle lies in the word that says if a roll is due, above its first byte.
+ELSEWHERE = "This state was made in another process, or by another Game. Give its position's text."
 Detour = tuple[bytes, int]
-"""A state, and the code of a move or the number of a roll. An empty state stands for the start."""
+"""A state, and the code of a move or the number of a roll. After an empty state comes an origin's handle."""
 
 
 def handle_in(row: bytes) -> int:
@@ -44,9 +43,7 @@ class Detours:
 
     def __getitem__(self, handle: int) -> Detour:
         if not (detour := self._find(handle)):
-            raise ValueError(
-                "This state was made in another process, or by another Game. Give its position's text."
-            )
+            raise ValueError(ELSEWHERE)
         return detour
 
     @contextmanager

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from boardlearn_envs.compiler.trust import Trust
 from boardlearn_envs.core.game import Game
 from boardlearn_envs.core.parts import Advice, Dice, Rulebook
-from boardlearn_envs.core.probes import PROBE_BOARDS, PROBE_GAMES, Probe
+from boardlearn_envs.core.probes import PROBE_BOARDS, PROBE_GAMES, Probe, has_repeats
 from boardlearn_envs.kernels.randomness import drawn
 from boardlearn_envs.kernels.rules import MAX_PLIES, MAX_ROLLS, PLAYING, Floats, Ints
 from boardlearn_envs.kernels.states import MAX_WORDS, Form, State, States
@@ -63,6 +63,21 @@ def _placed(error: MethodError, encoding: Encoding, row: bytes, arguments: Seque
     return error
 
 
+def linked_to_python(function: Callable[..., Any], face: Any, encoding: Encoding, trust: Trust | None) -> Any:
+    """For kernels. An error in the user's code is given the moves that lead to it."""
+
+    def call(state: Row, *arguments: Any) -> Any:
+        try:
+            return function(state, *arguments)
+        except MethodError as error:
+            raise _placed(error, encoding, bytes(state), arguments) from error.__cause__
+        finally:
+            if trust and trust.holds and not handle_in(state):  # Python may have changed a constant
+                trust.notice_changes()
+
+    return face.link(call, raw=True)
+
+
 def rules_of(
     name: str, encoding: Encoding, rolls: int, compiled: Any = None, trust: Trust | None = None, **more: Any
 ) -> Rulebook:
@@ -71,20 +86,8 @@ def rules_of(
     if len(start) > MAX_WORDS:
         raise ValueError(f"A state of {name} takes {8 * len(start):,} bytes. The limit is {8 * MAX_WORDS:,}.")
 
-    def told(function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(state: Row, *arguments: Any) -> Any:
-            try:
-                return function(state, *arguments)
-            except MethodError as error:
-                raise _placed(error, encoding, bytes(state), arguments) from error.__cause__
-            finally:
-                if trust and trust.holds and not handle_in(state):  # Python may have changed a constant
-                    trust.notice_changes()
-
-        return call
-
     faces = zip(interfaces(len(start)), raw_functions(encoding), strict=True)
-    in_python = [face.link(told(function), raw=True) for face, function in faces]
+    in_python = [linked_to_python(function, face, encoding, trust) for face, function in faces]
     moves, play, chances, roll = compiled.before(in_python, trust) if compiled else in_python
 
     def legal_moves(state: State, room: Ints) -> int:
@@ -133,11 +136,22 @@ class ObjectGame(Game):
     def learn_detours(self, detours: Ints) -> None:
         self.encoding.detours.learn(detours)
 
+    def origins_of(self, states: States) -> dict[int, Any]:
+        if not (origins := self.encoding.origins):
+            return {}
+        detours = self.detours_to(states)
+        handles = self.encoding.origins_of(states) | {*detours[detours[:, 2] == 0, 1].tolist()}
+        return {handle: origins[handle] for handle in handles & origins.keys()}
+
+    def travelling_detours(self, states: States) -> object:
+        detours, origins = self.detours_to(states), self.origins_of(states)
+        return _TravellingDetours(self, detours, origins) if len(detours) or origins else None
+
     def forgetting_detours(self) -> AbstractContextManager[None]:
         return self.encoding.detours.forgetting()
 
-    def probe_plies(self) -> Iterator[tuple[int, State, bytes, State]]:
-        """Each ply of the probe's games: its number, its board, the moves or chances, and the next board.
+    def probe_plies(self) -> Iterator[tuple[int, State, bytes, int, State]]:
+        """Each ply of the probe's games: its number, board, moves or chances, step and next board.
 
         Unlike a packed game's probe, it follows just one move from each board, since each may call Python.
         """
@@ -149,11 +163,11 @@ class ObjectGame(Game):
                     break
                 if chances := self.chances_in(state):
                     options = np.array(chances, "<f4").tobytes()
-                    after = self.after_roll(state, drawn(chances, rng))[0]
+                    after = self.after_roll(state, step := drawn(chances, rng))[0]
                 else:
                     options = np.array(moves := sorted(self.moves_in(state)), "<i8").tobytes()
-                    after = self.after_move(state, moves[int(rng.random() * len(moves))])[0]
-                yield ply, state, options, after
+                    after = self.after_move(state, step := moves[int(rng.random() * len(moves))])[0]
+                yield ply, state, options, step, after
                 state, boards = after, boards + 1
             if boards >= PROBE_BOARDS:
                 break
@@ -162,8 +176,24 @@ class ObjectGame(Game):
     def probe(self) -> Probe:
         """Its digest is of what the rules allow and how they end, so a state's layout is free to change."""
         boards, digest, longest = list[State](), hashlib.sha256(), 0
-        for ply, state, options, after in self.probe_plies():
+        for ply, state, options, _, after in self.probe_plies():
             boards.append(state)
             digest.update(options + struct.pack("<2q", after[STATUS], after[COLOUR]))
             longest = max(longest, ply + 1)
-        return Probe(self.rows(boards), digest.hexdigest()[:16], longest)
+        rows, end = self.rows(boards), max((field.end for field in self.rules.fields or ()), default=0)
+        repeats = has_repeats(np.hstack([rows[:, :end], rows[:, ROLLING:]]))
+        return Probe(rows, digest.hexdigest()[:16], longest, repeats)
+
+
+class _TravellingDetours(NamedTuple):
+    game: ObjectGame
+    detours: Ints
+    origins: dict[int, Any]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _arrive, tuple(self)
+
+
+def _arrive(game: ObjectGame, detours: Ints, origins: dict[int, Any]) -> None:
+    game.encoding.origins |= origins
+    game.learn_detours(detours)

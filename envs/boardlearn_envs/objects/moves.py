@@ -1,20 +1,29 @@
-"""A class's move, which is an integer or a tuple of integers, as the one word that kernels take.
+"""A class's move as the one word that kernels take, which is its code.
 
-The top bits hold the tuple's length, or 0 for an integer. Its items share the rest equally.
+The top bits say what the move is. 0 is an integer, and 1 to 12 a tuple of so many, whose items share the rest
+of the word. Then come a short string, and any other move, which is known by a hash of its contents.
 """
 
 import functools
+import hashlib
 import operator
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from boardlearn_envs.core.move import Move
+from boardlearn_envs.kernels import symbols
+from boardlearn_envs.objects.contents import Contents, attributes, has_own_text, is_value
 from boardlearn_jit import inline
 
 BITS, LONGEST = 59, 12
+SHORT_TEXT, HASHED = LONGEST + 1, LONGEST + 2
+FIRST_TEXT, FIRST_HASHED = SHORT_TEXT << BITS, HASHED << BITS
 _SEQUENCES = tuple, list, np.ndarray
-Value = int | tuple[int, ...]
 
 
 def packed(items: Any, length: int) -> int:
@@ -34,33 +43,81 @@ def item_in(code: int, place: int, width: int) -> int:
     return (((code >> (place * width)) & (2 * half - 1)) ^ half) - half
 
 
-def code_of(move: Any) -> int:
-    """Raises a ValueError that ends the sentence "The move is …"."""
-    return _code_of(True, *move) if isinstance(move, _SEQUENCES) else _code_of(False, move)
+def codes_of(moves: Sequence[Any], item: Any) -> list[int]:
+    """A move may point into the object that listed it, as to one of its pieces. It is then known by which."""
+    with suppress(TypeError):  # some move is no value
+        return [_code_of_value(*move) if type(move) is tuple else _code_of_lone_value(move) for move in moves]
+    plain = list(map(plain_code_of, moves))
+    if None in plain:
+        (whole := Contents()).of(item)
+    return [
+        _hashed(Contents(whole).of(move)) if code is None else code
+        for move, code in zip(moves, plain, strict=True)
+    ]
 
 
-@functools.lru_cache(1 << 16, typed=True)  # 1.0 is no move, though it equals one
-def _code_of(is_tuple: bool, *given: Any) -> int:
-    try:
-        items = list(map(operator.index, given))
-    except TypeError:
-        items = []
-    if not 0 < len(items) <= LONGEST:
-        raise ValueError(f"neither an integer nor a tuple of 1 to {LONGEST} integers")
-    if (code := packed(items, len(items) * is_tuple)) < 0:
-        raise ValueError(f"too large: each of its numbers must be below {1 << (BITS // len(items) - 1):,}")
-    return code
+@functools.lru_cache(1 << 16, typed=True)  # 1.0 is another move than 1, though it equals it
+def _code_of_value(*items: Any) -> int:
+    return _code_of_lone_value.__wrapped__(items)
+
+
+@functools.lru_cache(1 << 16, typed=True)
+def _code_of_lone_value(move: Any) -> int:
+    if not is_value(move):
+        raise TypeError
+    return _hashed(Contents().of(move)) if (code := plain_code_of(move)) is None else code
+
+
+def _hashed(contents: str) -> int:
+    digest = hashlib.blake2b(contents.encode(errors="replace"), digest_size=8).digest()
+    return FIRST_HASHED | int.from_bytes(digest) >> (64 - BITS)
+
+
+def plain_code_of(move: Any) -> int | None:
+    """None unless the move can be made again from its code."""
+    with suppress(TypeError, ValueError):
+        if type(move) is str:
+            return FIRST_TEXT + symbols.word_of(move) - symbols.NONE
+        items = move if isinstance(move, _SEQUENCES) else [move]
+        if 0 < len(items) <= LONGEST and (code := packed(items, len(items) * (items is move))) >= 0:
+            return code
+    return None
 
 
 @functools.lru_cache(1 << 16)
-def value_of(code: int) -> Value:
+def value_of(code: int) -> Any:
+    """Of a code that is not hashed."""
     length = code >> BITS
+    if length == SHORT_TEXT:
+        return symbols.item_of(code - FIRST_TEXT + symbols.NONE)
     return tuple(item_in(code, place, BITS // length) for place in range(length)) or item_in(code, 0, BITS)
 
 
 def text_of(code: int) -> str:
     value = value_of(code)
-    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    return (
+        ",".join(map(str, value)) if isinstance(value, tuple) else " ".join(str(value).split()) or repr(value)
+    )
+
+
+def texts_of(moves: Mapping[int, Any]) -> dict[int, str]:
+    """Each move's own text, on one line. Moves that have the same text are numbered."""
+    own = {code: text_of(code) if code < FIRST_HASHED else own_text(moves[code]) for code in sorted(moves)}
+    counts, seen = Counter(own.values()), Counter[str]()
+    for code, text in own.items():
+        if counts[text] > 1 or not text:
+            seen[text] += 1
+            own[code] = f"{text}#{seen[text]}"
+    return own
+
+
+def own_text(item: Any, write: Callable[[Any], str] = str) -> str:
+    """On one line. Python's text for an object that has none holds its address, which differs by run."""
+    if not has_own_text(item):
+        text = f"{type(item).__name__}({', '.join(f'{key}={x!r}' for key, x in attributes(item).items())})"
+    else:
+        text = write(item)
+    return " ".join(re.sub(r"<(?:[\w<>]+\.)*(\w+) object at 0x\w+>| at 0x\w+", r"\1", text).split())
 
 
 @functools.lru_cache(1 << 16)
@@ -68,11 +125,25 @@ def move_of(code: int) -> Move:
     return Move(text_of(code), code, value_of(code))
 
 
+def codes_meant(text: str, texts: Mapping[int, str]) -> list[int]:
+    """Brackets, quotes and spaces are free, and so is letter case, unless they tell two moves apart."""
+
+    def words(text: str) -> list[str]:
+        return re.findall(r"""[^\s_,()\[\]'"]+""", text)
+
+    for form in str, lambda text: text.replace(" ", "_"), words, lambda text: words(text.lower()):
+        if meant := [code for code, own in texts.items() if form(own) == form(text)]:
+            return meant
+    return []
+
+
 @inline
 def order_of(state: Any, code: int) -> int:
-    """Tuples sort by their length, and then as Python sorts them."""
+    """Tuples sort by their length, and then as Python sorts them. Other moves come after them."""
     key = code >> BITS
     items = max(key, 1)
+    if key > LONGEST:
+        return code
     for place in range(items):
         key = (key << BITS // items) + item_in(code, place, BITS // items)
     return key

@@ -1,18 +1,20 @@
 """Calls the methods of a user's class, and puts any error in them into words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from boardlearn_envs.kernels.fields import Field
 from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING
 from boardlearn_envs.kernels.states import State
-from boardlearn_envs.objects.copying import Copier, attributes
-from boardlearn_envs.objects.moves import code_of, text_of, value_of
+from boardlearn_envs.objects.contents import attributes
+from boardlearn_envs.objects.copying import Copier
+from boardlearn_envs.objects.moves import codes_of, own_text, texts_of
+from boardlearn_envs.objects.walk import Leaf
 from boardlearn_jit import UserCodeError
 from boardlearn_jit.users import blame, where_after
 
@@ -32,15 +34,74 @@ class MethodError(UserCodeError):
 
 
 class ClassReferee:
-    def __init__(self, rules: type) -> None:
-        self.rules, self.has_dice = rules, hasattr(rules, "chances")
+    """For a class as the manual describes it. `libraries.py` has referees for other ways to write a game."""
+
+    library: ClassVar[str | None] = None
+    methods: ClassVar = {"legal_moves": "", "play": "move", "result": ""}
+    """With their parameters."""
+    lists, plays, ends = methods
+    dice_methods: ClassVar = {"chances": "", "roll": "outcome"}
+    side_attribute: ClassVar = "side"
+    prefix: ClassVar = "self."
+    """What comes before an attribute's name, in a message."""
+
+    def __init__(self, given: Any) -> None:
+        """`given` is a class, or an object that is the start."""
+        self.given, self.rules = given, given if isinstance(given, type) else type(given)
+        self.name, self.has_dice = self.rules.__name__, hasattr(given, "chances")
         self.fields: Sequence[Field] = ()
         self.copier = Copier({})
         self.move_classes: set[type] = set()
-        self.most_points = getattr(rules, "most_points", PLAYING - 1)
+        self.shuffles = False
+        """Whether it has listed a board's moves in two orders."""
+        self.most_points = getattr(given, "most_points", PLAYING - 1)
         if not (isinstance(self.most_points, int) and 1 <= self.most_points < PLAYING):
             cause = f"must be from 1 to {PLAYING - 1}, not {self.most_points!r}"
-            raise UserCodeError(f"{rules.__name__}.most_points {cause}.")
+            raise UserCodeError(f"{self.name}.most_points {cause}.")
+
+    # What each way to write a game does in its own terms
+
+    def construct(self) -> Any:
+        return self.rules()
+
+    def new(self) -> Any:
+        return self.taken(self.given_object())
+
+    def taken(self, state: Any) -> Any:
+        """Our own copy of what the user calls a state."""
+        if not isinstance(state, self.rules):
+            raise TypeError(f"A position of {self.name} is its text, or such an object, not {state!r:.60}.")
+        return self.copy(state)
+
+    def unwrapped(self, item: Any) -> Any:
+        return item
+
+    def listed(self, item: Any) -> Any:
+        return self.call(item, self.lists)
+
+    def all_moves(self) -> Any:
+        return self.call(self.new(), "all_moves") if hasattr(self.rules, "all_moves") else ()
+
+    def play(self, item: Any, move: Any) -> None:
+        self.call(item, "play", move)
+
+    def given_chances(self, item: Any) -> Any:
+        return self.call(item, "chances")
+
+    def roll(self, item: Any, outcome: Any) -> None:
+        self.call(item, "roll", outcome)
+
+    def turn(self, item: Any) -> None:
+        """Gives the move to the other side."""
+        item.side = 1 - item.side
+
+    def side(self, item: Any) -> Any:
+        return getattr(item, "side", None)
+
+    def result(self, item: Any) -> Any:
+        return self.call(item, "result")
+
+    # What they share
 
     def user_error(self, method: str, cause: Exception | str) -> MethodError:
         """`cause` is what the method raised, or the end of a sentence that begins with its name."""
@@ -61,10 +122,15 @@ class ClassReferee:
         except Exception as error:
             raise self.user_error(method, error) from error
 
-    def new(self) -> Any:
+    def given_object(self) -> Any:
+        if self.given is not self.rules:
+            return self.given
         try:
-            return self.rules()
+            return self.construct()
         except Exception as error:
+            if isinstance(error, TypeError) and "required" in str(error):
+                cause = f"needs arguments. Give an object, as in game = {self.name}(…), in place of the class"
+                raise self.user_error("__init__", cause) from None
             raise self.user_error("__init__", error) from error
 
     def copy(self, item: Any) -> Any:
@@ -77,53 +143,44 @@ class ClassReferee:
         culprit = "it"
         for name, value in attributes(item).items():
             try:
-                self.copier(value)
+                Copier(self.copier.constants)(value)
             except Exception:
-                culprit = f"self.{name}"
+                culprit = self.prefix + name
                 break
         return (
             f"An object of {self.rules.__name__} is copied for every move that is tried, but {culprit} "
-            f"cannot be copied: {type(error).__name__}: {error}. Keep that outside the object."
+            f"cannot be copied: {type(error).__name__}: {str(error)[:200]}. "
+            + ("Keep that outside the object." if culprit != "it" else "Use a plain Python class.")
         )
 
-    def listed(self, item: Any, method: str) -> list[int]:
-        """The codes of the moves that a method gives, each once."""
-        return list(self._by_code(item, method))
+    def copies_of(self, item: Any) -> Callable[[], Any]:
+        return self.copier.copies_of(item)
 
-    def _by_code(self, item: Any, method: str) -> dict[int, Any]:
-        given = self.call(item, method)
+    def by_code(self, item: Any, given: Any, method: str) -> dict[int, Any]:
+        """The moves that a method gave, each once."""
         try:
-            moves = list(given)
+            moves = given.tolist() if isinstance(given, np.ndarray) and given.ndim == 1 else list(given)
         except Exception as error:
             cause = f"must return a list of moves, not {given!r:.40}"
             raise self.user_error(method, error if hasattr(given, "__iter__") else cause) from error
-        try:
-            plain = given.tolist() if isinstance(given, np.ndarray) else moves
-            by_code = dict(zip(map(code_of, plain), moves, strict=True))
-        except (TypeError, ValueError):
-            raise self.user_error(method, next(filter(None, map(_fault_of_move, moves)))) from None
         self.move_classes.update(map(type, moves))
-        return by_code
+        return dict(zip(codes_of(moves, item), moves, strict=True))
 
     @property
     def has_plain_moves(self) -> bool:
-        """Whether every move so far was a plain integer or tuple, which its code is enough to make again."""
-        return all(cls in (int, tuple) or issubclass(cls, np.integer) for cls in self.move_classes)
+        """Whether every move so far was an integer, a tuple or a string, and of no subclass."""
+        return all(cls in (int, tuple, str) or issubclass(cls, np.integer) for cls in self.move_classes)
 
-    def moves(self, item: Any) -> list[int]:
-        if not (codes := self.listed(item, "legal_moves")):
-            cause = "finds no move, though result() is None. End the game there, or make a pass a move"
-            raise self.user_error("legal_moves", cause)
-        if len(codes) > MAX_MOVES:
-            raise self.user_error("legal_moves", f"gave {len(codes):,} moves. The limit is {MAX_MOVES:,}")
-        return codes
-
-    def play(self, item: Any, code: int) -> None:
-        listed = {} if self.has_plain_moves else self._by_code(item, "legal_moves")
-        self.call(item, "play", listed.get(code, value_of(code)))
+    def moves(self, item: Any) -> dict[int, Any]:
+        if not (moves := self.by_code(item, self.listed(item), self.lists)):
+            cause = f"finds no move, though {self.ends}() says that play goes on"
+            raise self.user_error(self.lists, f"{cause}. End the game there, or make a pass a move")
+        if len(moves) > MAX_MOVES:
+            raise self.user_error(self.lists, f"gave {len(moves):,} moves. The limit is {MAX_MOVES:,}")
+        return moves
 
     def chances(self, item: Any) -> list[tuple[Any, float]]:
-        given = self.call(item, "chances")
+        given = self.given_chances(item)
         try:
             pairs = given.items() if isinstance(given, dict) else () if given is None else given
             chances = [(outcome, float(chance)) for outcome, chance in pairs]
@@ -138,21 +195,18 @@ class ClassReferee:
             raise self.user_error("chances", f"gave {len(chances):,} outcomes. The limit is {MAX_ROLLS:,}")
         return chances
 
-    def roll(self, item: Any, outcome: Any) -> None:
-        self.call(item, "roll", outcome)
-
     def tail(self, item: Any, mover: int) -> tuple[int, int, int]:
-        result, side = self.call(item, "result"), getattr(item, "side", None)
+        result, side = self.result(item), self.side(item)
         if not (isinstance(side, int | np.integer | np.bool_) and side in (0, 1)):
             raise self.user_error("play", f"must leave side 0 or 1, and it is {side!r:.40}")
         if result is None:
             return self.has_dice and bool(self.chances(item)), PLAYING, int(side)
         if not (isinstance(result, Real) and not isinstance(result, bool) and float(result).is_integer()):
             cause = f"must return None, or the points of side 0 as a whole number, not {result!r:.40}"
-            raise self.user_error("result", cause)
+            raise self.user_error(self.ends, cause)
         if abs(points := int(float(result))) > self.most_points:
             limit = "Its most_points is" if hasattr(self.rules, "most_points") else "The limit is"
-            raise self.user_error("result", f"gave {abs(points):,} points. {limit} {self.most_points:,}")
+            raise self.user_error(self.ends, f"gave {abs(points):,} points. {limit} {self.most_points:,}")
         return 0, -points if side else points, int(side)
 
     def observe(self, item: Any) -> Any:
@@ -165,13 +219,15 @@ class ClassReferee:
         )
 
     def numbers(self, item: Any) -> bytes:
-        return b"".join(
-            field.pack(self.observe(item) if field.name == OBSERVED else getattr(item, field.name, None))
-            for field in self.fields
-        )
+        return b"".join([field.pack(self._value_for(field, item)) for field in self.fields])
 
-    def text(self, item: Any, code: int) -> str:
-        return text_of(code)
+    def _value_for(self, field: Field, item: Any) -> Any:
+        if isinstance(field, Leaf):
+            return item
+        return self.observe(item) if field.name == OBSERVED else getattr(item, field.name, None)
+
+    def texts(self, item: Any, moves: Mapping[int, Any]) -> dict[int, str]:
+        return texts_of(moves)
 
     def diagram(self, item: Any) -> str:
         if any("__str__" in vars(base) for base in type(item).__mro__[:-1]):
@@ -179,18 +235,9 @@ class ClassReferee:
         return "\n".join(_shown(name, value) for name, value in attributes(item).items())
 
 
-def _fault_of_move(move: Any) -> str:
-    try:
-        code_of(move)
-    except (TypeError, ValueError) as error:
-        cause = error if isinstance(error, ValueError) else "neither an integer nor a tuple of integers"
-        return f"gave the move {move!r:.40}, which is {cause}"
-    return ""
-
-
 def _shown(name: str, value: Any) -> str:
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     if name == "board" and isinstance(value, list) and all(isinstance(row, list) for row in value):
         width = max((len(str(cell)) for row in value for cell in row), default=0)
         return "\n".join(" ".join(str(cell).rjust(width) for cell in row) for row in value)
-    return f"{name} = {value!r:.200}"
+    return f"{name} = {own_text(value, repr):.200}"

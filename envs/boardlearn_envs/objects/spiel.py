@@ -1,15 +1,16 @@
 """OpenSpiel's games: those for two players that are zero-sum, in turns and of perfect information."""
 
 import functools
+import importlib
 import os
 import random
 import re
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -22,9 +23,11 @@ from boardlearn_envs.kernels.fields import Field
 from boardlearn_envs.kernels.randomness import drawn
 from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING
 from boardlearn_envs.kernels.states import State
-from boardlearn_envs.objects.encodings import MOST_STEPS, HistoryEncoding
+from boardlearn_envs.objects.by_history import MOST_STEPS, HistoryEncoding
 from boardlearn_envs.objects.game import ObjectGame, row_of, rules_of
-from boardlearn_envs.objects.trial import BOARDS, GAMES
+from boardlearn_envs.objects.sight import what_is_unseen
+from boardlearn_envs.objects.trial import BOARDS, GAMES, families_of
+from boardlearn_envs.objects.walk import Branch, characters_of, leaf_of
 from boardlearn_jit import inline
 
 CHANCE, TERMINAL = -1, -4  # in place of a player
@@ -38,20 +41,37 @@ class SpielReferee:
         from open_spiel.python.observation import make_observation
 
         self.game, self._observation, self._lock = game, make_observation(game), threading.Lock()
-        self.shape = tuple(game.observation_tensor_shape())
-        self._bytes = np.zeros(-(-game.observation_tensor_size() // 8) * 8, np.int8)
-        self._room = self._bytes[: game.observation_tensor_size()]
-        seen = np.array([state.observation_tensor(0) for state in self._random_states()], np.float32)
+        size = self._observation.tensor.size
+        parts = list(self._observation.dict.values())
+        shape = parts[0].shape if len(parts) == 1 else (size,)
+        self.fields: list[Field] = [Field("observation", 0, np.dtype(np.int8), shape)]
+        self._bytes = np.zeros(-(-size // 8) * 8, np.int8)
+        self._room, states = self._bytes[:size], list(self._random_states())
+        if not states:
+            raise ValueError(f"{OPENSPIEL}{game} is over at its start.")
+        seen = np.array([self._tensor(state).copy() for state in states])
         largest = np.abs(seen).max(axis=0)
         is_whole = (seen == seen.round()).all(axis=0) & (largest <= LARGEST)
         self._scale = None if is_whole.all() else np.where(is_whole, 1, LARGEST / np.maximum(largest, 1e-9))
+        # Some tensors leave out part of a board, such as Quoridor's walls, or the dice kept in Yacht.
+        families, root = families_of(self, states), Branch("", (), (), states)
+        texts = characters_of(root.then("text", lambda items: list(map(self.diagram, items))))
+        actions = [root.then("last action", lambda items: [(item.history() or [-1])[-1] for item in items])]
+        for branches in texts, actions:
+            if what_is_unseen(families, self.numbers, _contents) is not None:
+                for leaf, _ in filter(None, map(leaf_of, branches)):
+                    self.fields.append(replace(leaf, word=self.fields[-1].end))
+
+    def _tensor(self, state: Any) -> Any:
+        self._observation.set_from(state, 0)
+        return self._observation.tensor
 
     def _random_states(self) -> Iterator[Any]:
         rng, count = random.Random(0), 0
         for _ in range(GAMES):
             state = self.new()
             while not state.is_terminal() and count < BOARDS:
-                yield state
+                yield state.clone()
                 outcomes = state.chance_outcomes() if state.is_chance_node() else None
                 actions, count = state.legal_actions(), count + 1
                 chosen = outcomes[drawn([chance for _, chance in outcomes], rng)][0] if outcomes else None
@@ -63,12 +83,15 @@ class SpielReferee:
     def copy(self, item: Any) -> Any:
         return item.clone()
 
-    def moves(self, item: Any) -> Sequence[int]:
+    def copies_of(self, item: Any) -> Callable[[], Any]:
+        return item.clone  # type: ignore[no-any-return]
+
+    def moves(self, item: Any) -> dict[int, Any]:
         if len(actions := item.legal_actions()) > MAX_MOVES:
             raise ValueError(
                 f"A board of {self.game} has {len(actions):,} moves. The limit is {MAX_MOVES:,}."
             )
-        return actions  # type: ignore[no-any-return]
+        return dict(zip(actions, actions, strict=True))
 
     def play(self, item: Any, code: int) -> None:
         item.apply_action(code)
@@ -94,36 +117,43 @@ class SpielReferee:
 
     def numbers(self, item: Any) -> bytes:
         with self._lock:
-            self._observation.set_from(item, 0)
-            tensor = self._observation.tensor
+            tensor = self._tensor(item)
             self._room[:] = tensor if self._scale is None else np.minimum(tensor * self._scale, 127).round()
-            return self._bytes.tobytes()
+            numbers = self._bytes.tobytes()
+        return (
+            numbers + b"".join([leaf.pack(item) for leaf in self.fields[1:]]) if self.fields[1:] else numbers
+        )
 
-    def texts(self, item: Any) -> dict[int, str]:
+    def texts(self, item: Any, moves: Mapping[int, Any]) -> dict[int, str]:
         """A position is written as its moves with spaces between, so each must be one word of its own."""
-        written = {code: "_".join(item.action_to_string(code).split()) for code in item.legal_actions()}
+        written = {code: "_".join(item.action_to_string(code).split()) for code in moves}
         counts = Counter(written.values())
         return written | {
             code: f"{text}#{code}" for code, text in written.items() if counts[text] > 1 or not text
         }
 
-    def text(self, item: Any, code: int) -> str:
-        return self.texts(item)[code]
-
     def diagram(self, item: Any) -> str:
         return re.sub(r"\x1b\[[\d;]*m", "", str(item)).strip("\n")
+
+
+def _contents(state: Any) -> object:
+    """All that shows of a state, but for its past."""
+    return str(state), tuple(state.legal_actions())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SpielGame(ObjectGame):
     encoding: HistoryEncoding
 
-    def code_of(self, value: object) -> int | None:
+    def code_of(self, state: State, value: object) -> int | None:
         return int(value) if isinstance(value, int | np.integer) else None
 
     def roll_texts(self, state: State) -> Sequence[str]:
         node = self.encoding.node(row_of(state))
         return [node.item.action_to_string(CHANCE, action) for action, _ in node.chances]
+
+    def source_of(self, part: str) -> str:
+        return "its observation tensor" if part == "observation" else f"its {part.partition('[')[0]}"
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return game_of_openspiel, (self.name.removeprefix(OPENSPIEL),)
@@ -136,6 +166,8 @@ def game_of_openspiel(name: str) -> SpielGame:
         raise ValueError("OpenSpiel's games need it: install boardlearn with its openspiel extra.") from None
     short, bracket, parameters = "".join(name.split()).partition("(")
     if (short := short.lower().replace("-", "_")) not in pyspiel.registered_names():
+        importlib.import_module("open_spiel.python.games")  # which registers those that are written in Python
+    if short not in pyspiel.registered_names():
         close = get_close_matches(short, pyspiel.registered_names(), 3)
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
         raise ValueError(f"OpenSpiel has no game called {short!r}.{hint}")
@@ -161,7 +193,7 @@ def _made(name: str) -> SpielGame:
 
     @functools.lru_cache(64)
     def texts(state: State) -> dict[int, str]:
-        return referee.texts(encoding.node(row_of(state)).item)
+        return encoding.node(row_of(state)).texts()
 
     return SpielGame(
         name=f"{OPENSPIEL}{name}",
@@ -169,7 +201,7 @@ def _made(name: str) -> SpielGame:
             f"{OPENSPIEL}{name}",
             encoding,
             rolls,
-            fields=[Field("observation", 0, np.dtype(np.int8), referee.shape)],
+            fields=referee.fields,
             most_moves=min(game.num_distinct_actions(), MAX_MOVES),
             most_points=max(int(game.max_utility()), 1),
         ),

@@ -1,19 +1,20 @@
 """Random games of a class, in Python. They find its errors, and show what its attributes can hold."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from boardlearn_envs.core.text import as_word
 from boardlearn_envs.kernels.randomness import drawn
 from boardlearn_envs.kernels.rules import MAX_PLIES, PLAYING
-from boardlearn_envs.objects.copying import attributes
-from boardlearn_envs.objects.encodings import roll_text
-from boardlearn_envs.objects.moves import text_of
+from boardlearn_envs.objects.contents import Contents, digest_of
+from boardlearn_envs.objects.encodings import Node, Referee
+from boardlearn_envs.objects.moves import texts_of
 from boardlearn_envs.objects.referee import ClassReferee, MethodError
 
 BOARDS, GAMES = 2000, 200
+FIRST_CHECKED = 300  # boards, on which every method is asked twice. Later, every eighth is.
+FAMILIES, CHILDREN = 40, 8
 _RANDOM = "gave two answers for one board. It must not be random: chance belongs in chances() and roll()"
 
 
@@ -23,6 +24,7 @@ class Sample(NamedTuple):
     item: Any
     status: int
     moves: Sequence[int]
+    """Their codes, sorted."""
     chances: Sequence[float]
     step: int
     """The code of the move that came next, or the roll's number. −1 on a game's last board."""
@@ -31,76 +33,72 @@ class Sample(NamedTuple):
 
 
 def trial_games(referee: ClassReferee) -> list[Sample]:
-    rng, samples = random.Random(0), list[Sample]()
-    if _frozen(referee.new()) != _frozen(referee.new()):
+    rng, samples, untouched = random.Random(0), list[Sample](), referee.new()
+    if digest_of(referee.new()) != (start := digest_of(untouched)):
         raise referee.user_error(
             "__init__", _RANDOM.replace("two answers for one board", "two different starts")
         )
     for _ in range(GAMES):
-        samples += _game(referee, rng)
+        samples += _game(referee, rng, len(samples))
+        if samples[0].step < 0:
+            cause = "says that the game is over at its start"
+            hint = "" if referee.library else ". It must return None while play goes on"
+            raise referee.user_error(referee.ends, cause + hint)
+        if digest_of(untouched) != start:
+            cause = (
+                "changes an object that the module or the class holds, so every board would share the change"
+            )
+            raise referee.user_error(referee.plays, f"{cause}. Make that object in __init__")
         if len(samples) >= BOARDS:
             break
     return samples
 
 
-def _game(referee: ClassReferee, rng: random.Random) -> Iterator[Sample]:
+def _game(referee: ClassReferee, rng: random.Random, earlier: int) -> Iterator[Sample]:
     item, plies = referee.new(), tuple[str, ...]()
-    shown, shown_plies = referee.copy(item), plies
-    act: Callable[[Any, Any], None]
+    shown, shown_plies = item, plies
     try:
         while True:
-            rolling, status, _ = _twice(referee, "result", referee.tail, item, 0)
-            shown, shown_plies = referee.copy(item), plies
+            node = Node(referee, item)
+            shown, shown_plies, status = item, plies, referee.tail(item, 0)[1]
             if hasattr(item, "observe"):
                 referee.observe(item)
             if status < PLAYING or len(plies) == MAX_PLIES:
-                yield Sample(shown, status, (), (), -1, plies)
+                yield Sample(item, status, (), (), -1, plies)
                 return
-            if rolling:
-                outcomes, chances = zip(*_twice(referee, "chances", referee.chances, item), strict=True)
-                if faulty := [name for name in map(str, outcomes) if ":" in name or not name.strip()]:
-                    raise referee.user_error(
-                        "chances", f"gave {faulty[0]!r:.40}, whose name is blank or has a colon"
-                    )
-                yield Sample(shown, status, (), chances, step := drawn(chances, rng), plies)
-                method, act, argument = "roll", referee.roll, outcomes[step]
-                plies = (*plies, roll_text(argument))
-            else:
-                moves = sorted(_twice(referee, "legal_moves", referee.moves, item))
-                yield Sample(
-                    shown, status, moves, (), argument := moves[int(rng.random() * len(moves))], plies
-                )
-                method, act, plies = "play", referee.play, (*plies, text_of(argument))
-            item, twin = referee.copy(item), referee.copy(item)  # a copy of a set may have another order
-            act(twin, argument)
-            act(item, argument)
-            if _frozen(item) != _frozen(twin):
-                raise referee.user_error(method, _RANDOM)
+            chances = [chance for _, chance in node.chances]
+            step = drawn(chances, rng) if chances else node.codes[int(rng.random() * len(node.codes))]
+            yield Sample(item, status, node.codes, chances, step, plies)
+            text = node.texts()[step] if chances else texts_of({step: node.moves[step]})[step]
+            is_checked = earlier + len(plies) < FIRST_CHECKED or len(plies) % 8 == 0
+            if is_checked:
+                _check_the_listing(referee, node)
+            plies = (*plies, as_word(text))
+            item = node.child(step)
+            if is_checked and digest_of(item) != digest_of(node.child(step)):
+                raise referee.user_error(list(referee.dice_methods)[1] if chances else referee.plays, _RANDOM)
     except MethodError as error:
         and_then = f", on going on with {plies[-1]}" if plies != shown_plies else ""
         raise error.after(shown_plies, referee.diagram(shown), and_then) from error.__cause__
 
 
-def _twice(referee: ClassReferee, method: str, ask: Callable[..., Any], *arguments: Any) -> Any:
-    if _frozen(answer := ask(*arguments)) != _frozen(ask(*arguments)):
-        raise referee.user_error(method, _RANDOM)
-    return answer
+def _check_the_listing(referee: ClassReferee, node: Node) -> None:
+    again = Node(referee, referee.copy(node.item))
+    if faulty := [name for name in (str(one) for one, _ in node.chances) if ":" in name or not name.strip()]:
+        raise referee.user_error("chances", f"gave {faulty[0]!r:.40}, whose name is blank or has a colon")
+    if referee.tail(again.item, 0) != referee.tail(node.item, 0) or not (again.chances or again.codes):
+        raise referee.user_error(referee.ends, _RANDOM)
+    if Contents().of(again.chances) != Contents().of(node.chances):
+        raise referee.user_error("chances", _RANDOM)
+    if again.codes != node.codes:
+        raise referee.user_error(referee.lists, _RANDOM)
+    referee.shuffles |= list(again.moves) != list(node.moves)
 
 
-def _frozen(value: Any, depth: int = 6) -> object:
-    """Equal for two objects that hold the same, whether or not they know how to be compared."""
-    if isinstance(value, int | str | None | set | frozenset):
-        return len(value) if isinstance(value, set | frozenset) and not _are_plain(value) else value
-    if isinstance(value, float | np.generic):
-        return repr(value)
-    if not depth:
-        return None
-    if isinstance(value, np.ndarray):
-        return _frozen(value.tolist(), depth) if value.dtype.hasobject else value.tobytes()
-    if isinstance(value, dict | list | tuple):
-        return [_frozen(item, depth - 1) for item in (value.items() if isinstance(value, dict) else value)]
-    return _frozen(attributes(value), depth) if not callable(value) else None
-
-
-def _are_plain(items: Any) -> bool:
-    return all(isinstance(item, int | str | tuple) for item in items)
+def families_of(referee: Referee, items: Sequence[Any]) -> list[list[Any]]:
+    """For some of these objects, some of those that can follow."""
+    rng, families = random.Random(0), []
+    for node in (Node(referee, item) for item in rng.sample(items, min(len(items), FAMILIES))):
+        steps = [number for number, (_, chance) in enumerate(node.chances) if chance] or node.codes
+        families.append([node.child(step) for step in rng.sample(steps, min(len(steps), CHILDREN))])
+    return families

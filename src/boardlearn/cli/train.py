@@ -134,14 +134,19 @@ def train(
             say(f"Interrupted. {kept if stop.run.games else 'Nothing was learned yet.'}")
             sys.exit(INTERRUPTED)
         matches = design.monitor.final_matches(run.value, run.seconds)
+        gain = run.halfway and design.monitor.gain(run.value, run.halfway, run.seconds)
 
     notes = [*notes_on(run, design), *design.monitor.notes_on(matches)]
     squared_error = run.metrics[-1].get(TRUE_ERROR)
     error = None if squared_error is None else squared_error**0.5
     if json:
-        report = {"games": run.games, "plies": run.plies, "seconds": run.seconds}
+        report: dict[str, Any] = {"games": run.games, "plies": run.plies, "seconds": run.seconds}
         notes += [*run.value.game.surprises(), *run.surprises]
-        report["compiled"] = run.value.game.compiled
+        report |= {
+            "compiled": run.value.game.compiled,
+            "sees": design.sight(),
+            "gain": gain and gain.as_dict(),
+        }
         saved = {"weights": str(out / WEIGHTS_FILE), "settings": run.settings, "error_against_V": error}
         print_json(report | saved | {"matches": [match.as_dict() for match in matches], "notes": notes})
     else:
@@ -149,6 +154,8 @@ def train(
         print(f"{_weights(run)}\n")
         if matches:
             print(f"{match_table(matches)}\n")
+        if gain:
+            print(f"{gain}\n")
         for note in notes:
             print(f"{note}\n")
         if error is not None:
@@ -175,7 +182,7 @@ def _learning_problem(design: "Plan") -> str:
         f"Task T:        playing {design.features.game.name}\n"
         f"Measure P:     {f'the score against {opponents}' if opponents else 'not measured in this run'}\n"
         f"Experience E:  {experience}"
-    )
+    ) + (f"\nṼ sees:        {sight}" if (sight := design.sight()) else "")
 
 
 def _weights(run: "Run") -> str:

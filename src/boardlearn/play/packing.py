@@ -12,8 +12,6 @@ from boardlearn.user_imports import is_installed
 from boardlearn.value.catalogue import is_built_in
 from boardlearn.value.features import Features
 from boardlearn_envs import Game
-from boardlearn_envs.compiler.dependencies import Dependencies
-from boardlearn_envs.objects.classes import ClassGame
 
 unpack = pickle.loads
 
@@ -42,13 +40,9 @@ def _as_it_is_now(part: object) -> Iterator[None]:
     """A user's modules travel by value. Imported afresh, they would lack what was set in them since."""
     import cloudpickle
 
-    code: object = ()
-    if isinstance(part, Features):
-        code = tuple(part.functions)
-    elif isinstance(part, ClassGame):
-        code = part.referee.rules
+    names = {*part.modules} if isinstance(part, Game | Features) else set()
     with _LOCK:
-        names = Dependencies(code).modules - cloudpickle.list_registry_pickle_by_value()
+        names -= cloudpickle.list_registry_pickle_by_value()
         imported = [sys.modules[name] for name in names & sys.modules.keys()]
         modules = [module for module in imported if not is_installed(vars(module).get("__file__") or "")]
         for module in modules:

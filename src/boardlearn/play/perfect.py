@@ -17,6 +17,7 @@ from boardlearn_envs.kernels.states import sign
 from boardlearn_jit import kernel
 
 SMALL_GAME = 200_000  # boards: few enough to find Ṽ of them all at each measurement of a run
+SMALL_GAME_IN_PYTHON = 8000
 SHORT_STATE = 16  # words
 
 _draw_below = kernel(below)
@@ -42,7 +43,7 @@ def solution(game: Game) -> Solution | None:
     is_quick_to_try = game.compiled and len(game.start) <= SHORT_STATE
     if not (is_quick_to_try or game.probe.repeats):
         return None
-    solver = Solver(game, SMALL_GAME)
+    solver = Solver(game, SMALL_GAME if game.compiled else SMALL_GAME_IN_PYTHON)
     with game.forgetting_detours():
         try:
             solver.verdict(game.start)

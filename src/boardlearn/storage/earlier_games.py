@@ -11,40 +11,75 @@ from boardlearn.value.catalogue import general_features, origin_of_set
 from boardlearn.value.features import Features
 from boardlearn.value.finding import bitboards
 from boardlearn.value.finding.boards import Cells
-from boardlearn.value.finding.findings import Bitboard, Findings, Symmetry
+from boardlearn.value.finding.find import find
+from boardlearn.value.finding.findings import Bitboard, Findings, Part, Symmetry
 from boardlearn.value.finding.reading import reading_of
 from boardlearn.value.finding.symmetries import group_of
 from boardlearn_envs import Game
 from boardlearn_envs.kernels.states import States
+from boardlearn_envs.objects.by_history import LENGTH, HistoryEncoding
 from boardlearn_envs.objects.encodings import ROLLING
-from boardlearn_envs.objects.game import ObjectGame
+from boardlearn_envs.objects.game import ObjectGame, row_of, state_of
+from boardlearn_envs.objects.walk import Leaf
 
 
 def digest_in(version: int, game: Game) -> str:
-    """Format 3 knew an object's game by its states, which had no tags and no handles."""
+    """Format 3 knew an object's game by its states, which had no leaves, no tags and no handles.
+
+    In a history, a move was its place in the list as the game gave it.
+    """
     if version > 3 or not isinstance(game, ObjectGame):
         return game.probe.digest
-    digest, tags = hashlib.sha256(), range(ROLLING - game.encoding.tag_words, ROLLING)
-    for _, _, options, after in game.probe_plies():
-        words = np.delete(np.array(after), tags)
+    digest, encoding, history = hashlib.sha256(), game.encoding, b""
+    for ply, state, options, step, after in game.probe_plies():
+        words = np.delete(np.array(after), range(ROLLING - encoding.tag_words, ROLLING))
         words[ROLLING] &= 1
-        digest.update(options + words.tobytes())
+        row = words.tobytes()
+        if isinstance(encoding, HistoryEncoding):
+            listed = list(encoding.node(row_of(state)).moves)
+            history = (history if ply else b"") + (listed.index(step) if listed else step).to_bytes(2)
+            first = min((8 * leaf.word for leaf in _leaves(game)), default=encoding.first)
+            row = row[:first] + history.ljust(encoding.room, b"\0") + row[8 * LENGTH :]
+        digest.update(options + row)
     return digest.hexdigest()[:16]
 
 
-def with_tags(states: States, game: Game) -> States:
-    """States of format 3, with room for the tags that it lacked. Later ones stay as they are."""
-    return np.insert(states, [ROLLING] * (len(game.start) - states.shape[1]), 0, axis=1)
+def _leaves(game: Game) -> list[Leaf]:
+    return [field for field in game.rules.fields or () if isinstance(field, Leaf)]
+
+
+def states_from(version: int, states: States, game: Game) -> States:
+    if version > 3 or not isinstance(game, ObjectGame):
+        return states
+    if not isinstance(encoding := game.encoding, HistoryEncoding):
+        return np.insert(states, [ROLLING] * encoding.tag_words, 0, axis=1)
+    made = {b"": encoding.start()}
+    first = 8 * (states.shape[1] + LENGTH) - encoding.room
+    histories = [state.tobytes()[first : first + state[LENGTH]] for state in states]
+    for history in histories:
+        for at in (at for at in range(0, len(history), 2) if history[: at + 2] not in made):
+            listed, place = (
+                list(encoding.node(made[history[:at]]).moves),
+                int.from_bytes(history[at : at + 2]),
+            )
+            made[history[: at + 2]] = encoding.after(made[history[:at]], listed[place] if listed else place)
+    return game.rows([state_of(made[history]) for history in histories])
 
 
 def findings_behind(features: Features, layout: Sequence[str], fingerprint: Sequence[str]) -> Findings | None:
     """Those formats saved no findings, but only what the features computed. That tells which they were.
 
-    Their numbers, board and kinds were found as they are today, so only the symmetries are in doubt.
+    They read no leaves, and looked for a board in just one layout. That leaves only the symmetries in doubt.
     """
     if not ((origin := origin_of_set(features)) and origin.findings):
         return None
-    for findings in _with_any_symmetries(features.game, origin.name, origin.findings):
+    leaves = {leaf.name for leaf in _leaves(features.game)}
+    leaves |= {part.name for part in origin.findings.parts if part.name.endswith("[]")}
+    parts, first = list[Part](), 0
+    for part in (part for part in origin.findings.parts if part.name not in leaves):
+        parts, first = [*parts, replace(part, first=first)], first + part.places.size
+    found = find(features.game, tuple(parts))
+    for findings in _with_any_symmetries(features.game, origin.name, found):
         base = general_features(features.game, origin.name, findings)
         if base.layout == layout[: len(base.names)] and base.fingerprint == fingerprint[: len(base.names)]:
             return findings
@@ -57,7 +92,7 @@ def _with_any_symmetries(game: Game, name: str, found: Findings) -> Iterator[Fin
         for group in _groups([*bitboards.candidates(game)]):
             yield from (replace(found, bitboard=Bitboard(group, is_cells)) for is_cells in (False, True))
     if name == "shapes" and found.board:
-        cells = Cells(game, reading_of(game), found.board)
+        cells = Cells(game, reading_of(game, found.parts), found.board)
         for swap in dict.fromkeys([found.board.swap, None, *filter(cells.image_of_start, cells.swaps())]):
             for group in _groups([*filter(cells.image_of_start, cells.turns())]):
                 yield replace(found, board=replace(found.board, symmetries=group, swap=swap))

@@ -18,13 +18,13 @@ from boardlearn.loop import Modules
 from boardlearn.replay import Replay
 from boardlearn.storage.archive import Arrays, read_archive, write_archive
 from boardlearn.storage.atomic import write_atomically
-from boardlearn.storage.earlier_games import digest_in, with_tags
+from boardlearn.storage.earlier_games import digest_in, states_from
 from boardlearn.storage.migrations import upgraded
 from boardlearn.storage.spreadsheets import as_csv
 from boardlearn.storage.weights import WEIGHTS_FILE, AboutValue, about_weights, save
 from boardlearn.traces import Traces
 from boardlearn.training.evidence import evidence_from, what_changed
-from boardlearn.training.monitor import Errors, Row, learning_curve
+from boardlearn.training.monitor import Earlier, Errors, Row, learning_curve
 from boardlearn.value.catalogue import features_for, with_findings
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
@@ -60,6 +60,14 @@ class Run:
     """Those since the last row of metrics."""
     surprises: list[str] = field(default_factory=list, repr=False)
     """What its games have shown that random games did not. Each was given as a warning."""
+    earlier: list[Earlier] = field(default_factory=list, repr=False)
+    """A few of its earlier Ṽs. They are not saved, so a resumed run has only those since it was resumed."""
+
+    @property
+    def halfway(self) -> Earlier | None:
+        """The earlier Ṽ that is nearest to half of its games."""
+        before = (one for one in self.earlier if 0 < one.games < self.games)
+        return min(before, key=lambda one: abs(one.games - self.games / 2), default=None)
 
     def _repr_png_(self) -> bytes:
         return learning_curve(self.metrics, self.value.features)
@@ -124,7 +132,7 @@ class Checkpoint:
         if not (columns := dict(self._group("traces/"))):
             return None
         columns.setdefault("rolls", np.full(len(columns["moves"]), NO_ROLL, np.int16))  # in format 1
-        columns["states"] = with_tags(columns["states"], game)
+        columns["states"] = states_from(self._about.version, columns["states"], game)
         game.learn_detours(self._arrays.get("detours", columns["states"][:0]))
         return Traces(game, **columns)  # type: ignore[arg-type]
 

@@ -23,6 +23,8 @@ _AT_ONCE = 16  # boards
 def evidence_from(traces: Traces, features: Features) -> Arrays:
     """What the rules and the features make of some of the boards. It is empty for those that are built in."""
     game, found = traces.game, dict[str, np.ndarray]()
+    if game.origins_of(traces.states):  # a checkpoint holds no object, so these could not be played on
+        return found
     if not game.is_built_in:
         found["start"] = np.array(game.start)
         found["rules"] = _hashes(

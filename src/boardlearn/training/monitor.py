@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,7 @@ MATCH_GAMES, FINAL_GAMES = 200, 400  # against each baseline: for each row, and 
 MATCH_SECONDS, FINAL_SECONDS, SHARE = 0.25, 1.5, 0.025
 ERROR_GAMES = 128  # E is summed over the rounds that hold this many games before each row
 GROWTH = 1.5  # Learning is fastest at first, so the rows are evenly spaced in log(games).
+SPACING = 1.15  # in games, of the earlier Ṽs that are kept
 MOST_WEIGHTS = 10  # in the picture, so that they can be told apart
 
 
@@ -48,6 +50,51 @@ class Errors:
             errors = examples.y - value.of_rows(examples.X)
             self.total += float(errors @ errors)
             self.examples += len(errors)
+
+
+class Earlier(NamedTuple):
+    """Ṽ as it was after so many games."""
+
+    games: int
+    value: Value
+
+
+def kept_for_halfway(kept: Sequence[Earlier], now: Earlier, size: int, total: float) -> list[Earlier]:
+    """A few, so that one lies near half of the games whenever the run ends. `size` is a round's."""
+    kept = [one for one in kept if one.games > 0.4 * now.games or one is kept[-1]]
+    is_due = not kept or now.games >= SPACING * kept[-1].games or abs(2 * now.games - total) <= size
+    return [*kept, now] if is_due and (now.games < 0.6 * total or not kept) else kept
+
+
+class Gain(NamedTuple):
+    """A match of a run's last Ṽ against its own earlier one."""
+
+    earlier_games: int
+    match: Match
+
+    @property
+    def is_improving(self) -> bool | None:
+        """None if the interval holds an even score."""
+        low, high = self.match.score_interval
+        return None if low <= 0.5 <= high else low > 0.5
+
+    def as_dict(self) -> dict[str, object]:
+        low, high = self.match.score_interval
+        about = {
+            "earlier_games": self.earlier_games,
+            "improving": self.is_improving,
+            "games": self.match.games,
+        }
+        return about | {"score": self.match.score, "score_low": low, "score_high": high}
+
+    def __str__(self) -> str:
+        verdicts = {True: "It was still improving", False: "It had become weaker", None: "No gain is shown"}
+        low, high = self.match.score_interval
+        return (
+            f"{verdicts[self.is_improving]}: against its own weights after {self.earlier_games:,} games, "
+            f"it scores {self.match.score:.2f} in {self.match.games:,} games "
+            f"(95% interval {low:.2f} to {high:.2f})."
+        )
 
 
 def next_point(last: Row) -> int:
@@ -107,6 +154,15 @@ class Monitor:
             self._match(value, name, FINAL_GAMES, _final_seconds(value, seconds)) for name in self.opponents
         )
         return [result for result in matches if result]
+
+    def gain(self, value: Value, earlier: Earlier, seconds: float) -> Gain | None:
+        """None if the run plays no matches, or if no pair of games ends in time."""
+        players = (player(one, search=self._against_no_value) for one in (value, earlier.value))
+        with suppress(StoppedError), time_limit(_final_seconds(value, seconds)):
+            if self.opponents:
+                result = match(*players, games=FINAL_GAMES, seed=self._seed, workers=self._workers)
+                return Gain(earlier.games, result)
+        return None
 
     def notes_on(self, matches: Sequence[Match]) -> list[str]:
         """What the report of the final matches must add."""

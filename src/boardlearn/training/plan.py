@@ -46,7 +46,7 @@ from boardlearn.training.settings import (
     overlaid,
 )
 from boardlearn.user_code import game_for, names_code
-from boardlearn.value.catalogue import features_for, is_built_in, require_repeatable
+from boardlearn.value.catalogue import features_for, is_built_in, origin_of_set, require_repeatable
 from boardlearn.value.features import Features
 from boardlearn.value.function import Value
 from boardlearn.value.models import Regressor, model_of
@@ -86,6 +86,14 @@ class Plan:
                 f"These features run as Python, some hundred times more slowly and on one core. {obstacle}."
             )
         return remarks
+
+    def sight(self) -> str | None:
+        """What the features see of a user's game, if they were built from what was found in it."""
+        game, origin = self.features.game, origin_of_set(self.features)
+        if not (origin and origin.findings):
+            return None
+        past = f". It leaves out the past, in {' and '.join(game.past)}" if game.past else ""
+        return origin.findings.in_words(game.source_of) + past
 
     def saved_settings(self) -> dict[str, Any]:
         flat = {"format": VERSION} | self.settings.flat() | self.digests
@@ -194,16 +202,24 @@ def _features(game: GameLike | None, given: Mapping[str, Any], resuming: Checkpo
         check_game(game)
     game = checkers if game is None else game_for(game)
     if "features" not in given:
-        features = recipes.features_of_preset(game, given.get("preset", "default"))
-        if features.name == "numbers" and len(features) == len(game.sides):  # it has only whose turn it is
-            raise ValueError(
-                f"{game.name} has no attribute to learn from: none is a number that changes, or a fixed "
-                "shape of them. Give it observe(), which returns the numbers that describe a board."
-            )
-        return features
+        return _unless_blind(recipes.features_of_preset(game, given.get("preset", "default")))
     features = (resuming.as_learned_on if resuming else features_for)(game, given["features"])
     if isinstance(given["features"], str) and names_code(given["features"]):
         require_repeatable(given["features"])
+    return features if resuming else _unless_blind(features)
+
+
+def _unless_blind(features: Features) -> Features:
+    """A user's own features may see what the game's numbers leave out."""
+    game, origin = features.game, origin_of_set(features)
+    if origin and origin.findings and is_built_in(features):
+        if game.blindness:
+            raise ValueError(game.blindness)
+        if not origin.findings.numbers:
+            raise ValueError(
+                f"{game.name} has nothing to learn from: no number in it changes as games are played. "
+                "Give it observe(), which returns the numbers that describe a board."
+            )
     return features
 
 
@@ -331,7 +347,7 @@ def _digests(settings: Settings, features: Features, performance: Any) -> dict[s
 
 def most_games_in_a_round(features: Features, settings: Settings) -> int:
     """How many fit in memory, if each is as long as the longest of some random games."""
-    boards, _, plies = features.game.probe
+    boards, _, plies, _ = features.game.probe
     X, state_bytes = features.rows(boards[:500]), 8 * len(features.game.start)
     row_bytes = (X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes) / X.shape[0]
     kept = settings.replay.replay * (state_bytes + 4) if settings.replay else 0

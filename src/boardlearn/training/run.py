@@ -186,6 +186,9 @@ class _Trainer:
     def count(self, lesson: Lesson) -> None:
         """Adds a round to the run, and measures if a row of metrics is due."""
         run, played_by = self.run, self.run.value
+        run.earlier = monitor.kept_for_halfway(
+            run.earlier, monitor.Earlier(run.games, played_by), lesson.round.size, self.games
+        )
         run.value, run.traces, run.games = lesson.value, lesson.traces, lesson.round.end
         self.surprise_watch.watch(played_by, lesson)
         run.plies += lesson.traces.plies

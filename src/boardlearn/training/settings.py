@@ -180,7 +180,7 @@ def checked(given: Mapping[str, object]) -> dict[str, Any]:
             raise ValueError(f"There is no setting called {spelling!r}. {hint}")
         if key in known:
             raise ValueError(f"The setting {key} is given twice.")
-        if setting is not None:
+        if setting is not None and not (key == "monitor" and setting is True):
             known[key] = _converted(key, _plain(setting))
     return known
 
@@ -190,6 +190,8 @@ def _converted(key: str, setting: object) -> object:
 
     if isinstance(setting, float) and not math.isfinite(setting):
         raise ValueError(f"{key} cannot be {setting}: expected a finite number.")
+    if key == "monitor" and setting is False:
+        return []
     if key == "monitor":  # one player, or several
         setting = [_plain(one) for one in (setting if isinstance(setting, list | tuple) else [setting])]
     if key == "search" and isinstance(setting, str):  # one spelling, so that two can be compared

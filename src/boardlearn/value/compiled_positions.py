@@ -19,7 +19,7 @@ from boardlearn_envs.compiler.squares import PAIR, new_squares
 from boardlearn_envs.compiler.types import INT, Struct, Value
 from boardlearn_envs.core.game import Game
 from boardlearn_envs.kernels.rules import State, move_buffer
-from boardlearn_envs.objects.classes import ClassGame
+from boardlearn_envs.objects.class_game import ClassGame
 from boardlearn_envs.objects.detours import HANDLE_SHIFT
 from boardlearn_envs.objects.encodings import ROLLING
 from boardlearn_jit import CompileError, address_of, inline

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -90,6 +90,11 @@ class Features:
     def obstacle(self) -> str | None:
         """Why its plain functions run as Python, if they do."""
         return self._columns_of_functions.obstacle if self.functions else None
+
+    @property
+    def modules(self) -> Collection[str]:
+        """The names of the user's modules that hold its plain functions, and all that they use."""
+        return self._columns_of_functions.trust.dependencies.modules if self.functions else ()
 
     def current(self) -> "Features":
         """These features, or new ones if their functions or their game's class have been changed since."""

@@ -17,7 +17,7 @@ from boardlearn_envs.compiler.program import require_it_seldom_gives_up
 from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.compiler.trust import Trust
 from boardlearn_envs.kernels.rules import PLAYING, Floats, State, States
-from boardlearn_envs.objects.classes import ClassGame
+from boardlearn_envs.objects.class_game import ClassGame
 from boardlearn_jit import inline
 
 Function = Callable[[Position], float]

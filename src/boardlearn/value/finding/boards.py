@@ -5,12 +5,14 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from boardlearn.value.finding.findings import Board, Part, Symmetry
+from boardlearn.value.finding.findings import Board, Symmetry
+from boardlearn.value.finding.layouts import is_like_a_board, layouts_of
 from boardlearn.value.finding.reading import Reading
 from boardlearn.value.finding.symmetries import holds, that_hold, turns_and_reflections
 from boardlearn_envs import Game
@@ -21,52 +23,104 @@ from boardlearn_jit import inline, kernel
 
 Kinds = NDArray[np.int8]
 
-FEWEST_CELLS, NARROWEST, LONGEST = 20, 4, 2.5  # of a board: its cells, its side, and its length over that
 MOST_VALUES = 16  # in a plane. One with more holds counts or indexes.
+MOVES_COMPARED, MOVES_COMPARED_IN_PYTHON = 20_000, 3000  # before a symmetry is believed
+MOVES_FOR_A_GUESS = 1000  # that are compared, in choosing among layouts
 MOST_SWAPPED = 7  # kinds, among which every pairing is tried
 
 
-def _planes(part: Part) -> Ints | None:
-    """A part's places as planes of rows and columns, in the squarest layout that it has."""
-    places, side = part.places, math.isqrt(part.shape[-1]) if part.shape else 0
-    layouts = [places.reshape(-1, *places.shape[-2:])] if places.ndim in (2, 3) else []
-    if places.ndim == 3:
-        layouts.append(places.transpose(2, 0, 1))
-    if places.ndim in (1, 2) and side**2 == places.shape[-1]:
-        layouts.append(places.reshape(-1, side, side))
-    for planes in sorted(layouts, key=lambda one: (len(one) > 1, max(one.shape[1:]) / min(one.shape[1:]))):
-        short, long = sorted(planes.shape[1:])
-        if short * long >= FEWEST_CELLS and short >= NARROWEST and long <= LONGEST * short:
-            return planes
-    return None
+def find_board(game: Game, reading: Reading, seen: Ints, *, guesses: bool) -> Board | None:
+    """The first cells that differ and change, in the layout that has the most symmetries.
 
-
-def find_board(game: Game, reading: Reading, seen: Ints) -> Board | None:
-    """The planes of the first shape on which cells differ and change. `seen` has the probe's numbers."""
-    by_shape = dict[tuple[int, int], list[Ints]]()
+    `seen` has the probe's numbers. Without `guesses`, only the layout that the game itself gives is tried.
+    """
+    found: dict[tuple[str, tuple[int, ...], bool], list[Ints]] = {}
     for part in sorted(reading.parts, key=lambda part: part.name != "board"):
-        for plane in () if (found := _planes(part)) is None else found:
-            held = seen[:, plane.ravel()]
-            varies = (held != held[0]).any() and (held != held[:, :1]).any()
-            if varies and len(np.unique(held)) <= MOST_VALUES:
-                by_shape.setdefault(plane.shape, []).append(plane.ravel())
-    if not by_shape:
-        return None
-    shape, planes = next((shape, np.array(planes)) for shape, planes in by_shape.items())
-    things, boards = seen[:, planes.T], game.probe.boards
-    hashes = hashes_of(things)
+        for planes, kind, is_a_guess in layouts_of(part, seen):
+            for plane in planes if guesses or (kind == "as given" and len(part.shape) < 4) else ():
+                held = seen[:, plane.ravel()]
+                varies = (held != held[0]).any() and (held != held[:, :1]).any()
+                if varies and len(np.unique(held)) <= MOST_VALUES:
+                    found.setdefault((kind, plane.shape, is_a_guess), []).append(plane)
+    sure = [key for key in found if not key[2]][:1]
+    rivals = [key for key in found if key[2] and all(math.prod(key[1]) == math.prod(one[1]) for one in sure)]
+    planes_of = {
+        key: _trimmed(np.array(planes), seen) if guesses else np.array(planes)
+        for key, planes in found.items()
+    }
+    boards = {key: _board(game, planes_of[key], seen) for key in [*sure, *rivals]}
+    if rivals:
+        counts = {key: _evidence(Cells(game, reading, boards[key], MOVES_FOR_A_GUESS)) for key in boards}
+        boards = {
+            key: boards[key]
+            for key in sorted(boards, key=lambda key: -counts[key])
+            if counts[key] or key in sure
+        }
+    moves = MOVES_COMPARED if game.compiled else MOVES_COMPARED_IN_PYTHON
+    return _with_symmetries(Cells(game, reading, next(iter(boards.values())), moves)) if boards else None
+
+
+def _trimmed(planes: Ints, seen: Ints) -> Ints:
+    """Without a margin that never changes, unless too little is left."""
+    rows, columns = np.nonzero((seen != seen[0]).any(axis=0)[planes].any(axis=0))
+    inside = planes[:, rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    return inside if is_like_a_board(inside) else planes
+
+
+def _board(game: Game, planes: Ints, seen: Ints) -> Board:
+    places, boards = planes.reshape(len(planes), -1), game.probe.boards
+    hashes = hashes_of(things := seen[:, places.T])
     marks, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")
     kinds, are_empty = things.reshape(-1, len(planes))[firsts[order]], hashes == marks[order[0]]
     are_emptied = (are_empty[1:] & ~are_empty[:-1])[(boards[1:] != boards[0]).any(axis=1)].any()
-    steps = tuple((first, second - first) for first, second in planes[:, :2].tolist())
-    board = Board(shape, steps, tuple(map(tuple, kinds.tolist())), bool(are_emptied))
-    cells = Cells(game, reading, board)
+    cells, known = (tuple(map(tuple, table.tolist())) for table in (places, kinds))
+    return Board((planes.shape[1], planes.shape[2]), cells, known, bool(are_emptied))
+
+
+def _evidence(cells: "Cells") -> int:
+    """The number of its symmetries that do more than reverse the cells' order, as any layout would."""
+    board = _with_symmetries(cells)
+    orders = [one.goes_to for one in (*board.symmetries, board.swap) if one]
+    return sum(order not in (orders[0], orders[0][::-1]) for order in orders)
+
+
+def _with_symmetries(cells: "Cells") -> Board:
     swap = next((one for one in cells.swaps() if holds(cells, one)), None)
     # If the sides can change places on an unturned board, who began decides the parity of what is left to
     # fill. No window sees that, so the sides must not share their weights.
     is_turned = swap and swap.goes_to != tuple(range(len(swap.goes_to)))
-    return replace(board, symmetries=that_hold(cells, cells.turns()), swap=swap if is_turned else None)
+    return replace(cells.board, symmetries=that_hold(cells, cells.turns()), swap=swap if is_turned else None)
+
+
+@inline
+def _classify(table: "_Table", is_plain: bool, numbers: Ints, kinds: Kinds) -> None:
+    """A kind is known by a hash of its number in each plane. In a plain plane, those lie side by side."""
+    places, factors, known = table
+    hashes = move_buffer(places.shape[1])
+    for cell in range(len(hashes)):
+        hashes[cell], kinds[cell] = 0, len(known)
+    for plane in range(len(places)):
+        for cell in range(len(hashes)):
+            place = places[plane, 0] + cell if is_plain else places[plane, cell]
+            mark = scramble(numbers[np.uint64(place)], factors[plane])
+            hashes[cell] = np.uint64(hashes[cell]) + np.uint64(mark)
+    for kind in range(len(known)):
+        for cell in range(len(hashes)):
+            kinds[cell] = kind if hashes[cell] == known[kind] else kinds[cell]
+
+
+@kernel
+def _classify_all(table: "_Table", numbers: Ints, kinds: Kinds) -> None:
+    for row in range(len(kinds)):
+        _classify(table, False, numbers[row], kinds[row])
+
+
+class _Table(NamedTuple):
+    places: Ints
+    factors: Ints
+    known: Ints
+    """The hash of each kind but the rarest, which stands for any other too."""
 
 
 @dataclass
@@ -76,45 +130,23 @@ class Cells:
     game: Game
     reading: Reading
     board: Board
-    moves_compared: int = 20_000
+    moves_compared: int = MOVES_COMPARED
+
+    @functools.cached_property
+    def _table(self) -> _Table:
+        known = hashes_of(np.array(self.board.kinds[: self.board.kinds_told_apart - 1]))
+        return _Table(np.array(self.board.planes), hash_factors(len(self.board.planes)), known)
 
     @functools.cached_property
     def classify(self) -> Callable[[Ints, Kinds], None]:
-        """`classify(numbers, kinds)`, for kernels. A kind is known by a hash of its number in each plane."""
-        firsts, steps = np.array(self.board.planes).T.copy()
-        cells, is_plain = math.prod(self.board.shape), bool((steps == 1).all())
-        factors, rarest = hash_factors(len(firsts)), self.board.kinds_told_apart - 1
-        known = hashes_of(np.array(self.board.kinds))
-
-        def classify(numbers: Ints, kinds: Kinds) -> None:
-            hashes = move_buffer(cells)
-            for cell in range(cells):
-                hashes[cell], kinds[cell] = 0, rarest
-            for plane in range(len(firsts)):
-                held, apart = numbers[firsts[plane] :], 1 if is_plain else steps[plane]
-                for cell in range(cells):
-                    mark = scramble(held[np.uint64(cell * apart)], factors[plane])
-                    hashes[cell] = np.uint64(hashes[cell]) + np.uint64(mark)
-            for kind in range(rarest):
-                for cell in range(cells):
-                    kinds[cell] = kind if hashes[cell] == known[kind] else kinds[cell]
-
-        return inline(classify)
-
-    @functools.cached_property
-    def _classify_all(self) -> Callable[[Ints, Kinds], None]:
-        classify = self.classify
-
-        def classify_all(numbers: Ints, kinds: Kinds) -> None:
-            for row in range(len(kinds)):
-                classify(numbers[row], kinds[row])
-
-        return kernel(classify_all)
+        """`classify(numbers, kinds)`, for kernels."""
+        table, is_plain = self._table, bool((np.diff(self._table.places) == 1).all())
+        return inline(lambda numbers, kinds: _classify(table, is_plain, numbers, kinds))
 
     def has_new_kinds(self, numbers: Ints) -> bool:
         """Whether some rows of numbers hold a thing that random games never put on a cell."""
         known = hashes_of(np.array(self.board.kinds))
-        return not np.isin(hashes_of(numbers[:, self.board.places.T]), known).all()
+        return not np.isin(hashes_of(numbers[:, self._table.places.T]), known).all()
 
     def turns(self) -> Iterator[Symmetry]:
         grid = np.arange(math.prod(self.board.shape)).reshape(self.board.shape)
@@ -129,7 +161,7 @@ class Cells:
 
     def hashes(self, states: States, symmetry: Symmetry | None) -> Ints:
         kinds, colours = np.empty((len(states), math.prod(self.board.shape)), np.int8), states[:, -1]
-        self._classify_all(self.reading.numbers(states), kinds)
+        _classify_all(self._table, self.reading.numbers(states), kinds)
         if symmetry:
             kinds, colours = kinds[:, symmetry.goes_to], colours ^ symmetry.swaps
             kinds = np.array(symmetry.becomes, np.int8)[kinds] if symmetry.swaps else kinds

@@ -18,12 +18,15 @@ WIDE = 1 << 8  # An integer that reaches this may be a set of bits.
 
 
 @functools.cache
-def find(game: Game) -> Findings:
-    reading = reading_of(game)
+def find(game: Game, as_in_format_3: tuple[Part, ...] | None = None) -> Findings:
+    """Format 3 read only some parts, and guessed at no layout."""
+    reading = reading_of(game, as_in_format_3)
     seen = reading.numbers(game.probe.boards)
     numbers = tuple(number for part in reading.parts for number in _changing(part, seen))
     bitboard = find_bitboard(game) if game.layout else None
-    return Findings(reading.parts, numbers, find_board(game, reading, seen), bitboard)
+    return Findings(
+        reading.parts, numbers, find_board(game, reading, seen, guesses=as_in_format_3 is None), bitboard
+    )
 
 
 def _changing(part: Part, seen: Ints) -> Iterator[Number]:

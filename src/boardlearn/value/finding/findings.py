@@ -1,12 +1,14 @@
 """What was found about a user's game. Weights are saved with it, and their features are built from it."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from boardlearn_envs.kernels.rules import Ints
+from boardlearn_envs.objects.encodings import ROLL_IS_DUE
 
 MOST_KINDS = 32  # that are told apart on a cell
 
@@ -49,8 +51,8 @@ class Symmetry(NamedTuple):
 
 class Board(msgspec.Struct, frozen=True):
     shape: tuple[int, int]
-    planes: tuple[tuple[int, int], ...]
-    """For each plane: the place of its first cell's number, and the step to the next cell's."""
+    planes: tuple[tuple[int, ...], ...]
+    """For each plane, the place of each cell's number."""
     kinds: tuple[tuple[int, ...], ...]
     """Each thing that can stand on a cell, as its number in each plane. The commonest comes first."""
     are_emptied: bool
@@ -58,11 +60,6 @@ class Board(msgspec.Struct, frozen=True):
     symmetries: tuple[Symmetry, ...] = ()
     """Those that keep the sides. The identity comes first."""
     swap: Symmetry | None = None
-
-    @property
-    def places(self) -> Ints:
-        """For each plane, the place of each cell's number."""
-        return np.array([first + step * np.arange(math.prod(self.shape)) for first, step in self.planes])
 
     @property
     def kinds_told_apart(self) -> int:
@@ -89,12 +86,33 @@ class Findings(msgspec.Struct, frozen=True, cache_hash=True):
         fits = all(0 <= number.place < size and number.values for number in self.numbers)
         if board:
             fits &= 0 < min(board.shape) <= math.prod(board.shape) <= size and len(board.kinds) > 1
-            fits = fits and 0 <= board.places.min() <= board.places.max() < size
+            fits = fits and {len(plane) for plane in board.planes} == {math.prod(board.shape)}
+            fits = fits and all(0 <= place < size for plane in board.planes for place in plane)
             fits = fits and {len(kind) for kind in board.kinds} == {len(board.planes)}
             fits = fits and _are_orders(math.prod(board.shape), *board.symmetries, board.swap)
             fits = fits and (not board.swap or sorted(board.swap.becomes) == [*range(board.kinds_told_apart)])
         if not fits or (self.bitboard and not _are_orders(64, *self.bitboard.symmetries)):
             raise ValueError("what it says of its game does not fit together")
+
+    def in_words(self, source_of: Callable[[str], str]) -> str:
+        """As in "a board of 6 × 6 from self.grid, and 2 numbers". `source_of` names a part."""
+        cells = {place for plane in self.board.planes for place in plane} if self.board else set()
+        rolls = {part.first for part in self.parts if part.name == ROLL_IS_DUE}
+        others = {number.place for number in self.numbers} - cells - rolls
+
+        def sources(places: set[int]) -> str:
+            names = [source_of(part.name) for part in self.parts if places & {*part.places.ravel().tolist()}]
+            holders = [name.rpartition(".")[0] for name in dict.fromkeys(names)]
+            many = {holder for holder in holders if "." in holder and holders.count(holder) > 2}
+            *firsts, last = dict.fromkeys(next(filter(name.startswith, many), name) for name in names)
+            return f"{', '.join(firsts)} and {last}" if firsts else last
+
+        numbers = f"{len(others):,} number{'s' * (len(others) != 1)}"
+        numbers += f" from {sources(others)}" if others else ""
+        if not self.board:
+            return numbers
+        board = "a board of {} × {}".format(*self.board.shape) + f" from {sources(cells)}"
+        return f"{board}, and {numbers}" if others else board
 
 
 def _are_orders(cells: int, *symmetries: Symmetry | None) -> bool:

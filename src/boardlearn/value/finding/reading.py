@@ -13,7 +13,7 @@ from boardlearn_envs import Game
 from boardlearn_envs.core.linking import OBSERVE
 from boardlearn_envs.kernels.fields import DTYPES, Field
 from boardlearn_envs.kernels.rules import Ints, State, States
-from boardlearn_envs.objects.encodings import ROLLING
+from boardlearn_envs.objects.encodings import ROLL_IS_DUE, ROLLING
 from boardlearn_jit import address_of, inline, kernel, reinterpret, stack_space, words_at
 from boardlearn_jit.bits import lowest_bit
 
@@ -84,7 +84,7 @@ def reading_of(game: Game, wanted: tuple[Part, ...] | None = None) -> Reading:
         parts, read = _grid(game) if game.layout else _words(game)
     else:
         by_name = {field.name: field for field in game.rules.fields}
-        names = [part.name for part in wanted] if wanted else by_name
+        names = [part.name for part in wanted] if wanted is not None else by_name
         parts, read = _fields(game, [by_name[name] for name in names if name in by_name])
     if wanted is not None and wanted != tuple(parts):
         lacking = next((part.name for part in wanted if part not in parts), "state")
@@ -105,7 +105,7 @@ def _fields(game: Game, fields: Sequence[Field]) -> tuple[list[Part], Read]:
     rows = [(field.word, DTYPES.index(field.dtype), first, first + field.size) for field, first in located]
     if game.dice:
         rows.append((len(game.start) + ROLLING, DTYPES.index(np.dtype(np.uint8)), firsts[-1], firsts[-1] + 1))
-        parts.append(Part("a roll is due", firsts[-1], ()))
+        parts.append(Part(ROLL_IS_DUE, firsts[-1], ()))
     table, words = np.array(rows, np.int64).reshape(-1, 4), len(game.start)
 
     def read(state: State, numbers: Ints) -> None:

@@ -261,7 +261,7 @@ def board_shapes(game: Game, findings: Findings) -> Shapes:
     """
     board, reading = findings.board, reading_of(game, findings.parts)
     assert board
-    cells, rest = Cells(game, reading, board), counted(game, findings, {*board.places.ravel().tolist()})
+    cells, rest = Cells(game, reading, board), counted(game, findings, {*np.ravel(board.planes).tolist()})
     read, count, classify, add = reading.read, reading.size, cells.classify, rest.add
     size = 1 + sum(rest.blocks)
     windows, blocks = _windows(game, board, 2 * size)

@@ -1,0 +1,142 @@
+"""What is learned from in an object: which of its leaves, and whether they tell its boards apart."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from boardlearn_envs.core.plies import hashes_of
+from boardlearn_envs.kernels.fields import Field
+from boardlearn_envs.objects.cells import Extents, how_to_locate
+from boardlearn_envs.objects.contents import Contents, attributes, digest_of
+from boardlearn_envs.objects.walk import FEW, Branch, Leaf, Walk, leaf_of
+
+MOST_WORDS = 1024  # of the numbers in a state
+BLIND = 0.2  # the share of boards on which most next boards may look alike
+Family = Sequence[Any]
+"""Some of the objects that follow one board."""
+
+
+class Sight(NamedTuple):
+    leaves: list[Leaf]
+    past: list[str]
+    """The lists that only grow, and the links to earlier objects. They are kept for the rules alone."""
+    unseen: str | None
+    """What next boards often differ in, where their numbers do not."""
+
+
+def sight_of(
+    items: Sequence[Any],
+    follows: Sequence[bool],
+    families: Sequence[Family],
+    fields: Sequence[Field],
+    numbers_of: Callable[[Any], bytes],
+    shared: Collection[int],
+) -> Sight:
+    """`fields` are the attributes that need no walk, and `numbers_of` reads them."""
+    extents, names = Extents(), [name for item in items for name in attributes(item)]
+    unread = [name for name in dict.fromkeys(names) if name not in {field.name for field in fields}]
+
+    def walked(with_past: Callable[[list[Branch], list[Field]], list[Branch]]) -> Sight:
+        for _ in range(2):  # The first time finds the extents, which all the collections then share.
+            walk = Walk(follows, shared, extents)
+            walk.begin(items, unread)
+            taken = with_past(list(walk.growing), [*fields, *_leaves(walk.leaves, fields)])
+            walk.visit(*taken)
+        leaves, past = (
+            _leaves(walk.leaves, fields),
+            [one.name for one in walk.growing if one.name not in [other.name for other in taken]],
+        )
+        unseen = what_is_unseen(families, lambda x: numbers_of(x) + b"".join(one.pack(x) for one in leaves))
+        return Sight(leaves, past + walk.links, unseen)
+
+    sight = walked(_boards_among)
+    return walked(lambda growing, _: growing) if sight.unseen and sight.past else sight
+
+
+def _boards_among(growing: list[Branch], rest: list[Field]) -> list[Branch]:
+    """A collection of cells that only grows is the board itself, unless the rest holds one as large."""
+    boards = []
+    for branch in growing:
+        collections = [item for item in branch.items if item is not None]
+        if how_to_locate(collections):
+            longest = max(map(len, collections)) * branch.size
+            boards += [branch] if all(field.size < longest for field in rest) else []
+    return [one for one in boards if not isinstance(one.items[-1], list)] or boards
+
+
+def _leaves(branches: Sequence[Branch], fields: Sequence[Field]) -> list[Leaf]:
+    """Those that change and tell something of their own, laid out after the fields while they fit."""
+    found = [pair for pair in map(leaf_of, branches) if pair]
+    for is_needless in _repeats_its_place, _is_a_name, _follows_from:
+        for pair in found[::-1]:
+            others = [other for other in found if other is not pair and _lies_on(pair[0], other[0])]
+            if any(is_needless(pair[1], other[1]) for other in others):
+                found = [other for other in found if other is not pair]
+    leaves, end = list[Leaf](), max((field.end for field in fields), default=0)
+    for leaf, _ in found:
+        name = leaf.name + "'" * sum(one.name.rstrip("'") == leaf.name for one in leaves)
+        if (placed := replace(leaf, name=name, word=end)).end <= MOST_WORDS:
+            leaves, end = [*leaves, placed], placed.end
+    return leaves
+
+
+def _lies_on(leaf: Leaf, plane: Leaf) -> bool:
+    """Whether a leaf says more of the things on a plane's cells."""
+    is_beneath = leaf.name.startswith(plane.name.rpartition("[]")[0]) and plane.size > FEW
+    return is_beneath and leaf.shape[: len(plane.shape)] == plane.shape
+
+
+def _by_cell(numbers: Any, plane: Any) -> Any:
+    return hashes_of(numbers.reshape(*plane.shape, -1).astype(np.int64))
+
+
+def _is_function(outputs: Any, inputs: Any) -> bool:
+    keys, values = (np.unique(one, return_inverse=True)[1].ravel() for one in (inputs, outputs))
+    return bool(len(np.unique(keys * len(keys) + values)) == keys.max() + 1)
+
+
+def _repeats_its_place(numbers: Any, plane: Any) -> bool:
+    """As a piece's own `row` does, given a plane that tells what stands on each cell."""
+    places = np.arange(plane.shape[1])
+    has_more = len(np.unique(numbers)) > len(np.unique(plane))
+    return has_more and _is_function(_by_cell(numbers, plane), places + places.size * plane.astype(int))
+
+
+def _is_a_name(numbers: Any, plane: Any) -> bool:
+    """Whether every piece has its own value, and the plane tells at least two kinds of piece apart."""
+    pieces = [row[row != 0] for row in numbers[::16]]
+    are_unique = all(len(np.unique(row)) == len(row) for row in pieces) and len(pieces[0]) > 2 * FEW
+    return are_unique and 2 < len(np.unique(plane)) < len(np.unique(numbers))
+
+
+def _follows_from(numbers: Any, plane: Any) -> bool:
+    return _is_function(_by_cell(numbers, plane), plane)
+
+
+def what_is_unseen(
+    families: Sequence[Family],
+    numbers_of: Callable[[Any], bytes],
+    contents_of: Callable[[Any], object] = digest_of,
+) -> str | None:
+    """The path to a difference between two next boards that look alike, if on many boards most do."""
+    pairs, families = [], [family for family in families if len(family) > 1]
+    for family in families:
+        looks: dict[bytes, dict[object, Any]] = {}
+        for item in family:
+            looks.setdefault(numbers_of(item), {})[contents_of(item)] = item
+        if 2 * len(looks) <= sum(map(len, looks.values())):
+            pairs.append(list(max(looks.values(), key=len).values())[:2])
+    if len(pairs) <= BLIND * len(families):
+        return None
+    paths = [next(_differences(*pair), "") for pair in pairs]
+    return max(paths, key=paths.count)
+
+
+def _differences(a: Any, b: Any, depth: int = 3) -> Iterator[str]:
+    ours, theirs = attributes(a), attributes(b)
+    for name, value in ours.items():
+        if Contents().of(value) != Contents().of(theirs.get(name)):
+            inner = next(_differences(value, theirs.get(name), depth - 1), "") if depth else ""
+            yield f"{name}.{inner}" if inner else name

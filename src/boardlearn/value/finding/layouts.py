@@ -1,0 +1,80 @@
+"""The ways in which some of a game's numbers could lie on a board, as planes of rows and columns."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from boardlearn.value.finding.findings import Part
+from boardlearn_envs.kernels.rules import Ints
+
+FEWEST_CELLS, NARROWEST, LONGEST = 20, 4, 2.5  # of a board: its cells, its side, and its length over that
+
+
+class Layout(NamedTuple):
+    planes: Ints
+    """The place of each number, by plane, row and column."""
+    kind: str
+    is_a_guess: bool = False
+    """If so, it is believed only where the rules have a symmetry that no other layout would show."""
+
+
+def layouts_of(part: Part, seen: Ints) -> list[Layout]:
+    """The plainest comes first. `seen` has a row of numbers for each of many boards."""
+    found = [*_as_given(part.places)[:1], *_one_hot(part.places, seen), *_guesses(part.places)]
+    return [layout for layout in found if is_like_a_board(layout.planes)]
+
+
+def is_like_a_board(planes: Ints) -> bool:
+    short, long = sorted(map(int, planes.shape[1:]))
+    return short * long >= FEWEST_CELLS and short >= NARROWEST and long <= LONGEST * short
+
+
+def _side_of(cells: int) -> int:
+    """That of a square with so many cells, or 0 if there is none."""
+    return math.isqrt(cells) if math.isqrt(cells) ** 2 == cells > 1 else 0
+
+
+def _as_given(places: Ints) -> list[Layout]:
+    """Two of its axes, or one whose length is a square. The squarest comes first."""
+    ways = [places.reshape(-1, *places.shape[-2:])] if places.ndim >= 2 else []
+    if places.ndim == 3:
+        ways.append(places.transpose(2, 0, 1))
+    if places.ndim in (1, 2) and (side := _side_of(places.shape[-1])):
+        ways.append(places.reshape(-1, side, side))
+    ways.sort(key=lambda planes: (len(planes) > 1, max(planes.shape[1:]) / min(planes.shape[1:])))
+    return [Layout(planes, "as given") for planes in ways if is_like_a_board(planes)]
+
+
+def _joined(boards: Ints) -> Ints:
+    """Small square boards, given by plane, board and cell, as one large board."""
+    outer, inner = _side_of(boards.shape[1]), _side_of(boards.shape[2])
+    blocks = boards.reshape(-1, outer, outer, inner, inner).transpose(0, 1, 3, 2, 4)
+    return blocks.reshape(-1, outer * inner, outer * inner)
+
+
+def _guesses(places: Ints) -> Iterator[Layout]:
+    """Boards within a board, as in ultimate tic-tac-toe, and a run of cells that is cut into rows."""
+    shape, last = places.shape, places.shape[-1] if places.ndim else 0
+    splits = [(math.prod(shape[a:b]), math.prod(shape[b:])) for a, b in combinations(range(len(shape)), 2)]
+    for boards, cells in [*splits, (_side_of(last), _side_of(last))]:
+        if _side_of(boards) and _side_of(cells):
+            yield Layout(_joined(places.reshape(-1, boards, cells)), f"{boards} boards", is_a_guess=True)
+    for width in range(NARROWEST, last // NARROWEST + 1):
+        if last % width == 0 and width * width != last:
+            yield Layout(places.reshape(-1, last // width, width), f"rows of {width}", is_a_guess=True)
+
+
+def _one_hot(places: Ints, seen: Ints) -> Iterator[Layout]:
+    """A flat run of bits, most of which are a plane for each kind of thing. A cell has at most one."""
+    for side in range(5, math.isqrt(places.size // 2) + 1) if places.ndim == 1 else ():
+        cells, count = side * side, places.size // (side * side)
+        first = places[: cells * count]
+        ways = [first.reshape(count, side, side), first.reshape(side, side, count).transpose(2, 0, 1)]
+        if _side_of(side):
+            ways.append(_joined(first.reshape(side, count, side).transpose(1, 0, 2)))
+        for planes in ways if first.size > 0.9 * places.size else ():
+            bits = seen[::4, planes]
+            if bits.min() == 0 and bits.sum(axis=1).max() == 1:
+                yield Layout(planes, "one-hot")
+                return
