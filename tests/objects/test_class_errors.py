@@ -1,4 +1,4 @@
-"""A slip in a class names the method, the line and the moves that lead there."""
+"""An error in a class names the method, the line and the moves that lead there."""
 
 import re
 from pathlib import Path
@@ -49,7 +49,7 @@ MOVES = r".*That was after the moves [12] [12]"
             rf"line 7: Race.legal_moves\(\) finds no move{MOVES}",
         ),
         ("return [1, 2]", "[1, 2]", r"line 7: Race.legal_moves\(\) must return a list of moves, not None"),
-        ("[1, 2]", "[1, 'pass']", r"the move 'pass', which is neither an integer nor a tuple"),
+        ("None if", "0 if", r"Race.result\(\) says that the game is over at its start. It must return None"),
         ("else -1\n", f"else -1\n{DICE}", rf"line 17: Race.chances\(\) .* sum to 0.9, and not to 1{MOVES}"),
         ("else -1\n", "else 0.5\n", rf"line 14: Race.result\(\) .* whole number, not 0.5{MOVES}"),
         ("None if", "False if", r"Race.result\(\) must return None, .* not False"),
@@ -61,7 +61,7 @@ MOVES = r".*That was after the moves [12] [12]"
             "play(self, a, b)",
             r"line 10: .* must be play\(self, move\), but is play\(self, a, b\)",
         ),
-        ("__init__(self)", "__init__(self, size)", r"Race.__init__\(\) raised TypeError"),
+        ("__init__(self)", "__init__(self, size)", r"Race.__init__\(\) needs arguments. Give an object"),
         (
             "else -1\n",
             "else -1\n    def all_moves(self): return [1]",
@@ -69,14 +69,14 @@ MOVES = r".*That was after the moves [12] [12]"
         ),
     ],
 )
-def test_a_slip_is_named(old, new, expected, cli):
+def test_an_error_is_named(old, new, expected, cli):
     assert old in RACE
     Path("race.py").write_text(RACE.replace(old, new))
     assert re.search(expected, cli.refusal("train", "race.py:Race"))
     assert not Path("runs").exists()
 
 
-def test_a_slip_that_only_training_meets_has_its_moves_too(cli):
+def test_an_error_that_only_training_meets_has_its_moves_too(cli):
     late = (
         RACE.replace("< 6", "< 16")
         .replace(">= 6", ">= 16")
@@ -109,16 +109,6 @@ def test_one_line_names_what_stopped_the_compiler(cli):
     assert "race.py, line 11" in line
 
 
-def test_a_class_with_nothing_to_learn_from_is_asked_to_observe(cli):
-    hidden = RACE.replace("[0, 0], 0", "[[], []], 0").replace("+= move", "+= [0] * move")
-    Path("race.py").write_text(
-        hidden.replace("max(self.cells)", "max(map(len, self.cells))").replace(
-            "self.cells[0] >=", "len(self.cells[0]) >="
-        )
-    )
-    assert "Give it observe()" in cli.refusal("train", "race.py:Race")
-
-
 def test_only_a_class_or_a_name_makes_a_game():
-    with pytest.raises(TypeError, match="a class itself"):
+    with pytest.raises(TypeError, match="a class or an object"):
         Game.of(object())

@@ -278,8 +278,8 @@ def test_a_game_travels_with_its_source(tmp_path):
 
 @given(st.integers(-(2**58), 2**58 - 1) | st.lists(st.integers(-8, 7), min_size=1, max_size=12).map(tuple))
 def test_a_move_comes_back_from_its_code(move):
-    assert moves.code_of(move) >= 0
-    assert moves.value_of(moves.code_of(move)) == move
+    assert moves.plain_code_of(move) >= 0
+    assert moves.value_of(moves.plain_code_of(move)) == move
 
 
 ITEMS = st.none() | st.integers(-(2**62), 2**63 - 1) | st.text("xoé ", max_size=3)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
+import styles
 from boardlearn.play import processes
 from boardlearn_envs import Game
 from support import CLASS_FILE, CLASSES, ROOT
@@ -133,7 +134,9 @@ def test_the_commands_take_a_class(cli, unhurried):
         ("format-3/class-numbers", CLASSES["Pig"]),
         ("format-3/openspiel", None),
         ("format-3/class-mixed", Mixed),
+        ("format-3/class-history", styles.DictAndLog),
         ("format-4/class-mixed", Mixed),
+        ("format-4/class-history", styles.DictAndLog),
         ("format-4/class-shapes", CLASSES["ConnectFour"]),
     ],
 )

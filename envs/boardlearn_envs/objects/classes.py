@@ -171,7 +171,7 @@ def _check_methods(referee: ClassReferee) -> None:
 
 def _sight(referee: ClassReferee, samples: Sequence[Sample]) -> Sight:
     items, follows = [sample.item for sample in samples], [bool(sample.plies) for sample in samples]
-    families = families_of(referee, [sample.item for sample in samples if sample.step >= 0])
+    families = families_of(referee, items, [len(sample.moves or sample.chances) for sample in samples])
     return sight_of(items, follows, families, referee.fields, referee.numbers, referee.copier.constants)
 
 

@@ -13,7 +13,7 @@ from boardlearn_envs.objects.contents import Contents, attributes, digest_of
 from boardlearn_envs.objects.walk import FEW, Branch, Leaf, Walk, leaf_of
 
 MOST_WORDS = 1024  # of the numbers in a state
-BLIND = 0.2  # the share of boards on which most next boards may look alike
+BLIND = 0.15  # the share of choices in which most next boards may look alike
 Family = Sequence[Any]
 """Some of the objects that follow one board."""
 

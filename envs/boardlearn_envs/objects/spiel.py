@@ -54,13 +54,16 @@ class SpielReferee:
         is_whole = (seen == seen.round()).all(axis=0) & (largest <= LARGEST)
         self._scale = None if is_whole.all() else np.where(is_whole, 1, LARGEST / np.maximum(largest, 1e-9))
         # Some tensors leave out part of a board, such as Quoridor's walls, or the dice kept in Yacht.
-        families, root = families_of(self, states), Branch("", (), (), states)
+        families = families_of(self, states, [len(state.legal_actions()) for state in states])
+        root = Branch("", (), (), states)
         texts = characters_of(root.then("text", lambda items: list(map(self.diagram, items))))
         actions = [root.then("last action", lambda items: [(item.history() or [-1])[-1] for item in items])]
-        for branches in texts, actions:
-            if what_is_unseen(families, self.numbers, _contents) is not None:
-                for leaf, _ in filter(None, map(leaf_of, branches)):
-                    self.fields.append(replace(leaf, word=self.fields[-1].end))
+        for branches in texts, actions, texts + actions:
+            if what_is_unseen(families, self.numbers, _contents) is None:
+                break
+            del self.fields[1:]
+            for leaf, _ in filter(None, map(leaf_of, branches)):
+                self.fields.append(replace(leaf, word=self.fields[-1].end))
 
     def _tensor(self, state: Any) -> Any:
         self._observation.set_from(state, 0)

@@ -14,7 +14,7 @@ from boardlearn_envs.objects.referee import ClassReferee, MethodError
 
 BOARDS, GAMES = 2000, 200
 FIRST_CHECKED = 300  # boards, on which every method is asked twice. Later, every eighth is.
-FAMILIES, CHILDREN = 40, 8
+FAMILIES, CHILDREN, MOST_WEIGHT = 40, 8, 128
 _RANDOM = "gave two answers for one board. It must not be random: chance belongs in chances() and roll()"
 
 
@@ -95,10 +95,10 @@ def _check_the_listing(referee: ClassReferee, node: Node) -> None:
     referee.shuffles |= list(again.moves) != list(node.moves)
 
 
-def families_of(referee: Referee, items: Sequence[Any]) -> list[list[Any]]:
-    """For some of these objects, some of those that can follow."""
-    rng, families = random.Random(0), []
-    for node in (Node(referee, item) for item in rng.sample(items, min(len(items), FAMILIES))):
+def families_of(referee: Referee, items: Sequence[Any], choices: Sequence[int]) -> list[list[Any]]:
+    """For some of these objects, some of those that can follow. One with more `choices` is likelier taken."""
+    rng, families, weights = random.Random(0), [], [min(count, MOST_WEIGHT) for count in choices]
+    for node in (Node(referee, item) for item in rng.choices(items, weights, k=FAMILIES)):
         steps = [number for number, (_, chance) in enumerate(node.chances) if chance] or node.codes
         families.append([node.child(step) for step in rng.sample(steps, min(len(steps), CHILDREN))])
     return families

@@ -15,6 +15,7 @@ from enum import Enum
 from itertools import chain, count
 from numbers import Real
 from operator import itemgetter
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,6 +93,12 @@ class Walk:
             self._open(heapq.heappop(self._waiting)[-1])
 
     def _visit(self, branch: Branch, may_grow: bool = False) -> None:
+        """A branch of no shape that we know is left out. The test of sight shows whether that matters."""
+        if len({*map(id, branch.items)}) > 1:
+            with suppress(TypeError, ValueError, LookupError, AttributeError):
+                self._visit_by_class(branch, may_grow)
+
+    def _visit_by_class(self, branch: Branch, may_grow: bool) -> None:
         classes = {*map(type, branch.items)}
         containers = {cls for cls in classes if issubclass(cls, _COLLECTIONS) and not hasattr(cls, "_fields")}
         others = {
@@ -100,7 +107,7 @@ class Walk:
         if not (containers or others):
             self._visit_scalars(branch, classes)
             return
-        if len(classes) > 1 or any(id(item) in self.shared for item in branch.items):
+        if len(classes) > 1 or any(map(self._is_shared, branch.items)):
             self._visit_scalars(branch.then("", self._kinds(containers | others)), set())
         if containers:
             self._visit_containers(branch, [x for x in branch.items if type(x) in containers], may_grow)
@@ -108,19 +115,22 @@ class Walk:
             inner = branch._replace(holders=(*branch.holders, *others))
             heapq.heappush(self._waiting, (len(branch.holders), -branch.size, next(self._turns), inner))
 
+    def _is_shared(self, item: Any) -> bool:
+        return id(item) in self.shared or isinstance(item, type | FunctionType | ModuleType)
+
     def _kinds(self, classes: set[type]) -> Step:
         """A constant of the module's is known by its contents, and any other object by its class."""
         shared, names = self.shared, dict[int, str]()
 
         def kind(item: Any) -> Any:
-            if id(item) in shared:
+            if id(item) in shared or isinstance(item, type):
                 return names.get(id(item)) or names.setdefault(id(item), Contents().of(item))
             return type(item).__name__
 
         return lambda items: [kind(item) if type(item) in classes else item for item in items]
 
     def _open(self, branch: Branch) -> None:
-        instances = [x for x in branch.items if type(x) in branch.holders and id(x) not in self.shared]
+        instances = [x for x in branch.items if type(x) in branch.holders and not self._is_shared(x)]
         homes = [self._homes[id(x)] for x in instances if id(x) in self._homes]
         is_alias = bool(instances) and len(homes) > 0.9 * len(instances)
         if not instances or (is_alias and max(homes) > FEW):

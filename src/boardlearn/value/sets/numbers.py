@@ -120,7 +120,7 @@ def all_numbers(game: Game, findings: Findings) -> Numbers:
     if game.dice:  # they make the variety
         settings |= {"exploration": 0.05}
     elif game.probe.repeats:  # Every board can be visited, and learned nearly by heart.
-        settings |= {"generator": "random", "eta": 0.3}
+        settings |= {"generator": "random", "eta": 0.3, "replay": 20_000, "reuse": 8}
     return Numbers(
         game=game,
         name="numbers",
