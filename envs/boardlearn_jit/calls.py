@@ -1,12 +1,13 @@
 """Calls from compiled code to a function that it knows only by its address: compiled, or plain Python."""
 
+import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numpy.typing import NDArray
 
@@ -15,6 +16,17 @@ from boardlearn_jit.instructions import instruction
 from boardlearn_jit.kernels import inline, kernel
 
 _WRITABLE = 0x200  # PyBUF_WRITE
+MOST_LINKED = 1 << 20
+_LINKED: list[Callable[..., Any]] = []
+_IDS, _LOCK = np.zeros(MOST_LINKED, np.int64), threading.Lock()
+binding.add_symbol("boardlearn_linked_ids", _IDS.ctypes.data)
+
+
+@instruction(numba.int64, numba.int64)
+def _linked_at(context: Any, builder: Any, number: int) -> Any:
+    """The id of the Python function that was linked with this number."""
+    ids = context.get_c_value(builder, cgutils.intp_t, "boardlearn_linked_ids")
+    return builder.load(builder.gep(ids, [number]))
 
 
 class Interface:
@@ -74,12 +86,12 @@ class Interface:
         A `raw` function gets each array as a memoryview of its bytes, which it must not keep.
         """
         ready, signature = function if raw else self._ready(function), self.signature
+        if attempt is None:
+            return self._linked_by_number(ready)
 
         @instruction(signature.return_type, types.Tuple(signature.args))
         def call(context: Any, builder: Any, arguments: Any) -> Any:
             address = context.get_constant(numba.int64, id(ready))
-            if attempt is None:
-                return self._call_python(context, builder, address, arguments)
             code, values = attempt.overloads[signature.args], cgutils.unpack_tuple(builder, arguments)
             context.add_linking_libs([code.library])
             status, first = context.call_internal_no_propagate(builder, code.fndesc, code.signature, values)
@@ -96,6 +108,20 @@ class Interface:
             lambda a, b, c: call((a, b, c)),
         ]
         return inline(by_count[len(signature.args) - 1])
+
+    def _linked_by_number(self, ready: Callable[..., Any]) -> Any:
+        """The machine code holds only the function's place in a list, and so can be cached."""
+        with _LOCK:
+            number, call = len(_LINKED), self.call_python
+            _LINKED.append(ready)
+            _IDS[number] = id(ready)
+        vars(call)["identity"] = str(self.signature)
+        by_count: list[Any] = [
+            lambda a: call(_linked_at(number), (a,)),
+            lambda a, b: call(_linked_at(number), (a, b)),
+            lambda a, b, c: call(_linked_at(number), (a, b, c)),
+        ]
+        return inline(by_count[len(self.signature.args) - 1])
 
     def _call(self, context: Any, builder: Any, address: int, given: Any) -> Any:
         convention, returns, arguments = context.call_conv, self.signature.return_type, self.signature.args

@@ -91,7 +91,7 @@ def recursive(function: F) -> F:
 
 def is_ours(function: Callable[..., Any]) -> bool:
     """Whether a function, and each that it closes over, is the project's own source."""
-    inner = [part for part in _closure(function) if callable(part)]
+    inner = [part for part in _closure(function) if callable(part) and not hasattr(part, "identity")]
     return is_in_project(function) and all(map(is_ours, inner))
 
 
@@ -107,4 +107,6 @@ def _closure(function: Callable[..., Any]) -> list[Any]:
 def _identity(part: Any) -> object:
     if not callable(part):
         return part
+    if hasattr(part, "identity"):  # an instruction, which says what it was made for
+        return part.identity
     return part.__module__, part.__qualname__, source_hash(part.__module__), [*map(_identity, _closure(part))]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from boardlearn_envs.core.game import Game
 
 PROBE_BOARDS, PROBE_GAMES = 4000, 500
+OPENING, FEWEST_OPENINGS = 40, 25  # plies; games
 
 
 class Probe(NamedTuple):
@@ -53,3 +54,17 @@ def probe_of(game: "Game") -> Probe:
         if len(boards) >= PROBE_BOARDS:
             break
     return Probe(game.rows(boards), digest.hexdigest()[:16], longest, has_repeats(game.rows(boards)))
+
+
+def with_openings(game: "Game") -> States:
+    """The probe's boards, and more games' first ones if it has only a few long games."""
+    rng, boards = random.Random(1), list[tuple[int, ...]]()
+    for _ in range(FEWEST_OPENINGS - (game.probe.boards == game.start).all(axis=1).sum()):
+        position = game.position()
+        while position.outcome() is None and len(position.plies) < OPENING:
+            boards.append(position.state)
+            if position.waits_for_roll:
+                position = position.roll(rng)
+            else:
+                position = position.play(position.move_with(rng.choice(sorted(position.codes()))))
+    return np.vstack([game.probe.boards, game.rows(boards)])

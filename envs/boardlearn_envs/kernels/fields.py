@@ -4,7 +4,6 @@ import math
 import operator
 import struct
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
@@ -43,7 +42,7 @@ class Field:
     tag_word: int | None = None
     """Where a state has a byte for each item, if the words alone do not tell its class, as for 1 and True."""
 
-    @property
+    @cached_property
     def size(self) -> int:
         return math.prod(self.shape)
 
@@ -90,7 +89,7 @@ class Field:
 
     def pack(self, value: Any) -> bytes:
         """The numbers to learn from. They are zeros where a value has no place in this field."""
-        with suppress(Exception):
+        try:
             if self.is_array:
                 return self._padded(np.asarray(value, self.dtype).reshape(self.shape).tobytes())
             if value is None and self.may_be_none:
@@ -100,16 +99,21 @@ class Field:
                 items = _within(level, items)
             if self.is_bits:
                 items = [(int(item) >> bit) & 1 for item in items for bit in range(self.shape[-1])]
-            if self.dtype.kind == "i" and float in map(type, items):
+            if self._is_of_words and float in map(type, items):
                 items = [round(item) if isinstance(item, float) else item for item in items]
-            return self._packed((items + [0] * self.size)[: self.size])
-        return self._padded(b"")
+            return self._packed(items if len(items) == self.size else (items + [0] * self.size)[: self.size])
+        except Exception:
+            return self._padded(b"")
+
+    @cached_property
+    def _is_of_words(self) -> bool:
+        return self.dtype.kind == "i"
 
     def _padded(self, numbers: bytes) -> bytes:
         return numbers.ljust(8 * (self.end - self.word), b"\0")
 
     def _packed(self, items: Sequence[Any]) -> bytes:
-        return self._struct.pack(*(map(word_of, items) if self.dtype.kind == "i" else items))
+        return self._struct.pack(*(map(word_of, items) if self._is_of_words else items))
 
     def pack_exactly(self, value: Any, containers: list[Any]) -> tuple[bytes, bytes] | None:
         """The words and the tags from which `unpack` makes just this value again, if there are any.

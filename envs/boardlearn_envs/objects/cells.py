@@ -3,14 +3,13 @@
 Each is read into slots, one for each cell. A collection of anything else has a slot for each distinct item.
 """
 
-import functools
 import math
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from itertools import chain, combinations
+from itertools import chain, combinations, cycle, repeat
 from numbers import Integral
-from operator import attrgetter
+from operator import attrgetter, methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ Step = Callable[[list[Any]], list[Any]]
 Locate = Callable[[Any], Any]
 
 LONGEST_SIDE, MOST_SLOTS, MOST_KINDS_OF_ITEM = 32, 1024, 64
+_ROWS = tuple, list, np.ndarray
 TRIED = 200  # collections, in choosing how their items are located
 
 
@@ -65,7 +65,7 @@ def cell_of(key: Any) -> tuple[int, ...] | None:
     if isinstance(key, str):
         found = re.fullmatch(r"([a-z])(\d{1,2})", key.lower())
         return found and (int(found[2]), ord(found[1]))
-    if isinstance(key, tuple | list | np.ndarray):
+    if isinstance(key, _ROWS):
         is_a_cell = 2 <= len(key) <= 4 and isinstance(key[0], Integral) and isinstance(key[1], Integral)
         return (int(key[0]), int(key[1])) if is_a_cell and (key[0], key[1]) != (-1, -1) else None
     return (int(key),) if isinstance(key, Integral) and not isinstance(key, bool) else None
@@ -140,13 +140,17 @@ def slots_for(collections: Sequence[Any], extents: Extents, are_moves: bool) -> 
     elif locate := how_to_locate(collections):
         is_plain = is_row and _is_plain_row(collections, locate)
         if not is_plain and (slots := _by_cell(collections, locate, extents)):
-            return _slots(functools.partial(_pairs, are_moves=are_moves and isinstance(first, list)), *slots)
+            return _slots(_pairs_for(collections, are_moves), *slots)
     if is_row:
         return None
     kinds = Counter(_key_of(item) for collection in collections[::4] for item in collection)
     keys = sorted((key for key, _ in kinds.most_common(MOST_KINDS_OF_ITEM)), key=Contents().of)
     places = {key: place for place, key in enumerate(keys)}
-    pairs = _pairs if isinstance(first, Mapping) else lambda items: Counter(map(_key_of, items)).items()
+    pairs = (
+        methodcaller("items")
+        if isinstance(first, Mapping)
+        else lambda items: Counter(map(_key_of, items)).items()
+    )
     return (
         _slots(pairs, lambda key: places.get(_key_of(key)), (len(keys),), are_cells=False) if keys else None
     )
@@ -166,17 +170,18 @@ def _key_of(item: Any) -> Hashable:
     return item if is_value(item) else Contents().of(item)
 
 
-def _pairs(collection: Any, are_moves: bool = False) -> Any:
-    """Each item's key, and what its slot is to hold."""
-    if isinstance(collection, Mapping):
-        return collection.items()
-    if are_moves:
-        return ((item, 1 + ply % 2) for ply, item in enumerate(collection))
-    return ((item, 1 if type(item) in (int, str) or _is_pair(item) else item) for item in collection)
-
-
-def _is_pair(item: Any) -> bool:
-    return type(item) is tuple and len(item) == 2
+def _pairs_for(collections: Sequence[Any], are_moves: bool) -> Callable[[Any], Any]:
+    """The function from a collection to each item's key, with what its slot is to hold."""
+    if isinstance(collections[0], Mapping):
+        return methodcaller("items")
+    items = [item for collection in collections[::16] for item in collection]
+    if not all(
+        isinstance(item, Integral | str) or (isinstance(item, _ROWS) and len(item) == 2) for item in items
+    ):
+        return lambda pieces: zip(pieces, pieces, strict=True)
+    if are_moves and isinstance(collections[0], list):
+        return lambda moves: zip(moves, cycle((1, 2)))
+    return lambda cells: zip(cells, repeat(1))
 
 
 def _by_cell(
@@ -200,7 +205,19 @@ def _by_cell(
             return place
         return places.get(cell_of(key))  # type: ignore[arg-type]
 
-    return slot_of, shape
+    are_values = all(is_value(item) for collection in collections[::16] for item in collection)
+    return (_Remembered(slot_of).__getitem__ if are_values else slot_of), shape
+
+
+class _Remembered(dict[Any, int | None]):
+    """Each item's slot is worked out once."""
+
+    def __init__(self, slot_of: Locate) -> None:
+        self.slot_of = slot_of
+
+    def __missing__(self, item: Any) -> int | None:
+        slot: int | None = self.slot_of(item)
+        return slot if slot is None else self.setdefault(item, slot)
 
 
 def _slots(

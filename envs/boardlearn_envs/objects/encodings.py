@@ -13,8 +13,9 @@ from typing import Any, Protocol
 from boardlearn_envs.core.text import unspaced
 from boardlearn_envs.kernels.rules import PLAYING
 from boardlearn_envs.kernels.states import States
-from boardlearn_envs.objects.contents import digest_of, is_value
+from boardlearn_envs.objects.contents import digest_of
 from boardlearn_envs.objects.detours import ELSEWHERE, HANDLE_SHIFT, Detours, handle_in
+from boardlearn_envs.objects.moves import is_a_value
 
 ROLLING, STATUS, COLOUR = -3, -2, -1
 ROLL_IS_DUE = "a roll is due"  # the name of that word, as a number to learn from
@@ -66,7 +67,7 @@ class Node:
 
     def child(self, step: int) -> Any:
         given = self.chances[step][0] if self.chances else self.moves[step]
-        if type(given) is int or is_value(given):
+        if is_a_value(given):
             try:
                 self._copies = self._copies or self.referee.copies_of(self.item)
                 item = self._copies()

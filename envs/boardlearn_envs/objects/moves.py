@@ -68,6 +68,15 @@ def _code_of_lone_value(move: Any) -> int:
     return _hashed(Contents().of(move)) if (code := plain_code_of(move)) is None else code
 
 
+def is_a_value(move: Any) -> bool:
+    """`is_value`, remembered."""
+    try:
+        _code_of_lone_value(move)
+    except TypeError:
+        return False
+    return True
+
+
 def _hashed(contents: str) -> int:
     digest = hashlib.blake2b(contents.encode(errors="replace"), digest_size=8).digest()
     return FIRST_HASHED | int.from_bytes(digest) >> (64 - BITS)

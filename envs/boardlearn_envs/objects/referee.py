@@ -19,6 +19,7 @@ from boardlearn_jit import UserCodeError
 from boardlearn_jit.users import blame, where_after
 
 OBSERVED = "observe()"  # the name of the field that holds what that method gives
+_INTEGERS = int, np.integer, np.bool_
 
 
 class MethodError(UserCodeError):
@@ -197,7 +198,7 @@ class ClassReferee:
 
     def tail(self, item: Any, mover: int) -> tuple[int, int, int]:
         result, side = self.result(item), self.side(item)
-        if not (isinstance(side, int | np.integer | np.bool_) and side in (0, 1)):
+        if not (isinstance(side, _INTEGERS) and side in (0, 1)):
             raise self.user_error("play", f"must leave side 0 or 1, and it is {side!r:.40}")
         if result is None:
             return self.has_dice and bool(self.chances(item)), PLAYING, int(side)
@@ -219,12 +220,15 @@ class ClassReferee:
         )
 
     def numbers(self, item: Any) -> bytes:
-        return b"".join([field.pack(self._value_for(field, item)) for field in self.fields])
-
-    def _value_for(self, field: Field, item: Any) -> Any:
-        if isinstance(field, Leaf):
-            return item
-        return self.observe(item) if field.name == OBSERVED else getattr(item, field.name, None)
+        numbers = b""
+        for field in self.fields:
+            if type(field) is Leaf:
+                numbers += field.pack(item)
+            else:
+                numbers += field.pack(
+                    self.observe(item) if field.name == OBSERVED else getattr(item, field.name, None)
+                )
+        return numbers
 
     def texts(self, item: Any, moves: Mapping[int, Any]) -> dict[int, str]:
         return texts_of(moves)

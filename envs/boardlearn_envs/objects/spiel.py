@@ -19,6 +19,7 @@ import numpy as np
 from boardlearn_envs.board.look import Look
 from boardlearn_envs.core.naming import OPENSPIEL
 from boardlearn_envs.core.parts import Notation
+from boardlearn_envs.core.probes import OPENING
 from boardlearn_envs.kernels.fields import Field
 from boardlearn_envs.kernels.randomness import drawn
 from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING
@@ -54,6 +55,7 @@ class SpielReferee:
         is_whole = (seen == seen.round()).all(axis=0) & (largest <= LARGEST)
         self._scale = None if is_whole.all() else np.where(is_whole, 1, LARGEST / np.maximum(largest, 1e-9))
         # Some tensors leave out part of a board, such as Quoridor's walls, or the dice kept in Yacht.
+        states += self._random_states(OPENING)  # A few long games would show too few of the first moves.
         families = families_of(self, states, [len(state.legal_actions()) for state in states])
         root = Branch("", (), (), states)
         texts = characters_of(root.then("text", lambda items: list(map(self.diagram, items))))
@@ -69,11 +71,11 @@ class SpielReferee:
         self._observation.set_from(state, 0)
         return self._observation.tensor
 
-    def _random_states(self) -> Iterator[Any]:
+    def _random_states(self, plies: int = BOARDS) -> Iterator[Any]:
         rng, count = random.Random(0), 0
         for _ in range(GAMES):
             state = self.new()
-            while not state.is_terminal() and count < BOARDS:
+            while not state.is_terminal() and count < BOARDS and state.move_number() < plies:
                 yield state.clone()
                 outcomes = state.chance_outcomes() if state.is_chance_node() else None
                 actions, count = state.legal_actions(), count + 1

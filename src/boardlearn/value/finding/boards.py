@@ -29,11 +29,12 @@ MOVES_FOR_A_GUESS = 1000  # that are compared, in choosing among layouts
 MOST_SWAPPED = 7  # kinds, among which every pairing is tried
 
 
-def find_board(game: Game, reading: Reading, seen: Ints, *, guesses: bool) -> Board | None:
+def find_board(game: Game, reading: Reading, states: States, *, guesses: bool) -> Board | None:
     """The first cells that differ and change, in the layout that has the most symmetries.
 
-    `seen` has the probe's numbers. Without `guesses`, only the layout that the game itself gives is tried.
+    The states are whole games, or openings. Without `guesses`, only the game's own layout is tried.
     """
+    seen = reading.numbers(states)
     found: dict[tuple[str, tuple[int, ...], bool], list[Ints]] = {}
     for part in sorted(reading.parts, key=lambda part: part.name != "board"):
         for planes, kind, is_a_guess in layouts_of(part, seen):
@@ -48,7 +49,7 @@ def find_board(game: Game, reading: Reading, seen: Ints, *, guesses: bool) -> Bo
         key: _trimmed(np.array(planes), seen) if guesses else np.array(planes)
         for key, planes in found.items()
     }
-    boards = {key: _board(game, planes_of[key], seen) for key in [*sure, *rivals]}
+    boards = {key: _board(states, planes_of[key], seen) for key in [*sure, *rivals]}
     if rivals:
         counts = {key: _evidence(Cells(game, reading, boards[key], MOVES_FOR_A_GUESS)) for key in boards}
         boards = {
@@ -67,8 +68,8 @@ def _trimmed(planes: Ints, seen: Ints) -> Ints:
     return inside if is_like_a_board(inside) else planes
 
 
-def _board(game: Game, planes: Ints, seen: Ints) -> Board:
-    places, boards = planes.reshape(len(planes), -1), game.probe.boards
+def _board(boards: States, planes: Ints, seen: Ints) -> Board:
+    places = planes.reshape(len(planes), -1)
     hashes = hashes_of(things := seen[:, places.T])
     marks, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")

@@ -10,6 +10,7 @@ from boardlearn.value.finding.boards import find_board
 from boardlearn.value.finding.findings import Findings, Number, Part
 from boardlearn.value.finding.reading import reading_of
 from boardlearn_envs import Game
+from boardlearn_envs.core.probes import with_openings
 from boardlearn_envs.kernels.rules import Ints
 from boardlearn_envs.kernels.symbols import LAST
 
@@ -19,13 +20,14 @@ WIDE = 1 << 8  # An integer that reaches this may be a set of bits.
 
 @functools.cache
 def find(game: Game, as_in_format_3: tuple[Part, ...] | None = None) -> Findings:
-    """Format 3 read only some parts, and guessed at no layout."""
+    """Format 3 read only some parts of fewer boards, and guessed at no layout."""
     reading = reading_of(game, as_in_format_3)
-    seen = reading.numbers(game.probe.boards)
+    boards = with_openings(game) if as_in_format_3 is None else game.probe.boards
+    seen = reading.numbers(boards)
     numbers = tuple(number for part in reading.parts for number in _changing(part, seen))
     bitboard = find_bitboard(game) if game.layout else None
     return Findings(
-        reading.parts, numbers, find_board(game, reading, seen, guesses=as_in_format_3 is None), bitboard
+        reading.parts, numbers, find_board(game, reading, boards, guesses=as_in_format_3 is None), bitboard
     )
 
 
