@@ -1,5 +1,6 @@
 """Four in a row on 6 × 6, in the styles in which people keep a board."""
 
+import logging
 import random
 from collections import namedtuple
 from dataclasses import dataclass
@@ -71,6 +72,32 @@ class DictAndLog(Four):
 
     def legal_moves(self):
         return self.free()[::-1]
+
+
+class SetsAndFree(Four):
+    def __init__(self):
+        self.first, self.second, self.empty, self.log = set(), set(), list(CELLS), logging.getLogger("four")
+
+    def held(self, side):
+        return self.second if side else self.first
+
+    def put(self, cell):
+        self.held(self.side).add(cell)
+        self.empty.remove(cell)
+
+
+class Hands(Four):
+    """Each side has a list of the numbers that it has taken."""
+
+    def __init__(self):
+        self.hands, self.pool = [[], []], list(range(N * N))
+
+    def held(self, side):
+        return {divmod(number, N) for number in self.hands[side]}
+
+    def put(self, cell):
+        self.pool.remove(N * cell[0] + cell[1])
+        self.hands[self.side].append(N * cell[0] + cell[1])
 
 
 class NamedCells(Four):

@@ -130,6 +130,7 @@ def test_lower_packages_import_no_higher_one(folder, unwanted):
         ("from boardlearn import LMS, GradientDescent, NormalEquation", ("boardlearn_envs", "sklearn")),
         ("from boardlearn import LMS; LMS().fit([[0], [1]], [0, 1])", ("boardlearn_envs", "gymnasium")),
         ("from boardlearn_envs import checkers", ("boardlearn_envs.compiler", "boardlearn_envs.objects")),
+        ("import boardlearn.training.run", ("boardlearn_envs.compiler.program",)),
         ("import boardlearn.concept", ("boardlearn_envs", "numba")),
         ("import boardlearn.cli.train, boardlearn.cli.matches", ("numpy",)),
     ],

@@ -33,8 +33,9 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
-def test_examples_run(page, cli):
+def test_examples_run(page, cli, monkeypatch):
     names = {}
+    monkeypatch.syspath_prepend(Path.cwd())  # as for a script that is saved beside the page's files
     for language, flags, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if title := re.search(r'title="(.+)"', flags):
             Path(title[1]).write_text(text, encoding="utf-8")

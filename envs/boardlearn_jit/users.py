@@ -30,11 +30,11 @@ class UserCodeError(ValueError):
         return cls(f"{place}{name}() {cause}. The board was {board}")
 
 
-def blame(function: object, cause: Exception | str) -> tuple[str, list[str], str]:
+def blame(function: object, cause: BaseException | str) -> tuple[str, list[str], str]:
     """The file and line at fault, to begin a message; the functions there that were running; the cause."""
     code, running = getattr(function, "__code__", None), []
     file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
-    if isinstance(cause, Exception):
+    if isinstance(cause, BaseException):
         frames = [frame for frame in traceback.extract_tb(cause.__traceback__) if frame.filename == file]
         line, running = frames[-1].lineno if frames else line, [frame.name for frame in frames]
         cause = f"raised {type(cause).__name__}: {str(cause).removesuffix('.')}"

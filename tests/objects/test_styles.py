@@ -15,6 +15,7 @@ from numba import int64
 from numba.experimental import jitclass
 
 import boardlearn as bl
+import boardlearn_envs.objects.spiel  # noqa: F401  before `short_trials` changes a constant that it imports
 import styles
 from boardlearn.value.finding.find import find
 from boardlearn_envs import BoardEnv, Game, IllegalMoveError, UserCodeError
@@ -26,6 +27,8 @@ STYLES = {  # what is given, where its board is, and a move's cell
     "only moves": (styles.OnlyMoves, "self.moves", tuple),
     "dict": (styles.DictAndLog, "self.marks", tuple),
     "named cells": (styles.NamedCells(None), "self.squares", lambda m: (int(m[-1]) - 1, ord(m[-2]) - 97)),
+    "sets and free cells": (styles.SetsAndFree, "self.empty, self.first and self.second", tuple),
+    "hands": (styles.Hands, "self.pool and self.hands", tuple),
     "stones": (styles.ListOfStones, "self.stones", tuple),
     "squares": (styles.Squares, "self.grid", lambda square: (square.row, square.column)),
     "linked": (styles.Linked, "self.now.text", tuple),
@@ -118,6 +121,17 @@ def test_a_player_moves_in_an_object_that_was_set_up_by_hand(search):
     mine.play(square)
     assert (mine.result(), position.outcome(), player.game.position(mine).outcome()) == (1, None, -1)
     assert bl.explain(player, position).moves[0].move == player.choose(position)
+
+
+def test_an_object_may_hold_the_player_and_one_of_another_size_is_named():
+    player = bl.player("untrained@1", game=easyAI.games.TicTacToe)
+    seated = AI_Player(lambda now: player.choose(player.game.position(now)).value)
+    (mine := easyAI.games.TicTacToe([seated, seated])).play(verbose=False)
+    assert mine.is_over()
+    small = styles.Squares()
+    small.grid[0].append(styles.Square(0, N))
+    with pytest.warns(match=r"self\.grid has another shape"):
+        Game.of(styles.Squares).position(small)
 
 
 def test_each_library_gives_its_own_kind_of_state():

@@ -73,7 +73,8 @@ def cell_of(key: Any) -> tuple[int, ...] | None:
 
 def _ways_to_locate(items: Sequence[Any]) -> Iterator[Locate]:
     """By the item itself, by an attribute that is a cell, or by two that are its row and its column."""
-    yield lambda item: item
+    if len({len(item) for item in items if isinstance(item, _ROWS)}) <= 1:  # a hand of cards is no cell
+        yield lambda item: item
     held = [{} if is_value(item) and not hasattr(item, "_fields") else _parts(item) for item in items]
     names = [name for name in held[0] if all(name in one for one in held)]
     getters = {name: _getter(name, items[0]) for name in names}
@@ -143,17 +144,15 @@ def slots_for(collections: Sequence[Any], extents: Extents, are_moves: bool) -> 
             return _slots(_pairs_for(collections, are_moves), *slots)
     if is_row:
         return None
-    kinds = Counter(_key_of(item) for collection in collections[::4] for item in collection)
+    kinds = Counter(key_of(item) for collection in collections[::4] for item in collection)
     keys = sorted((key for key, _ in kinds.most_common(MOST_KINDS_OF_ITEM)), key=Contents().of)
     places = {key: place for place, key in enumerate(keys)}
     pairs = (
         methodcaller("items")
         if isinstance(first, Mapping)
-        else lambda items: Counter(map(_key_of, items)).items()
+        else lambda items: Counter(map(key_of, items)).items()
     )
-    return (
-        _slots(pairs, lambda key: places.get(_key_of(key)), (len(keys),), are_cells=False) if keys else None
-    )
+    return _slots(pairs, lambda key: places.get(key_of(key)), (len(keys),), are_cells=False) if keys else None
 
 
 def _is_plain_row(rows: Sequence[Any], locate: Locate) -> bool:
@@ -166,7 +165,7 @@ def _is_plain_row(rows: Sequence[Any], locate: Locate) -> bool:
     return are_numbers or has_one_row or has_one_column or (is_wide and len(rows[0]) <= LONGEST_SIDE // 4)
 
 
-def _key_of(item: Any) -> Hashable:
+def key_of(item: Any) -> Hashable:
     return item if is_value(item) else Contents().of(item)
 
 

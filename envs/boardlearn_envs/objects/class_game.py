@@ -1,6 +1,7 @@
 """The game that a user's class or object describes."""
 
 import re
+import warnings
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,9 +14,10 @@ from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.compiler.trust import Trust
 from boardlearn_envs.core.game import Game
 from boardlearn_envs.core.linking import Linked
-from boardlearn_envs.core.move import Move, reading_order
+from boardlearn_envs.core.move import IllegalMoveError, Move, reading_order
 from boardlearn_envs.core.position import Position
 from boardlearn_envs.core.text import InvalidPositionError
+from boardlearn_envs.kernels.fields import Field, field_of
 from boardlearn_envs.kernels.rules import NO_MOVE, NO_ROLL, Ints, Rules
 from boardlearn_envs.kernels.states import State, States
 from boardlearn_envs.objects import moves
@@ -28,7 +30,10 @@ from boardlearn_envs.objects.encodings import ROLLING, Encoding, Row, is_rolling
 from boardlearn_envs.objects.game import ObjectGame, interfaces, linked_to_python, row_of, state_of
 from boardlearn_envs.objects.referee import OBSERVED, ClassReferee
 from boardlearn_envs.objects.sight import Sight
+from boardlearn_envs.objects.walk import Leaf
 from boardlearn_jit import CompileError, UserCodeError, inline
+
+MOST_MET = 500_000  # objects that are remembered for the solver, between two positions
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -63,7 +68,12 @@ class ClassGame(ObjectGame):
             except InvalidPositionError:
                 if not isinstance(self.unwrap(self.start), str):  # a state of aima-python's may be a string
                     raise
-        state = state_of(self.encoding.row_of(self.referee.taken(text)))
+        state = state_of(self.encoding.row_of(item := self.referee.taken(text)))
+        if misfit := next(
+            (field for field in self.rules.fields or () if not _has_its_shape(field, item)), None
+        ):
+            cause = f"{self.source_of(misfit.name)} has another shape than in this {self.name}"
+            warnings.warn(f"In this object {cause}, so Ṽ cannot value it rightly.", stacklevel=2)
         node, position = self.encoding.node(row_of(state)), _OwnersPosition(self, state)
         if not all(map(is_value, node.moves.values())) and isinstance(text, type(node.item)):
             own = self.referee.moves(text).items()
@@ -79,16 +89,24 @@ class ClassGame(ObjectGame):
         return state
 
     def for_solving(self) -> tuple[Rules, Callable[[State], State]]:
-        if not isinstance(encoding := self.encoding, HistoryEncoding):
-            return super().for_solving()
-        met: Histories = {}
+        return self._merging if isinstance(self.encoding, HistoryEncoding) else super().for_solving()
+
+    @cached_property
+    def _merging(self) -> tuple[Rules, Callable[[State], State]]:
+        """Equal objects get the first history that led to any of them."""
+        encoding, met = self.encoding, Histories()
+        assert isinstance(encoding, HistoryEncoding)
 
         def play(state: Row, step: int, after: Row) -> None:
             after[:] = encoding.after(state, step, met)
 
+        def first_met(state: State) -> State:
+            if len(met) > MOST_MET:
+                met.clear()
+            return state_of(encoding.first_met(row_of(state), met))
+
         linked = linked_to_python(play, interfaces(len(self.start))[1], encoding, None)
-        rules = self.linked.rules_that_play_by(linked)
-        return rules, lambda state: state_of(encoding.first_met(row_of(state), met))
+        return self.linked.rules_that_play_by(linked), first_met
 
     def source_of(self, part: str) -> str:
         return part if part == OBSERVED else self.referee.prefix + re.split(r"\[(?:…|-1)?\]|'$", part)[0]
@@ -142,11 +160,8 @@ class ClassGame(ObjectGame):
         return [f"{self.name} runs as Python, which is slower. {self.obstacle}."] if self.obstacle else []
 
     def surprises(self) -> list[str]:
-        return (
-            [self.encoding.surprise]
-            if isinstance(self.encoding, AttributeEncoding) and self.encoding.surprise
-            else []
-        )
+        surprise = isinstance(self.encoding, AttributeEncoding) and self.encoding.surprise
+        return [surprise] if surprise else []
 
     def other_start(self) -> State | None:
         with suppress(Exception):  # the rules need not allow it
@@ -173,7 +188,10 @@ class ClassGame(ObjectGame):
         if (code := moves.plain_code_of(value)) is not None:
             return code
         listed, wanted = self.encoding.node(row_of(state)).moves.items(), Contents().of(value)
-        return next((code for code, move in listed if Contents().of(move) == wanted), -1)
+        codes = [code for code, move in listed if Contents().of(move) == wanted]
+        if len(codes) > 1:
+            raise IllegalMoveError(f"Several legal moves are like {value!r:.40}. Give one of legal_moves().")
+        return codes[0] if codes else -1
 
     @cached_property
     def linked(self) -> Linked:
@@ -203,6 +221,13 @@ class _OwnersPosition(Position):
 
     def _move(self, code: int) -> Move:
         return getattr(self, "own_moves", {}).get(code) or super()._move(code)  # later positions have none
+
+
+def _has_its_shape(field: Field, item: Any) -> bool:
+    if isinstance(field, Leaf):
+        return field.has_its_shape_in(item)
+    own = field.levels and field_of(field.name, 0, [getattr(item, field.name, None)])
+    return not (own and own.shape) or field.is_bits or own.shape == field.shape
 
 
 def texts_in(encoding: Encoding, state: State, codes: Sequence[int]) -> dict[int, str]:

@@ -66,7 +66,12 @@ def game_of_class(given: Any, sources: Sources | None = None, obstacle: str | No
 def _made(referee: ClassReferee, sources: Sources, obstacle: str | None) -> ClassGame:
     _check_methods(referee)
     dependencies = _watch(referee)
-    trust, samples = Trust(referee.name, dependencies), trial_games(referee)
+    try:
+        trust, samples = Trust(referee.name, dependencies), trial_games(referee)
+    except MethodError as error:
+        if shared := dependencies.changed():
+            error.args = (f"{error}\nThe rules have changed {shared}, which all boards share.",)
+        raise
     kept, unread = _fields(referee, samples)
     observed = next((field for field in referee.fields if field.name == OBSERVED), None)
     constants = _constants_held(kept, samples, referee.copier.constants)
@@ -76,7 +81,9 @@ def _made(referee: ClassReferee, sources: Sources, obstacle: str | None) -> Clas
     if cause := _cause_to_keep_objects(by_attributes, unread, samples):
         sight = sight if observed or not unread else _sight(referee, samples)
         referee.fields = [*referee.fields, *sight.leaves]
-        obstacle = blame(referee.rules.__init__, "")[0] + cause  # type: ignore[misc]
+        # A dataclass's __init__ is in no file.
+        places = (blame(getattr(referee.rules, name), "")[0] for name in ("__init__", referee.plays))
+        obstacle = next((place for place in places if place[:1] not in "<"), "") + cause
         encoding = HistoryEncoding(referee, MOST_STEPS * (1 + referee.has_dice))
     changed = dependencies.ignore_what_changed()
     if referee.library:

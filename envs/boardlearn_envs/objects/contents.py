@@ -2,8 +2,10 @@
 
 import functools
 import hashlib
+import io
+import logging
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
 from types import FunctionType, ModuleType, NoneType
@@ -12,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from boardlearn_envs.compiler.dependencies import slots_of
+from boardlearn_envs.core.game import Game
 
 SCALARS = frozenset((int, bool, float, str, bytes, NoneType))
 _slots_of: Any = functools.lru_cache(256)(slots_of)
@@ -19,7 +22,15 @@ _slots_of: Any = functools.lru_cache(256)(slots_of)
 
 def attributes(item: Any) -> dict[str, Any]:
     slots = {name: getattr(item, name) for name in _slots_of(type(item)) if hasattr(item, name)}
-    return slots | getattr(item, "__dict__", {})
+    held = getattr(item, "__dict__", None)
+    return {**slots, **held} if isinstance(held, Mapping) else slots
+
+
+@functools.lru_cache(256)
+def is_no_state(cls: Any) -> bool:
+    """Whether its objects are only a game's tools, as a logger or our player is. Copies share them."""
+    is_ours = cls.__module__.partition(".")[0] == "boardlearn"
+    return is_ours or issubclass(cls, type | ModuleType | io.TextIOWrapper | logging.Logger | Game)
 
 
 def is_value(item: Any) -> bool:
@@ -35,6 +46,15 @@ def has_own_text(item: Any) -> bool:
 
 def digest_of(item: Any) -> bytes:
     return hashlib.blake2b(Contents().of(item).encode(errors="replace"), digest_size=16).digest()
+
+
+def differences(a: Any, b: Any, depth: int = 3) -> Iterator[str]:
+    """The paths to the attributes in which two objects differ."""
+    theirs = attributes(b)
+    for name, value in attributes(a).items():
+        if digest_of(value) != digest_of(theirs.get(name)):
+            inner = next(differences(value, theirs.get(name), depth - 1), "") if depth else ""
+            yield f"{name}.{inner}" if inner else name
 
 
 class Contents:
@@ -53,7 +73,7 @@ class Contents:
         return " ".join(texts)
 
     def _text(self, item: Any) -> str:
-        kind = type(item)
+        kind: Any = type(item)
         if kind in SCALARS:
             return repr(item)
         if isinstance(item, list | tuple | deque):
@@ -68,8 +88,8 @@ class Contents:
             return self._text(item.tolist())
         if isinstance(item, Enum):
             return f"{kind.__name__}.{item.name}"
-        if isinstance(item, type | ModuleType):
-            return item.__name__
+        if is_no_state(kind):
+            return str(getattr(item, "__name__", kind.__name__))
         if id(item) not in self._numbers:
             self._numbers[id(item)] = len(self.instances)
             self.instances.append(item)

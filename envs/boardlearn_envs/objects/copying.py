@@ -8,15 +8,13 @@ import pickle
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from types import CellType, FunctionType, ModuleType
+from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from boardlearn_envs.compiler.dependencies import is_users
-from boardlearn_envs.objects.contents import attributes
-
-_NEVER_COPIED = type, FunctionType, ModuleType, io.TextIOWrapper
+from boardlearn_envs.objects.contents import attributes, is_no_state
 
 
 def memory_of(item: Any) -> Any:
@@ -92,7 +90,7 @@ class _Pickler(pickle.Pickler):
             return _closure, (_Original(part), part.__closure__, part.__defaults__)
         if kind is CellType:
             return _empty_cell, (), [part.cell_contents], None, None, _fill_cell
-        if isinstance(part, _NEVER_COPIED):
+        if kind is FunctionType or is_no_state(kind):
             return self._sharing(part)
         if self.postponed is not None and _is_only_its_attributes(kind):
             self.postponed.append(part)

@@ -95,8 +95,10 @@ def plain_code_of(move: Any) -> int | None:
 
 @functools.lru_cache(1 << 16)
 def value_of(code: int) -> Any:
-    """Of a code that is not hashed."""
+    """None for a hashed code."""
     length = code >> BITS
+    if length == HASHED:
+        return None
     if length == SHORT_TEXT:
         return symbols.item_of(code - FIRST_TEXT + symbols.NONE)
     return tuple(item_in(code, place, BITS // length) for place in range(length)) or item_in(code, 0, BITS)

@@ -104,7 +104,7 @@ class ClassReferee:
 
     # What they share
 
-    def user_error(self, method: str, cause: Exception | str) -> MethodError:
+    def user_error(self, method: str, cause: BaseException | str) -> MethodError:
         """`cause` is what the method raised, or the end of a sentence that begins with its name."""
         place, running, cause = blame(getattr(self.rules, method, None), cause)
         helpers = [name for name in running if name != method and name.isidentifier()]
@@ -120,7 +120,7 @@ class ClassReferee:
     def call(self, item: Any, method: str, *arguments: Any) -> Any:
         try:
             return getattr(item, method)(*arguments)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self.user_error(method, error) from error
 
     def given_object(self) -> Any:

@@ -1,15 +1,17 @@
 """What is learned from in an object: which of its leaves, and whether they tell its boards apart."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from boardlearn_envs.core.plies import hashes_of
 from boardlearn_envs.kernels.fields import Field
-from boardlearn_envs.objects.cells import Extents, how_to_locate
-from boardlearn_envs.objects.contents import Contents, attributes, digest_of
+from boardlearn_envs.objects.cells import MOST_KINDS_OF_ITEM, Extents, how_to_locate, key_of
+from boardlearn_envs.objects.contents import attributes, differences, digest_of
 from boardlearn_envs.objects.walk import FEW, Branch, Leaf, Walk, leaf_of
 
 MOST_WORDS = 1024  # of the numbers in a state
@@ -38,32 +40,49 @@ def sight_of(
     extents, names = Extents(), [name for item in items for name in attributes(item)]
     unread = [name for name in dict.fromkeys(names) if name not in {field.name for field in fields}]
 
-    def walked(with_past: Callable[[list[Branch], list[Field]], list[Branch]]) -> Sight:
+    def read(leaves: Sequence[Leaf], item: Any) -> bytes:
+        return numbers_of(item) + b"".join(leaf.pack(item) for leaf in leaves)
+
+    def walked(*, with_past: bool) -> Sight:
         for _ in range(2):  # The first time finds the extents, which all the collections then share.
             walk = Walk(follows, shared, extents)
             walk.begin(items, unread)
-            taken = with_past(list(walk.growing), [*fields, *_leaves(walk.leaves, fields)])
+            taken = list(walk.growing)
+            if taken and not with_past:
+                leaves = _leaves(walk.leaves, fields)
+                rows = np.array([np.frombuffer(read(leaves, item), np.int64) for item in items[::8]])
+                taken = _boards_among(taken, [field.view(rows) for field in (*fields, *leaves)])
             walk.visit(*taken)
-        leaves, past = (
-            _leaves(walk.leaves, fields),
-            [one.name for one in walk.growing if one.name not in [other.name for other in taken]],
-        )
-        unseen = what_is_unseen(families, lambda x: numbers_of(x) + b"".join(one.pack(x) for one in leaves))
-        return Sight(leaves, past + walk.links, unseen)
+        leaves, names = _leaves(walk.leaves, fields), [branch.name for branch in taken]
+        past = [branch.name for branch in walk.growing if branch.name not in names]
+        return Sight(leaves, past + walk.links, what_is_unseen(families, partial(read, leaves)))
 
-    sight = walked(_boards_among)
-    return walked(lambda growing, _: growing) if sight.unseen and sight.past else sight
+    sight = walked(with_past=False)
+    return walked(with_past=True) if sight.unseen and sight.past else sight
 
 
-def _boards_among(growing: list[Branch], rest: list[Field]) -> list[Branch]:
-    """A collection of cells that only grows is the board itself, unless the rest holds one as large."""
-    boards = []
-    for branch in growing:
-        collections = [item for item in branch.items if item is not None]
-        if how_to_locate(collections):
-            longest = max(map(len, collections)) * branch.size
-            boards += [branch] if all(field.size < longest for field in rest) else []
-    return [one for one in boards if not isinstance(one.items[-1], list)] or boards
+def _boards_among(growing: Sequence[Branch], rest: Sequence[Any]) -> list[Branch]:
+    """Of the collections that only grow, those that hold cells or cards, each at most once, are no mere past.
+
+    But a list is, beside such a set or dict, or if the `rest` has room for both sides' pieces.
+    """
+    boards = [branch for branch in growing if _holds_each_once(branch)]
+    if unordered := [branch for branch in boards if not isinstance(branch.items[-1], Sequence)]:
+        return unordered
+
+    def room_beside(branch: Branch) -> int:
+        cells = max(len(item or ()) for item in branch.items) * branch.size
+        return sum((len(np.unique(one)) - 1) * (one[0].size // cells) for one in rest)
+
+    return [branch for branch in boards if room_beside(branch) < 2]
+
+
+def _holds_each_once(branch: Branch) -> bool:
+    collections = [item for item in branch.items if item is not None]
+    if how_to_locate(collections):
+        return True
+    keys = [[*map(key_of, collection)] for collection in collections[:: 1 + len(collections) // 40]]
+    return all(len({*row}) == len(row) for row in keys) and len({*chain(*keys)}) <= MOST_KINDS_OF_ITEM
 
 
 def _leaves(branches: Sequence[Branch], fields: Sequence[Field]) -> list[Leaf]:
@@ -105,9 +124,11 @@ def _repeats_its_place(numbers: Any, plane: Any) -> bool:
 
 
 def _is_a_name(numbers: Any, plane: Any) -> bool:
-    """Whether every piece has its own value, and the plane tells at least two kinds of piece apart."""
+    """Whether many pieces are numbered or named, and the plane tells at least two kinds of piece apart."""
     pieces = [row[row != 0] for row in numbers[::16]]
-    are_unique = all(len(np.unique(row)) == len(row) for row in pieces) and len(pieces[0]) > 2 * FEW
+    are_numbered_in_turn = all(np.ptp(row) < len(row) for row in pieces if len(row))
+    are_many = len(pieces[0]) > 2 * FEW or are_numbered_in_turn
+    are_unique = are_many and all(len(np.unique(row)) == len(row) for row in pieces)
     return are_unique and 2 < len(np.unique(plane)) < len(np.unique(numbers))
 
 
@@ -119,8 +140,9 @@ def what_is_unseen(
     families: Sequence[Family],
     numbers_of: Callable[[Any], bytes],
     contents_of: Callable[[Any], object] = digest_of,
+    allowed: float = BLIND,
 ) -> str | None:
-    """The path to a difference between two next boards that look alike, if on many boards most do."""
+    """The path to a difference between two next boards that look alike, if on too many boards most do."""
     pairs, families = [], [family for family in families if len(family) > 1]
     for family in families:
         looks: dict[bytes, dict[object, Any]] = {}
@@ -128,15 +150,7 @@ def what_is_unseen(
             looks.setdefault(numbers_of(item), {})[contents_of(item)] = item
         if 2 * len(looks) <= sum(map(len, looks.values())):
             pairs.append(list(max(looks.values(), key=len).values())[:2])
-    if len(pairs) <= BLIND * len(families):
+    if len(pairs) <= allowed * len(families):
         return None
-    paths = [next(_differences(*pair), "") for pair in pairs]
+    paths = [next(differences(*pair), "") for pair in pairs]
     return max(paths, key=paths.count)
-
-
-def _differences(a: Any, b: Any, depth: int = 3) -> Iterator[str]:
-    ours, theirs = attributes(a), attributes(b)
-    for name, value in ours.items():
-        if Contents().of(value) != Contents().of(theirs.get(name)):
-            inner = next(_differences(value, theirs.get(name), depth - 1), "") if depth else ""
-            yield f"{name}.{inner}" if inner else name

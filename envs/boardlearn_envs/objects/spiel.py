@@ -61,7 +61,7 @@ class SpielReferee:
         texts = characters_of(root.then("text", lambda items: list(map(self.diagram, items))))
         actions = [root.then("last action", lambda items: [(item.history() or [-1])[-1] for item in items])]
         for branches in texts, actions, texts + actions:
-            if what_is_unseen(families, self.numbers, _contents) is None:
+            if what_is_unseen(families, self.numbers, _contents, allowed=0.05) is None:
                 break
             del self.fields[1:]
             for leaf, _ in filter(None, map(leaf_of, branches)):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from boardlearn_envs.core.text import as_word
 from boardlearn_envs.kernels.randomness import drawn
 from boardlearn_envs.kernels.rules import MAX_PLIES, PLAYING
-from boardlearn_envs.objects.contents import Contents, digest_of
+from boardlearn_envs.objects.contents import Contents, differences, digest_of
 from boardlearn_envs.objects.encodings import Node, Referee
 from boardlearn_envs.objects.moves import texts_of
 from boardlearn_envs.objects.referee import ClassReferee, MethodError
@@ -34,10 +34,12 @@ class Sample(NamedTuple):
 
 def trial_games(referee: ClassReferee) -> list[Sample]:
     rng, samples, untouched = random.Random(0), list[Sample](), referee.new()
-    if digest_of(referee.new()) != (start := digest_of(untouched)):
-        raise referee.user_error(
-            "__init__", _RANDOM.replace("two answers for one board", "two different starts")
+    if digest_of(again := referee.new()) != (start := digest_of(untouched)):
+        where = "".join(
+            f", which differ in {referee.prefix}{one}" for one in [*differences(untouched, again)][:1]
         )
+        cure = "It must not be random: give one object as the start, or move chance to chances() and roll()"
+        raise referee.user_error("__init__", f"gave two starts{where}. {cure}")
     for _ in range(GAMES):
         samples += _game(referee, rng, len(samples))
         if samples[0].step < 0:

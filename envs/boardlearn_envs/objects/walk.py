@@ -15,14 +15,21 @@ from enum import Enum
 from itertools import chain, count
 from numbers import Real
 from operator import itemgetter
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from boardlearn_envs.kernels.fields import Field
 from boardlearn_envs.objects.cells import Extents, Step, slots_for
-from boardlearn_envs.objects.contents import SCALARS, Contents, attributes, has_own_text, is_value
+from boardlearn_envs.objects.contents import (
+    SCALARS,
+    Contents,
+    attributes,
+    has_own_text,
+    is_no_state,
+    is_value,
+)
 
 MOST_ITEMS, DEEPEST = 2048, 8  # of a leaf; attributes within attributes
 FEW = 4  # An axis that is no longer than this may be the players. A longer one is a board's.
@@ -48,6 +55,17 @@ class Leaf(Field):
             return self.encode(items)[:room].ljust(room, b"\0")
         except Exception:
             return bytes(room)
+
+    def has_its_shape_in(self, whole: Any) -> bool:
+        """Whether rows that always had one length have it here too."""
+        items = [whole]
+        with suppress(Exception):
+            for step in self.steps:
+                length = getattr(step, "length", None)
+                if length and any(isinstance(row, _ROWS) and len(row) != length for row in items):
+                    return False
+                items = step(items)
+        return True
 
 
 class Branch(NamedTuple):
@@ -116,7 +134,8 @@ class Walk:
             heapq.heappush(self._waiting, (len(branch.holders), -branch.size, next(self._turns), inner))
 
     def _is_shared(self, item: Any) -> bool:
-        return id(item) in self.shared or isinstance(item, type | FunctionType | ModuleType)
+        cls: Any = type(item)
+        return id(item) in self.shared or cls is FunctionType or is_no_state(cls)
 
     def _kinds(self, classes: set[type]) -> Step:
         """A constant of the module's is known by its contents, and any other object by its class."""
@@ -157,7 +176,8 @@ class Walk:
 
     def _visit_containers(self, branch: Branch, containers: list[Any], may_grow: bool) -> None:
         lengths, first = {*map(len, containers)}, containers[0]
-        if not may_grow and branch.size <= FEW and self._only_grows(branch):
+        are_moves = may_grow and branch.size == 1 and self._growth(branch) > 0.75
+        if not may_grow and branch.size <= FEW and self._growth(branch) > 0.3:
             self.growing.append(branch)
         elif isinstance(first, Mapping) and (keys := _named_keys(containers)):
             for key in keys:
@@ -166,21 +186,23 @@ class Walk:
             for index in range(max(lengths)):
                 self._visit(branch.then(f"[{index}]", _item(index)))
         elif (branch.size <= FEW or not isinstance(first, _ROWS)) and (
-            slots := slots_for(containers, self.extents, may_grow)
+            slots := slots_for(containers, self.extents, are_moves)
         ):
             self._visit(branch.then("[]", slots.step, *slots.shape))
             if isinstance(first, _ROWS) and not slots.are_cells:
                 self._visit(branch.then("[-1]", _item(-1)))
         elif isinstance(first, _ROWS) and max(lengths):
             length = max(lengths) if len(lengths) == 1 else min(max(lengths), HIGHEST_STACK)
-            self._visit(branch.then("[]", _each(length), length))
+            vars(each := _each(length))["length"] = length if len(lengths) == 1 else None
+            self._visit(branch.then("[]", each, length))
             if len(lengths) > 1 and len(branch.shape) > 1:  # a board of stacks
                 self._visit(branch.then("[-1]", _item(-1)))
 
-    def _only_grows(self, branch: Branch) -> bool:
+    def _growth(self, branch: Branch) -> float:
+        """The share of steps in which its collections grow, or 0 if they ever shrink."""
         lengths = [len(item) if isinstance(item, _COLLECTIONS) else 0 for item in branch.items]
         changes = np.diff(np.reshape(lengths, (-1, branch.size)).sum(axis=1))[self.follows[1:]]
-        return bool(changes.size and changes.min() >= 0 and np.mean(changes > 0) > 0.3)
+        return float(np.mean(changes > 0)) if changes.size and changes.min() >= 0 else 0
 
     def _visit_scalars(self, branch: Branch, classes: set[type]) -> None:
         values = {*branch.items} - {None}

@@ -94,7 +94,6 @@ class Solver:
             raise ValueError(f"The solver takes from 1 to {MAX_BOARDS:,} boards, not {max_boards:,}.")
         self.game, self._lock = game, threading.RLock()
         self.max_boards = min(operator.index(max_boards), TABLE_WORDS // len(game.start))
-        self._rules, self._canonical = game.for_solving()
         self._refused: State | None = None  # the last one, which is often asked about again
         self._solved: int = 0
         self._clear(_FIRST_ROOM)
@@ -139,14 +138,14 @@ class Solver:
 
     def _score(self, state: State) -> int:
         with self._lock:
-            state = self._canonical(state)
+            state = self.game.for_solving()[1](state)
             if number_of(self._table, np.array(state)) == ABSENT:
                 self._solve(state)
             return int(self._table.scores[number_of(self._table, np.array(state))])
 
     def _solve(self, state: State) -> None:
         """Tries beside the boards that it holds, and then in ever larger empty tables."""
-        rules = self._rules
+        rules = self.game.for_solving()[0]
         while state != self._refused:
             room, solved, count = len(self._table.scores), self._solved, None
             if room == self.max_boards and surely_exceeds(rules, state, room):

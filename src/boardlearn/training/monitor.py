@@ -191,7 +191,7 @@ class Monitor:
 
 def _final_seconds(value: Value, seconds: float) -> float:
     """A game that is learned by the clock may be slow, and these matches are all that it is judged by."""
-    return (FINAL_SECONDS + SHARE * seconds) * (4 if value.game.advice.seconds else 1)
+    return (FINAL_SECONDS + SHARE * seconds) * (2.5 if value.game.advice.seconds else 1)
 
 
 def weight_columns(value: Value) -> Row:

@@ -5,19 +5,22 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
-from boardlearn.value.plain import CompiledColumns, name_of, python_columns
 from boardlearn.value.plain import Function as Function
+from boardlearn.value.plain import name_of, python_columns
 from boardlearn_envs import Game, UserCodeError
 from boardlearn_envs.compiler.sources import Sources
 from boardlearn_envs.kernels.rules import PLAYING, Floats, State, States
 from boardlearn_jit import inline, is_ours, kernel, linkable
+
+if TYPE_CHECKING:
+    from boardlearn.value.compiled_columns import CompiledColumns
 
 Rows = Floats | csr_array
 Columns = NDArray[np.int32]
@@ -83,7 +86,9 @@ class Features:
         return replace(self, names=names, functions=every, name="custom", players=players, sources={})
 
     @cached_property
-    def _columns_of_functions(self) -> CompiledColumns:
+    def _columns_of_functions(self) -> "CompiledColumns":
+        from boardlearn.value.compiled_columns import CompiledColumns  # most runs need no compiler
+
         return CompiledColumns(self.game, self.functions, self.turns and self.game.look.turns, self.sources)
 
     @property
