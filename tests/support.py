@@ -5,6 +5,8 @@ import re
 import runpy
 from pathlib import Path
 
+import boardlearn as bl
+from boardlearn.search.best_first import BestFirst
 from boardlearn_envs import GAMES
 
 ROOT = Path(__file__).parent.parent
@@ -43,3 +45,10 @@ class FirstMove:
 
     def choose(self, position):
         return position.legal_moves()[0]
+
+
+def best_first(value, nodes):
+    """A player that searches best first, even where the engine would be chosen."""
+    player = bl.player(value, search=f"{nodes}nodes")
+    player.search = BestFirst(nodes)
+    return player

@@ -13,7 +13,7 @@ import boardlearn as bl
 from boardlearn.search.minimax import MAX_DICE_EXTENSION
 from boardlearn.value.models import Neural
 from boardlearn_envs import FORCED, PLAYING, BoardEnv, Dice, Game, Position, Pruning, aec, check_game
-from support import FirstMove
+from support import FirstMove, best_first
 
 GOAL, WIN, CHANCES = 7, 1e15, (0.25, 0.5, 0.25)
 
@@ -237,6 +237,21 @@ def test_the_other_searches_find_the_best_moves(kind):
         )
         for move, score, _ in engine.analyse(position).moves[:1]:
             assert np.sign(score) == np.sign(values[move.code])
+
+
+@pytest.mark.parametrize("model", ["linear", "Python"])
+def test_best_first_search_finds_the_true_values_whatever_its_guide(kind, model):
+    player, true_values = best_first(value_of(kind, model), 3000), searcher(kind, lambda race: 0)
+    if kind.dice and kind.extra_turns:  # boards come again, so that nothing is ever certain
+        assert regret(kind, player) < 0.6 * regret(kind, bl.player(value_of(kind, model), search=1))
+        return
+    for race, position in list(turns(kind))[::3]:
+        values = np.clip(true_values(race, 60), -1e9, 1e9)
+        move, found = player.decide(position, np.zeros(1, np.int64))
+        assert np.clip([found, values[move.code]], -1e9, 1e9) == pytest.approx([values.max()] * 2, abs=1e-3)
+        first = player.analyse(position).moves[0]
+        assert np.clip(first.score, -1e9, 1e9) == pytest.approx(values.max(), abs=1e-3)
+        assert functools.reduce(Position.play, first.pv, position) != position
 
 
 @pytest.mark.parametrize("model", ["linear", "network"])

@@ -23,6 +23,7 @@ from .generators import RandomOpenings as RandomOpenings
 from .generators import UnplayedMoves as UnplayedMoves
 from .learners import LMS as LMS
 from .learners import ConvergenceWarning as ConvergenceWarning
+from .learners import ConvolutionalNetwork as ConvolutionalNetwork
 from .learners import DeepNetwork as DeepNetwork
 from .learners import DivergenceError as DivergenceError
 from .learners import GradientDescent as GradientDescent

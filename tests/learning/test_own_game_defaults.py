@@ -186,7 +186,7 @@ def test_a_king_is_told_from_a_man_and_a_board_of_kings_fits():
 
 def test_the_default_learns_hex_from_fewer_games_than_patterns(hex_):
     default, patterns = (bl.train(hex_, features=name, games=3072, monitor=[]) for name in (None, "patterns"))
-    assert default.settings["features"] == "shapes"
+    assert default.settings["features"] == "cells"
     assert bl.match(*(bl.player(run.value, search=2) for run in (default, patterns)), games=400).score > 0.6
 
 

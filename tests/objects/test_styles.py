@@ -263,7 +263,7 @@ def test_a_run_that_would_be_blind_is_refused_and_observe_overrules():
 
     with pytest.raises(ValueError, match=r"differ in self\.stones look alike"):
         bl.train(Hidden, games=8)
-    assert bl.train(Observed, games=8, workers=1, monitor=False).settings["features"] == "shapes"
+    assert bl.train(Observed, games=8, workers=1, monitor=False).settings["features"] == "cells"
 
 
 def test_an_object_that_cannot_be_copied_is_named():

@@ -21,6 +21,7 @@ from boardlearn.value.models import Linear
 from boardlearn_envs import Move, Position
 
 WHOLE = "Ṽ"  # the name of the one term of a Ṽ that is no sum
+_BY_SEARCH = {"engine": " by the engine", "best-first": " by best-first search"}  # a budget may mean either
 MAX_TERMS = 9  # rows in a report
 WIDTH = 100  # of a report's prose
 
@@ -39,6 +40,8 @@ class Explanation:
     """Ṽ of the position, for the side to move."""
     terms: list[Term]
     """They sum to `value`. A Ṽ that is no sum of features, such as a network, is one term."""
+    search: str
+    """The one that ran: greedy, minimax, engine or best-first. It is empty if there was no move to search."""
     depth: int
     """In plies. A search goes further while a move is forced, and on a budget less far in unlikely lines."""
     moves: list[MoveValue]
@@ -64,6 +67,7 @@ class Explanation:
             "outcome": self.position.outcome(),
             "value": self.value,
             "terms": [{"name": term.name, "value": term.value} for term in self.terms],
+            "search": self.search,
             "depth": self.depth,
             "moves": moves,
             "line": [move.text for move in self.line],
@@ -80,7 +84,9 @@ class Explanation:
         return f"Ṽ = {written(self.value)} for {self.position.turn}", bars_of(terms)
 
     def move_chart(self) -> tuple[str, list[Bar]]:
-        heading = f"{self.position.turn}'s moves, as {self.player} values them"
+        heading = (
+            f"{self.position.turn}'s moves, as {self.player} values them{_BY_SEARCH.get(self.search, '')}"
+        )
         if len(self.moves) < (legal := len(self.position.legal_moves())):
             heading += f": {len(self.moves)} of {legal:,}"
         return heading, bars_of(Term(move.text, value) for move, value in self.moves)
@@ -131,6 +137,7 @@ def explain_analysis(player: str, value: Value, position: Position, analysis: An
         position=position,
         value=value.of_state(board.state),
         terms=_terms_of(value, board),
+        search=analysis.search,
         depth=analysis.depth,
         moves=moves,
         line=list(analysis.moves[0].pv) if moves else [],
@@ -165,6 +172,11 @@ def _reason(player: str, position: Position, moves: list[MoveValue]) -> str:
     best, *others = moves
     if not others:
         return f"{position.turn} has only one legal move: {best.move}."
+    if others[0].value > best.value:
+        return (
+            f"{player} chooses {best.move}, which it has searched most, and values it {_valued(best.value)}. "
+            f"After less search, it values {others[0].move} {_valued(others[0].value)}."
+        )
     next_best = f"the next best, {others[0].move}, {_valued(others[0].value)}"
     return f"{player} values the move {best.move} {_valued(best.value)}, and {next_best}."
 

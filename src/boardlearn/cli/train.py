@@ -38,6 +38,7 @@ _HELP = {
     "round_size": (_RUN, "INT", "Games between updates of Ṽ."),
     "features": (_VALUE, "NAME", "A set, or file.py:name, with its own defaults. Else the game's first."),
     "hidden": (_VALUE, "INT", "Hidden units, which make Ṽ a network. With 0 it is linear."),
+    "channels": (_VALUE, "INT", "The width of a convolutional network: 16, 32 or 64."),
     "generator": (_PLAY, "NAME", "Where games start."),
     "opening_plies": (_PLAY, "INT", "Random plies in an opening. By default, as many as suit the game."),
     "search": (_PLAY, "SEARCH", "How Ṽ picks its moves: greedy, plies, or a budget such as 2000nodes."),
@@ -55,8 +56,12 @@ _HELP = {
     "quiet_only": (_CRITIC, "BOOL", "true or false: whether it leaves out boards with a capture pending."),
     "replay": (_CRITIC, "INT", "How many of the latest examples to keep, and learn from again."),
     "reuse": (_CRITIC, "INT", "Kept examples that are learned for each new one. With 0, none are kept."),
-    "learner": (_LEARNER, "NAME", "LMS, gradient descent, the normal equation, or a network of two layers."),
-    "eta": (_LEARNER, "NUMBER", "A fixed rate η for lms or deep. By default it picks its own steps."),
+    "learner": (
+        _LEARNER,
+        "NAME",
+        "LMS, gradient descent, the normal equation, or one of two other networks.",
+    ),
+    "eta": (_LEARNER, "NUMBER", "A fixed rate η for lms or a network. By default it picks its own steps."),
     "coherence": (_LEARNER, "BOOL", "true or false: whether each weight of LMS has its own rate, up to η."),
 }
 
@@ -189,6 +194,8 @@ def _weights(run: "Run") -> str:
     if run.settings.get("hidden") and (units := getattr(run.value.model, "units", None)):
         inputs, weights = len(run.value.features), run.value.weights
         return f"  A network of {inputs:,} inputs and {units} hidden units: {len(weights):,} weights"
+    if channels := run.settings.get("channels"):
+        return f"  A convolutional network of {channels} channels: {len(run.value.weights):,} weights"
     if max(run.value.features.sizes) > 1:
         weights, blocks = run.value.weights, len(run.value.features.names)
         return (

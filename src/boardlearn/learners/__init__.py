@@ -1,8 +1,9 @@
-"""The book's generalizer: three ways to fit a linear model, and two networks. They know arrays, not games.
+"""The book's generalizer: three ways to fit a linear model, and three networks. They know arrays, not games.
 
 The LMS rule itself is in `lms_rule.py`.
 """
 
+from boardlearn.learners.convolutional_network import ConvolutionalNetwork
 from boardlearn.learners.deep_network import DeepNetwork
 from boardlearn.learners.errors import ConvergenceWarning, DivergenceError
 from boardlearn.learners.gradient_descent import GradientDescent
@@ -13,6 +14,7 @@ from boardlearn.learners.normal_equation import NormalEquation
 __all__ = [
     "LMS",
     "ConvergenceWarning",
+    "ConvolutionalNetwork",
     "DeepNetwork",
     "DivergenceError",
     "GradientDescent",

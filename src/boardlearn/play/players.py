@@ -1,5 +1,6 @@
 """Players that are a search, and the Ṽ that guides it."""
 
+import functools
 import re
 import threading
 from dataclasses import dataclass, field
@@ -9,16 +10,20 @@ from typing import Any
 import numpy as np
 
 from boardlearn.search.agents import STRATEGY, Agent, Analysis, Search, decide_many, stream_for
+from boardlearn.search.best_first import BestFirst, TimedBestFirst
 from boardlearn.search.engine import Engine, TimedEngine
 from boardlearn.search.evaluator import NO_EVALUATOR, Evaluator, evaluator_for
 from boardlearn.search.minimax import Greedy, Minimax
+from boardlearn.value.catalogue import origin_of_set
 from boardlearn.value.function import Value
+from boardlearn.value.models import Convolutional, Regressor
 from boardlearn_envs import Game, IllegalMoveError, Move, Position
 from boardlearn_envs.core.player import Player
 from boardlearn_envs.kernels.randomness import Stream, key_for
 from boardlearn_envs.kernels.rules import Ints, States
 from boardlearn_jit import by_address
 
+WIDE = 12  # moves on the mean board of random games
 PYTHON_WORK_BETWEEN_TICKS = 64  # A board in Python costs far more than a look at the clock.
 
 
@@ -39,6 +44,28 @@ def suited_to(search: Search, value: Value | None) -> Search:
     return Minimax(1) if search == Greedy() and value and value.quiet_only else search
 
 
+def strongest(search: Search, value: Value | None) -> Search:
+    """A budget goes to the search that makes most of it. docs/figures.md has the matches behind this rule.
+
+    Best-first search needs a Ṽ on the scale of the results, as one that was learned on general features is.
+    """
+    if not (value and isinstance(search, Engine | BestFirst)):
+        return search
+    is_best_first = bool(value.game.dice) or isinstance(value.model, Convolutional)
+    if not (
+        is_best_first or value.game.is_built_in or value.quiet_only or isinstance(value.model, Regressor)
+    ):
+        is_best_first = bool(origin_of_set(value.features) and value.weights.any()) and _is_wide(value.game)
+    kinds = (BestFirst, TimedBestFirst) if is_best_first else (Engine, TimedEngine)
+    return kinds[search.unit == "ms"](search.effort)
+
+
+@functools.cache
+def _is_wide(game: Game) -> bool:
+    boards = game.probe.boards[:: 1 + len(game.probe.boards) // 40].tolist()
+    return sum(len(game.moves_in(tuple(board))) for board in boards) >= WIDE * len(boards)
+
+
 @dataclass(eq=False, repr=False)
 class CompiledPlayer:
     """A search, and the Ṽ that guides it if it needs one."""
@@ -55,6 +82,7 @@ class CompiledPlayer:
     _is_in_python: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
+        self.search = strongest(self.search, self.value)
         self.search.check(self.game)
 
     @property
@@ -72,13 +100,14 @@ class CompiledPlayer:
         agent = Agent(
             game.linked.rules if points == game.rules.most_points else game.linked.rules_for(points),
             STRATEGY.address(type(self.search).strategy),
-            self.search.new_memory(self.game),
+            memory := self.search.new_memory(self.game),
             self.search.effort,
-            isinstance(self.search, TimedEngine),
+            self.search.unit == "ms",
             float(self.exploration),
             self._evaluator(game),
             self.game.advice.pruning,
             self.search.helper(),
+            to_clear=self.search.words_to_clear or len(memory),
         )
         if self.runs_in_python or not game.compiled:
             agent = agent._replace(work_between_ticks=PYTHON_WORK_BETWEEN_TICKS)
@@ -90,7 +119,7 @@ class CompiledPlayer:
             return NO_EVALUATOR
         if (key := (threading.get_ident(), game)) not in self._evaluators:
             self._evaluators[key] = evaluator_for(
-                self.value, game, scores_moves=isinstance(self.search, Greedy)
+                self.value, game, scores_moves=isinstance(self.search, Greedy | BestFirst)
             )
         return self._evaluators[key]
 
@@ -112,13 +141,14 @@ class CompiledPlayer:
         self._check(position)
         if position.outcome() is not None or position.waits_for_roll:
             return Analysis(0, [])
-        return self.search.analyse(self.agent(position.game), position, self._stream if varied else None)
+        found = self.search.analyse(self.agent(position.game), position, self._stream if varied else None)
+        return found._replace(search=self.search.title)
 
     def choose_many(self, recent: States, now: Ints, stream: Stream) -> Ints:
         """Moves for a batch of an environment's games."""
         moves = np.empty(len(now), np.int64)
         agent = self._borrowed_agent(self.game)
-        agent.memory[:] = 0  # so that the environment's seed alone fixes the moves
+        agent.memory[: agent.to_clear] = 0  # so that the environment's seed alone fixes the moves
         decide_many(agent, recent, now, stream, moves)
         self._spare[self.game] = agent
         return moves

@@ -314,7 +314,7 @@ def _play(
         restart(stream, key, first + game)
         restart(dice, ~key, (first + game) >> shares_dice)
         for agent in agents:  # no game may depend on those that shared its task
-            for word in range(WORK + 1, len(agent.memory)):
+            for word in range(WORK + 1, agent.to_clear):
                 agent.memory[word] = 0
         copy(starts[game], states[now])
         while True:

@@ -40,6 +40,8 @@ class Agent(NamedTuple):
     """The address of a function that the strategy shares with analysis, so that it is compiled once."""
     clock: int = CLOCK_ADDRESS
     work_between_ticks: int = WORK_BETWEEN_TICKS
+    to_clear: int = 1
+    """Zeros in so many words of its memory make it forget all that it has searched."""
 
 
 AGENT = struct_type(Agent)
@@ -115,6 +117,8 @@ class Analysis(NamedTuple):
     """In plies, counting the move itself."""
     moves: list[RootMove]
     """Those that the search valued. The first is one that it plays."""
+    search: str = ""
+    """The `title` of the search."""
 
 
 @dataclass(frozen=True)
@@ -124,6 +128,7 @@ class Search:
     effort: int = 0
     """How much it may search for a move, in its `unit`."""
     unit: ClassVar[str] = ""
+    title: ClassVar[str] = ""
     most_effort: ClassVar[int] = 0
     strategy: ClassVar[Callable[..., Any]] = _at_random
 
@@ -135,6 +140,11 @@ class Search:
     def nodes(self) -> int:
         """Roughly the boards that it looks at for a move."""
         return 8
+
+    @property
+    def words_to_clear(self) -> int | None:
+        """How much of its memory must be cleared between games, if not all."""
+        return None
 
     def helper(self) -> int:
         return 0

@@ -1,4 +1,4 @@
-"""The strongest search: iterative deepening of a principal variation search, within a budget."""
+"""The engine: iterative deepening of a principal variation search, within a budget."""
 
 import functools
 import math
@@ -11,7 +11,7 @@ from boardlearn.search import tables
 from boardlearn.search.agents import Agent, Analysis, RootMove, Search, spend, stream_for
 from boardlearn.search.clock import read_clock, tick
 from boardlearn.search.evaluator import MAX_ESTIMATE, WIN, estimate, is_win_or_lose
-from boardlearn.search.minimax import MAX_DICE_DEPTH, NO_SEARCH, score_of, variation, window_after
+from boardlearn.search.minimax import NO_SEARCH, score_of, variation, window_after
 from boardlearn.search.tables import (
     DECIDED,
     DEPTH,
@@ -53,7 +53,7 @@ from boardlearn_jit import address_of, inline, kernel, recursive, words_at
 from boardlearn_jit.bits import as_word
 
 GRAINS = 4096  # to one unit of Ṽ. Scores are whole numbers, so that a null window is one grain wide.
-NODES_BETWEEN_CHECKS = 1024  # of the clock
+NODES_BETWEEN_CHECKS = 1024  # of the clock, or fewer where boards are slow
 NEVER = 1 << 62
 NODES_PER_MS = 10_000  # roughly; it only sizes the table
 ANALYSIS_BUDGETS = 3  # Scoring every move exactly is more work than finding the best.
@@ -102,7 +102,8 @@ def _is_drawn(rules: Rules, memory: Ints, node: Node, key: int) -> bool:
 def _out_of_budget(agent: Agent) -> bool:
     memory = agent.memory
     if memory[NODES] >= memory[NEXT_CHECK]:
-        memory[NEXT_CHECK] = memory[NODES] + NODES_BETWEEN_CHECKS if agent.is_timed else memory[LIMIT]
+        between = min(NODES_BETWEEN_CHECKS, agent.work_between_ticks // 4)
+        memory[NEXT_CHECK] = memory[NODES] + between if agent.is_timed else memory[LIMIT]
         memory[STOPPED] = (read_clock(agent.clock) if agent.is_timed else memory[NODES]) >= memory[LIMIT]
     return bool(memory[STOPPED])
 
@@ -267,15 +268,11 @@ class Engine(Search):
     """On a budget of nodes."""
 
     unit, most_effort, strategy = "nodes", 10**9, _deepen
+    title = "engine"
 
     @property
     def nodes(self) -> int:
         return self.effort + 8
-
-    def check(self, game: Game) -> None:
-        if game.dice:
-            cure = f"Use greedy, or 1 to {MAX_DICE_DEPTH}."
-            raise ValueError(f"{game.name} has dice, so @{self} cannot search it. {cure}")
 
     def new_memory(self, game: Game) -> Ints:
         return np.zeros(tables.memory_for(self.nodes), np.int64)

@@ -97,7 +97,7 @@ def _scorer(game: Game, kernels: Kernels, point: float) -> Callable[..., int]:
             for i in range(len(batch)):
                 room = boards[i * words : (i + 1) * words]
                 pack(play(state, moves[first + i], room), room)
-            estimate_all(boards[: len(batch) * words], parameters, batch)  # type: ignore[misc]
+            estimate_all(state, boards[: len(batch) * words], parameters, batch)  # type: ignore[misc]
             for i in range(len(batch)):
                 after = unpack(boards[i * words : (i + 1) * words])
                 batch[i] = _worth(sign(state, after), status(after), batch[i], point)

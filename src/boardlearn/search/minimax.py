@@ -236,6 +236,7 @@ class Minimax(Search):
     """It knows no draw rules."""
 
     unit, most_effort, strategy = "plies", MAX_DEPTH, _best_move
+    title = "minimax"
 
     @property
     def nodes(self) -> int:
@@ -250,7 +251,9 @@ class Minimax(Search):
 
     def check(self, game: Game) -> None:
         if game.dice and self.effort > MAX_DICE_DEPTH:
-            raise ValueError(f"{game.name} has dice, so @{self} is too deep. Use 1 to {MAX_DICE_DEPTH}.")
+            raise ValueError(
+                f"{game.name} has dice, so @{self} is too deep. Use 1 to {MAX_DICE_DEPTH}, or a time."
+            )
 
     def luck(self, agent: Agent, states: States, rolls: Ints) -> Floats:
         """For each board that waits for a roll: its value after that roll, less the mean over all."""
@@ -283,6 +286,7 @@ class Greedy(Minimax):
 
     effort: int = 1
     unit, strategy, nodes, _depth = "", greedy, 8, NO_SEARCH + 1
+    title = "greedy"
 
     def __str__(self) -> str:
         return "greedy"

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from boardlearn.learners.convolutional_network import CHANNELS
 from boardlearn.storage.archive import About, read_archive, write_archive
 from boardlearn.storage.earlier_games import digest_in, findings_behind
 from boardlearn.storage.migrations import upgraded
@@ -26,7 +27,8 @@ from boardlearn.value.catalogue import (
 from boardlearn.value.features import Features
 from boardlearn.value.finding.findings import Findings
 from boardlearn.value.function import Value
-from boardlearn.value.models import Neural
+from boardlearn.value.models import Convolutional, Neural
+from boardlearn.value.sets.cells import CellFeatures
 from boardlearn_envs import GAMES, Game, GameLike
 from boardlearn_envs.core.naming import is_known_by_name
 
@@ -52,6 +54,7 @@ class AboutValue(About, kw_only=True):
     settings: dict[str, Any]
     hidden: int = 0
     deep: bool = False
+    channels: int = 0
     quiet_only: bool | None = None
     """Format 1 leaves it to be worked out from the settings."""
     most_points: int = 1
@@ -62,6 +65,7 @@ class AboutValue(About, kw_only=True):
     def fields_of(value: Value) -> dict[str, Any]:
         model = value.model
         shape = {"hidden": model.hidden, "deep": model.deep} if isinstance(model, Neural) else {}
+        shape |= {"channels": model.channels} if isinstance(model, Convolutional) else {}
         findings = origin.findings if (origin := origin_of_set(value.features)) else None
         return shape | {
             "quiet_only": value.quiet_only,
@@ -71,7 +75,11 @@ class AboutValue(About, kw_only=True):
 
     def value(self, features: Features, weights: NDArray[Any]) -> Value:
         quiet_only = upgraded(self.settings).get("quiet_only") if self.quiet_only is None else self.quiet_only
-        model = Neural(weights.astype(np.float32), self.hidden, self.deep) if self.hidden > 0 else weights
+        model: Any = weights
+        if self.channels in CHANNELS and isinstance(features, CellFeatures):
+            model = Convolutional(weights.astype(np.float32), self.channels, features.grid)
+        elif self.hidden > 0:
+            model = Neural(weights.astype(np.float32), self.hidden, self.deep)
         return Value(features, model, quiet_only=bool(quiet_only), most_points=self.most_points)
 
 

@@ -10,12 +10,30 @@ import numpy as np
 
 from boardlearn.critics import LambdaCritic, OutcomeCritic, SuccessorCritic
 from boardlearn.generators import Generator, InitialBoard, RandomBoards, RandomOpenings, UnplayedMoves
-from boardlearn.learners import LMS, DeepNetwork, GradientDescent, Network, NormalEquation
+from boardlearn.learners import (
+    LMS,
+    ConvolutionalNetwork,
+    DeepNetwork,
+    GradientDescent,
+    Network,
+    NormalEquation,
+)
 from boardlearn.loop import Generalizer
 from boardlearn.pdn import RecordedGames
 from boardlearn.performance import SelfPlay
-from boardlearn.training.settings import Deep, Lambda, LinearLMS, NeuralLMS, Openings, checked
+from boardlearn.training.settings import (
+    Convolving,
+    Deep,
+    Lambda,
+    Learning,
+    LinearLMS,
+    NeuralLMS,
+    Openings,
+    checked,
+)
 from boardlearn.user_code import load_object, names_code
+from boardlearn.value.features import Features
+from boardlearn.value.sets.cells import CellFeatures
 
 # What an object must have to stand in for each module.
 METHODS = {"generator": "propose", "performance": "play", "critic": "__call__", "learner": "partial_fit"}
@@ -32,7 +50,7 @@ _WITHOUT_SETTINGS: dict[str, type] = {
 }
 
 
-def make(settings: Openings | Lambda | LinearLMS | NeuralLMS | Deep | str | None, seed: int) -> Any:
+def make(settings: Openings | Lambda | Learning | str | None, features: Features, seed: int) -> Any:
     """A generator, critic or learner."""
     match settings:
         case Openings(plies):
@@ -45,12 +63,24 @@ def make(settings: Openings | Lambda | LinearLMS | NeuralLMS | Deep | str | None
             return Network(hidden, eta, random_state=seed % 2**32)
         case Deep(hidden, eta):
             return DeepNetwork(hidden, eta, random_state=seed % 2**32)
+        case Convolving(channels, eta):
+            if not isinstance(features, CellFeatures):
+                raise ValueError(
+                    f"learner = convolutional needs the features cells, not {features.name}. "
+                    "Only a game with a board has them."
+                )
+            return ConvolutionalNetwork(features.grid, channels, eta, random_state=seed % 2**32)
     return _WITHOUT_SETTINGS[settings or "initial"]()
 
 
-def options_of(role: str, module: Any, seed: int) -> dict[str, Any] | None:
+def options_of(role: str, module: Any, features: Features, seed: int) -> dict[str, Any] | None:
     """The options that would make this module again. Where there are none, it is the user's own."""
+
+    def is_like(settings: Learning | str) -> bool:
+        return bool(module.get_params() == make(settings, features, seed).get_params())
+
     kind, options = type(module), dict[str, Any]()
+    has_cells = isinstance(features, CellFeatures)
     if kind is RandomOpenings:
         options = {"generator": "openings", "opening_plies": module.plies}
     elif kind is SelfPlay:
@@ -60,22 +90,20 @@ def options_of(role: str, module: Any, seed: int) -> dict[str, Any] | None:
         options = {"pdn": module.path, "pdn_results": module.results}
     elif kind is LambdaCritic:
         options = {"critic": "lambda", "lambda": module.lambda_, "quiet_only": module.quiet_only}
-    elif kind is LMS and _is_like(module, LinearLMS(0, module.eta, module.coherence), seed):
+    elif kind is LMS and is_like(LinearLMS(0, module.eta, module.coherence)):
         options = {"learner": "lms", "hidden": 0, "eta": module.eta, "coherence": module.coherence}
-    elif kind is Network and _is_like(module, NeuralLMS(module.hidden, module.eta), seed):
+    elif kind is Network and is_like(NeuralLMS(module.hidden, module.eta)):
         options = {"learner": "lms", "hidden": module.hidden, "eta": module.eta}
-    elif kind is DeepNetwork and _is_like(module, Deep(module.hidden, module.eta), seed):
+    elif kind is DeepNetwork and is_like(Deep(module.hidden, module.eta)):
         options = {"learner": "deep", "hidden": module.hidden, "eta": module.eta}
+    elif kind is ConvolutionalNetwork and has_cells and is_like(Convolving(module.channels, module.eta)):
+        options = {"learner": "convolutional", "channels": module.channels, "eta": module.eta}
     for name, plain in _WITHOUT_SETTINGS.items():
-        if kind is plain and (role != "learner" or _is_like(module, name, seed)):
+        if kind is plain and (role != "learner" or is_like(name)):
             options = {role: name}
     with suppress(ValueError):  # an object may go beyond an option's range, as RandomOpenings(150) does
         return options | checked(options) or None
     return None
-
-
-def _is_like(learner: Any, settings: LinearLMS | NeuralLMS | Deep | str, seed: int) -> bool:
-    return bool(learner.get_params() == make(settings, seed).get_params())
 
 
 def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

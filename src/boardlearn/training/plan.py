@@ -61,7 +61,7 @@ _COPIES = 4  # at the peak: the last round's rows and this round's, each for all
 
 _OF_PLAY = {"search", "exploration", "all_rolls"}  # which a stage may change
 _NEVER_IDLE = {"preset", *LIMITS, "seed", "round_size", "replay", "monitor", "snapshots"}
-_NEEDS = {"opening_plies": "generator = openings", "reuse": "replay"}
+_NEEDS = {"opening_plies": "generator = openings", "reuse": "replay", "channels": "learner = convolutional"}
 _NEEDS |= dict.fromkeys(Lambda.__struct_encode_fields__, "critic = lambda")
 _NEEDS |= dict.fromkeys(LinearLMS.__struct_encode_fields__, "learner = lms")
 
@@ -202,7 +202,7 @@ def _features(game: GameLike | None, given: Mapping[str, Any], resuming: Checkpo
         check_game(game)
     game = checkers if game is None else game_for(game)
     if "features" not in given:
-        return _unless_blind(recipes.features_of_preset(game, given.get("preset", "default")))
+        return _unless_blind(recipes.default_features(game, given))
     features = (resuming.as_learned_on if resuming else features_for)(game, given["features"])
     if isinstance(given["features"], str) and names_code(given["features"]):
         require_repeatable(given["features"])
@@ -230,7 +230,7 @@ def _options_of_objects(features: Features, objects: Mapping[str, Any], seed: in
     own += [] if is_built_in(features) else ["features"]
     for role in METHODS:
         if role in objects:
-            options = options_of(role, objects[role], seed)
+            options = options_of(role, objects[role], features, seed)
             fixed |= options or {role: labels(objects[role])[0]}
             own += [] if options else [role]
     opponent = objects["performance"].opponent if "search" in fixed else objects.get("opponent")
@@ -245,7 +245,7 @@ def _stages(options: Mapping[str, Any], named: Mapping[str, Any], objects: Mappi
     free = {"after", "round_size"}
     if "performance" not in objects and options["pdn"] is None:
         free |= _OF_PLAY
-    if "learner" not in objects and options["learner"] in ("lms", "deep"):
+    if "learner" not in objects and options["learner"] in ("lms", "deep", "convolutional"):
         free.add("eta")
     if options["replay"]:
         free.add("reuse")
@@ -308,7 +308,7 @@ def _modules(settings: Settings, objects: Mapping[str, Any], features: Features,
     if type(performance) is SelfPlay and performance.workers is None:
         performance = replace(performance, workers=workers)
     generator, critic, learner = (
-        objects[role] if role in objects else make(getattr(settings, role), settings.seed)
+        objects[role] if role in objects else make(getattr(settings, role), features, settings.seed)
         for role in IN_A_FILE
     )
     if isinstance(performance, SelfPlay):

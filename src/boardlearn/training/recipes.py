@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from boardlearn.learners import ConvolutionalNetwork
 from boardlearn.training.settings import checked, overlaid
-from boardlearn.value.catalogue import built_in_features, origin_of_set
+from boardlearn.value.catalogue import built_in_features, features_for, origin_of_set
 from boardlearn.value.features import Features, SparseFeatures
-from boardlearn_envs import Game
+from boardlearn_envs import Game, connect_four
 
 PYTHON_GAMES = 3000  # by default, for features that run as Python. All else is as for compiled ones.
 
@@ -77,6 +78,8 @@ RECIPES: dict[str, Recipe] = {
             {"after": 170_000, "eta": 0.03},
         ],
     },
+    # Twice the channels learn no more in a minute, but go on for longer. A search in training gained nothing.
+    "strong on cells": {"seconds": 900, "channels": 32},
     "strong on shapes": {"seconds": 900},
     "strong on numbers": {"seconds": 900, "hidden": 256},
     # Masters' games are few and never follow Ṽ, so their results teach best.
@@ -84,6 +87,7 @@ RECIPES: dict[str, Recipe] = {
     # Feature sets, in any game and then in one
     "board": _RETURNS | {"search": 1},
     "windows": _WINDOWS | {"search": 1},
+    "cells": {"learner": "convolutional", "critic": "lambda", "exploration": 0.05, "opening_plies": 4},
     "shapes": _WINDOWS | {"exploration": 0.05, "lambda": 0.7, "opening_plies": 4},
     "numbers": {"critic": "lambda", "hidden": 128, "exploration": 0.2},
     "patterns": _WINDOWS | {"round_size": 512, "games": 500_000},
@@ -110,19 +114,33 @@ RECIPES: dict[str, Recipe] = {
 }
 
 
-def features_of_preset(game: Game, preset: str) -> Features:
+def default_features(game: Game, given: Mapping[str, Any]) -> Features:
     """The set that the preset was tuned on. Else `strong` takes any patterns, and others the first set."""
-    sets = built_in_features(game)
-    tuned = [one for one in sets if game.is_built_in and f"{preset} on {_title(one)}" in RECIPES]
+    preset, sets = given.get("preset", "default"), built_in_features(game)
+    if _asks_for_another_model(RECIPES["book"] if preset == "book" else {}, given):
+        sets = [one for one in sets if one.name != "cells"]
+    elif game is connect_four and (preset == "strong" or given.get("learner") == "convolutional"):
+        return features_for(game, "cells")
+    tuned = [
+        one for one in sets[: None if game.is_built_in else 1] if f"{preset} on {_title(one)}" in RECIPES
+    ]
     patterns = [one for one in sets if one.name == "patterns" and preset == "strong"]
     return (tuned or patterns or sets)[0]
+
+
+def _asks_for_another_model(*options: Mapping[str, Any]) -> bool:
+    """Whether these settings rule out a convolutional network."""
+    asked = {key: item for one in options for key, item in one.items()}
+    if "learner" in asked:
+        return asked["learner"] != "convolutional" and not isinstance(asked["learner"], ConvolutionalNetwork)
+    return "hidden" in asked or bool(asked.get("coherence"))
 
 
 def preset_for(features: Features, preset: str) -> Recipe:
     if preset in features.presets:
         return checked(features.presets[preset])
     recipe = _first_of(f"{preset} on {_title(features)}", preset)
-    if features.game.dice:  # the engine cannot search it, and each further ply costs every roll
+    if features.game.dice:  # each further ply costs every roll
         for stage in recipe.get("stages", ()):
             stage.pop("search", None)
     return recipe
@@ -139,6 +157,8 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
     chosen = chosen | preset_for(features, given.get("preset", "default"))
     title = _title(features)
     suited = _first_of(title, title.rpartition(" ")[2]) | checked(features.settings)
+    if suited.get("learner") == "convolutional" and _asks_for_another_model(chosen, given):
+        suited["learner"], chosen = "lms", {key: item for key, item in chosen.items() if key != "channels"}
     if features.obstacle:
         suited["games"] = min(suited.get("games", PYTHON_GAMES), PYTHON_GAMES)
     if (given.get("hidden") == 0 or given.get("coherence")) and (suited | chosen).get("learner") == "deep":
@@ -168,8 +188,9 @@ def _title(features: Features) -> str:
     It is the one that they add to. Other named features follow the game's own named set, if it has one.
     """
     game = features.game
-    if not game.is_built_in:
-        return origin.name if (origin := origin_of_set(features)) else ""
+    origin = origin_of_set(features)
+    if not game.is_built_in or (origin and origin.findings):
+        return origin.name if origin else ""
     for one in built_in_features(game):
         both_named = not (isinstance(one, SparseFeatures) or isinstance(features, SparseFeatures))
         if both_named or one.extract is features.extract:

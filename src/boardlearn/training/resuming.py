@@ -41,7 +41,10 @@ def resumed_plan(
     was |= {key: item for key, item in implied_by(was, features).items() if was[key] is None}
     for role in METHODS.keys() & own & objects.keys():
         if saved[role] in labels(objects[role]):
-            was |= {key: now.get(key) for key in options_of(role, objects[role], settings.seed) or [role]}
+            was |= {
+                key: now.get(key)
+                for key in options_of(role, objects[role], features, settings.seed) or [role]
+            }
             was["own"] = [key for key in was["own"] if key != role or role in settings.own]
     before = Settings.of(was).flat()
     causes = [

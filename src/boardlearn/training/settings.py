@@ -85,6 +85,14 @@ class Deep(Struct, frozen=True, tag_field="learner", tag="deep"):
     eta: Rate | None = None
 
 
+class Convolving(Struct, frozen=True, tag_field="learner", tag="convolutional"):
+    channels: Literal[16, 32, 64] = 16
+    eta: Rate | None = None
+
+
+Learning = LinearLMS | NeuralLMS | Deep | Convolving
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     """All that is in force, and nothing else. A module with no settings is just a name."""
 
@@ -101,7 +109,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     generator: Literal["initial", "openings", "random", "unplayed"] | Openings | Own | None = "openings"
     critic: Literal["successor", "outcome", "lambda"] | Lambda | Own = "successor"
     replay: Replaying | Literal[0] = 0
-    learner: Literal["lms", "gd", "normal", "deep"] | LinearLMS | NeuralLMS | Deep | Own = "lms"
+    learner: Literal["lms", "gd", "normal", "deep", "convolutional"] | Learning | Own = "lms"
     stages: Sequence[Stage] = ()
     own: list[str]
     """The parts that are a user's code, which their names cannot make again."""
@@ -111,7 +119,7 @@ class Settings(Struct, frozen=True, kw_only=True):
         """Each module takes the options that it has a use for. The rest are dropped."""
         flat = DEFAULTS | dict(options)
         kinds = {"openings": Openings, "lambda": Lambda, "lms": NeuralLMS if flat["hidden"] else LinearLMS}
-        kinds["deep"] = Deep
+        kinds |= {"deep": Deep, "convolutional": Convolving}
         flat["stages"] = msgspec.convert(flat["stages"], list[Stage])
         flat["replay"] = msgspec.convert(flat, Replaying) if flat["replay"] else 0
         for role in IN_A_FILE:
@@ -156,7 +164,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 # Each field is an option: of the command line, of TOML files and of `train()` alike.
 OPTIONS = {
     field.encode_name: field
-    for struct in (Settings, Openings, Playing, Recorded, Lambda, Replaying, LinearLMS, NeuralLMS)
+    for struct in (Settings, Openings, Playing, Recorded, Lambda, Replaying, Convolving, LinearLMS, NeuralLMS)
     for field in msgspec.structs.fields(struct)
     if field.name not in ("game", "performance", "own")
 }

@@ -16,6 +16,7 @@ from boardlearn.value.finding.find import find
 from boardlearn.value.finding.findings import Findings
 from boardlearn.value.sets import backgammon, checkers_patterns, checkers_stages, lines, six
 from boardlearn.value.sets.board import bare_board
+from boardlearn.value.sets.cells import CellFeatures, board_cells
 from boardlearn.value.sets.numbers import Numbers, all_numbers
 from boardlearn.value.sets.patterns import window_patterns
 from boardlearn.value.sets.shapes import Shapes, board_shapes
@@ -45,7 +46,12 @@ class Origin(NamedTuple):
     findings: Findings | None
 
 
-_FROM_FINDINGS = {"shapes": board_shapes, "windows": symmetric_windows, "numbers": all_numbers}
+_FROM_FINDINGS = {
+    "cells": board_cells,
+    "shapes": board_shapes,
+    "windows": symmetric_windows,
+    "numbers": all_numbers,
+}
 _FROM_THE_GAME = {"patterns": window_patterns, "board": bare_board}
 _GENERAL: dict[Origin, Features] = {}  # all that have been built
 
@@ -60,7 +66,13 @@ def general_features(game: Game, name: str, findings: Findings | None) -> Featur
 
 def _general_names(game: Game, findings: Findings) -> list[str]:
     has_grid, is_packed = bool(game.layout and findings.bitboard), game.rules.fields is None
-    suit = {"shapes": findings.board, "windows": has_grid, "patterns": has_grid, "numbers": True}
+    suit = {
+        "cells": findings.board,
+        "shapes": findings.board,
+        "windows": has_grid,
+        "patterns": has_grid,
+        "numbers": True,
+    }
     return [name for name, suits in (suit | {"board": is_packed}).items() if suits]
 
 
@@ -120,6 +132,8 @@ def features_for(game: GameLike, features: Features | str | None = None) -> Feat
     for candidate in known:
         if features is None or features.lower() == candidate.name:
             return candidate
+    if features and features.lower() == "cells" and find(game).board:  # a built-in game's, made only if named
+        return general_features(game, "cells", find(game))
     choices = ", ".join(candidate.name for candidate in known)
     raise ValueError(f"{game.name} has no features called {features!r}. Choose {choices} or file.py:name.")
 
@@ -178,5 +192,5 @@ def _pickled(features: Features) -> Any:
     return features.__reduce_ex__(2)
 
 
-for _kind in Features, SparseFeatures, Shapes, Numbers:
+for _kind in Features, SparseFeatures, Shapes, CellFeatures, Numbers:
     copyreg.pickle(_kind, _pickled)

@@ -322,21 +322,29 @@ class SparseFeatures(Features):
         return [f"{name} ({size})" for name, size in zip(self.names, self.sizes, strict=True)]
 
     @cached_property
-    def entries(self) -> Entries:
-        extract: Entries = self.extract
+    def added(self) -> Callable[[State, Columns, Floats, int], int]:
+        """`added(state, columns, values, n)` lists the compiled functions after n entries, and counts all."""
         if not self.functions or self.obstacle:
-            return extract
-        added: Any = self._columns_of_functions.fill
+            return _nothing_added
+        fill: Any = self._columns_of_functions.fill
         first, count = len(self) - len(self.functions), len(self.functions)
 
-        def both(state: State, columns: Columns, values: Floats) -> int:
-            n = extract(state, columns, values)
+        def added(state: State, columns: Columns, values: Floats, n: int) -> int:
             for i in range(count):
                 columns[n + i], values[n + i] = first + i, 0
-            added(state, values[n:])
+            fill(state, values[n:])
             return n + count
 
-        return inline(both)
+        return inline(added)
+
+    @cached_property
+    def entries(self) -> Entries:
+        extract: Entries = self.extract
+        if (added := self.added) is _nothing_added:
+            return extract
+        return inline(
+            lambda state, columns, values: added(state, columns, values, extract(state, columns, values))
+        )
 
     def sharing(self, name: str, blocks: Mapping[str, int], shared: Columns) -> "SparseFeatures":
         """These features, and further blocks in which `shared` gives each a second column, or −1.
@@ -387,6 +395,11 @@ class SparseFeatures(Features):
             return len(states)
 
         return kernel(fill)
+
+
+@inline
+def _nothing_added(state: State, columns: Columns, values: Floats, n: int) -> int:
+    return n
 
 
 def names_of(functions: Sequence[Function]) -> list[str]:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from boardlearn.learners.network_kernels import aligned_copy
 from boardlearn.value.features import Features, Rows
 from boardlearn.value.kernels import Kernels, estimate_address, estimate_one
-from boardlearn.value.models import Linear, Model, Neural, Regressor
+from boardlearn.value.models import Convolutional, Linear, Model, Neural, Regressor
 from boardlearn_envs import Game, Position
 from boardlearn_envs.kernels.rules import Floats, State
 
@@ -44,6 +44,8 @@ class Value:
             model = weights
         else:
             model = Linear(np.zeros(len(features) + 1) if weights is None else np.array(weights, np.float64))
+        if isinstance(model, Convolutional) and model.grid != getattr(features, "grid", None):
+            raise ValueError(f"This convolutional network was not made for the grid of {features!r}.")
         if not isinstance(model, Regressor):
             if model.weights.shape != (size := model.size(len(features)),):
                 raise ValueError(
@@ -123,6 +125,8 @@ class Value:
             form = f"a {type(model.regressor).__name__}"
         elif isinstance(model, Neural):
             form = f"a network of {model.units} hidden units and {len(model.weights):,} weights"
+        elif isinstance(model, Convolutional):
+            form = f"a convolutional network of {model.channels} channels and {len(model.weights):,} weights"
         elif len(features) > 16:
             form = f"{len(model.weights):,} weights"
         else:

@@ -34,8 +34,8 @@ _column_buffer = stack_space(int32)
 class Kernels(NamedTuple):
     estimate: Callable[[State, Ints], float]
     """`estimate(state, parameters)`: Ṽ of one board."""
-    estimate_all: Callable[[Ints, Ints, Floats], None] | None = None
-    """`estimate_all(boards, parameters, totals)`, if a board's next boards are quicker taken together."""
+    estimate_all: Callable[[State, Ints, Ints, Floats], None] | None = None
+    """`estimate_all(parent, boards, parameters, totals)`, if next boards are quicker taken together."""
     vectorises: bool = False
     """Whether the compiler can run `estimate` on several boards at once, with vector instructions."""
 
@@ -144,7 +144,7 @@ def neural_kernels(features: Features, hidden: int, deep: bool) -> Kernels:
         count = entries(state, columns, values)
         return with_added(table, table[first:], _singles(width), columns[:count], values)
 
-    def estimate_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
+    def estimate_all(parent: State, boards: Ints, parameters: Ints, totals: Floats) -> None:
         """These boards are much alike, so each one's sums are the last one's, plus what differs."""
         table, columns, values = _as_singles(parameters), _column_buffer(room), float_buffer(room)
         sums, before, now = _singles(width), _singles(row), _singles(row)
@@ -186,7 +186,7 @@ def rounded_neural_kernels(features: Features, hidden: int, deep: bool) -> Kerne
 
 
 @inline
-def _ask_about_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
+def _ask_about_all(parent: State, boards: Ints, parameters: Ints, totals: Floats) -> None:
     _call_python(parameters[0], (boards, totals))
 
 
@@ -198,7 +198,7 @@ def python_kernels(game: Game) -> Kernels:
     def ask_about_one(state: State, parameters: Ints) -> float:
         board, totals = new_state(words), float_buffer(1)
         pack(state, board)
-        _ask_about_all(board, parameters, totals)
+        _ask_about_all(state, board, parameters, totals)
         total: float = totals[0]
         return total
 

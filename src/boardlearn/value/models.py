@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from boardlearn.learners.convolutional_network import Convolution, ConvolutionalNetwork, rows_for
 from boardlearn.learners.deep_network import SECOND
 from boardlearn.learners.network_kernels import padded
 from boardlearn.learners.neural import DeepLayers, Layers, NeuralLearner
+from boardlearn.learners.windows import Grid
+from boardlearn.value.convolution_kernels import convolved
 from boardlearn.value.features import Features, Rows, SparseFeatures
 from boardlearn.value.kernels import Kernels, linear_kernels, neural_kernels, rounded_neural_kernels
+from boardlearn.value.sets.cells import CellFeatures
 from boardlearn_envs.kernels.rules import Floats
 from boardlearn_jit.vectors import LANES
 
@@ -130,6 +134,34 @@ def _finest_scale(layer: Any, most_ones: int) -> Any:
 
 
 @dataclass(frozen=True, eq=False)
+class Convolutional:
+    """Ṽ is a `ConvolutionalNetwork`. `weights` are float32: the bound on Ṽ, and then the network's table."""
+
+    weights: Any
+    channels: int
+    grid: Grid
+
+    @classmethod
+    def of(cls, network: Convolution) -> "Convolutional":
+        weights = np.concatenate(([network.bound], network.table), axis=None, dtype=np.float32)
+        return cls(weights, network.table.shape[1], network.grid)
+
+    @property
+    def network(self) -> Convolution:
+        return Convolution(self.grid, self.weights[1:].reshape(-1, self.channels), float(self.weights[0]))
+
+    def size(self, features: int) -> int:
+        return 1 + rows_for(self.grid, features, self.channels) * self.channels
+
+    def predict(self, X: Rows) -> Floats:
+        return self.network.predict(X)
+
+    def compiled(self, features: Features, rounded: bool) -> tuple[Kernels, Any]:
+        assert isinstance(features, CellFeatures)
+        return convolved(features, self.network)
+
+
+@dataclass(frozen=True, eq=False)
 class Regressor:
     """Ṽ is whatever another library's regressor predicts."""
 
@@ -145,7 +177,7 @@ class Regressor:
         return np.array(self.regressor.predict(X), np.float64).reshape(X.shape[0])
 
 
-Model = Linear | Neural | Regressor
+Model = Linear | Neural | Convolutional | Regressor
 
 
 def model_of(learner: Any) -> Model:
@@ -155,6 +187,8 @@ def model_of(learner: Any) -> Model:
         return Linear(np.concatenate((np.ravel(intercept), np.ravel(learner.coef_)), dtype=np.float64))
     if isinstance(learner, NeuralLearner):
         return Neural.of(learner.layers())
+    if isinstance(learner, ConvolutionalNetwork):
+        return Convolutional.of(learner.convolution())
     if not hasattr(learner, "predict"):
         raise ValueError(
             f"A learner needs coef_ or predict(X) once it has learned, and {learner!r} has neither."

@@ -86,7 +86,7 @@ class Opponent:
     def quickest_of_each_kind(self) -> list[str]:
         """Strengths that together use all the code that any will need."""
         by_effort = sorted(self._searches.values(), key=lambda search: -search.effort)
-        return list({type(search): str(search) for search in by_effort}.values()) or [""]
+        return list({search.unit: str(search) for search in by_effort}.values()) or [""]
 
     def solved(self, position: Position, is_stale: Callable[[], bool]) -> list[tuple[int, Verdict | Unknown]]:
         """Each move's code and exact result, the best first. Empty if the solver gives up."""
@@ -127,6 +127,6 @@ def _label(search: Search, word: str) -> str:
 
 def _bounded(player: CompiledPlayer) -> Search:
     for limit in (Minimax(2), *LONGEST) if player.game.dice else LONGEST:
-        if type(player.search) is type(limit) and player.search.effort > limit.effort:
+        if player.search.unit == limit.unit and player.search.effort > limit.effort:
             raise ValueError(f"{player.name} would keep the page waiting. The most is @{limit}.")
     return player.search

@@ -91,19 +91,20 @@ class Notes(Struct, forbid_unknown_fields=True):
     depth: int
     moves: list[tuple[str, float]]
     lines: list[list[str]]
+    search: str = ""
 
     @classmethod
     def of(cls, player: CompiledPlayer, position: Position, *, varied: bool = False) -> "Notes":
-        depth, found = player.analyse(position, varied=varied)
+        depth, found, search = player.analyse(position, varied=varied)
         moves = [(move.text, float(score)) for move, score, _ in found[:MOST_MOVES]]
-        return cls(player.name, depth, moves, [list(map(str, root.pv)) for root in found[:2]])
+        return cls(player.name, depth, moves, [list(map(str, root.pv)) for root in found[:2]], search)
 
     def analysis(self, position: Position) -> Analysis:
         if not self.moves or [line[:1] for line in self.lines] != [[text] for text, _ in self.moves[:2]]:
             raise ValueError("Notes need moves, and a line for each of the best two.")
         pvs = {line[0]: _end_of(position, line).moves[len(position.moves) :] for line in self.lines}
         moves = [RootMove(position.legal(text), score, pvs.get(text, ())) for text, score in self.moves]
-        return Analysis(self.depth, moves)
+        return Analysis(self.depth, moves, self.search)
 
 
 def opinion(player: CompiledPlayer, position: Position, notes: Notes, side: int) -> Answer:

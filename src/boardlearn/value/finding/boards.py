@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from boardlearn.value.finding.findings import Board, Symmetry
 from boardlearn.value.finding.layouts import is_like_a_board, layouts_of
+from boardlearn.value.finding.likeness import likeness
 from boardlearn.value.finding.reading import Reading
 from boardlearn.value.finding.symmetries import holds, that_hold, turns_and_reflections
 from boardlearn_envs import Game
@@ -58,7 +59,15 @@ def find_board(game: Game, reading: Reading, states: States, *, guesses: bool) -
             if counts[key] or key in sure
         }
     moves = MOVES_COMPARED if game.compiled else MOVES_COMPARED_IN_PYTHON
-    return _with_symmetries(Cells(game, reading, next(iter(boards.values())), moves)) if boards else None
+    if not boards:
+        return None
+    cells = Cells(game, reading, next(iter(boards.values())), moves)
+    board = _with_symmetries(cells)
+    return (
+        board
+        if board.swap
+        else replace(board, likeness=likeness(cells.kinds_on(states), states, cells.turns()))
+    )
 
 
 def _trimmed(planes: Ints, seen: Ints) -> Ints:
@@ -160,9 +169,13 @@ class Cells:
         pairings = [order for order in orders if all(order[to] == kind for kind, to in enumerate(order))]
         return (Symmetry(turn.goes_to, True, becomes) for turn in self.turns() for becomes in pairings)
 
-    def hashes(self, states: States, symmetry: Symmetry | None) -> Ints:
-        kinds, colours = np.empty((len(states), math.prod(self.board.shape)), np.int8), states[:, -1]
+    def kinds_on(self, states: States) -> Kinds:
+        kinds = np.empty((len(states), math.prod(self.board.shape)), np.int8)
         _classify_all(self._table, self.reading.numbers(states), kinds)
+        return kinds
+
+    def hashes(self, states: States, symmetry: Symmetry | None) -> Ints:
+        kinds, colours = self.kinds_on(states), states[:, -1]
         if symmetry:
             kinds, colours = kinds[:, symmetry.goes_to], colours ^ symmetry.swaps
             kinds = np.array(symmetry.becomes, np.int8)[kinds] if symmetry.swaps else kinds

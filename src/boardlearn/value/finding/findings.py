@@ -60,6 +60,8 @@ class Board(msgspec.Struct, frozen=True):
     symmetries: tuple[Symmetry, ...] = ()
     """Those that keep the sides. The identity comes first."""
     swap: Symmetry | None = None
+    likeness: Symmetry | None = None
+    """Without a `swap`: the one under which the second side's moves are most like the first's, if any is."""
 
     @property
     def kinds_told_apart(self) -> int:
@@ -89,8 +91,9 @@ class Findings(msgspec.Struct, frozen=True, cache_hash=True):
             fits = fits and {len(plane) for plane in board.planes} == {math.prod(board.shape)}
             fits = fits and all(0 <= place < size for plane in board.planes for place in plane)
             fits = fits and {len(kind) for kind in board.kinds} == {len(board.planes)}
-            fits = fits and _are_orders(math.prod(board.shape), *board.symmetries, board.swap)
-            fits = fits and (not board.swap or sorted(board.swap.becomes) == [*range(board.kinds_told_apart)])
+            fits = fits and _are_orders(math.prod(board.shape), *board.symmetries, board.swap, board.likeness)
+            swaps = filter(None, (board.swap, board.likeness))
+            fits = fits and all(sorted(one.becomes) == [*range(board.kinds_told_apart)] for one in swaps)
         if not fits or (self.bitboard and not _are_orders(64, *self.bitboard.symmetries)):
             raise ValueError("what it says of its game does not fit together")
 

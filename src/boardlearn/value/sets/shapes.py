@@ -14,16 +14,17 @@ import numpy as np
 from numba import float32, int32
 from numpy.typing import NDArray
 
-from boardlearn.value.features import Columns, SparseFeatures
+from boardlearn.learners.windows import Windows, arrange, without_images
+from boardlearn.value.features import Columns
 from boardlearn.value.finding.boards import Cells, Kinds
 from boardlearn.value.finding.findings import Board, Findings, Symmetry
 from boardlearn.value.finding.reading import byte_buffer, reading_of
-from boardlearn.value.finding.symmetries import ValueOf, holds, that_hold
 from boardlearn.value.kernels import Kernels
-from boardlearn.value.sets.numbers import Counted, counted, for_each_side, suited_to
+from boardlearn.value.sets.numbers import counted, for_each_side, suited_to
+from boardlearn.value.sets.on_a_board import BoardFeatures
 from boardlearn.value.sets.patterns import placements
 from boardlearn_envs import Game
-from boardlearn_envs.kernels.rules import Floats, Ints, State, States, float_buffer, move_buffer
+from boardlearn_envs.kernels.rules import Floats, Ints, State, float_buffer, move_buffer
 from boardlearn_jit import address_of, inline, reinterpret, stack_space, words_at
 from boardlearn_jit.bits import lowest_bit
 
@@ -34,14 +35,7 @@ LINE = 5  # cells, or as many as have few enough
 _numbers, _as_singles = stack_space(int32), reinterpret(float32)
 
 
-class Windows(NamedTuple):
-    """An arrangement is a number, with a digit for each cell's kind. All windows' numbers lie end to end."""
-
-    starts: Columns
-    """Each window's first number, which stands for the commonest kind on every cell."""
-    offsets: Columns
-    links: Columns
-    """From `offsets[cell]` on: the windows that hold a cell, and its digit's worth in each."""
+class Lookups(NamedTuple):
     columns: Columns
     """For each side and window: the first column and the map of its own weights, and of the shared ones."""
     maps: Columns
@@ -67,7 +61,7 @@ class _Weights:
     """Gives out columns. A window whose least image is that of an earlier one gets the same."""
 
     def __init__(self, kinds: int) -> None:
-        self.kinds, self.blocks, self.maps = kinds, dict[str, int](), list[Ints]()
+        self.kinds, self.blocks, self.maps = kinds, dict[str, int](), list[Columns]()
         self._known_maps: dict[object, tuple[int, int]] = {}
         self._owners: dict[object, tuple[str, int]] = {}
 
@@ -76,12 +70,8 @@ class _Weights:
         least = min(map(sorted, images))
         orders = sorted({tuple(map(least.index, image)) for image in images if sorted(image) == least})
         if (key := (*orders, *becomes)) not in self._known_maps:
-            worths = self.kinds ** np.arange(len(least))
-            digits = becomes[np.arange(self.kinds ** len(least))[:, None] // worths % self.kinds]
-            distinct, places = np.unique(
-                (digits @ worths[np.array(orders).T]).min(axis=1), return_inverse=True
-            )
-            self._known_maps[key] = sum(map(len, self.maps)), len(distinct)
+            places = without_images(self.kinds, orders, becomes)
+            self._known_maps[key] = sum(map(len, self.maps)), int(places.max()) + 1
             self.maps.append(places)
         first, size = self._known_maps[key]
         if (owner, *least) not in self._owners:
@@ -90,8 +80,8 @@ class _Weights:
         return *self._owners[owner, *least], first
 
 
-def _windows(game: Game, board: Board, first: int) -> tuple[Windows, dict[str, int]]:
-    """The windows, and the blocks that they use from the column `first` on."""
+def _windows(game: Game, board: Board, first: int) -> tuple[Windows, Lookups, dict[str, int]]:
+    """The windows, whose numbers lie end to end, and the blocks that they use from the column `first` on."""
     kinds, width, swap = board.kinds_told_apart, board.shape[1], board.swap
     weights, symmetries = _Weights(kinds), [np.array(one.goes_to) for one in board.symmetries]
     same = Symmetry(board.symmetries[0].goes_to, becomes=tuple(range(kinds)))
@@ -114,29 +104,10 @@ def _windows(game: Game, board: Board, first: int) -> tuple[Windows, dict[str, i
             uses.append(weights.of(f"{name} by place{whose}", (whose, 0), images, becomes))
             uses.append(weights.of(f"any {name}{whose}", (whose, 1), list(map(anywhere, images)), becomes))
     firsts = dict(zip(weights.blocks, np.cumsum([first, *weights.blocks.values()]), strict=False))
-    links = sorted(
-        (cell, at, kinds**digit) for at, (_, one) in enumerate(named) for digit, cell in enumerate(one)
-    )
-    tables = (
-        np.cumsum([0, *(kinds ** len(window) for _, window in named)]),
-        np.searchsorted([cell for cell, _, _ in links], np.arange(math.prod(board.shape) + 1)),
-        np.array(links)[:, 1:],
-        np.array([(firsts[block] + column, map_) for block, column, map_ in uses]).reshape(2, -1, 4),
-        np.concatenate(weights.maps),
-    )
-    return Windows(*(np.ascontiguousarray(table, np.int32) for table in tables)), weights.blocks
-
-
-@inline
-def _arrange(windows: Windows, kinds: Kinds, arranged: Columns) -> None:
-    """Each window's number."""
-    for window in range(len(arranged)):
-        arranged[window] = windows.starts[window]
-    for cell in range(len(windows.offsets) - 1):
-        if kinds[cell]:
-            links = windows.links[windows.offsets[cell] : windows.offsets[cell + 1]]
-            for link in range(len(links)):
-                arranged[np.uint32(links[link, 0])] += kinds[cell] * links[link, 1]
+    starts = np.cumsum([0, *(kinds ** len(window) for _, window in named)])
+    windows = Windows.of([window for _, window in named], starts, math.prod(board.shape), kinds)
+    columns = np.array([(firsts[block] + column, map_) for block, column, map_ in uses], np.int32)
+    return windows, Lookups(columns.reshape(2, -1, 4), np.concatenate(weights.maps)), weights.blocks
 
 
 @inline
@@ -149,33 +120,14 @@ def _sum(table: NDArray[np.float32], arranged: Columns) -> float:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Shapes(SparseFeatures):
+class Shapes(BoardFeatures):
     """A search looks each window up once, in a table that has its two weights added.
 
     A board's next boards are much alike, so of each but the first it looks up only the windows that differ.
     """
 
-    cells: Cells
     windows: Windows
-    rest: Counted
-    """The numbers that are not on the board."""
-
-    def unseen_in(self, states: States) -> str | None:
-        numbers = self.cells.reading.numbers(states)
-        if self.cells.has_new_kinds(numbers):
-            return (
-                "a kind of piece that random games never did. Ṽ takes it for the rarest kind that they showed"
-            )
-        return self.rest.unseen_in(numbers)
-
-    def broken_symmetry(self, value_of: ValueOf) -> str | None:
-        symmetries, swap = self.cells.board.symmetries, self.cells.board.swap
-        are_kept = that_hold(self.cells, symmetries, value_of) == symmetries
-        if are_kept and (not swap or holds(self.cells, swap, value_of)):
-            return None
-        return (
-            "an exception to a symmetry that random games obeyed. Ṽ still values a board and its image alike"
-        )
+    lookups: Lookups
 
     def linear(self, weights: Floats) -> tuple[Kernels, Any]:
         own, shared = self._columns
@@ -188,7 +140,7 @@ class Shapes(SparseFeatures):
     @cached_property
     def _columns(self) -> list[Ints]:
         """For each side, and every window's every number: where its own weight is, and the shared one."""
-        starts, _, _, columns, maps = self.windows
+        starts, (columns, maps) = self.windows.starts, self.lookups
         window = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
         number = np.arange(starts[-1]) - starts[window]
         return [1 + columns[:, window, at] + maps[columns[:, window, at + 1] + number] for at in (0, 2)]
@@ -221,10 +173,10 @@ class Shapes(SparseFeatures):
                 _numbers(many),
             )
             total = looked(state, table, kinds)
-            _arrange(windows, kinds, arranged)
+            arrange(windows, kinds, arranged)
             return total + _sum(table, arranged)
 
-        def estimate_all(boards: Ints, parameters: Ints, totals: Floats) -> None:
+        def estimate_all(parent: State, boards: Ints, parameters: Ints, totals: Floats) -> None:
             kinds, before, arranged = byte_buffer(cells), byte_buffer(cells), _numbers(many)
             now, then = words_at(address_of(kinds), cells // 8), words_at(address_of(before), cells // 8)
             now[-1], colour, total = 0, -1, 0.0
@@ -233,7 +185,7 @@ class Shapes(SparseFeatures):
                 table = _as_singles(parameters)[state[-1] * size :]
                 totals[i] = looked(state, table, kinds)
                 if state[-1] != colour:
-                    _arrange(windows, kinds, arranged)
+                    arrange(windows, kinds, arranged)
                     colour, total = state[-1], _sum(table, arranged)
                     for word in range(cells // 8):
                         then[word] = now[word]
@@ -242,11 +194,11 @@ class Shapes(SparseFeatures):
                         cell = 8 * word + (lowest_bit(now[word] ^ then[word]) >> 3)
                         change, before[cell] = kinds[cell] - before[cell], kinds[cell]
                         gained = lost = 0.0
-                        links = windows.links[windows.offsets[cell] : windows.offsets[cell + 1]]
-                        for link in range(len(links)):
-                            window = np.uint32(links[link, 0])
+                        links = windows.links[2 * windows.offsets[cell] : 2 * windows.offsets[cell + 1]]
+                        for link in range(len(links) // 2):
+                            window = np.uint32(links[2 * link])
                             old = arranged[window]
-                            arranged[window] = new = old + change * links[link, 1]
+                            arranged[window] = new = old + change * links[2 * link + 1]
                             gained, lost = gained + table[np.uint32(new)], lost + table[np.uint32(old)]
                         total += gained - lost
                 totals[i] += total
@@ -264,7 +216,7 @@ def board_shapes(game: Game, findings: Findings) -> Shapes:
     cells, rest = Cells(game, reading, board), counted(game, findings, {*np.ravel(board.planes).tolist()})
     read, count, classify, add = reading.read, reading.size, cells.classify, rest.add
     size = 1 + sum(rest.blocks)
-    windows, blocks = _windows(game, board, 2 * size)
+    windows, lookups, blocks = _windows(game, board, 2 * size)
     places, many = math.prod(board.shape), len(windows.starts) - 1
 
     def entries(state: State, columns: Columns, values: Floats) -> int:
@@ -272,12 +224,12 @@ def board_shapes(game: Game, findings: Findings) -> Shapes:
         side = state[-1] & 1
         read(state, numbers)
         classify(numbers, kinds)
-        _arrange(windows, kinds, arranged)
+        arrange(windows, kinds, arranged)
         columns[0], n = side * size, 1
         for window in range(many):
-            number, use = arranged[window] - windows.starts[window], windows.columns[side, window]
-            columns[np.uint64(n)] = use[0] + windows.maps[np.uint32(use[1] + number)]
-            columns[np.uint64(n + 1)] = use[2] + windows.maps[np.uint32(use[3] + number)]
+            number, use = arranged[window] - windows.starts[window], lookups.columns[side, window]
+            columns[np.uint64(n)] = use[0] + lookups.maps[np.uint32(use[1] + number)]
+            columns[np.uint64(n + 1)] = use[2] + lookups.maps[np.uint32(use[3] + number)]
             n += 2 * (number != 0)
         for k in range(n):
             values[k] = 1.0
@@ -295,5 +247,6 @@ def board_shapes(game: Game, findings: Findings) -> Shapes:
         settings=suited_to(game, most),
         cells=cells,
         windows=windows,
+        lookups=lookups,
         rest=rest,
     )

@@ -1,0 +1,167 @@
+"""Small windows on a board, and the arrangements of the pieces in them.
+
+An arrangement is a number, with a digit for the kind of thing on each of the window's cells.
+"""
+
+import functools
+import math
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from boardlearn.learners.inputs import Indices
+from boardlearn_jit import inline
+
+Offsets = tuple[tuple[int, int], ...]
+
+_DIRECTIONS = (0, 1), (1, 0), (1, 1), (1, -1)
+
+
+class Windows(NamedTuple):
+    starts: Indices
+    """Each window's first number, which stands for the commonest kind on every cell."""
+    offsets: Indices
+    links: Indices
+    """From twice `offsets[cell]` on: each window that holds a cell, and its digit's worth there."""
+
+    @classmethod
+    def of(cls, windows: Sequence[Sequence[int]], starts: Any, cells: int, kinds: int) -> "Windows":
+        links = sorted(
+            (cell, at, kinds**digit) for at, window in enumerate(windows) for digit, cell in enumerate(window)
+        )
+        offsets = np.searchsorted([cell for cell, _, _ in links], np.arange(cells + 1))
+        return cls(*(np.array(one, np.int32).ravel() for one in (starts, offsets, np.array(links)[:, 1:])))
+
+
+@inline
+def arrange(windows: Windows, kinds: Any, arranged: Indices) -> None:
+    """Each window's number."""
+    for window in range(len(arranged)):
+        arranged[window] = windows.starts[window]
+    for cell in range(len(windows.offsets) - 1):
+        kind = kinds[cell]
+        if kind:
+            for link in range(np.uint32(windows.offsets[cell]), np.uint32(windows.offsets[cell + 1])):
+                arranged[np.uint32(windows.links[2 * link])] += kind * windows.links[2 * link + 1]
+
+
+def _digits(kinds: int, cells: int) -> Any:
+    """A row for each arrangement."""
+    return np.arange(kinds**cells)[:, None] // kinds ** np.arange(cells) % kinds
+
+
+def without_images(kinds: int, orders: Iterable[Sequence[int]], becomes: Any = None) -> Indices:
+    """For each arrangement, its place among those that are no images of each other.
+
+    An order says where a symmetry takes each digit. Each kind is first read as what it `becomes`.
+    """
+    table = np.array(list(orders))
+    worths = kinds ** np.arange(table.shape[1])
+    digits = _digits(kinds, len(worths))
+    images = (digits if becomes is None else becomes[digits]) @ worths[table.T]
+    return np.unique(images.min(axis=1), return_inverse=True)[1].astype(np.int32)
+
+
+class Grid(NamedTuple):
+    """A board, as a convolutional network knows it."""
+
+    shape: tuple[int, int]
+    kinds: int
+    """How many things can stand on a cell. The first is the commonest, as an empty cell usually is."""
+    symmetries: tuple[tuple[int, ...], ...] = ()
+    """Each turn or reflection that leaves h as it is: for each cell, the one that it goes to."""
+
+    @property
+    def cells(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def columns(self) -> int:
+        """Those of X that describe the cells."""
+        return self.cells * (self.kinds - 1)
+
+
+class Centred(NamedTuple):
+    """The windows of each cell in turn, equally many for each, and the rows of weights that they look up."""
+
+    windows: Windows
+    rows: Indices
+    """For each number. Row 0 is always zeros, and serves every window that holds only the commonest kind."""
+    places: Indices
+    """For each cell, the first of the two rows that it shares with its images: its biases and its gains."""
+    cores: Indices
+    """For each row, the arrangement in the core of its window, counting from 1, or else 0."""
+
+
+def _shapes(kinds: int) -> list[Offsets]:
+    """The windows around a cell. More kinds need smaller ones, or most arrangements would never be seen."""
+
+    def lines(first: int, last: int) -> list[Offsets]:
+        return [tuple((i * down, i * right) for i in range(first, last + 1)) for down, right in _DIRECTIONS]
+
+    block = tuple(product((-1, 0, 1), (-1, 0, 1)))
+    if kinds <= 3:
+        return [*lines(-3, 3), block]
+    if kinds <= 5:
+        upright, slanted = tuple(at for at in block if 0 in at), tuple(at for at in block if sum(at) % 2 == 0)
+        return [*lines(-2, 2), upright, slanted]
+    return [*(lines(-1, 1) if kinds <= 10 else lines(0, 1) + lines(-1, 0)), ((0, 0),)]
+
+
+def _core_of(shape: Offsets) -> Offsets:
+    """A shape's middle: its centre and the neighbours of that, but never its own furthest cells."""
+    distances = [down * down + right * right for down, right in shape]
+    return tuple(
+        at for at, distance in zip(shape, distances, strict=True) if distance < min(max(distances), 3)
+    )
+
+
+class _Tables:
+    """Gives out rows. Windows that are images of each other get the same, and so do such arrangements."""
+
+    def __init__(self, kinds: int, turns: Sequence[Any], first: int) -> None:
+        self.kinds, self.turns, self.end = kinds, turns, first
+        self.rows: dict[Offsets, Indices] = {}
+        self.of = functools.cache(self._of)
+
+    def _of(self, window: Offsets) -> tuple[Offsets, Offsets]:
+        """The key to its `rows`, and its cells in the order of their digits."""
+        images = [[*map(tuple, (np.array(window) @ turn).tolist())] for turn in self.turns]
+        least = tuple(min(map(sorted, images)))
+        alike = [image for image in images if tuple(sorted(image)) == least]
+        digits = [alike[0].index(at) for at in least]
+        if least not in self.rows:
+            found = without_images(self.kinds, {tuple(least.index(one[i]) for i in digits) for one in alike})
+            self.rows[least] = np.where(found, found + self.end - 1, 0)
+            self.end += int(found.max())
+        return least, tuple(window[i] for i in digits)
+
+
+@functools.cache
+def centred_windows(grid: Grid) -> Centred:
+    """All cells share their tables, but an edge clips a window to another shape, which has its own."""
+    (height, width), kinds = grid.shape, grid.kinds
+    symmetries = np.array([range(grid.cells), *grid.symmetries])
+    places = 1 + 2 * np.unique(symmetries.min(axis=0), return_inverse=True)[1]
+    corners = np.stack(np.divmod(symmetries[:, [0, width, 1]], width), axis=-1)
+    turns = corners[:, 1:] - corners[:, :1]  # where a step down goes, and a step to the right
+    tables, of_cores = _Tables(kinds, turns, places.max() + 2), _Tables(kinds, turns, 1)
+    windows, keys, cores = [], [], dict[Offsets, Any]()
+    for (row, column), shape in product(np.ndindex(grid.shape), _shapes(kinds)):
+        inside = tuple((r, c) for r, c in shape if 0 <= row + r < height and 0 <= column + c < width)
+        key, window = tables.of(inside)
+        windows.append([(row + r) * width + column + c for r, c in window])
+        keys.append(key)
+        if key not in cores and (core := tuple(at for at in _core_of(shape) if at in inside)):
+            core_key, core = of_cores.of(core)
+            digits = _digits(kinds, len(window))[:, [window.index(at) for at in core]]
+            cores[key] = of_cores.rows[core_key][digits @ kinds ** np.arange(len(core))]
+    core_of_row = np.zeros(tables.end, np.int32)
+    for key, found in cores.items():
+        core_of_row[tables.rows[key]] = found
+    firsts = dict(zip(tables.rows, np.cumsum([0, *map(len, tables.rows.values())]), strict=False))
+    linked = Windows.of(windows, [firsts[key] for key in keys], grid.cells, kinds)
+    rows = np.concatenate([*tables.rows.values()], dtype=np.int32)
+    return Centred(linked, rows, places.astype(np.int32), core_of_row)
