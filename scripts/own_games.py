@@ -1,4 +1,4 @@
-"""Three packed games learn on `shapes`, the default, and on two other sets, for the same CPU time."""
+"""Three packed games learn a linear Ṽ on `shapes`, and on two other sets, for the same CPU time."""
 
 import time
 

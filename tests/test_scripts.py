@@ -11,6 +11,7 @@ import boardlearn as bl
 from support import ROOT, guide_file
 
 SMALL = {
+    "against_engines": ("Go --seconds 0.1 --games 2", "| Go | GNU Go, level 1 |"),
     "against_openspiel": ("Kalah --seconds 0.1 --games 2", "| Kalah | `numbers` |"),
     "benchmark": (
         "rules environments players learning learners files --seconds 0.01 --workers 1",
@@ -35,6 +36,7 @@ def test_every_script_is_listed():
         *SMALL,
         "class_games",
         "curves",
+        "larger_games",
         "running",
     }
 
@@ -42,6 +44,8 @@ def test_every_script_is_listed():
 @pytest.mark.parametrize("name", SMALL)
 def test_the_script_runs(name, cli, capsys, monkeypatch):
     arguments, expected = SMALL[name]
+    if name == "against_engines" and not Path("/usr/games/gnugo").exists():
+        pytest.skip("needs Debian's gnugo")
     if "run" in arguments.split():
         cli.output("train", "tictactoe", "--games", 1, "--out", "run")
     if "games.pdn" in arguments:

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boardlearn.learners import ConvergenceWarning, ConvolutionalNetwork, NormalEquation
-from boardlearn.learners.windows import Grid, arrange, centred_windows, without_images
+from boardlearn.learners.convolution import arrange
+from boardlearn.learners.windows import Grid, centred_windows, without_images
 
 
 def images_of(cells):

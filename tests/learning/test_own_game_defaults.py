@@ -206,9 +206,7 @@ def nim(tmp_path_factory):
     return from_the_manual("nim.py", tmp_path_factory)
 
 
-@pytest.mark.parametrize(
-    ("name", "features"), [("hex_", "patterns"), ("lucky", "patterns"), ("nim", "board")]
-)
+@pytest.mark.parametrize(("name", "features"), [("lucky", "patterns"), ("nim", "board")])
 def test_the_strong_preset_learns_any_game_through_all_its_stages(name, features, request, monkeypatch):
     game, strong = request.getfixturevalue(name), RECIPES["strong"]
     monkeypatch.setitem(strong, "stages", [one | {"after": one["after"] // 300} for one in strong["stages"]])
@@ -220,6 +218,11 @@ def test_the_strong_preset_learns_any_game_through_all_its_stages(name, features
         for value in (run.value, bl.Value(run.value.features))
     )
     assert learned > blank + 0.02
+
+
+def test_the_strong_preset_widens_the_network_of_a_packed_game_with_a_board(hex_):
+    settings = bl.train(hex_, preset="strong", games=8, monitor=[]).settings
+    assert (settings["features"], settings["channels"]) == ("cells", 32)
 
 
 def test_the_strong_preset_takes_a_users_features(nim):

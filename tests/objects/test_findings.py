@@ -41,7 +41,7 @@ def test_a_run_loads_and_resumes_on_what_was_found_when_it_began(added, tmp_path
     whole = bl.train(ConnectFour, games=16, **features(), **options).value
     half = bl.train(ConnectFour, games=8, out=tmp_path, **features(), **options).value
     monkeypatch.setattr(catalogue, "find", find_less)
-    assert len(bl.features_for(ConnectFour)) > len(half.features)
+    assert bl.features_for(ConnectFour).grid != half.features.grid
     assert bl.load(tmp_path, game=ConnectFour, **features())(position) == half(position) != 0
     resumed = bl.train(ConnectFour, games=16, out=tmp_path, resume=True, **features()).value
     assert np.array_equal(resumed.weights, whole.weights)

@@ -163,7 +163,7 @@ def test_a_new_piece_and_an_exception_to_a_symmetry_are_noticed():
 
     features = bl.features_for(Rare)
     game = features.game
-    assert (features.name, len(features.cells.board.symmetries)) == ("shapes", 8)
+    assert (features.name, len(features.cells.board.symmetries)) == ("cells", 8)
     filled = [game.position(" ".join(map(str, range(plies)))).state for plies in (12, 13)]
     assert features.unseen_in(game.rows(filled[:1])) is None
     assert "a kind of piece" in features.unseen_in(game.rows(filled))

@@ -43,7 +43,7 @@ def test_the_search_is_plain_expectimax(depth, plies):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("handset@50ms", "@50ms"), ("handset@9nodes", "@9nodes"), ("perfect", "perfect")],
+    [("handset@5", "@5"), ("perfect", "perfect")],
 )
 def test_a_search_that_dice_rule_out_is_refused_by_name(name, cause):
     with pytest.raises(ValueError, match=f"dice.*{cause}|{cause}.*dice"):

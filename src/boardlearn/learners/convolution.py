@@ -13,23 +13,36 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import float32, int8, int32
 
+from boardlearn.learners.convolutional_network import (
+    BIASES,
+    HEADS,
+    INTERCEPT,
+    OUTPUTS,
+    SKIPS,
+    STAGES,
+    floors_of,
+)
 from boardlearn.learners.inputs import Entries, Floats, Indices, Singles
 from boardlearn.learners.network_kernels import single
-from boardlearn.learners.windows import Centred, arrange
+from boardlearn.learners.windows import Centred, Windows
 from boardlearn_jit import inline, kernel, stack_space, vectors
 from boardlearn_jit.vectors import Vector, add, maximum, multiply, multiply_add, store, total, where_positive
 
-STAGES = 8  # of a game, by the number of pieces. Each has a head for each side to move.
-HEADS = 2 * STAGES
-BIASES, OUTPUTS, SKIPS, INTERCEPT = range(4)  # a head's first rows
 HEAD_RATE = 0.003
 
 _singles, _numbers, _bytes = stack_space(float32), stack_space(int32), stack_space(int8)
 
 
-def floors_of(channels: int) -> Singles:
-    """A cell's sums are raised to these. A quarter of the channels are linear, and so can never die."""
-    return np.where(np.arange(channels) < channels // 4, -1e30, 0).astype(np.float32)
+@inline
+def arrange(windows: Windows, kinds: Any, arranged: Indices) -> None:
+    """Each window's number."""
+    for window in range(len(arranged)):
+        arranged[window] = windows.starts[window]
+    for cell in range(len(windows.offsets) - 1):
+        kind = kinds[cell]
+        if kind:
+            for link in range(np.uint32(windows.offsets[cell]), np.uint32(windows.offsets[cell + 1])):
+                arranged[np.uint32(windows.links[2 * link])] += kind * windows.links[2 * link + 1]
 
 
 @inline

@@ -7,13 +7,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from boardlearn.learners.base import Learner, Seed, as_seed, check_rate, check_stopping
-from boardlearn.learners.convolution import HEADS, INTERCEPT, OUTPUTS, SKIPS, floors_of, sweep_of
 from boardlearn.learners.design import cost
 from boardlearn.learners.errors import DivergenceError
 from boardlearn.learners.inputs import Floats, Rows, Singles, entries
-from boardlearn.learners.network_kernels import aligned_copy
 from boardlearn.learners.windows import Grid, centred_windows
 
+STAGES = 8  # of a game, by the number of pieces. Each has a head for each side to move.
+HEADS = 2 * STAGES
+BIASES, OUTPUTS, SKIPS, INTERCEPT = range(4)  # a head's first rows
 CHANNELS = 16, 32, 64
 PATIENCE = 5  # passes, over which `fit` judges whether J still falls
 ETA = 0.03
@@ -33,6 +34,11 @@ class Convolution(NamedTuple):
         return self.bound * _sweep(self.grid, self.table, X, np.arange(X.shape[0]))
 
 
+def floors_of(channels: int) -> Singles:
+    """A cell's sums are raised to these. A quarter of the channels are linear, and so can never die."""
+    return np.where(np.arange(channels) < channels // 4, -1e30, 0).astype(np.float32)
+
+
 def rows_for(grid: Grid, features: int, channels: int) -> int:
     """The length of a network's table."""
     return _first_head(grid, features) + HEADS * (4 + channels)
@@ -44,6 +50,8 @@ def _first_head(grid: Grid, features: int) -> int:
 
 def _sweep(grid: Grid, table: Singles, X: Rows, order: Any, lesson: tuple[Any, ...] | None = None) -> Floats:
     """h of each row, from −1 to 1, before the table learns from it by a `lesson`: y, rates, sizes and η."""
+    from boardlearn.learners.convolution import sweep_of
+
     centred, met = centred_windows(grid), np.zeros(X.shape[0])
     sweep = sweep_of(table.shape[1], len(centred.windows.starts) // grid.cells)
     y, rates, sizes, eta = lesson or (met, np.zeros(0, np.float32), met, 0)
@@ -134,6 +142,8 @@ class ConvolutionalNetwork(Learner):
         )
 
     def _partial_fit(self, X: Rows, y: Floats) -> float:
+        from boardlearn.learners.network_kernels import aligned_copy
+
         self._check_settings(X.shape[1])
         if (
             max(X.max(), -X.min()) > LARGEST

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boardlearn.learners.inputs import Indices
-from boardlearn_jit import inline
 
 Offsets = tuple[tuple[int, int], ...]
 
@@ -33,18 +32,6 @@ class Windows(NamedTuple):
         )
         offsets = np.searchsorted([cell for cell, _, _ in links], np.arange(cells + 1))
         return cls(*(np.array(one, np.int32).ravel() for one in (starts, offsets, np.array(links)[:, 1:])))
-
-
-@inline
-def arrange(windows: Windows, kinds: Any, arranged: Indices) -> None:
-    """Each window's number."""
-    for window in range(len(arranged)):
-        arranged[window] = windows.starts[window]
-    for cell in range(len(windows.offsets) - 1):
-        kind = kinds[cell]
-        if kind:
-            for link in range(np.uint32(windows.offsets[cell]), np.uint32(windows.offsets[cell + 1])):
-                arranged[np.uint32(windows.links[2 * link])] += kind * windows.links[2 * link + 1]
 
 
 def _digits(kinds: int, cells: int) -> Any:

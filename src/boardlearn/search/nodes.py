@@ -16,7 +16,8 @@ from boardlearn_jit import inline, kernel, reinterpret
 EXPLORATION = 0.6  # the weight of a move's prior, beside its mean
 TEMPERATURE = 0.35  # A move's prior follows exp(Ṽ / this).
 PREFERENCE = 5.0  # In a board's mean, a move counts √visits × exp(this × its own mean).
-DICE_SCALE = 0.1  # Dice leave far smaller differences between moves, so those are magnified.
+DICE_SCALE = 0.25  # Dice leave far smaller differences between moves, so those are magnified.
+DICE_PREFERENCE = 12.0
 PROVED, PLY = 8.0, 2.0**-10  # A won move is worth PROVED, less PLY for each ply to the end. Ṽ is about ±1.
 
 # The agent's memory has these words, then the hash table's buckets, and then the nodes.
@@ -179,7 +180,10 @@ def worth_of(agent: Agent, node: int, words: int) -> tuple[float, bool]:
             unsolved = max(unsolved, mean)
             if not is_chance:
                 weight = math.sqrt(numbers[np.uint64(edge + VISITS)]) * math.exp(
-                    min(max(PREFERENCE * (mean - own), -200), 200)
+                    min(
+                        max((DICE_PREFERENCE if agent.rules.chances else PREFERENCE) * (mean - own), -200),
+                        200,
+                    )
                 )
         total, weights = total + weight * mean, weights + weight
     if is_chance:
@@ -205,7 +209,7 @@ def rank_edges(agent: Agent, node: int, words: int, ranks: Floats) -> None:
     for i in range(len(ranks)):
         edge = edge_at(node, words, i)
         if floats[edge + PRIOR] < 0 and floats[edge + MEAN] >= its_mean:
-            ranks[i] = 1e10 * (100 + float(floats[edge + MEAN]))
+            ranks[i] = 1e10 * (1e4 + float(floats[edge + MEAN]))
 
 
 @inline

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numba import float32, int32
 
-from boardlearn.learners.convolution import HEADS, head_for, layers_of, squashed
-from boardlearn.learners.convolutional_network import Convolution
+from boardlearn.learners.convolution import arrange, head_for, layers_of, squashed
+from boardlearn.learners.convolutional_network import HEADS, Convolution
 from boardlearn.learners.network_kernels import single
-from boardlearn.learners.windows import Centred, Windows, arrange, centred_windows
+from boardlearn.learners.windows import Centred, Windows, centred_windows
 from boardlearn.value.features import Columns
 from boardlearn.value.finding.boards import Kinds
 from boardlearn.value.finding.reading import byte_buffer

@@ -14,7 +14,8 @@ import numpy as np
 from numba import float32, int32
 from numpy.typing import NDArray
 
-from boardlearn.learners.windows import Windows, arrange, without_images
+from boardlearn.learners.convolution import arrange
+from boardlearn.learners.windows import Windows, without_images
 from boardlearn.value.features import Columns
 from boardlearn.value.finding.boards import Cells, Kinds
 from boardlearn.value.finding.findings import Board, Findings, Symmetry
