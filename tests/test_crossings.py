@@ -240,11 +240,12 @@ def test_the_other_searches_find_the_best_moves(kind):
 
 
 @pytest.mark.parametrize("model", ["linear", "Python"])
-def test_best_first_search_finds_the_true_values_whatever_its_guide(kind, model):
-    player, true_values = best_first(value_of(kind, model), 3000), searcher(kind, lambda race: 0)
-    if kind.dice and kind.extra_turns:  # boards come again, so that nothing is ever certain
-        assert regret(kind, player) < 0.6 * regret(kind, bl.player(value_of(kind, model), search=1))
+def test_best_first_search_finds_the_true_values(kind, model):
+    if kind.dice and kind.extra_turns:  # Boards come again, so nothing is ever certain, and the guide counts.
+        value = bl.train(game_of(kind), features="board", games=300, monitor=[]).value
+        assert regret(kind, best_first(value, 30_000)) < 0.6 * regret(kind, bl.player(value, search=1))
         return
+    player, true_values = best_first(value_of(kind, model), 3000), searcher(kind, lambda race: 0)
     for race, position in list(turns(kind))[::3]:
         values = np.clip(true_values(race, 60), -1e9, 1e9)
         move, found = player.decide(position, np.zeros(1, np.int64))

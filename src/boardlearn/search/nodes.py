@@ -16,8 +16,8 @@ from boardlearn_jit import inline, kernel, reinterpret
 EXPLORATION = 0.6  # the weight of a move's prior, beside its mean
 TEMPERATURE = 0.35  # A move's prior follows exp(Ṽ / this).
 PREFERENCE = 5.0  # In a board's mean, a move counts √visits × exp(this × its own mean).
-DICE_SCALE = 0.25  # Dice leave far smaller differences between moves, so those are magnified.
-DICE_PREFERENCE = 12.0
+# With dice, moves differ far less in value. So means are in smaller units, and the best move counts for more.
+DICE_SCALE, DICE_PREFERENCE = 0.25, 12.0
 PROVED, PLY = 8.0, 2.0**-10  # A won move is worth PROVED, less PLY for each ply to the end. Ṽ is about ±1.
 
 # The agent's memory has these words, then the hash table's buckets, and then the nodes.
@@ -170,6 +170,7 @@ def worth_of(agent: Agent, node: int, words: int) -> tuple[float, bool]:
     own, is_chance = floats[2 * (node + OWN)], memory[node + IS_CHANCE] != 0
     if lacks_rolls(memory, node):
         return own, False
+    preference = DICE_PREFERENCE if agent.rules.chances else PREFERENCE
     solved, unsolved, total, weights = -np.inf, -np.inf, 0.0, 0.0  # the first two are the highest means
     for edge in _candidates(memory, node, words):
         mean, prior = floats[np.uint64(edge + MEAN)], floats[np.uint64(edge + PRIOR)]
@@ -179,12 +180,8 @@ def worth_of(agent: Agent, node: int, words: int) -> tuple[float, bool]:
         else:
             unsolved = max(unsolved, mean)
             if not is_chance:
-                weight = math.sqrt(numbers[np.uint64(edge + VISITS)]) * math.exp(
-                    min(
-                        max((DICE_PREFERENCE if agent.rules.chances else PREFERENCE) * (mean - own), -200),
-                        200,
-                    )
-                )
+                lead = min(max(preference * (mean - own), -200), 200)
+                weight = math.sqrt(numbers[np.uint64(edge + VISITS)]) * math.exp(lead)
         total, weights = total + weight * mean, weights + weight
     if is_chance:
         return total / weights, unsolved == -np.inf
