@@ -53,7 +53,7 @@ class View(NamedTuple):
 
     data: Any
     base: Any
-    """The start of the memory that it shares with other views. Null if it is a constant."""
+    """The start of the memory that it shares with other views. Null if the array is read-only."""
     dtype: np.dtype[Any]
     lengths: Sequence[Any]
     strides: Sequence[Any]
@@ -67,7 +67,7 @@ class View(NamedTuple):
 
     @classmethod
     def in_c_order(cls, code: Code, dtype: np.dtype[Any], lengths: Sequence[Any], data: Any = None) -> "View":
-        """Over the memory at `data`, or else over new memory."""
+        """A view in C order of the memory at `data`, or of new memory if that is None."""
         strides = [WORD(dtype.itemsize)]
         for length in reversed(lengths):
             strides.insert(0, code.call(operator.mul, integer(length), integer(strides[0])).llvm)
@@ -75,7 +75,7 @@ class View(NamedTuple):
         return cls(data, data, dtype, lengths, strides[1:])
 
     def value(self, code: Code) -> Value:
-        """The array, or its one number if it has no axis left."""
+        """The view as an array, or as a single number if it has no axis left."""
         if not self.lengths:
             return read_number(code, self.data, self.dtype)
         axes = [*self.lengths, *self.strides]
@@ -98,7 +98,7 @@ class View(NamedTuple):
 
 
 def for_each_item(code: Code, views: Sequence[View], body: Callable[..., object]) -> None:
-    """Calls `body` with views that have no axis: one of each array, at the same index."""
+    """Writes a loop over arrays of one shape. `body` gets each array's item, as a view with no axis."""
     if views[0].lengths:
         inner = lambda index: for_each_item(code, [view.at(code, index) for view in views], body)  # noqa: E731
         code.count(lambda: views[0].lengths[0], inner)
@@ -170,7 +170,7 @@ def unfilled(code: Code, shape: Value, dtype: Value) -> Value:
 
 
 def index_of(code: Code, index: Value) -> Any:
-    """NumPy takes a bool as a mask, and not as an index."""
+    """An index as a word. Gives up on anything but an integer, and on a bool, which NumPy takes as a mask."""
 
     def word(member: Value) -> Value:
         if not isinstance(member.type, Integer) or member.type.cls in (bool, np.bool_):
@@ -181,7 +181,7 @@ def index_of(code: Code, index: Value) -> Any:
 
 
 def within(code: Code, index: Any, length: Any) -> Any:
-    """An index that may count from the end, as one that does not."""
+    """An index counted from the start, even if it was negative. Gives up if it is out of range."""
     builder = code.builder
     index = builder.select(code.compare(index, "<", 0), builder.add(index, length), index)
     code.require(builder.icmp_unsigned("<", index, length), "an index is out of range")
@@ -214,7 +214,7 @@ def _(code: Code, array: Value, index: Value, /) -> Value:
 
 
 def note_a_change_in_place(code: Code) -> None:
-    """The change may be to a game's state, which a method that should only look must then not be lent."""
+    """Notes a write that may change the game's state, so a method that should only read gets a copy."""
     code.inference.contents("the object").mark(MUTATED)
     code.note("write")
 
@@ -240,7 +240,7 @@ def copy_items(code: Code, into: View, source: View) -> None:
 
 @primitive((np.ndarray.sum, np.sum), Array)
 def _(code: Code, array: Value, /) -> Value:
-    """NumPy adds floats in an order of its own, which changes nothing if they are small whole numbers."""
+    """An array's sum. Floats must be small whole numbers, for which NumPy's order of adding cannot matter."""
     builder, total, dtype = code.builder, code.on_stack(WORD), array.type.dtype
 
     def add(item: View) -> None:

@@ -45,13 +45,13 @@ from boardlearn_envs.kernels import symbols
 from boardlearn_envs.kernels.fields import Field
 
 _BYTE = np.dtype(np.uint8)
-_SHARED = "an attribute becomes a constant array or a diagonal. Give it a copy()"
-_ALIASED = "two attributes, or two rows, end as one and the same list or array"
+_SHARED = "an attribute is set to a constant array or to a diagonal. Assign a copy() of it"
+_ALIASED = "two attributes, or two rows, end up as one and the same list or array"
 
 
 @dataclass(frozen=True, eq=False)
 class Object(Instance):
-    """It points to the values of its attributes, one after another."""
+    """The type of a game's object: a pointer to the values of its attributes, one after another."""
 
     fields: tuple[Field, ...]
     others: dict[str, str]
@@ -65,24 +65,27 @@ class Object(Instance):
 
 
 def _obstacle(field: Field) -> str | None:
+    """Why compiled code cannot use an attribute, or None if it can."""
     for level in () if field.is_array else field.levels:
         if level not in (list, tuple):
             if isinstance(level, tuple):
-                return "it holds a dict. A list is compiled"
+                return "it holds a dict. Use a list"
             return (
-                "it holds long text. A list of characters is compiled"
+                "it holds long text. Use a list of characters"
                 if level is str
-                else "it is an array of text or objects, or a list of arrays. A list of lists is compiled"
+                else "it is an array of text or objects, or a list of arrays. Use a list of lists"
             )
     for kind in field.kinds:
         if kind not in (str, NoneType) and not number_type(kind):
             return f"it holds a {kind.__name__}"
     if field.may_be_none and field.shape and NoneType in field.kinds:
-        return "it is None at times, and holds None at others"
+        return "it is sometimes None itself, and sometimes has None among its items"
     return None
 
 
 class Home(NamedTuple):
+    """An attribute whose lists are used in place in a state: its field, and the `Contents` of each depth."""
+
     field: Field
     levels: list[Contents]
 
@@ -98,7 +101,7 @@ class Part(NamedTuple):
 
     @classmethod
     def of(cls, code: Code, items: Value) -> "Part":
-        """A list that is still at home. Its field has no tags."""
+        """The part for a list that is used in place in the state. The field of such a list has no tags."""
         field, levels = items.type.contents.home
         return cls(code, field, levels.index(items.type.contents), items.llvm)
 
@@ -156,6 +159,7 @@ class Part(NamedTuple):
         )
 
     def _with_its_class(self, number: Value, tag: int) -> Value:
+        """Casts a stored number to the class that its tag names, trying the tags from `tag` on."""
         code, classes = self.code, self.field.numbers
         as_this_class = partial(cast, code, number, classes[tag])
         if tag == len(classes) - 1:
@@ -178,7 +182,7 @@ class Part(NamedTuple):
         if row.type.cls is list:
             if row.type.contents.home:
                 code.give_up(_ALIASED)
-            # A constant has this mark from the start.
+            # A capacity of −1 marks a list that has been written back already, or is a constant.
             code.require(code.compare(code.load(row.llvm, WORD, "header", CAPACITY), ">=", 0), _ALIASED)
             code.store(WORD(-1), row.llvm, "header", CAPACITY)
 
@@ -219,7 +223,7 @@ def _is_assigned(code: Code, field: Field) -> bool:
 
 
 def _place(code: Code, item: Value, name: str | None) -> tuple[Slot, int]:
-    """An attribute's type, and where its value lies in the object. With no name, where the object ends."""
+    """An attribute's type slot, and its offset in the object. With no name, that is the object's size."""
     offset = 0
     for field in item.type.fields:
         if field.name == name:
@@ -294,19 +298,23 @@ def _pointer(code: Code, address: Value) -> Any:
 
 @intrinsic()
 def object_at(code: Code, kind: Value, address: Value) -> Value:
-    """The object of a state, in which its lists and arrays may be changed."""
+    """The object for the state at an address. Changes to its lists and arrays may be made in that state."""
     return _loaded(code, kind.known, _pointer(code, address), code.bytes_on_stack)
 
 
 @intrinsic()
 def copy_again(code: Code, kind: Value, state: Value, after: Value) -> None:
-    """A next state begins as a copy. A call that runs again, with more memory, needs a fresh one."""
+    """Copies `state` to `after` afresh, if this call is being run again with more memory.
+
+    The next state begins as a copy, which the first attempt may have changed.
+    """
     with code.builder.if_then(code.compare(code.depth, ">", 0), likely=False):
         code.copy_bytes(_pointer(code, after), _pointer(code, state), WORD(8 * kind.known.words))
 
 
 @intrinsic()
 def may_change_it(code: Code) -> Value:
+    """Whether any of the program's code changes the game's object."""
     return code.boolean(code.inference.contents("the object").has(MUTATED))
 
 
@@ -359,15 +367,16 @@ def _base(code: Code, array: Value) -> Value:
 
 @intrinsic()
 def numbers_at(code: Code, address: Value, length: Value, dtype: Value) -> Value:
-    """An array over a kernel's memory."""
+    """An array over memory that a kernel has passed by its address."""
     return View.in_c_order(code, np.dtype(dtype.known), [length.llvm], _pointer(code, address)).value(code)
 
 
 @intrinsic(Array, int, Number)
 def put(code: Code, array: Value, index: Value, number: Value) -> None:
-    """Sets an item of such an array, which is no change to any object."""
+    """Sets an item of an array from `numbers_at`. This does not count as a change to the game's object."""
     view = View.of(code, array)
     code.require(
-        code.builder.icmp_unsigned("<", index.llvm, view.lengths[0]), "a list is longer than its room"
+        code.builder.icmp_unsigned("<", index.llvm, view.lengths[0]),
+        "a list has more items than there is room for",
     )
     write_number(code, view.at(code, index.llvm).data, view.dtype, number)

@@ -60,7 +60,10 @@ _OUR_SOURCES: Sources = {}
 
 
 class StandIn:
-    """The base of our classes that stand in compiled code for one of boardlearn's, such as Position."""
+    """The base of the classes that replace one of boardlearn's, such as Position, in compiled code.
+
+    A subclass's docstring is what messages call it.
+    """
 
     _fields: tuple[str, ...]
 
@@ -68,7 +71,7 @@ class StandIn:
 class Compiled(NamedTuple):
     llvm: Any
     effects: list[Effect] | None
-    """None while its body is being written."""
+    """What the function does that its caller can see. None while its body is still being written."""
 
 
 def closure(emit: Callable[..., Value]) -> Value:
@@ -99,7 +102,7 @@ class Calls(Code):
         self.split(items, partial(sequences.iterate, self, self.in_this_frame(body)))
 
     def in_this_frame(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """For code that is written later, from within a generator."""
+        """Binds a function to the current frame, for code that is written later from within a generator."""
         context = {
             name: getattr(self, name) for name in ("frame", "place", "site", "is_order_free", "_inlining")
         }
@@ -167,7 +170,7 @@ class Calls(Code):
         self.give_up(f"{_name_of(operation)} is not compiled for {' and '.join(kinds) or 'no argument'}")
 
     def _folded(self, operation: Any, arguments: Sequence[Value]) -> Value | None:
-        """Python works out what depends only on constants."""
+        """Constant folding: the result as Python computes it, or None unless the arguments are constants."""
         items = [argument.known for argument in arguments]
         is_plain = all(is_immutable(item) or type(item) in (list, dict) for item in items[:1])
         if operation in _FOLDED and is_plain and all(map(is_immutable, items[1:])):
@@ -253,7 +256,7 @@ class Calls(Code):
         return sequences.lazy(self.in_this_frame(run)) if frame.scope.is_generator else run()
 
     def _call_compiled(self, frame: Frame, definition: Definition, parameters: dict[str, Value]) -> Value:
-        """A user's function is compiled once for each choice of its arguments' types.
+        """Writes a call of a user's function, which is compiled once for each set of argument types.
 
         Within a loop over a set it is compiled anew, so that `order.py` can tell which lists that loop makes.
         """
@@ -298,7 +301,10 @@ class Calls(Code):
         self._functions[frame.site] = Compiled(function, list(dict.fromkeys(seen_outside)))
 
     def new_function(self, parameters: Sequence[Any]) -> Any:
-        """It takes the room for its result, the arena and the depth first, and returns a status."""
+        """Declares an LLVM function that returns a status.
+
+        Before `parameters` it takes the address for its result, the arena and the depth of recursion.
+        """
         signature = ir.FunctionType(WORD, [POINTER, ARENA.as_pointer(), WORD, *parameters])
         function = ir.Function(self.module, signature, self.module.get_unique_name("function"))
         function.linkage = "internal"
@@ -341,7 +347,7 @@ class Calls(Code):
         return self.member(holder, member, name)
 
     def member(self, holder: Value, member: Any, name: str) -> Value:
-        """What the holder's class has under a name, as the holder sees it."""
+        """The value of `holder.name`, given the member that the holder's class has under that name."""
         if type(member) is property:
             return self.call(member.fget, holder)
         if isinstance(member, GetSetDescriptorType) and member in RULES:
@@ -382,16 +388,17 @@ def _class_member(cls: type, name: str) -> Any:
 
 
 def _overrides_the_object(member: Any) -> bool:
-    """Whether it is a property or the like, which comes before an object's own attribute of that name."""
+    """Whether a class's member is a property or the like, which wins over an object's own attribute."""
     return hasattr(type(member), "__set__") and type(member) is not MemberDescriptorType
 
 
 def _is_our_python(function: FunctionType) -> bool:
-    """Whether it is written for this compiler, in a module that says so, or is a rule for itself."""
+    """Whether a function is ours to compile: it has a rule, or its module sets FOR_THE_COMPILER."""
     return function.__globals__.get("FOR_THE_COMPILER") is RULES or function in RULES
 
 
 def _name_of(function: Any) -> str:
+    """What a message calls a function or an operator, such as "np.sum()" or "indexing"."""
     name, module = getattr(function, "__name__", type(function).__name__), getattr(function, "__module__", "")
     if module == "_operator":
         return {"getitem": "indexing", "setitem": "setting an item", "contains": "`in`"}.get(
@@ -405,6 +412,7 @@ def _name_of(function: Any) -> str:
 
 
 def _kind_of(value: Value) -> str:
+    """What a message calls a value's type, such as "an int"."""
     cls = value.type.cls
     if issubclass(cls, StandIn):
         return cls.__doc__ or ""

@@ -30,14 +30,17 @@ from boardlearn_envs.compiler.types import (
 from boardlearn_envs.kernels import symbols
 
 DONE, OUT_OF_ROOM = 0, 1  # what a compiled function returns. Any larger number is that of a `Reason`.
-MOST_BLOCKS = 60_000  # of LLVM's, in a program. So many take some seconds for each pass.
+MOST_BLOCKS = 60_000  # LLVM's basic blocks in a program. With so many, each pass takes some seconds.
 ARENA = ir.LiteralStructType([POINTER, POINTER])  # the next free byte, and the end
 NO_VALUE = Value(NONE, NOTHING([]), None)
 Arm = Callable[[], Value | None]
 
 
 class Unreachable(Exception):
-    """No code can follow here, as after a `return`. Whoever began this branch goes on with the next."""
+    """Raised where no code can follow, as after a `return`.
+
+    The method that began the branch catches it, and goes on to write the next branch.
+    """
 
 
 class Reason(NamedTuple):
@@ -56,7 +59,10 @@ class Reason(NamedTuple):
 
 
 class Effect(NamedTuple):
-    """Something that the code does to a variable or a container. `order.py` reads these."""
+    """Something that the code does to a variable or a container, such as a read or an append.
+
+    From these, `order.py` tells whether the order of a loop matters.
+    """
 
     kind: str
     target: Any = None
@@ -79,17 +85,17 @@ class Code:
     def __init__(self, module: Any, inference: Inference, has_squares: bool) -> None:
         self.module, self.inference = module, inference
         self.has_squares = has_squares
-        """Whether its sets are sets of squares, as a feature's mostly are."""
+        """Whether the program's sets are compiled as sets of squares, which a feature's mostly are."""
         self.reasons = {Reason("done"): DONE, Reason("its lists take too much memory"): OUT_OF_ROOM}
         self.effects: list[Effect] = []
         self.place: tuple[str, Any] = "", None
-        """The file and the node of the user's that is being compiled."""
+        """The user's file, and the node of its syntax tree that is being compiled."""
         self.site: Hashable = ()
-        """Tells this place in this call from every other, and is the same in each pass."""
+        """A key for the node being compiled, in this call of its function. It is the same in each pass."""
         self.is_order_free = False
-        """Whether the function in hand gives the same result for its items in any order."""
+        """Whether the function being compiled gives the same result for its items in any order."""
         self.loops_over_sets: frozenset[int] = frozenset()
-        """The ids of the nodes of those that enclose this place."""
+        """The ids of the nodes of the loops over sets that enclose the code being compiled."""
         self.allocates, self._blocks = False, 0
         self.unfinished: Any = None
         """The status with which to give up in any block that a failure of the compiler left unfinished."""
@@ -100,7 +106,7 @@ class Code:
         """How many recursive calls are under way. A call that runs again begins at 1."""
 
     def call(self, function: Any, /, *arguments: Value, **keywords: Value) -> Value:
-        """Calls a function of Python's, such as `len` or `operator.add`, or one that is a `Value`."""
+        """Writes a call of a Python function, such as `len` or `operator.add`, or of a callable `Value`."""
         raise NotImplementedError
 
     def iterate(self, items: Value, body: Callable[[Value], object]) -> None:
@@ -108,6 +114,7 @@ class Code:
 
     @contextmanager
     def setting(self, **attributes: Any) -> Iterator[None]:
+        """Sets some of this object's attributes for the length of a `with` block."""
         before = {name: getattr(self, name) for name in attributes}
         vars(self).update(attributes)
         try:
@@ -125,6 +132,7 @@ class Code:
     # Giving up
 
     def reason(self, cause: str) -> Any:
+        """The status that stands for giving up here, for this cause."""
         return WORD(self.reasons.setdefault(Reason(cause, *self.place), len(self.reasons)))
 
     def give_up(self, cause: str) -> NoReturn:
@@ -132,7 +140,7 @@ class Code:
         raise Unreachable
 
     def require(self, condition: Any, cause: Any) -> None:
-        """Gives up unless a condition holds at run time. The cause is words, or a function's status."""
+        """Gives up unless a condition holds at run time. `cause` is a message, or a status to pass on."""
         failed, passed = self.block(), self.block()
         condition = BIT(condition) if isinstance(condition, bool) else condition
         self.builder.cbranch(condition, passed, failed).set_weights([2000, 1])
@@ -166,7 +174,7 @@ class Code:
         return Value(kind, self.builder.zext(bit, WORD))
 
     def truth(self, value: Value) -> Any:
-        """A bit, or a bool if it is known already."""
+        """A value's truth: an LLVM bit, or a Python bool if it is known when compiling."""
         value = value if value.type.cls is bool else self.call(bool, value)
         return value.known if isinstance(value.known, bool) else self.builder.trunc(value.llvm, BIT)
 
@@ -182,7 +190,7 @@ class Code:
         return self.merge(arrivals)
 
     def merge(self, arrivals: Sequence[tuple[Value, Any]]) -> Value:
-        """Goes on from the ends of these blocks, with whichever value comes."""
+        """Joins branches, each given as its value and last block. Gives the value of the one that ran."""
         if not arrivals:
             raise Unreachable
         first = arrivals[0][0]
@@ -223,7 +231,7 @@ class Code:
         self.builder.position_at_end(after)
 
     def count(self, length: Callable[[], Any], body: Callable[[Any], object]) -> None:
-        """A loop over the indexes from 0. The length is found anew each time, as that of a list is."""
+        """Writes a loop over `range(length())`. The length is read before each round, as a list's is."""
         counter = self.on_stack(WORD)
         self.builder.store(WORD(0), counter)
 
@@ -237,7 +245,7 @@ class Code:
     # Unions and tuples
 
     def split(self, value: Value, body: Callable[[Value], Value | None]) -> Value:
-        """Writes the body once for each type that a value may have."""
+        """Writes `body` once for each type that a value may have, and branches to the right one."""
         if not isinstance(value.type, Union):
             return body(value) or NO_VALUE
 
@@ -252,7 +260,10 @@ class Code:
         return from_member(0) or NO_VALUE
 
     def _holds(self, union: Value, number: int) -> Any:
-        """Whether a union holds this member, if it holds no earlier one. Strings come last."""
+        """Whether a union holds this member, given that it holds no earlier one.
+
+        Text is never tested for in a union of one word, since it is always the last member.
+        """
         if not union.type.is_word:
             return self.compare(self.builder.extract_value(union.llvm, 0), "==", number)
         if union.type.members[number].cls is int:
@@ -273,7 +284,7 @@ class Code:
         return known(kind.item) if isinstance(kind, Known) else Value(kind, llvm)
 
     def convert(self, value: Value, kind: Type) -> Value:
-        """The same value, in the form of a type that was joined with its own."""
+        """Converts a value to a type that is its own or wider, such as a union that includes it."""
         if isinstance(value.type, Inlined):
             self.give_up("keeping a generator, an iterator or a nested function for later is not compiled")
         if value.type.key == kind.key:
@@ -295,7 +306,7 @@ class Code:
         return Value(kind, value.llvm)
 
     def as_word(self, value: Value) -> Any:
-        """None, a string or an integer, where any of the three may stand."""
+        """The word for None, a string or an integer, in a place that may hold any of the three."""
         if value.type.cls is type(None):
             return WORD(symbols.NONE)
         if value.type.cls is not str:
@@ -320,7 +331,7 @@ class Code:
     # Memory
 
     def on_stack(self, llvm: Any) -> Any:
-        """The first block of a function holds all its variables, where LLVM turns them into registers."""
+        """Room for a variable. It goes in the function's first block, where LLVM can make it a register."""
         builder = ir.IRBuilder()
         builder.position_at_start(self.builder.function.entry_basic_block)
         return builder.alloca(llvm)
@@ -329,7 +340,7 @@ class Code:
         return self.builder.bitcast(self.on_stack(ir.ArrayType(WORD, -(-size // 8))), POINTER)
 
     def allocate(self, size: Any) -> Any:
-        """Bytes that last until the compiled call ends."""
+        """Takes `size` bytes from the arena: the memory that lasts until the compiled call ends."""
         self.allocates, builder = True, self.builder
         free, end = (self.load(builder.bitcast(self.arena, POINTER), POINTER, "arena", at) for at in (0, 8))
         left = builder.sub(builder.ptrtoint(end, WORD), builder.ptrtoint(free, WORD))
@@ -343,7 +354,7 @@ class Code:
         return self.builder.gep(pointer, [self.builder.mul(by, times)], inbounds=True)
 
     def load(self, pointer: Any, llvm: Any, region: str, at: int = 0) -> Any:
-        """Each region is memory that no other shares, which lets LLVM keep values in registers."""
+        """Reads memory in a named region. Regions never overlap, so LLVM can keep values in registers."""
         typed = self.builder.bitcast(self.offset(pointer, at) if at else pointer, llvm.as_pointer())
         return self._in_region(self.builder.load(typed), region)
 
@@ -368,5 +379,5 @@ class Code:
             signature = ir.FunctionType(returns, [argument.type for argument in arguments])
             declared = ir.Function(self.module, signature, name)
             if not name.startswith("llvm."):
-                declared.attributes.add("nobuiltin")  # LLVM's own arithmetic might round otherwise
+                declared.attributes.add("nobuiltin")  # LLVM's own version might round differently
         return self.builder.call(self.module.globals[name], arguments)

@@ -62,7 +62,7 @@ def number_type(cls: Any) -> Type | None:
 
 
 def bit_of(square: Any) -> int | None:
-    """A square is an int from 0 to 63, or a pair of ints from 1 to 8."""
+    """A square's bit, or None if it is not a square: an int from 0 to 63, or a pair of ints from 1 to 8."""
     match square:
         case int() if type(square) is int and 0 <= square < 64:
             return square
@@ -77,7 +77,7 @@ def constant(code: Code, item: Any) -> Value:
 
 
 def table(code: Code, items: Sequence[Any]) -> Value:
-    """Constants in a row, for an index that is known only at run time."""
+    """Constants laid out in memory as a tuple, so that an index known only at run time can read them."""
     kind = _container(code, tuple, [items])
     return Value(kind, _laid_out(code, kind, items))
 
@@ -135,7 +135,7 @@ def _is_table(array: Any) -> bool:
 
 
 def _laid_out(code: Code, kind: Any, item: Any) -> Any:
-    """An object as one of LLVM's constants, in the form of a type that holds it."""
+    """A Python object as an LLVM constant, laid out as `kind`, which may be wider than its own type."""
     match kind:
         case Known():
             return NOTHING([])
@@ -156,7 +156,7 @@ def _laid_out(code: Code, kind: Any, item: Any) -> Any:
                 each = kind.contents.type
                 data = ir.ArrayType(each.llvm, len(item))([_laid_out(code, each, one) for one in item])
                 header = ir.Constant.literal_struct([_global(code, data), WORD(len(item)), WORD(-1)])
-                code.globals[key] = _global(code, header), item  # kept, so that its id stays its own
+                code.globals[key] = _global(code, header), item  # kept, so that its id is not reused
             return code.globals[key][0]
         case Array():
             data = _global(code, ir.ArrayType(POINTER.pointee, item.nbytes)(bytearray(item.tobytes())))

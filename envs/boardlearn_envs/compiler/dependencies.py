@@ -42,7 +42,7 @@ def is_users(item: Any) -> bool:
 
 
 def holds_constants(item: Any) -> bool:
-    """Whether an object's attributes are watched, or never change."""
+    """Whether an object's attributes may be compiled as constants: they are watched, or never change."""
     is_ours = type(item).__module__.partition(".")[0] in PACKAGES
     return is_ours or is_users(type(item)) or type(item) in _NAMESPACES
 
@@ -68,16 +68,20 @@ class Dependencies:
     def __init__(
         self, root: Any, names: Iterable[str] = (), classes: Iterable[type] = (), skipped: str = ""
     ) -> None:
-        """`names` are attributes that a class may gain. `classes` are those of objects that it is given.
+        """`root` is a class, or a tuple of the functions and other objects to look into.
 
-        The root's method that is `skipped` is not looked into.
+        `names` are attributes that a class may gain later. `classes` are those of the objects that the code
+        is given. `skipped` names a method of the root that is not looked into.
         """
         self.objects: dict[int, Any] = {}
-        """By id: those that are no container, such as `EMPTY = object()`. A copy of a board shares them."""
+        """By id, the objects that are not containers, such as `EMPTY = object()`.
+
+        A copy of a board shares these with the original.
+        """
         self.modules: set[str] = set()
         """The names of the user's modules that hold the code."""
         self.containers: dict[int, Any] = {}
-        """By id: the lists, tuples, dicts, sets and arrays."""
+        """By id, the lists, tuples, dicts, sets and arrays."""
         self.compares_identity = False
         """Whether the code has an `is` that may compare strings or containers."""
         self._labels, self._readers = list[str](), list[Callable[[], Any]]()
@@ -101,12 +105,16 @@ class Dependencies:
         self._then = self._now()
 
     def _watch(self, label: str, read: Callable[[], Any], held: Iterable[Any] | None = None) -> None:
+        """Watches what `read()` gives, and queues `held` to be visited, which by default is that value."""
         self._labels.append(label)
         self._readers.append(read)
         self._waiting += [(label, item) for item in ([read()] if held is None else held)]
 
     def _is_watched(self, item: Any) -> bool:
-        """The insides of an installed library are not, unless the code in hand belongs to it."""
+        """Whether to look into a function or a class.
+
+        It must be a user's, and not from an installed library unless the root is from that library too.
+        """
         package = str(item.__module__).partition(".")[0]
         file = getattr(sys.modules.get(package), "__file__", None) or ""
         return is_users(item) and (package in self._packages or not file.startswith(_INSTALLED))
@@ -170,20 +178,23 @@ class Dependencies:
             self._watch(label, read)
 
     def _watch_modules(self) -> None:
-        """A module may be handed from one function to another, so any function's names may be read in it."""
+        """Watches each name of a user's module that any of the functions reads as an attribute.
+
+        A module may be handed from one function to another, so we cannot tell which function reads it.
+        """
         for module, unread in self._unread_in.items():
             for name in unread & self._attributes:
                 self._watch(f"{module.__name__}.{name}", partial(vars(module).get, name))
             unread -= self._attributes
 
     def _now(self) -> tuple[list[Any], list[type], list[Any]]:
-        """The last list has the keys of dicts, since equal dicts may differ in their order."""
+        """The watched values, their types, and the keys of each dict, as equal dicts may differ in order."""
         values = list(map(operator.call, self._readers))
         return values, list(map(type, values)), [[*value] for value in values if type(value) is dict]
 
     def changed(self) -> str | None:
-        """The name of something that is no longer what it was."""
-        with suppress(Exception):  # an array that was replaced cannot be compared so
+        """The name of a watched value that has changed, or None if none has."""
+        with suppress(Exception):  # `==` raises if an array has been replaced
             if self._now() == self._then:
                 return None
         return next((self._labels[place] for place in self._changed_places()), None)
@@ -202,7 +213,10 @@ class Dependencies:
         self._then = self._now()
 
     def ignore_what_changed(self) -> str | None:
-        """For what the code changes by itself, such as a cache or a counter. Gives the name of one such."""
+        """Stops watching all that has changed, and gives the name of one such value, if there is any.
+
+        This is for what the code changes by itself, such as a cache or a counter.
+        """
         name = self.changed()
         for place in reversed(self._changed_places()):
             del self._labels[place], self._readers[place]

@@ -40,6 +40,7 @@ _CONSTRUCTS[ast.Dict] = _CONSTRUCTS[ast.DictComp]
 
 class Expressions(Calls):
     def at(self, node: ast.AST) -> Any:
+        """A context in which this node is the one being compiled, which messages then name."""
         place = (self.frame.file, node) if self.frame.file else self.place
         return self.setting(place=place, site=(self.frame.site, id(node)))
 
@@ -104,12 +105,15 @@ class Expressions(Calls):
         self.give_up(_CONSTRUCTS.get(type(node), "this kind of expression is not compiled"))
 
     def only_read(self, node: ast.expr) -> Value:
-        """What is only indexed, searched or looped over. A tuple then does for a list, and costs less."""
+        """Evaluates an expression that is only indexed, searched or looped over.
+
+        A list that is written out there becomes a tuple, which costs less.
+        """
         with self.at(node):
             return self._tuple(node.elts) if isinstance(node, ast.List) else self.evaluate(node)
 
     def test(self, node: ast.expr) -> Any:
-        """An expression's truth: a bit, or a bool if it is known already."""
+        """An expression's truth: an LLVM bit, or a Python bool if it is known when compiling."""
         if isinstance(node, ast.BoolOp):
             tests = [lambda one=one: self.boolean(self.test(one)) for one in node.values]
             return self.truth(self._short_circuit(isinstance(node.op, ast.And), tests))
@@ -146,7 +150,7 @@ class Expressions(Calls):
     # Calls
 
     def _call(self, node: ast.Call) -> Value:
-        """A method is looked up once for each type that its holder may have."""
+        """Writes a call. A method is looked up once for each type that its object may have."""
         called = node.func
         is_method = isinstance(called, ast.Attribute) and ast.unparse(called.value) != "super()"
         first = self.evaluate(called.value if is_method else called)  # type: ignore[attr-defined]
@@ -163,6 +167,7 @@ class Expressions(Calls):
         return self.split(first, call)
 
     def _spread(self, nodes: Sequence[ast.expr]) -> list[Value]:
+        """The values of a call's positional arguments, with each `*items` unpacked."""
         values = []
         for node in nodes:
             if not isinstance(node, ast.Starred):
@@ -278,7 +283,7 @@ class Expressions(Calls):
                 self.give_up("* in an assignment is not compiled. Use slices")
 
     def _unpacked(self, count: int, items: Value) -> Value:
-        cause = f"there are not just {count} values to unpack"
+        cause = f"the number of values to unpack is not {count}"
         if isinstance(items.type, Tuple):
             return self.struct(self.parts(items)) if len(items.type.parts) == count else self.give_up(cause)
         if items.type.cls not in (list, tuple, range, str) and not hasattr(items.type, "ndim"):

@@ -17,7 +17,7 @@ from boardlearn_envs.compiler.types import UNKNOWN, WORD, Closure, Value
 
 class Scope(NamedTuple):
     locals: set[str]
-    """Without the parameters."""
+    """The names that the function's body binds. A parameter is among them only if it is assigned to."""
     globals: set[str]
     assignments: Counter[str]
     """How often each name is bound, in nested functions too."""
@@ -41,7 +41,10 @@ def text_if_constant(value: Value) -> str | None:
 
 
 class Variable:
-    """It holds the union of all that is ever assigned to it. LLVM then drops the tags that it can foresee."""
+    """A local variable, whose type is the union of all that is ever assigned to it.
+
+    LLVM removes the tests of the union's tag wherever it can foresee the outcome.
+    """
 
     def __init__(self, code: Code, site: Hashable, name: str) -> None:
         self.code, self.slot, self.born = code, code.inference.slot((site, name)), len(code.effects)
@@ -50,7 +53,7 @@ class Variable:
         self.unset(f"{name} is read before it is set")
 
     def unset(self, cause: str) -> None:
-        """Reading it will give up for this cause."""
+        """Marks the variable as unset, so that reading it gives up for this cause."""
         self.code.builder.store(self.code.reason(cause), self._status)
 
     def _room(self) -> Any:
@@ -85,15 +88,16 @@ class Loop(NamedTuple):
     next_round: Any
     after: Any
     born: int
+    """How many effects had been noted when the loop began. Variables and frames have this too."""
 
 
 @dataclass(eq=False)
 class Frame:
     code: Code
     function: FunctionType
-    """The outermost, whose globals and closure the frame sees."""
+    """The outermost enclosing function, whose globals and closure the frame sees."""
     file: str
-    """Empty for a rule of our own."""
+    """The user's source file, or "" if the function is one of our own rules."""
     site: Hashable
     scope: Scope
     parent: "Frame | None" = None
@@ -106,7 +110,7 @@ class Frame:
     parameters: Collection[str] = ()
 
     def begin(self, parameters: dict[str, Value]) -> None:
-        """A parameter that is never assigned needs no variable, so a constant stays known."""
+        """Makes the variables. A parameter that is never assigned gets none, so a constant stays known."""
         self.born = len(self.code.effects)
         self.names, self.parameters = dict(parameters), parameters
         for name in sorted(self.scope.locals | (parameters.keys() & self.scope.assignments.keys())):

@@ -1,4 +1,4 @@
-"""How a list lies in memory. Its header has the address of its items, their number, and its room for more."""
+"""How a list is laid out in memory. Its header holds its items' address, its length and its capacity."""
 
 from typing import Any
 

@@ -51,7 +51,7 @@ def _require_within(code: Code, word: Any, least: int, most: int, cause: str) ->
 
 
 def _fitted(code: Code, word: Any, kind: Any) -> Value:
-    """NumPy wraps or refuses a number that its type cannot hold, and either is left to NumPy."""
+    """A word as an integer of this type. Gives up if it does not fit, where NumPy would wrap or raise."""
     if issubclass(kind.cls, np.generic) and np.dtype(kind.cls) != np.int64:
         limits = (0, 1) if kind.cls is np.bool_ else (np.iinfo(kind.cls).min, np.iinfo(kind.cls).max)
         _require_within(
@@ -96,20 +96,23 @@ def _finite(code: Code, number: Any, kind: Real) -> Value:
 
 
 def _exactly(code: Code, value: Value, cls: type) -> Any:
-    """As a float, where Python would not round a large integer first."""
+    """A number as a float. Gives up on an integer so large that it might be rounded."""
     if isinstance(value.type, Integer):
-        _require_within(code, value.llvm, -_EXACT_AS_FLOAT, _EXACT_AS_FLOAT, "an integer outgrows a float")
+        _require_within(
+            code, value.llvm, -_EXACT_AS_FLOAT, _EXACT_AS_FLOAT, "an integer is too large for a float"
+        )
     return cast(code, value, cls).llvm
 
 
 def checked(name: str, code: Code, a: Any, b: Any) -> Any:
+    """Writes the signed "add", "sub" or "mul" of two words, which gives up if it overflows."""
     pair = getattr(code.builder, f"s{name}_with_overflow")(a, b)
     code.require(code.builder.not_(code.builder.extract_value(pair, 1)), OVERFLOW)
     return code.builder.extract_value(pair, 0)
 
 
 def _divide(code: Code, a: Any, b: Any) -> tuple[Any, Any]:
-    """The processor rounds a quotient toward zero, and Python rounds it down."""
+    """Python's `divmod`, which rounds the quotient down, where the processor rounds it toward zero."""
     builder = code.builder
     code.require(code.compare(b, "!=", 0), "a number is divided by zero")
     code.require(builder.or_(code.compare(b, "!=", -1), code.compare(a, "!=", -(2**63))), OVERFLOW)
@@ -131,7 +134,7 @@ def _shift_left(code: Code, a: Any, by: Any) -> Any:
 
 
 def _shift_right(code: Code, a: Any, by: Any) -> Any:
-    code.require(code.compare(by, ">=", 0), "a shift is negative")
+    code.require(code.compare(by, ">=", 0), "a shift count is negative")
     return code.builder.ashr(a, code.outside("llvm.smin.i64", WORD, by, WORD(63)))
 
 
@@ -172,13 +175,13 @@ def _arithmetic(operation: Any, code: Code, a: Value, b: Value, /) -> Value:
         return _finite(code, getattr(code.builder, _ON_FLOATS[operation])(x, y), kind)
     if operation is operator.pow and kind.cls is float:
         return _finite(code, code.outside("pow", DOUBLE, x, y), kind)
-    # The rest are exact for whole numbers, such as those of a board from np.zeros.
+    # The other operations are compiled only for whole floats, such as those of a board from np.zeros.
     wholes = [cast(code, Value(FLOAT, one), int).llvm for one in (x, y)]
     for number, whole in zip((x, y), wholes, strict=True):
         is_whole = code.builder.fcmp_ordered("==", number, _exactly(code, integer(whole), float))
         code.require(is_whole, "this operation is compiled only for whole numbers")
     result = _exactly(code, integer(_ON_WORDS[operation](code, *wholes)), float)
-    if operation in (operator.floordiv, operator.mod):  # a zero has a sign too
+    if operation in (operator.floordiv, operator.mod):  # a result of zero may be −0.0
         sign = y if operation is operator.mod else code.builder.fdiv(x, y)
         result = code.outside("llvm.copysign.f64", DOUBLE, result, sign)
     return _real(code, result, kind)
@@ -246,7 +249,7 @@ def _(code: Code, number: Value, /) -> Value:
     return integer(code.builder.sub(WORD(64), zeros))
 
 
-# A short string is a word: a byte of 1, and then its own bytes.
+# A short string is one word: a marker byte of 1, and then the string's bytes. See `symbols.py`.
 
 
 @primitive(operator.eq, Text, Text)

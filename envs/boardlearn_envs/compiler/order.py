@@ -1,4 +1,7 @@
-"""Loops over a set. Compiled code takes its items in another order than Python, so that must not matter."""
+"""Loops over a set. Compiled code takes the items in a different order from Python's.
+
+So it gives up on any loop whose result could depend on the order.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -12,9 +15,10 @@ ORDER_MATTERS = "the result may depend on the order of a set's items. Loop over 
 
 
 def in_any_order(code: Code, items: Value, body: Callable[[Value], object]) -> Callable[[Value], None]:
-    """A loop's body, which gives up if one round could affect another.
+    """Wraps the body of a loop over a set, so that it gives up if one round could affect another.
 
-    It may read, add to totals and sets, append to lists and set flags. Or else it may return a constant.
+    The body may read, add to totals and sets, append to lists and set flags. A body that changes nothing may
+    also return a constant.
     """
 
     def checked(item: Value) -> None:
@@ -40,7 +44,10 @@ def in_any_order(code: Code, items: Value, body: Callable[[Value], object]) -> C
 
 
 def _temporaries(effects: Sequence[Effect], start: int) -> list[Any] | None:
-    """The variables that must not carry a value out of a round. None if the order matters anyhow."""
+    """The variables that must not carry a value out of a round, judging by the loop's effects.
+
+    Returns None if the order of the rounds would matter even then.
+    """
     made, uses = {effect.detail for effect in effects if effect.kind == "make"}, defaultdict(set)
     for kind, target, detail in effects:
         if isinstance(target, Contents):

@@ -20,7 +20,7 @@ from boardlearn_jit.libraries import Library
 
 MOST_PASSES = 60
 MOST_GIVEN_UP = 0.01  # the share of a trial's calls that machine code may leave to Python
-STACK_BYTES, HEAP_BYTES = 1 << 15, 1 << 26  # for a call's lists. A call that fills the first runs again.
+STACK_BYTES, HEAP_BYTES = 1 << 15, 1 << 26  # for lists. If the stack is full, a call reruns on the heap.
 Entry = Callable[..., Value]
 """`entry(code, *integers)` writes the call of a user's function, and gives a number."""
 
@@ -28,7 +28,10 @@ _numbers = itertools.count()
 
 
 class Program:
-    """Machine code that takes some integers, and gives a status and a float. A status above 0 is a reason."""
+    """Machine code that takes some integers, and gives a status and a float.
+
+    A status above 0 means that the code gave up, and is the index of the cause in `reasons`.
+    """
 
     def __init__(
         self, entry: Entry, parameters: int, sources: Sources, place: str, *, has_squares: bool = False
@@ -51,7 +54,11 @@ class Program:
     def _written(
         self, entry: Entry, sources: Sources, has_squares: bool, new_module: Callable[[], Any]
     ) -> Any:
-        """Each pass may widen the types that earlier code was written for, so the last pass widens none."""
+        """The program's LLVM module.
+
+        A pass may widen a type that earlier code was written for, so passes are repeated until one widens
+        none.
+        """
         inference = self.inference
         for inference.passes in range(MOST_PASSES):
             inference.has_changed = False
@@ -76,6 +83,7 @@ class Program:
         raise TypeError("the types do not settle")
 
     def _write_entry(self, code: Code, body: Any) -> None:
+        """Writes the entry point, which runs `body` with an arena on the stack, or else on the heap."""
         signature = ir.FunctionType(WORD, [DOUBLE.as_pointer(), *[WORD] * self._parameters])
         entry = ir.Function(code.module, signature, self.name)
         entry.attributes.add("alwaysinline")
@@ -100,7 +108,10 @@ class Program:
 
 
 def require_it_seldom_gives_up(programs: Mapping[Program, Sequence[int]]) -> None:
-    """Given each program's statuses in a trial. Only speed depends on this, and no answer."""
+    """Raises CompileError if a program gave up too often, judging by its statuses in a trial.
+
+    This decides only speed, and never an answer.
+    """
     for program, statuses in programs.items():
         reasons = Counter(program.reasons[status] for status in statuses if status != DONE)
         if reasons.total() > MOST_GIVEN_UP * len(statuses):

@@ -1,4 +1,4 @@
-"""The table of all that is compiled: for each of Python's operations, the types that it is exact for."""
+"""The table of all that is compiled: each of Python's operations, and the types for which it is exact."""
 
 import inspect
 from collections import defaultdict
@@ -16,12 +16,13 @@ MEMBER_WITH_VALUE, INDEX_OF_ITEM = object(), object()  # operations that Python 
 
 class Rule(NamedTuple):
     patterns: Sequence[tuple[type, ...]]
-    """For the first arguments: the classes, of Python or of `types.py`, that each may have."""
+    """For each leading argument, the classes that it may have: Python's own, or those of `types.py`."""
     function: Callable[..., Any]
     is_primitive: bool
     signature: inspect.Signature
 
     def looks_at(self, place: int) -> bool:
+        """Whether the rule restricts the type of the argument at this index."""
         return place < len(self.patterns) and self.patterns[place] != (object,)
 
     def takes(self, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> bool:
@@ -64,7 +65,10 @@ def rule(operations: Any, *patterns: Any) -> Callable[[F], F]:
 
 
 def intrinsic(*patterns: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Marks a primitive that Python does not have. Rules call it by its name, without its `code`."""
+    """Marks a primitive that stands for no operation of Python's.
+
+    Rules call it as a plain function, leaving out its `code` argument.
+    """
     return lambda function: _adder(function, patterns, is_primitive=True)(function)
 
 

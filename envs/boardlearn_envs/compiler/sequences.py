@@ -71,7 +71,7 @@ def length(code: Code, items: Value, /) -> Value:
 
 
 def _item_at(code: Code, items: Value, index: Any) -> Value:
-    """The index must be in range."""
+    """The item at an index, which the caller must have checked to be in range."""
     builder = code.builder
     if isinstance(items.type, Tuple) and isinstance(index, ir.Constant):
         return code.parts(items)[int(index.constant)]
@@ -104,7 +104,7 @@ def _is_unordered(kind: Type) -> bool:
 
 def _checked_index(code: Code, items: Value, index: Value) -> Any:
     if index.type.cls is np.bool_:
-        code.give_up("NumPy's bool is no index")
+        code.give_up("a NumPy bool cannot be an index")
     if _is_unordered(items.type) and not code.is_order_free:
         code.give_up(ORDER_MATTERS)
     size = code.call(len, items)
@@ -120,7 +120,7 @@ def item_at(code: Code, items: Value, index: Value, /) -> Value:
 
 
 def iterate(code: Code, body: Body, items: Value) -> None:
-    """The items are of one type here, and no union."""
+    """Writes a loop over `items`, whose type must not be a union."""
     kind = items.type
     if isinstance(kind, Lazy):
         kind.emit(body)
@@ -137,7 +137,7 @@ def iterate(code: Code, body: Body, items: Value) -> None:
 
 @primitive(zip)
 def _(code: Code, /, *sequences: Value, strict: Value = known(False)) -> Value:  # noqa: B008
-    is_order_free = code.is_order_free  # as it is where zip() is called, and not where its items are taken
+    is_order_free = code.is_order_free  # as at the call of zip(), not at the loop over it
     if any(isinstance(items.type, Lazy | Squares) for items in sequences):
         code.give_up("zip() is not compiled for an iterator or a set. Give it lists")
 
@@ -178,7 +178,7 @@ def values_of(code: Code, mapping: Value) -> Value:
 
 @intrinsic(dict, Type)
 def place_of_key(code: Code, mapping: Value, key: Value) -> Value:
-    """−1 if the dict lacks it."""
+    """The index of a key among a constant dict's keys, or −1 if the dict lacks it."""
     keys = list(mapping.known)
     require_hashable(code, key)
     if isinstance(key.type, Integer) and keys and {*map(type, keys)} == {int} and max(map(abs, keys)) < 4096:
@@ -262,7 +262,7 @@ def add_to_set(code: Code, items: Value, item: Value, /) -> None:
     code.branch(
         code.truth(code.call(operator.contains, items, item)), lambda: None, lambda: push(code, items, item)
     )
-    del code.effects[start:]  # A set comes out the same, whatever was looked for in it on the way.
+    del code.effects[start:]  # The test for a duplicate is not a read that makes the order matter.
     code.note("add", items.type.contents)
 
 
@@ -273,7 +273,7 @@ _SORTS = {NoneType: "None", str: "text", list: "list", tuple: "tuple", set: "set
 
 
 def _sort_of(kind: Type) -> str | None:
-    """Values of different sorts are never equal. None for a value whose `==` we do not know."""
+    """The sort of a type, such as "number", or None if its `==` is unknown. Different sorts are unequal."""
     if isinstance(kind, Number | Tuple):
         return "number" if isinstance(kind, Number) else "tuple"
     if isinstance(kind, Known) and isinstance(kind.item, Enum):

@@ -17,7 +17,7 @@ Sources = dict[CodeType, tuple[str, Definition]]
 
 
 def definition_of(code: CodeType) -> Definition | None:
-    """None if the file is missing, or has been edited since Python read it."""
+    """The syntax tree of a function, or None if its file is missing or was edited after Python read it."""
     linecache.checkcache(code.co_filename)
     text, flags = (
         "".join(linecache.getlines(code.co_filename)),
@@ -39,7 +39,10 @@ def definition_of(code: CodeType) -> Definition | None:
 
 @functools.lru_cache(32)
 def _parsed(text: str, flags: int) -> tuple[ast.Module, set[CodeType]]:
-    """A notebook compiles each statement by itself, which can give other bytecode than the whole would."""
+    """A file's syntax tree, and every code object that Python may have compiled from it.
+
+    Each statement is also compiled by itself, as in a notebook, since that can give different bytecode.
+    """
     tree, codes = ast.Module([], []), set[CodeType]()
     with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
         tree = ast.parse(text)
@@ -60,7 +63,10 @@ def _within(code: CodeType) -> Iterator[CodeType]:
 
 
 def _is_body_of(node: ast.Lambda, code: CodeType) -> bool:
-    """A line may hold several lambdas. The code of one comes from within its own body, and none deeper."""
+    """Whether `code` was compiled from this lambda, and not from another on the same line.
+
+    All its instructions must come from within this lambda's body, and not all from a lambda nested in it.
+    """
     spans = [((line, column), (last, past)) for line, last, column, past in code.co_positions() if past]
 
     def holds_all(inner: Any) -> bool:
@@ -72,7 +78,7 @@ def _is_body_of(node: ast.Lambda, code: CodeType) -> bool:
 
 
 def _mangle(node: ast.AST, owner: str) -> None:
-    """Within a class, Python reads `__name` as `_Class__name`."""
+    """Renames each `__name` within a class to `_Class__name`, as Python does."""
     for attribute in "id", "attr", "arg":
         name = getattr(node, attribute, None) or ""
         if owner and name.startswith("__") and not name.endswith("__") and not isinstance(node, ast.keyword):

@@ -1,4 +1,4 @@
-"""A feature's sets of squares: one word, with a bit for each. `constants.bit_of` says which.
+"""A feature's sets of squares: one word, with a bit for each square, as `constants.bit_of` numbers them.
 
 Where a program changes a set, the word lies in memory and the value is its address, so that every name for
 the set sees the change.

@@ -91,7 +91,7 @@ class Statements(Expressions):
                 self.give_up(_CONSTRUCTS.get(type(node), "this kind of statement is not compiled"))
 
     def _augment(self, node: ast.AugAssign) -> None:
-        """`target += value`, whose target is worked out once."""
+        """Writes `target += value` and the like. The target is evaluated only once."""
         operation = getattr(operator, f"i{OPERATORS[type(node.op)].removesuffix('_')}")
 
         def changed(before: Value) -> Value:
@@ -130,7 +130,10 @@ class Statements(Expressions):
         self.builder.position_at_end(after)
 
     def _note_accumulation(self, statement: ast.stmt, start: int) -> None:
-        """A total, a largest or a smallest comes out the same, in whatever order its terms come."""
+        """If a statement only updates a total, a maximum or a minimum, notes that as one effect.
+
+        Such a value comes out the same in any order, so a loop over a set may update it.
+        """
         name, way = _accumulation(statement)
         owner = self.frame.owner_of(name)
         variable = owner and owner.names[name]
@@ -153,7 +156,10 @@ class Statements(Expressions):
 
 
 def _accumulation(statement: ast.stmt) -> tuple[str, str]:
-    """The name of the variable in which a statement gathers something, and how. Blank if it does not."""
+    """The variable that a statement accumulates into, and the operation, as in ("total", "add").
+
+    Both are empty if the statement is not an accumulation.
+    """
     ways: dict[type, str] = {
         ast.Add: "add",
         ast.Sub: "add",

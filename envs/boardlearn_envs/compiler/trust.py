@@ -10,7 +10,10 @@ from boardlearn_jit import inline, words_at
 
 
 class Trust:
-    """Machine code has its constants built in, so it is right only while they stay what they were."""
+    """Whether a user's machine code may still be used.
+
+    Its constants are built in, so it is right only while they keep their values.
+    """
 
     def __init__(self, subject: str, dependencies: Dependencies) -> None:
         self.subject, self.dependencies = subject, dependencies
@@ -23,6 +26,7 @@ class Trust:
         return bool(self._switch[0])
 
     def for_kernels(self) -> Callable[[], bool]:
+        """A function by which kernels read `holds`."""
         address = self._switch.ctypes.data
         return inline(lambda: words_at(address, 1)[0] != 0)
 
@@ -37,7 +41,7 @@ class Trust:
             )
 
     def notice_changes(self) -> bool:
-        """Whether anything has changed since the last call."""
+        """Whether a dependency has changed since the last call. If one has, Python takes over."""
         if name := self.dependencies.changed():
             self.dependencies.accept_changes()
             self.is_stale = True
@@ -45,5 +49,5 @@ class Trust:
         return bool(name)
 
     def is_out_of_date(self) -> bool:
-        """For a caller that will then compile afresh, and so has nothing to warn of."""
+        """Whether a dependency has changed since compiling. It gives no warning: the caller recompiles."""
         return self.is_stale or self.dependencies.changed() is not None

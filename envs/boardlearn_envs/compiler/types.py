@@ -29,7 +29,7 @@ class Type:
 
     @property
     def members(self) -> tuple["Type", ...]:
-        """The types of a union, or else this type alone."""
+        """The member types of a union. Any other type is its own only member."""
         return (self,)
 
     @property
@@ -39,10 +39,11 @@ class Type:
 
     @property
     def key(self) -> Hashable:
-        """Equal for equal types."""
+        """A hashable stand-in for comparing types: two types are the same if their keys are equal."""
         return self.family
 
     def joined(self, other: Any) -> "Type":
+        """The type that holds the values of both this type and another of its family."""
         return self
 
 
@@ -66,7 +67,10 @@ class Text(Type):
 
 @dataclass(frozen=True, eq=False)
 class Known(Type):
-    """One particular object, such as None, a function or a constant dict. It takes no room at run time."""
+    """The type of one particular object, such as None or a function. It takes no room at run time.
+
+    A constant dict has such a type too.
+    """
 
     item: Any
     llvm = NOTHING
@@ -85,16 +89,16 @@ class Inlined(Type):
 
 
 class Closure(Inlined):
-    """`emit(*arguments, **keywords)` writes a call."""
+    """A function whose code is inlined. `emit(*arguments, **keywords)` writes a call of it."""
 
 
 class Lazy(Inlined):
-    """`emit(body)` writes a loop, with `body(item)` in it."""
+    """An iterator. `emit(body)` writes a loop over it, and `body(item)` writes the inside of the loop."""
 
 
 @dataclass(frozen=True, eq=False)
 class Struct(Type):
-    """A fixed number of parts that never change."""
+    """A value made of a fixed number of parts that never change, such as a tuple, a range or a slice."""
 
     parts: tuple[Type, ...]
 
@@ -148,7 +152,7 @@ class Array(Type):
     dtype: Any
     ndim: int
     axes: tuple[int, ...] | None = None
-    """The lengths and then the strides, if they are always the same."""
+    """The axes' lengths and then their strides, if they are known when compiling."""
 
     @property
     def llvm(self) -> Any:
@@ -174,7 +178,10 @@ class Instance(Type):
 
 @dataclass(frozen=True, eq=False)
 class Union(Type):
-    """One of several types, which a tag tells apart at run time. With no members, no value has come yet."""
+    """One of several types, which a tag tells apart at run time.
+
+    The union with no members, NEVER, is the type of a variable for which no value has been seen yet.
+    """
 
     choices: tuple[Type, ...]
 
@@ -188,12 +195,12 @@ class Union(Type):
 
     @cached_property
     def is_word(self) -> bool:
-        """Whether it needs no tag, since None, strings and integers are different words."""
+        """Whether the union fits one word with no tag, as None, strings and ints do: see `symbols.py`."""
         return all(member.key in (NONE.key, TEXT.key, INT.key) for member in self.choices)
 
     @cached_property
     def payloads(self) -> list[Any]:
-        """After the tag comes one field for each form that the members have."""
+        """The LLVM types of the fields after the tag. Members with the same LLVM type share a field."""
         return list({str(member.llvm): member.llvm for member in self.choices}.values())
 
     @cached_property
@@ -209,11 +216,11 @@ class Value(NamedTuple):
     type: Any
     llvm: Any
     known: Any = UNKNOWN
-    """The object itself, if it is a constant."""
+    """The Python object itself if the value is a constant, and otherwise UNKNOWN."""
 
 
 def join(*types: Type) -> Type:
-    """The narrowest type that holds the values of all these."""
+    """The narrowest type that holds the values of all these types."""
     members: dict[str, Type] = {}
     for member in (member for one in types for member in one.members):
         same = members.get(member.family)
@@ -230,12 +237,15 @@ def _nesting(kind: Type) -> int:
 
 
 def size_of(llvm: Any) -> int:
-    """In bytes. Every part of a value takes a word."""
+    """The size of an LLVM type in bytes. Every part of a value takes a word."""
     return sum(map(size_of, llvm.elements)) if isinstance(llvm, ir.LiteralStructType) else 8
 
 
 class Inference:
-    """What the passes over a program have learned. The first pass that learns nothing writes the code."""
+    """The types that the passes over a program have inferred.
+
+    Every pass writes code. The code that is kept is from the first pass that learns nothing new.
+    """
 
     def __init__(self) -> None:
         self.passes, self.has_changed = 0, False
@@ -271,14 +281,17 @@ class Slot:
 
 
 class Contents:
-    """What is known of a group of lists or sets, any of which may take another's place."""
+    """What is known of a group of lists or sets, any of which may take another's place.
+
+    Groups are merged by union-find, and the `root` holds the type of the items and the marks.
+    """
 
     def __init__(self, inference: Inference, site: Hashable) -> None:
         self._slot, self._parent = Slot(inference), self
         self._marks: set[str] = set()
         self.sites, self.age = {site}, len(inference.slots)
         self.home: Any = None
-        """For an attribute's own lists, while they can stay where they lie in a state."""
+        """An attribute's `Home`, while its lists can be used in place in the state. Otherwise None."""
 
     @property
     def root(self) -> "Contents":
@@ -301,7 +314,8 @@ class Contents:
         self._slot.inference.has_changed |= bool(new)
 
     def merge(self, other: "Contents") -> None:
-        kept, merged = sorted((self.root, other.root), key=lambda root: root.age)  # so that keys settle
+        # The older group is kept, so that the types' keys stop changing from pass to pass.
+        kept, merged = sorted((self.root, other.root), key=lambda root: root.age)
         if kept is not merged:
             kept.leave_home()
             merged.leave_home()
@@ -311,11 +325,12 @@ class Contents:
             self._slot.inference.has_changed = True
 
     def leave_home(self) -> None:
-        """From now on, the attribute's lists are copied out of the state before a call, and back after it."""
+        """Stops using an attribute's lists in place: they are copied out for a call, and back after it."""
         for contents in self.home.levels if self.home else ():
             contents.home = None
             self._slot.inference.has_changed = True
 
 
-# The marks of `Contents`.
+# The marks of `Contents`. UNORDERED is for a list that was filled in a loop over a set, and OF_THE_OBJECT
+# for one that may belong to the game's object.
 CONSTANT, MUTATED, UNORDERED, OF_THE_OBJECT = "constant", "mutated", "unordered", "of the object"

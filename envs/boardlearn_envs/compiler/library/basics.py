@@ -25,14 +25,18 @@ is_known = intrinsic()(lambda code, value: code.boolean(value.known is not UNKNO
 
 @intrinsic()
 def require_no_sets(code: Code, value: Value) -> None:
-    """Of two sets neither need be the larger, so a choice among sets depends on their order."""
+    """Gives up if a value is or holds a set, for callers that rank values by `<`.
+
+    Between sets `<` means "is a subset of", so the largest or the sorted order would depend on which came
+    first.
+    """
     kinds, seen = [value.type], set[object]()
     while kinds:
         for kind in (one for one in kinds.pop().members if one.key not in seen):
             seen.add(kind.key)
             if kind.cls in SETS:
                 code.give_up(
-                    "sets are ranked by `<`, which need not hold either way. Give a key, such as len"
+                    "sets cannot be ranked by `<`, which only tests for a subset. Give a key, such as len"
                 )
             kinds += [kind.contents.type] if isinstance(kind, Items) else getattr(kind, "parts", ())
 
@@ -43,7 +47,7 @@ def require_no_sets(code: Code, value: Value) -> None:
 @primitive(type, Type)
 def _(code: Code, value: Value, /) -> Value:
     if issubclass(value.type.cls, StandIn) or isinstance(value.type, Lazy):
-        code.give_up("the type of this object is not compiled")
+        code.give_up("type() is not compiled for this object")
     return known(value.type.cls)
 
 
@@ -64,7 +68,7 @@ def _(code: Code, value: Value, /) -> Value:
         and cls not in (str, dict)
         and (hasattr(cls, "__bool__") or hasattr(cls, "__len__"))
     ):
-        code.give_up(f"the truth of {cls.__name__} is not compiled")
+        code.give_up(f"testing the truth of {cls.__name__} is not compiled")
     return code.boolean(bool(value.known))
 
 
@@ -105,7 +109,7 @@ def _(a: Any, b: Any, /) -> Any:
 @rule(operator.index, Integer)
 def _(number: Any, /) -> Any:
     if isinstance(number, np.bool_):
-        give_up("NumPy's bool is no index")
+        give_up("a NumPy bool cannot be an index")
     return int(number)
 
 
@@ -132,12 +136,13 @@ def _(text: Any, part: Any, /) -> Any:
     if is_known(text):
         return part in parts_of_text(text)
     if len(part) != 1:
-        give_up("`in` is compiled for text that varies only with a single character")
+        give_up("in text that is not a constant, `in` is compiled only for a single character")
     return any(character == part for character in text)
 
 
 @intrinsic(str)
 def parts_of_text(code: Code, text: Value) -> Value:
+    """Every substring of a constant text."""
     if len(text.known) > 32:
         code.give_up("`in` is not compiled for a text of over 32 characters")
     ends = itertools.combinations_with_replacement(range(len(text.known) + 1), 2)

@@ -84,14 +84,14 @@ def _(items: Any, /) -> Any:
 @rule(sum)
 @order_free
 def _(items: Any, /, start: Any = 0) -> Any:
-    """Since Python 3.12, what rounding loses from a sum of floats is kept apart, and added at the end."""
+    """Python's `sum`. From 3.12 on, it keeps the rounding error of floats apart, and adds it at the end."""
     total, lost = start, 0.0
     if isinstance(start, str):
-        give_up("sum() takes no text")
+        give_up("sum() cannot add up text")
     for item in items:
         before, total = total, total + item
         if not isinstance(total, (int, np.integer)):
-            if not (has_squares() and isinstance(total, float)):  # a feature may round by a set's order
+            if not (has_squares() and isinstance(total, float)):  # a feature's rounding may vary by order
                 needs_order()
             if SUM_IS_COMPENSATED and type(before) is float:
                 error = (before - total) + item if abs(before) >= abs(item) else (item - total) + before

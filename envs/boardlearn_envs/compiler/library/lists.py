@@ -101,7 +101,7 @@ def _(items: Any, more: Any, /) -> Any:
 
 @rule(list.extend, list)
 def _(items: Any, more: Any, /) -> Any:
-    for item in list(more):  # which may be the same list
+    for item in list(more):  # a copy, since `more` may be the same list
         items.append(item)
 
 
@@ -236,7 +236,7 @@ def _(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
         items[:] = sorted(items, reverse=reverse)
         return
     given = items[:]
-    items.clear()  # as Python shows it to the key
+    items.clear()  # in Python, the key function sees an empty list
     ordered = sorted(given, key=key, reverse=reverse)
     if items:
         give_up("a list is changed while it is sorted")

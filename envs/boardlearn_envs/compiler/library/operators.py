@@ -1,4 +1,4 @@
-"""Operators in place, and `==` between unlike values. These rules come after all others."""
+"""Operators such as `+=`, and `==` between values of unlike types. These rules come after all others."""
 
 import operator
 from functools import partial

@@ -104,7 +104,7 @@ for _name, _operation in _METHODS.items():
 
 @rule(set.update, set, Lazy)
 def _(items: Any, more: Any, /) -> Any:
-    for item in more:  # which may read the set as it grows
+    for item in more:  # no copy, since the iterator may read the set as it grows
         items.add(item)
 
 
