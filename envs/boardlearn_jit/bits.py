@@ -1,4 +1,4 @@
-"""Bit operations for compiled code. They are LLVM's instructions, so any processor gets its own best form."""
+"""Bit operations for compiled code. They are LLVM's intrinsics, so any processor gets its best form."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -13,7 +13,10 @@ F = TypeVar("F", bound=Callable[[int], Any])
 
 
 def _compiled_as(generate: Callable[..., Any], returns: Any = int64) -> Callable[[F], F]:
-    """For the operations that users call, whose code may be stepped through as plain Python."""
+    """Gives a Python function a compiled form.
+
+    The function stays callable, so that a user's code that calls it can be stepped through as plain Python.
+    """
 
     def register(function: F) -> F:
         type_callable(function)(lambda context: lambda bits: returns(int64))
@@ -36,7 +39,11 @@ def lowest_bit(bits: int) -> int:
 
 
 def _count(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    """The last bit of the float 2⁵² is worth 1. So writing a count in its low bits adds the count to it."""
+    """Writes `popcount` as a float, with no conversion from an integer.
+
+    The last bit of the float 2⁵² is worth 1, so a count in its low bits makes 2⁵² + count. Then 2⁵² is
+    subtracted.
+    """
     double, base = context.get_value_type(float64), 2.0**52
     total = builder.or_(builder.ctpop(*values), builder.bitcast(double(base), values[0].type))
     return builder.fsub(builder.bitcast(total, double), double(base))

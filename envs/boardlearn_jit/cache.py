@@ -24,7 +24,7 @@ PACKAGES = "boardlearn", "boardlearn_envs", "boardlearn_jit"
 
 @functools.cache
 def source_hash(module: str) -> str:
-    """A hash of a module's source and that of all the project's modules that it imports, at any remove."""
+    """A hash of a module's source, and of each module of the project that it imports, even indirectly."""
     digest, modules = hashlib.sha256(), [module]
     for name in modules:
         source, imports = _read(name)
@@ -67,10 +67,10 @@ def _imports(node: ast.AST, package: str) -> Iterator[str]:
 
 
 class _CheckedFiles(IndexDataCacheFile):
-    """Stores machine code with its key and a checksum.
+    """Stores machine code with its key and a checksum, and loads it only if both match.
 
-    Damaged code would crash the process, and so would that of another signature, which two processes can
-    save under one name.
+    Damaged code would crash the process. So would code for another signature, which can be there when two
+    processes save under the same file name.
     """
 
     def save(self, key: Any, data: Any) -> None:
@@ -93,7 +93,7 @@ class _CheckedFiles(IndexDataCacheFile):
 
 
 class MendingCache(FunctionCache):
-    """The cache of a function whose name already tells it from every other version of itself."""
+    """A cache that recompiles on any fault. The function's name must differ in each version of it."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -103,7 +103,7 @@ class MendingCache(FunctionCache):
         return signature, codegen.magic_tuple()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all that it can compile, which machine code does without."""
+        """Loads machine code without Numba's first step, which imports all that only compiling needs."""
         with contextlib.suppress(OSError):
             return self._load_overload(signature, context)
         return None

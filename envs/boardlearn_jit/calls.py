@@ -45,7 +45,7 @@ class Interface:
         self._compiled: dict[object, tuple[int, object]] = {}
 
     def address(self, function: Callable[..., Any]) -> int:
-        """Compiles a function to this signature, once. Its machine code is kept for good."""
+        """The address of a function compiled to this signature. It is compiled once, and kept for good."""
         if function not in self._compiled:
             compiled: Any = kernel(function, no_cpython_wrapper=True)
             compiled.compile(self.signature)
@@ -56,7 +56,7 @@ class Interface:
         return self._compiled[function][0]
 
     def _ready(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """A Python function, made ready for `call_python`. It must be kept while its id is in use."""
+        """Wraps a Python function for `call_python`. Keep the wrapper alive while its id is in use."""
         kinds, returns = self.signature.args, self.signature.return_type
         arrays = {
             i: np.dtype(kind.dtype.name) for i, kind in enumerate(kinds) if isinstance(kind, types.Array)
@@ -110,7 +110,7 @@ class Interface:
         return inline(by_count[len(signature.args) - 1])
 
     def _linked_by_number(self, ready: Callable[..., Any]) -> Any:
-        """The machine code holds only the function's place in a list, and so can be cached."""
+        """Links a function by its index in a list. Unlike an id, that lets the machine code be cached."""
         with _LOCK:
             number, call = len(_LINKED), self.call_python
             _LINKED.append(ready)
@@ -155,7 +155,7 @@ class Interface:
 
 
 def _as_object(python: Any, kind: Any, value: Any) -> Any:
-    """A number or a tuple as itself, and an array as a memoryview of its bytes."""
+    """The Python object for an argument: a number, a tuple, or for an array a memoryview of its bytes."""
     if not isinstance(kind, types.Array):
         return python.from_native_value(kind, value)
     builder, array = python.builder, python.context.make_array(kind)(python.context, python.builder, value)

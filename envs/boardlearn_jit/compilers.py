@@ -1,4 +1,4 @@
-"""Numba's compiler, without the work that it repeats, which every first run would wait for."""
+"""Numba's compiler, with its repeated work cut out, so that a first run starts sooner."""
 
 import functools
 from typing import Any
@@ -20,7 +20,7 @@ class _Overlaid:
 
 
 def _remembering(context: Any) -> _Overlaid:
-    """A typing context for one function, whose calls Numba would resolve again on each of its passes."""
+    """A typing context for one function that caches its resolved calls, which Numba would redo each pass."""
     resolved = functools.cache(lambda *call: context.resolve_function_type(*call, {}))
 
     def resolve(function: Any, arguments: Any, keywords: Any) -> Any:
@@ -34,7 +34,7 @@ def _remembering(context: Any) -> _Overlaid:
 class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self.codegen._data_layout
-        # Numba would build an optimiser for each function that the module only calls, too.
+        # Numba would also build an optimiser for each function that the module declares but does not define.
         defined = [function for function in module.functions if not function.is_declaration]
         super()._optimize_functions(_Overlaid(module, functions=defined))
 
@@ -50,25 +50,25 @@ class KernelCompiler(Compiler):
 
     def define_pipelines(self) -> Any:
         pipelines = super().define_pipelines()
-        for pipeline in pipelines:  # That pass is for whole arrays, and kernels make none.
+        for pipeline in pipelines:  # NopythonRewrites is for array expressions, which no kernel has.
             pipeline.passes = [step for step in pipeline.passes if step[0] is not NopythonRewrites]
         return pipelines
 
 
 class _Fragment(_Library):
     def _optimize_final_module(self) -> None:
-        """The kernel does."""
+        """Skipped, since each kernel that calls this function optimises it."""
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
 
 
 class FragmentCompiler(KernelCompiler):
-    """For a function that only kernels call. Each of them optimises it, and makes its machine code."""
+    """Compiles a function that only kernels call. Each of them optimises it and makes its machine code."""
 
     library = _Fragment
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        # Numba knows a compiled function by its executable, and any object of its own will do for that.
+        # Numba uses the executable only to identify this function, so any unique object will do.
         self.state.targetctx = self.state.targetctx.subtarget(get_executable=lambda *_: object())

@@ -57,5 +57,5 @@ class _Once(event.Listener):
 
 
 def on_first_compile(action: Callable[[], object], *, to_keep: bool = False) -> AbstractContextManager[Any]:
-    """With `to_keep`, only a kernel that goes into the cache counts."""
+    """A context that calls `action` when Numba first compiles. With `to_keep`, only cached kernels count."""
     return event.install_listener("numba:compile", _Once(action, to_keep))

@@ -20,7 +20,7 @@ def instruction(
     """Marks a function that writes LLVM code. Kernels call it without its `context` and `builder`."""
 
     def define(write: Callable[..., Any]) -> Any:
-        @wraps(partial(write, None))  # Numba counts the parameters, and expects just one before a kernel's
+        @wraps(partial(write, None))  # Numba expects one parameter before the kernel's arguments, not two
         def typed(*_: Any) -> Any:
             return returns(*arguments), lambda context, builder, _, values: write(context, builder, *values)
 
@@ -40,9 +40,10 @@ def array_at(context: Any, builder: Any, array_type: Any, data: Any, *shape: Any
 
 
 def stack_space(item: Any) -> Callable[[int], Any]:
-    """A function that gives compiled code an unfilled array of some length, until its caller returns.
+    """Makes a function, `space(length)`, that gives compiled code an unfilled array on the stack.
 
-    Unless the length is a constant, calls add up, so keep them out of loops.
+    The array lasts until the caller returns. Unless the length is a constant, each call takes more stack, so
+    keep such calls out of loops.
     """
 
     def typed(_: Any, length: Any) -> Any:
@@ -71,18 +72,18 @@ def _address_of(_: Any, array: Any) -> Any:
 
 
 address_of = cast(Callable[[Any], int], _address_of)
-"""Where an array begins. Between kernels that costs one register, and the array itself seven."""
+"""The address of an array's data. Passing it between kernels takes one register, and the array seven."""
 
 
 @instruction(numba.int64[::1], numba.int64, numba.int64)
 def words_at(context: Any, builder: Any, address: int, length: int) -> Any:
-    """The array again, from its `address_of`."""
+    """The array of `length` int64s at an address from `address_of`."""
     return array_at(context, builder, numba.int64[::1], builder.inttoptr(address, cgutils.voidptr_t), length)
 
 
 @instruction(numba.int64[:, ::1], numba.int64[::1], numba.int64)
 def rows_of(context: Any, builder: Any, array: Any, width: Any) -> Any:
-    """The same words in rows of this width. `reshape` would take much longer to compile."""
+    """A flat array of words, viewed as rows of this width. `reshape` would take much longer to compile."""
     words = context.make_array(numba.int64[::1])(context, builder, array)
     return array_at(
         context, builder, numba.int64[:, ::1], words.data, builder.sdiv(words.nitems, width), width
@@ -103,7 +104,7 @@ def reinterpret(item: Any) -> Callable[[Any], Any]:
 
 @instruction(numba.float64, numba.boolean, numba.float64, numba.float64)
 def select(context: Any, builder: Any, test: bool, a: float, b: float) -> float:
-    """`a if test else b`, with no branch to keep the compiler from using vectors."""
+    """`a if test else b`, without a branch, which would keep the compiler from using vector instructions."""
     return builder.select(test, a, b)
 
 

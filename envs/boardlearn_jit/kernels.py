@@ -44,7 +44,7 @@ class _Called(Compiled):
         super().__init__(function, FragmentCompiler, no_cpython_wrapper=True, forceinline=is_inline)
 
     def _insert(self, *_: object) -> None:
-        """It has no entry for Python."""
+        """Does nothing, since the function has no entry point for Python to register."""
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Numba would compile it anew for each constant that is passed.
@@ -96,7 +96,7 @@ def is_ours(function: Callable[..., Any]) -> bool:
 
 
 def is_in_project(function: Callable[..., Any]) -> bool:
-    """Whether the project wrote a function, whatever it closes over."""
+    """Whether a function is defined in the project's source, whatever it closes over."""
     return isinstance(function, FunctionType) and str(function.__module__).partition(".")[0] in PACKAGES
 
 
@@ -105,8 +105,9 @@ def _closure(function: Callable[..., Any]) -> list[Any]:
 
 
 def _identity(part: Any) -> object:
+    """What goes into a cache file's name for a function, or for a value that it closes over."""
     if not callable(part):
         return part
-    if hasattr(part, "identity"):  # an instruction, which says what it was made for
+    if hasattr(part, "identity"):  # an instruction that was made at run time carries its own identity
         return part.identity
     return part.__module__, part.__qualname__, source_hash(part.__module__), [*map(_identity, _closure(part))]

@@ -12,12 +12,12 @@ from boardlearn_jit.instructions import instruction
 
 
 class Library:
-    """One function that takes the address of a float and some words, and returns a word."""
+    """One function's machine code. It takes the address of a float and some words, and returns a word."""
 
     def __init__(self, name: str, write: Callable[[Callable[[], Any]], Any]) -> None:
         """`write(new_module)` gives the module that defines the function of this name."""
         self.name = name
-        with global_compiler_lock:  # which also stops the clocks that leave compiling out
+        with global_compiler_lock:  # which also pauses every `Stopwatch`
             self._library = cpu_target.target_context.codegen().create_library(name)
             module = write(lambda: self._library.create_ir_module(name))
             self._signature = module.globals[name].function_type
@@ -26,7 +26,10 @@ class Library:
             self.address: int = self._library.get_pointer_to_function(name)
 
     def for_kernels(self, *, inlined: bool) -> Callable[[tuple[int, ...]], tuple[int, float]]:
-        """Inlining pays for a short function alone, since each kernel must then optimise it again."""
+        """The function as kernels call it: from a tuple of words to the word and the float that it gives.
+
+        Inlining pays only for a short function, since each kernel must then optimise it again.
+        """
         returns, signature = numba.types.Tuple((numba.int64, numba.float64)), self._signature
 
         @instruction(returns, numba.types.UniTuple(numba.int64, len(signature.args) - 1))

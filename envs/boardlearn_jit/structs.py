@@ -28,7 +28,10 @@ class _StructType(numba.types.Opaque):
 
 @functools.cache
 def struct_type(named: Any) -> Any:
-    """A field is a number, a named tuple, or int64s in C order: `Annotated[Ints, 2]` has two dimensions."""
+    """Numba's type for a class of named tuple that is passed by address.
+
+    A field is a number, a named tuple, or an int64 array in C order. `Annotated[Ints, 2]` has two dimensions.
+    """
     return _StructType(named.__name__, {key: _type_of(kind) for key, kind in named.__annotations__.items()})
 
 
@@ -57,7 +60,10 @@ class _Struct:
 
 
 def by_address(named: T) -> T:
-    """It has the same fields, in Python and in kernels, and keeps its arrays alive."""
+    """A copy of a named tuple that kernels take by its address.
+
+    It has the same fields, in Python and in kernels, and keeps its arrays alive.
+    """
     return cast(T, _Struct(named))
 
 

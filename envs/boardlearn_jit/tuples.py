@@ -18,7 +18,7 @@ from boardlearn_jit.kernels import F, inline, kernel
 
 
 class _Tuple(numba.types.Opaque):
-    """A kernel borrows those that it is given, and hands over one that it returns."""
+    """Numba's type for a Python tuple. A kernel borrows its arguments, and its caller owns its result."""
 
 
 register_model(_Tuple)(models.OpaqueModel)
@@ -28,7 +28,11 @@ TUPLE = _Tuple("Python's tuple")
 
 
 def direct(*arguments: Any, nogil: bool = False) -> Callable[[F], Callable[[], F]]:
-    """Marks a kernel with just these types of argument. `function()` compiles it. Tuples need the GIL."""
+    """Marks a kernel with fixed types of argument, which Python calls without Numba's dispatch.
+
+    The marked name takes no arguments, and gives the compiled kernel. A kernel that uses tuples needs the
+    GIL.
+    """
 
     def define(function: F) -> Callable[[], F]:
         compiled: Any = kernel(function, nogil=nogil)
@@ -38,7 +42,7 @@ def direct(*arguments: Any, nogil: bool = False) -> Callable[[F], Callable[[], F
 
 
 def _call(context: Any, builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
-    """A function of Python's C API. What it raises is passed on."""
+    """Writes a call of a function of Python's C API, and passes on any exception that it raises."""
     kind = ir.FunctionType(context.get_value_type(returns), [argument.type for argument in arguments])
     result = builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
     with cgutils.if_unlikely(builder, context.get_python_api(builder).c_api_error()):

@@ -1,4 +1,4 @@
-"""Linking a user's function into our kernels, so that any error in it is put into words."""
+"""Linking a user's function into our kernels, so that any error in it gets a clear message."""
 
 import re
 import traceback
@@ -19,7 +19,7 @@ class CompileError(ValueError):
 
 
 class UserCodeError(ValueError):
-    """A user's function failed on some board. The message names both."""
+    """A user's function failed on some board. The message names the function and the board."""
 
     @classmethod
     def of(cls, function: Callable[..., Any], board: str, cause: Exception | str) -> "UserCodeError":
@@ -31,7 +31,11 @@ class UserCodeError(ValueError):
 
 
 def blame(function: object, cause: BaseException | str) -> tuple[str, list[str], str]:
-    """The file and line at fault, to begin a message; the functions there that were running; the cause."""
+    """Three parts for an error message: where the fault is, what was running, and the cause in words.
+
+    The first is "file, line n: ", or "" if the function has no code. The second lists the functions of that
+    file that are in the traceback.
+    """
     code, running = getattr(function, "__code__", None), []
     file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
     if isinstance(cause, BaseException):
@@ -52,10 +56,10 @@ def linkable(
     describe: Callable[[Any], str],
     error_model: Literal["python", "numpy"] = "python",
 ) -> Any:
-    """A function whose first argument is a board, in a form that kernels can call. `describe` names a board.
+    """Makes a function callable from kernels. Its first argument is a board, which `describe` names.
 
-    A user's is compiled with bounds checks, so that no index writes over memory. Where it raises, it is
-    run again as Python, which knows the line. Under NUMBA_DISABLE_JIT it is only ever run as Python.
+    A user's function is compiled with bounds checks, so that no index writes over memory. Where it raises, it
+    is run again as Python, to find the line. Under NUMBA_DISABLE_JIT it is only ever run as Python.
     """
     if is_in_project(function):
         return function
@@ -75,7 +79,7 @@ def linkable(
 def _compile(function: Any, interface: Interface, error_model: str) -> Any:
     signature = interface.signature
     if signature.return_type == numba.void:
-        signature = signature.args  # the result is left free, so that a stray one is seen
+        signature = signature.args  # Numba infers the return type, so a stray result is caught below
     options: dict[str, Any] = {"nogil": True, "_nrt": True, "boundscheck": True, "error_model": error_model}
     try:
         compiled = numba.njit(signature, **options)(function)
@@ -90,7 +94,7 @@ def _compile(function: Any, interface: Interface, error_model: str) -> Any:
 
 
 def complaint(error: Exception) -> tuple[str, str]:
-    """Numba's pages, cut down to the place in the user's file, if they name one, and the cause."""
+    """Cuts Numba's long error message down to the place in the user's file, or "", and the cause."""
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     places = (
         f"{file}, line {line}"
@@ -103,7 +107,7 @@ def complaint(error: Exception) -> tuple[str, str]:
 
 
 def _places(text: str) -> Iterator[tuple[str, str]]:
-    """Numba may write a path from the working folder, or as it was given."""
+    """Each (line, file) that Numba's message names. A path may be relative, so it is also given resolved."""
     found = re.findall(r'File "([^"]+)", line (\d+)', text) + re.findall(r"Raised from (.+) \((\d+)\)", text)
     for file, line in found:
         yield line, file

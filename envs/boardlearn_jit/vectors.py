@@ -23,7 +23,7 @@ R = TypeVar("R")
 LANES = 64
 Vector = NewType("Vector", object)
 Shorts = NewType("Shorts", object)
-"""As many int16 numbers, which take half the room and so half the time."""
+"""A vector of LANES int16 numbers, which take half the room of float32s and so half the time."""
 
 
 class _VectorType(numba.types.Type):
