@@ -1,4 +1,4 @@
-"""An object's attributes as runs of words. Trial games suggest their shapes and their items' classes."""
+"""An object's attributes, stored as words of a state. Trial games suggest their shapes and items' classes."""
 
 import math
 import operator
@@ -20,27 +20,29 @@ from boardlearn_envs.kernels.symbols import LAST, LONGEST, NONE, item_of, word_o
 
 DTYPES = [np.dtype(code) for code in ("?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8")]
 _PLAIN = {"b": bool, "i": int, "f": float}  # the class that a word stands for, by its dtype's kind
-MOST_BITS = 512  # that are kept of an integer too large for a word
+MOST_BITS = 512  # of an integer too large for a word, only so many of the lowest are kept
 Level = Any
 """What holds an attribute's items at one depth: list, tuple, str, an array's dtype or a dict's keys."""
 
 
 @dataclass(frozen=True)
 class Field:
+    """Where and how one attribute is stored in a state."""
+
     name: str
     word: int
-    """Where it begins in a state."""
+    """The index of the field's first word in a state."""
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
     levels: tuple[Level, ...] = ()
     is_bits: bool = False
-    """Whether its last axis is the lowest bits of an integer, from which that cannot be made again."""
+    """Whether the last axis holds the lowest bits of a huge integer, which cannot be rebuilt from them."""
     may_be_none: bool = False
-    """Whether it is None on some boards. All its words are then NONE."""
+    """Whether the attribute is None on some boards. All its words are then NONE."""
     kinds: tuple[type, ...] = ()
-    """The classes that its items have. Those that its words stand for by themselves come first."""
+    """The classes that its items have. The plain ones, which a word stands for with no tag, come first."""
     tag_word: int | None = None
-    """Where a state has a byte for each item, if the words alone do not tell its class, as for 1 and True."""
+    """The word at which the tags begin: a byte for each item's class, where words cannot tell 1 from True."""
 
     @cached_property
     def size(self) -> int:
@@ -51,7 +53,7 @@ class Field:
         return self.word - (-self.size * self.dtype.itemsize // 8)
 
     def view(self, states: States) -> NDArray[Any]:
-        """Its numbers in each state."""
+        """The field's numbers in each state, as an array of shape (states, *shape)."""
         words = np.ascontiguousarray(states[:, self.word : self.end])
         return words.view(self.dtype)[:, : self.size].reshape(len(states), *self.shape)
 
@@ -88,7 +90,7 @@ class Field:
         return {*self.kinds} <= {_PLAIN[self.dtype.kind], str, NoneType}
 
     def pack(self, value: Any) -> bytes:
-        """The numbers to learn from. They are zeros where a value has no place in this field."""
+        """A value's words, as numbers to learn from. They are zeros where the value does not fit."""
         try:
             if self.is_array:
                 return self._padded(np.asarray(value, self.dtype).reshape(self.shape).tobytes())
@@ -116,9 +118,10 @@ class Field:
         return self._struct.pack(*(map(word_of, items) if self._is_of_words else items))
 
     def pack_exactly(self, value: Any, containers: list[Any]) -> tuple[bytes, bytes] | None:
-        """The words and the tags from which `unpack` makes just this value again, if there are any.
+        """The words and the tags from which `unpack` rebuilds exactly this value, or None if there are none.
 
-        Its lists, dicts and arrays are added to `containers`, so that the caller can see if two are one.
+        The value's lists, dicts and arrays are added to `containers`, so that the caller can see if two of
+        them are the same object.
         """
         if self.is_array:
             containers.append(value)
@@ -144,7 +147,7 @@ class Field:
         return words, bytes(map(self._tags.__getitem__, map(type, items))) if self.needs_tags else b""
 
     def unpack(self, state: Any, *, with_classes: bool = True) -> Any:
-        """A new value, from a state's bytes. Without classes, each item is a bool, int, float or str."""
+        """Rebuilds the value from a state's bytes. Without classes, an item is a bool, int, float or str."""
         if self.is_array:
             return np.ndarray(self.shape, self.dtype, state, 8 * self.word).copy()
         numbers = self._struct.unpack_from(state, 8 * self.word)
@@ -163,6 +166,7 @@ class Field:
 
 
 def _within(level: Level, containers: Sequence[Any]) -> list[Any]:
+    """The items of all these containers, in one list. Of a dict, they are the values."""
     return list(chain.from_iterable(map(dict.values, containers) if isinstance(level, tuple) else containers))
 
 
@@ -181,6 +185,7 @@ def _is_array(levels: Sequence[Level]) -> bool:
 
 
 def _held(level: Level, items: list[Any]) -> Any:
+    """These items, in a container of the kind that `level` describes."""
     if level is list:
         return items
     if isinstance(level, tuple):
@@ -240,7 +245,7 @@ def field_of(name: str, word: int, values: Sequence[Any]) -> Field | None:
 
 
 def _kinds(items: Sequence[Any], plain: type) -> tuple[type, ...]:
-    """Without any class whose objects may hold more than their value."""
+    """The items' classes, with `plain` and str first. Omits any whose objects may hold more than a value."""
     kinds = {*map(type, items)}
     kept = (
         kind

@@ -27,7 +27,8 @@ class Grid:
 
     def __post_init__(self) -> None:
         if len(set(map(len, self.rows))) != 1 or not 0 < len({*self.bits} & {*range(64)}) == len(self.bits):
-            raise ValueError("equal rows of different bits, from 0 to 63")
+            # `Game.layout` puts "The grid of … needs" before this.
+            raise ValueError("rows of equal length, and a different bit from 0 to 63 for each cell")
 
     @functools.cached_property
     def bits(self) -> list[int]:
@@ -39,11 +40,15 @@ class Grid:
         return signed(sum(1 << bit for bit in self.bits))
 
     def bits_by_place(self, mover: int) -> dict[int, int]:
-        """Each cell's bit while this colour moves. Places count row by row, as the first colour sees them."""
+        """Each cell's bit when this colour is to move, by its place.
+
+        Places are numbered row by row, as the first colour sees the board.
+        """
         bits = list(chain(*self.rows))[:: -1 if self.turns and mover else 1]
         return {place: bit for place, bit in enumerate(bits) if bit is not None}
 
     def kings(self, state: State) -> int:
+        """A word with a bit for each king. Only a side with a second symbol has kings."""
         own, foes, marks, mover = state
         return marks & ((own * (len(self.symbols[mover]) > 1)) | (foes * (len(self.symbols[1 - mover]) > 1)))
 
@@ -57,6 +62,7 @@ class Grid:
         }
 
     def impossible(self, states: States) -> Bools:
+        """For each state, whether both sides have a piece on one cell, or a piece is off the grid."""
         own, foes = states[:, 0], states[:, 1]
         faulty: Bools = ((own & foes) | ((own | foes) & ~self.mask)) != 0
         return faulty
@@ -69,7 +75,7 @@ class Grid:
             yield f"bit {stray.bit_length() - 1} holds a piece, and is not in the grid"
 
     def unswapped(self, before: State, after: State) -> int:
-        """Above zero if a move seems to have left the sides' pieces in the words where they were."""
+        """A score that is above zero if a move seems not to have swapped the two sides' words."""
         return 0 if self.turns else (after[0] & before[0]).bit_count() - (after[0] & before[1]).bit_count()
 
     def grows(self, before: State, after: State) -> bool:
@@ -82,7 +88,7 @@ class Grid:
         return [self.bits_by_place(before[3]).get(place) for place in changed] == [bit]
 
     def is_within(self, state: State, goal: State) -> bool:
-        """Whether every piece of a board stands on the goal too."""
+        """Whether every piece of `state` stands on the same cell in `goal`."""
         own, foes = goal[:2] if state[3] == goal[3] else goal[1::-1]
         return not (state[0] & ~own or state[1] & ~foes)
 

@@ -22,14 +22,18 @@ class Hops(NamedTuple):
     """For a game in which one move can take several actions."""
 
     action: Callable[[State, int, int], int]
-    """`action(state, move, hops)`: the action that follows that many, or −1 if the move is complete."""
+    """`action(state, move, hops)`: the move's next action after `hops` actions, or −1 if it is complete."""
     partway: Callable[[State, int, int], State]
-    """`partway(state, move, hops)`: the board after that many. On a grid, the last word marks the piece."""
-    orders: Callable[[State, tuple[int, int], Ints], int] | None = None
-    """`orders(state, (move, hops), moves)`, for actions that may come in other orders than `legal_moves` has.
+    """`partway(state, move, hops)`: the board after the move's first `hops` actions.
 
-    For each action that can follow the first `hops` of `move`, it writes a whole move that goes on so. It
-    returns their number. Each must lead to the same board as one of the legal moves.
+    On a grid, its last word marks the piece that is moving.
+    """
+    orders: Callable[[State, tuple[int, int], Ints], int] | None = None
+    """`orders(state, (move, hops), moves)`, for a game whose actions may come in several orders.
+
+    It is needed where `legal_moves` does not list every order. For each action that can follow the first
+    `hops` of `move`, it writes a whole move that goes on with that action, and it returns the number of these
+    moves. Each must lead to the same board as one of the legal moves.
     """
 
 
@@ -56,7 +60,10 @@ def partway(hops: HopAddresses, state: Ints, move: int, made: int, board: Ints) 
 
 @inline
 def candidates(rules: Rules, hops: HopAddresses, state: Ints, begun: int, made: int, moves: Ints) -> int:
-    """Writes moves among which is a way to go on with each action that is allowed, and gives their number."""
+    """Writes moves, and gives their number. Each action that may come next continues at least one of them.
+
+    `begun` is the move in progress, of which `made` actions have been taken.
+    """
     if not hops.orders:
         return legal_moves(rules, state, moves)
     count: int = _orders(hops.orders, (address_of(state), (begun, made), moves))
@@ -65,7 +72,7 @@ def candidates(rules: Rules, hops: HopAddresses, state: Ints, begun: int, made: 
 
 @inline
 def next_action(hops: HopAddresses, state: Ints, begun: int, made: int, move: int) -> int:
-    """The action with which a move goes on, or NO_MOVE unless its first `made` are those of `begun`."""
+    """The action of `move` after `made` actions, or NO_MOVE if those differ from the actions of `begun`."""
     for hop in range(made):
         if action_of(hops, state, move, hop) != action_of(hops, state, begun, hop):
             return NO_MOVE
@@ -74,7 +81,10 @@ def next_action(hops: HopAddresses, state: Ints, begun: int, made: int, move: in
 
 @inline
 def as_listed(rules: Rules, hops: HopAddresses, state: Ints, move: int, moves: Ints) -> int:
-    """The legal move that leads to the same board as this order of its actions. `moves` is room."""
+    """The legal move that leads to the same board as `move`, whose actions may be in another order.
+
+    `moves` is scratch space.
+    """
     if not hops.orders:
         return move
     goal, after = new_state(len(state)), new_state(len(state))
@@ -86,7 +96,7 @@ def as_listed(rules: Rules, hops: HopAddresses, state: Ints, move: int, moves: I
     raise ValueError("orders() gave a move that leads to a board that no legal move does.")
 
 
-# The same, for Python.
+# The three functions above, as kernels that Python can call.
 list_candidates, action_after, listed_move = kernel(candidates), kernel(next_action), kernel(as_listed)
 
 

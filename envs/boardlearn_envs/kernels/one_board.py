@@ -26,7 +26,7 @@ RULES = struct_type(Rules)
 
 @direct(RULES, int64, TUPLE)
 def moves_in(rules: Rules, order: int, state: State) -> tuple[int, ...]:
-    """As the game lists them, or sorted by the function at `order`."""
+    """The legal moves, sorted by the key function at the address `order`, or as listed if that is 0."""
     board = read(state, new_state(length(state)))
     moves, keys = move_buffer(rules.most_moves), move_buffer(rules.most_moves)
     count = legal_moves(rules, board, moves)
@@ -49,6 +49,7 @@ def chances_in(rules: Rules, state: State) -> tuple[float, ...]:
 
 @direct(RULES, TUPLE, int64)
 def after_move(rules: Rules, state: State, move: int) -> tuple[State, bool]:
+    """The state after a move, and whether the move was irreversible."""
     before, after = read(state, new_state(length(state))), new_state(length(state))
     play(rules, before, move, after)
     is_irreversible = irreversible(rules, before, move)
@@ -57,6 +58,7 @@ def after_move(rules: Rules, state: State, move: int) -> tuple[State, bool]:
 
 @direct(RULES, TUPLE, int64)
 def after_roll(rules: Rules, state: State, number: int) -> tuple[State, bool]:
+    """The state after a roll, and whether the side that rolled now moves."""
     before, after = read(state, new_state(length(state))), new_state(length(state))
     roll(rules, before, number, after)
     follows = move_follows(rules, before, after)
@@ -65,6 +67,7 @@ def after_roll(rules: Rules, state: State, number: int) -> tuple[State, bool]:
 
 @direct(RULES, TUPLE, TUPLE)
 def last_status(rules: Rules, earlier: tuple[State, ...], state: State) -> int:
+    """The status of `state` under the draw rules, given the states since the last irreversible move."""
     now, words = length(earlier), length(state)
     recent = rows_of(new_state((now + 1) * words), words)
     for row in range(now + 1):

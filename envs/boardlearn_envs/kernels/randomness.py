@@ -29,14 +29,14 @@ new_stream = stack_space(int64)
 
 @functools.lru_cache(typed=True)  # every round asks for the same few
 def key_for(seed: int, purpose: str) -> int:
-    """Unrelated keys for the different uses of one seed."""
+    """The key for one use of a seed. The keys for different purposes are unrelated."""
     digest = hashlib.sha256(f"{operator.index(seed)} {purpose}".encode()).digest()
     return int.from_bytes(digest[:8]) >> 1
 
 
 @inline
 def scramble(word: int, by: int = _MIX_1) -> int:
-    """A product that wraps round, which in signed numbers the compiler may assume never happens."""
+    """`word * by`, wrapping round. It is unsigned, since LLVM may assume that a signed one never wraps."""
     return as_word(np.uint64(word) * np.uint64(by))
 
 
@@ -62,12 +62,13 @@ def _draw(stream: Stream) -> int:
 
 @inline
 def below(stream: Stream, limit: int) -> int:
+    """A random integer from 0 to `limit` − 1."""
     return (_draw(stream) * limit) >> 32
 
 
 @inline
 def uniform(stream: Stream) -> float:
-    """From 0 up to 1."""
+    """A random float that is at least 0 and below 1."""
     return _draw(stream) / 2.0**32
 
 
@@ -78,6 +79,6 @@ class Random(Protocol):
 
 
 def drawn(chances: Sequence[float], rng: Random) -> int:
-    """For plain Python: a roll's number."""
+    """A roll's number, drawn by these chances. This one is for plain Python, and not for kernels."""
     totals = list(accumulate(chances))
     return bisect(totals, rng.random() * totals[-1])

@@ -35,7 +35,7 @@ MAX_PLIES = 1000  # in one game, which is then cut short
 TALLY_BITS = 9
 TALLIES = 1 << TALLY_BITS
 
-# Each takes a state's address first.
+# The signatures of a game's functions. Each takes a state's address first.
 LEGAL_MOVES = Interface(int64, int64, int64[::1])
 STATUS = COUNT_MOVES = Interface(int64, int64)
 IRREVERSIBLE = Interface(boolean, int64, int64)
@@ -73,7 +73,7 @@ def in_groups(count: int, group: int) -> int:
 
 @inline
 def legal_moves(rules: Rules, state: Ints, moves: Ints) -> int:
-    """Writes the moves and gives their number. In a game with dice, they must have been rolled."""
+    """Writes the legal moves and gives their number. Any dice must have been rolled already."""
     count: int = _legal_moves(rules.legal_moves, (address_of(state), moves))
     return count
 
@@ -142,9 +142,10 @@ def irreversible(rules: Rules, state: Ints, move: int) -> bool:
 
 @inline
 def tally(tallies: Ints, state: Ints, since: int) -> int:
-    """Counts a board. Gives at least the number of times that it has come since row `since`.
+    """Counts a board, and gives an upper bound on the times that it has occurred since row `since`.
 
-    Boards share the tallies, which begin as zeros, and each is stamped with a `since` that must only grow.
+    `tallies` is a hash table that begins as zeros, and boards may share a slot. Each count is stamped with
+    `since`, so that older counts lapse without being cleared. So `since` must never go down.
     """
     slot = shift_down(scramble(state[0] ^ scramble(state[1])), 64 - TALLY_BITS)
     tallies[slot] = max(tallies[slot], since * (MAX_PLIES + 2)) + 1
@@ -156,7 +157,8 @@ def tally(tallies: Ints, state: Ints, since: int) -> int:
 def is_drawn(rules: Rules, states: States, since: int, now: int, at_most: int) -> bool:
     """Whether a draw rule applies to row `now`, when no irreversible move was made after row `since`.
 
-    `at_most` bounds the times that its board has come, and a low one saves looking back.
+    `at_most` is an upper bound on the times that the board has occurred. A low one saves comparing it with
+    the earlier boards.
     """
     if 0 < rules.reversible_plies <= now - since:
         return True
@@ -218,13 +220,13 @@ def random_games(rules: Rules, states: States, games: int, key: int) -> int:
 def reply_counter(
     form: Form, legal_moves: Any, play: Any, count_moves: Callable[[State], int], most_moves: int
 ) -> int:
-    """The address of perft's last two plies, with these linked functions compiled into them."""
+    """The address of a function that counts perft's last two plies, with these linked functions inlined."""
     words, group = form.words, GROUP if is_ours(play) and is_ours(count_moves) else 1
 
     def count_replies(state: State) -> int:
         moves, counts = move_buffer(most_moves + group), move_buffer(most_moves + group)
         count, replies, total = legal_moves(state, moves), move_buffer(most_moves), 0
-        first, room = moves[0], new_state(words)  # the first fills the last group
+        first, room = moves[0], new_state(words)  # the first move pads the last group
         for i in range(in_groups(count, group)):
             move = moves[i]
             counts[i] = count_moves(play(state, move if i < count else first, room))
@@ -254,13 +256,13 @@ def _leaves(state: Ints, depth: int, counter: int, rules: Rules) -> int:
 
 @kernel
 def perft(rules: Rules, counter: int, state: Ints, depth: int) -> int:
-    """`counter` is from `reply_counter`, or 0."""
+    """The number of sequences of `depth` moves from a state. `counter` is from `reply_counter`, or 0."""
     return _leaves(state, depth, counter, rules)
 
 
 @kernel
 def fill_in(rules: Rules, states: States, rolls: Ints, moves: Ints) -> None:
-    """Writes each board that follows a ply."""
+    """Replays games: wherever a row has a roll or a move, writes the board after it into the next row."""
     rolled = new_state(states.shape[1])
     for row in range(len(states) - 1):
         if moves[row] != NO_MOVE or rolls[row] != NO_ROLL:

@@ -22,7 +22,7 @@ States = NDArray[np.int64]  # a row for each board
 
 MAX_WORDS = 2048
 TRANSITION = Interface(numba.void, int64, int64, int64)
-"""From a state's address and a move or a roll, to the state at another address."""
+"""The signature of `play` and `roll`: a state's address, a move or a roll, and the next state's address."""
 
 new_state = stack_space(int64)
 """`new_state(len(state))`: room for a state, until the caller returns."""
@@ -30,14 +30,15 @@ new_state = stack_space(int64)
 
 @inline
 def sign(before: Any, after: Any) -> Any:
-    """+1 if the same side is to move in two states, and else −1. It turns a value of one into the other's.
+    """+1 if the same side is to move in both states, and otherwise −1.
 
-    Given the transposes of two arrays of states, it gives an array.
+    A value for one state's mover, times this, is the value for the other's. Given the transposes of two
+    arrays of states, it gives an array.
     """
     return 1 - 2 * (before[-1] ^ after[-1])
 
 
-# A loop of unknown length costs more than its work on four words, so the next three see to those apart.
+# On four words, a loop of unknown length costs more than its work. So the next three have a case for four.
 
 
 @inline
@@ -61,7 +62,7 @@ def are_equal(state: Ints, other: Ints) -> bool:
 
 @inline
 def key_of(state: Ints) -> int:
-    """A hash, which two states that a search meets all but never share."""
+    """A state's hash. Two states that one search meets almost never have the same."""
     key: int = state[-1]
     if len(state) == 4:
         return key ^ _word_key(state, 0) ^ _word_key(state, 1) ^ _word_key(state, 2)
@@ -112,14 +113,15 @@ class Form(NamedTuple):
         return put_four if self.words == 4 else _put_many
 
     def interface(self, returns: Any, *arguments: Any) -> Interface:
-        """That of a function whose first argument is a state in this form."""
+        """The interface of a function whose first argument is a state in this form."""
         many = numba.types.Array(int64, 1, "C", readonly=True)
         return Interface(returns, numba.types.UniTuple(int64, 4) if self.words == 4 else many, *arguments)
 
     def linked(self, function: Any, like: Interface) -> Any:
-        """A game's function, for a kernel to close over. `like` takes the state's address in its place.
+        """A game's function, in a form that a kernel can close over.
 
-        A transition becomes `transition(state, number, room)`, which gives the next state.
+        `like` is the function's interface, but with the state's address where the function takes the state. A
+        transition becomes `transition(state, number, room)`, which gives the next state.
         """
         if like is not TRANSITION:
             interface = self.interface(like.signature.return_type, *like.signature.args[1:])

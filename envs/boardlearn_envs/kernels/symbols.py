@@ -1,6 +1,6 @@
 """None and short strings as words, so that they can stand in a state among its numbers.
 
-They lie at the far end of the integers, where adding two of them overflows and so is left to Python.
+They are the most negative int64s, from NONE to LAST, so adding two of them overflows and is left to Python.
 """
 
 import functools
@@ -20,7 +20,7 @@ def word_of(item: Any) -> int:
             raise ValueError(f"{item!r:.30} has over {LONGEST} bytes")
         return NONE + int.from_bytes(b"\1" + text)
     if item is not None and not item == int(item) > LAST:
-        raise ValueError(f"{item!r:.30} is no integer of 64 bits")
+        raise ValueError(f"{item!r:.30} is not an integer of 64 bits")
     return NONE if item is None else int(item)
 
 
@@ -28,5 +28,5 @@ def word_of(item: Any) -> int:
 def item_of(word: int) -> str | int | None:
     if word > LAST:
         return word
-    # Python interns a program's own words, so `is` then holds for them too.
+    # Python interns the short strings in a program's source, so this makes `is` hold between those and ours.
     return sys.intern((word - NONE).to_bytes(8).lstrip(b"\0")[1:].decode()) if word > NONE else None
