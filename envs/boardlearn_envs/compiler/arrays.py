@@ -44,7 +44,8 @@ def read_number(code: Code, pointer: Any, dtype: np.dtype[Any]) -> Value:
 
 
 def write_number(code: Code, pointer: Any, dtype: np.dtype[Any], value: Value) -> None:
-    form, narrow = _stored_form(dtype), code.builder.fptrunc if dtype.kind == "f" else code.builder.trunc
+    form = _stored_form(dtype)
+    narrow = code.builder.fptrunc if dtype.kind == "f" else code.builder.trunc
     code.store(narrow(cast(code, value, dtype.type).llvm, form), pointer, f"numbers {form}")
 
 
@@ -88,11 +89,8 @@ class View(NamedTuple):
         return Value(kind, made)
 
     def at(self, code: Code, index: Any, axis: int = 0) -> "View":
-        data, lengths, strides = (
-            code.offset(self.data, index, self.strides[axis]),
-            [*self.lengths],
-            [*self.strides],
-        )
+        data = code.offset(self.data, index, self.strides[axis])
+        lengths, strides = [*self.lengths], [*self.strides]
         del lengths[axis], strides[axis]
         return self._replace(data=data, lengths=lengths, strides=strides)
 
@@ -147,8 +145,10 @@ for _operation in operator.neg, operator.invert, abs:
 
 
 def _dtype_named(code: Code, name: Value) -> np.dtype[Any]:
-    if isinstance(name.known, type | str | np.dtype) and number_type((dtype := np.dtype(name.known)).type):
-        return dtype
+    if isinstance(name.known, type | str | np.dtype):
+        dtype = np.dtype(name.known)
+        if number_type(dtype.type):
+            return dtype
     code.give_up("an array of anything but numbers is not compiled")
 
 
@@ -159,9 +159,8 @@ def converted(code: Code, array: Value, /, dtype: Value) -> Value:
 
 @intrinsic((Tuple, Integer))
 def unfilled(code: Code, shape: Value, dtype: Value) -> Value:
-    lengths = [
-        index_of(code, one) for one in (code.parts(shape) if isinstance(shape.type, Tuple) else [shape])
-    ]
+    given = code.parts(shape) if isinstance(shape.type, Tuple) else [shape]
+    lengths = [index_of(code, one) for one in given]
     for length in lengths:
         code.require(code.compare(length, ">=", 0), "an array's length is negative")
     if not lengths:
@@ -197,10 +196,8 @@ def _indexed(code: Code, array: Value, index: Value) -> View:
             indexes = code.call(operator.getitem, code.call(range, integer(view.lengths[axis])), part)
             start, step, length = code.parts(indexes)
             lengths, strides = list(view.lengths), list(view.strides)
-            lengths[axis], strides[axis] = (
-                length.llvm,
-                code.call(operator.mul, step, integer(strides[axis])).llvm,
-            )
+            lengths[axis] = length.llvm
+            strides[axis] = code.call(operator.mul, step, integer(strides[axis])).llvm
             data = code.offset(view.data, start.llvm, view.strides[axis])
             view, axis = view._replace(data=data, lengths=lengths, strides=strides), axis + 1
         else:
@@ -251,9 +248,10 @@ def _(code: Code, array: Value, /) -> Value:
             code.require(is_whole, "the sum of an array of floats is compiled only for small whole numbers")
             number = whole
         may_overflow = dtype.kind != "f" and dtype.itemsize == 8
-        builder.store(
-            (partial(checked, "add", code) if may_overflow else builder.add)(so_far, number.llvm), total
-        )
+        if may_overflow:
+            builder.store(checked("add", code, so_far, number.llvm), total)
+        else:
+            builder.store(builder.add(so_far, number.llvm), total)
 
     if dtype == np.float32:
         code.give_up("the sum of an array of float32 is not compiled")

@@ -66,15 +66,14 @@ class Object(Instance):
 
 def _obstacle(field: Field) -> str | None:
     """Why compiled code cannot use an attribute, or None if it can."""
-    for level in () if field.is_array else field.levels:
-        if level not in (list, tuple):
+    if not field.is_array:
+        for level in field.levels:
             if isinstance(level, tuple):
                 return "it holds a dict. Use a list"
-            return (
-                "it holds long text. Use a list of characters"
-                if level is str
-                else "it is an array of text or objects, or a list of arrays. Use a list of lists"
-            )
+            if level is str:
+                return "it holds long text. Use a list of characters"
+            if level not in (list, tuple):
+                return "it is an array of text or objects, or a list of arrays. Use a list of lists"
     for kind in field.kinds:
         if kind not in (str, NoneType) and not number_type(kind):
             return f"it holds a {kind.__name__}"
@@ -121,8 +120,9 @@ class Part(NamedTuple):
         is_new = ("contents", (field.name, 0)) not in inference.slots
         levels = [inference.contents((field.name, depth)) for depth in range(len(field.levels))]
         can_stay = field.levels[0] is list and field.tag_word is None and not field.may_be_none
-        for contents in levels if is_new and can_stay and not self._has_lists_in_tuples else ():
-            contents.home = Home(field, levels)
+        if is_new and can_stay and not self._has_lists_in_tuples:
+            for contents in levels:
+                contents.home = Home(field, levels)
         levels[self.depth].mark(OF_THE_OBJECT)
         return levels[self.depth]
 
@@ -202,9 +202,8 @@ class Part(NamedTuple):
         ):
             code.give_up(self.misfit)
         if self.tags:
-            write_number(
-                code, self.tags, _BYTE, integer(field.numbers.index(cls) if cls in field.numbers else 0)
-            )
+            tag = field.numbers.index(cls) if cls in field.numbers else 0
+            write_number(code, self.tags, _BYTE, integer(tag))
         if field.dtype.kind == "i" and (cls not in field.numbers or item.type.llvm == WORD):
             item = integer(code.as_word(item))
         elif cls is not field.dtype.type:
@@ -286,7 +285,8 @@ def _loaded(code: Code, kind: Object, state: Any, room: Callable[[int], Any]) ->
     values = {field.name: _read(code, field, state) for field in kind.fields}
     for name, value in values.items():
         code.inference.slot(name).widen(value.type)
-    item = Value(kind, room(_place(code, Value(kind, None), None)[1]))
+    _, size = _place(code, Value(kind, None), None)
+    item = Value(kind, room(size))
     for name, value in values.items():
         _put(code, item, name, value)
     return item
@@ -335,7 +335,8 @@ def copy_of(code: Code, kind: Value, address: Value) -> Value:
     if not code.inference.contents("the object").has(MUTATED):
         return address
     size = WORD(8 * kind.known.words)
-    code.copy_bytes(room := code.allocate(size), _pointer(code, address), size)
+    room = code.allocate(size)
+    code.copy_bytes(room, _pointer(code, address), size)
     return integer(code.builder.ptrtoint(room, WORD))
 
 
@@ -375,8 +376,6 @@ def numbers_at(code: Code, address: Value, length: Value, dtype: Value) -> Value
 def put(code: Code, array: Value, index: Value, number: Value) -> None:
     """Sets an item of an array from `numbers_at`. This does not count as a change to the game's object."""
     view = View.of(code, array)
-    code.require(
-        code.builder.icmp_unsigned("<", index.llvm, view.lengths[0]),
-        "a list has more items than there is room for",
-    )
+    fits = code.builder.icmp_unsigned("<", index.llvm, view.lengths[0])
+    code.require(fits, "a list has more items than there is room for")
     write_number(code, view.at(code, index.llvm).data, view.dtype, number)

@@ -33,7 +33,6 @@ from boardlearn_envs.compiler.sources import Definition, Sources, definition_of
 from boardlearn_envs.compiler.types import (
     DEEPEST_TUPLE,
     POINTER,
-    UNKNOWN,
     WORD,
     Closure,
     Contents,
@@ -131,9 +130,8 @@ class Calls(Code):
             and is_tuple(function)
             and function.__new__.__module__.startswith("namedtuple")
         ):
-            return self.struct(
-                [*self.bind(inspect.signature(function), arguments, keywords).values()], function
-            )
+            fields = self.bind(inspect.signature(function), arguments, keywords)
+            return self.struct([*fields.values()], function)
         if isinstance(function, type) and issubclass(function, Enum):
             return self.call(MEMBER_WITH_VALUE, known(function), *arguments, **keywords)
         self.give_up(f"{_name_of(function)} is not compiled")
@@ -248,7 +246,8 @@ class Calls(Code):
 
         def run(body: Callable[[Value], object] | None = None) -> Value:
             arrivals: list[tuple[Value, Any]] = []
-            frame.on_return, frame.on_yield = lambda value: arrivals.append((value, self.builder.block)), body
+            frame.on_return = lambda value: arrivals.append((value, self.builder.block))
+            frame.on_yield = body
             with self.setting(_inlining=(*self._inlining, definition)):
                 self._run(frame, definition, parameters)
             return self.merge(arrivals)
@@ -326,7 +325,7 @@ class Calls(Code):
             return constant(self, found)
         if isinstance(kind, Struct) and name in getattr(kind.cls, "_fields", ()):
             return self.parts(holder)[int(kind.cls._fields.index(name))]
-        if isinstance(item if item is not UNKNOWN else None, Enum) and name in ("name", "value"):
+        if isinstance(item, Enum) and name in ("name", "value"):
             return constant(self, getattr(item, name))
         if issubclass(kind.cls, Enum) and name == "value":
             return self.call(int, holder)
@@ -371,9 +370,8 @@ class Calls(Code):
         elif name in {field.name for field in holder.type.fields} and not _overrides_the_object(member):
             set_attribute(self, holder, name, value)
         else:
-            self.give_up(
-                f"self.{name} is not compiled: {holder.type.others.get(name, 'no trial game set it')}"
-            )
+            cause = holder.type.others.get(name, "no trial game set it")
+            self.give_up(f"self.{name} is not compiled: {cause}")
 
 
 def start(function: Any) -> Any:
@@ -401,9 +399,8 @@ def _name_of(function: Any) -> str:
     """What a message calls a function or an operator, such as "np.sum()" or "indexing"."""
     name, module = getattr(function, "__name__", type(function).__name__), getattr(function, "__module__", "")
     if module == "_operator":
-        return {"getitem": "indexing", "setitem": "setting an item", "contains": "`in`"}.get(
-            name, "this operator"
-        )
+        operators = {"getitem": "indexing", "setitem": "setting an item", "contains": "`in`"}
+        return operators.get(name, "this operator")
     if vars(np).get(name) is function:
         return f"np.{name}()"
     if isinstance(function, type) and is_users(function):
@@ -418,6 +415,11 @@ def _kind_of(value: Value) -> str:
         return cls.__doc__ or ""
     if cls is int and isinstance(value.type, Known):
         return "an integer of over 64 bits"
-    if cls is np.ndarray or cls is sequences.Iterator:
-        return "an array" if cls is np.ndarray else "an iterator"
-    return "None" if cls is NoneType else f"{'an' if cls.__name__[0] in 'aeioAEIO' else 'a'} {cls.__name__}"
+    if cls is np.ndarray:
+        return "an array"
+    if cls is sequences.Iterator:
+        return "an iterator"
+    if cls is NoneType:
+        return "None"
+    article = "an" if cls.__name__[0] in "aeioAEIO" else "a"
+    return f"{article} {cls.__name__}"

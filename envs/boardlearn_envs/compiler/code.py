@@ -148,7 +148,9 @@ class Code:
         self.builder.position_at_end(passed)
 
     def close_unfinished_blocks(self) -> None:
-        for function in self.module.functions if self.unfinished else ():
+        if not self.unfinished:
+            return
+        for function in self.module.functions:
             for block in function.blocks:
                 if not block.is_terminated:
                     ir.IRBuilder(block).ret(self.unfinished)
@@ -180,7 +182,8 @@ class Code:
 
     def branch(self, condition: Any, if_true: Arm, if_false: Arm = lambda: None) -> Value:
         if isinstance(condition, bool):
-            return (if_true if condition else if_false)() or NO_VALUE
+            taken = if_true if condition else if_false
+            return taken() or NO_VALUE
         blocks, arrivals = (self.block(), self.block()), []
         self.builder.cbranch(condition, *blocks)
         for block, arm in zip(blocks, (if_true, if_false), strict=True):
@@ -274,9 +277,8 @@ class Code:
         member = union.type.members[number]
         if union.type.is_word:
             return self.typed(member, union.llvm)
-        return self.typed(
-            member, self.builder.extract_value(union.llvm, 1 + union.type.payloads.index(member.llvm))
-        )
+        field = 1 + union.type.payloads.index(member.llvm)
+        return self.typed(member, self.builder.extract_value(union.llvm, field))
 
     def typed(self, kind: Type, llvm: Any) -> Value:
         if not kind.members:
@@ -363,7 +365,8 @@ class Code:
         self._in_region(self.builder.store(llvm, typed), region)
 
     def _in_region(self, access: Any, region: str) -> Any:
-        if (key := ("region", region)) not in self.globals:
+        key = "region", region
+        if key not in self.globals:
             node = self.module.add_metadata([region, self.module.add_metadata(["users' code"]), WORD(0)])
             self.globals[key] = self.module.add_metadata([node, node, WORD(0)])
         access.set_metadata("tbaa", self.globals[key])

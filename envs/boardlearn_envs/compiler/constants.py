@@ -111,13 +111,16 @@ def _container(code: Code, cls: type, containers: Sequence[Any]) -> Any:
     contents.widen(kind)
     contents.mark(CONSTANT)
     are_squares = cls in (set, frozenset) and code.has_squares and None not in map(bit_of, items)
-    return (Squares if are_squares and len(kind.members) <= 1 else Items)(cls, contents)
+    if are_squares and len(kind.members) <= 1:
+        return Squares(cls, contents)
+    return Items(cls, contents)
 
 
 def _simple_type(item: Any) -> Type:
     cls = type(item)
     if kind := number_type(cls):
-        if -(2**63) <= int(item) < 2**63 if isinstance(kind, Integer) else not math.isnan(item):
+        fits = -(2**63) <= int(item) < 2**63 if isinstance(kind, Integer) else not math.isnan(item)
+        if fits:
             return kind
     elif cls is str and len(item.encode()) <= symbols.LONGEST:
         return TEXT
@@ -152,7 +155,8 @@ def _laid_out(code: Code, kind: Any, item: Any) -> Any:
         case Squares():
             return WORD(signed(sum(1 << (bit_of(square) or 0) for square in item)))
         case Items():
-            if (key := (id(item), kind.key)) not in code.globals:
+            key = id(item), kind.key
+            if key not in code.globals:
                 each = kind.contents.type
                 data = ir.ArrayType(each.llvm, len(item))([_laid_out(code, each, one) for one in item])
                 header = ir.Constant.literal_struct([_global(code, data), WORD(len(item)), WORD(-1)])

@@ -85,11 +85,9 @@ class Dependencies:
         self.compares_identity = False
         """Whether the code has an `is` that may compare strings or containers."""
         self._labels, self._readers = list[str](), list[Callable[[], Any]]()
-        self._names, self._waiting, self._seen = (
-            {*names},
-            [*((cls.__name__, cls) for cls in classes), ("", root)],
-            dict[int, Any](),
-        )
+        self._names = {*names}
+        self._waiting = [*((cls.__name__, cls) for cls in classes), ("", root)]
+        self._seen = dict[int, Any]()
         roots = root if isinstance(root, tuple) else root.__mro__
         self._skipped = {(cls, skipped) for cls in roots if isinstance(cls, type)}
         self._packages = {str(getattr(one, "__module__", "")).partition(".")[0] for one in roots}

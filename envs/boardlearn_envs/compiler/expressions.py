@@ -100,7 +100,8 @@ class Expressions(Calls):
             case ast.Lambda():
                 return self.nested_function(node)
             case ast.NamedExpr(target, value) if target.id in self.frame.scope.locals:
-                self.frame.write(target.id, result := evaluate(value))
+                result = evaluate(value)
+                self.frame.write(target.id, result)
                 return result
         self.give_up(_CONSTRUCTS.get(type(node), "this kind of expression is not compiled"))
 
@@ -124,15 +125,18 @@ class Expressions(Calls):
         first = operands[0]()
         if len(operands) == 1:
             return first
-        arms = partial(self._short_circuit, is_and, operands[1:]), lambda: first
-        return self.branch(self.truth(first), *(arms if is_and else arms[::-1]))
+        rest = partial(self._short_circuit, is_and, operands[1:])
+        if is_and:
+            return self.branch(self.truth(first), rest, lambda: first)
+        return self.branch(self.truth(first), lambda: first, rest)
 
     def _compare(self, left: Value, symbols: Sequence[ast.cmpop], others: Sequence[ast.expr]) -> Value:
         symbol, is_last = symbols[0], len(symbols) == 1
         if isinstance(symbol, ast.In | ast.NotIn):
             if isinstance(others[0], ast.Set) and is_last:
                 self.call(require_hashable, left)
-                self.call(require_hashable, right := self._tuple(others[0].elts))
+                right = self._tuple(others[0].elts)
+                self.call(require_hashable, right)
             else:
                 right = self.only_read(others[0]) if is_last else self.evaluate(others[0])
             result = self.call(operator.contains, right, left)
@@ -172,10 +176,12 @@ class Expressions(Calls):
         for node in nodes:
             if not isinstance(node, ast.Starred):
                 values.append(self.evaluate(node))
-            elif (length := self.call(len, items := self.evaluate(node.value)).known) is UNKNOWN:
+                continue
+            items = self.evaluate(node.value)
+            length = self.call(len, items).known
+            if length is UNKNOWN:
                 self.give_up("* is compiled in a call only where the number of items is fixed")
-            else:
-                values += [self.call(item_at, items, integer(index)) for index in range(length)]
+            values += [self.call(item_at, items, integer(index)) for index in range(length)]
         return values
 
     def _inherited(self, name: str) -> Value:
@@ -285,7 +291,9 @@ class Expressions(Calls):
     def _unpacked(self, count: int, items: Value) -> Value:
         cause = f"the number of values to unpack is not {count}"
         if isinstance(items.type, Tuple):
-            return self.struct(self.parts(items)) if len(items.type.parts) == count else self.give_up(cause)
+            if len(items.type.parts) != count:
+                self.give_up(cause)
+            return self.struct(self.parts(items))
         if items.type.cls not in (list, tuple, range, str) and not hasattr(items.type, "ndim"):
             items = self.call(list, items)
         self.require(self.compare(self.call(len, items).llvm, "==", count), cause)

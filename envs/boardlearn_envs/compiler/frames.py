@@ -129,9 +129,8 @@ class Frame:
             return held.read() if isinstance(held, Variable) else held
         function = self.function
         if name in function.__code__.co_freevars and name not in self.scope.globals and function.__closure__:
-            return constant(
-                self.code, function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
-            )
+            cell = function.__closure__[function.__code__.co_freevars.index(name)]
+            return constant(self.code, cell.cell_contents)
         for names in function.__globals__, vars(builtins):
             if name in names:
                 return constant(self.code, names[name])

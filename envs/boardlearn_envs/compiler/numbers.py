@@ -66,12 +66,10 @@ def cast(code: Code, value: Value, cls: type) -> Value:
     if value.type.cls is cls:
         return value
     if cls in (bool, np.bool_):
-        is_real = isinstance(value.type, Real)
-        bit = (
-            builder.fcmp_ordered("!=", value.llvm, DOUBLE(0))
-            if is_real
-            else code.compare(value.llvm, "!=", 0)
-        )
+        if isinstance(value.type, Real):
+            bit = builder.fcmp_ordered("!=", value.llvm, DOUBLE(0))
+        else:
+            bit = code.compare(value.llvm, "!=", 0)
         return code.boolean(bit, Integer(cls))
     if isinstance(kind, Real):
         number = value.llvm if isinstance(value.type, Real) else builder.sitofp(value.llvm, DOUBLE)
@@ -121,9 +119,9 @@ def _divide(code: Code, a: Any, b: Any) -> tuple[Any, Any]:
         is_over = code.compare(left, "<", 0)
     else:
         is_over = builder.and_(code.compare(left, "!=", 0), code.compare(builder.xor(left, b), "<", 0))
-    return builder.sub(quotient, builder.zext(is_over, WORD)), builder.select(
-        is_over, builder.add(left, b), left
-    )
+    rounded_down = builder.sub(quotient, builder.zext(is_over, WORD))
+    remainder = builder.select(is_over, builder.add(left, b), left)
+    return rounded_down, remainder
 
 
 def _shift_left(code: Code, a: Any, by: Any) -> Any:
@@ -208,9 +206,9 @@ def _unary(operation: Any, code: Code, value: Value, /) -> Value:
     if operation is operator.pos:
         return Value(kind, number)
     negated = checked("sub", code, WORD(0), number)
-    return _fitted(
-        code, code.outside("llvm.smax.i64", WORD, number, negated) if operation is abs else negated, kind
-    )
+    if operation is abs:
+        return _fitted(code, code.outside("llvm.smax.i64", WORD, number, negated), kind)
+    return _fitted(code, negated, kind)
 
 
 def _of_the_c_library(name: str, code: Code, value: Value, /) -> Value:
@@ -274,9 +272,8 @@ def length_of_text(code: Code, text: Value, /) -> Value:
 def character_at(code: Code, text: Value, index: Any) -> Value:
     builder = code.builder
     from_end = builder.sub(builder.sub(length_of_text(code, text).llvm, index), WORD(1))
-    return _character(
-        code, integer(builder.and_(builder.lshr(text.llvm, builder.mul(from_end, WORD(8))), WORD(255)))
-    )
+    byte = builder.and_(builder.lshr(text.llvm, builder.mul(from_end, WORD(8))), WORD(255))
+    return _character(code, integer(byte))
 
 
 @primitive(chr, int)

@@ -23,7 +23,8 @@ def in_any_order(code: Code, items: Value, body: Callable[[Value], object]) -> C
 
     def checked(item: Value) -> None:
         code.note("read", items.type.contents)
-        start, before, inside, end = len(code.effects) - 1, code.builder.block, code.block(), None
+        start = len(code.effects) - 1
+        before, inside, end = code.builder.block, code.block(), None
         code.builder.position_at_end(inside)
         with suppress(Unreachable), code.setting(loops_over_sets=code.loops_over_sets | {id(code.place[1])}):
             body(item)
@@ -56,8 +57,8 @@ def _temporaries(effects: Sequence[Effect], start: int) -> list[Any] | None:
         elif kind != "make" and (target is None or target.born <= start):
             uses[target].add((kind, detail))
     temporaries, changes, exits = [], 0, 0
-    for target, ways in uses.items():
-        kind, detail = next(iter(ways)) if len(ways) == 1 else ("several", None)
+    for target, its_uses in uses.items():
+        kind, detail = next(iter(its_uses)) if len(its_uses) == 1 else ("several", None)
         if kind == "append":
             target.mark(UNORDERED)
         if kind in ("add", "append", "accumulate") or (kind == "assign" and detail):

@@ -93,9 +93,9 @@ def _item_at(code: Code, items: Value, index: Any) -> Value:
             start, step, _ = code.parts(items)
             return integer(builder.add(start.llvm, builder.mul(index, step.llvm), flags=["nsw"]))
     code.note("read", items.type.contents)
-    return (
-        Part.of(code, items).at(index).read() if items.type.contents.home else load_item(code, items, index)
-    )
+    if items.type.contents.home:
+        return Part.of(code, items).at(index).read()
+    return load_item(code, items, index)
 
 
 def _is_unordered(kind: Type) -> bool:
@@ -143,8 +143,10 @@ def _(code: Code, /, *sequences: Value, strict: Value = known(False)) -> Value: 
 
     def shortest() -> Any:
         lengths = [code.call(len, items) for items in sequences]
-        for other in lengths[1:] if strict.known is not False else ():
-            code.require(code.compare(other.llvm, "==", lengths[0].llvm), "zip() is given unequal lengths")
+        if strict.known is not False:
+            for other in lengths[1:]:
+                is_as_long = code.compare(other.llvm, "==", lengths[0].llvm)
+                code.require(is_as_long, "zip() is given unequal lengths")
         return reduce(partial(code.call, min), lengths).llvm if lengths else WORD(0)
 
     def row(index: Any) -> Value:
@@ -294,10 +296,8 @@ def _(code: Code, a: Value, b: Value, /) -> Value:
 
 def unlike(operation: Any, code: Code, a: Value, b: Value, /) -> Value:
     """`==` and `!=` where no other rule applies."""
-    sorts, is_numpys = (
-        {_sort_of(a.type), _sort_of(b.type)},
-        any(issubclass(x.type.cls, np.generic) for x in (a, b)),
-    )
+    sorts = {_sort_of(a.type), _sort_of(b.type)}
+    is_numpys = any(issubclass(x.type.cls, np.generic) for x in (a, b))
     if None in sorts or (is_numpys and not sorts <= {*_SIMPLE}):
         code.give_up(f"comparing {a.type.cls.__name__} with {b.type.cls.__name__} is not compiled")
     if is_numpys:

@@ -19,10 +19,8 @@ Sources = dict[CodeType, tuple[str, Definition]]
 def definition_of(code: CodeType) -> Definition | None:
     """The syntax tree of a function, or None if its file is missing or was edited after Python read it."""
     linecache.checkcache(code.co_filename)
-    text, flags = (
-        "".join(linecache.getlines(code.co_filename)),
-        code.co_flags & __future__.annotations.compiler_flag,
-    )
+    text = "".join(linecache.getlines(code.co_filename))
+    flags = code.co_flags & __future__.annotations.compiler_flag
     tree, codes = _parsed(text, flags)
     if code not in codes:
         return None
@@ -48,9 +46,8 @@ def _parsed(text: str, flags: int) -> tuple[ast.Module, set[CodeType]]:
         tree = ast.parse(text)
         for statements in [tree.body, *([statement] for statement in tree.body)]:
             with suppress(SyntaxError):
-                codes.update(
-                    _within(compile(ast.Module(statements, []), "", "exec", flags, dont_inherit=True))
-                )
+                compiled = compile(ast.Module(statements, []), "", "exec", flags, dont_inherit=True)
+                codes.update(_within(compiled))
     _mangle(tree, "")
     return tree, codes
 

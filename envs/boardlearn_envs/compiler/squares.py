@@ -39,7 +39,8 @@ def new_squares(code: Code, cls: type, bits: Any, *items: Type, role: object = N
         kind.contents.widen(item)
     if not _is_in_memory(kind):
         return Value(kind, bits)
-    code.store(bits, room := code.allocate(WORD(8)), "squares")
+    room = code.allocate(WORD(8))
+    code.store(bits, room, "squares")
     return Value(kind, code.builder.ptrtoint(room, WORD))
 
 
@@ -109,11 +110,10 @@ def iterate(code: Code, squares: Value, body: Callable[[Value], object]) -> None
         builder.store(builder.and_(bits, builder.sub(bits, WORD(1))), left)
         bit = builder.cttz(bits, BIT(1))
         pair = builder.lshr(bit, WORD(3)), builder.and_(bit, WORD(7))
-        body(
-            code.struct([integer(builder.add(x, WORD(1))) for x in pair])
-            if kind.cls is tuple
-            else code.typed(kind, bit)
-        )
+        if kind.cls is tuple:
+            body(code.struct([integer(builder.add(x, WORD(1))) for x in pair]))
+        else:
+            body(code.typed(kind, bit))
 
     builder.store(_bits(code, squares), left)
     code.repeat(lambda: code.compare(builder.load(left), "!=", 0), step)
@@ -126,7 +126,8 @@ def _(code: Code, squares: Value, /) -> Value:
 
 @primitive(operator.contains, Squares, (Integer, Tuple))
 def _(code: Code, squares: Value, square: Value, /) -> Value:
-    builder, (is_square, bit, kind) = code.builder, _bit(code, square)
+    builder = code.builder
+    is_square, bit, kind = _bit(code, square)
     if kind.key != squares.type.contents.type.key:
         return code.boolean(False)
     held = builder.trunc(builder.lshr(_bits(code, squares), builder.and_(bit, WORD(63))), BIT)

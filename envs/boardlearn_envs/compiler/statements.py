@@ -33,9 +33,8 @@ class Statements(Expressions):
                 except (Unreachable, MemoryError):
                     raise
                 except Exception as error:  # Python can still run it, whatever went wrong here
-                    self.unfinished = self.reason(
-                        str(error) if isinstance(error, TooVariedError) else TOO_INVOLVED
-                    )
+                    cause = str(error) if isinstance(error, TooVariedError) else TOO_INVOLVED
+                    self.unfinished = self.reason(cause)
                     raise Unreachable from None
             self._note_accumulation(statement, start)
 
@@ -111,7 +110,8 @@ class Statements(Expressions):
         after, born, frame = self.block(), len(self.effects), self.frame
 
         def body(target: ast.expr | None = None, item: Value = NO_VALUE) -> None:
-            frame.loops.append(Loop(next_round := self.block(), after, born))
+            next_round = self.block()
+            frame.loops.append(Loop(next_round, after, born))
             try:
                 if target:
                     self.assign(target, item)
@@ -134,15 +134,14 @@ class Statements(Expressions):
 
         Such a value comes out the same in any order, so a loop over a set may update it.
         """
-        name, way = _accumulation(statement)
+        name, operation = _accumulation(statement)
         owner = self.frame.owner_of(name)
         variable = owner and owner.names[name]
         if not isinstance(variable, Variable):
             return
         uses = [effect for effect in self.effects[start:] if effect.target is variable]
-        allowed = (
-            (Integer, Real) if self.has_squares or way != "add" else Integer
-        )  # floats round by the order
+        # How a sum of floats is rounded depends on the order of its terms. Only a feature may vary so.
+        allowed = (Integer, Real) if self.has_squares or operation != "add" else Integer
         is_in_place = isinstance(statement, ast.AugAssign)
         kinds = variable.slot.type.members
         if len(uses) == 2 and all(
@@ -152,7 +151,7 @@ class Statements(Expressions):
             self.effects[start:] = [
                 effect for effect in self.effects[start:] if effect.target is not variable
             ]
-            self.note("accumulate", variable, way)
+            self.note("accumulate", variable, operation)
 
 
 def _accumulation(statement: ast.stmt) -> tuple[str, str]:
@@ -160,7 +159,7 @@ def _accumulation(statement: ast.stmt) -> tuple[str, str]:
 
     Both are empty if the statement is not an accumulation.
     """
-    ways: dict[type, str] = {
+    operations: dict[type, str] = {
         ast.Add: "add",
         ast.Sub: "add",
         ast.BitOr: "or",
@@ -169,19 +168,19 @@ def _accumulation(statement: ast.stmt) -> tuple[str, str]:
         ast.Lt: "min",
     }
     match statement:
-        case ast.AugAssign(ast.Name(name), symbol) if type(symbol) in ways:
-            return name, ways[type(symbol)]
+        case ast.AugAssign(ast.Name(name), symbol) if type(symbol) in operations:
+            return name, operations[type(symbol)]
         case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(left), symbol)) if (
-            left == name and type(symbol) in ways
+            left == name and type(symbol) in operations
         ):
-            return name, ways[type(symbol)]
+            return name, operations[type(symbol)]
         case ast.Assign(
-            [ast.Name(name)], ast.Call(ast.Name("max" | "min" as way), [ast.Name(left), _], [])
+            [ast.Name(name)], ast.Call(ast.Name("max" | "min" as operation), [ast.Name(left), _], [])
         ) if left == name:
-            return name, way
+            return name, operation
         case ast.If(
             ast.Compare(term, [symbol], [ast.Name(name)]), [ast.Assign([ast.Name(target)], value)], []
         ):
-            if target == name and ast.dump(term) == ast.dump(value) and type(symbol) in ways:
-                return name, ways[type(symbol)]
+            if target == name and ast.dump(term) == ast.dump(value) and type(symbol) in operations:
+                return name, operations[type(symbol)]
     return "", ""

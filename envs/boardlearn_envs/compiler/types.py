@@ -326,7 +326,9 @@ class Contents:
 
     def leave_home(self) -> None:
         """Stops using an attribute's lists in place: they are copied out for a call, and back after it."""
-        for contents in self.home.levels if self.home else ():
+        if not self.home:
+            return
+        for contents in self.home.levels:
             contents.home = None
             self._slot.inference.has_changed = True
 
