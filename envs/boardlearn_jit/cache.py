@@ -47,10 +47,10 @@ def _file(module: str) -> Path | None:
 def _read(module: str) -> tuple[bytes, list[str]]:
     file = _file(module)
     assert file, f"{module} has no source"
-    source, package = file.read_bytes(), module if file.stem == "__init__" else module.rpartition(".")[0]
-    head = re.split(rb"^(?:def |class |@)", source, maxsplit=1, flags=re.MULTILINE)[
-        0
-    ]  # which has the imports
+    source = file.read_bytes()
+    package = module if file.stem == "__init__" else module.rpartition(".")[0]
+    # The imports come before the first definition, so only that much is parsed.
+    head = re.split(rb"^(?:def |class |@)", source, maxsplit=1, flags=re.MULTILINE)[0]
     return source, list(dict.fromkeys(filter(_file, _imports(ast.parse(head), package))))
 
 
@@ -60,7 +60,9 @@ def _imports(node: ast.AST, package: str) -> Iterator[str]:
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
         origin = resolve_name("." * node.level + (node.module or ""), package)
-        yield from (name if _file(name := f"{origin}.{alias.name}") else origin for alias in node.names)
+        for alias in node.names:
+            submodule = f"{origin}.{alias.name}"
+            yield submodule if _file(submodule) else origin
     elif not isinstance(node, ast.FunctionDef | ast.expr):
         for child in ast.iter_child_nodes(node):
             yield from _imports(child, package)

@@ -75,10 +75,8 @@ def read(numbers: Any, into: Any) -> Any:
 
 def _as_tuple(_: Any, array: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        python, numbers = (
-            context.get_python_api(builder),
-            context.make_array(array)(context, builder, *values),
-        )
+        python = context.get_python_api(builder)
+        numbers = context.make_array(array)(context, builder, *values)
         made = _call(context, builder, "PyTuple_New", TUPLE, numbers.nitems)
         with cgutils.for_range(builder, numbers.nitems) as loop:
             number = python.from_native_value(

@@ -40,14 +40,18 @@ def blame(function: object, cause: BaseException | str) -> tuple[str, list[str],
     file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
     if isinstance(cause, BaseException):
         frames = [frame for frame in traceback.extract_tb(cause.__traceback__) if frame.filename == file]
-        line, running = frames[-1].lineno if frames else line, [frame.name for frame in frames]
+        line = frames[-1].lineno if frames else line
+        running = [frame.name for frame in frames]
         cause = f"raised {type(cause).__name__}: {str(cause).removesuffix('.')}"
-    return f"{file}, line {line}: " if code else "", running, cause
+    place = f"{file}, line {line}: " if code else ""
+    return place, running, cause
 
 
 def where_after(plies: Sequence[str]) -> str:
-    shown = f"{'… ' * (len(plies) > MOST_SHOWN)}{' '.join(plies[-MOST_SHOWN:])}"
-    return f"after the moves {shown}" if plies else "at the start"
+    if not plies:
+        return "at the start"
+    omitted = "… " if len(plies) > MOST_SHOWN else ""
+    return f"after the moves {omitted}{' '.join(plies[-MOST_SHOWN:])}"
 
 
 def linkable(
@@ -103,7 +107,8 @@ def complaint(error: Exception) -> tuple[str, str]:
     )
     lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
     lines = lines or [type(error).__name__]
-    return next(places, ""), " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
+    cause = " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
+    return next(places, ""), cause
 
 
 def _places(text: str) -> Iterator[tuple[str, str]]:
