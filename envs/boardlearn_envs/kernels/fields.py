@@ -144,7 +144,8 @@ class Field:
             return None
         if self.dtype.kind == "f" and not all(map(operator.eq, self._struct.unpack(words), items)):
             return None
-        return words, bytes(map(self._tags.__getitem__, map(type, items))) if self.needs_tags else b""
+        tags = bytes(map(self._tags.__getitem__, map(type, items))) if self.needs_tags else b""
+        return words, tags
 
     def unpack(self, state: Any, *, with_classes: bool = True) -> Any:
         """Rebuilds the value from a state's bytes. Without classes, an item is a bool, int, float or str."""
@@ -162,7 +163,10 @@ class Field:
         return items[0]
 
     def _with_its_class(self, item: Any, tag: int) -> Any:
-        return None if item is None else (self._texts if isinstance(item, str) else self.numbers)[tag](item)
+        if item is None:
+            return None
+        classes = self._texts if isinstance(item, str) else self.numbers
+        return classes[tag](item)
 
 
 def _within(level: Level, containers: Sequence[Any]) -> list[Any]:
@@ -190,7 +194,11 @@ def _held(level: Level, items: list[Any]) -> Any:
         return items
     if isinstance(level, tuple):
         return dict(zip(level, items, strict=True))
-    return tuple(items) if level is tuple else "".join(items) if level is str else np.array(items, level)
+    if level is tuple:
+        return tuple(items)
+    if level is str:
+        return "".join(items)
+    return np.array(items, level)
 
 
 def _level_of(value: Any) -> Level | None:
@@ -198,13 +206,21 @@ def _level_of(value: Any) -> Level | None:
         return value.dtype
     if type(value) is dict:
         return tuple(value)
-    is_long = isinstance(value, str) and len(value) > LONGEST
-    return str if is_long else type(value) if type(value) in (list, tuple) else None
+    if isinstance(value, str) and len(value) > LONGEST:
+        return str
+    return type(value) if type(value) in (list, tuple) else None
+
+
+def _form_of(value: Any) -> tuple[str, int] | None:
+    """A container's level and length, by which to compare it with others. None for any other value."""
+    level = _level_of(value)
+    return None if level is None else (repr(level), len(value))
 
 
 def field_of(name: str, word: int, values: Sequence[Any]) -> Field | None:
     """The field that can hold all these values of an attribute, if there is one."""
-    if 0 < len(given := [value for value in values if value is not None]) < len(values):
+    given = [value for value in values if value is not None]
+    if 0 < len(given) < len(values):
         field = field_of(name, word, [int(value) if isinstance(value, bool) else value for value in given])
         if not field or field.is_array or field.dtype.kind != "i":
             return None
@@ -212,7 +228,7 @@ def field_of(name: str, word: int, values: Sequence[Any]) -> Field | None:
     levels: list[Level] = []
     shape: list[int] = []
     while True:
-        forms = {(repr(level), len(x)) if (level := _level_of(x)) is not None else None for x in values}
+        forms = set(map(_form_of, values))
         if forms == {None}:
             break
         if len(forms) > 1 or not len(values[0]):

@@ -44,13 +44,17 @@ class Grid:
 
         Places are numbered row by row, as the first colour sees the board.
         """
-        bits = list(chain(*self.rows))[:: -1 if self.turns and mover else 1]
+        bits = list(chain(*self.rows))
+        if self.turns and mover:
+            bits.reverse()
         return {place: bit for place, bit in enumerate(bits) if bit is not None}
 
     def kings(self, state: State) -> int:
         """A word with a bit for each king. Only a side with a second symbol has kings."""
         own, foes, marks, mover = state
-        return marks & ((own * (len(self.symbols[mover]) > 1)) | (foes * (len(self.symbols[1 - mover]) > 1)))
+        own_may_be_kings = own if len(self.symbols[mover]) > 1 else 0
+        foes_may_be_kings = foes if len(self.symbols[1 - mover]) > 1 else 0
+        return marks & (own_may_be_kings | foes_may_be_kings)
 
     def pieces(self, state: State) -> dict[int, tuple[int, int]]:
         """For each place that holds a piece: its colour, and 1 if it is crowned or else 0."""

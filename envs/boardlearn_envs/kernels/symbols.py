@@ -16,7 +16,8 @@ LAST = NONE + 2 ** (8 * LONGEST + 1)
 def word_of(item: Any) -> int:
     """The word for None, a short string or an integer."""
     if isinstance(item, str):
-        if len(text := item.encode()) > LONGEST:
+        text = item.encode()
+        if len(text) > LONGEST:
             raise ValueError(f"{item!r:.30} has over {LONGEST} bytes")
         return NONE + int.from_bytes(b"\1" + text)
     if item is not None and not item == int(item) > LAST:
@@ -28,5 +29,8 @@ def word_of(item: Any) -> int:
 def item_of(word: int) -> str | int | None:
     if word > LAST:
         return word
+    if word <= NONE:
+        return None
+    text = (word - NONE).to_bytes(8).lstrip(b"\0")[1:].decode()
     # Python interns the short strings in a program's source, so this makes `is` hold between those and ours.
-    return sys.intern((word - NONE).to_bytes(8).lstrip(b"\0")[1:].decode()) if word > NONE else None
+    return sys.intern(text)
