@@ -19,12 +19,12 @@ from boardlearn_envs.objects.moves import FIRST_HASHED, text_of, value_of
 from boardlearn_envs.objects.referee import ClassReferee
 from boardlearn_jit import UserCodeError
 
-SEARCHED = 20_000  # boards, in looking for the path to one
+SEARCHED = 20_000  # the most boards that are searched for the path to a given one
 ALIASED = "two attributes, or two rows, are one and the same"
 
 
 class AttributeEncoding(Encoding):
-    """For an object whose attributes fit in fields. A state holds it only if it can be rebuilt exactly."""
+    """Stores an object's attributes in fields. One that could not be rebuilt exactly takes a detour."""
 
     referee: ClassReferee
 
@@ -36,7 +36,7 @@ class AttributeEncoding(Encoding):
         observed: Field | None,
         constants: Mapping[str, Mapping[str, Any]],
     ) -> None:
-        """`constants` has, by their text, the module's own containers that an attribute may be."""
+        """`constants` maps an attribute's name to the module's containers that it may hold, by their repr."""
         super().__init__(referee)
         self._constants = constants
         defaults = ((field.name, getattr(rules, field.name, [])) for field in fields)
@@ -45,7 +45,7 @@ class AttributeEncoding(Encoding):
         }
         self.rules, self.fields, self.observed = rules, fields, observed
         self.surprise = ""
-        """What first made an object take a detour."""
+        """The warning about the first object that did not fit in a state, or "" if all have fitted."""
         self.on_changing_listing: Callable[[], object] = lambda: None
         self._listing_changes_it = False
         self.tag_words = sum(-(-field.size // 8) for field in fields if field.needs_tags)
@@ -73,12 +73,12 @@ class AttributeEncoding(Encoding):
             return self._in_order(self.node(state).moves)
         moves = self.referee.moves(item := self.rebuilt(state))
         if not self._listing_changes_it and self._words(item) != self._words(self.rebuilt(state)):
-            self._listing_changes_it = True  # so from now on it comes before each play(), as in a game
+            self._listing_changes_it = True  # from here on, list the moves before each play(), as a game does
             self.on_changing_listing()
         return self._in_order(moves)
 
     def _in_order(self, moves: Mapping[int, Any]) -> list[int]:
-        """As compiled code lists them, unless that order could differ from one run to the next."""
+        """The codes in the order that compiled code lists them, or sorted if that could vary between runs."""
         return (
             sorted(moves) if self.referee.shuffles or max(moves, default=0) >= FIRST_HASHED else list(moves)
         )
@@ -106,7 +106,7 @@ class AttributeEncoding(Encoding):
         return None if isinstance(words, str) else _joined(words[0] + observed, words[1], TAIL.pack(*tail))
 
     def _looked_at(self, item: Any) -> tuple[Tail, bytes]:
-        """These methods come first, since they may change the object."""
+        """The object's tail and observation. Call this before `_words`, since it may change the object."""
         tail = self.referee.tail(item, 0)
         return tail, self.observed.pack(self.referee.observe(item)) if self.observed else b""
 
@@ -120,7 +120,7 @@ class AttributeEncoding(Encoding):
         )
 
     def _words(self, item: Any) -> tuple[bytes, bytes] | str:
-        """The attributes' words and tags, or else why they would not give this object back."""
+        """The attributes' words and class tags, or a text on why they could not rebuild this object."""
         held, containers, words, tags = self._defaults | attributes(item), list[Any](), b"", b""
         for field in self.fields:
             if field.name not in held:
@@ -142,6 +142,7 @@ class AttributeEncoding(Encoding):
         return words if isinstance(words := self._words(item), str) else None
 
     def be_surprised(self, cause: str) -> None:
+        """Warns, only once, that an object does not fit in a state."""
         if not self.surprise:
             self.surprise = (
                 f"In {self.referee.name}, {cause}, unlike in the random games that laid out its states. "
@@ -153,7 +154,7 @@ class AttributeEncoding(Encoding):
         return self._nodes.get(row := bytes(state)) or self._keep(row, self.rebuilt(state))
 
     def _own_path_to(self, state: bytes) -> list[str] | None:
-        """By a short search, breadth first."""
+        """Looks for the path to a state by a short breadth-first search, which later calls resume."""
         if not self._paths:
             self._waiting.append(self.start())
             self._paths[self._waiting[0]] = ()
@@ -166,7 +167,10 @@ class AttributeEncoding(Encoding):
         return list(self._paths[state]) if state in self._paths else None
 
     def _following(self, row: bytes) -> Iterator[tuple[str, bytes]]:
-        """Skips any step on which the user's class raises, since we may be seeking the path to that error."""
+        """The text of each step from a state, and the state that it leads to.
+
+        Skips any step on which the user's class raises, since we may be seeking the path to that error.
+        """
         steps: Sequence[int] = ()
         with suppress(UserCodeError):
             if is_rolling(row):
@@ -185,4 +189,5 @@ def _in_brief(value: Any) -> str:
 
 
 def _joined(numbers: bytes, tags: bytes, tail: bytes) -> bytes:
-    return numbers.ljust(16, b"\0") + tags + tail  # a state of four words would be a tuple
+    """A state, padded to at least five words, since kernels pass a state of four as a tuple."""
+    return numbers.ljust(16, b"\0") + tags + tail

@@ -9,8 +9,8 @@ from boardlearn_envs.objects.contents import digest_of
 from boardlearn_envs.objects.detours import handle_in
 from boardlearn_envs.objects.encodings import TAIL, Encoding, Node, Referee, Row
 
-MOST_STEPS = MAX_PLIES + 200  # moves in a history, and as many rolls. A game may start from an opening.
-LENGTH = -4  # the word that has a history's length in two bytes, and then its origin's handle
+MOST_STEPS = MAX_PLIES + 200  # moves in a history, and as many rolls. The 200 are for an opening.
+LENGTH = -4  # the word that holds a history's length in two bytes, and its origin's key in the other six
 _LENGTH, _ORIGIN = struct.Struct("<H6s"), 6  # bytes
 
 Histories = dict[bytes, bytes]
@@ -18,15 +18,16 @@ Histories = dict[bytes, bytes]
 
 
 class HistoryEncoding(Encoding):
-    """A history is an origin's handle, and then each step's place in its sorted list, in two bytes.
+    """Stores an object as its history: the key of its origin, and then two bytes for each step.
 
-    Only the latest objects are kept.
+    Those hold a move's index among the sorted legal moves, or a roll's number. Only the latest objects are
+    cached, and any other is made again by replaying its history.
     """
 
     def __init__(self, referee: Referee, steps: int) -> None:
         super().__init__(referee)
         self.room, self.first = -(-steps // 4) * 8, len(referee.numbers(referee.new()))
-        """In bytes: the room for steps, and where it begins."""
+        """The number of bytes that a state has for steps, and the offset at which they begin."""
 
     def history(self, state: Row) -> bytes:
         length, origin = _LENGTH.unpack_from(state, len(state) + 8 * LENGTH)
@@ -36,7 +37,7 @@ class HistoryEncoding(Encoding):
         return {*(states[:, LENGTH] >> 16).tolist()} - {0}
 
     def after(self, state: Row, step: int, met: Histories | None = None) -> bytes:
-        """With `met`, equal objects get one state, whatever led to them."""
+        """The state after a step. With `met`, equal objects get one state, whatever led to them."""
         history = self.history(state)
         if handle_in(state) or len(history) == _ORIGIN + self.room:
             return super().after(state, step)
@@ -49,13 +50,14 @@ class HistoryEncoding(Encoding):
         return self._joined(item, history, TAIL.pack(*self.referee.tail(item, state[-8])))
 
     def first_met(self, state: bytes, met: Histories) -> bytes:
+        """The state with the first history in `met` that led to an equal object."""
         if handle_in(state):
             return state
         item = self.node(state).item
         return self._joined(item, met.setdefault(digest_of(item), self.history(state)), state[-24:])
 
     def _row(self, item: Any, before: Row, step: int) -> bytes:
-        """Of an origin, or of an object whose history has no room left."""
+        """The state of an origin, or of an object whose history has no room left."""
         if not before:
             return self._joined(
                 item, step.to_bytes(_ORIGIN, "little"), TAIL.pack(*self.referee.tail(item, 0))
@@ -67,7 +69,7 @@ class HistoryEncoding(Encoding):
         steps, length = history[_ORIGIN:], _LENGTH.pack(len(history) - _ORIGIN, history[:_ORIGIN])
         return b"".join((self.referee.numbers(item), steps.ljust(self.room, b"\0"), length, tail))
 
-    _latest: tuple[bytes | None, Any] = None, None  # the next to be wanted, in a game or a playout
+    _latest: tuple[bytes | None, Any] = None, None  # the last history and object made, usually wanted next
 
     def forget_objects(self) -> None:
         super().forget_objects()

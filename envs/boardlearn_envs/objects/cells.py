@@ -17,12 +17,13 @@ import numpy as np
 from boardlearn_envs.objects.contents import Contents, attributes, is_value
 
 Step = Callable[[list[Any]], list[Any]]
-"""From some items to those that they hold, in order. The same number come from each."""
+"""Maps a list of items to the items that they hold, in order. Each item gives the same number of them."""
 Locate = Callable[[Any], Any]
+"""Maps an item to its cell, or to its slot."""
 
 LONGEST_SIDE, MOST_SLOTS, MOST_KINDS_OF_ITEM = 32, 1024, 64
 _ROWS = tuple, list, np.ndarray
-TRIED = 200  # collections, in choosing how their items are located
+TRIED = 200  # about this many collections are sampled to choose how their items are located
 
 
 class Extents:
@@ -33,10 +34,12 @@ class Extents:
         self._bits = 0
 
     def bits_for(self, length: int) -> int:
+        """How many bits of a bitboard to read: the greatest length so far, rounded up to a square."""
         self._bits = max(self._bits, min(length, 512))
         return (math.isqrt(self._bits - 1) + 1) ** 2
 
     def spans_for(self, cells: Sequence[tuple[int, ...]]) -> list[range]:
+        """Adds these cells to those seen, and returns the range that each axis covers."""
         known = self._cells[len(cells[0])]
         known.update(cells)
         spans = [_main_run([cell[axis] for cell in known.elements()]) for axis in range(len(cells[0]))]
@@ -47,7 +50,7 @@ class Extents:
 
 
 def _main_run(numbers: Sequence[int]) -> range:
-    """Their span, without a far place such as −99, where a game keeps what has left the board."""
+    """The range of some coordinates, without an outlier such as −99, where a game keeps captured pieces."""
     distinct = np.unique(numbers)
     runs = np.split(distinct, np.flatnonzero(np.diff(distinct) > LONGEST_SIDE) + 1)
     longest = max(runs, key=len)
@@ -61,7 +64,10 @@ class Slots(NamedTuple):
 
 
 def cell_of(key: Any) -> tuple[int, ...] | None:
-    """An integer, a name such as "a1", or a row of numbers that begins with two integers."""
+    """The coordinates of the cell that a key names, or None if it names none.
+
+    A key may be an integer, a name such as "a1", or a row of numbers that begins with two integers.
+    """
     if isinstance(key, str):
         found = re.fullmatch(r"([a-z])(\d{1,2})", key.lower())
         return found and (int(found[2]), ord(found[1]))
@@ -72,7 +78,7 @@ def cell_of(key: Any) -> tuple[int, ...] | None:
 
 
 def _ways_to_locate(items: Sequence[Any]) -> Iterator[Locate]:
-    """By the item itself, by an attribute that is a cell, or by two that are its row and its column."""
+    """Functions that may give an item's cell: the item itself, one attribute, or a row and a column."""
     if len({len(item) for item in items if isinstance(item, _ROWS)}) <= 1:  # a hand of cards is no cell
         yield lambda item: item
     held = [{} if is_value(item) and not hasattr(item, "_fields") else _parts(item) for item in items]
@@ -99,7 +105,10 @@ def _getter(name: Any, like: Any) -> Locate:
 
 
 def _with_flags(locate: Locate, like: Any) -> Iterator[Locate]:
-    """A piece that has been taken may keep its cell, and only say that it is gone."""
+    """Yields `locate`, and then a variant for each boolean attribute, which may mark a piece as captured.
+
+    Such a piece may keep its cell, so the variant gives it none if its flag differs from that of `like`.
+    """
     yield locate
     for name in (name for name, value in _parts(like).items() if isinstance(value, bool)):
         get, on_the_board = _getter(name, like), _parts(like)[name]
@@ -111,7 +120,10 @@ def _cells_in(collection: Any, locate: Locate) -> list[tuple[int, ...]]:
 
 
 def how_to_locate(collections: Sequence[Any]) -> Locate | None:
-    """A way by which items have cells, no two in a collection alike. Rows and columns that span least win."""
+    """A function that gives the items of a collection different cells, or None if none is found.
+
+    Of several, the one whose rows and columns span the smallest area is chosen.
+    """
     tried = collections[:: 1 + len(collections) // TRIED]
     items = [item for collection in tried for item in collection if item is not None]
     areas: dict[Locate, float] = {}
@@ -131,10 +143,13 @@ def how_to_locate(collections: Sequence[Any]) -> Locate | None:
 
 
 def slots_for(collections: Sequence[Any], extents: Extents, are_moves: bool) -> Slots | None:
-    """None for rows that are better read place by place. A list of `are_moves` has each side's in turn."""
+    """How to read these collections into slots. None for rows that are better read index by index.
+
+    `are_moves` says that a list holds the two sides' moves in turn.
+    """
     first = collections[0]
     is_row = not isinstance(first, set | frozenset | Mapping) and len({*map(len, collections)}) == 1
-    if isinstance(first, Mapping) and not how_to_locate(collections):  # it may say where each piece is
+    if isinstance(first, Mapping) and not how_to_locate(collections):  # its values may be the cells
         locate = how_to_locate([list(mapping.values()) for mapping in collections])
         if locate and (slots := _by_cell([list(one.values()) for one in collections], locate, extents)):
             return _slots(lambda mapping: zip(mapping.values(), mapping, strict=True), *slots)
@@ -156,7 +171,7 @@ def slots_for(collections: Sequence[Any], extents: Extents, are_moves: bool) -> 
 
 
 def _is_plain_row(rows: Sequence[Any], locate: Locate) -> bool:
-    """Whether a list of one length is a row of numbers, or a row of a board whose cells know their place."""
+    """Whether lists of one length are rows of numbers or rows of a board, and not lists of pieces."""
     cells = [[item is not None and cell_of(locate(item)) for item in row] for row in rows[::8]]
     are_numbers = all(isinstance(item, Integral | None) for item in rows[0])
     is_wide = any(isinstance(item, list | np.ndarray) and len(item) > 2 for item in rows[0])
@@ -209,7 +224,7 @@ def _by_cell(
 
 
 class _Remembered(dict[Any, int | None]):
-    """Each item's slot is worked out once."""
+    """A cache of each item's slot."""
 
     def __init__(self, slot_of: Locate) -> None:
         self.slot_of = slot_of

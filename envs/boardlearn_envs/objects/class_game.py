@@ -33,7 +33,7 @@ from boardlearn_envs.objects.sight import Sight
 from boardlearn_envs.objects.walk import Leaf
 from boardlearn_jit import CompileError, UserCodeError, inline
 
-MOST_MET = 500_000  # objects that are remembered for the solver, between two positions
+MOST_MET = 500_000  # Once the solver has met more objects than this, they are forgotten at its next position.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -45,7 +45,7 @@ class ClassGame(ObjectGame):
     machine_code: CompiledRules | None
     trust: Trust
     maker: Callable[..., Game]
-    """Makes it again, in another process."""
+    """The function that makes this game again in another process."""
 
     @property
     def compiled(self) -> bool:
@@ -59,7 +59,7 @@ class ClassGame(ObjectGame):
         return Game.of(self.referee.given) if self.trust.is_out_of_date() else self
 
     def position(self, text: Any = None) -> Position:
-        """It also takes one of the user's own objects, as it stands. That is copied."""
+        """The initial position, the one that a text describes, or one from a copy of a user's object."""
         if (game := self.current()) is not self:
             return game.position(text)
         if text is None or isinstance(text, str):
@@ -93,7 +93,7 @@ class ClassGame(ObjectGame):
 
     @cached_property
     def _merging(self) -> tuple[Rules, Callable[[State], State]]:
-        """Equal objects get the first history that led to any of them."""
+        """`for_solving` for histories: equal objects get the first history that led to any of them."""
         encoding, met = self.encoding, Histories()
         assert isinstance(encoding, HistoryEncoding)
 
@@ -149,7 +149,7 @@ class ClassGame(ObjectGame):
                     self.trust.withdraw(str(error))
 
     def learn_detours(self, detours: Ints) -> None:
-        """Another process has met the surprise. Making the step again here tells the user of it."""
+        """Keeps another process's detours, and replays the first, so that this process warns the user too."""
         super().learn_detours(detours)
         if len(detours) and isinstance(self.encoding, AttributeEncoding) and not self.encoding.surprise:
             before, step = self.encoding.detours[int(detours[0, 0])]
@@ -182,7 +182,11 @@ class ClassGame(ObjectGame):
         )
 
     def code_of(self, state: State, value: object) -> int | None:
-        """−1 if no legal move has equal contents."""
+        """The code of the move with this value. None for a `Move` or a text.
+
+        A value that has no plain code is compared with the legal moves by its contents, and gives −1 if none
+        is equal.
+        """
         if isinstance(value, Move | str):
             return None
         if (code := moves.plain_code_of(value)) is not None:
@@ -195,7 +199,7 @@ class ClassGame(ObjectGame):
 
     @cached_property
     def linked(self) -> Linked:
-        """A move is one action: its place in `all_moves()`."""
+        """The rules for kernels. Each move is one action: its index in `all_moves()`."""
         places, count = np.argsort(self.all_moves), len(self.all_moves)
         codes = np.sort(self.all_moves)
 
@@ -206,12 +210,16 @@ class ClassGame(ObjectGame):
         return Linked(self.form, self.rules, (inline(action), None, None) if count else None, None)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        # Another machine has not the file that is to be compiled, and need not fail at that again.
+        # The sources go along, since another machine may lack the file. So does the obstacle, so that a
+        # compilation which failed here is not tried again there.
         return self.maker, (self.referee.given, self.sources, self.obstacle)
 
 
 class _OwnersPosition(Position):
-    """Its moves' values are those of the owner's own object, since a move may point to one of its pieces."""
+    """A position made from a user's object, whose moves keep the values that the original object listed.
+
+    A move may point to one of the object's pieces, and the user needs their own piece, not our copy of it.
+    """
 
     __slots__ = ("own_moves",)
     own_moves: dict[int, Move]
@@ -231,6 +239,7 @@ def _has_its_shape(field: Field, item: Any) -> bool:
 
 
 def texts_in(encoding: Encoding, state: State, codes: Sequence[int]) -> dict[int, str]:
+    """The text of each of these moves, by its code. Other legal moves may be included."""
     if max(codes, default=0) < moves.FIRST_HASHED:
         return {code: moves.text_of(code) for code in codes}
     return encoding.node(row_of(state)).texts()

@@ -40,7 +40,7 @@ from boardlearn_envs.objects.trial import Sample
 from boardlearn_jit import CompileError, address_of, inline
 from boardlearn_jit.bits import signed
 
-TRIED = 2  # further moves on each trial board
+TRIED = 2  # moves that are tested on each trial board, besides the one that was played
 _TEXT_TO_CODE = signed(FIRST_TEXT - symbols.NONE)
 FOR_THE_COMPILER = RULES
 rule(packed)(packed)
@@ -48,7 +48,10 @@ rule(item_in)(item_in)
 
 
 class CompiledRules:
-    """Raises a CompileError that names the obstacle, if Python would have to play too many moves."""
+    """A class's rules, compiled and then tested against Python on the boards of the trial games.
+
+    Raises a CompileError that names the obstacle, if Python would have to play too many moves.
+    """
 
     def __init__(
         self, referee: ClassReferee, encoding: AttributeEncoding, samples: Sequence[Sample], sources: Sources
@@ -100,7 +103,10 @@ class CompiledRules:
         require_it_seldom_gives_up(statuses)
 
     def compare(self, row: bytes, steps: set[int]) -> Iterator[tuple[Program, int]]:
-        """Lists a board's moves or rolls, and makes some, in both ways. Gives each program's status."""
+        """Lists a board's moves or rolls, and makes these steps, both compiled and in Python.
+
+        Yields each program that ran, with its status. Raises a CompileError if the answers differ.
+        """
         encoding, state = self.encoding, np.frombuffer(row, np.int64)
         if is_rolling(row) and self.chances and self.rolling:
             listing, stepping, room = self.chances, self.rolling, np.empty(MAX_ROLLS)
@@ -123,7 +129,10 @@ class CompiledRules:
             yield stepping, status
 
     def before(self, in_python: Sequence[Any], trust: Trust) -> list[Any]:
-        """`legal_moves`, `play`, `chances` and `roll` for kernels, given the same that call Python."""
+        """`legal_moves`, `play`, `chances` and `roll` for kernels.
+
+        Each tries the machine code first, and falls back on its counterpart in `in_python`.
+        """
         is_trusted = trust.for_kernels()
 
         @inline
@@ -172,7 +181,10 @@ def _as_they_are(room: Floats, count: int) -> int:
 
 @inline
 def _without_repeats(moves: Ints, count: int) -> int:
-    """Only a move whose hash has been seen is looked for among the earlier ones."""
+    """Removes repeated moves, and returns how many are left.
+
+    A table of hash bits spares most moves a search among the earlier ones.
+    """
     if count > len(moves):
         return count
     hashes, kept = move_buffer(32), 0
@@ -193,7 +205,10 @@ def _without_repeats(moves: Ints, count: int) -> int:
 
 @order_free
 def _list_moves(kind: Any, state: int, room: int, size: int) -> int:
-    """The number of moves. It is negated unless they come in rising order, in which none can come twice."""
+    """Writes the moves' codes and returns their number, negated if the caller must look for repeats.
+
+    Moves that come in rising order cannot repeat.
+    """
     address = copy_of(kind, state)
     game, moves = object_at(kind, address), numbers_at(room, size, "i8")
     count, last, is_rising = 0, -1 << 62, True
@@ -229,7 +244,7 @@ def _code_of_text(code: Code, text: Value) -> Value:
 
 
 def _require_unchanged(kind: Any, game: Any, state: int, address: int) -> None:
-    """A method may try a move and take it back."""
+    """Gives up if a method has left its object changed. Trying a move and taking it back is allowed."""
     if may_change_it():
         write_back(game, address)
         if (numbers_at(address, kind.words, "i8") != numbers_at(state, kind.words, "i8")).sum():

@@ -28,13 +28,13 @@ def attributes(item: Any) -> dict[str, Any]:
 
 @functools.lru_cache(256)
 def is_no_state(cls: Any) -> bool:
-    """Whether its objects are only a game's tools, as a logger or our player is. Copies share them."""
+    """Whether objects of this class are tools, such as a logger or our player, which copies may share."""
     is_ours = cls.__module__.partition(".")[0] == "boardlearn"
     return is_ours or issubclass(cls, type | ModuleType | io.TextIOWrapper | logging.Logger | Game)
 
 
 def is_value(item: Any) -> bool:
-    """Whether it can never change, and holds nothing that can."""
+    """Whether an item is immutable, and so is all that it holds."""
     if isinstance(item, tuple | frozenset):
         return all(map(is_value, item))
     return type(item) in SCALARS or isinstance(item, Enum | np.generic)
@@ -58,10 +58,13 @@ def differences(a: Any, b: Any, depth: int = 3) -> Iterator[str]:
 
 
 class Contents:
-    """An instance is written as a number, and its attributes follow. So cycles and chains are harmless."""
+    """Writes objects as text.
+
+    An instance is written as a number, and its attributes follow later. So cycles and long chains are safe.
+    """
 
     def __init__(self, earlier: "Contents | None" = None) -> None:
-        """An instance that was written `earlier` is known by its number there, and is not written again."""
+        """An instance that `earlier` has written keeps its number, and is not written out again."""
         self.instances: list[Any] = list(earlier.instances) if earlier else []
         self._numbers: dict[int, int] = dict(earlier._numbers) if earlier else {}
 
@@ -100,14 +103,14 @@ class Contents:
         if isinstance(item, FunctionType):
             cells = [cell.cell_contents for cell in item.__closure__ or ()]
             held = item.__qualname__, item.__code__.co_code, item.__defaults__, cells
-        elif not held:  # It may be written in C, and tell a pickle what it holds.
+        elif not held:  # A class that is written in C may show its contents only to pickle.
             with suppress(Exception):
                 held = item.__reduce_ex__(2)[1:3]
         return f"{type(item).__name__}{self._text(held)}"
 
 
 def _order(item: Any) -> str:
-    """For the items of a set, and the keys of a dict."""
+    """A sort key for the items of a set and the keys of a dict."""
     if type(item) in SCALARS or is_value(item):
         return Contents().of(item) if isinstance(item, frozenset) else repr(item)
     parts = enumerate(item) if isinstance(item, tuple) else attributes(item).items()

@@ -18,12 +18,12 @@ from boardlearn_envs.objects.contents import attributes, is_no_state
 
 
 def memory_of(item: Any) -> Any:
-    """The array that holds a view's items. Anything else holds its own."""
+    """The array that owns a NumPy view's memory. For anything else, the item itself."""
     return item.base if isinstance(item, np.ndarray) and isinstance(item.base, np.ndarray) else item
 
 
 def _shared(number: int) -> Any:
-    """Stands in a pickle for an object that is handed to the copy as it is."""
+    """A placeholder in a pickle for an object that the copy shares. `_Unpickler` swaps in the object."""
 
 
 def _view(whole: Any, offset: int, like: list[Any]) -> Any:
@@ -49,7 +49,7 @@ def _fill_cell(cell: CellType, contents: list[Any]) -> None:
 
 
 class _Original(NamedTuple):
-    """Hands an array or a closure itself to the function that builds its copy."""
+    """Wraps an array or a closure, so that the function which copies it is given the original."""
 
     item: Any
 
@@ -68,7 +68,8 @@ class _Pickler(pickle.Pickler):
     constants: Mapping[int, Any]
     shared: list[Any]
     postponed: list[Any] | None
-    """If it is a list: instances that are pickled empty, and filled later, so that no chain is too long."""
+    """Instances that are pickled empty and filled in later, so that a long chain of them cannot
+    overflow the stack. None if nothing is postponed."""
 
     def _sharing(self, part: Any) -> Any:
         self.shared.append(part)
@@ -99,7 +100,7 @@ class _Pickler(pickle.Pickler):
 
 
 class _IdentityPickler(_Pickler):
-    """Shares strings and the module's containers too, which `reducer_override` is never shown."""
+    """A pickler that also shares strings and the module's containers, which `reducer_override` never sees."""
 
     def persistent_id(self, part: Any) -> int | None:
         if type(part) is not str and id(part) not in self.constants:
@@ -119,7 +120,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 class Copier:
-    """A copy shares the module's `constants`, given by id, so that `is` and `==` still hold for them."""
+    """Copies objects. The module's `constants`, given by id, are shared, so that `is` and `==` still hold."""
 
     def __init__(self, constants: Mapping[int, Any], *, keeps_identity: bool = False) -> None:
         """`keeps_identity` is slower, and is for code that may compare strings or containers with `is`."""
@@ -131,7 +132,7 @@ class Copier:
             self._deep,
         ]
         self.copies_of: Callable[[Any], Callable[[], Any]] = self._methods[0]
-        """Gives a function that makes copies of an object. It is several times quicker than `deepcopy`."""
+        """Given an object, returns a function that copies it, several times quicker than `deepcopy`."""
 
     def __call__(self, item: Any) -> Any:
         for method in self._methods[self._methods.index(self.copies_of) : -1]:
@@ -153,7 +154,7 @@ class Copier:
             postponed if flat else None,
         )
         pickler.dump(item)
-        for instance in postponed:  # which grows meanwhile
+        for instance in postponed:  # the list grows as these are pickled
             pickler.dump((instance, attributes(instance)))
         pickled = file.getvalue()
 

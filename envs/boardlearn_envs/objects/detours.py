@@ -1,4 +1,8 @@
-"""Objects that no state can hold. Each is remembered as the state before it and one step."""
+"""Objects that do not fit in a state.
+
+Each is remembered as a detour: the state before it, and the move or roll that led from there. The object's
+own state holds a handle, which is the key to that detour.
+"""
 
 import hashlib
 import threading
@@ -9,18 +13,19 @@ import numpy as np
 
 from boardlearn_envs.kernels.states import Ints
 
-HANDLE_SHIFT = 8  # A handle lies in the word that says if a roll is due, above its first byte.
+HANDLE_SHIFT = 8  # A handle is kept in the upper seven bytes of the word that says whether a roll is due.
 ELSEWHERE = "This state was made in another process, or by another Game. Give its position's text."
 Detour = tuple[bytes, int]
-"""A state, and the code of a move or the number of a roll. After an empty state comes an origin's handle."""
+"""A state, and a move's code or a roll's number. For an object set up by hand: b"" and its origin's key."""
 
 
 def handle_in(row: bytes) -> int:
+    """The handle of the detour that a state stands for, or 0 if the state holds its object itself."""
     return int.from_bytes(row[-23:-16], "little")
 
 
 class Detours:
-    """A handle is a hash of its detour, so every process gives an object the same one."""
+    """The detours by handle. A handle is a hash of its detour, so it is the same in every process."""
 
     def __init__(self) -> None:
         self._kept: dict[int, Detour] = {}
@@ -48,7 +53,10 @@ class Detours:
 
     @contextmanager
     def forgetting(self) -> Iterator[None]:
-        """This thread's new detours last only for the block, unless it `learn`s them. A search makes many."""
+        """Forgets, after the block, the detours that this thread adds in it, since a search makes many.
+
+        Those that are passed to `learn` are kept.
+        """
         before, self._local.passing = getattr(self._local, "passing", None), {}
         self._local.passing |= before or {}
         try:
@@ -57,7 +65,10 @@ class Detours:
             self._local.passing = before
 
     def leading_to(self, handles: Iterable[int], words: int) -> Ints:
-        """A row for each detour that leads to these: its handle, its step, its state's size and its state."""
+        """The detours with these handles, and all that they depend on.
+
+        Each is a row: its handle, its step, the size of its state in bytes, and that state.
+        """
         found: dict[int, Detour] = {}
         for handle in handles:
             while handle and handle not in found:
@@ -69,5 +80,6 @@ class Detours:
         return rows
 
     def learn(self, rows: Ints) -> None:
+        """Keeps the detours that `leading_to` gave."""
         for row in rows:
             self._kept[int(row[0])] = row[3:].tobytes()[: row[2]], int(row[1])

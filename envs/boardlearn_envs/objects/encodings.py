@@ -1,8 +1,8 @@
-"""How an object becomes a state, and a state that object again. Both run as Python.
+"""Turns an object into a state, and a state back into the object. Both run as Python.
 
-A state ends with three words: whether a roll is due, the status, and the colour to move. So kernels read
-those, and features read the rest, with no need of the object. An object that does not fit a state takes a
-detour: see `detours.py`.
+A state ends with three words, its tail: whether a roll is due, the status, and the colour to move. Kernels
+read those, and features read the rest, so neither needs the object. For an object that does not fit in a
+state, see `detours.py`.
 """
 
 import struct
@@ -18,8 +18,8 @@ from boardlearn_envs.objects.detours import ELSEWHERE, HANDLE_SHIFT, Detours, ha
 from boardlearn_envs.objects.moves import is_a_value
 
 ROLLING, STATUS, COLOUR = -3, -2, -1
-ROLL_IS_DUE = "a roll is due"  # the name of that word, as a number to learn from
-KEPT = 2048  # objects, in each process
+ROLL_IS_DUE = "a roll is due"  # the name of the ROLLING word, where it is learned from
+KEPT = 2048  # the most objects that an encoding caches, in each process
 
 TAIL = struct.Struct("=3q")
 Row = Any  # a state's bytes, or a view of them
@@ -40,10 +40,10 @@ class Referee(Protocol):
     def texts(self, item: Any, moves: Mapping[int, Any]) -> dict[int, str]: ...
 
     def tail(self, item: Any, mover: int) -> Tail:
-        """A state's last three words, after a step by this colour."""
+        """The last three words of the object's state. `mover` is the colour that made the last step."""
 
     def numbers(self, item: Any) -> bytes:
-        """Its first words: its fields."""
+        """The first words of the object's state, which hold its fields."""
 
 
 def roll_text(outcome: object) -> str:
@@ -66,6 +66,7 @@ class Node:
         self._copies: Callable[[], Any] | None = None
 
     def child(self, step: int) -> Any:
+        """A copy of the object, after the move with this code or the roll with this number."""
         given = self.chances[step][0] if self.chances else self.moves[step]
         if is_a_value(given):
             try:
@@ -73,13 +74,13 @@ class Node:
                 item = self._copies()
             except Exception:
                 item = self.referee.copy(self.item)  # which tries other methods, or names the cause
-        else:  # It may point to one of the object's pieces, and must then point to the copy's.
+        else:  # The move may point to one of the object's pieces, so the two are copied together.
             item, given = self.referee.copy((self.item, given))
         (self.referee.roll if self.chances else self.referee.play)(item, given)
         return item
 
     def texts(self) -> dict[int, str]:
-        """Of each step."""
+        """The text of each move by its code, or of each roll by its number."""
         if "_texts" not in vars(self):
             rolls = {number: roll_text(outcome) for number, (outcome, _) in enumerate(self.chances)}
             self._texts = rolls or self.referee.texts(self.item, self.moves)
@@ -87,29 +88,32 @@ class Node:
 
 
 class Encoding:
-    """A step is a move's code, or a roll's number on a board that waits for a roll."""
+    """Converts between objects and states, and plays on states.
+
+    A step is a move's code, or a roll's number on a board that waits for a roll.
+    """
 
     tag_words = 0
-    """How many words, before a state's last three, tell the classes of its items."""
+    """The number of words, just before a state's tail, that record the Python class of each item."""
 
     def __init__(self, referee: Referee) -> None:
         self.referee, self.detours = referee, Detours()
         self.origins: dict[int, Any] = {}
-        """The objects that were given as positions, by a hash of their contents. The start's handle is 0."""
+        """The objects that were given as positions, keyed by a hash of their contents. 0 means the start."""
         self._nodes: OrderedDict[Hashable, Node] = OrderedDict()  # the latest, by handle or by history
 
     def start(self) -> bytes:
         return self._row(self.referee.new(), b"", 0)
 
     def row_of(self, item: Any) -> bytes:
-        """The state of an object that was set up by hand, and is now ours."""
+        """The state of an object that was set up by hand. The object is kept, so it must not be changed."""
         if (digest := digest_of(item)) == digest_of(self.referee.new()):
             return self.start()
         self.origins[handle := int.from_bytes(digest[:5]) + 1] = item
         return self._row(item, b"", handle)
 
     def origins_of(self, states: States) -> set[int]:
-        """The handles of the origins that some states come from, unless they are on a detour from one."""
+        """The keys in `origins` that these states record, but not those at the start of a detour."""
         return set()
 
     def _origin(self, handle: int) -> Any:
@@ -118,7 +122,7 @@ class Encoding:
         return self.origins[handle] if handle else self.referee.new()
 
     def object(self, state: Row) -> Any:
-        """A new one."""
+        """A new copy of the object that a state stands for."""
         return self.referee.copy(self.node(state).item)
 
     def moves(self, state: Row) -> Sequence[int]:
@@ -144,7 +148,7 @@ class Encoding:
         return node
 
     def path_to(self, state: bytes) -> list[str] | None:
-        """The moves and rolls that lead to it from the start, as text, if they can be found."""
+        """The moves and rolls that lead from the start to a state, as text. None if they cannot be found."""
         last_steps = []
         while handle := handle_in(state):
             state, step = self.detours[handle]
@@ -162,11 +166,11 @@ class Encoding:
         self._nodes.clear()
 
     def _row(self, item: Any, before: Row, step: int) -> bytes:
-        """The state of an object, which this step has made from the state before, or else is this origin."""
+        """The state of the object that `step` made from `before`. With no `before`, `step` is its origin."""
         raise NotImplementedError
 
     def _own_node(self, state: Row) -> Node:
-        """For a state that is on no detour."""
+        """`node`, for a state that is not on a detour."""
         raise NotImplementedError
 
     def _own_path_to(self, state: bytes) -> list[str] | None:

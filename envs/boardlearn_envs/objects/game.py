@@ -24,7 +24,8 @@ from boardlearn_envs.objects.encodings import COLOUR, ROLLING, STATUS, Encoding,
 from boardlearn_envs.objects.referee import MethodError
 from boardlearn_jit import inline
 
-SECONDS = 60  # of a run. Such games differ a thousandfold in speed, so no number of games suits all.
+# A run's default length. Such games differ a thousandfold in speed, so no number of games suits all.
+SECONDS = 60
 
 
 def state_of(row: Row) -> State:
@@ -41,7 +42,7 @@ def _status(state: State) -> int:
 
 
 def interfaces(words: int) -> list[Any]:
-    """Those of `legal_moves`, `play`, `chances` and `roll`."""
+    """The interfaces of `legal_moves`, `play`, `chances` and `roll`, for a state of this many words."""
     form, whole = Form(words, str), numba.int64
     transition = form.interface(numba.void, whole, whole[::1])
     return [
@@ -53,6 +54,7 @@ def interfaces(words: int) -> list[Any]:
 
 
 def _placed(error: MethodError, encoding: Encoding, row: bytes, arguments: Sequence[Any]) -> MethodError:
+    """Adds to an error the board on which it happened, and the moves that lead there if they are known."""
     diagram, and_then = encoding.referee.diagram(encoding.object(row)), ""
     if isinstance(step := arguments[0], int):
         and_then = f", on going on with {encoding.text_of(row, step)}"
@@ -64,7 +66,7 @@ def _placed(error: MethodError, encoding: Encoding, row: bytes, arguments: Seque
 
 
 def linked_to_python(function: Callable[..., Any], face: Any, encoding: Encoding, trust: Trust | None) -> Any:
-    """For kernels. An error in the user's code is given the moves that lead to it."""
+    """Makes a Python function callable from kernels. A user's error gains the moves that lead to it."""
 
     def call(state: Row, *arguments: Any) -> Any:
         try:
@@ -81,7 +83,7 @@ def linked_to_python(function: Callable[..., Any], face: Any, encoding: Encoding
 def rules_of(
     name: str, encoding: Encoding, rolls: int, compiled: Any = None, trust: Trust | None = None, **more: Any
 ) -> Rulebook:
-    """Rules whose functions call Python, unless `compiled` has the answer. `more` are further fields."""
+    """Rules that call Python, unless `compiled` has the answer. `more` are further fields of `Rulebook`."""
     start = state_of(encoding.start())
     if len(start) > MAX_WORDS:
         raise ValueError(f"A state of {name} takes {8 * len(start):,} bytes. The limit is {8 * MAX_WORDS:,}.")
@@ -107,7 +109,7 @@ class ObjectGame(Game):
     encoding: Encoding
     advice: Advice = Advice(seconds=SECONDS)  # noqa: RUF009 (it is frozen)
     obstacle: str | None
-    """Why its rules run as Python, if they do."""
+    """Why the rules run as Python, or None if they are compiled."""
 
     @property
     def compiled(self) -> bool:
@@ -174,7 +176,7 @@ class ObjectGame(Game):
 
     @cached_property
     def probe(self) -> Probe:
-        """Its digest is of what the rules allow and how they end, so a state's layout is free to change."""
+        """The probe. Its digest covers only moves, chances and results, so states may change layout."""
         boards, digest, longest = list[State](), hashlib.sha256(), 0
         for ply, state, options, _, after in self.probe_plies():
             boards.append(state)
@@ -186,6 +188,8 @@ class ObjectGame(Game):
 
 
 class _TravellingDetours(NamedTuple):
+    """Unpickling this adds the detours and the origins to the game in the receiving process."""
+
     game: ObjectGame
     detours: Ints
     origins: dict[int, Any]

@@ -16,7 +16,7 @@ def _sign(number: Any) -> int:
 
 
 class EasyAIReferee(ClassReferee):
-    """The object is the state, and `make_move` leaves it to the library to switch the players."""
+    """An easyAI game is its own state. Its `make_move` leaves it to the library to switch the players."""
 
     library: ClassVar = "easyAI"
     methods: ClassVar = {"possible_moves": "", "make_move": "move", "is_over": ""}
@@ -25,7 +25,10 @@ class EasyAIReferee(ClassReferee):
 
     @cached_property
     def _reads_nmove(self) -> bool:
-        """If not, the count is left out, so that boards which differ only in that are one position."""
+        """Whether the user's methods read the move counter, `nmove`.
+
+        If they do not, it is not kept, so that boards which differ only in that count are one position.
+        """
         own = (vars(cls) for cls in self.rules.__mro__ if "switch_player" not in vars(cls))
         methods = (method for members in own for method in members.values() if inspect.isfunction(method))
         return any("nmove" in method.__code__.co_names for method in methods)
@@ -88,7 +91,7 @@ class _Board:
 
 
 class AlphaZeroReferee(_StatelessReferee):
-    """Its players see the canonical board as player 1, and their action is then made on the real one."""
+    """In alpha-zero-general, an action is chosen on the canonical board, and made on the real one."""
 
     library: ClassVar = "alpha-zero-general"
     methods: ClassVar = {"getValidMoves": "board, player", "getNextState": "board, player, action"}
@@ -129,7 +132,10 @@ class AlphaZeroReferee(_StatelessReferee):
         return int(item.player < 0)
 
     def result(self, item: Any) -> Any:
-        """Some of the library's own games ignore the player, and so are right only on the canonical board."""
+        """The points of side 0, or None while play goes on.
+
+        Some of the library's own games ignore `player`, so they are asked about the canonical board instead.
+        """
         ended = self.call(self.game, "getGameEnded", item.board, item.player)
         if ended and ended == self.call(self.game, "getGameEnded", item.board, -item.player):
             ended = self.call(self.game, "getGameEnded", *self._canonical(item))
@@ -143,7 +149,7 @@ class _State:
 
 
 class AimaReferee(_StatelessReferee):
-    """In a `StochasticGame`, a roll comes before each move."""
+    """For aima-python's `Game`, and its `StochasticGame`, in which a roll comes before each move."""
 
     library: ClassVar = "aima-python"
     methods: ClassVar = {"actions": "state", "result": "state, move", "terminal_test": "state"}
@@ -177,7 +183,10 @@ class AimaReferee(_StatelessReferee):
         item.state, item.is_rolled = self.call(self.game, "outcome", item.state, outcome), True
 
     def turn(self, item: Any) -> None:
-        """The other player's name shows after a move, and the library's states are named tuples."""
+        """Gives the move to the other player, whose name is found by making a move on a copy.
+
+        This relies on the library's states being named tuples.
+        """
         moved = self.copy(item)
         self.play(moved, next(iter(self.listed(moved))))
         item.state = item.state._replace(to_move=self.call(self.game, "to_move", moved.state))

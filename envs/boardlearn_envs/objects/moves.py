@@ -1,7 +1,7 @@
-"""A class's move as the one word that kernels take, which is its code.
+"""A move of a user's class as its code: the one 64-bit word that kernels take.
 
-The top bits say what the move is. 0 is an integer, and 1 to 12 a tuple of so many, whose items share the rest
-of the word. Then come a short string, and any other move, which is known by a hash of its contents.
+The top bits give the kind of move: 0 for an integer, and 1 to 12 for a tuple of that many integers, which
+share the rest of the word. 13 is a short string, and 14 any other move, known by a hash of its contents.
 """
 
 import functools
@@ -27,7 +27,7 @@ _SEQUENCES = tuple, list, np.ndarray
 
 
 def packed(items: Any, length: int) -> int:
-    """−1 if an item is too large."""
+    """The code of some integers, with `length` in its top bits. −1 if an integer is too large."""
     width, code = BITS // len(items), length << BITS
     for place in range(len(items)):
         item = operator.index(items[place])
@@ -44,8 +44,11 @@ def item_in(code: int, place: int, width: int) -> int:
 
 
 def codes_of(moves: Sequence[Any], item: Any) -> list[int]:
-    """A move may point into the object that listed it, as to one of its pieces. It is then known by which."""
-    with suppress(TypeError):  # some move is no value
+    """The code of each move that the object `item` has listed.
+
+    A move may point into that object, as to one of its pieces. Its code then depends on which piece it is.
+    """
+    with suppress(TypeError):  # raised if some move is mutable
         return [_code_of_value(*move) if type(move) is tuple else _code_of_lone_value(move) for move in moves]
     plain = list(map(plain_code_of, moves))
     if None in plain:
@@ -56,7 +59,7 @@ def codes_of(moves: Sequence[Any], item: Any) -> list[int]:
     ]
 
 
-@functools.lru_cache(1 << 16, typed=True)  # 1.0 is another move than 1, though it equals it
+@functools.lru_cache(1 << 16, typed=True)  # 1.0 and 1 are equal, but are different moves
 def _code_of_value(*items: Any) -> int:
     return _code_of_lone_value.__wrapped__(items)
 
@@ -69,7 +72,7 @@ def _code_of_lone_value(move: Any) -> int:
 
 
 def is_a_value(move: Any) -> bool:
-    """`is_value`, remembered."""
+    """Whether a move is immutable: a cached `is_value`."""
     try:
         _code_of_lone_value(move)
     except TypeError:
@@ -83,7 +86,7 @@ def _hashed(contents: str) -> int:
 
 
 def plain_code_of(move: Any) -> int | None:
-    """None unless the move can be made again from its code."""
+    """The code of an integer, a sequence of integers or a short string. None if the move must be hashed."""
     with suppress(TypeError, ValueError):
         if type(move) is str:
             return FIRST_TEXT + symbols.word_of(move) - symbols.NONE
@@ -95,7 +98,7 @@ def plain_code_of(move: Any) -> int | None:
 
 @functools.lru_cache(1 << 16)
 def value_of(code: int) -> Any:
-    """None for a hashed code."""
+    """The move that a code stands for, or None if the code is a hash."""
     length = code >> BITS
     if length == HASHED:
         return None
@@ -123,7 +126,7 @@ def texts_of(moves: Mapping[int, Any]) -> dict[int, str]:
 
 
 def own_text(item: Any, write: Callable[[Any], str] = str) -> str:
-    """On one line. Python's text for an object that has none holds its address, which differs by run."""
+    """An object's text on one line, without memory addresses, since they differ from run to run."""
     if not has_own_text(item):
         text = f"{type(item).__name__}({', '.join(f'{key}={x!r}' for key, x in attributes(item).items())})"
     else:
@@ -137,7 +140,10 @@ def move_of(code: int) -> Move:
 
 
 def codes_meant(text: str, texts: Mapping[int, str]) -> list[int]:
-    """Brackets, quotes and spaces are free, and so is letter case, unless they tell two moves apart."""
+    """The codes of the moves that a text can mean.
+
+    Brackets, quotes, spaces and letter case are ignored, unless they tell two moves apart.
+    """
 
     def words(text: str) -> list[str]:
         return re.findall(r"""[^\s_,()\[\]'"]+""", text)
@@ -150,7 +156,7 @@ def codes_meant(text: str, texts: Mapping[int, str]) -> list[int]:
 
 @inline
 def order_of(state: Any, code: int) -> int:
-    """Tuples sort by their length, and then as Python sorts them. Other moves come after them."""
+    """A move's sort key. Tuples sort by length, and then as in Python. Strings and hashes come after them."""
     key = code >> BITS
     items = max(key, 1)
     if key > LONGEST:

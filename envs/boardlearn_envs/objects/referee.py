@@ -23,11 +23,11 @@ _INTEGERS = int, np.integer, np.bool_
 
 
 class MethodError(UserCodeError):
-    """A class failed on some board. Whoever knows the path there adds it."""
+    """A method of the user's class failed on some board. A caller that knows the moves so far adds them."""
 
     fault: str = ""
     state: State = ()
-    """The board, while the path there is not known."""
+    """The board on which it failed, if the moves that lead there are not known."""
     and_then: str = ""
 
     def after(self, plies: Sequence[str], diagram: str, and_then: str = "") -> "MethodError":
@@ -35,11 +35,11 @@ class MethodError(UserCodeError):
 
 
 class ClassReferee:
-    """For a class as the manual describes it. `libraries.py` has referees for other ways to write a game."""
+    """Calls a class that is written as the manual describes. `libraries.py` has referees for other styles."""
 
     library: ClassVar[str | None] = None
     methods: ClassVar = {"legal_moves": "", "play": "move", "result": ""}
-    """With their parameters."""
+    """The methods that the class must have, each with its parameters."""
     lists, plays, ends = methods
     dice_methods: ClassVar = {"chances": "", "roll": "outcome"}
     side_attribute: ClassVar = "side"
@@ -54,13 +54,13 @@ class ClassReferee:
         self.copier = Copier({})
         self.move_classes: set[type] = set()
         self.shuffles = False
-        """Whether it has listed a board's moves in two orders."""
+        """Whether the class has listed one board's moves in two different orders."""
         self.most_points = getattr(given, "most_points", PLAYING - 1)
         if not (isinstance(self.most_points, int) and 1 <= self.most_points < PLAYING):
             cause = f"must be from 1 to {PLAYING - 1}, not {self.most_points!r}"
             raise UserCodeError(f"{self.name}.most_points {cause}.")
 
-    # What each way to write a game does in its own terms
+    # Methods that another library's referee may override
 
     def construct(self) -> Any:
         return self.rules()
@@ -102,10 +102,13 @@ class ClassReferee:
     def result(self, item: Any) -> Any:
         return self.call(item, "result")
 
-    # What they share
+    # Methods that all referees share
 
     def user_error(self, method: str, cause: BaseException | str) -> MethodError:
-        """`cause` is what the method raised, or the end of a sentence that begins with its name."""
+        """An error that names a user's method, with its file and line.
+
+        `cause` is what the method raised, or the end of a sentence that begins with the method's name.
+        """
         place, running, cause = blame(getattr(self.rules, method, None), cause)
         helpers = [name for name in running if name != method and name.isidentifier()]
         inside = f", in {helpers[-1]}()," if helpers else ""
@@ -158,7 +161,7 @@ class ClassReferee:
         return self.copier.copies_of(item)
 
     def by_code(self, item: Any, given: Any, method: str) -> dict[int, Any]:
-        """The moves that a method gave, each once."""
+        """The moves that a method gave, keyed by their codes, so that each comes once."""
         try:
             moves = given.tolist() if isinstance(given, np.ndarray) and given.ndim == 1 else list(given)
         except Exception as error:

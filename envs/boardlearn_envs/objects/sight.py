@@ -1,4 +1,7 @@
-"""What is learned from in an object: which of its leaves, and whether they tell its boards apart."""
+"""Chooses the parts of an object that Ṽ learns from, and checks that they tell its boards apart.
+
+The parts are leaves, which `walk.py` finds. A plane is a leaf that has a number for each cell of a board.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -14,18 +17,20 @@ from boardlearn_envs.objects.cells import MOST_KINDS_OF_ITEM, Extents, how_to_lo
 from boardlearn_envs.objects.contents import attributes, differences, digest_of
 from boardlearn_envs.objects.walk import FEW, Branch, Leaf, Walk, leaf_of
 
-MOST_WORDS = 1024  # of the numbers in a state
-BLIND = 0.15  # the share of choices in which most next boards may look alike
+MOST_WORDS = 1024  # in a state, for the numbers that are learned from
+BLIND = 0.15  # the largest share of boards on which most of the next boards may have the same numbers
 Family = Sequence[Any]
 """Some of the objects that follow one board."""
 
 
 class Sight(NamedTuple):
+    """What Ṽ can see of an object, and what it cannot."""
+
     leaves: list[Leaf]
     past: list[str]
-    """The lists that only grow, and the links to earlier objects. They are kept for the rules alone."""
+    """The names of lists that only grow, and of links to earlier objects. Only the rules use them."""
     unseen: str | None
-    """What next boards often differ in, where their numbers do not."""
+    """The attribute in which boards with the same numbers often differ, if there is one."""
 
 
 def sight_of(
@@ -36,7 +41,11 @@ def sight_of(
     numbers_of: Callable[[Any], bytes],
     shared: Collection[int],
 ) -> Sight:
-    """`fields` are the attributes that need no walk, and `numbers_of` reads them."""
+    """Chooses the leaves to learn from. Records of the past are added only if boards would look alike.
+
+    `fields` are the attributes that need no walk, and `numbers_of` reads them. `follows` tells whether each
+    sample follows the one before, and `shared` has the ids of constants.
+    """
     extents, names = Extents(), [name for item in items for name in attributes(item)]
     unread = [name for name in dict.fromkeys(names) if name not in {field.name for field in fields}]
 
@@ -44,7 +53,7 @@ def sight_of(
         return numbers_of(item) + b"".join(leaf.pack(item) for leaf in leaves)
 
     def walked(*, with_past: bool) -> Sight:
-        for _ in range(2):  # The first time finds the extents, which all the collections then share.
+        for _ in range(2):  # The first pass finds the board's size, which all collections then share.
             walk = Walk(follows, shared, extents)
             walk.begin(items, unread)
             taken = list(walk.growing)
@@ -62,9 +71,10 @@ def sight_of(
 
 
 def _boards_among(growing: Sequence[Branch], rest: Sequence[Any]) -> list[Branch]:
-    """Of the collections that only grow, those that hold cells or cards, each at most once, are no mere past.
+    """The growing collections that are part of the board, and not just a record of the past.
 
-    But a list is, beside such a set or dict, or if the `rest` has room for both sides' pieces.
+    Such a collection holds cells or cards, each at most once. A list still counts as the past if a set or a
+    dict also qualifies, or if the `rest` of the object's numbers have room for both sides' pieces.
     """
     boards = [branch for branch in growing if _holds_each_once(branch)]
     if unordered := [branch for branch in boards if not isinstance(branch.items[-1], Sequence)]:
@@ -86,7 +96,7 @@ def _holds_each_once(branch: Branch) -> bool:
 
 
 def _leaves(branches: Sequence[Branch], fields: Sequence[Field]) -> list[Leaf]:
-    """Those that change and tell something of their own, laid out after the fields while they fit."""
+    """The leaves that change and are not redundant, laid out after the fields as far as there is room."""
     found = [pair for pair in map(leaf_of, branches) if pair]
     for is_needless in _repeats_its_place, _is_a_name, _follows_from:
         for pair in found[::-1]:
@@ -102,7 +112,7 @@ def _leaves(branches: Sequence[Branch], fields: Sequence[Field]) -> list[Leaf]:
 
 
 def _lies_on(leaf: Leaf, plane: Leaf) -> bool:
-    """Whether a leaf says more of the things on a plane's cells."""
+    """Whether a leaf describes the things on a plane's cells, as `board[][].colour` does for `board[][]`."""
     is_beneath = leaf.name.startswith(plane.name.rpartition("[]")[0]) and plane.size > FEW
     return is_beneath and leaf.shape[: len(plane.shape)] == plane.shape
 
@@ -112,19 +122,20 @@ def _by_cell(numbers: Any, plane: Any) -> Any:
 
 
 def _is_function(outputs: Any, inputs: Any) -> bool:
+    """Whether equal inputs always have equal outputs."""
     keys, values = (np.unique(one, return_inverse=True)[1].ravel() for one in (inputs, outputs))
     return bool(len(np.unique(keys * len(keys) + values)) == keys.max() + 1)
 
 
 def _repeats_its_place(numbers: Any, plane: Any) -> bool:
-    """As a piece's own `row` does, given a plane that tells what stands on each cell."""
+    """Whether a leaf only repeats where each piece on the plane stands, as a piece's own `row` does."""
     places = np.arange(plane.shape[1])
     has_more = len(np.unique(numbers)) > len(np.unique(plane))
     return has_more and _is_function(_by_cell(numbers, plane), places + places.size * plane.astype(int))
 
 
 def _is_a_name(numbers: Any, plane: Any) -> bool:
-    """Whether many pieces are numbered or named, and the plane tells at least two kinds of piece apart."""
+    """Whether a leaf only numbers or names the pieces, on a plane that already tells two kinds apart."""
     pieces = [row[row != 0] for row in numbers[::16]]
     are_numbered_in_turn = all(np.ptp(row) < len(row) for row in pieces if len(row))
     are_many = len(pieces[0]) > 2 * FEW or are_numbered_in_turn
@@ -133,6 +144,7 @@ def _is_a_name(numbers: Any, plane: Any) -> bool:
 
 
 def _follows_from(numbers: Any, plane: Any) -> bool:
+    """Whether a leaf's numbers on each cell are decided by the plane's number there."""
     return _is_function(_by_cell(numbers, plane), plane)
 
 
@@ -142,7 +154,10 @@ def what_is_unseen(
     contents_of: Callable[[Any], object] = digest_of,
     allowed: float = BLIND,
 ) -> str | None:
-    """The path to a difference between two next boards that look alike, if on too many boards most do."""
+    """The attribute in which different boards with the same numbers most often differ, as a dotted path.
+
+    None unless, in more than the `allowed` share of families, the numbers tell at most half the boards apart.
+    """
     pairs, families = [], [family for family in families if len(family) > 1]
     for family in families:
         looks: dict[bytes, dict[object, Any]] = {}

@@ -1,4 +1,4 @@
-"""Random games of a class, in Python. They find its errors, and show what its attributes can hold."""
+"""Trial games: random games of a class, which find its errors and show what its attributes can hold."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from boardlearn_envs.objects.moves import texts_of
 from boardlearn_envs.objects.referee import ClassReferee, MethodError
 
 BOARDS, GAMES = 2000, 200
-FIRST_CHECKED = 300  # boards, on which every method is asked twice. Later, every eighth is.
+FIRST_CHECKED = 300  # Each method is called twice on this many boards, and after them on every eighth.
 FAMILIES, CHILDREN, MOST_WEIGHT = 40, 8, 128
 _RANDOM = "gave two answers for one board. It must not be random: chance belongs in chances() and roll()"
 
@@ -24,12 +24,12 @@ class Sample(NamedTuple):
     item: Any
     status: int
     moves: Sequence[int]
-    """Their codes, sorted."""
+    """The codes of the legal moves, sorted."""
     chances: Sequence[float]
     step: int
     """The code of the move that came next, or the roll's number. −1 on a game's last board."""
     plies: tuple[str, ...]
-    """Those that led here."""
+    """The moves and rolls that led here, as text."""
 
 
 def trial_games(referee: ClassReferee) -> list[Sample]:
@@ -98,7 +98,10 @@ def _check_the_listing(referee: ClassReferee, node: Node) -> None:
 
 
 def families_of(referee: Referee, items: Sequence[Any], choices: Sequence[int]) -> list[list[Any]]:
-    """For some of these objects, some of those that can follow. One with more `choices` is likelier taken."""
+    """Draws some of these objects, and gives a few of the objects that can follow each.
+
+    An object with more `choices` is likelier to be drawn.
+    """
     rng, families, weights = random.Random(0), [], [min(count, MOST_WEIGHT) for count in choices]
     for node in (Node(referee, item) for item in rng.choices(items, weights, k=FAMILIES)):
         steps = [number for number, (_, chance) in enumerate(node.chances) if chance] or node.codes
