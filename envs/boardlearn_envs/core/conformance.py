@@ -42,7 +42,7 @@ SIGNATURES = {
     "hops.orders": "state, under_way, moves",
     "observation.write": "state, viewer, seen",
 }
-MOVES_TRIED = 32  # on each board, by their text
+MOVES_TRIED = 32  # the most moves on each board that are written and read back
 _UNSWAPPED = "play() must swap the first two words: a state begins with the mover's pieces"
 _ONE_SIDED = "the second side has not moved. play() must change the colour, the state's last word"
 _RANDOM = "gave two answers for one board. It must not be random: chance belongs in the game's dice"
@@ -54,7 +54,7 @@ class ConformanceError(ValueError):
 
 def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
     """Plays random games, and raises ConformanceError at the first fault."""
-    if game.rules.fields is not None:  # an object is tried in its own terms, as its game is made
+    if game.rules.fields is not None:  # a game that stands for objects is checked when it is made
         return
     _check_signatures(game)
     rng, ended, movers = random.Random(seed), 0, set[int]()
@@ -156,7 +156,7 @@ def _board_faults(position: Position, rng: random.Random) -> Iterator[str]:
 
 @kernel
 def _chances(rules: Rules, state: Ints, probabilities: Floats) -> int:
-    """The count as the game gave it, which `chances_in` would trust."""
+    """The count that the game's `chances` returns. `chances_in` would use it without checking it."""
     return chances(rules, state, probabilities)
 
 

@@ -36,14 +36,14 @@ _PARTS = {"rules": Rulebook, "notation": Notation, "look": Look, "advice": Advic
 _GAME_OF = "boardlearn_envs.objects.making:game_of"
 
 GAMES: dict[str, "Game"] = {}
-"""The built-in games by name, which the package enters here as it is imported."""
+"""The built-in games by name. Importing the package fills this in."""
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Game:
     """A game for two sides.
 
-    It is given its parts whole, or else their fields as keywords, as in `Game(name=…, play=…, grid=…)`.
+    Give it its parts whole, or give their fields as keywords, as in `Game(name=…, play=…, grid=…)`.
     """
 
     name: str
@@ -52,7 +52,7 @@ class Game:
     look: Look
     advice: Advice
 
-    if TYPE_CHECKING:  # Every part's fields can be read from the game itself. Our own code reads just these.
+    if TYPE_CHECKING:  # Any part's field is also an attribute of the game. Our own code uses only these.
         start: ClassVar[State]
         dice: ClassVar[Dice | None]
         sides: ClassVar[tuple[str, str]]
@@ -118,16 +118,16 @@ class Game:
         observation = self.look.observation
         return Linked(self.form, self.rules, self.notation.hops, observation.write if observation else None)
 
-    # What a game that is made from objects does otherwise: see `objects/game.py`
+    # Defaults that a game made from objects overrides: see `objects/game.py`
 
     @property
     def compiled(self) -> bool:
-        """False if its rules run as Python."""
+        """Whether the rules run as machine code, and not as Python."""
         return True
 
     @property
     def points_are_bounded(self) -> bool:
-        """False if `most_points` is only what random games suggest. It then decides no verdict."""
+        """Whether `most_points` is a true bound. If it is a guess from random games, no verdict uses it."""
         return True
 
     def current(self) -> "Game":
@@ -135,59 +135,62 @@ class Game:
         return self
 
     def notice_changes(self) -> bool:
-        """Has Python take over, and gives True, if the class that it was made from has been changed since."""
+        """Whether the game's class has changed since the game was made. If so, the rules switch to Python."""
         return False
 
     def audit(self, states: States, rolls: Any, codes: Ints) -> None:
-        """Has Python take over, if it would make any of these plies otherwise than a class's machine code."""
+        """Replays these plies in Python, and switches the rules to Python if the machine code disagrees."""
 
     def surprises(self) -> list[str]:
-        """What play has shown so far that random games did not."""
+        """Warnings about boards that play has reached, and that do not fit what random games showed."""
         return []
 
     def detours_to(self, states: States) -> Ints:
-        """What another process, or a resumed run, must `learn_detours` before it can play on from these."""
+        """The detours that another process, or a resumed run, needs in order to play on from these states.
+
+        A detour stands for an object that does not fit in a state: see `objects/detours.py`.
+        """
         return np.empty((0, 0), np.int64)
 
     def learn_detours(self, detours: Ints) -> None:
-        """Takes what `detours_to` gave."""
+        """Keeps the detours that `detours_to` gave."""
 
     def origins_of(self, states: States) -> dict[int, Any]:
         """The objects that were set up by hand, from which any of these states come."""
         return {}
 
     def travelling_detours(self, states: States) -> object:
-        """Pickled beside these states, it lets the process that unpickles it play on from them."""
+        """An object to pickle with these states, so that the process which unpickles them can play on."""
         return None
 
     def forgetting_detours(self) -> AbstractContextManager[None]:
-        """New detours of this thread's last only for the block, unless it learns them."""
+        """A block after which this thread's new detours are forgotten, unless `learn_detours` kept them."""
         return nullcontext()
 
     def source_of(self, part: str) -> str:
-        """What a user calls one of the parts that a state's numbers are in."""
+        """The user's name for a part of a state, such as `self.board`, for use in messages."""
         return f"the {part}"
 
     @property
     def past(self) -> Sequence[str]:
-        """What its objects keep of earlier boards, which is not learned from."""
+        """The attributes in which the game's objects record earlier boards. They are not learned from."""
         return ()
 
     @property
     def blindness(self) -> str | None:
-        """Why the numbers in its states cannot tell its boards apart, if they cannot."""
+        """Why the numbers in the states cannot tell different boards apart, or None if they can."""
         return None
 
     @property
     def modules(self) -> Collection[str]:
-        """The names of the user's modules that hold its class, and all that the class uses."""
+        """The names of the user's modules that hold the game's class, and all that the class uses."""
         return ()
 
     def remarks(self) -> list[str]:
-        """What its author should know before it is learned."""
+        """Notes for the game's author, which are shown before training."""
         return []
 
-    # The next five are machine code itself, since Position calls them at every ply.
+    # The next five call machine code with no Python in between, since Position uses them at every ply.
 
     @cached_property
     def moves_in(self) -> Callable[[State], Sequence[int]]:
@@ -196,7 +199,7 @@ class Game:
 
     @cached_property
     def ordered_moves_in(self) -> Callable[[State], Sequence[int]]:
-        """The same by `move_order`, if there is one."""
+        """The codes of a board's legal moves, sorted by `move_order` if the game has one."""
         order = self.linked.address(self.notation.move_order, one_board.MOVE_ORDER)
         return partial(one_board.moves_in(), self.linked.rules, order)
 
@@ -212,11 +215,11 @@ class Game:
 
     @cached_property
     def last_status(self) -> Callable[[tuple[State, ...], State], int]:
-        """Given the boards since the last irreversible move, the next one's status by the draw rules."""
+        """A board's status with the draw rules, given the earlier boards since the last irreversible move."""
         return partial(one_board.last_status(), self.linked.rules)
 
     def moves_as_read(self, state: State, ordered: Sequence[int]) -> list[Move]:
-        """Moves from `ordered_moves_in`, in reading order."""
+        """The `Move` for each code from `ordered_moves_in`, in reading order."""
         if not (write := self.notation.write_move):
             return list(map(numbered_move, sorted(ordered)))
         if self.notation.move_order:
@@ -229,7 +232,7 @@ class Game:
         return ((code, *self.after_move(state, code)) for code in self.moves_in(state))
 
     def statuses(self, states: States | Sequence[State]) -> Ints:
-        """Each board's, with no draw rules."""
+        """Each board's status, ignoring the draw rules."""
         conditions = np.empty(len(states), np.int64)
         kernels.statuses(self.linked.rules, self.rows(states), conditions)
         return conditions
@@ -249,7 +252,10 @@ class Game:
         return list(takewhile(lambda action: action != kernels.NO_MOVE, actions))
 
     def next_actions(self, state: State, begun: int, made: int) -> dict[int, int]:
-        """Each action that can follow the first `made` of the move `begun`, with a move that goes on so."""
+        """The actions that can follow the first `made` actions of the move `begun`.
+
+        Each is mapped to a whole move that continues with it.
+        """
         hops, words, room = self.linked.hops, np.array(state), np.empty(self.rules.most_moves, np.int64)
         moves = room[: hopping.list_candidates(self.linked.rules, hops, words, begun, made, room)].tolist()
         ways = {hopping.action_after(hops, words, begun, made, move): move for move in moves}
@@ -257,12 +263,12 @@ class Game:
         return ways
 
     def after_hops(self, state: State, move: int, made: int) -> State:
-        """The board in the middle of a move."""
+        """The board after the first `made` actions of a move."""
         hopping.board_after(self.linked.hops, np.array(state), move, made, board := np.array(state))
         return tuple(board.tolist())
 
     def as_listed(self, state: State, move: int) -> int:
-        """The legal move that leads to the same board as this order of its actions."""
+        """The legal move that leads to the same board as `move`, whose actions may be in another order."""
         room = np.empty(self.rules.most_moves, np.int64)
         return hopping.listed_move(self.linked.rules, self.linked.hops, np.array(state), move, room)
 
@@ -278,15 +284,18 @@ class Game:
     # Moves, rolls and boards in the game's own terms
 
     def code_of(self, state: State, value: object) -> int | None:
-        """The code of a move's `value`, if it may be given so. A number could else be text, or an action."""
+        """The code of the move that has this `value`, or None if moves cannot be given by value.
+
+        Most games refuse a bare number, since it could mean a move's text or an action.
+        """
         return None
 
     def roll_names(self, state: State) -> Sequence[str]:
-        """By their numbers, on a board that waits for a roll."""
+        """The name of each roll, indexed by its number, on a board that waits for a roll."""
         return self.dice.names if self.dice else ()
 
     def roll_texts(self, state: State) -> Sequence[str]:
-        """The same, as a person reads them."""
+        """Each roll as it is shown to a person, indexed by its number."""
         return self.roll_names(state)
 
     def unwrap(self, state: State) -> Any:
@@ -325,7 +334,10 @@ class Game:
         return self.layout.mask if self.layout else 0
 
     def moves_by_cell(self) -> dict[int | None, str]:
-        """The move that fills each cell, if a move's code is its cell's bit, as the first moves show."""
+        """The text of the move that fills each cell, keyed by the cell's bit.
+
+        Empty unless the first moves show that a move's code is the bit of the cell that it fills.
+        """
         grid, state = self.layout, self.start
         if not grid or self.notation.hops or max(grid.bits) >= self.notation.actions:
             return {}
@@ -342,7 +354,7 @@ class Game:
         return {}
 
     def describe(self, state: State) -> str:
-        """A board in an error message. It calls none of the rules, since they may be at fault."""
+        """A board's text for an error message. None of the rules is called, since they may be at fault."""
         state = tuple(map(int, state))
         text = self.notation.write_state(state) if self.notation.write_state else f"the state {state}"
         return f"{text}\n{self.board.diagram(state)}" if self.look.diagram or self.layout else text
@@ -360,11 +372,11 @@ class Game:
         return position.state
 
     def identity(self, state: State) -> Hashable:
-        """Equal for two states that stand for one position."""
+        """A key that is equal for two states if they stand for the same position."""
         return state
 
     def for_solving(self) -> tuple[Rules, Callable[[State], State]]:
-        """Rules under which one position has one state, and the function that gives any state's."""
+        """Rules in which each position has just one state, and a function that maps any state to that one."""
         return self.linked.rules, lambda state: state
 
     @cached_property
@@ -372,7 +384,7 @@ class Game:
         return probe_of(self)
 
     def has_rules_of(self, other: Self) -> bool:
-        """Whether they are one game, whatever their names: by their code, or else by what it computes."""
+        """Whether two games are one, whatever their names: they have the same functions or the same probe."""
         if self is other:
             return True
         if any(getattr(self.rules, name) != getattr(other.rules, name) for name in _NUMBERS_OF_THE_RULES):
@@ -383,7 +395,7 @@ class Game:
         return ours.digest == theirs.digest and np.array_equal(ours.boards, theirs.boards)
 
     def told_from(self, other: Self) -> str:
-        """This game, in a message that says that it is not the other."""
+        """Names this game for a message which says that it is not the other."""
         if self.name == other.name:
             return f"another {self.name}, whose rules are not those of this one"
         return f"{self.name}, not {other.name}"

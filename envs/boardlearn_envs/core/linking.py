@@ -28,7 +28,7 @@ class Linked:
     observe: Callable[..., None] | None
 
     def address(self, function: Callable[..., Any] | None, interface: Interface) -> int:
-        """That of a function of a state, or 0 if there is none."""
+        """The address at which kernels can call a function of a state, or 0 if the function is None."""
         return self.form.address(self.form.linked(function, interface), interface) if function else 0
 
     @cached_property
@@ -37,7 +37,7 @@ class Linked:
         return self.rules_for(self.rulebook.most_points)
 
     def rules_for(self, most_points: int) -> Rules:
-        """The same, for a search that expects wins of up to so many points."""
+        """Like `rules`, for a search that expects wins of up to `most_points`."""
         return by_address(self._unplaced_rules._replace(most_points=most_points))
 
     def rules_that_play_by(self, play: Callable[..., Any]) -> Rules:
@@ -45,6 +45,7 @@ class Linked:
 
     @cached_property
     def _unplaced_rules(self) -> Rules:
+        """The rules, before `by_address` lays them out in memory."""
         (legal_moves, play, status), book, dice = self.functions, self.rulebook, self.rulebook.dice
         return Rules(
             self.form.address(legal_moves, kernels.LEGAL_MOVES),

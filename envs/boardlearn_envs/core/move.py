@@ -11,7 +11,10 @@ class IllegalMoveError(ValueError):
 
 
 class Move:
-    """Its text may be given as a function of its code, since most moves that are listed are never read."""
+    """A move: its text, its code and its value.
+
+    The text may be given as a function of the code, since most moves that are listed are never read.
+    """
 
     __slots__ = "_code", "_text", "_value"
 
@@ -56,7 +59,7 @@ MoveLike = object
 
 @functools.lru_cache(1 << 14)
 def keyed_move(text: str, code: int) -> tuple[str, int, Move]:
-    """A move, after the key that sorts it into reading order."""
+    """A tuple that sorts into reading order, and ends with the `Move`."""
     return reading_order(text), code, Move(text, code, code)
 
 

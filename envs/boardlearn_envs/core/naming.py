@@ -8,12 +8,12 @@ GameLike = Game | str | object
 
 
 def is_known_by_name(name: str) -> bool:
-    """Whether the name is enough to make a game of OpenSpiel's again, with no file of anyone's."""
+    """Whether this names a game of OpenSpiel's that can be made from the name alone, reading no file."""
     return name.startswith(OPENSPIEL) and "file" not in name
 
 
 def game_named(game: GameLike, otherwise: str = "give a Game or a class") -> Game:
-    """A game from itself, its class or its name. `otherwise` ends a refusal."""
+    """The `Game` for a game, a class or a name. `otherwise` ends the message for an unknown name."""
     if isinstance(game, Game):
         return game.current()
     if not isinstance(game, str) or game.lower().startswith(OPENSPIEL):

@@ -26,7 +26,7 @@ class Dice(NamedTuple):
     chances: Callable[[State, Floats], int]
     """Writes each roll's probability and returns their number: 0 if the board waits for no roll."""
     roll: Callable[..., State | None]
-    """As `play`, for a roll's number. It may change the mover, end the game, or be followed by another."""
+    """Like `play`, for a roll's number. A roll may change the mover, end the game, or lead to another."""
     read_roll: Callable[[str], str] | None = None
     """Plain Python: the name of the roll that a text means, if a roll can be written in several ways."""
     before_roll: Callable[[State], State] | None = None
@@ -37,13 +37,13 @@ class Pruning(NamedTuple):
     """How boldly the engine cuts its search short. The margins are in Ṽ's units, where a win is worth 100."""
 
     cut_margin: float = 1.0
-    """ProbCut trusts a shallow search that clears the bound by this much a ply. Infinity means never."""
+    """ProbCut trusts a shallow search that beats the bound by this much per ply. Infinity turns it off."""
     window: float = 3.0
-    """Each deeper search first expects a value this near to the last: its aspiration window. 0 means none."""
+    """The aspiration window: each deeper search first expects a value this near the last. 0 turns it off."""
     full_moves: int = 2
-    """So many of a board's moves are searched to the full depth. Later ones are reduced."""
+    """The number of a board's moves that are searched to the full depth. Later ones are reduced."""
     fade: float = 0.25
-    """The share of Ṽ that is gone when reversible plies reach their limit."""
+    """Ṽ shrinks as reversible plies add up towards a draw. This is the share that is lost at their limit."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,19 +63,22 @@ class Rulebook:
     """The most that a game can be won by."""
     dice: Dice | None = None
     irreversible: Callable[[State, int], bool] | None = None
-    """Whether no earlier board can recur after this move. By default none ever can."""
+    """Whether no earlier board can recur after this move. By default every move is irreversible."""
     repetitions: int = 0
     """The game is drawn when a board occurs this many times."""
     reversible_plies: int = 0
     """The game is drawn after this many reversible plies in a row."""
     count_moves: Callable[[State], int] | None = None
-    """A quicker way to the number of legal moves, for `perft`. It may give −1, to have them listed."""
+    """Counts the legal moves without listing them, for `perft`. It may return −1 to have them listed."""
     possible: Callable[[State], bool] | None = None
     """Whether a state is one that the rules can safely be given."""
     fields: Sequence[Field] | None = None
-    """Where a state has the numbers to learn from, if it stands for an object. None in a packed game."""
+    """Where the numbers to learn from lie, in a state that stands for an object. None in a packed game."""
     usual_moves: int = 0
-    """If above 0, the room for moves that usually does. Given too little, `legal_moves` still counts them."""
+    """The room for moves that is usually enough, or 0 for `most_moves`.
+
+    If it is set, `legal_moves` must return the full count even when it is given too little room.
+    """
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "start", tuple(map(signed, self.start)))
@@ -97,9 +100,9 @@ class Notation:
     write_move: Callable[[State, int], str] | None = None
     """By default a move is written as its number, counting from 1."""
     move_order: Callable[[State, int], int] | None = None
-    """A number by which moves sort as their texts do. With it, a move is written only when it is read."""
+    """A key that sorts moves as their texts sort. With it, a move's text is made only when it is needed."""
     read_move: Callable[[State, str, Iterable[int]], list[int]] | None = None
-    """Those of the legal moves that a text can mean. By default, the one that is written so.
+    """The legal moves that a text can mean. By default, the one that is written that way.
 
     It may raise a ValueError that says why the text is no legal move.
     """
@@ -107,7 +110,7 @@ class Notation:
     """By default a position is written as the moves played."""
     read_state: Callable[[str], State] | None = None
     left_out: Callable[[str], str] | None = None
-    """A sentence on what a position's text holds that this game cannot play, or nothing."""
+    """A note on anything in a position's text that this game ignores, such as a doubling cube, or ""."""
 
 
 @dataclass(frozen=True, kw_only=True)

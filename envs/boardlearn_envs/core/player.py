@@ -22,4 +22,7 @@ class BatchPlayer(Protocol):
     game: Game
 
     def choose_many(self, recent: States, now: Ints, stream: Ints, /) -> Ints:
-        """A move for each row, whose boards are `recent[row, : now[row] + 1]`. The last is rolled."""
+        """A move for each row, whose boards are `recent[row, : now[row] + 1]`.
+
+        The last of those is the board to move on, and has its dice rolled.
+        """

@@ -25,17 +25,18 @@ def hash_factors(count: int) -> Ints:
 
 
 class Plies(NamedTuple):
-    """A ply is a roll, if one is due, and a move."""
+    """All the plies from some boards, which are called their owners. A ply is a move, after any roll."""
 
     boards: States
+    """The board that each ply leads to."""
     owners: Ints
-    """The board from which each comes."""
+    """For each ply, the index of the board on which it is made."""
     firsts: Ints
-    """Where each owner's begin."""
+    """For each owner, the index of its first ply."""
     statuses: Ints
     hashes: Ints
     digests: Ints
-    """For each owner, a hash of them all. It does not depend on how moves and rolls are numbered."""
+    """For each owner, a hash of all its plies. It does not depend on how moves and rolls are numbered."""
 
     @classmethod
     def of(cls, game: Game, states: States, hashed: Callable[[States], Ints] = hashes_of) -> "Plies":
@@ -64,7 +65,7 @@ def _mixed(words: Ints) -> Ints:
 
 @kernel
 def _list_plies(rules: Rules, states: States, boards: States, facts: Ints) -> int:
-    """Fills in a board and a row of facts for each ply, and gives their number. −1 if they lack the room."""
+    """Writes a board and a row of facts for each ply. Returns their number, or −1 if they do not fit."""
     moves, chances = kernels.move_buffer(rules.most_moves), kernels.float_buffer(rules.most_rolls)
     rolled, n = new_state(states.shape[1]), 0
     for owner in range(len(states)):

@@ -27,7 +27,7 @@ Ply = tuple[int, Move | None]
 class Ending(NamedTuple):
     reason: str = ""
     places: tuple[int, ...] = ()
-    """Those that decide the game, such as a winning line."""
+    """The places that decide the game, such as a winning line."""
 
 
 class Position:
@@ -49,9 +49,9 @@ class Position:
         self._game, self._state, self._plies = game, state, _plies
         self._origin = _origin or state
         self._earlier = _earlier  # the boards since the last irreversible move, each before its roll
-        self._roll = NO_ROLL  # that which lies unplayed
-        self._unrolled: State | None = None  # this board before it
-        # Each is found when it is first wanted.
+        self._roll = NO_ROLL  # the number of the roll that has been made but not yet played
+        self._unrolled: State | None = None  # this board before that roll
+        # Caches, each filled when it is first needed.
         self._known_codes: Sequence[int] | None = None
         self._known_moves: Sequence[Move] = ()
         self._known_chances: Sequence[float] | None = None
@@ -66,7 +66,7 @@ class Position:
 
     @property
     def plies(self) -> tuple[Ply, ...]:
-        """Each roll's number, or NO_ROLL, and its move, since `origin`. A roll may be a ply with no move."""
+        """The plies since `origin`: each a roll's number or NO_ROLL, and a move, or None for a lone roll."""
         return self._plies
 
     def __eq__(self, other: object) -> bool:
@@ -114,7 +114,7 @@ class Position:
 
     @property
     def rolls(self) -> tuple[int, ...]:
-        """The number of each ply's roll, or NO_ROLL. It has one more while a roll lies unplayed."""
+        """The number of each ply's roll, or NO_ROLL. A roll that is yet to be played comes last."""
         rolls = tuple([number for number, _ in self._plies])
         return (*rolls, self._roll) if self._unrolled else rolls
 
@@ -187,7 +187,7 @@ class Position:
 
     @property
     def dice_text(self) -> str | None:
-        """That roll as a person reads it."""
+        """The roll that is to be played, as it is shown to a person."""
         return self._game.roll_texts(self._unrolled)[self._roll] if self._unrolled else None
 
     def roll(self, dice: str | int | tuple[Any, ...] | Random) -> Self:
@@ -234,7 +234,7 @@ class Position:
         return self._known_moves.copy()
 
     def play(self, move: MoveLike) -> Self:
-        """The position after a move, which may be given as it is written, and after its roll: `64:24/14`."""
+        """The position after a move: a `Move`, its text or its value. Text may include a roll: `64:24/14`."""
         if isinstance(move, str) and ":" in move and self.waits_for_roll:
             dice, _, move = move.partition(":")
             rolled = self.roll(dice)
@@ -249,7 +249,7 @@ class Position:
         return rolled if code == NO_MOVE else rolled.play(rolled.move_with(code))
 
     def legal(self, move: MoveLike) -> Move:
-        """The legal move that this is, or that this text or value means."""
+        """The legal `Move` that a move, a text or a value means."""
         for known in self._known_moves:  # which saves writing the move again
             if known is move:
                 return known
@@ -275,11 +275,11 @@ class Position:
         return move
 
     def forget_moves(self) -> None:
-        """Has the moves and the rolls listed again, for a game whose class has been changed."""
+        """Clears the cached moves and rolls, which is needed once the game's class has been changed."""
         self._known_codes, self._known_moves, self._known_chances = None, (), None
 
     def codes(self) -> Sequence[int]:
-        """Those of the legal moves."""
+        """The codes of the legal moves."""
         if self._known_codes is None:
             if self._game.dice and self._chances():
                 raise IllegalMoveError(

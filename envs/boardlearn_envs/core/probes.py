@@ -1,4 +1,4 @@
-"""Fixed boards, on which a user's game and features are recognised by what they compute.
+"""Probes: fixed boards on which a user's game and features are recognised by what they compute.
 
 Saved files hold hashes of these boards, so the way in which they are chosen must never change.
 """
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from boardlearn_envs.core.game import Game
 
 PROBE_BOARDS, PROBE_GAMES = 4000, 500
-OPENING, FEWEST_OPENINGS = 40, 25  # plies; games
+OPENING, FEWEST_OPENINGS = 40, 25  # the plies in an opening; the fewest games whose openings are wanted
 
 
 class Probe(NamedTuple):
@@ -25,7 +25,7 @@ class Probe(NamedTuple):
     digest: str
     """A hash of the boards that could follow each, and of how the games ended."""
     longest: int
-    """The plies of the longest of those games."""
+    """The number of plies in the longest of those games."""
     repeats: bool
     """Whether many of the boards came twice, as they do in a small game."""
 
@@ -57,7 +57,7 @@ def probe_of(game: "Game") -> Probe:
 
 
 def with_openings(game: "Game") -> States:
-    """The probe's boards, and more games' first ones if it has only a few long games."""
+    """The probe's boards. If they come from only a few long games, the openings of more games are added."""
     rng, boards = random.Random(1), list[tuple[int, ...]]()
     for _ in range(FEWEST_OPENINGS - (game.probe.boards == game.start).all(axis=1).sum()):
         position = game.position()

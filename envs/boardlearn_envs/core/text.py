@@ -16,7 +16,7 @@ class InvalidPositionError(ValueError):
 
 
 def read_position(start: "Position", text: str) -> "Position":
-    """The position that `str()` writes so, given its game's initial one."""
+    """Reads a position from the text that `str()` gives. `start` is the game's initial position."""
     read_state = start.game.notation.read_state
     try:
         return _set_up(start, read_state(text)) if read_state else _replayed(start, text)
@@ -26,7 +26,7 @@ def read_position(start: "Position", text: str) -> "Position":
 
 
 def _set_up(start: "Position", state: State) -> "Position":
-    """A position whose dice, if they lie rolled, are part of its history."""
+    """The position with this state. If its dice are already rolled, the roll is put in its history."""
     game, position_at = start.game, type(start)
     if game.dice and game.dice.before_roll:
         before = position_at(game, game.dice.before_roll(state))
@@ -137,7 +137,7 @@ def refusal_of_roll(position: "Position", shown: str) -> IllegalMoveError:
 
 
 def as_word(text: str) -> str:
-    """A position is written as its plies with spaces between, so a move's own spaces become `_`."""
+    """Replaces a move's spaces by `_`, since spaces separate the plies in a position's text."""
     return text.replace(" ", "_")
 
 
@@ -146,6 +146,6 @@ def unspaced(text: str) -> str:
 
 
 def _listed(texts: list[str]) -> str:
-    """Moves or rolls, for an error message."""
+    """A list of moves or rolls for an error message, cut short if it is long."""
     more = len(texts) - MOST_LISTED
     return ", ".join(texts[:MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
