@@ -35,7 +35,7 @@ def _first_steps(move: int, hops: int) -> int:
 
 @inline
 def partway(state: State, move: int, hops: int) -> State:
-    """The die that was played first is put first."""
+    """The board after a move's first `hops` steps. The die that was played first becomes its first die."""
     own, foes = after_steps(state, _first_steps(move, hops))
     first, both = move & 7, (dice_of(state) >> 3) + (dice_of(state) & 7)
     return state_from(own, foes, (hops << 6) | (first << 3) | (both - first), state[3])
@@ -43,9 +43,9 @@ def partway(state: State, move: int, hops: int) -> State:
 
 @inline
 def _completed(own: Side, landings: int, move: int, hops: int, die: int, left: int) -> tuple[int, int]:
-    """A move with as many more steps of this die as can be made, up to `left`, and the number of those.
+    """Extends a move by as many steps of this die as can be made, up to `left`. Also returns their number.
 
-    Which checkers take them does not change that number, since one step never bars another.
+    Which checkers take the steps does not change that number, since one step never blocks another.
     """
     for made in range(left):
         places = sources(own, landings, die)
@@ -58,9 +58,10 @@ def _completed(own: Side, landings: int, move: int, hops: int, die: int, left: i
 
 @inline
 def orders(state: State, under_way: tuple[int, int], moves: Ints) -> int:
-    """Tries every next step, and keeps those after which the most pips can be played.
+    """Writes a whole move for each step that may come next, and returns their number.
 
-    That is both of the rules: use as many dice as you can, and the larger if you can use only one.
+    A step is allowed if no other lets more pips be played. That covers both rules: use as many dice as you
+    can, and the larger if you can use only one.
     """
     hops = under_way[1]
     begun, high, low = _first_steps(under_way[0], hops), dice_of(state) >> 3, dice_of(state) & 7

@@ -17,7 +17,7 @@ from boardlearn_jit import inline
 from boardlearn_jit.bits import lowest_bit, popcount, reverse_bits
 
 Side = tuple[int, int, int, int]
-"""The places whose count has a one, a two, a four and an eight in it."""
+"""Four masks of places: those whose count of checkers has the binary digit 1, 2, 4 and 8 set."""
 
 CHECKERS = 15
 OFF, BAR = 0, 25
@@ -84,7 +84,7 @@ def at_least(side: Side) -> tuple[int, int, int, int]:
 
 @inline
 def count(side: Side, place: int) -> int:
-    """The number of checkers on a point, on BAR or OFF."""
+    """The number of checkers on a place: a point, BAR or OFF."""
     ones, twos, fours, eights = side
     low = ((ones >> place) & 1) + 2 * ((twos >> place) & 1)
     return low + 4 * ((fours >> place) & 1) + 8 * ((eights >> place) & 1)
@@ -140,7 +140,7 @@ def counts(state: State) -> tuple[list[int], list[int]]:
 
 @functools.lru_cache(1024)
 def _counts(side: Side) -> bytes:
-    # A mask's binary digits, read as hexadecimal, leave room on each place for the whole count.
+    # Reading a mask's binary digits as hexadecimal gives each place four bits, enough for its whole count.
     digits = sum(int(f"{mask:b}", 16) << k for k, mask in enumerate(side))
     return bytes((digits >> (4 * place)) & 15 for place in range(WIDTH))
 

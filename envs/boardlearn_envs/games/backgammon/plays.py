@@ -38,7 +38,7 @@ def _hits(state: State, legs: list[Leg]) -> set[int]:
 
 
 def write_steps(state: State, move: int) -> str:
-    """As match files have it: a step for each die, with 25 for the bar and 0 for off. A pass is blank."""
+    """A move as in match files: a step for each die, with 25 for the bar and 0 for off. A pass is empty."""
     texts, unmarked = [], _hits(state, _legs(move))
     for source, target in _legs(move):
         texts.append(f"{source}/{target}{'*' * (target in unmarked)}")
@@ -101,7 +101,7 @@ def _fault_of_leg(state: State, leg: Leg, dice: list[int]) -> str:
 
 
 def _read_legs(text: str) -> list[Leg]:
-    """Words for a die that cannot be played say nothing, and nor do spaces within a checker's route."""
+    """The legs that a move's text names, ignoring words such as "cannot move" and spaces within a route."""
     text = _NO_PLAY.sub("", text.lower().rstrip("."))
     text = re.sub(r"\s*[-–/]\s*", "/", re.sub(r"\s+(?=[(*])", "", text))
     legs: list[Leg] = []
@@ -114,7 +114,7 @@ def _read_legs(text: str) -> list[Leg]:
 
 
 def _change(legs: list[Leg]) -> int:
-    """What each of the mover's places gains, as the digits of one number."""
+    """The net change in checkers on each of the mover's places, as one number with a byte for each place."""
     return sum((1 << (8 * target)) - (1 << (8 * source)) for source, target in legs)
 
 

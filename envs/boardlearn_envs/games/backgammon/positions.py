@@ -43,7 +43,10 @@ class _Copied(NamedTuple):
 
 
 def write_position(state: State) -> str:
-    """White is named only where the text would otherwise mean the start of a game."""
+    """A position's ID, then any dice, then the side to move.
+
+    White is left out, unless the text would then mean the start of a game.
+    """
     own, foes = counts(state)
     bits = "".join("1" * checkers + "0" for checkers in foes[1:] + own[1:])
     key = (int(bits[::-1], 2) % 256**ID_BYTES).to_bytes(ID_BYTES, "little")
@@ -72,7 +75,7 @@ def read_position(text: str) -> State:
 
 
 def left_out(text: str) -> str:
-    """A sentence on what a position's text holds that this game cannot play, or nothing."""
+    """A note that a position's text has a match score or a cube, which this game ignores. Empty if not."""
     copied, parts = _read_copied(text), []
     if copied and copied.match_length:
         parts.append(f"the score in a match to {copied.match_length}")
@@ -104,7 +107,7 @@ def _read_id(key: str, dice: str | None, colour: int) -> State:
 
 
 def _read_both_ids(position_id: str, match_id: str) -> _Copied:
-    """GNU Backgammon's player 1, at the bottom, is White."""
+    """Reads a Position ID and its Match ID. GNU Backgammon's player 1, at the bottom, is White."""
 
     def field(first_bit: int, bits: int) -> int:
         return (_number(match_id) >> first_bit) % (1 << bits)
@@ -126,7 +129,7 @@ def _read_xgid(board: str, cube: str, turn: str, dice: str, match_length: str) -
 
 
 def read_letters(board: str, colour: int, dice: str | None = None) -> State:
-    """The board of an XGID. Capitals are White's checkers, along White's places."""
+    """Reads the board of an XGID. Capitals are White's checkers, and places are in White's numbering."""
     white = [ord(letter) - ord("A") + 1 if letter.isupper() else 0 for letter in board]
     black = [ord(letter) - ord("a") + 1 if letter.islower() else 0 for letter in reversed(board)]
     if white[0] or black[0]:
@@ -136,7 +139,7 @@ def read_letters(board: str, colour: int, dice: str | None = None) -> State:
 
 
 def write_letters(state: State, colour: int) -> str:
-    """The board of an XGID, with this colour's checkers in capitals."""
+    """Writes the board of an XGID, with this colour's checkers in capitals."""
     capital, small = counts(state) if colour == state[3] else counts(state)[::-1]
     letters = {place: chr(ord("A") + n - 1) for place, n in enumerate(capital) if place and n}
     letters |= {BAR - place: chr(ord("a") + n - 1) for place, n in enumerate(small) if place and n}
@@ -144,7 +147,7 @@ def write_letters(state: State, colour: int) -> str:
 
 
 def _state(own: list[int], foes: list[int], dice: str | None, colour: int) -> State:
-    """From each side's checkers on its points and its bar."""
+    """A state from each side's checkers on its points and its bar. Refuses an impossible board."""
     mover, opponent = SIDES[colour], SIDES[1 - colour]
     for name, checkers in (mover, sum(own)), (opponent, sum(foes)):
         if checkers > CHECKERS:

@@ -113,7 +113,10 @@ def _add_steps(begun: int, shift: int, places: int, die: int, moves: Ints, n: in
 
 @recursive
 def _add_doubles(own: Side, landings: int, die: int, begun: int, left: int, moves: Ints, n: int) -> int:
-    """Adds each way to make `left` more steps. None starts behind the one before, so no board comes twice."""
+    """Adds each way to make `left` more steps of a double.
+
+    No step starts from a higher place than the step before it, so no board comes twice.
+    """
     shift, highest = 0, BAR
     while begun >> shift:
         highest, shift = begun >> (shift + 3), shift + STEP_BITS
@@ -123,7 +126,7 @@ def _add_doubles(own: Side, landings: int, die: int, begun: int, left: int, move
     while places:
         source = lowest_bit(places)
         after, longer = stepped(own, source, die), begun | (step_of(source, die) << shift)
-        if left == 2:  # most of the work, so it is spared a call
+        if left == 2:  # most of the work is here, so the last step is added without recursing
             last = sources(after, landings, die) & ((2 << source) - 1)
             n = _add_steps(longer, shift + STEP_BITS, last, die, moves, n)
         else:
@@ -137,14 +140,15 @@ def _add_pairs(own: Side, foes: Side, high: int, low: int, moves: Ints) -> int:
     """Adds the moves that use both dice, each resulting board once."""
     landings, clear = open_points(foes), POINTS & ~turned(occupied(foes))
     places = by_high = sources(own, landings, high)
-    # A checker that takes both dice, and hits on neither way, is listed with the low die first.
+    # If one checker takes both dice, and neither order hits on the way, only the low die first is listed.
     either_way, n = (clear << high) & (clear << low), 0
     while places:
         source = lowest_bit(places)
         second = sources(stepped(own, source, high), landings, low) & ~((either_way & (1 << source)) >> high)
         n = _add_steps(step_of(source, high), STEP_BITS, second, low, moves, n)
         places &= places - 1
-    # With the low die first, only the steps that it makes possible are new. None are if both dice bear off.
+    # With the low die first, a move is new only if that step makes the high die's step possible. No move is
+    # new if both dice bear off.
     places = sources(own, landings, low) if occupied(own) >> (low + 1) else 0
     while places:
         source = lowest_bit(places)

@@ -13,7 +13,8 @@ from boardlearn_jit.bits import highest_bit, lowest_bit
 
 _NAMES = {BAR: "bar", OFF: "off"}
 _LEGS, _LEG_BITS = 4, 14
-_GOES_ON = 5  # what follows a leg in the middle of a route. After the last is the number of checkers
+# A leg is followed by this if its route goes on, and otherwise by the number of checkers that take the route.
+_GOES_ON = 5
 
 
 @inline

@@ -13,7 +13,11 @@ ACTIONS = 32 * 4
 
 @inline
 def walk(move: int, hops: int) -> tuple[int, int, int, int]:
-    """A capture after some hops: the bits that it left and reached, what it took, and its next direction."""
+    """Follows a capture for some hops.
+
+    Returns the bit where it began, the bit that it has reached, a mask of the pieces taken so far, and the
+    direction of the next hop, or NO_MOVE after the last.
+    """
     path, left = move >> WIDTH, 0
     while (path >> (2 * left)) >= 2 * PATH_START:
         left += 1

@@ -18,7 +18,7 @@ CROWNED_ON = {"B": range(29, 33), "W": range(1, 5)}
 MOVE = r"\d\d?(?:[ \t]{0,9}[-xX×:][ \t]{0,9}\d\d?){1,9}"  # no capture has more than nine jumps
 START = "B:W21-32:B1-12"
 
-# For `str.translate`: what a keyboard has for each typeset character. No character changes its place.
+# For `str.translate`: the ASCII for each typeset character. It is one for one, so offsets stay the same.
 PLAIN = {
     **{wide: chr(wide - 0xFEE0) for wide in range(ord("！"), ord("ｚ") + 1)},
     **dict.fromkeys(map(ord, "\xad‐‑‒–—―−﹘﹣"), "-"),
@@ -61,7 +61,7 @@ _route = kernel(_route_of)
 
 @inline
 def move_order(state: State, move: int) -> int:
-    """The route, with its first square in the same place however many follow."""
+    """A move's sort key: its route, shifted so that the first square is always in the same bits."""
     route = _route_of(state, move)
     return route << _BITS * (9 - highest_bit(route) // _BITS)
 
@@ -78,12 +78,12 @@ def write_move(state: State, move: int) -> str:
 
 @functools.lru_cache(1 << 14)
 def _text(own: int, foes: int, colour: int, move: int) -> str:
-    """Only the pieces that a move touches bear on its text, so the same few texts serve every board."""
+    """A move's text, given only the pieces that it touches, so that a small cache serves every board."""
     return ("x" if move >> WIDTH else "-").join(map(str, squares_of((own, foes, 0, colour), move)))
 
 
 def read_move(state: State, text: str, moves: Iterable[int]) -> list[int]:
-    """Those of the legal moves that this text can mean. A capture may leave out squares in its middle."""
+    """The legal moves that this text can mean. A capture may leave out squares in its middle."""
     codes = np.fromiter(moves, np.int64)
     meant: list[int] = codes[: keep_meant(state, read_route(text), codes, len(codes))].tolist()
     return meant
@@ -91,7 +91,7 @@ def read_move(state: State, text: str, moves: Iterable[int]) -> list[int]:
 
 @functools.lru_cache(4096)
 def read_route(text: str) -> int:
-    """The squares that a move's text names, or 0, which fits no move."""
+    """The route that a move's text names. For any other text it is 0, which fits no move."""
     route, text = 0, text.translate(PLAIN)
     for square in map(int, re.findall(r"\d+", text) if re.fullmatch(MOVE, text) else ()):
         if not 1 <= square <= 32:
@@ -102,7 +102,10 @@ def read_route(text: str) -> int:
 
 @kernel
 def keep_meant(state: State, named: int, moves: Ints, count: int) -> int:
-    """Brings to the front those of the first `count` moves that a route can mean, and gives their number."""
+    """Of the first `count` moves, brings to the front those that the route `named` can mean.
+
+    Returns their number.
+    """
     kept = 0
     for i in range(count):
         route = _route_of(state, moves[i])
@@ -117,7 +120,7 @@ def keep_meant(state: State, named: int, moves: Ints, count: int) -> int:
 
 @inline
 def _is_short_for(named: int, route: int) -> bool:
-    """Whether both have the same ends, and the squares named between them are on the route, in order."""
+    """Whether `named` abbreviates `route`: the ends are the same, and only squares between are left out."""
     if (named & _LAST) != (route & _LAST):
         return False
     named, route = named >> _BITS, route >> _BITS
@@ -170,7 +173,10 @@ def read_fen(text: str, *, crown: bool = False) -> State:
 
 
 def bare_fen(text: str) -> str:
-    """In plain capitals, without tags, quotes or a full stop. Only a space between two squares is kept."""
+    """The FEN in a text, in ASCII capitals, without tags, quotes or a full stop.
+
+    Spaces are dropped too, except between two squares, where they are reported later as an error.
+    """
     text = " ".join(text.translate(PLAIN).upper().split())
     if found := _TAG.findall(text):
         tags = dict(found)

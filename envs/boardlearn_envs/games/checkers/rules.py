@@ -48,7 +48,7 @@ def _jumpers(own: int, foes: int, kings: int, empty: int) -> int:
 
 @inline
 def capturable(up: int, down: int, prey: int, empty: int) -> int:
-    """Those of the prey that can be jumped at once, by pieces that go up the board or down it."""
+    """The pieces in `prey` that can be jumped at once. `up` and `down` are the attackers going each way."""
     from_below = ((up << 4) & (empty >> 4)) | ((up << 5) & (empty >> 5))
     from_above = ((down >> 4) & (empty << 4)) | ((down >> 5) & (empty << 5))
     return prey & (from_below | from_above)
@@ -56,7 +56,7 @@ def capturable(up: int, down: int, prey: int, empty: int) -> int:
 
 @inline
 def _ways(at: int, foes: int, empty: int, king: int) -> int:
-    """A bit for each direction in which a piece can jump. A man has no way on from the last row."""
+    """A bit for each direction in which the piece on bit `at` can jump. A man on the last row has none."""
     up_4, up_5 = (foes >> 4) & (empty >> 8), (foes >> 5) & (empty >> 10)
     down_4, down_5 = (foes << 4) & (empty << 8), (foes << 5) & (empty << 10)
     up = ((up_4 >> at) & 1) | (((up_5 >> at) & 1) << 1)
@@ -109,7 +109,10 @@ def _steps(own: int, foes: int, kings: int) -> tuple[int, int]:
 
 @inline
 def _add_steps(steps: int, moves: Ints, n: int) -> int:
-    """Writes eight at a time, and counts only the real ones: that is quicker than a mispredicted loop."""
+    """Adds the move for each bit of `steps`, and returns the new number of moves.
+
+    It writes eight at a time and counts only the real ones, which is quicker than a mispredicted loop.
+    """
     total = n + popcount(steps)
     while steps:
         for _ in range(8):
@@ -136,7 +139,7 @@ def count_moves(state: State) -> int:
     up_4, up_5 = (((own << 4) & foes) << 4) & empty, (((own << 5) & foes) << 5) & empty
     down_4, down_5 = (((crowned >> 4) & foes) >> 4) & empty, (((crowned >> 5) & foes) >> 5) & empty
     landings = up_4 | up_5 | down_4 | down_5
-    goes_on = _jumpers(landings, foes, landings if crowned else 0, empty)  # and so may fork
+    goes_on = _jumpers(landings, foes, landings if crowned else 0, empty)  # such a capture may branch
     jumps = (up_4 >> 8) | (up_5 << 22), down_4 | (down_5 << 32)  # in two words, as the steps are
     up, down = jumps if landings else _steps(own, foes, kings)
     return UNCOUNTED if goes_on else popcount(up) + popcount(down)
@@ -153,7 +156,10 @@ def play(state: State, move: int) -> State:
 
 @inline
 def status(state: State) -> int:
-    """It asks `capturable`, and not `_jumpers`, so that a Ṽ which counts threats can share the work."""
+    """FORCED if the mover must capture, LOST if it has no move, and otherwise PLAYING.
+
+    It calls `capturable`, and not `_jumpers`, so that a Ṽ which counts threats can share the work.
+    """
     own, foes, kings, _ = state
     empty, crowned = SQUARES & ~(own | foes), own & kings
     steppers = (own & ((empty >> 4) | (empty >> 5))) | (crowned & ((empty << 4) | (empty << 5)))
