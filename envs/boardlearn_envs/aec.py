@@ -110,5 +110,5 @@ class BoardAEC(AECEnv):  # type: ignore[misc]
 
 
 def env(game: GameLike, **options: Any) -> AECEnv:
-    """A BoardAEC, in PettingZoo's usual guard against stepping before a reset."""
+    """A BoardAEC, in PettingZoo's usual wrapper that refuses a step before a reset."""
     return OrderEnforcingWrapper(BoardAEC(game, **options))

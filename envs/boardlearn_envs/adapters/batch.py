@@ -27,12 +27,12 @@ class Episode(NamedTuple):
     """A game as it was played."""
 
     start: State
-    """Before its roll."""
+    """The first board, before its roll."""
     moves: list[int]
     rolls: list[int]
     """The number of each ply's roll, or NO_ROLL."""
     result: int | None
-    """For the side to move at the end. None if the rules did not end the game."""
+    """The points of the side to move at the end. None if the rules did not end the game."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Played:
 
 
 class Batch:
-    """Dice are rolled as soon as a game waits for them, so every board here is ready for a move."""
+    """Games in progress. Dice are rolled as soon as they are due, so every board is ready for a move."""
 
     def __init__(self, game: Game, size: int, max_plies: int = MAX_PLIES) -> None:
         if not 1 <= max_plies <= MAX_PLIES:
@@ -114,7 +114,10 @@ class Batch:
             self._roll()
 
     def act(self, actions: ArrayLike, *, raises: bool) -> Bools:
-        """Takes an action in each game that is in play. Gives which were illegal: they forfeit, or raise."""
+        """Takes an action in each game that is in play, and returns which actions were illegal.
+
+        An illegal action forfeits its game, or with `raises` is an IllegalMoveError.
+        """
         actions = np.asarray(actions)
         if actions.shape != (self.size,) or actions.dtype.kind not in "iu":
             raise ValueError(f"Expected one whole number as each game's action, not {actions!r}.")
@@ -138,7 +141,7 @@ class Batch:
         self._roll()
 
     def reply_at_random(self, sides: Ints) -> None:
-        """Moves for as long as the other colour than these is to move."""
+        """Plays random moves in each game until it is the turn of its colour in `sides`."""
         while stepping.reply_at_random(self.boards, sides, self.stream) and self.game.dice:
             self._roll()
 
@@ -147,9 +150,9 @@ class Batch:
             stepping.roll_dice(self.boards, self.rolls, self.stream)
 
     def rewards(self, sides: Ints) -> tuple[Floats, Bools, Bools]:
-        """Each game's points for the side of the given colour, whether it has a result, or was cut short.
+        """Each game's points for its colour in `sides`, whether it is decided, and whether it is cut short.
 
-        A forfeit costs as much as the worst loss, or an agent would learn to escape by one.
+        A forfeit costs as much as the worst loss, or an agent would learn to forfeit to avoid that loss.
         """
         results = np.empty(self.size), np.empty(self.size, np.bool_), np.empty(self.size, np.bool_)
         stepping.score(self.boards, sides, *results)

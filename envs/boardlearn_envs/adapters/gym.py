@@ -135,7 +135,7 @@ class BoardVectorEnv(VectorEnv[Bytes, Any, Any]):
     ) -> tuple[Bytes, Info]:
         """`options` are BoardEnv's, and hold until the next reset. `reset_mask` restarts only some games.
 
-        The games share one random stream, so a list of seeds is mixed into one.
+        The games share one random stream, so a list of seeds is mixed into one seed.
         """
         rows = self._rows_of(options["reset_mask"]) if options and "reset_mask" in options else None
         if isinstance(seed, Sequence):
@@ -225,7 +225,7 @@ class Episodes:
         if isinstance(its_game, Game) and not its_game.has_rules_of(game):
             raise ValueError(f"The opponent plays {its_game.told_from(game)}.")
         self.batch, self.opponent, self.raises = Batch(game, size, max_plies), opponent, raises(illegal)
-        # A batch's moves go unchecked, so they must come from this very game's list.
+        # The moves from choose_many() are not checked, so the opponent must have this very Game object.
         self._in_batches = isinstance(opponent, BatchPlayer) and its_game is game
         self._usual_side = self._side = self._colour(side)
         self.sides = np.zeros(size, np.int64)
@@ -252,9 +252,9 @@ class Episodes:
         self.restart(np.arange(len(self.sides)) if rows is None else rows)
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Bools, Bools, Bools]:
-        """An action in each game, and the opponent's reply wherever that ends the move.
+        """Takes an action in each game, and has the opponent reply wherever that completes a move.
 
-        A game that was over only restarts. It gives the rewards, terminated, truncated and illegal.
+        A game that was over only restarts. Returns the arrays of rewards, terminated, truncated and illegal.
         """
         over = self.batch.over
         illegal = self.batch.act(actions, raises=self.raises)

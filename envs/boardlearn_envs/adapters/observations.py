@@ -35,9 +35,10 @@ def space_of(game: Game) -> Box:
 def observe(
     game: Game, shape: tuple[int, ...], words: States, movers: Ints, viewers: Ints, rolls: Ints | None
 ) -> Bytes:
-    """`words` are boards with any move that is under way, and their last marks the moving piece.
+    """The observation of each board, as the side of the colour in `viewers` sees it.
 
-    `rolls` has the roll that is to be played on each, if that is to be shown.
+    `words` are the boards, with any move that is under way. The last word of each marks the moving piece.
+    `rolls` has the roll that is to be played on each board, if that is to be shown.
     """
     seen: Any
     if game.rules.fields is not None:
@@ -60,14 +61,14 @@ def observe(
 
 @functools.cache
 def _empty_boards(shape: tuple[int, ...]) -> Bytes:
-    """An empty board for each viewer, whose colour is the last plane."""
+    """The planes of an empty board, for each colour of viewer. The last plane holds that colour."""
     boards = np.zeros((2, shape[0] * shape[1], shape[2]), np.int8)
     boards[1, :, -1] = 1
     return boards
 
 
 def _plain(numbers: Any) -> Any:
-    """With None as −1, and a character as its code."""
+    """A field's numbers as an agent sees them: None becomes −1, and a character becomes its code."""
     if numbers.dtype != np.int64:
         return numbers
     return np.where(numbers > LAST, numbers, np.where(numbers == NONE, -1, numbers & 255))

@@ -27,7 +27,8 @@ from boardlearn_envs.kernels.rules import (
 from boardlearn_envs.kernels.states import copy, new_state
 from boardlearn_jit import inline, kernel
 
-# Ends besides those of the rules: at a limit on length, and where the side to move cannot be let go on.
+# Statuses besides those of the rules: the game has reached a limit on its length, or the side to move has
+# forfeited it, as by an illegal action.
 CUT_SHORT, FORFEITED = -PLAYING, -PLAYING - 1
 
 
@@ -42,7 +43,7 @@ class Boards(NamedTuple):
     """The boards since the last irreversible move, before their rolls. `now` indexes the latest."""
     now: Ints
     moves: Annotated[Ints, 2]
-    """The moves played so far, `plies` of them, and then the one that is `hops` actions under way."""
+    """The `plies` moves played so far, and then the move under way, of which `hops` actions are made."""
     plies: Ints
     hops: Ints
     status: Ints
@@ -67,7 +68,7 @@ def restart(boards: Boards, rows: Ints, recent: States) -> None:
 
 @kernel
 def roll_dice(boards: Boards, rolls: Ints, stream: Stream) -> None:
-    """Rolls in each game for as long as it waits for that, unless `rolls` already says what is to come."""
+    """Rolls the dice in each game until it waits for no roll. A roll already in `rolls` is used as it is."""
     rules, rolled = boards.rules, new_state(boards.states.shape[1])
     for row, state in enumerate(boards.states):
         while (boards.status[row] >= PLAYING or boards.status[row] == CUT_SHORT) and waits_for_roll(
@@ -87,7 +88,7 @@ def roll_dice(boards: Boards, rolls: Ints, stream: Stream) -> None:
 
 @kernel
 def find(boards: Boards, actions: Ints, found: Ints, illegal: Bools) -> int:
-    """Gives the number of games in play whose action is illegal."""
+    """Finds a move that fits each game's action, and marks the illegal actions. Returns their number."""
     hops, moves, count = boards.hop_addresses, move_buffer(boards.rules.most_moves), 0
     for row in range(len(found)):
         found[row], illegal[row] = NO_MOVE, False
@@ -134,7 +135,10 @@ def advance(boards: Boards, chosen: Ints, whole: bool) -> None:
 
 @kernel
 def reply_at_random(boards: Boards, sides: Ints, stream: Stream) -> bool:
-    """Moves until each game waits for its side or for a roll. Gives whether any move was made."""
+    """Plays random moves in each game until it is the turn of its colour in `sides`, or a roll is due.
+
+    Returns whether any move was made.
+    """
     has_moved = False
     for row, state in enumerate(boards.states):
         while (
