@@ -21,7 +21,7 @@ def space_of(game: Game) -> Box:
     if game.rules.fields is not None:
         if not game.notation.actions:
             raise ValueError(
-                f"{game.name} needs all_moves() to be an environment: an action is a place in that list."
+                f"{game.name} needs all_moves() to be an environment: an action is an index into that list."
             )
         return Box(-_LARGEST, _LARGEST, (sum(field.size for field in game.rules.fields) + 2,), np.float32)
     if game.look.observation:

@@ -175,6 +175,6 @@ def look(boards: Boards, viewers: Ints, words: States, masks: Bytes) -> None:
             for i in range(candidates(boards.rules, hops, state, begun, made, moves)):
                 action = next_action(hops, state, begun, made, moves[i])
                 if action >= masks.shape[1]:
-                    raise ValueError("A move of this game is not below its number of actions.")
+                    raise ValueError("A move's action is too large: it must be below the game's `actions`.")
                 if action >= 0:
                     masks[row, action] = 1

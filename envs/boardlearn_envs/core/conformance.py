@@ -193,7 +193,7 @@ def _move_faults(position: Position, condition: int, rng: random.Random) -> Iter
             case (str(), int() | np.integer()):
                 pass
             case other:
-                yield f"ending() gave {other!r}, and not a sentence and an integer of cells"
+                yield f"ending() gave {other!r}, but must give a sentence and a bit mask of cells"
     if not codes and condition >= PLAYING:
         yield "legal_moves() finds no move, so status() must say LOST, DRAWN or WON. A pass must be a move"
     if len(set(codes)) != len(codes):

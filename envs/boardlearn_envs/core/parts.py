@@ -134,7 +134,7 @@ def check_parts(name: str, rules: Rulebook, notation: Notation, look: Look) -> N
     if look.labels is not None and (not len(look.grid) or [*map(len, look.labels)] != [*map(len, look.grid)]):
         raise ValueError(f"The labels of {name} need a grid, and must have its rows and columns.")
     if not len(look.grid) and (look.turns or look.drops):
-        raise ValueError(f"{name} has no grid, so it can have neither turns nor drops.")
+        raise ValueError(f"{name} has no grid, so it can set neither `turns` nor `drops`.")
     names = rules.dice.names if rules.dice else ["none"]
     plain = all(isinstance(name, str) and re.fullmatch(r"[^\s:,]+", name) for name in names)
     if not (plain and 1 <= len(set(names)) == len(names) <= MAX_ROLLS):
@@ -143,7 +143,7 @@ def check_parts(name: str, rules: Rulebook, notation: Notation, look: Look) -> N
             "each a string with no space, comma or colon."
         )
     if look.observation and not 1 <= look.observation.most <= 127:
-        raise ValueError(f"The observation of {name} is of int8, so its most must be from 1 to 127.")
+        raise ValueError(f"The observation of {name} is stored as int8, so `most` must be from 1 to 127.")
     if not 2 <= len(rules.start) <= MAX_WORDS or rules.start[-1] not in (0, 1):
         raise ValueError(
             f"The start of {name} must be from 2 to {MAX_WORDS:,} integers, the last being "

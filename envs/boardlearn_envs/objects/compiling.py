@@ -97,9 +97,8 @@ class CompiledRules:
                 for program, status in self.compare(row, {sample.step, *others}):
                     statuses[program].append(status)
         if not statuses:
-            raise CompileError(
-                self.referee.user_error("__init__", "makes an object that fits no state").fault
-            )
+            cause = "makes an object whose attributes do not fit in a state"
+            raise CompileError(self.referee.user_error("__init__", cause).fault)
         require_it_seldom_gives_up(statuses)
 
     def compare(self, row: bytes, steps: set[int]) -> Iterator[tuple[Program, int]]:
@@ -354,4 +353,4 @@ def _observe(given: Any, numbers: Any) -> None:
         )
         count += 1
     if count != len(numbers):
-        give_up("observe() gives another number of numbers")
+        give_up("observe() gives more or fewer numbers than in the trial games")

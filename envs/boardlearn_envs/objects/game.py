@@ -57,7 +57,7 @@ def _placed(error: MethodError, encoding: Encoding, row: bytes, arguments: Seque
     """Adds to an error the board on which it happened, and the moves that lead there if they are known."""
     diagram, and_then = encoding.referee.diagram(encoding.object(row)), ""
     if isinstance(step := arguments[0], int):
-        and_then = f", on going on with {encoding.text_of(row, step)}"
+        and_then = f", while playing {encoding.text_of(row, step)}"
     if (path := encoding.path_to(row)) is not None:
         return error.after(path, diagram, and_then)
     error.args = (f"{error.fault}. That was on this board{and_then}:\n{diagram}",)

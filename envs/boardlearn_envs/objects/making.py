@@ -17,5 +17,5 @@ def game_of(rules: Any) -> Game:
         return game_of_class(rules)
     raise TypeError(
         f"Expected a game, such as boardlearn_envs.checkers, {OPENSPIEL}NAME, or a class or an object with "
-        f"legal_moves(), play(move) and result(). {rules!r:.60} is none."
+        f"legal_moves(), play(move) and result(). {rules!r:.60} is none of these."
     )

@@ -71,7 +71,9 @@ class ClassReferee:
     def taken(self, state: Any) -> Any:
         """Our own copy of what the user calls a state."""
         if not isinstance(state, self.rules):
-            raise TypeError(f"A position of {self.name} is its text, or such an object, not {state!r:.60}.")
+            raise TypeError(
+                f"A position of {self.name} is a text or an object of that class, not {state!r:.60}."
+            )
         return self.copy(state)
 
     def unwrapped(self, item: Any) -> Any:
@@ -192,7 +194,7 @@ class ClassReferee:
             cause = f"must return pairs of an outcome and its probability, not {given!r:.60}"
             raise self.user_error("chances", cause) from None
         if not all(chance >= 0 for _, chance in chances):
-            raise self.user_error("chances", "gave a probability that is not 0 or more")
+            raise self.user_error("chances", "gave a probability that is negative or NaN")
         if chances and not math.isclose(total := sum(chance for _, chance in chances), 1, abs_tol=1e-6):
             raise self.user_error("chances", f"gave probabilities that sum to {total:.7g}, and not to 1")
         if len(chances) > MAX_ROLLS:

@@ -80,7 +80,7 @@ def _game(referee: ClassReferee, rng: random.Random, earlier: int) -> Iterator[S
             if is_checked and digest_of(item) != digest_of(node.child(step)):
                 raise referee.user_error(list(referee.dice_methods)[1] if chances else referee.plays, _RANDOM)
     except MethodError as error:
-        and_then = f", on going on with {plies[-1]}" if plies != shown_plies else ""
+        and_then = f", while playing {plies[-1]}" if plies != shown_plies else ""
         raise error.after(shown_plies, referee.diagram(shown), and_then) from error.__cause__
 
 
