@@ -57,7 +57,8 @@ class AttributeEncoding(Encoding):
         for field in self.fields:
             object.__setattr__(item, field.name, field.unpack(state, with_classes=with_classes))
         for name, constants in self._constants.items():
-            object.__setattr__(item, name, constants.get(repr(value := getattr(item, name)), value))
+            value = getattr(item, name)
+            object.__setattr__(item, name, constants.get(repr(value), value))
         return item
 
     def object(self, state: Row) -> Any:
@@ -71,7 +72,8 @@ class AttributeEncoding(Encoding):
             return super().moves(state)
         if not self.referee.has_plain_moves:
             return self._in_order(self.node(state).moves)
-        moves = self.referee.moves(item := self.rebuilt(state))
+        item = self.rebuilt(state)
+        moves = self.referee.moves(item)
         if not self._listing_changes_it and self._words(item) != self._words(self.rebuilt(state)):
             self._listing_changes_it = True  # from here on, list the moves before each play(), as a game does
             self.on_changing_listing()
@@ -79,9 +81,8 @@ class AttributeEncoding(Encoding):
 
     def _in_order(self, moves: Mapping[int, Any]) -> list[int]:
         """The codes in the order that compiled code lists them, or sorted if that could vary between runs."""
-        return (
-            sorted(moves) if self.referee.shuffles or max(moves, default=0) >= FIRST_HASHED else list(moves)
-        )
+        may_vary = self.referee.shuffles or max(moves, default=0) >= FIRST_HASHED
+        return sorted(moves) if may_vary else list(moves)
 
     def after(self, state: Row, step: int) -> bytes:
         is_in_its_code = step < FIRST_HASHED and self.referee.has_plain_moves
@@ -139,7 +140,8 @@ class AttributeEncoding(Encoding):
         return words, tags
 
     def why_it_misfits(self, item: Any) -> str | None:
-        return words if isinstance(words := self._words(item), str) else None
+        words = self._words(item)
+        return words if isinstance(words, str) else None
 
     def be_surprised(self, cause: str) -> None:
         """Warns, only once, that an object does not fit in a state."""
@@ -151,7 +153,8 @@ class AttributeEncoding(Encoding):
             warnings.warn(self.surprise, stacklevel=2)
 
     def _own_node(self, state: Row) -> Node:
-        return self._nodes.get(row := bytes(state)) or self._keep(row, self.rebuilt(state))
+        row = bytes(state)
+        return self._nodes.get(row) or self._keep(row, self.rebuilt(state))
 
     def _own_path_to(self, state: bytes) -> list[str] | None:
         """Looks for the path to a state by a short breadth-first search, which later calls resume."""

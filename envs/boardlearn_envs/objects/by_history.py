@@ -98,7 +98,8 @@ class HistoryEncoding(Encoding):
         return node
 
     def _own_path_to(self, state: bytes) -> list[str] | None:
-        if any((history := self.history(state))[:_ORIGIN]):
+        history = self.history(state)
+        if any(history[:_ORIGIN]):  # it began at an object that was set up by hand
             return None
         nodes = ((self._node_at(history[:at]), at) for at in range(_ORIGIN, len(history), 2))
         return [node.texts()[_step_at(node, history, at)] for node, at in nodes]

@@ -77,7 +77,7 @@ def cell_of(key: Any) -> tuple[int, ...] | None:
     return (int(key),) if isinstance(key, Integral) and not isinstance(key, bool) else None
 
 
-def _ways_to_locate(items: Sequence[Any]) -> Iterator[Locate]:
+def _locators(items: Sequence[Any]) -> Iterator[Locate]:
     """Functions that may give an item's cell: the item itself, one attribute, or a row and a column."""
     if len({len(item) for item in items if isinstance(item, _ROWS)}) <= 1:  # a hand of cards is no cell
         yield lambda item: item
@@ -126,10 +126,11 @@ def how_to_locate(collections: Sequence[Any]) -> Locate | None:
     """
     tried = collections[:: 1 + len(collections) // TRIED]
     items = [item for collection in tried for item in collection if item is not None]
+    if not items:
+        return None
     areas: dict[Locate, float] = {}
-    for locate in (
-        (one for way in _ways_to_locate(items) for one in _with_flags(way, items[0])) if items else ()
-    ):
+    candidates = (one for locator in _locators(items) for one in _with_flags(locator, items[0]))
+    for locate in candidates:
         try:
             cells = [_cells_in(collection, locate) for collection in tried]
         except (AttributeError, LookupError, TypeError):
@@ -175,7 +176,7 @@ def _is_plain_row(rows: Sequence[Any], locate: Locate) -> bool:
     cells = [[item is not None and cell_of(locate(item)) for item in row] for row in rows[::8]]
     are_numbers = all(isinstance(item, Integral | None) for item in rows[0])
     is_wide = any(isinstance(item, list | np.ndarray) and len(item) > 2 for item in rows[0])
-    has_one_row = all(len({cell[axis] for cell in row if cell}) <= 1 for row in cells for axis in [0])
+    has_one_row = all(len({cell[0] for cell in row if cell}) <= 1 for row in cells)
     has_one_column = all(len({cell[-1] for cell in row if cell}) <= 1 for row in cells)
     return are_numbers or has_one_row or has_one_column or (is_wide and len(rows[0]) <= LONGEST_SIDE // 4)
 

@@ -68,10 +68,10 @@ class ClassGame(ObjectGame):
             except InvalidPositionError:
                 if not isinstance(self.unwrap(self.start), str):  # a state of aima-python's may be a string
                     raise
-        state = state_of(self.encoding.row_of(item := self.referee.taken(text)))
-        if misfit := next(
-            (field for field in self.rules.fields or () if not _has_its_shape(field, item)), None
-        ):
+        item = self.referee.taken(text)
+        state = state_of(self.encoding.row_of(item))
+        misfits = (field for field in self.rules.fields or () if not _has_its_shape(field, item))
+        if misfit := next(misfits, None):
             cause = f"{self.source_of(misfit.name)} has another shape than in this {self.name}"
             warnings.warn(f"In this object {cause}, so Ṽ cannot value it rightly.", stacklevel=2)
         node, position = self.encoding.node(row_of(state)), _OwnersPosition(self, state)
@@ -165,9 +165,11 @@ class ClassGame(ObjectGame):
 
     def other_start(self) -> State | None:
         with suppress(Exception):  # the rules need not allow it
-            self.referee.turn(item := self.referee.new())
+            item = self.referee.new()
+            self.referee.turn(item)
             if isinstance(self.encoding, AttributeEncoding):
-                return state_of(row) if (row := self.encoding.row_if_it_fits(item)) else None
+                row = self.encoding.row_if_it_fits(item)
+                return state_of(row) if row else None
             return state_of(self.encoding.row_of(item))
         return None
 

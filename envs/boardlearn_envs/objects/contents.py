@@ -86,7 +86,8 @@ class Contents:
         if isinstance(item, set | frozenset):
             return f"{{{','.join(map(self._text, sorted(item, key=_order)))}}}"
         if isinstance(item, Mapping):
-            return f"<{','.join(f'{self._text(k)}:{self._text(item[k])}' for k in sorted(item, key=_order))}>"
+            entries = (f"{self._text(key)}:{self._text(item[key])}" for key in sorted(item, key=_order))
+            return f"<{','.join(entries)}>"
         if isinstance(item, np.ndarray | np.generic):
             return self._text(item.tolist())
         if isinstance(item, Enum):

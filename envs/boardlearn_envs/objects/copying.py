@@ -146,13 +146,11 @@ class Copier:
         return lambda: copy.deepcopy(item, dict(self.constants))
 
     def _pickled(self, item: Any, *, flat: bool) -> Callable[[], Any]:
-        pickler = self._pickler(file := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
+        file = io.BytesIO()
+        pickler = self._pickler(file, pickle.HIGHEST_PROTOCOL)
         shared, postponed = list[Any](), list[Any]()
-        pickler.constants, pickler.shared, pickler.postponed = (
-            self.constants,
-            shared,
-            postponed if flat else None,
-        )
+        pickler.constants, pickler.shared = self.constants, shared
+        pickler.postponed = postponed if flat else None
         pickler.dump(item)
         for instance in postponed:  # the list grows as these are pickled
             pickler.dump((instance, attributes(instance)))

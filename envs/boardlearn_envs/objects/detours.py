@@ -37,7 +37,7 @@ class Detours:
     def add(self, detour: Detour) -> int:
         digest = hashlib.blake2b(detour[0] + detour[1].to_bytes(8, signed=True), digest_size=7).digest()
         handle = int.from_bytes(digest) >> 1 or 1
-        while (self._find(handle) or detour) != detour:
+        while self._find(handle) not in (None, detour):  # another detour has the same hash
             handle += 1
         passing = getattr(self._local, "passing", None)
         (self._kept if passing is None else passing)[handle] = detour
@@ -57,8 +57,8 @@ class Detours:
 
         Those that are passed to `learn` are kept.
         """
-        before, self._local.passing = getattr(self._local, "passing", None), {}
-        self._local.passing |= before or {}
+        before = getattr(self._local, "passing", None)
+        self._local.passing = dict(before or {})
         try:
             yield
         finally:

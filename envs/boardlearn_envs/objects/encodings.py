@@ -109,7 +109,8 @@ class Encoding:
         """The state of an object that was set up by hand. The object is kept, so it must not be changed."""
         if (digest := digest_of(item)) == digest_of(self.referee.new()):
             return self.start()
-        self.origins[handle := int.from_bytes(digest[:5]) + 1] = item
+        handle = int.from_bytes(digest[:5]) + 1
+        self.origins[handle] = item
         return self._row(item, b"", handle)
 
     def origins_of(self, states: States) -> set[int]:

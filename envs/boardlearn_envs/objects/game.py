@@ -119,11 +119,9 @@ class ObjectGame(Game):
         return self.encoding.object(row_of(state))
 
     def roll_names(self, state: State) -> Sequence[str]:
-        return (
-            [str(outcome) for outcome, _ in self.encoding.chances(row_of(state))]
-            if state[ROLLING] & 1
-            else ()
-        )
+        if not state[ROLLING] & 1:
+            return ()
+        return [str(outcome) for outcome, _ in self.encoding.chances(row_of(state))]
 
     def describe(self, state: State) -> str:
         return f"a board of {self.name}\n{self.board.diagram(tuple(map(int, state)))}"
@@ -165,10 +163,13 @@ class ObjectGame(Game):
                     break
                 if chances := self.chances_in(state):
                     options = np.array(chances, "<f4").tobytes()
-                    after = self.after_roll(state, step := drawn(chances, rng))[0]
+                    step = drawn(chances, rng)
+                    after = self.after_roll(state, step)[0]
                 else:
-                    options = np.array(moves := sorted(self.moves_in(state)), "<i8").tobytes()
-                    after = self.after_move(state, step := moves[int(rng.random() * len(moves))])[0]
+                    moves = sorted(self.moves_in(state))
+                    options = np.array(moves, "<i8").tobytes()
+                    step = moves[int(rng.random() * len(moves))]
+                    after = self.after_move(state, step)[0]
                 yield ply, state, options, step, after
                 state, boards = after, boards + 1
             if boards >= PROBE_BOARDS:

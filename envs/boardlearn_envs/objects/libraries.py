@@ -111,9 +111,11 @@ class AlphaZeroReferee(_StatelessReferee):
         return item.board, item.player
 
     def _canonical(self, item: Any) -> tuple[Any, int]:
-        has_one = hasattr(self.game, "getCanonicalForm")
-        board = self.call(self.game, "getCanonicalForm", item.board, item.player) if has_one else None
-        return (item.board, item.player) if board is None else (board, 1)
+        if hasattr(self.game, "getCanonicalForm"):
+            board = self.call(self.game, "getCanonicalForm", item.board, item.player)
+            if board is not None:
+                return board, 1
+        return item.board, item.player
 
     def listed(self, item: Any) -> Any:
         return np.flatnonzero(self.call(self.game, "getValidMoves", *self._canonical(item))).tolist()

@@ -52,7 +52,8 @@ def codes_of(moves: Sequence[Any], item: Any) -> list[int]:
         return [_code_of_value(*move) if type(move) is tuple else _code_of_lone_value(move) for move in moves]
     plain = list(map(plain_code_of, moves))
     if None in plain:
-        (whole := Contents()).of(item)
+        whole = Contents()
+        whole.of(item)
     return [
         _hashed(Contents(whole).of(move)) if code is None else code
         for move, code in zip(moves, plain, strict=True)
@@ -68,7 +69,8 @@ def _code_of_value(*items: Any) -> int:
 def _code_of_lone_value(move: Any) -> int:
     if not is_value(move):
         raise TypeError
-    return _hashed(Contents().of(move)) if (code := plain_code_of(move)) is None else code
+    code = plain_code_of(move)
+    return _hashed(Contents().of(move)) if code is None else code
 
 
 def is_a_value(move: Any) -> bool:
@@ -91,8 +93,10 @@ def plain_code_of(move: Any) -> int | None:
         if type(move) is str:
             return FIRST_TEXT + symbols.word_of(move) - symbols.NONE
         items = move if isinstance(move, _SEQUENCES) else [move]
-        if 0 < len(items) <= LONGEST and (code := packed(items, len(items) * (items is move))) >= 0:
-            return code
+        if 0 < len(items) <= LONGEST:
+            code = packed(items, len(items) if items is move else 0)
+            if code >= 0:
+                return code
     return None
 
 
@@ -104,14 +108,16 @@ def value_of(code: int) -> Any:
         return None
     if length == SHORT_TEXT:
         return symbols.item_of(code - FIRST_TEXT + symbols.NONE)
-    return tuple(item_in(code, place, BITS // length) for place in range(length)) or item_in(code, 0, BITS)
+    if length <= 0:
+        return item_in(code, 0, BITS)
+    return tuple(item_in(code, place, BITS // length) for place in range(length))
 
 
 def text_of(code: int) -> str:
     value = value_of(code)
-    return (
-        ",".join(map(str, value)) if isinstance(value, tuple) else " ".join(str(value).split()) or repr(value)
-    )
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    return " ".join(str(value).split()) or repr(value)
 
 
 def texts_of(moves: Mapping[int, Any]) -> dict[int, str]:

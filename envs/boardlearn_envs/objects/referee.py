@@ -187,15 +187,18 @@ class ClassReferee:
 
     def chances(self, item: Any) -> list[tuple[Any, float]]:
         given = self.given_chances(item)
+        if given is None:
+            return []
         try:
-            pairs = given.items() if isinstance(given, dict) else () if given is None else given
+            pairs = given.items() if isinstance(given, dict) else given
             chances = [(outcome, float(chance)) for outcome, chance in pairs]
         except (TypeError, ValueError):
             cause = f"must return pairs of an outcome and its probability, not {given!r:.60}"
             raise self.user_error("chances", cause) from None
         if not all(chance >= 0 for _, chance in chances):
             raise self.user_error("chances", "gave a probability that is negative or NaN")
-        if chances and not math.isclose(total := sum(chance for _, chance in chances), 1, abs_tol=1e-6):
+        total = sum(chance for _, chance in chances)
+        if chances and not math.isclose(total, 1, abs_tol=1e-6):
             raise self.user_error("chances", f"gave probabilities that sum to {total:.7g}, and not to 1")
         if len(chances) > MAX_ROLLS:
             raise self.user_error("chances", f"gave {len(chances):,} outcomes. The limit is {MAX_ROLLS:,}")
@@ -210,7 +213,8 @@ class ClassReferee:
         if not (isinstance(result, Real) and not isinstance(result, bool) and float(result).is_integer()):
             cause = f"must return None, or the points of side 0 as a whole number, not {result!r:.40}"
             raise self.user_error(self.ends, cause)
-        if abs(points := int(float(result))) > self.most_points:
+        points = int(float(result))
+        if abs(points) > self.most_points:
             limit = "Its most_points is" if hasattr(self.rules, "most_points") else "The limit is"
             raise self.user_error(self.ends, f"gave {abs(points):,} points. {limit} {self.most_points:,}")
         return 0, -points if side else points, int(side)
@@ -218,7 +222,8 @@ class ClassReferee:
     def observe(self, item: Any) -> Any:
         given = self.call(item, "observe")
         with suppress(TypeError, ValueError):
-            if (numbers := np.array(given, np.float64, ndmin=1)).size and np.isfinite(numbers).all():
+            numbers = np.array(given, np.float64, ndmin=1)
+            if numbers.size and np.isfinite(numbers).all():
                 return numbers
         raise self.user_error(
             "observe", f"must return finite numbers, as a list or an array, not {given!r:.60}"
@@ -229,10 +234,10 @@ class ClassReferee:
         for field in self.fields:
             if type(field) is Leaf:
                 numbers += field.pack(item)
+            elif field.name == OBSERVED:
+                numbers += field.pack(self.observe(item))
             else:
-                numbers += field.pack(
-                    self.observe(item) if field.name == OBSERVED else getattr(item, field.name, None)
-                )
+                numbers += field.pack(getattr(item, field.name, None))
         return numbers
 
     def texts(self, item: Any, moves: Mapping[int, Any]) -> dict[int, str]:

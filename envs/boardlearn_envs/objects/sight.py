@@ -106,8 +106,10 @@ def _leaves(branches: Sequence[Branch], fields: Sequence[Field]) -> list[Leaf]:
     leaves, end = list[Leaf](), max((field.end for field in fields), default=0)
     for leaf, _ in found:
         name = leaf.name + "'" * sum(one.name.rstrip("'") == leaf.name for one in leaves)
-        if (placed := replace(leaf, name=name, word=end)).end <= MOST_WORDS:
-            leaves, end = [*leaves, placed], placed.end
+        placed = replace(leaf, name=name, word=end)
+        if placed.end <= MOST_WORDS:
+            leaves.append(placed)
+            end = placed.end
     return leaves
 
 

@@ -34,10 +34,11 @@ class Sample(NamedTuple):
 
 def trial_games(referee: ClassReferee) -> list[Sample]:
     rng, samples, untouched = random.Random(0), list[Sample](), referee.new()
-    if digest_of(again := referee.new()) != (start := digest_of(untouched)):
-        where = "".join(
-            f", which differ in {referee.prefix}{one}" for one in [*differences(untouched, again)][:1]
-        )
+    again = referee.new()
+    start = digest_of(untouched)
+    if digest_of(again) != start:
+        paths = list(differences(untouched, again))
+        where = f", which differ in {referee.prefix}{paths[0]}" if paths else ""
         cure = "It must not be random: give one object as the start, or move chance to chances() and roll()"
         raise referee.user_error("__init__", f"gave two starts{where}. {cure}")
     for _ in range(GAMES):
