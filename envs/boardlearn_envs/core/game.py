@@ -258,13 +258,14 @@ class Game:
         """
         hops, words, room = self.linked.hops, np.array(state), np.empty(self.rules.most_moves, np.int64)
         moves = room[: hopping.list_candidates(self.linked.rules, hops, words, begun, made, room)].tolist()
-        ways = {hopping.action_after(hops, words, begun, made, move): move for move in moves}
-        ways.pop(kernels.NO_MOVE, None)
-        return ways
+        by_action = {hopping.action_after(hops, words, begun, made, move): move for move in moves}
+        by_action.pop(kernels.NO_MOVE, None)
+        return by_action
 
     def after_hops(self, state: State, move: int, made: int) -> State:
         """The board after the first `made` actions of a move."""
-        hopping.board_after(self.linked.hops, np.array(state), move, made, board := np.array(state))
+        board = np.array(state)
+        hopping.board_after(self.linked.hops, np.array(state), move, made, board)
         return tuple(board.tolist())
 
     def as_listed(self, state: State, move: int) -> int:

@@ -143,9 +143,12 @@ class Position:
         outcome = self.outcome()
         if outcome is None:
             return self._to_act
+        if outcome == 0:
+            return "A draw"
+        winner = self._game.sides[self._state[-1] ^ (outcome < 0)]
         in_points = max(abs(outcome), self._game.rules.most_points) > 1
         margin = f" {abs(outcome)} point{'s' * (abs(outcome) > 1)}" if in_points else ""
-        return f"{self._game.sides[self._state[-1] ^ (outcome < 0)]} has won{margin}" if outcome else "A draw"
+        return f"{winner} has won{margin}"
 
     def ending(self) -> Ending:
         """Why the game is over, where the game or its draw rules say so."""

@@ -50,7 +50,8 @@ def read_move(position: "Position", text: str) -> int:
     cause, meant = "", []
     if not read:
         alike = [move for move in position.legal_moves() if move.text.lower() == text.lower()]
-        meant = [move.code for move in [move for move in alike if move.text == text] or alike]
+        exact = [move for move in alike if move.text == text]
+        meant = [move.code for move in exact or alike]
     elif codes:
         try:
             meant = read(position.state, text, tuple(codes))
@@ -78,7 +79,8 @@ def write_position(position: "Position") -> str:
     path = _path_to(position.origin)
     if path is None:
         return game.describe(position.state).partition("\n")[0].removeprefix("the ")
-    return ("" if _has_digit_moves(position) else " ").join(map(as_word, [*path, *plies_as_text(position)]))
+    separator = "" if _has_digit_moves(position) else " "
+    return separator.join(map(as_word, [*path, *plies_as_text(position)]))
 
 
 def plies_as_text(end: "Position") -> list[str]:
