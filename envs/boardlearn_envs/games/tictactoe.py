@@ -41,7 +41,9 @@ def ending(state: State, sides: tuple[str, str]) -> tuple[str, int]:
             cells |= line
     if cells:
         return f"{sides[1 - colour]} has three in a line.", cells
-    return "The board is full." if (own | foes) == FULL else "", 0
+    if (own | foes) == FULL:
+        return "The board is full.", 0
+    return "", 0
 
 
 def refusal(state: State, source: int | None, target: int | None, hops: int) -> str:

@@ -70,7 +70,7 @@ def read_play(state: State, text: str, moves: Iterable[int]) -> list[int]:
         raise ValueError(
             "both dice must be played" if len(needed) == 2 else f"the {needed[0]} must be played"
         )
-    if used == [low] and needed == [high] != used:
+    if high != low and used == [low] and needed == [high]:
         raise ValueError("only one die can be played, so it must be the larger")
     if sum(used) > sum(source - target for source, target in legs):
         raise ValueError(_FROM_THE_HIGHEST)
@@ -129,9 +129,8 @@ def _check_places(state: State, legs: list[Leg]) -> None:
     own, foes = counts(state)
     for source, target in sorted(legs, reverse=True):
         if not own[source]:
-            raise ValueError(
-                f"there is no checker to move from {'the bar' if source == BAR else f'point {source}'}"
-            )
+            place = "the bar" if source == BAR else f"point {source}"
+            raise ValueError(f"there is no checker to move from {place}")
         if own[BAR] and source != BAR:
             raise ValueError("a checker on the bar must enter first")
         if target != OFF and foes[BAR - target] > 1:
