@@ -124,7 +124,8 @@ class Batch:
         moves, illegal = np.empty(self.size, np.int64), np.empty(self.size, np.bool_)
         if stepping.find(self.boards, actions.astype(np.int64), moves, illegal):
             if raises:  # before any game has changed
-                raise self._refusal(row := int(illegal.argmax()), actions[row])
+                row = int(illegal.argmax())
+                raise self._refusal(row, actions[row])
             self.status[illegal] = FORFEITED
         stepping.advance(self.boards, moves, False)
         self._roll()

@@ -276,7 +276,9 @@ class Episodes:
                 batch.restart(restarting)
                 _draw_sides(self.sides, restarting, -1 if self._side is None else self._side, batch.stream)
             self._reply()
-            if not len(restarting) or not len(restarting := restarting[batch.over[restarting]]):
+            if len(restarting):
+                restarting = restarting[batch.over[restarting]]
+            if not len(restarting):
                 return
         raise ValueError(f"The game from {batch.origin} ended before the agent could move.")
 
