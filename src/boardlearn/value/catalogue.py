@@ -1,4 +1,4 @@
-"""Feature sets by name. A game's first is its default."""
+"""Feature sets by name. The first set that a game has is its default."""
 
 import copyreg
 import functools
@@ -24,7 +24,7 @@ from boardlearn.value.sets.windows import symmetric_windows
 from boardlearn_envs import Game, GameLike
 
 Offered = Features | str | Sequence[Features | str] | None
-"""The features that a user has named, for any weights that were made with them."""
+"""The feature sets that a user has named, so that weights which were made with them can be loaded."""
 
 _BUILT_IN = [
     six.SIX,
@@ -77,7 +77,7 @@ def _general_names(game: Game, findings: Findings) -> list[str]:
 
 
 def built_in_features(game: Game) -> list[Features]:
-    """A game with none of its own has those that suit its state. Every packed game has `board`."""
+    """A game's own feature sets, or else the general sets that suit it. Every packed game has `board`."""
     if not (own := [features for features in _BUILT_IN if features.game is game]):
         return [general_features(game, name, find(game)) for name in _general_names(game, find(game))]
     has_board = any(features.name == "board" for features in own)
@@ -89,7 +89,7 @@ def is_built_in(features: Features) -> bool:
 
 
 def origin_of_set(features: Features) -> Origin | None:
-    """That of the general set which these features are, or add to."""
+    """The origin of the general set that these features are, or that they extend. None for any other set."""
     return next((origin for origin, one in list(_GENERAL.items()) if one.extract is features.extract), None)
 
 
@@ -132,7 +132,7 @@ def features_for(game: GameLike, features: Features | str | None = None) -> Feat
     for candidate in known:
         if features is None or features.lower() == candidate.name:
             return candidate
-    if features and features.lower() == "cells" and find(game).board:  # a built-in game's, made only if named
+    if features and features.lower() == "cells" and find(game).board:  # built-in games have it on request
         return general_features(game, "cells", find(game))
     choices = ", ".join(candidate.name for candidate in known)
     raise ValueError(f"{game.name} has no features called {features!r}. Choose {choices} or file.py:name.")
@@ -143,14 +143,14 @@ def as_list(offered: Offered) -> list[Features | str]:
 
 
 def offered_features(game: Game, features: Offered) -> list[Features]:
-    """Each set once, however often and under whatever path it is named."""
+    """The offered feature sets, each once, however often and under whatever path it is named."""
     return list(dict.fromkeys(features_for(game, one) for one in as_list(features)))
 
 
 def require_repeatable(reference: str) -> None:
     """Refuses features in a file that would compute something else in the next process.
 
-    Asking another process takes seconds, so only a file that speaks of chance or of hashes is tried.
+    Asking another process takes seconds, so only a file that contains "random" or "hash" is checked.
     """
     features = load_object(reference, Features)
     if not any(re.search(rb"random|hash", source) for source in sources_of(reference)):
@@ -181,7 +181,10 @@ def source_of(features: Features) -> tuple[Path, str] | None:
 
 
 def _pickled(features: Features) -> Any:
-    """A built-in set travels by name, even under a user's additions, since its kernels cannot."""
+    """How to pickle a feature set.
+
+    A built-in set's kernels cannot be pickled, so it is pickled by name, with any changes that a user made.
+    """
     origin = origin_of_set(features)
     for base in [_GENERAL[origin]] if origin else _BUILT_IN:
         if base is features:

@@ -1,4 +1,4 @@
-"""Plain features for kernels: compiled where the compiler is exact, and elsewhere asked of Python."""
+"""Plain Python features for kernels: machine code where the compiler is exact, and elsewhere Python."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -23,7 +23,11 @@ Fill = Callable[[State, Floats], None]
 
 
 class CompiledColumns:
-    """The same for one board, for kernels. `fill` is None if there is an `obstacle`."""
+    """Plain functions, compiled so that kernels can call them.
+
+    `fill(state, x)` writes each function's value for one board. If they cannot be compiled, `fill` is None
+    and `obstacle` says why.
+    """
 
     def __init__(self, game: Game, functions: Sequence[Function], turns: bool, sources: Sources) -> None:
         self.game, self.functions, self.turns = game, functions, turns
@@ -42,7 +46,7 @@ class CompiledColumns:
 
     def _compile(self, function: Function, sources: Sources) -> CompiledFunction:
         if not isinstance(function, FunctionType):
-            raise CompileError(f"{function!r:.60} is no plain function")
+            raise CompileError(f"{function!r:.60} is not a plain function")
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise CompileError("NUMBA_DISABLE_JIT is set")
         place = (
@@ -54,7 +58,10 @@ class CompiledColumns:
         return float(number_from(function, shown(self.game, list(map(int, state)), self.turns)))
 
     def _compare(self, states: States) -> dict[Any, list[int]]:
-        """Each program's statuses. Python is asked wherever the machine code has an answer."""
+        """Runs each compiled function on the states, and returns the statuses of each program.
+
+        Raises a CompileError if the machine code gives an answer that differs from Python's.
+        """
         statuses: dict[Any, list[int]] = {}
         if len(self.game.detours_to(states)):
             states = states[[not len(self.game.detours_to(state[None])) for state in states]]
@@ -62,7 +69,7 @@ class CompiledColumns:
             answers = list(map(compiled, states))
             statuses[compiled.program] = [status for status, _ in answers]
             for state, (status, number) in zip(states, answers, strict=True):
-                # Floats that are added over a set round by its order, which Python leaves open.
+                # Not ==, since a sum of floats over a set depends on its order, which Python leaves open.
                 if status == DONE and not math.isclose(
                     number, self._in_python(function, state), abs_tol=1e-12
                 ):
@@ -70,7 +77,7 @@ class CompiledColumns:
         return statuses
 
     def audit(self, states: States) -> None:
-        """Has Python take over, if it values any of these boards otherwise."""
+        """Falls back to Python from here on, if it disagrees with the machine code on any of these boards."""
         try:
             if self.trust.holds:
                 self._compare(states[self.game.statuses(states) >= PLAYING])
@@ -89,7 +96,7 @@ class CompiledColumns:
         return inline(fill_unless_finished)
 
     def _or_python(self, function: Function, compiled: CompiledFunction) -> Callable[[State], float]:
-        """Where the machine code gives up, Python is asked, and has the answer or the error."""
+        """The function, for kernels. If its machine code gives up, Python gives the result or the error."""
 
         def in_python(state: Any) -> float:
             number = self._in_python(function, state)

@@ -49,7 +49,10 @@ class CompiledFunction:
         self._counts_moves = self.program.inference.contents(_COUNTS_MOVES).has(_COUNTS_MOVES)
 
     def __call__(self, state: Any) -> tuple[int, float]:
-        """The status and the number, for a row of an array that is on no detour."""
+        """The program's status and the function's value, for one row of an array of states.
+
+        The state must hold its whole object, and not be one that `Detours` remembers.
+        """
         count = len(self.game.moves_in(tuple(state.tolist()))) if self._counts_moves else 0
         return self.program(count, *(state.tolist() if len(state) == 4 else [state.ctypes.data]))
 
@@ -76,7 +79,11 @@ class CompiledFunction:
 
 
 def _squares_by_byte(game: Game) -> tuple[Any, bool] | None:
-    """A table of the squares that each byte of a word marks, by mover, and whether squares are pairs."""
+    """A table that turns a state's bits into a set of squares, and whether squares are named by pairs.
+
+    The table is indexed by the mover, the byte's place in the word, and its value. Returns None if the game's
+    squares cannot be compiled as such sets.
+    """
     if not game.layout or game.look.pieces:
         return None
     # Each bit's square, as Python's own reader names it.
@@ -122,7 +129,7 @@ def _position(
     return code.struct(list(parts.values()), code.inference.slots[key], Struct)
 
 
-# The rest never runs as Python.
+# What follows is source for the compiler to translate. Python never runs these functions on a position.
 
 
 def _number_from(function: Any, position: Any) -> float:

@@ -25,7 +25,7 @@ _as_singles, _as_numbers = reinterpret(float32), reinterpret(int32)
 
 
 def convolved(features: CellFeatures, network: Convolution) -> tuple[Kernels, Any]:
-    """Its kernels and their parameters, which are its table, its bound, and then its windows."""
+    """The network's kernels, and their parameters: its table, its bound, and then its windows."""
     windows, rows, places, _ = centred_windows(network.grid)
     parts = [
         part.view(np.int32)
@@ -64,7 +64,7 @@ def _kernels(features: CellFeatures, channels: int, ends: tuple[int, ...]) -> Ke
 
     @inline
     def look(state: State, weights: Any, kinds: Kinds) -> Vector:
-        """Finds the cells' kinds, and gives what the other features add to the pooled sums."""
+        """Writes each cell's kind. Returns what the features off the board add to the pooled sums."""
         columns, values, rest = _numbers(room), float_buffer(room), splat(0.0)
         for k in range(added(state, columns, values, see(state, kinds, columns, values))):
             rest = multiply_add(
@@ -76,7 +76,10 @@ def _kernels(features: CellFeatures, channels: int, ends: tuple[int, ...]) -> Ke
     def pool(
         centred: Centred, weights: Any, kinds: Kinds, side: int, arranged: Columns, shares: Any
     ) -> tuple[Vector, int]:
-        """The sum of the cells' `shares` as this side sees them, and the number of pieces."""
+        """Writes each cell's share of the pooled sums, as this side sees the board, into `shares`.
+
+        Returns the sum of the shares, and the number of pieces.
+        """
         seen, pooled, pieces = byte_buffer(cells), splat(0.0), 0
         for cell in range(cells):
             seen[np.uint32(views.cells[side, cell])] = views.kinds[side, np.uint8(kinds[cell])]
@@ -104,7 +107,7 @@ def _kernels(features: CellFeatures, channels: int, ends: tuple[int, ...]) -> Ke
         return finish(weights, add(pooled, rest), pieces, side)
 
     def estimate_all(parent: State, boards: Ints, parameters: Ints, totals: Floats) -> None:
-        """A next board works out again only those cells whose windows differ from its parent's."""
+        """For each successor, recomputes only the cells whose windows differ from those of the parent."""
         weights, centred = _as_singles(parameters), centred_in(parameters)
         windows, kinds, before = centred.windows, byte_buffer(padded), byte_buffer(padded)
         now, then = words_at(address_of(kinds), padded // 8), words_at(address_of(before), padded // 8)

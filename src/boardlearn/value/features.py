@@ -25,12 +25,12 @@ if TYPE_CHECKING:
 Rows = Floats | csr_array
 Columns = NDArray[np.int32]
 Entries = Callable[[State, Columns, Floats], int]
-"""Lists a board's features, as their columns and their values, and returns their number."""
+"""`entries(state, columns, values)` writes a board's features as columns and values, and returns how many."""
 Defaults = Mapping[str, object]
 
-MAX_ACTIVE = 256  # named features, and the sparse ones that a board of four words can have
+MAX_ACTIVE = 256  # the most named features, and the most sparse ones on a board whose state has four words
 _USUAL_ENTRIES = 72  # room that is set aside for each sparse row; longer ones only cost a second call
-_MOST_AT_ONCE = 1 << 25  # entries
+_MOST_AT_ONCE = 1 << 25  # sparse entries that one call of the kernel is given room for
 
 
 def stack(blocks: Sequence[Any]) -> Rows:
@@ -51,9 +51,9 @@ class Features:
     functions: Sequence[Function] = ()
     """Plain Python functions of a position. They give the last features, after those of `extract`."""
     turns: bool = True
-    """Whether those functions always see the first colour to move, if the game turns its board round."""
+    """Whether `functions` always see the first colour to move, in a game that turns its board round."""
     sees_captures: bool = True
-    """Whether a run at one ply teaches them the boards with a capture pending too."""
+    """Whether a run that searches one ply also trains on boards that have a capture pending."""
     name: str = "custom"
     players: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """Weights w₀…wₙ for the players `handset` and `material`."""
@@ -62,7 +62,7 @@ class Features:
     presets: Mapping[str, Defaults] = field(default_factory=dict)
     """What a preset, such as `strong`, means for these features."""
     sources: Sources = field(default_factory=dict)
-    """Those of the functions, once they are compiled. Another machine needs them to do the same."""
+    """The source of `functions`, once they are compiled. Another machine needs it to compile them too."""
 
     def __post_init__(self) -> None:
         if isinstance(self.names, str) or not 0 < len(self.names) <= MAX_ACTIVE:
@@ -93,12 +93,12 @@ class Features:
 
     @property
     def obstacle(self) -> str | None:
-        """Why its plain functions run as Python, if they do."""
+        """Why the plain functions could not be compiled. None if they were, or if there are none."""
         return self._columns_of_functions.obstacle if self.functions else None
 
     @property
     def modules(self) -> Collection[str]:
-        """The names of the user's modules that hold its plain functions, and all that they use."""
+        """The names of the user's modules that hold the plain functions, or anything that those use."""
         return self._columns_of_functions.trust.dependencies.modules if self.functions else ()
 
     def current(self) -> "Features":
@@ -119,11 +119,11 @@ class Features:
 
     @property
     def run_in_python(self) -> bool:
-        """Whether its plain functions have an obstacle, or Python has taken over from their machine code."""
+        """Whether the plain functions run as Python: their machine code is missing or no longer trusted."""
         return bool(self.functions) and not self._columns_of_functions.trust.holds
 
     def notice_changes(self) -> bool:
-        """Has Python take over from machine code whose constants have been changed. Gives `run_in_python`."""
+        """Falls back to Python if the compiled functions' constants have changed. Returns `run_in_python`."""
         if not self.functions:
             return False
         if (trust := self._columns_of_functions.trust).holds:
@@ -131,11 +131,14 @@ class Features:
         return not trust.holds
 
     def unseen_in(self, states: States) -> str | None:
-        """Something on these boards that the random games behind the features never showed, or None."""
+        """Describes something on these boards that was not in the random games that the features came from.
+
+        Returns None if the boards hold nothing new.
+        """
         return None
 
     def broken_symmetry(self, value_of: Callable[[States], Floats]) -> str | None:
-        """A symmetry that the features share weights by, if play by this Ṽ finds an exception to it."""
+        """A warning's text, if play by this Ṽ breaks a symmetry by which weights are shared. Else None."""
         return None
 
     def audit(self, states: States) -> None:
@@ -154,7 +157,7 @@ class Features:
 
     @property
     def layout(self) -> list[str]:
-        """What a weights file calls these features."""
+        """The names under which a weights file lists these features."""
         return list(self.names)
 
     @cached_property
@@ -171,7 +174,7 @@ class Features:
         return hashes
 
     def _hashes(self) -> list[str]:
-        X = csr_array(self.rows(self.game.probe.boards)).astype(np.float32).tocsc()  # rounding is no change
+        X = csr_array(self.rows(self.game.probe.boards)).astype(np.float32).tocsc()  # float32 hides rounding
         X.eliminate_zeros()
         X.sum_duplicates()
         ends = np.cumsum(self.sizes)
@@ -194,7 +197,7 @@ class Features:
 
     @cached_property
     def entries(self) -> Entries:
-        """The compiled features, for a model's kernels to close over."""
+        """The compiled function that lists a board's features, which a model's kernels call."""
         extract, size = self._linked, self._compiled_size
 
         def entries(state: State, columns: Columns, values: Floats) -> int:
@@ -232,7 +235,7 @@ class Features:
 
     @cached_property
     def _linked(self) -> Any:
-        """`extract`, and then the functions if they are compiled."""
+        """One compiled function that runs `extract`, and then the plain functions if they were compiled."""
         if not self.functions or self.obstacle:
             return self._guarded
         added: Any = self._columns_of_functions.fill
@@ -248,7 +251,7 @@ class Features:
 
     @cached_property
     def _guarded(self) -> Any:
-        """`extract`, for kernels. A user's is held to finite numbers wherever they will be used."""
+        """`extract`, for kernels. A user's is checked to give finite numbers on every unfinished board."""
         if is_ours(self.extract):
             return self.extract
         interface = self.game.form.interface(numba.void, numba.float64[::1])
@@ -286,14 +289,14 @@ class Features:
         return self
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # kernels do not travel
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # kernels cannot be pickled
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SparseFeatures(Features):
     """Many features, of which a board has few. A name stands for a block of weights.
 
-    `extract(state, columns, values)` lists a board's features and returns their number.
+    `extract(state, columns, values)` lists a board's features and returns how many there are.
     """
 
     blocks: Sequence[int]
@@ -301,10 +304,10 @@ class SparseFeatures(Features):
     most_ones: int = 0
     """If every feature is 0 or 1: the most that are 1 on a board. A network is then searched in integers."""
     most_entries: int = 0
-    """The most that a board can have, if that may be more than usual."""
+    """The most features that one board can have. 0 means that the usual limit is enough."""
     usual_entries: int = _USUAL_ENTRIES
     folds_into: "tuple[SparseFeatures, Columns] | None" = None
-    """A set that these only repeat, and for each of its columns the one here that repeats it, or −1."""
+    """The set that `sharing` made this one from, and for each of its columns the second one here, or −1."""
 
     def __post_init__(self) -> None:
         assert len(self.sizes) == len(self.names)
@@ -323,7 +326,10 @@ class SparseFeatures(Features):
 
     @cached_property
     def added(self) -> Callable[[State, Columns, Floats, int], int]:
-        """`added(state, columns, values, n)` lists the compiled functions after n entries, and counts all."""
+        """`added(state, columns, values, n)` appends the compiled plain functions to a list of n entries.
+
+        It returns the new number of entries.
+        """
         if not self.functions or self.obstacle:
             return _nothing_added
         fill: Any = self._columns_of_functions.fill
@@ -347,10 +353,11 @@ class SparseFeatures(Features):
         )
 
     def sharing(self, name: str, blocks: Mapping[str, int], shared: Columns) -> "SparseFeatures":
-        """These features, and further blocks in which `shared` gives each a second column, or −1.
+        """These features with further `blocks`, in which a feature is listed again under a second column.
 
-        What a network learns for one then serves all that share its column. A search pays nothing for that,
-        since it adds the two weights beforehand.
+        `shared` gives each feature's second column, or −1 for none. What a network learns for one feature
+        then serves all that share its second column. A search pays nothing for that, since it adds the two
+        weights beforehand.
         """
         extract, seconds = self.extract, np.where(shared < 0, -1, len(self) + shared).astype(np.int32)
 

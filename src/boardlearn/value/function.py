@@ -28,9 +28,12 @@ class Value:
     features: Features
     model: Model
     quiet_only: bool
-    """Whether it was taught no board with a capture pending. Every search then plays such captures out."""
+    """Whether Ṽ was trained only on boards with no capture pending. If so, searches play captures out."""
     most_points: int
-    """The largest win that its game is expected to have, or that it was taught. Searches weigh wins by it."""
+    """The points of the largest win that the game is expected to have, or that Ṽ was trained on.
+
+    Searches weigh wins by it.
+    """
 
     def __init__(
         self,
@@ -87,7 +90,7 @@ class Value:
 
     @property
     def compiled(self) -> tuple[Kernels, Any] | None:
-        """Its kernels, and its weights as they read them. None if any part of it runs as Python."""
+        """Ṽ's kernels, and its weights packed for them. None if the features or the model run as Python."""
         return None if self.runs_in_python else self._compiled
 
     @cached_property
@@ -105,14 +108,17 @@ class Value:
         )
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # kernels do not travel
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # kernels cannot be pickled
 
     def of_rows(self, X: Rows) -> Floats:
         """Ṽ of each row of features."""
         return self.model.predict(X)
 
     def of_state(self, state: State) -> float:
-        """Ṽ of a board by its row: slower than a call, but in double precision, and with less to compile."""
+        """Ṽ of one state, through `of_rows`.
+
+        This is slower than `value(position)`, but is in double precision, and has less to compile.
+        """
         return float(self.of_rows(self.features.rows(np.array([state])))[0])
 
     def __call__(self, position: Position) -> float:

@@ -35,7 +35,10 @@ class Kernels(NamedTuple):
     estimate: Callable[[State, Ints], float]
     """`estimate(state, parameters)`: Ṽ of one board."""
     estimate_all: Callable[[State, Ints, Ints, Floats], None] | None = None
-    """`estimate_all(parent, boards, parameters, totals)`, if next boards are quicker taken together."""
+    """`estimate_all(parent, boards, parameters, totals)`: Ṽ of each of a board's successors, into `totals`.
+
+    None unless that is quicker than to value them one by one.
+    """
     vectorises: bool = False
     """Whether the compiler can run `estimate` on several boards at once, with vector instructions."""
 
@@ -59,7 +62,7 @@ def linear_kernels(features: Features) -> Kernels:
         weights, columns, values = _as_doubles(parameters), _column_buffer(room), float_buffer(room)
         count = entries(state, columns, values)
         columns[count], values[count] = 0, 0
-        even, odd = weights[0], -0.0  # Two sums do not wait for each other. Adding −0.0 compiles to nothing.
+        even, odd = weights[0], -0.0  # Two sums can run in parallel. Adding −0.0 compiles to nothing.
         for i in range(0, count, 2):
             even += weights[np.uint32(columns[np.uint64(i)] + 1)] * values[np.uint64(i)]
             odd += weights[np.uint32(columns[np.uint64(i + 1)] + 1)] * values[np.uint64(i + 1)]
@@ -69,8 +72,9 @@ def linear_kernels(features: Features) -> Kernels:
     return Kernels(inline(estimate), vectorises=is_ours(entries) and not isinstance(features, SparseFeatures))
 
 
-# A network's first layer feeds a vector of sums: a second layer's, or else parts of its output.
-_OUTPUTS, _BIASES, _ONWARD = LANES, 2 * LANES, 3 * LANES  # where these begin in its table
+# A network's first layer feeds a vector of sums: those of the second layer's units, or with one layer,
+# partial sums of the output. _ONWARD marks the weights out of the first layer's units.
+_OUTPUTS, _BIASES, _ONWARD = LANES, 2 * LANES, 3 * LANES  # offsets in the packed weights
 
 
 @inline
@@ -80,7 +84,7 @@ def _feed_output(sums: Vector, table: Singles, unit: int, active: Vector) -> Vec
 
 @inline
 def _feed_second(sums: Vector, table: Singles, unit: int, active: Vector) -> Vector:
-    """Most units are zero, so only the others are looked at."""
+    """Adds a vector of first-layer units to the second layer's sums. Most are zero, and are skipped."""
     activations, left = _singles(64), vectors.differing(active, splat(0.0))
     vectors.store(activations, 0, active)
     while left:
@@ -101,9 +105,10 @@ def _output(sums: Vector, table: Singles, deep: bool) -> float:
 
 @inline
 def _changes(before: Singles, now: Singles, count: int, columns: Columns, values: Floats) -> int:
-    """Turns a board's list of features into the list of their changes since the board `before`.
+    """Replaces a board's list of features by its differences from the last board's. Returns how many.
 
-    That is a dense row, and becomes this board's. `now` is a row of zeros, to work in.
+    `before` is the last board's dense row, and is updated to this board's. `now` is a row of zeros to work
+    in.
     """
     for k in range(count):
         now[np.uint32(columns[k])] += values[k]
@@ -129,7 +134,10 @@ def neural_kernels(features: Features, hidden: int, deep: bool) -> Kernels:
 
     @inline
     def with_added(table: Singles, sums: Singles, into: Singles, columns: Columns, values: Floats) -> float:
-        """The output, when these features are added to the first layer's `sums`. The new sums go `into`."""
+        """The network's output after adding these features to the first layer's `sums`.
+
+        The new sums are stored in `into`.
+        """
         for unit in range(0, width, LANES):
             units = add_rows(vectors.load(sums, unit), table[first + width :], width, unit, columns, values)
             vectors.store(into, unit, units)
@@ -145,7 +153,7 @@ def neural_kernels(features: Features, hidden: int, deep: bool) -> Kernels:
         return with_added(table, table[first:], _singles(width), columns[:count], values)
 
     def estimate_all(parent: State, boards: Ints, parameters: Ints, totals: Floats) -> None:
-        """These boards are much alike, so each one's sums are the last one's, plus what differs."""
+        """Successors are much alike, so each one's sums are the last one's, plus the features that differ."""
         table, columns, values = _as_singles(parameters), _column_buffer(room), float_buffer(room)
         sums, before, now = _singles(width), _singles(row), _singles(row)
         for unit in range(width):
@@ -164,7 +172,7 @@ def neural_kernels(features: Features, hidden: int, deep: bool) -> Kernels:
 
 @functools.cache
 def rounded_neural_kernels(features: Features, hidden: int, deep: bool) -> Kernels:
-    """For features that are 0 or 1, whose rows need only be added, and can be added as int16."""
+    """A network's kernels for features that are 0 or 1, whose rows of weights are simply added, as int16."""
     entries, width, room = features.entries, padded(hidden), features.most_active
     feed, first = (_feed_second, _ONWARD + width * LANES) if deep else (_feed_output, _ONWARD + width)
 
@@ -192,7 +200,7 @@ def _ask_about_all(parent: State, boards: Ints, parameters: Ints, totals: Floats
 
 @functools.cache
 def python_kernels(game: Game) -> Kernels:
-    """For a Ṽ with any part in Python. Its one parameter is a handle from IN_PYTHON."""
+    """Kernels for a Ṽ with any part in Python. Their one parameter is a handle from IN_PYTHON."""
     words, pack = game.form.words, game.form.pack
 
     def ask_about_one(state: State, parameters: Ints) -> float:

@@ -27,7 +27,7 @@ class Linear:
     weights: Floats
 
     def size(self, features: int) -> int:
-        """The number of weights that it needs for so many features."""
+        """The number of weights that the model needs for so many features."""
         return 1 + features
 
     def predict(self, X: Rows) -> Floats:
@@ -36,7 +36,7 @@ class Linear:
         return values
 
     def compiled(self, features: Features, rounded: bool) -> tuple[Kernels, Any]:
-        """Its kernels, and its weights as they read them. A network's may be `rounded`, for speed."""
+        """The model's kernels, and its weights packed for them. Only a network's are ever `rounded`."""
         own = None if features.functions else features.linear(self.weights)
         return own or (linear_kernels(features), self.weights)
 
@@ -46,8 +46,8 @@ class Neural:
     """Ṽ = w₀ + Σⱼ vⱼ max(0, bⱼ + Σᵢ wᵢⱼxᵢ), with one term for each hidden unit j.
 
     `weights` are float32: w₀, then every vⱼ, every bⱼ, and a row of wᵢⱼ for each feature i.
-    If it is `deep`, that is its second layer, whose features are the units of a first one. The first layer's
-    biases and rows then follow.
+    In a `deep` network those describe the second layer, whose inputs xᵢ are the first layer's units. The
+    first layer's biases and rows then follow.
     """
 
     weights: Any
@@ -104,7 +104,11 @@ class Neural:
         return kernels(features, self.hidden, self.deep), self._packed(most_ones)
 
     def _packed(self, most_ones: int) -> Any:
-        """In whole vectors: w₀, any second layer's v and b, the units' weights onward, the first layer."""
+        """The weights as the kernels read them, with each part padded to whole vectors.
+
+        The parts are w₀, the second layer's v and b (zeros if there is none), the weights out of the first
+        layer's units, and the first layer. Unless `most_ones` is 0, the first layer is rounded to int16.
+        """
         width, each = padded(self.hidden), SECOND if self.deep else 1
         fixed, onward = np.zeros((3, LANES), np.float32), np.zeros((width, each), np.float32)
         top, first = np.split(self.weights, [self._top_size])
@@ -118,7 +122,7 @@ class Neural:
         return np.concatenate((fixed, onward, layer), axis=None)
 
     def _most_ones(self, features: Features) -> int:
-        """The features' `most_ones`, if this network can be searched in integers, and else 0."""
+        """The features' `most_ones` if this network can be searched in integers, or 0 if it cannot."""
         fills_vectors = self.hidden % (2 * LANES) == 0
         return (
             features.most_ones
@@ -128,7 +132,7 @@ class Neural:
 
 
 def _finest_scale(layer: Any, most_ones: int) -> Any:
-    """For each unit: that at which its bias and its `most_ones` largest weights cannot overflow an int16."""
+    """Each unit's largest scale at which its bias plus its `most_ones` largest weights fit in an int16."""
     largest = np.partition(np.abs(layer[1:]), -most_ones, axis=0)[-most_ones:].sum(axis=0) + np.abs(layer[0])
     return (2**15 - 2 - most_ones) / np.maximum(largest, 1e-30)
 
@@ -181,7 +185,7 @@ Model = Linear | Neural | Convolutional | Regressor
 
 
 def model_of(learner: Any) -> Model:
-    """What a learner has learned so far, in a copy that its later learning leaves alone."""
+    """What a learner has learned so far, as a copy that further learning does not change."""
     if getattr(learner, "coef_", None) is not None:
         intercept = getattr(learner, "intercept_", 0.0)
         return Linear(np.concatenate((np.ravel(intercept), np.ravel(learner.coef_)), dtype=np.float64))

@@ -13,9 +13,10 @@ Function = Callable[[Position], float]
 
 
 def python_columns(game: Game, functions: Sequence[Function], states: States, turns: bool) -> Floats:
-    """A column for each function. No function is asked about a finished board, whose row stays zero.
+    """The functions' values, with a row for each state and a column for each function.
 
-    If the board `turns`, the second colour's boards are shown as if the first were to move on them.
+    No function is called on a finished board, whose row stays zero. If the board `turns`, the second colour's
+    boards are shown as if the first were to move on them.
     """
     X = np.zeros((len(states), len(functions)))
     rows = np.flatnonzero(game.statuses(states) >= PLAYING)

@@ -1,4 +1,5 @@
-"""What random games show of a user's game. `shapes`, `numbers` and `windows` are built on that.
+"""Finds a game's numbers, board and symmetries, by playing random games.
 
-The answer is one value, `Findings`, which is saved with the weights. So any finder here may be improved.
+The features `cells`, `shapes`, `numbers` and `windows` are built from the result, `Findings`. It is saved
+with the weights, so a finder here can be improved without changing what saved weights mean.
 """

@@ -17,11 +17,14 @@ IDENTITY = Symmetry(tuple(range(64)))
 
 
 def find_bitboard(game: Game) -> Bitboard:
-    """A third word that marks cells, as for kings, turns with the board. Any other stays as it is."""
+    """The symmetries of a packed game's grid, and whether a state's third word turns with the board.
+
+    A third word that marks cells, as for kings, does turn. Any other stays as it is.
+    """
     choices = [True] if game.look.has_kings else [False, True] if game.probe.boards[:, 2].any() else [False]
     trials = [(that_hold(Bits(game, choice), candidates(game)), choice) for choice in choices]
     found, third_is_cells = max(trials, key=lambda trial: len(trial[0]))
-    # Rules that never look at the colour may still treat the sides unlike, by counting the pieces.
+    # Rules that never look at the colour may still tell the sides apart, by counting the pieces.
     if IDENTITY._replace(swaps=True) in found and _board_tells_the_colour(game):
         found = tuple(symmetry for symmetry in found if not symmetry.swaps)
     return Bitboard(found, third_is_cells)
@@ -41,7 +44,8 @@ def candidates(game: Game) -> Iterator[Symmetry]:
 def _board_tells_the_colour(game: Game) -> bool:
     """Whether the colour is the parity of some of a board's bits, as where every move adds one piece.
 
-    It is not, if an even number of boards cancel in all but the colour. Gaussian elimination finds those.
+    It is not, if the XOR of an even number of boards is zero in everything but the colour. Gaussian
+    elimination finds such boards.
     """
     basis: dict[int, int] = {}
     for board in game.probe.boards:
@@ -72,9 +76,11 @@ class Bits:
         )
 
     def image_of_start(self, symmetry: Symmetry) -> State | None:
-        """It must have the same cells filled and marked as the start, and as many pieces for each colour.
+        """The initial board's image under a symmetry, or None if that is no start of the same game.
 
-        If not, as where one corner is marked as a wall, images may obey the rules and yet be of another game.
+        The image must have the same cells filled and marked as the start, and as many pieces for each colour.
+        Otherwise, as where one corner is marked as a wall, images may obey the rules and yet belong to
+        another game.
         """
         own, foes, third, _ = self.game.start
         images = self._moved(self.game.rows([self.game.start]), np.array(symmetry.goes_to), symmetry.swaps)

@@ -24,16 +24,18 @@ from boardlearn_jit import inline, kernel
 
 Kinds = NDArray[np.int8]
 
-MOST_VALUES = 16  # in a plane. One with more holds counts or indexes.
+MOST_VALUES = 16  # different values in a plane. A plane with more holds counts or indexes, not pieces.
 MOVES_COMPARED, MOVES_COMPARED_IN_PYTHON = 20_000, 3000  # before a symmetry is believed
-MOVES_FOR_A_GUESS = 1000  # that are compared, in choosing among layouts
-MOST_SWAPPED = 7  # kinds, among which every pairing is tried
+MOVES_FOR_A_GUESS = 1000  # moves compared for each symmetry, while choosing among layouts
+MOST_SWAPPED = 7  # With more kinds than this, there are too many pairings to try for a swap of sides.
 
 
 def find_board(game: Game, reading: Reading, states: States, *, guesses: bool) -> Board | None:
-    """The first cells that differ and change, in the layout that has the most symmetries.
+    """The board among a game's numbers, with its symmetries, or None if no numbers look like a board.
 
-    The states are whole games, or openings. Without `guesses`, only the game's own layout is tried.
+    A plane counts if its cells differ from each other and change in play. The first layout with such planes
+    is taken, unless a guessed one has more symmetries. Without `guesses`, only the game's own layout is
+    tried. The states are the boards of whole games, or of openings.
     """
     seen = reading.numbers(states)
     found: dict[tuple[str, tuple[int, ...], bool], list[Ints]] = {}
@@ -71,7 +73,7 @@ def find_board(game: Game, reading: Reading, states: States, *, guesses: bool) -
 
 
 def _trimmed(planes: Ints, seen: Ints) -> Ints:
-    """Without a margin that never changes, unless too little is left."""
+    """The planes without any margin that never changes, unless what is left is not shaped like a board."""
     rows, columns = np.nonzero((seen != seen[0]).any(axis=0)[planes].any(axis=0))
     inside = planes[:, rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
     return inside if is_like_a_board(inside) else planes
@@ -89,7 +91,10 @@ def _board(boards: States, planes: Ints, seen: Ints) -> Board:
 
 
 def _evidence(cells: "Cells") -> int:
-    """The number of its symmetries that do more than reverse the cells' order, as any layout would."""
+    """The number of symmetries that speak for a board's layout.
+
+    The identity and the reversal of the cells' order do not count, since any layout would show them.
+    """
     board = _with_symmetries(cells)
     orders = [one.goes_to for one in (*board.symmetries, board.swap) if one]
     return sum(order not in (orders[0], orders[0][::-1]) for order in orders)
@@ -97,15 +102,18 @@ def _evidence(cells: "Cells") -> int:
 
 def _with_symmetries(cells: "Cells") -> Board:
     swap = next((one for one in cells.swaps() if holds(cells, one)), None)
-    # If the sides can change places on an unturned board, who began decides the parity of what is left to
-    # fill. No window sees that, so the sides must not share their weights.
+    # A swap that leaves every cell in place is dropped. In such a game, who began decides the parity of the
+    # cells that are left to fill. No window sees that, so the sides must not share their weights.
     is_turned = swap and swap.goes_to != tuple(range(len(swap.goes_to)))
     return replace(cells.board, symmetries=that_hold(cells, cells.turns()), swap=swap if is_turned else None)
 
 
 @inline
 def _classify(table: "_Table", is_plain: bool, numbers: Ints, kinds: Kinds) -> None:
-    """A kind is known by a hash of its number in each plane. In a plain plane, those lie side by side."""
+    """Writes each cell's kind, which is recognised by a hash of the cell's number in every plane.
+
+    `is_plain` says that each plane's numbers lie side by side, in the order of the cells.
+    """
     places, factors, known = table
     hashes = move_buffer(places.shape[1])
     for cell in range(len(hashes)):
@@ -130,7 +138,7 @@ class _Table(NamedTuple):
     places: Ints
     factors: Ints
     known: Ints
-    """The hash of each kind but the rarest, which stands for any other too."""
+    """The hash of each kind but the rarest. A cell that matches none is taken to hold the rarest."""
 
 
 @dataclass
@@ -182,7 +190,11 @@ class Cells:
         return hashes_of(np.column_stack([kinds, colours]))
 
     def image_of_start(self, symmetry: Symmetry) -> State | None:
-        """Only a state that the game itself can make will do, and it must look like the start's image."""
+        """The initial state's image under a symmetry, or None if the game cannot make that state.
+
+        Cells cannot be turned back into a state, so the candidate is the start itself, or for a swap the
+        start with the other side to move.
+        """
         game = self.game
         if (image := game.other_start() if symmetry.swaps else game.start) is None:
             return None

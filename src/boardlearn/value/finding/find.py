@@ -1,4 +1,4 @@
-"""All the finders together."""
+"""Runs all the finders on a game."""
 
 import functools
 from collections.abc import Iterator
@@ -14,13 +14,17 @@ from boardlearn_envs.core.probes import with_openings
 from boardlearn_envs.kernels.rules import Ints
 from boardlearn_envs.kernels.symbols import LAST
 
-VALUES = 25  # of one number, the commonest, that are told apart
+VALUES = 25  # Only so many of a number's values, the commonest, are told apart.
 WIDE = 1 << 8  # An integer that reaches this may be a set of bits.
 
 
 @functools.cache
 def find(game: Game, as_in_format_3: tuple[Part, ...] | None = None) -> Findings:
-    """Format 3 read only some parts of fewer boards, and guessed at no layout."""
+    """The findings from a game's random games.
+
+    Given `as_in_format_3`, it repeats what was found for a file of format 3: it reads only those parts, on
+    fewer boards, and guesses no layout.
+    """
     reading = reading_of(game, as_in_format_3)
     boards = with_openings(game) if as_in_format_3 is None else game.probe.boards
     seen = reading.numbers(boards)

@@ -10,11 +10,15 @@ import numpy as np
 from boardlearn_envs.kernels.rules import Ints
 from boardlearn_envs.objects.encodings import ROLL_IS_DUE
 
-MOST_KINDS = 32  # that are told apart on a cell
+MOST_KINDS = 32  # The most kinds of thing on a cell that are told apart.
 
 
 class Part(msgspec.Struct, frozen=True):
-    """An attribute, or a whole observation. A game's numbers are those of its parts, end to end."""
+    """An attribute of a game, or its whole observation.
+
+    A state is read as a list of numbers: those of all its parts, end to end. A *place* is an index into that
+    list, and `first` is the place of this part's first number.
+    """
 
     name: str
     first: int
@@ -31,37 +35,40 @@ class Number(NamedTuple):
 
     place: int
     values: tuple[int, ...]
-    """Its commonest, in that order."""
+    """The number's commonest values, the most common first."""
     scale: float
-    """If it is an amount: one over the furthest that it was from its commonest value. Otherwise 0."""
+    """For a number that is a quantity: 1 / its greatest distance from its commonest value. Otherwise 0."""
     has_bits: bool
-    """Whether it is so large that it may be a set of bits."""
+    """Whether the number grows so large that it may be a set of bits."""
 
 
 class Symmetry(NamedTuple):
     """A turn or a reflection of the board that leaves the rules as they are."""
 
     goes_to: tuple[int, ...]
-    """For each cell."""
+    """For each cell, the cell that the symmetry takes it to."""
     swaps: bool = False
     """Whether the sides change places, as they do when a board of Hex is transposed."""
     becomes: tuple[int, ...] = ()
-    """If they do, on a `Board`: for each kind of thing on a cell, the other side's."""
+    """For a `Board`'s symmetry that swaps the sides: the other side's counterpart of each kind on a cell."""
 
 
 class Board(msgspec.Struct, frozen=True):
     shape: tuple[int, int]
     planes: tuple[tuple[int, ...], ...]
-    """For each plane, the place of each cell's number."""
+    """For each plane (a grid with one number for each cell), the places of its numbers."""
     kinds: tuple[tuple[int, ...], ...]
     """Each thing that can stand on a cell, as its number in each plane. The commonest comes first."""
     are_emptied: bool
     """Whether a piece ever leaves its cell."""
     symmetries: tuple[Symmetry, ...] = ()
-    """Those that keep the sides. The identity comes first."""
+    """The symmetries that do not swap the sides. The identity comes first."""
     swap: Symmetry | None = None
     likeness: Symmetry | None = None
-    """Without a `swap`: the one under which the second side's moves are most like the first's, if any is."""
+    """The turn or reflection, if any, that makes the second side's moves most like the first's.
+
+    It is sought only if there is no `swap`, a true symmetry that swaps the sides.
+    """
 
     @property
     def kinds_told_apart(self) -> int:
@@ -83,7 +90,7 @@ class Findings(msgspec.Struct, frozen=True, cache_hash=True):
     bitboard: Bitboard | None = None
 
     def __post_init__(self) -> None:
-        """Kernels take these as indexes with no check, and a file may have been edited."""
+        """Checks the places and symmetries, since kernels trust them and a file may have been edited."""
         size, board = sum(math.prod(part.shape) for part in self.parts), self.board
         fits = all(0 <= number.place < size and number.values for number in self.numbers)
         if board:
@@ -98,7 +105,7 @@ class Findings(msgspec.Struct, frozen=True, cache_hash=True):
             raise ValueError("what it says of its game does not fit together")
 
     def in_words(self, source_of: Callable[[str], str]) -> str:
-        """As in "a board of 6 × 6 from self.grid, and 2 numbers". `source_of` names a part."""
+        """A summary, such as "a board of 6 × 6 from self.grid, and 2 numbers". `source_of` names a part."""
         cells = {place for plane in self.board.planes for place in plane} if self.board else set()
         rolls = {part.first for part in self.parts if part.name == ROLL_IS_DUE}
         others = {number.place for number in self.numbers} - cells - rolls

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from boardlearn.value.finding.findings import Part
 from boardlearn_envs.kernels.rules import Ints
 
-FEWEST_CELLS, NARROWEST, LONGEST = 20, 4, 2.5  # of a board: its cells, its side, and its length over that
+FEWEST_CELLS, NARROWEST, LONGEST = 20, 4, 2.5  # a board's limits: cells, width, and length / width
 
 
 class Layout(NamedTuple):
@@ -16,11 +16,11 @@ class Layout(NamedTuple):
     """The place of each number, by plane, row and column."""
     kind: str
     is_a_guess: bool = False
-    """If so, it is believed only where the rules have a symmetry that no other layout would show."""
+    """A guessed layout is accepted only if it shows a symmetry of the rules that no other layout would."""
 
 
 def layouts_of(part: Part, seen: Ints) -> list[Layout]:
-    """The plainest comes first. `seen` has a row of numbers for each of many boards."""
+    """A part's possible layouts, the plainest first. `seen` has a row of numbers for each of many boards."""
     found = [*_as_given(part.places)[:1], *_one_hot(part.places, seen), *_guesses(part.places)]
     return [layout for layout in found if is_like_a_board(layout.planes)]
 
@@ -31,12 +31,15 @@ def is_like_a_board(planes: Ints) -> bool:
 
 
 def _side_of(cells: int) -> int:
-    """That of a square with so many cells, or 0 if there is none."""
+    """The side of a square with so many cells, or 0 if there is no such square larger than one cell."""
     return math.isqrt(cells) if math.isqrt(cells) ** 2 == cells > 1 else 0
 
 
 def _as_given(places: Ints) -> list[Layout]:
-    """Two of its axes, or one whose length is a square. The squarest comes first."""
+    """Layouts from the part's own shape: two of its axes, or one axis whose length is a square number.
+
+    Those with one plane come first, and then the squarest.
+    """
     ways = [places.reshape(-1, *places.shape[-2:])] if places.ndim >= 2 else []
     if places.ndim == 3:
         ways.append(places.transpose(2, 0, 1))
@@ -54,7 +57,7 @@ def _joined(boards: Ints) -> Ints:
 
 
 def _guesses(places: Ints) -> Iterator[Layout]:
-    """Boards within a board, as in ultimate tic-tac-toe, and a run of cells that is cut into rows."""
+    """Guessed layouts: boards within a board, as in ultimate tic-tac-toe, and a flat list cut into rows."""
     shape, last = places.shape, places.shape[-1] if places.ndim else 0
     splits = [(math.prod(shape[a:b]), math.prod(shape[b:])) for a, b in combinations(range(len(shape)), 2)]
     for boards, cells in [*splits, (_side_of(last), _side_of(last))]:
@@ -66,7 +69,10 @@ def _guesses(places: Ints) -> Iterator[Layout]:
 
 
 def _one_hot(places: Ints, seen: Ints) -> Iterator[Layout]:
-    """A flat run of bits, most of which are a plane for each kind of thing. A cell has at most one."""
+    """Layouts for a flat list of bits, most of which form a plane for each kind of thing.
+
+    A layout is accepted if no cell ever has more than one of its bits set.
+    """
     for side in range(5, math.isqrt(places.size // 2) + 1) if places.ndim == 1 else ():
         cells, count = side * side, places.size // (side * side)
         first = places[: cells * count]

@@ -1,6 +1,6 @@
 """How the second side can see the board as the first does, so that what one learns serves the other.
 
-It need not be a symmetry of the rules, since a network is also told whose move it is.
+This view need not be a symmetry of the rules, since a network is also told whose move it is.
 """
 
 from collections.abc import Iterable
@@ -15,9 +15,10 @@ LEAST_OVERLAP = 0.6
 
 
 def likeness(kinds: Any, states: States, turns: Iterable[Symmetry]) -> Symmetry | None:
-    """The turn, and the pairing of kinds, by which the sides put like things on like cells.
+    """The turn or reflection, with a pairing of kinds, under which the two sides' moves are most alike.
 
-    `kinds` has the cells of each of the states, which are whole games.
+    Moves are alike if they put the same kinds on the same cells. Returns None if no turn makes them alike
+    enough. `states` are the boards of whole games, in order, and `kinds` has a row of cells for each.
     """
     goes_on, count = (states[1:] != states[0]).any(axis=1), int(kinds.max()) + 1
     ply, cell = np.nonzero((kinds[1:] != kinds[:-1]) & goes_on[:, None])

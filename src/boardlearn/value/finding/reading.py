@@ -19,7 +19,7 @@ from boardlearn_jit.bits import lowest_bit
 
 Read = Callable[[State, Ints], None]
 
-FRACTION = 256  # A float is read in units of one over this.
+FRACTION = 256  # A float is multiplied by this, and rounded to an integer.
 _LARGEST = 2.0**62
 
 byte_buffer = stack_space(int8)
@@ -35,7 +35,7 @@ class Reading(NamedTuple):
     read_all: Callable[[States, Ints], None]
 
     def numbers(self, states: States) -> Ints:
-        """A row for each state."""
+        """The numbers of each state, as a row."""
         self.read_all(states, numbers := np.empty((len(states), self.size), np.int64))
         return numbers
 
@@ -54,7 +54,7 @@ def _round(items: Any, numbers: Ints) -> None:
 
 @inline
 def _read_field(words: Ints, kind: int, numbers: Ints) -> None:
-    """`kind` is its dtype's place in DTYPES."""
+    """Copies a field from `words` into `numbers`. `kind` is the index of the field's dtype in DTYPES."""
     if kind == 1:
         _widen(_i1(words), numbers)
     elif kind <= 2:
@@ -77,7 +77,7 @@ def _read_field(words: Ints, kind: int, numbers: Ints) -> None:
 
 @functools.cache
 def reading_of(game: Game, wanted: tuple[Part, ...] | None = None) -> Reading:
-    """Of all the game's parts, or else of those that saved weights were made for."""
+    """How to read a game's states as numbers: all its parts, or only those `wanted` by saved weights."""
     if wanted is not None and wanted == reading_of(game).parts:
         return reading_of(game)
     if game.rules.fields is None:
@@ -117,7 +117,10 @@ def _fields(game: Game, fields: Sequence[Field]) -> tuple[list[Part], Read]:
 
 
 def _grid(game: Game) -> tuple[list[Part], Read]:
-    """The board as the first colour sees it. A cell holds 0, or 1 + its piece's colour, + 2 for a king."""
+    """The parts and the reader of a packed game on a grid, which is read as the first colour sees it.
+
+    A cell holds 0 if it is empty, and otherwise 1 + its piece's colour, plus 2 for a king.
+    """
     assert game.layout
     shape, places, has_kings = (
         (len(game.look.grid), len(game.look.grid[0])),
@@ -144,7 +147,10 @@ def _grid(game: Game) -> tuple[list[Part], Read]:
 
 
 def _words(game: Game) -> tuple[list[Part], Read]:
-    """The state's own, and then its observation if that has rows and columns."""
+    """The parts and the reader of a packed game without a grid.
+
+    The parts are the state's words, and then the observation if that has rows and columns.
+    """
     words = len(game.start) - 1
     parts = [Part("state", 0, (words,))]
 

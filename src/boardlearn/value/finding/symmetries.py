@@ -15,7 +15,7 @@ from boardlearn_envs.kernels.states import sign
 ValueOf = Callable[[States], Floats]
 
 FEWEST_GAMES, MOST_GAMES_IN_PYTHON = 5, 100  # before a symmetry is believed
-MOVES_IN_GOOD_PLAY = 3000  # when it is tried again, after a run
+MOVES_IN_GOOD_PLAY = 3000  # moves compared when a symmetry is checked again after a run, in play by Ṽ
 
 
 class View(Protocol):
@@ -25,19 +25,19 @@ class View(Protocol):
     moves_compared: int
 
     def hashes(self, states: States, symmetry: Symmetry | None) -> Ints:
-        """Of each board, or else of the board whose image it is under a symmetry."""
+        """A hash of each board. Given a symmetry, each board is first mapped back through it."""
 
     def image_of_start(self, symmetry: Symmetry) -> State | None: ...
 
 
 def turns_and_reflections(grid: Ints) -> Iterator[Ints]:
-    """Those that keep the grid's shape. The identity comes first."""
+    """The grid's turns and reflections that keep its shape. The identity comes first."""
     images = (np.rot90(side, turns) for side in (grid, grid.T) for turns in range(4))
     return (image for image in images if image.shape == grid.shape)
 
 
 def group_of(symmetries: Iterable[Symmetry]) -> tuple[Symmetry, ...]:
-    """These and all their products, sorted, so that the identity comes first."""
+    """The group that these symmetries generate, sorted so that the identity comes first."""
 
     def product(a: Symmetry, b: Symmetry) -> Symmetry:
         return Symmetry(tuple(b.goes_to[cell] for cell in a.goes_to), a.swaps != b.swaps)
@@ -51,7 +51,10 @@ def group_of(symmetries: Iterable[Symmetry]) -> tuple[Symmetry, ...]:
 def that_hold(
     view: View, candidates: Iterable[Symmetry], value_of: ValueOf | None = None
 ) -> tuple[Symmetry, ...]:
-    """The first candidate is the identity. A product of symmetries that hold needs no trial."""
+    """The group of the candidates that are symmetries of the rules.
+
+    The first candidate must be the identity. It needs no trial, nor does a product of symmetries that hold.
+    """
     found: tuple[Symmetry, ...] = ()
     for candidate in candidates:
         if not found or (candidate not in found and holds(view, candidate, value_of)):
@@ -60,16 +63,17 @@ def that_hold(
 
 
 def holds(view: View, symmetry: Symmetry, value_of: ValueOf | None = None) -> bool:
-    """Whether each board of some games offers just what its image does.
+    """Whether, in some trial games, every board has the same successors as its image under a symmetry.
 
-    The games are random, or else are played by a Ṽ after a random opening.
+    The games are random. Given `value_of`, they are played by that Ṽ after a random opening.
     """
     if (image := view.image_of_start(symmetry)) is None:
         return False
     wanted, rng = MOVES_IN_GOOD_PLAY if value_of else view.moves_compared, np.random.default_rng(0)
     with view.game.forgetting_detours():
         compared = _compare(view, symmetry, image, 1, FEWEST_GAMES * wanted, rng, value_of)
-        if 0 < compared < (wanted if value_of else FEWEST_GAMES * wanted):  # one game shows how many it takes
+        # The length of that first game shows how many more to play.
+        if 0 < compared < (wanted if value_of else FEWEST_GAMES * wanted):
             games = max(wanted // compared, 1 if value_of else FEWEST_GAMES - 1)
             games = games if view.game.compiled else min(games, MOST_GAMES_IN_PYTHON)
             compared = _compare(view, symmetry, image, games, FEWEST_GAMES * wanted, rng, value_of)
@@ -85,7 +89,7 @@ def _compare(
     rng: np.random.Generator,
     value_of: ValueOf | None,
 ) -> int:
-    """Plays games in step. Gives the number of moves compared, or 0 at the first difference."""
+    """Plays games beside their images. Returns the number of moves compared, or 0 at any difference."""
     game, compared = view.game, 0
     states, images = (game.rows([start] * games) for start in (game.start, image))
     # Every other game is kept going for as long as can be, to reach boards that random play would miss.
@@ -103,7 +107,7 @@ def _compare(
             ranks = worths * sign(states[ours.owners].T, ours.boards.T)
         else:
             ranks = rng.random(len(ours.boards)) + goes_on[ours.owners] * (ours.statuses >= PLAYING)
-        # Boards that look alike may differ off the board, so the first of them is taken in both games.
+        # States with the same cells may differ off the board, so both games take the first such state.
         best = ours.first_of_each(ranks == np.maximum.reduceat(ranks, ours.firsts)[ours.owners])
         chosen, twins = (
             one.first_of_each(one.hashes == ours.hashes[best][one.owners]) for one in (ours, theirs)

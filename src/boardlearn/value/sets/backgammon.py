@@ -29,7 +29,10 @@ _SIDE = sum(_CHECKERS.values())
 
 @inline
 def _add_checkers(side: Side, first: int, columns: Columns, values: Floats, n: int) -> int:
-    """For each point: whether it has one, two and three checkers, and half the number beyond those."""
+    """Adds four features for each point: has it at least 1, 2 and 3 checkers, and half of any beyond 3.
+
+    The checkers on the bar, and those borne off, follow.
+    """
     held = occupied(side) & POINTS
     while held:
         point = lowest_bit(held)
@@ -97,7 +100,10 @@ _AHEAD = 12  # points that a blockade can span
 
 
 def _escapes() -> Floats:
-    """By the closed points ahead of a checker, nearest first: the share of rolls that it can play in full."""
+    """The share of rolls that a checker can play in full, for each mask of closed points ahead of it.
+
+    The nearest point is the lowest bit.
+    """
     closed, shares = np.arange(1 << _AHEAD), np.zeros(1 << _AHEAD)
     for a, b in np.ndindex(6, 6):
         blocked = ((closed >> a) & (closed >> b)) | (closed >> (a + b + 1))
@@ -120,7 +126,8 @@ def _pips(side: Side, places: int) -> int:
 def _shots(movers: int, waiting: int, landings: int, blots: int) -> tuple[int, int]:
     """Of the 36 rolls: how many can hit a blot, and the sum of the most pips that each sends back.
 
-    The masks are in the victim's numbering, so the hitters move up. `waiting` are on their bar, at 0.
+    The masks are in the victim's numbering, so the hitters move up. `waiting` is the number of hitters on
+    their bar, which is place 0.
     """
     first = 1 if waiting else movers
     rolls = gained = 0
@@ -145,7 +152,7 @@ def _shots(movers: int, waiting: int, landings: int, blots: int) -> tuple[int, i
 
 @inline
 def _add_counts(side: Side, other: Side, first: int, columns: Columns, values: Floats, n: int) -> int:
-    """The counts of `side`, while the two can still hit each other."""
+    """Adds the features in _COUNTS for `side`, on a board where the two sides can still hit each other."""
     waiting, (held, closed, _, _) = on_bar(side), at_least(other)
     movers = turned(occupied(side))
     rear, their_rear = lowest_bit(movers), lowest_bit(turned(occupied(other)))

@@ -11,7 +11,7 @@ from boardlearn_jit.bits import lowest_bit
 
 @inline
 def add_cells(bits: int, places: Columns, first: int, columns: Columns, values: Floats, n: int) -> int:
-    """Adds the column `first + places[bit]` for each bit that is set. Gives the new number of entries."""
+    """Adds the column `first + places[bit]` for each bit that is set. Returns the new number of entries."""
     while bits:
         columns[np.uint64(n)], values[np.uint64(n)] = first + places[np.uint64(lowest_bit(bits))], 1.0
         n += 1
@@ -30,9 +30,10 @@ def places_of(game: Game) -> Columns:
 
 
 def bare_board(game: Game) -> SparseFeatures:
-    """A feature for each kind of piece on each cell. Unless the board turns, each side to move has its own.
+    """A feature for each kind of piece on each cell.
 
-    In a game without a grid, the cells are the bits of all the state's words but the last.
+    Unless the board turns, each side to move has its own features. In a game without a grid, the cells are
+    the bits of all the state's words but the last.
     """
     on_grid, has_kings = bool(game.layout), game.look.has_kings
     places = places_of(game) if on_grid else np.arange(64, dtype=np.int32)

@@ -55,7 +55,10 @@ KING_PAIRS = _place({f"pairs of kings when {lead}": WIDTH**2 for lead in _LEADS}
 
 @inline
 def safe_steps(up: int, down: int, foes_up: int, foes_down: int, empty: int) -> int:
-    """Steps, by pieces that go up the board or down it, that do not land where a foe stands ready to jump."""
+    """Counts the steps that do not land where a foe stands ready to jump, up to STEPS − 1.
+
+    `up` and `down` are the pieces that can move up the board and down it.
+    """
     across_4 = ((foes_up << 4) & (empty >> 4)) | ((foes_down >> 4) & (empty << 4))
     across_5 = ((foes_up << 5) & (empty >> 5)) | ((foes_down >> 5) & (empty << 5))
     return min(
@@ -89,9 +92,9 @@ def _add_counts(state: State, columns: Columns, values: Floats) -> int:
 
 @inline
 def _add_king_pairs(kings: int, foe_kings: int, first: int, columns: Columns, values: Floats, n: int) -> int:
-    """The squares of each own king and each opposing one: how a king learns to hunt across the board."""
+    """Adds a feature for the squares of each own king with each opposing one, so kings learn to hunt."""
     share = 1 / math.sqrt(popcount(kings) * popcount(foe_kings))
-    while kings and n < MAX_ACTIVE - 32:  # only a made-up board, of over 12 a side, comes near that
+    while kings and n < MAX_ACTIVE - 32:  # only a made-up board, with over 12 kings a side, comes near it
         rest = foe_kings
         while rest:
             columns[n], values[n] = first + lowest_bit(kings) * WIDTH + lowest_bit(rest), share

@@ -1,4 +1,4 @@
-"""A network's inputs for checkers: the pieces, apart for each stage of the game, and a few counts."""
+"""A network's inputs for checkers: the pieces, with separate columns for each stage, and a few counts."""
 
 import numpy as np
 

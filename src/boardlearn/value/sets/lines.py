@@ -25,7 +25,10 @@ def _lines(game: Game, length: int) -> Iterator[int]:
 
 @inline
 def _count_open(lines: Ints, length: int, state: State, x: Floats) -> None:
-    """A line is open to a side while the other has no piece on it."""
+    """Counts each side's open lines, by how many pieces it has on them.
+
+    A line is open to a side while the other has no piece on it.
+    """
     own, foes, _, _ = state
     for pieces in range(1, length):
         ours = theirs = 0

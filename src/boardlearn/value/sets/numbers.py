@@ -15,7 +15,7 @@ from boardlearn_envs.kernels.rules import Floats, Ints, State, States, move_buff
 from boardlearn_jit import inline
 
 PLACE, COMMONEST, FIRST_VALUE, END_VALUE, COLUMN, AMOUNT, BITS = range(7)
-ROUND_COST, RUN_COST = 8_000_000, 2_000_000_000  # about 100 MB, and under a minute
+ROUND_COST, RUN_COST = 8_000_000, 2_000_000_000  # entries: a round in 100 MB, a run in under a minute
 FEWEST_GAMES, MOST_GAMES = 8, 128  # in a round
 _BITS = np.arange(64, dtype=np.int32)
 
@@ -26,15 +26,22 @@ class Counted(NamedTuple):
     names: list[str]
     blocks: list[int]
     most: int
-    """Entries for one board."""
+    """The most entries that one board can have."""
     add: Callable[[Ints, int, Columns, Floats, int], int]
-    """`add(numbers, first, columns, values, n)` adds them from column `first`, and gives the new n."""
+    """`add(numbers, first, columns, values, n)` appends the features to a list of n entries.
+
+    Their columns begin at `first`. It returns the new number of entries.
+    """
     unseen_in: Callable[[Ints], str | None]
-    """Given rows of numbers: what has changed among those that have no feature."""
+    """Given rows of numbers, describes a change in a number that was thought constant, or returns None."""
 
 
 def counted(game: Game, findings: Findings, left_out: Collection[int] = ()) -> Counted:
-    """A number has a feature for each of its values but the commonest, and for its amount and its bits."""
+    """The features of the numbers that change, except those whose places are `left_out`.
+
+    A number has a feature for each of its values but the commonest. A quantity also has one for its size, and
+    a possible set of bits has one for each bit.
+    """
     reading, blocks, rows, known, column = (
         reading_of(game, findings.parts),
         dict[str, int](),
@@ -74,7 +81,7 @@ def counted(game: Game, findings: Findings, left_out: Collection[int] = ()) -> C
         for part in reading.parts:
             fixed = list({*part.places.ravel().tolist()} - {*left_out, *table[:, PLACE].tolist()})
             if (numbers[:, fixed] != reading.numbers(game.rows([game.start]))[0, fixed]).any():
-                return f"a change in {part.name} that random games never did. Ṽ does not see it"
+                return f"a change in {part.name} that never happened in random games. Ṽ does not see it"
         return None
 
     most = len(table) + int(table[:, AMOUNT].sum() + 64 * table[:, BITS].sum())
@@ -86,7 +93,7 @@ def for_each_side(game: Game, names: list[str]) -> list[str]:
 
 
 def suited_to(game: Game, entries: int) -> dict[str, object]:
-    """The settings that follow from what a game costs: its plies, by the numbers that are kept for each."""
+    """Training settings that suit a game's cost: its plies × the numbers that are stored for each ply."""
     cost = max(game.probe.longest, 1) * max(entries, len(game.start))
     size = min(max(1 << (ROUND_COST // cost).bit_length() >> 1, FEWEST_GAMES), MOST_GAMES)
     # A short run needs many updates. Later rounds are larger, so that less time is spent between them.
@@ -105,7 +112,7 @@ class Numbers(SparseFeatures):
 
 
 def all_numbers(game: Game, findings: Findings) -> Numbers:
-    """Each side to move has its own, since the board is never turned round."""
+    """Builds the features `numbers`. Each side to move has its own, since the board is never turned round."""
     names, blocks, most, add, _ = counts = counted(game, findings)
     reading = reading_of(game, findings.parts)
     read, count, size = reading.read, reading.size + 1, 1 + sum(blocks)
@@ -117,7 +124,7 @@ def all_numbers(game: Game, findings: Findings) -> Numbers:
         return add(numbers, first + 1, columns, values, 1)
 
     settings = suited_to(game, max(most, 200))  # a network costs as much as some hundred entries
-    if game.dice:  # they make the variety
+    if game.dice:  # The dice vary the games, so little exploration is needed.
         settings |= {"exploration": 0.05}
     elif game.probe.repeats:  # Every board can be visited, and learned nearly by heart.
         settings |= {"generator": "random", "eta": 0.3, "replay": 20_000, "reuse": 8}

@@ -13,13 +13,13 @@ from boardlearn_envs.kernels.rules import States
 class BoardFeatures(SparseFeatures):
     cells: Cells
     rest: Counted
-    """The numbers that are not on the board."""
+    """The features of the numbers that are not on the board."""
 
     def unseen_in(self, states: States) -> str | None:
         numbers = self.cells.reading.numbers(states)
         if self.cells.has_new_kinds(numbers):
             return (
-                "a kind of piece that random games never did. Ṽ takes it for the rarest kind that they showed"
+                "a kind of piece that never appeared in random games. Ṽ takes it for the rarest kind that did"
             )
         return self.rest.unseen_in(numbers)
 

@@ -20,7 +20,10 @@ class Index(NamedTuple):
     """Finds every window's arrangement, a number in base 3, with one look-up for each byte of a bitboard."""
 
     digits: tuple[Ints, ...]
-    """For each byte, by its value: what its cells add to each window's number, four windows to a word."""
+    """For each byte of a bitboard, by its value: what its cells add to each window's arrangement.
+
+    Four windows are packed into each word, with 16 bits for each.
+    """
     starts: Columns
     """Each window's first column."""
     windows: int
@@ -29,7 +32,7 @@ class Index(NamedTuple):
 
     @classmethod
     def of(cls, groups: Sequence[Sequence[Window]]) -> "Index":
-        """The windows in a group are images of one another under a symmetry, and share their weights."""
+        """The index of these windows. Those in one group are images of one another, and share weights."""
         windows = [window for group in groups for window in group]
         digits = np.zeros((max(map(max, windows)) // 8 + 1, 256, -(-len(windows) // 4)), np.int64)
         for number, window in enumerate(windows):
@@ -45,7 +48,7 @@ class Index(NamedTuple):
 def add_windows(
     index: Index, ones: int, twos: int, first: int, x: float, columns: Columns, values: Floats, n: int
 ) -> int:
-    """Adds each window's column, counted from `first`, with the value x. Gives the new number of entries."""
+    """Adds each window's column, counted from `first`, with value x. Returns the new number of entries."""
     for word in range(len(index.starts) // 4):
         numbers = np.uint64(0)
         for byte, digits in enumerate(index.digits):
@@ -90,7 +93,7 @@ def window_patterns(game: Game, *, mirrored: bool = False) -> SparseFeatures:
 
 
 def _shapes(rows: int, columns: int) -> Iterator[tuple[str, Cells]]:
-    """A small board whole; on a larger one, every pair of neighbouring lines of four cells."""
+    """The windows: all of a small board, or else every pair of neighbouring lines of four cells."""
     if rows * columns <= MAX_CELLS:
         yield "the whole board", [(r, c) for r in range(rows) for c in range(columns)]
         return

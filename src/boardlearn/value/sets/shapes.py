@@ -29,23 +29,27 @@ from boardlearn_envs.kernels.rules import Floats, Ints, State, float_buffer, mov
 from boardlearn_jit import address_of, inline, reinterpret, stack_space, words_at
 from boardlearn_jit.bits import lowest_bit
 
-ARRANGEMENTS = 2500  # the most in one window
-BLOCKS = (2, 3), (2, 2)  # the first that has few enough is taken
-LINE = 5  # cells, or as many as have few enough
+ARRANGEMENTS = 2500  # the most arrangements that one window may have
+BLOCKS = (2, 3), (2, 2)  # rectangular windows. The first that is within ARRANGEMENTS is used.
+LINE = 5  # cells in a line, or fewer if the board or ARRANGEMENTS requires it
 
 _numbers, _as_singles = stack_space(int32), reinterpret(float32)
 
 
 class Lookups(NamedTuple):
     columns: Columns
-    """For each side and window: the first column and the map of its own weights, and of the shared ones."""
+    """For each side and window, four numbers.
+
+    They are the first column of the window's own weights and the start of their map in `maps`, and then the
+    same two for its shared weights.
+    """
     maps: Columns
-    """From an arrangement to its place among those that are no images of each other."""
+    """Maps, end to end, from an arrangement to its weight's index. Symmetric arrangements share an index."""
 
 
 def _shapes(board: Board) -> Iterator[tuple[str, list[tuple[int, int]]]]:
     kinds = board.kinds_told_apart
-    if board.are_emptied:  # where a board only fills up, a count of the pieces would tell only the time
+    if board.are_emptied:  # On a board that only fills up, a count of the pieces is just the move number.
         yield "cell", [(0, 0)]
     fitting = (block for block in BLOCKS if kinds ** (block[0] * block[1]) <= ARRANGEMENTS)
     if block := next(fitting, None):
@@ -59,7 +63,7 @@ def _shapes(board: Board) -> Iterator[tuple[str, list[tuple[int, int]]]]:
 
 
 class _Weights:
-    """Gives out columns. A window whose least image is that of an earlier one gets the same."""
+    """Allots columns of weights to windows. Windows that are images of each other get the same columns."""
 
     def __init__(self, kinds: int) -> None:
         self.kinds, self.blocks, self.maps = kinds, dict[str, int](), list[Columns]()
@@ -67,7 +71,10 @@ class _Weights:
         self._owners: dict[object, tuple[str, int]] = {}
 
     def of(self, block: str, owner: object, images: list[list[int]], becomes: Ints) -> tuple[str, int, int]:
-        """For a window with these images: its block, its first column in that, and where its map begins."""
+        """Where the weights are for the window that has these images.
+
+        Returns the name of its block, its first column in that block, and the start of its map.
+        """
         least = min(map(sorted, images))
         orders = sorted({tuple(map(least.index, image)) for image in images if sorted(image) == least})
         if (key := (*orders, *becomes)) not in self._known_maps:
@@ -82,7 +89,10 @@ class _Weights:
 
 
 def _windows(game: Game, board: Board, first: int) -> tuple[Windows, Lookups, dict[str, int]]:
-    """The windows, whose numbers lie end to end, and the blocks that they use from the column `first` on."""
+    """The board's windows, where their weights are, and the size of each block of weights.
+
+    The windows' arrangements are numbered end to end. The blocks take the columns from `first` on.
+    """
     kinds, width, swap = board.kinds_told_apart, board.shape[1], board.swap
     weights, symmetries = _Weights(kinds), [np.array(one.goes_to) for one in board.symmetries]
     same = Symmetry(board.symmetries[0].goes_to, becomes=tuple(range(kinds)))
@@ -113,7 +123,7 @@ def _windows(game: Game, board: Board, first: int) -> tuple[Windows, Lookups, di
 
 @inline
 def _sum(table: NDArray[np.float32], arranged: Columns) -> float:
-    even = odd = 0.0  # Two sums do not wait for each other.
+    even = odd = 0.0  # Two sums can run in parallel.
     for window in range(1, len(arranged), 2):
         even += table[np.uint32(arranged[window - 1])]
         odd += table[np.uint32(arranged[window])]
@@ -122,9 +132,10 @@ def _sum(table: NDArray[np.float32], arranged: Columns) -> float:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Shapes(BoardFeatures):
-    """A search looks each window up once, in a table that has its two weights added.
+    """The features `shapes`, with kernels of their own for a linear Ṽ.
 
-    A board's next boards are much alike, so of each but the first it looks up only the windows that differ.
+    A search looks each window up once, in a table that holds the sum of its two weights. A board's successors
+    are much alike, so for each but the first it looks up only the windows that differ.
     """
 
     windows: Windows
@@ -140,7 +151,7 @@ class Shapes(BoardFeatures):
 
     @cached_property
     def _columns(self) -> list[Ints]:
-        """For each side, and every window's every number: where its own weight is, and the shared one."""
+        """The index of each own weight, and of each shared one, by side and by window's arrangement."""
         starts, (columns, maps) = self.windows.starts, self.lookups
         window = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
         number = np.arange(starts[-1]) - starts[window]
@@ -156,7 +167,7 @@ class Shapes(BoardFeatures):
         size = turn + 1 + sum(self.rest.blocks)
 
         def look(state: State, table: Any, kinds: Kinds) -> float:
-            """Finds the cells' kinds, and gives what all else is worth."""
+            """Writes each cell's kind. Returns the part of Ṽ that does not come from the windows."""
             numbers, columns, values = move_buffer(count), _numbers(room), float_buffer(room)
             read(state, numbers)
             classify(numbers, kinds)
@@ -208,7 +219,7 @@ class Shapes(BoardFeatures):
 
 
 def board_shapes(game: Game, findings: Findings) -> Shapes:
-    """A window that holds only the commonest kind has no feature.
+    """Builds the features `shapes`. A window that holds only the commonest kind has no feature.
 
     Unless some symmetry swaps the sides, each side to move has weights of its own.
     """

@@ -19,7 +19,7 @@ RECTANGLE, DIAGONAL = 6, 4  # cells in a window
 MAX_WINDOWS = MAX_ACTIVE - 64 - 1  # leaves room for the third word's bits and for the lead
 MARKS = "marks on own pieces", "marks on opposing pieces", "other marks"  # the third word's bits
 
-# A run has as many games as make about a minute or less. A game's cost is taken as its plies × its windows.
+# By default a run has WORK / cost games, which take a minute or less. A game's cost is its plies × windows.
 WORK, MOST_GAMES = 700_000_000, 300_000
 
 
@@ -51,7 +51,7 @@ def symmetric_windows(game: Game, findings: Findings) -> SparseFeatures:
 
 
 def _groups(game: Game, keeping: Sequence[Symmetry]) -> dict[str, list[Window]]:
-    """Each window with its images, the largest first. One that lies within another is left out."""
+    """Groups of a window and its images, largest windows first. A window within another is left out."""
     windows = {
         name: tuple(bit for row, column in cells if (bit := game.look.grid[row][column]) is not None)
         for name, cells in _shapes(game)
@@ -59,7 +59,7 @@ def _groups(game: Game, keeping: Sequence[Symmetry]) -> dict[str, list[Window]]:
     groups: dict[str, list[Window]] = {}
     taken: list[set[int]] = []
     for name, window in sorted(windows.items(), key=lambda item: -len(item[1])):
-        # A window that is its own image comes again in another order, so that the sum is the same either way.
+        # A window that maps onto itself is listed in each order, so a board and its image get the same sum.
         images = sorted({tuple(symmetry.goes_to[bit] for bit in window) for symmetry in keeping})
         if len(taken) + len(images) <= MAX_WINDOWS and not any(other >= set(window) for other in taken):
             groups[name] = images
@@ -68,7 +68,7 @@ def _groups(game: Game, keeping: Sequence[Symmetry]) -> dict[str, list[Window]]:
 
 
 def _shapes(game: Game) -> Iterator[tuple[str, Cells]]:
-    """A small board whole. On a larger one, every rectangle of 2 × 3 cells and every diagonal of four."""
+    """The windows: all of a small board, or else every rectangle of 2 × 3 cells and diagonal of four."""
     rows, columns = len(game.look.grid), len(game.look.grid[0])
     if sum(bit is not None for row in game.look.grid for bit in row) <= MAX_CELLS:
         yield "the whole board", [(r, c) for r in range(rows) for c in range(columns)]
