@@ -17,7 +17,7 @@ from boardlearn.learners.inputs import Floats, Rows, as_rows, as_targets, column
 
 Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 
-COSTS_KEPT = 1000  # by partial_fit, which may be called without end
+COSTS_KEPT = 1000  # partial_fit keeps only the latest costs, since it may be called without end.
 
 
 class Learner(ABC):
@@ -61,7 +61,7 @@ class Learner(ABC):
     def score(self, X: Any, y: Any) -> float:
         """R²: the share of y's variance that h explains.
 
-        For a constant y it is 1 if h is right, else 0. One row has no variance, and scores NaN.
+        For a constant y, the score is 1 if h is right and 0 if not. One row has no variance, and scores NaN.
         """
         predictions = self.predict(X)
         targets = as_targets(y, len(predictions))
@@ -100,7 +100,7 @@ class Learner(ABC):
     @property
     @abstractmethod
     def n_features_in_(self) -> int:
-        """How many features were learned. Until some were, it raises an AttributeError."""
+        """How many features were learned. Before any fit, this raises an AttributeError."""
 
     @property
     def n_iter_(self) -> int:
@@ -108,7 +108,7 @@ class Learner(ABC):
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
-            # scikit-learn's own error is a ValueError too, and only one who has imported it can ask for it.
+            # scikit-learn's own error is a ValueError too, and only code that imported it can name it.
             error = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", ValueError)
             raise error(f"{self!r} is not fitted yet. Call fit or partial_fit first.")
 
@@ -151,7 +151,7 @@ class Learner(ABC):
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
-        # A pipeline always offers this, if only as None. Real weights are refused, not ignored.
+        # A pipeline always passes sample_weight, if only as None. Real weights are refused, not ignored.
         request.score.add_request(param="sample_weight", alias=None)
         return request
 
@@ -190,7 +190,11 @@ class LinearLearner(Learner):
 
 
 def as_seed(random_state: object) -> int:
-    """A whole number is its own seed. One is drawn from a generator, or for None from NumPy's global one."""
+    """The seed for a `random_state`.
+
+    A whole number is its own seed. Otherwise one is drawn from the given generator, or for None from NumPy's
+    global one.
+    """
     if isinstance(random_state, Integral) and int(random_state) >= 0:
         return int(random_state)
     source = np.random if random_state is None else random_state

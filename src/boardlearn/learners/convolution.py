@@ -1,8 +1,8 @@
 """A convolutional network's compiled code: its layers, which a search computes too, and backpropagation.
 
 Its weights are a table with a column for each channel. First come the rows that the cells look up, then a row
-for each feature that is not on the board, and then the heads. A head turns the pooled sums into h. It has the
-four rows that are named below, and then a row for each channel.
+for each feature that is not on the board, and then the heads. A head turns the pooled sums into h. It has
+four rows (BIASES, OUTPUTS, SKIPS and INTERCEPT), and then a row for each channel.
 """
 
 import functools
@@ -35,7 +35,7 @@ _singles, _numbers, _bytes = stack_space(float32), stack_space(int32), stack_spa
 
 @inline
 def arrange(windows: Windows, kinds: Any, arranged: Indices) -> None:
-    """Each window's number."""
+    """Writes each window's number into `arranged`, given the kind on each cell."""
     for window in range(len(arranged)):
         arranged[window] = windows.starts[window]
     for cell in range(len(windows.offsets) - 1):
@@ -63,11 +63,15 @@ class Layers(NamedTuple):
 
 @functools.cache
 def layers_of(channels: int, each: int) -> Layers:
-    """For a network with so many channels, and so many windows for `each` cell."""
+    """The compiled layers of a network with so many channels, and `each` windows around every cell."""
     (load, splat), floors = vectors.of_width(channels), floors_of(channels)
 
     def sums_of(centred: Centred, weights: Singles, cell: int, arranged: Indices, cores: int) -> Vector:
-        """A cell's biases and its windows' rows. If the `cores` have rows apart, those begin at that one."""
+        """The sum of a cell's biases and its windows' rows.
+
+        In training the cores have separate rows, which begin at row `cores` and are added too. Otherwise
+        `cores` is 0.
+        """
         sums = load(weights, centred.places[np.uint64(cell)] * channels)
         for k in range(each):
             row = centred.rows[np.uint32(arranged[np.uint64(cell * each + k)])]
@@ -84,10 +88,8 @@ def layers_of(channels: int, each: int) -> Layers:
     def output(weights: Singles, head: int, pooled: Vector, scratch: Singles) -> float:
         """h, before it is squashed. `scratch` is left with the pooled sums, and then the head's units."""
         store(scratch, 0, pooled)
-        even, odd = (
-            load(weights, head + BIASES * channels),
-            splat(0.0),
-        )  # Two sums do not wait for each other.
+        # Two sums can run in parallel.
+        even, odd = load(weights, head + BIASES * channels), splat(0.0)
         for j in range(0, channels, 2):
             even = multiply_add(splat(scratch[j]), load(weights, head + (4 + j) * channels), even)
             odd = multiply_add(splat(scratch[j + 1]), load(weights, head + (5 + j) * channels), odd)
@@ -103,7 +105,7 @@ def layers_of(channels: int, each: int) -> Layers:
 
 @functools.cache
 def sweep_of(channels: int, each: int) -> Callable[..., None]:
-    """The kernel that predicts rows, and learns from each in turn if it has a rate."""
+    """The kernel that predicts rows, and also learns from each in turn unless its `eta` is 0."""
     (load, splat), (sums_of, share_of, output) = vectors.of_width(channels), layers_of(channels, each)
     floors, head_size = floors_of(channels), (4 + channels) * channels
 
@@ -120,7 +122,7 @@ def sweep_of(channels: int, each: int) -> Callable[..., None]:
 
     @inline
     def teach_head(weights: Singles, head: int, scratch: Singles, error: float) -> Vector:
-        """Gives the error × ∂h/∂(the pooled sums)."""
+        """Updates a head's weights. Returns the error × ∂h/∂(the pooled sums)."""
         pooled, units = load(scratch, 0), load(scratch, channels)
         slopes = where_positive(
             units, multiply(splat(single(error)), load(weights, head + OUTPUTS * channels))
@@ -152,7 +154,11 @@ def sweep_of(channels: int, each: int) -> Callable[..., None]:
         sizes: Floats,
         eta: float,
     ) -> None:
-        """Column `turn` follows the board's. The heads begin at row `heads`, and the cores follow them."""
+        """Predicts the `chosen` rows of X, and learns from each unless `eta` is 0.
+
+        `turn` is the column for the side to move, which follows the cells' columns. The heads begin at row
+        `heads` of the weights, and the cores' rows follow them.
+        """
         (values, columns, starts), cells, rate = X, len(centred.places), single(eta)
         kinds, arranged = _bytes(cells), _numbers(cells * each)
         sums, scratch = _singles(cells * channels), _singles(2 * channels)
@@ -167,7 +173,8 @@ def sweep_of(channels: int, each: int) -> Callable[..., None]:
                 if column >= turn:
                     side |= column == turn and x != 0
                     at = (others + int(column)) * channels
-                    if eta and abs(x) > sizes[column - turn]:  # The largest so far has the effect of a 1.
+                    # A feature is scaled by its largest |x| so far, so a new largest shrinks its weights.
+                    if eta and abs(x) > sizes[column - turn]:
                         store(
                             weights,
                             at,

@@ -1,4 +1,4 @@
-"""A small convolutional network for a board, whose first layer is tables."""
+"""A small convolutional network for a board, whose first layer looks its windows up in tables."""
 
 import math
 from typing import Any, NamedTuple
@@ -18,8 +18,8 @@ BIASES, OUTPUTS, SKIPS, INTERCEPT = range(4)  # a head's first rows
 CHANNELS = 16, 32, 64
 PATIENCE = 5  # passes, over which `fit` judges whether J still falls
 ETA = 0.03
-SPREAD = 0.003  # of the first weights. More is noise that a short run never unlearns.
-LARGEST, SMALLEST = 1e18, 1e-9  # of a feature that is not on the board, so that float32 can hold its weights
+SPREAD = 0.003  # of the initial weights. More is noise that a short run never unlearns.
+LARGEST, SMALLEST = 1e18, 1e-9  # limits on an off-board feature's size, so that float32 can hold its weights
 
 
 class Convolution(NamedTuple):
@@ -28,19 +28,22 @@ class Convolution(NamedTuple):
     grid: Grid
     table: Singles
     bound: float
-    """h lies within ± this."""
+    """The limit of |h|."""
 
     def predict(self, X: Rows) -> Floats:
         return self.bound * _sweep(self.grid, self.table, X, np.arange(X.shape[0]))
 
 
 def floors_of(channels: int) -> Singles:
-    """A cell's sums are raised to these. A quarter of the channels are linear, and so can never die."""
+    """The least value of each of a cell's channels: 0 for a rectified one.
+
+    A quarter of the channels have no real floor. They are linear, and so can never die.
+    """
     return np.where(np.arange(channels) < channels // 4, -1e30, 0).astype(np.float32)
 
 
 def rows_for(grid: Grid, features: int, channels: int) -> int:
-    """The length of a network's table."""
+    """The number of rows in a network's table."""
     return _first_head(grid, features) + HEADS * (4 + channels)
 
 
@@ -49,7 +52,10 @@ def _first_head(grid: Grid, features: int) -> int:
 
 
 def _sweep(grid: Grid, table: Singles, X: Rows, order: Any, lesson: tuple[Any, ...] | None = None) -> Floats:
-    """h of each row, from −1 to 1, before the table learns from it by a `lesson`: y, rates, sizes and η."""
+    """h of each row, from −1 to 1.
+
+    Given a `lesson` of y, rates, sizes and η, the table also learns from each row, just after predicting it.
+    """
     from boardlearn.learners.convolution import sweep_of
 
     centred, met = centred_windows(grid), np.zeros(X.shape[0])
@@ -79,14 +85,15 @@ class ConvolutionalNetwork(Learner):
     if the second side is to move; and then any others. h stays within the largest |y| that it has seen.
 
     grid: the board, as in `features.grid`.
-    channels: the numbers that each cell has: 16, 32 or 64.
-    eta: the rate at which a table's rows begin. Each slows down by its own errors.
-    max_iter, tol: `fit` ends after so many passes, or at one that lowers J by less than this share of it.
+    channels: how many numbers the network computes for each cell: 16, 32 or 64.
+    eta: the first learning rate of each row of weights. A row's rate falls as its own errors add up.
+    max_iter: the most passes that `fit` makes.
+    tol: `fit` stops when five passes lower J by no more than this share of a constant guess's J.
     random_state: the seed of the first weights and of the shuffling.
     """
 
-    weights_: Singles  # the table, and after it a row for each core
-    rates_: Singles  # for each of those rows
+    weights_: Singles  # the table, and then a row for each arrangement of a window's core (its middle cells)
+    rates_: Singles  # the learning rate of each of those rows, as a multiple of η
     sizes_: Floats  # the largest |x| of each feature that is not on the board
     bound_: float
     rows_seen_: int
@@ -111,7 +118,8 @@ class ConvolutionalNetwork(Learner):
     def convolution(self) -> Convolution:
         """The weights that `predict` uses.
 
-        What a rare arrangement lacks in examples, it takes from the row of its core. Here the two are added.
+        A rare arrangement has few examples, so it also learns through the row of its core, which it shares
+        with others. Here the two rows are added.
         """
         self._check_fitted()
         self._check_settings(self.n_features_in_)
@@ -180,7 +188,10 @@ class ConvolutionalNetwork(Learner):
         return rows_for(self.grid, features, self.channels) + 1 + int(centred_windows(self.grid).cores.max())
 
     def _first_weights(self, features: int, rng: np.random.Generator) -> tuple[Singles, Singles, Floats]:
-        """Rectified channels start near their bend, and a little apart, so that they learn differently."""
+        """The initial table, rates and sizes.
+
+        Rectified channels start near their bend, and a little apart, so that they learn differently.
+        """
         channels, (_, _, places, cores) = self.channels, centred_windows(self.grid)
         table, is_rectified = np.zeros((self._rows(features), channels), np.float32), floors_of(channels) == 0
         table[1 : len(cores)] = is_rectified * rng.uniform(-SPREAD, SPREAD, (len(cores) - 1, channels))
@@ -196,7 +207,7 @@ class ConvolutionalNetwork(Learner):
         check_rate("eta", self.eta)
         if not isinstance(self.grid, Grid):
             raise ValueError(
-                f"grid must be that of the features cells, as in features.grid, not {self.grid!r}."
+                f"grid must be features.grid, from the feature set called cells, not {self.grid!r}."
             )
         if self.channels not in CHANNELS:
             raise ValueError(f"channels must be 16, 32 or 64, not {self.channels!r}.")

@@ -12,7 +12,10 @@ NEGLIGIBLE = 1e-8  # A gradient this small is rounding, which Adam would blow up
 
 @kernel
 def activate(block: Block, rows: int, layer: Singles, width: int, activations: Singles) -> None:
-    """`layer` has a row of `width` weights for each feature and then the biases. Both arrays are flat."""
+    """Writes the first layer's activations for each row of the block.
+
+    `layer` has a row of `width` weights for each feature, and then the biases. It and `activations` are flat.
+    """
     values, columns, starts, _ = block
     for unit in range(0, width, LANES):  # outermost, so that these units' weights stay in the cache
         for i in range(rows):
@@ -25,7 +28,7 @@ def activate(block: Block, rows: int, layer: Singles, width: int, activations: S
 def backpropagate(
     block: Block, rows: int, activations: Singles, slopes: Singles, width: int, gradient: Singles
 ) -> None:
-    """Adds to that layer's gradient, given the `slopes` of the cost by each row's activations."""
+    """Adds to the first layer's gradient. `slopes` is ∂cost/∂activation, for each row and unit."""
     values, columns, starts, _ = block
     for unit in range(0, width, LANES):
         for i in range(rows):
@@ -37,7 +40,11 @@ def backpropagate(
 
 @kernel
 def adam(gradient: Singles, mean: Singles, square: Singles, new: float, newer: float, size: float) -> None:
-    """Adds these shares of the gradient to its mean and square, and then overwrites it with the step."""
+    """Updates Adam's running `mean` and `square` of the gradient, and overwrites the gradient with the step.
+
+    `new` is the gradient's share in the new mean, and `newer` its share in the new square. `size` scales the
+    step.
+    """
     for i in range(len(gradient)):
         x = gradient[i] if abs(gradient[i]) > single(1e-15) else single(1e-15)  # denormal numbers are slow
         mean[i] += single(new) * (x - mean[i])

@@ -16,15 +16,15 @@ from boardlearn.learners.soap import Soap
 SECOND = 64  # units in the second layer: one vector, for a search
 BATCH = 1024  # rows
 STEP = 0.03  # at η = 1, the most that a weight moves along an axis
-FIRST_ETA = 0.3  # With no η given,
-ROWS_TO_SLOW = 10_000_000  # and later that over the root of 1 + rows seen / this
+FIRST_ETA = 0.3  # η at the start, if none is given
+ROWS_TO_SLOW = 10_000_000  # That η is divided by √(1 + rows seen / ROWS_TO_SLOW).
 WARM_UP = 50  # steps
 DECAY = 0.02  # Each weight shrinks by this share of the step.
 
-# The second output learns the log of how large a row's error is likely to be, over the recent mean.
+# The network has two outputs. VALUE is h, and DOUBT learns log(a row's likely |error| / the recent mean).
 VALUE, DOUBT = range(2)
 LEAST_DOUBT, MOST_DOUBT = -3, 2
-DOUBT_SHARE = 0.03  # its weight in the cost
+DOUBT_SHARE = 0.03  # the weight of DOUBT in the cost
 
 
 class DeepNetwork(NeuralLearner):
@@ -51,7 +51,7 @@ class DeepNetwork(NeuralLearner):
         return DeepLayers(*self._first_layer(first[:-1], first[-1]), top)
 
     def _pass(self, X: Sparse, y: Floats, eta: float | None, rng: np.random.Generator) -> float:
-        with _blas().limit(limits=1):  # Matrices this small are slower on threads, and are summed otherwise.
+        with _blas().limit(limits=1):  # Threads slow down matrices this small, and change the rounding.
             return self._learn(X, y, eta, rng)
 
     def _learn(self, X: Sparse, y: Floats, eta: float | None, rng: np.random.Generator) -> float:
@@ -84,9 +84,10 @@ class DeepNetwork(NeuralLearner):
         return squares * self._target_size**2 / (2 * len(y))
 
     def _upper_gradients(self, first: Singles, y: Singles, slopes: Singles) -> tuple[Singles, list[Singles]]:
-        """The errors, and the two upper layers' gradients. It writes the cost's slopes by `first`.
+        """The errors, and the two upper layers' gradients, given the `first` layer's activations.
 
-        A row counts for less where errors are large anyway, so that the noisy ones do not drown the rest.
+        It writes ∂cost/∂`first` into `slopes`. A row counts for less where errors are large anyway, so that
+        noisy rows do not drown the rest.
         """
         _, middle, last = self._layers_of(self.weights_)
         second = first @ middle[:-1]
@@ -129,7 +130,7 @@ class DeepNetwork(NeuralLearner):
         return self.hidden_
 
     def _shapes(self, features: int) -> list[tuple[int, int]]:
-        """Each layer has a row for each of its inputs, and then its biases."""
+        """The shape of each layer's table, which has a row for each of its inputs and then its biases."""
         return [(features + 1, self.hidden_), (self.hidden_ + 1, SECOND), (SECOND + 1, 2)]
 
     def _soap_shapes(self, features: int) -> list[tuple[int, int]]:

@@ -9,7 +9,7 @@ from boardlearn.learners.inputs import MOST_ENTRIES, Floats, Rows, Sparse
 ROUNDING = 1e-15  # A column that varies by less than this share of its mean is constant.
 
 # A network takes each feature as its distance from a centre, over a typical size.
-COUNT, ABSOLUTE, SQUARED = range(3)  # what is kept of a feature's distances: how many, Σ|d| and Σd²
+COUNT, ABSOLUTE, SQUARED = range(3)  # the statistics of a feature's distances d: count, Σ|d| and Σd²
 FAR = 5  # A sparse feature is centred only if its mean is over this many σ from zero.
 
 
@@ -114,7 +114,10 @@ def scale_of(size: Floats, centre: Floats) -> Floats:
 
 
 def centre_of(X: Rows) -> Floats:
-    """Each column's mean. Centring fills in a sparse column, so one that can do without it has 0."""
+    """The centre of each column: its mean, or 0 for a sparse column whose mean is within FAR σ of zero.
+
+    Centring fills in a sparse column, so it is avoided where it can be.
+    """
     if isinstance(X, np.ndarray):
         return np.asarray(X[0] + (X - X[0]).mean(axis=0))  # exact for a constant column
     design = Design(X)

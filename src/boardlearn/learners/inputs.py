@@ -57,7 +57,7 @@ def column_order(names: list[str], learned: list[str]) -> list[int]:
     places = {name: place for place, name in enumerate(names)}
     missing, unknown = sorted(set(learned) - set(names)), sorted(set(names) - set(learned))
     if missing or unknown:
-        raise ValueError(f"X has other columns than were learned. Missing: {missing}. Unknown: {unknown}.")
+        raise ValueError(f"X's columns are not the learned ones. Missing: {missing}. Unknown: {unknown}.")
     if not len(places) == len(names) == len(learned):
         raise ValueError("A column's name repeats, so X must have its columns in the order that was learned.")
     return [places[name] for name in learned]
@@ -120,8 +120,8 @@ def _as_csr(X: Any) -> Sparse:
 
 
 def _first_bad(values: Floats) -> int | None:
-    # One quick read clears nearly all data. It goes in strips, since on a long one BLAS would wake threads
-    # that then compete with LMS for the core.
+    # A small sum of squares shows in one quick read that no number is bad. It is taken in strips, since on a
+    # long array BLAS would wake threads that then compete with LMS for the core.
     flat, odd = values.ravel(), values.size % STRIP
     rest, strips = flat[:odd], flat[odd:].reshape(-1, STRIP)
     with np.errstate(over="ignore", invalid="ignore"):

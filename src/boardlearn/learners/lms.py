@@ -13,15 +13,16 @@ from boardlearn.learners.design import Design, correlation, cost, negligible
 from boardlearn.learners.errors import DivergenceError, diverged, shortfall
 from boardlearn.learners.inputs import Floats, Rows, entries
 
-# With no η given, a step takes a share of a typical row's error away.
-FIRST_SHARE = 0.015  # in partial_fit, at first
-ROWS_TO_HALVE = 450_000  # and half of that after this many rows, a third after twice as many, and so on
-FIT_SHARE = 0.5  # in fit, at most
+# With no η given, η is chosen so that a step removes a certain share of a typical row's error.
+FIRST_SHARE = 0.015  # the share with which partial_fit starts
+ROWS_TO_HALVE = 450_000  # That share is half as large after so many rows, a third after twice as many, etc.
+FIT_SHARE = 0.5  # the largest share in fit
 AFTER_WORSE_PASS, AFTER_BETTER_PASS = 0.8, 1.05  # what fit multiplies its step by
-# Small steps leave less noise. So on a long table fit starts with steps that sum to this much in a pass,
-FIRST_PASS, AFTER_SLOW_PASS = 20, 4  # and lengthens them quickly while a pass does not halve the gradient.
+# Small steps leave less noise, so on a long table fit starts with η = FIRST_PASS / rows. Until a pass makes J
+# worse, η is multiplied by AFTER_SLOW_PASS whenever a pass fails to halve the gradient.
+FIRST_PASS, AFTER_SLOW_PASS = 20, 4
 
-# With no max_iter given, fit may read this many entries of X, within these numbers of passes.
+# With no max_iter given, fit may make as many passes as read FIT_ENTRIES entries of X, within these limits.
 FIT_ENTRIES, FEWEST_PASSES, MOST_PASSES = 200_000_000, 300, 20_000
 
 BLOWN_UP = 100  # An error this many times the largest target seen is divergence, if η can overshoot.
@@ -118,10 +119,11 @@ class LMS(LinearLearner):
         return costs, left
 
     def _fit_shuffled(self, X: Rows, y: Floats, passes: int) -> tuple[list[float], float]:
-        """Plain LMS would never settle, since each row pulls its own way even at the optimum.
+        """Fits by SVRG (Johnson and Zhang, 2013). Returns each pass's J, and the errors' last correlation.
 
-        So a step leaves out its row's pull at the start of the pass, and takes the mean of all rows' in its
-        place. That is SVRG (Johnson and Zhang, 2013).
+        Plain LMS would never settle, since each row's gradient is not zero even at the optimum. So a step
+        subtracts the gradient that its row had at the start of the pass, and adds the mean gradient of all
+        rows.
         """
         from boardlearn.learners.lms_variants import observe, standardized_pass
 
@@ -187,7 +189,7 @@ class LMS(LinearLearner):
         return intercept, squares
 
     def _kept(self, name: str, X: Rows, shape: tuple[int, int]) -> Floats:
-        """A learned table that a kernel may change in place: zeros, until there is one."""
+        """The learned table of this name, in a form that a kernel may change in place. It starts as zeros."""
         table: Floats = getattr(self, name) if hasattr(self, name) else np.zeros(shape)
         if table.shape != shape:
             raise ValueError(f"{name} has shape {table.shape}, but X has {X.shape[1]} features.")

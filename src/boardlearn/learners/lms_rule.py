@@ -1,7 +1,7 @@
 """The book's LMS rule, compiled: for each example, wᵢ ← wᵢ + η (y − h(x)) xᵢ, with x₀ = 1.
 
-A pass changes `w` in place. It returns the new w₀, the sum of the squared errors as it met them, and the
-largest error that a row had before or after its update, which shows divergence.
+A pass changes `w` in place. It returns the new w₀, the sum of the squared errors (each taken before its row's
+update), and the largest error that a row had before or after its update, which shows divergence.
 """
 
 import numpy as np
@@ -49,7 +49,7 @@ def dot(w: Floats, columns: Indices, x: Floats) -> float:
     """w · x"""
     total = 0.0
     for k in range(len(columns)):
-        total += w[np.uint32(columns[k])] * x[k]  # Unsigned, it needs no test for counting from the end.
+        total += w[np.uint32(columns[k])] * x[k]  # An unsigned index skips Numba's test for negatives.
     return total
 
 

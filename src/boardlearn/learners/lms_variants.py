@@ -1,6 +1,7 @@
-"""Two variants of the LMS rule, compiled, whose steps never pass a row's own target.
+"""Two variants of the LMS rule, compiled, whose steps never overshoot a row's own target.
 
-A pass changes `w` in place. It returns the new w₀, and the sum of the squared errors as it met them.
+A pass changes `w` in place. It returns the new w₀, and the sum of the squared errors, each taken before its
+row's update.
 """
 
 import numpy as np
@@ -15,16 +16,21 @@ COUNT, MEAN, VARIANCE = range(3)
 TINY = 1e-300  # One over anything less could overflow.
 STRIP = 128  # Short rows are summed side by side, about this many numbers at a time.
 
-ROWS_AHEAD = 4  # Shuffled rows are fetched from memory so long before their turn.
+ROWS_AHEAD = 4  # A shuffled row is prefetched this many rows before it is needed.
 
 NET, GROSS = range(2)  # Σ changes and Σ |changes|
-AHEAD = 64  # entries. Large tables are not in the cache, and waiting for them would take a third of the time.
+# Weights are prefetched this many entries ahead. Large tables are not in the cache, and waiting for them
+# would take a third of the time.
+AHEAD = 64
 
 
 def standardized_pass(
     X: Rows, y: Floats, order: Indices, moments: Floats, eta: float, w0: float, w: Floats
 ) -> tuple[float, float]:
-    """As if the features were standardised. `moments` has each one's count of values, mean and variance."""
+    """A pass of LMS as if the features were standardised.
+
+    `moments` has each feature's count of values, mean and variance.
+    """
     if isinstance(X, np.ndarray):
         return _dense_pass(X, y, order, moments, float(eta), float(w0), w, np.zeros((3, len(w))))
     return _sparse_pass(entries(X), y, order, moments, float(eta), float(w0), w, _room_for_a_row(X))
@@ -47,7 +53,7 @@ def _room_for_a_row(X: Sparse) -> Floats:
 
 
 def observe(X: Rows, moments: Floats) -> None:
-    """Adds these rows to the moments."""
+    """Updates each feature's count, mean and variance in `moments` with these rows."""
     if isinstance(X, np.ndarray):
         abreast = max(1, min(STRIP // X.shape[1], len(X)))
         _observe_dense(X.ravel(), moments, np.zeros((3, abreast * X.shape[1])))
@@ -59,15 +65,18 @@ def observe(X: Rows, moments: Floats) -> None:
 def _dense_pass(
     X: Floats, y: Floats, order: Indices, moments: Floats, eta: float, w0: float, w: Floats, room: Floats
 ) -> tuple[float, float]:
-    """A row's step is added to `w` while the next row is read, so that one need not wait for the other."""
+    """`standardized_pass` for dense rows.
+
+    A row's step is added to `w` while the next row is read, so that neither waits for the other.
+    """
     mean, precision, z = room[0], room[1], room[2]
     for j in range(len(w)):
         mean[j], variance = moments[j, MEAN], moments[j, VARIANCE]
         precision[j] = 1 / variance if variance > max((ROUNDING * mean[j]) ** 2, TINY) else 0.0
-        w0 += w[j] * mean[j]  # During the pass it is the prediction at the mean.
+        w0 += w[j] * mean[j]  # During the pass, w0 is the prediction at the features' mean.
     squares = step = 0.0
     for place in range(len(order)):
-        i = np.uint32(order[place])  # Unsigned, an index needs no test for counting from the end.
+        i = np.uint32(order[place])  # An unsigned index skips Numba's test for negatives.
         soon = X[np.uint32(order[min(place + ROWS_AHEAD, len(order) - 1)])]
         for j in range(0, len(w), 8):
             prefetch(soon, j)
@@ -107,10 +116,10 @@ def _sparse_pass(
 
 @kernel
 def _observe_dense(values: Floats, moments: Floats, room: Floats) -> None:
-    """`values` is X, flat, and a row of `room` is as long as some rows of X."""
+    """`observe` for dense rows. `values` is X, flat. A row of `room` is as long as several rows of X."""
     features, origin, sums, squares = len(moments), room[0], room[1], room[2]
     for k in range(len(origin)):
-        origin[k] = values[k % features]  # Measured from one of its values, a column keeps its digits.
+        origin[k] = values[k % features]  # Sums taken from a column's first value lose fewer digits.
     for start in range(0, len(values), len(origin)):
         strip = values[start : start + len(origin)]
         for k in range(len(strip)):
@@ -128,7 +137,7 @@ def _observe_dense(values: Floats, moments: Floats, room: Floats) -> None:
 
 @kernel
 def _observe_sparse(X: Entries, moments: Floats) -> None:
-    """Adds the entries that are not zero, so that a rare feature's scale is its size when it is there."""
+    """`observe` for sparse rows. Zeros are left out, so a rare feature's scale is its size when present."""
     values, columns, starts = X
     for k in range(starts[-1]):
         if values[k] != 0:
@@ -186,8 +195,9 @@ def _step_within(
 ) -> float:
     """w ← w + step × z. The step, which is returned, is η × error, or less if h(x) would pass its target.
 
-    `before` is w · x, and a step moves h(x) by `norm` times itself, unless a column comes twice.
-    Its second entry then meets a weight that has already moved, and that shows by how much more.
+    `before` is w · x before the step. A step moves h(x) by step × `norm`, or by another amount if a column
+    comes twice in the row. That column's second entry reads a weight that has already moved, so the
+    difference between `met` and `before` gives the correction.
     """
     (x, columns), step, met = row, eta * error, 0.0
     for k in range(len(x)):

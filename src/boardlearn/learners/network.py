@@ -9,20 +9,24 @@ from boardlearn.learners.neural import BLOCK, Layers, NeuralLearner
 
 BIASES, OUTPUTS, INTERCEPT = -3, -2, -1  # the rows of the table of weights that follow the features' rows
 
-# With no η given, a step takes a share of a typical row's error away.
-FIRST_SHARE = 0.3  # in partial_fit, at the most
-ROWS_TO_SLOW = 2_000_000  # and later that over the fourth root of 1 + rows seen / this
-SHARE_FOR_A_FEATURE, ROWS_FOR_A_FEATURE = 0.003, 1000  # with few features, where it falls to and how soon
-CLEAR_SIGNAL = 4  # The share is cut in proportion where h explains less than this many times what it misses,
-NOISY_SHARE = 0.03  # but not below this,
-FEW_FEATURES = 4  # nor below this over the number of features.
-NOISE_MEMORY = 1000  # rows over which that is judged
+# With no η given, `_chosen_share` picks the share of a typical row's error that a step removes.
+FIRST_SHARE = 0.3  # the largest share in partial_fit
+ROWS_TO_SLOW = 2_000_000  # The share is divided by the fourth root of 1 + rows seen / ROWS_TO_SLOW.
+# With few features, the share halves in ROWS_FOR_A_FEATURE × features rows, and goes on falling until it
+# reaches SHARE_FOR_A_FEATURE × features.
+SHARE_FOR_A_FEATURE, ROWS_FOR_A_FEATURE = 0.003, 1000
+CLEAR_SIGNAL = 4  # If explained / unexplained variance is below this, the share is cut in proportion.
+NOISY_SHARE = 0.03  # That cut never takes the share below NOISY_SHARE, or below FEW_FEATURES / features.
+FEW_FEATURES = 4
+NOISE_MEMORY = 1000  # recent rows over which the explained variance is measured
 
 
 def _chosen_share(rows_seen: int, features: int, squares: Floats) -> float:
-    """Large steps switch units off for good, where the errors are mostly noise or the features are few.
+    """The share of a typical row's error that a step should remove, when no η is given.
 
-    `squares` are the recent Σ error² and Σ target², with the targets measured from their mean.
+    It is smaller where the errors are mostly noise or the features are few, since large steps then switch
+    units off for good. `squares` are the recent Σ error² and Σ target², with the targets measured from their
+    mean.
     """
     missed, total = squares
     signal = (total - missed) / missed if missed else 0.0
@@ -74,8 +78,10 @@ class Network(NeuralLearner):
         return squares * self._target_size**2 / (2 * len(y))
 
     def _start(self, X: Rows, rng: np.random.Generator) -> None:
-        """With few features the units must start spread out, to bend h in many places. With many, large
-        random weights are noise that takes long to unlearn. Small ones first grow along the best linear fit.
+        """Makes random first weights, which are smaller the more features a row has.
+
+        With few features the units must start spread out, to bend h in many places. With many, large random
+        weights are noise that takes long to unlearn, while small ones first grow along the best linear fit.
         """
         rows, features = X.shape
         spread = max(X.size / rows, 1) ** -1.5

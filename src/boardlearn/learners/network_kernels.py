@@ -82,7 +82,7 @@ def learn(
 
     A step changes h(x) by about rate × error × |∂h/∂w|². `steepness` is the running mean of |∂h/∂w|², so a
     rate of η / steepness takes the share η of a typical row's error away.
-    Returns the sum of the squared errors as it met them, and the new steepness.
+    Returns the sum of the squared errors, each taken before its row's update, and the new steepness.
     """
     values, columns, starts, lengths = block
     biases, outputs, intercept = len(weights) - 3 * width, len(weights) - 2 * width, len(weights) - width
@@ -100,9 +100,9 @@ def learn(
             gradient += total(multiply_add(active, active, by_first_layer))
         squares += error * error
 
-        # An outlier counts as no more than a very steep row, or it would stall the steps after it.
+        # A row counts as at most ten times the mean, or an outlier would stall the steps after it.
         steepness += (min(gradient, 10 * steepness) - steepness) / STEEPNESS_MEMORY
-        # The two layers' changes multiply. The second term allows for that in keeping short of the target.
+        # The second bound keeps the step from overshooting, allowing that the two layers' changes multiply.
         step = single(error / max(steepness / eta, gradient + abs(error) * np.sqrt(lengths[i])))
         weights[intercept] += step
         for unit in range(0, width, LANES):
@@ -122,9 +122,9 @@ def add_to_row(weights: Singles, at: int, x: float, change: Vector) -> None:
 
 @kernel
 def gather(X: Entries, chosen: NDArray[np.int64], scale: Floats, block: Block, seen: Singles) -> None:
-    """Copies the chosen rows into the block, scaled. `seen` is a zero for each feature, and is left so.
+    """Copies the chosen rows into the block, scaled. `seen` is a row of zeros to work in, and stays zero.
 
-    Shuffled rows lie far apart. Fetched in loops that do little else, their waits for memory overlap.
+    Shuffled rows lie far apart, so they are fetched in loops that do little else: the waits then overlap.
     """
     values, columns, starts = X
     z, present, offsets, lengths = block
@@ -148,7 +148,7 @@ def gather(X: Entries, chosen: NDArray[np.int64], scale: Floats, block: Block, s
 
 @kernel
 def measure(values: Floats, columns: Indices, wanted: NDArray[np.bool_], distances: Floats) -> None:
-    """Adds the entries that are not zero to what is kept of each wanted column's distances."""
+    """Adds each entry d that is not zero to its column's count, Σ|d| and Σd², if the column is `wanted`."""
     for k in range(len(values)):
         j = np.uint32(columns[k])
         if wanted[j] and values[k] != 0:

@@ -16,25 +16,26 @@ from boardlearn.learners.inputs import Floats, Rows, Singles, Sparse
 
 MOST_HIDDEN = 16_384
 
-FIT_SHARE = 0.3  # in fit, once it has warmed up
-HALVINGS = 6  # fit halves its share whenever J stops falling, and has converged after so many
+FIT_SHARE = 0.3  # the share of a typical row's error that a step of fit removes, after the warm-up
+HALVINGS = 6  # fit halves that share whenever J stops falling, and has converged after so many halvings
 STRETCH = 20_000  # rows over which the noise in J evens out
 PATIENCE = 50_000  # rows that fit waits, at the least, for held-out rows to be predicted better
 MOST_MISSED = 0.1  # the share of y's variance that a converged fit may leave as a pattern in its errors
 
-AVERAGED = 0.05  # The average's weights are, on the whole, about this share of the rows seen old.
-YOUNGEST = 5000  # Early on they are this many rows old, to even out the noise of as many steps,
-FIRST_AVERAGED = 0.3  # but never more than this share.
+# A network predicts with a running average of its past weights. Their age is counted in rows learned since.
+AVERAGED = 0.05  # their mean age, as a share of the rows seen
+YOUNGEST = 5000  # their least mean age, in rows, which evens out the noise of early steps
+FIRST_AVERAGED = 0.3  # their greatest mean age, as a share of the rows seen. It overrides YOUNGEST.
 BLOCK = 2048  # rows between two additions to the average
 SETTLED = 1000  # A feature's centre and size are fixed once they rest on so many values.
 
-# How fit tells that it fits too closely, or not closely enough.
+# How fit detects overfitting, by cross-validation, and underfitting, by the errors of neighbouring rows.
 FOLDS = 5
 FEWEST_ROWS = 10  # A smaller table, such as XOR's, has no row to spare.
 ENOUGH_HELD_OUT = 500  # rows. A large table has them in its first fold.
 
 SAMPLE = 2000  # rows among which neighbours are sought
-CERTAIN = 4  # standard errors
+CERTAIN = 4  # standard errors, beyond which a pattern in the errors is taken as real
 
 
 class Layers(NamedTuple):
@@ -72,9 +73,9 @@ def _through(first: Layers | DeepLayers, X: Rows, onward: Callable[[Floats], Flo
 
 class NeuralLearner(Learner):
     most_weights: int  # in the first layer
-    haste = 1  # how many times sooner than by LMS `fit` can tell that it has stopped improving
+    haste = 1  # `fit` divides its waits for improvement by this, for a network that learns faster than by LMS
 
-    weights_: Singles  # those that the steps change, for standardised features and targets
+    weights_: Singles  # the weights that the steps change, for standardised features and targets
     average_: Singles  # their running average, which predicts
     rows_seen_: int
     centre_: Floats
@@ -109,11 +110,11 @@ class NeuralLearner(Learner):
 
     @abstractmethod
     def _place_units(self, weights: Floats, biases: Floats, spread: float) -> None:
-        """Sets the first layer, whose units' sums then have this spread."""
+        """Sets the first layer's weights and biases. `spread` is the standard deviation of a unit's sum."""
 
     @abstractmethod
     def _pass(self, X: Sparse, y: Floats, eta: float | None, rng: np.random.Generator) -> float:
-        """Learns from each centred row, in shuffled order. Returns J of the errors as it met them."""
+        """Learns from each centred row, in shuffled order. Returns J, from each error before its update."""
 
     @abstractmethod
     def _rescale(self, weights: Singles, factor: float, shift: float) -> None:
@@ -121,14 +122,14 @@ class NeuralLearner(Learner):
 
     @abstractmethod
     def _shape(self, features: int) -> tuple[int, ...]:
-        """That of `weights_`."""
+        """The shape of `weights_` for so many features."""
 
     @property
     @abstractmethod
     def _units_learned(self) -> int: ...
 
     def _first_layer(self, weights: Floats, biases: Floats) -> tuple[Floats, Floats]:
-        """In the user's units."""
+        """The first layer's weights and biases, converted from standardised features to the user's units."""
         scaled = weights * self._scale[:, None]
         return scaled, biases - np.einsum("i,ij", self.centre_, scaled)
 
@@ -144,7 +145,7 @@ class NeuralLearner(Learner):
         return ((y - self.target_centre_) / (self._target_size or 1)).astype(np.float32)
 
     def _count(self, rows: int) -> None:
-        """Adds the weights to their average, once they have learned from so many more rows."""
+        """Counts so many more rows as seen, and moves the running average toward the current weights."""
         self.rows_seen_ += rows
         age = min(max(AVERAGED, YOUNGEST / self.rows_seen_), FIRST_AVERAGED)
         fresh = 1 - (1 - rows / self.rows_seen_) ** (1 / age)
@@ -188,13 +189,13 @@ class NeuralLearner(Learner):
             )
         if folds and held_out_error >= np.square(y[np.concatenate(held_out)] - y.mean()).sum():
             return (
-                "it predicts rows that it has not seen no better than their mean does. "
+                "on held-out rows, it predicts no better than their mean does. "
                 "With early_stopping=False it fits the given rows all the same."
             )
         return None
 
     def _spread_units(self, Z: Rows, entries_in_a_row: float, rng: np.random.Generator) -> None:
-        """Makes each unit bend at one of these standardised rows, so that none starts off for all of them."""
+        """Starts each unit with its bend at one of these standardised rows, so none is off for all rows."""
         spread = 2 / max(entries_in_a_row, 1)
         weights = rng.standard_normal((Z.shape[1], self.hidden))
         sums = np.asarray(Z @ weights)
@@ -206,9 +207,10 @@ class NeuralLearner(Learner):
     def _descend(
         self, X: Sparse, y: Floats, folds: "list[_Fold]", rng: np.random.Generator
     ) -> tuple[bool, float]:
-        """Makes passes, beside the folds' networks, and ends as it was when they predicted best.
+        """Trains this network and the folds' networks side by side, with early stopping.
 
-        Returns whether it ended before `max_iter`, and their squared error then.
+        It ends with its state from the pass at which the folds predicted their held-out rows best. Returns
+        whether it stopped before `max_iter`, and the folds' squared error at that pass.
         """
         stretch, least_fall = (
             int(np.clip(STRETCH // len(y), 2, 100 // self.haste)),
@@ -240,7 +242,10 @@ class NeuralLearner(Learner):
         return settled, least_error
 
     def _observe(self, X: Rows, y: Floats, rng: np.random.Generator) -> Sparse:
-        """Brings the units up to date, and makes the weights if there are none. Returns X, centred."""
+        """Updates the centres and sizes of X and y, and makes the weights if there are none.
+
+        Returns X, centred.
+        """
         from boardlearn.learners.network_kernels import measure
 
         self._check_settings(X.shape[1])
@@ -279,7 +284,9 @@ class NeuralLearner(Learner):
                     "Set it back, or call fit to start again."
                 )
             if self.weights_.shape != self._shape(features) or self.distances_.shape != (features, 3):
-                raise ValueError(f"The network's state is damaged: it is not all for {features} features.")
+                raise ValueError(
+                    f"The network's state is damaged: its arrays do not fit {features} features."
+                )
 
 
 class _Fold:
@@ -305,10 +312,10 @@ def _held_out_folds(rows: int, rng: np.random.Generator) -> list[NDArray[np.int6
 
 
 def _missed_variance(X: Rows, errors: Floats) -> float:
-    """How much of the errors' variance is a pattern, and not noise. It is 0 unless that is certain.
+    """How much of the errors' variance is a pattern, and not noise. It is 0 unless clearly significant.
 
-    A row's noise is its own, but it shares with its nearest neighbour any part of the function that h misses.
-    So this is the mean product of their errors.
+    Neighbouring rows have independent noise, but share any part of the function that h misses. So the
+    estimate is the mean product of a row's error and its nearest neighbour's.
     """
     if len(errors) < FEWEST_ROWS:
         return 0.0

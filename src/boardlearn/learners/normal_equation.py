@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 
 import numpy as np
-import scipy  # which loads `linalg` on first use: that is slow, and the other learners do without
+import scipy  # `scipy.linalg` is slow to import, so it is left to load on first use
 from threadpoolctl import threadpool_limits
 
 from boardlearn.learners.base import LinearLearner
@@ -83,7 +83,10 @@ def _exact_factor(design: Design) -> Floats | None:
 
 
 def _damped_factor(design: Design, columns: Sparse) -> Floats:
-    """For sparse rows. Damping makes dependent columns solvable, and refining takes its bias out again."""
+    """Cholesky's factor of XᵀX / m for sparse rows, with a little added to the diagonal.
+
+    That damping makes dependent columns solvable, and `_refine` takes its bias out again.
+    """
     gram = (columns.T @ columns).toarray()
     gram /= design.rows
     damping = 1e-9 * gram.diagonal().max(initial=1)

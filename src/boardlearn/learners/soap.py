@@ -1,6 +1,6 @@
 """SOAP (Vyas and others, 2024): Adam's steps, taken along the axes on which a layer's gradients vary.
 
-Features overlap, and so do hidden units, so plain steps zigzag. Along these axes each has its own size.
+Features overlap, and so do hidden units, so plain steps zigzag. Here each axis has its own step size.
 """
 
 from typing import NamedTuple
@@ -10,18 +10,18 @@ import scipy  # which loads `linalg` on first use
 
 from boardlearn.learners.inputs import Singles
 
-MOST_TURNED = 1024  # A longer side of a layer keeps its own axes, since turning costs its length squared.
+MOST_TURNED = 1024  # A longer side of a layer is not rotated, since that costs its length squared.
 MOMENTUM, SIZE_MEMORY, AXES_MEMORY = 0.9, 0.99, 0.95
 STEPS_BETWEEN_LOOKS, STEPS_BETWEEN_TURNS = 10, 100
 
 
 class Soap(NamedTuple):
-    """What is kept for one layer. A side that is not turned has an empty covariance, and empty axes."""
+    """The optimiser's state for one layer. A side that is not rotated has an empty covariance and axes."""
 
     mean: Singles
-    """The recent gradient, on the axes."""
+    """The running mean of the gradient, along the rotated axes."""
     square: Singles
-    """Its recent square."""
+    """The running mean of the gradient's square, along the same axes."""
     row_covariance: Singles
     column_covariance: Singles
     row_axes: Singles

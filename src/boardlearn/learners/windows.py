@@ -1,6 +1,8 @@
 """Small windows on a board, and the arrangements of the pieces in them.
 
-An arrangement is a number, with a digit for the kind of thing on each of the window's cells.
+An arrangement is an integer, with a digit for the kind of thing on each of the window's cells. A window's
+*number* is its arrangement plus the window's start, so that one table can serve many windows. An *image* is
+what a symmetry of the board makes of a cell, a window or an arrangement.
 """
 
 import functools
@@ -23,7 +25,10 @@ class Windows(NamedTuple):
     """Each window's first number, which stands for the commonest kind on every cell."""
     offsets: Indices
     links: Indices
-    """From twice `offsets[cell]` on: each window that holds a cell, and its digit's worth there."""
+    """Pairs of a window that holds a cell, and the place value of the cell's digit in it.
+
+    The pairs for a cell begin at index 2 × `offsets[cell]`.
+    """
 
     @classmethod
     def of(cls, windows: Sequence[Sequence[int]], starts: Any, cells: int, kinds: int) -> "Windows":
@@ -35,14 +40,15 @@ class Windows(NamedTuple):
 
 
 def _digits(kinds: int, cells: int) -> Any:
-    """A row for each arrangement."""
+    """The digits of every arrangement of so many cells, with a row for each arrangement."""
     return np.arange(kinds**cells)[:, None] // kinds ** np.arange(cells) % kinds
 
 
 def without_images(kinds: int, orders: Iterable[Sequence[int]], becomes: Any = None) -> Indices:
-    """For each arrangement, its place among those that are no images of each other.
+    """An index for each arrangement, counting from 0. Arrangements that are images of each other share one.
 
-    An order says where a symmetry takes each digit. Each kind is first read as what it `becomes`.
+    Each of the `orders` says where a symmetry takes each digit. Each kind is first replaced by
+    `becomes[kind]`, if that is given.
     """
     table = np.array(list(orders))
     worths = kinds ** np.arange(table.shape[1])
@@ -66,20 +72,26 @@ class Grid(NamedTuple):
 
     @property
     def columns(self) -> int:
-        """Those of X that describe the cells."""
+        """The number of X's columns that describe the cells."""
         return self.cells * (self.kinds - 1)
 
 
 class Centred(NamedTuple):
-    """The windows of each cell in turn, equally many for each, and the rows of weights that they look up."""
+    """The windows centred on each cell, equally many for each, and the rows of weights that they look up."""
 
     windows: Windows
     rows: Indices
-    """For each number. Row 0 is always zeros, and serves every window that holds only the commonest kind."""
+    """The row of weights for each window's number.
+
+    Row 0 is always zeros, and serves every window that holds only the commonest kind.
+    """
     places: Indices
     """For each cell, the first of the two rows that it shares with its images: its biases and its gains."""
     cores: Indices
-    """For each row, the arrangement in the core of its window, counting from 1, or else 0."""
+    """For each row, the index from 1 of the arrangement in its window's core, or 0 if it has none.
+
+    A window's core is its few middle cells. Arrangements with the same core share a further row of weights.
+    """
 
 
 def _shapes(kinds: int) -> list[Offsets]:
@@ -98,7 +110,7 @@ def _shapes(kinds: int) -> list[Offsets]:
 
 
 def _core_of(shape: Offsets) -> Offsets:
-    """A shape's middle: its centre and the neighbours of that, but never its own furthest cells."""
+    """A shape's core: its centre and the centre's neighbours, but never the shape's furthest cells."""
     distances = [down * down + right * right for down, right in shape]
     return tuple(
         at for at, distance in zip(shape, distances, strict=True) if distance < min(max(distances), 3)
@@ -106,7 +118,7 @@ def _core_of(shape: Offsets) -> Offsets:
 
 
 class _Tables:
-    """Gives out rows. Windows that are images of each other get the same, and so do such arrangements."""
+    """Allots rows of weights. Windows, and arrangements, that are images of each other get the same rows."""
 
     def __init__(self, kinds: int, turns: Sequence[Any], first: int) -> None:
         self.kinds, self.turns, self.end = kinds, turns, first
@@ -114,7 +126,7 @@ class _Tables:
         self.of = functools.cache(self._of)
 
     def _of(self, window: Offsets) -> tuple[Offsets, Offsets]:
-        """The key to its `rows`, and its cells in the order of their digits."""
+        """A window's key in `rows`, and its cells in the order of their digits."""
         images = [[*map(tuple, (np.array(window) @ turn).tolist())] for turn in self.turns]
         least = tuple(min(map(sorted, images)))
         alike = [image for image in images if tuple(sorted(image)) == least]
@@ -128,7 +140,11 @@ class _Tables:
 
 @functools.cache
 def centred_windows(grid: Grid) -> Centred:
-    """All cells share their tables, but an edge clips a window to another shape, which has its own."""
+    """The windows around every cell of a grid, and their rows of weights.
+
+    Windows of one shape share their rows, whatever the cell. An edge clips a window to another shape, which
+    has rows of its own.
+    """
     (height, width), kinds = grid.shape, grid.kinds
     symmetries = np.array([range(grid.cells), *grid.symmetries])
     places = 1 + 2 * np.unique(symmetries.min(axis=0), return_inverse=True)[1]
