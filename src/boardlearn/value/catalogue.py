@@ -72,13 +72,15 @@ def _general_names(game: Game, findings: Findings) -> list[str]:
         "windows": has_grid,
         "patterns": has_grid,
         "numbers": True,
+        "board": is_packed,
     }
-    return [name for name, suits in (suit | {"board": is_packed}).items() if suits]
+    return [name for name, suits in suit.items() if suits]
 
 
 def built_in_features(game: Game) -> list[Features]:
     """A game's own feature sets, or else the general sets that suit it. Every packed game has `board`."""
-    if not (own := [features for features in _BUILT_IN if features.game is game]):
+    own = [features for features in _BUILT_IN if features.game is game]
+    if not own:
         return [general_features(game, name, find(game)) for name in _general_names(game, find(game))]
     has_board = any(features.name == "board" for features in own)
     return own if has_board else [*own, general_features(game, "board", None)]
@@ -99,7 +101,7 @@ def with_findings(game: Game, wanted: Features | str, findings: Findings | None)
         return general_features(game, wanted, findings)
     features = features_for(game, wanted)
     origin = origin_of_set(features)
-    if not (findings and origin and origin.findings not in (None, findings)):
+    if not findings or not origin or origin.findings in (None, findings):
         return features
     if origin.name not in _general_names(game, findings):
         return features

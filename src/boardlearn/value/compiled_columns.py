@@ -49,9 +49,8 @@ class CompiledColumns:
             raise CompileError(f"{function!r:.60} is not a plain function")
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise CompileError("NUMBA_DISABLE_JIT is set")
-        place = (
-            f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}: {function.__name__}()"
-        )
+        code = function.__code__
+        place = f"{code.co_filename}, line {code.co_firstlineno}: {function.__name__}()"
         return CompiledFunction(function, self.game, sources, self.turns, place)
 
     def _in_python(self, function: Function, state: Any) -> float:
@@ -69,10 +68,10 @@ class CompiledColumns:
             answers = list(map(compiled, states))
             statuses[compiled.program] = [status for status, _ in answers]
             for state, (status, number) in zip(states, answers, strict=True):
+                if status != DONE:
+                    continue
                 # Not ==, since a sum of floats over a set depends on its order, which Python leaves open.
-                if status == DONE and not math.isclose(
-                    number, self._in_python(function, state), abs_tol=1e-12
-                ):
+                if not math.isclose(number, self._in_python(function, state), abs_tol=1e-12):
                     raise CompileError(f"{compiled.program.place} gives other answers when it is compiled")
         return statuses
 

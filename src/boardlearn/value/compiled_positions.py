@@ -57,11 +57,8 @@ class CompiledFunction:
         return self.program(count, *(state.tolist() if len(state) == 4 else [state.ctypes.data]))
 
     def for_kernels(self) -> Callable[[State], tuple[int, float]]:
-        native, listed, most = (
-            self.program.for_kernels(inlined=True),
-            self.game.linked.functions[0],
-            self.game.rules.most_moves,
-        )
+        native = self.program.for_kernels(inlined=True)
+        listed, most = self.game.linked.functions[0], self.game.rules.most_moves
         count = inline(
             (lambda state: listed(state, move_buffer(most))) if self._counts_moves else lambda state: 0
         )
@@ -98,9 +95,8 @@ def _squares_by_byte(game: Game) -> tuple[Any, bool] | None:
         [[0 if square is None else signed(1 << (bit_of(square) or 0)) for square in row] for row in named]
     )
     is_set = (np.arange(256) >> np.arange(8)[:, None]) & 1
-    return (words.reshape(2, 8, 8) @ is_set)[:, : max(game.layout.bits) // 8 + 1], isinstance(
-        squares[0], tuple
-    )
+    table = (words.reshape(2, 8, 8) @ is_set)[:, : max(game.layout.bits) // 8 + 1]
+    return table, isinstance(squares[0], tuple)
 
 
 def _position(

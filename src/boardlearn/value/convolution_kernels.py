@@ -38,18 +38,10 @@ def convolved(features: CellFeatures, network: Convolution) -> tuple[Kernels, An
 
 @functools.cache
 def _kernels(features: CellFeatures, channels: int, ends: tuple[int, ...]) -> Kernels:
-    grid, views, see, added, room = (
-        features.grid,
-        features.views,
-        features.see,
-        features.added,
-        features.most_active,
-    )
-    cells, padded, others = (
-        grid.cells,
-        -(-grid.cells // 8) * 8,
-        len(centred_windows(grid).cores) - grid.columns,
-    )
+    grid, views, see, added = features.grid, features.views, features.see, features.added
+    cells, room = grid.cells, features.most_active
+    padded = -(-cells // 8) * 8
+    others = len(centred_windows(grid).cores) - grid.columns
     many = len(centred_windows(grid).windows.starts)
     each, head_size = many // cells, (4 + channels) * channels
     (load, splat), (sums_of, share_of, output) = vectors.of_width(channels), layers_of(channels, each)

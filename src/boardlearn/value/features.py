@@ -110,7 +110,8 @@ class Features:
         has_changed = columns is not None and columns.trust.is_out_of_date()
         if has_changed:
             vars(self).pop("fingerprint", None)
-        if game is self.game and not (has_changed and not self.obstacle):
+        needs_compiling = has_changed and not self.obstacle
+        if game is self.game and not needs_compiling:
             return self
         if "_successor" not in vars(self):
             vars(self)["_successor"] = replace(self, game=game)
@@ -126,7 +127,8 @@ class Features:
         """Falls back to Python if the compiled functions' constants have changed. Returns `run_in_python`."""
         if not self.functions:
             return False
-        if (trust := self._columns_of_functions.trust).holds:
+        trust = self._columns_of_functions.trust
+        if trust.holds:
             trust.notice_changes()
         return not trust.holds
 
@@ -214,7 +216,7 @@ class Features:
 
     @property
     def _compiled_size(self) -> int:
-        return len(self) - len(self.functions) * bool(self.obstacle)
+        return len(self) - len(self.functions) if self.obstacle else len(self)
 
     def _compiled_rows(self, states: States) -> Rows:
         X = np.empty((len(states), self._compiled_size))
@@ -377,10 +379,8 @@ class SparseFeatures(Features):
     def _compiled_rows(self, states: States) -> Rows:
         parts, done = list[Any](), 0
         while done < len(states) or not parts:
-            room = (
-                min(len(states) - done, _MOST_AT_ONCE // self.usual_entries) * self.usual_entries
-                + self.most_active
-            )
+            at_once = min(len(states) - done, _MOST_AT_ONCE // self.usual_entries)
+            room = at_once * self.usual_entries + self.most_active
             columns, values = np.empty(room, np.int32), np.empty(room)
             ends = np.zeros(len(states) - done + 1, np.int32)
             count = self._fill(states[done:], columns, values, ends)

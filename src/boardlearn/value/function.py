@@ -50,7 +50,8 @@ class Value:
         if isinstance(model, Convolutional) and model.grid != getattr(features, "grid", None):
             raise ValueError(f"This convolutional network was not made for the grid of {features!r}.")
         if not isinstance(model, Regressor):
-            if model.weights.shape != (size := model.size(len(features)),):
+            size = model.size(len(features))
+            if model.weights.shape != (size,):
                 raise ValueError(
                     f"The features {features.name} need {size:,} weights, w₀ first, "
                     f"not an array of shape {model.weights.shape}."

@@ -99,7 +99,7 @@ class Neural:
             folded = rows[: len(fewer)] + rows[seconds] * (seconds >= 0)[:, None]
             weights = np.concatenate((self.weights[: self.size(0)], folded), axis=None)
             return replace(self, weights=weights).compiled(fewer, rounded)
-        most_ones = rounded * self._most_ones(features)
+        most_ones = self._most_ones(features) if rounded else 0
         kernels = rounded_neural_kernels if most_ones else neural_kernels
         return kernels(features, self.hidden, self.deep), self._packed(most_ones)
 
@@ -124,11 +124,9 @@ class Neural:
     def _most_ones(self, features: Features) -> int:
         """The features' `most_ones` if this network can be searched in integers, or 0 if it cannot."""
         fills_vectors = self.hidden % (2 * LANES) == 0
-        return (
-            features.most_ones
-            if isinstance(features, SparseFeatures) and fills_vectors and not features.functions
-            else 0
-        )
+        if isinstance(features, SparseFeatures) and fills_vectors and not features.functions:
+            return features.most_ones
+        return 0
 
 
 def _finest_scale(layer: Any, most_ones: int) -> Any:

@@ -21,7 +21,12 @@ def find_bitboard(game: Game) -> Bitboard:
 
     A third word that marks cells, as for kings, does turn. Any other stays as it is.
     """
-    choices = [True] if game.look.has_kings else [False, True] if game.probe.boards[:, 2].any() else [False]
+    if game.look.has_kings:
+        choices = [True]
+    elif game.probe.boards[:, 2].any():
+        choices = [False, True]
+    else:
+        choices = [False]
     trials = [(that_hold(Bits(game, choice), candidates(game)), choice) for choice in choices]
     found, third_is_cells = max(trials, key=lambda trial: len(trial[0]))
     # Rules that never look at the colour may still tell the sides apart, by counting the pieces.
@@ -71,9 +76,9 @@ class Bits:
         return images
 
     def hashes(self, states: States, symmetry: Symmetry | None) -> Ints:
-        return hashes_of(
-            self._moved(states, np.argsort(symmetry.goes_to), symmetry.swaps) if symmetry else states
-        )
+        if symmetry:
+            states = self._moved(states, np.argsort(symmetry.goes_to), symmetry.swaps)
+        return hashes_of(states)
 
     def image_of_start(self, symmetry: Symmetry) -> State | None:
         """The initial board's image under a symmetry, or None if that is no start of the same game.

@@ -41,7 +41,10 @@ def find_board(game: Game, reading: Reading, states: States, *, guesses: bool) -
     found: dict[tuple[str, tuple[int, ...], bool], list[Ints]] = {}
     for part in sorted(reading.parts, key=lambda part: part.name != "board"):
         for planes, kind, is_a_guess in layouts_of(part, seen):
-            for plane in planes if guesses or (kind == "as given" and len(part.shape) < 4) else ():
+            is_own_layout = kind == "as given" and len(part.shape) < 4
+            if not (guesses or is_own_layout):
+                continue
+            for plane in planes:
                 held = seen[:, plane.ravel()]
                 varies = (held != held[0]).any() and (held != held[:, :1]).any()
                 if varies and len(np.unique(held)) <= MOST_VALUES:
@@ -65,11 +68,9 @@ def find_board(game: Game, reading: Reading, states: States, *, guesses: bool) -
         return None
     cells = Cells(game, reading, next(iter(boards.values())), moves)
     board = _with_symmetries(cells)
-    return (
-        board
-        if board.swap
-        else replace(board, likeness=likeness(cells.kinds_on(states), states, cells.turns()))
-    )
+    if board.swap:
+        return board
+    return replace(board, likeness=likeness(cells.kinds_on(states), states, cells.turns()))
 
 
 def _trimmed(planes: Ints, seen: Ints) -> Ints:
@@ -81,7 +82,8 @@ def _trimmed(planes: Ints, seen: Ints) -> Ints:
 
 def _board(boards: States, planes: Ints, seen: Ints) -> Board:
     places = planes.reshape(len(planes), -1)
-    hashes = hashes_of(things := seen[:, places.T])
+    things = seen[:, places.T]
+    hashes = hashes_of(things)
     marks, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")
     kinds, are_empty = things.reshape(-1, len(planes))[firsts[order]], hashes == marks[order[0]]
@@ -196,7 +198,8 @@ class Cells:
         start with the other side to move.
         """
         game = self.game
-        if (image := game.other_start() if symmetry.swaps else game.start) is None:
+        image = game.other_start() if symmetry.swaps else game.start
+        if image is None:
             return None
         is_alike = self.hashes(game.rows([game.start]), None) == self.hashes(game.rows([image]), symmetry)
         return image if is_alike else None

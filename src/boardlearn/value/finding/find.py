@@ -30,9 +30,8 @@ def find(game: Game, as_in_format_3: tuple[Part, ...] | None = None) -> Findings
     seen = reading.numbers(boards)
     numbers = tuple(number for part in reading.parts for number in _changing(part, seen))
     bitboard = find_bitboard(game) if game.layout else None
-    return Findings(
-        reading.parts, numbers, find_board(game, reading, boards, guesses=as_in_format_3 is None), bitboard
-    )
+    board = find_board(game, reading, boards, guesses=as_in_format_3 is None)
+    return Findings(reading.parts, numbers, board, bitboard)
 
 
 def _changing(part: Part, seen: Ints) -> Iterator[Number]:

@@ -98,10 +98,11 @@ class Findings(msgspec.Struct, frozen=True, cache_hash=True):
             fits = fits and {len(plane) for plane in board.planes} == {math.prod(board.shape)}
             fits = fits and all(0 <= place < size for plane in board.planes for place in plane)
             fits = fits and {len(kind) for kind in board.kinds} == {len(board.planes)}
-            fits = fits and _are_orders(math.prod(board.shape), *board.symmetries, board.swap, board.likeness)
+            symmetries = *board.symmetries, board.swap, board.likeness
+            fits = fits and _are_permutations(math.prod(board.shape), *symmetries)
             swaps = filter(None, (board.swap, board.likeness))
             fits = fits and all(sorted(one.becomes) == [*range(board.kinds_told_apart)] for one in swaps)
-        if not fits or (self.bitboard and not _are_orders(64, *self.bitboard.symmetries)):
+        if not fits or (self.bitboard and not _are_permutations(64, *self.bitboard.symmetries)):
             raise ValueError("what it says of its game does not fit together")
 
     def in_words(self, source_of: Callable[[str], str]) -> str:
@@ -114,7 +115,8 @@ class Findings(msgspec.Struct, frozen=True, cache_hash=True):
             names = [source_of(part.name) for part in self.parts if places & {*part.places.ravel().tolist()}]
             holders = [name.rpartition(".")[0] for name in dict.fromkeys(names)]
             many = {holder for holder in holders if "." in holder and holders.count(holder) > 2}
-            *firsts, last = dict.fromkeys(next(filter(name.startswith, many), name) for name in names)
+            shortened = [next(filter(name.startswith, many), name) for name in names]
+            *firsts, last = dict.fromkeys(shortened)
             return f"{', '.join(firsts)} and {last}" if firsts else last
 
         numbers = f"{len(others):,} number{'s' * (len(others) != 1)}"
@@ -125,5 +127,5 @@ class Findings(msgspec.Struct, frozen=True, cache_hash=True):
         return f"{board}, and {numbers}" if others else board
 
 
-def _are_orders(cells: int, *symmetries: Symmetry | None) -> bool:
+def _are_permutations(cells: int, *symmetries: Symmetry | None) -> bool:
     return {tuple(sorted(one.goes_to)) for one in symmetries if one} == {tuple(range(cells))}

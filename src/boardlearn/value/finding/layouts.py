@@ -73,13 +73,17 @@ def _one_hot(places: Ints, seen: Ints) -> Iterator[Layout]:
 
     A layout is accepted if no cell ever has more than one of its bits set.
     """
-    for side in range(5, math.isqrt(places.size // 2) + 1) if places.ndim == 1 else ():
+    if places.ndim != 1:
+        return
+    for side in range(5, math.isqrt(places.size // 2) + 1):
         cells, count = side * side, places.size // (side * side)
         first = places[: cells * count]
+        if first.size <= 0.9 * places.size:
+            continue
         ways = [first.reshape(count, side, side), first.reshape(side, side, count).transpose(2, 0, 1)]
         if _side_of(side):
             ways.append(_joined(first.reshape(side, count, side).transpose(1, 0, 2)))
-        for planes in ways if first.size > 0.9 * places.size else ():
+        for planes in ways:
             bits = seen[::4, planes]
             if bits.min() == 0 and bits.sum(axis=1).max() == 1:
                 yield Layout(planes, "one-hot")

@@ -38,9 +38,8 @@ def likeness(kinds: Any, states: States, turns: Iterable[Symmetry]) -> Symmetry 
 def _pairing(overlaps: Any) -> Any:
     """For each kind its partner, which may be itself. Those that overlap most are paired first."""
     partners = np.full(len(overlaps), -1)
-    for a, b in zip(
-        *np.unravel_index(np.argsort(-overlaps, axis=None, kind="stable"), overlaps.shape), strict=True
-    ):
+    largest_first = np.argsort(-overlaps, axis=None, kind="stable")
+    for a, b in zip(*np.unravel_index(largest_first, overlaps.shape), strict=True):
         if partners[a] < 0 and partners[b] < 0:
             partners[a], partners[b] = b, a
     return partners

@@ -36,7 +36,8 @@ class Reading(NamedTuple):
 
     def numbers(self, states: States) -> Ints:
         """The numbers of each state, as a row."""
-        self.read_all(states, numbers := np.empty((len(states), self.size), np.int64))
+        numbers = np.empty((len(states), self.size), np.int64)
+        self.read_all(states, numbers)
         return numbers
 
 
@@ -122,11 +123,8 @@ def _grid(game: Game) -> tuple[list[Part], Read]:
     A cell holds 0 if it is empty, and otherwise 1 + its piece's colour, plus 2 for a king.
     """
     assert game.layout
-    shape, places, has_kings = (
-        (len(game.look.grid), len(game.look.grid[0])),
-        np.zeros((2, 64), np.int64),
-        game.look.has_kings,
-    )
+    shape = len(game.look.grid), len(game.look.grid[0])
+    places, has_kings = np.zeros((2, 64), np.int64), game.look.has_kings
     cells = math.prod(shape)
     for mover in 0, 1:
         bits = game.layout.bits_by_place(mover)
@@ -160,11 +158,8 @@ def _words(game: Game) -> tuple[list[Part], Read]:
 
     if not game.look.observation or len(game.look.observation.shape) < 2:
         return parts, read_words
-    shape, first, write = (
-        game.look.observation.shape,
-        inline(read_words),
-        game.form.linked(game.look.observation.write, OBSERVE),
-    )
+    shape, first = game.look.observation.shape, inline(read_words)
+    write = game.form.linked(game.look.observation.write, OBSERVE)
     size = math.prod(shape)
 
     def read(state: State, numbers: Ints) -> None:

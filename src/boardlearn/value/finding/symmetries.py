@@ -69,14 +69,17 @@ def holds(view: View, symmetry: Symmetry, value_of: ValueOf | None = None) -> bo
     """
     if (image := view.image_of_start(symmetry)) is None:
         return False
-    wanted, rng = MOVES_IN_GOOD_PLAY if value_of else view.moves_compared, np.random.default_rng(0)
+    wanted = MOVES_IN_GOOD_PLAY if value_of else view.moves_compared
+    most, rng = FEWEST_GAMES * wanted, np.random.default_rng(0)
+    enough, fewest_more = (wanted, 1) if value_of else (most, FEWEST_GAMES - 1)
     with view.game.forgetting_detours():
-        compared = _compare(view, symmetry, image, 1, FEWEST_GAMES * wanted, rng, value_of)
+        compared = _compare(view, symmetry, image, 1, most, rng, value_of)
         # The length of that first game shows how many more to play.
-        if 0 < compared < (wanted if value_of else FEWEST_GAMES * wanted):
-            games = max(wanted // compared, 1 if value_of else FEWEST_GAMES - 1)
-            games = games if view.game.compiled else min(games, MOST_GAMES_IN_PYTHON)
-            compared = _compare(view, symmetry, image, games, FEWEST_GAMES * wanted, rng, value_of)
+        if 0 < compared < enough:
+            games = max(wanted // compared, fewest_more)
+            if not view.game.compiled:
+                games = min(games, MOST_GAMES_IN_PYTHON)
+            compared = _compare(view, symmetry, image, games, most, rng, value_of)
     return compared > 0
 
 

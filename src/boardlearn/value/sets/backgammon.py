@@ -66,8 +66,13 @@ def _handset() -> list[float]:
     """A beginner's rules: lead the race, leave no lone checker, make points near home, and bear off."""
     weights = []
     for point in range(1, 25):
-        pips, made = -0.5 * point, 8 if 4 <= point <= 7 or point in (20, 21) else 4 if point > 2 else 1
-        exposed = 6 - point / 6
+        if 4 <= point <= 7 or point in (20, 21):
+            made = 8
+        elif point > 2:
+            made = 4
+        else:
+            made = 1
+        pips, exposed = -0.5 * point, 6 - point / 6
         weights += [pips - exposed, pips + exposed + made, pips, 2 * pips - 1]
     weights += [2 * (-0.5 * BAR - 4), 4 * CHECKERS]
     return [0, *weights, *(-weight for weight in weights)]

@@ -21,10 +21,8 @@ def add_cells(bits: int, places: Columns, first: int, columns: Columns, values: 
 
 def places_of(game: Game) -> Columns:
     """For each bit, its cell's place among the grid's bits."""
-    bits, places = (
-        sorted(bit for row in game.look.grid for bit in row if bit is not None),
-        np.zeros(64, np.int32),
-    )
+    bits = sorted(bit for row in game.look.grid for bit in row if bit is not None)
+    places = np.zeros(64, np.int32)
     places[bits] = range(len(bits))
     return places
 

@@ -42,13 +42,8 @@ def counted(game: Game, findings: Findings, left_out: Collection[int] = ()) -> C
     A number has a feature for each of its values but the commonest. A quantity also has one for its size, and
     a possible set of bits has one for each bit.
     """
-    reading, blocks, rows, known, column = (
-        reading_of(game, findings.parts),
-        dict[str, int](),
-        [],
-        list[int](),
-        0,
-    )
+    reading = reading_of(game, findings.parts)
+    blocks, rows, known, column = dict[str, int](), [], list[int](), 0
     changing = [number for number in findings.numbers if number.place not in left_out]
     for place, (commonest, *others), amount, has_bits in changing:
         rows.append((place, commonest, len(known), len(known) + len(others), column, amount > 0, has_bits))
@@ -95,7 +90,8 @@ def for_each_side(game: Game, names: list[str]) -> list[str]:
 def suited_to(game: Game, entries: int) -> dict[str, object]:
     """Training settings that suit a game's cost: its plies × the numbers that are stored for each ply."""
     cost = max(game.probe.longest, 1) * max(entries, len(game.start))
-    size = min(max(1 << (ROUND_COST // cost).bit_length() >> 1, FEWEST_GAMES), MOST_GAMES)
+    affordable = (1 << (ROUND_COST // cost).bit_length()) >> 1  # games, rounded down to a power of two
+    size = min(max(affordable, FEWEST_GAMES), MOST_GAMES)
     # A short run needs many updates. Later rounds are larger, so that less time is spent between them.
     stages = [{"after": 4096, "round_size": size}] if size == MOST_GAMES else []
     games = {} if game.advice.seconds else {"games": min(round(RUN_COST // cost, -3), 300_000) or 1000}
