@@ -138,26 +138,21 @@ class ConvolutionalNetwork(Learner):
     def _fit(self, X: Rows, y: Floats) -> str | None:
         check_stopping(self.max_iter, self.tol)
         costs, least_fall = [self._partial_fit(X, y)], self.tol * cost(y - y.mean())
-        while not (is_settled := len(costs) > PATIENCE and costs[-1 - PATIENCE] - costs[-1] <= least_fall):
-            if len(costs) == self.max_iter:
-                break
+        is_settled = False
+        while not is_settled and len(costs) < self.max_iter:
             costs.append(self._partial_fit(X, y))
+            is_settled = len(costs) > PATIENCE and costs[-1 - PATIENCE] - costs[-1] <= least_fall
         self.costs_ = np.array([*costs[:-1], cost(self._predict(X) - y)])
-        return (
-            None
-            if is_settled
-            else f"after {self.max_iter:,} passes J has not settled. Raise max_iter or tol."
-        )
+        if is_settled:
+            return None
+        return f"after {self.max_iter:,} passes J has not settled. Raise max_iter or tol."
 
     def _partial_fit(self, X: Rows, y: Floats) -> float:
         from boardlearn.learners.network_kernels import aligned_copy
 
         self._check_settings(X.shape[1])
-        if (
-            max(X.max(), -X.min()) > LARGEST
-            if isinstance(X, np.ndarray)
-            else np.abs(X.data).max(initial=0) > LARGEST
-        ):
+        largest = max(X.max(), -X.min()) if isinstance(X, np.ndarray) else np.abs(X.data).max(initial=0)
+        if largest > LARGEST:
             raise ValueError(
                 f"X has a number beyond ±{LARGEST:g}, which is this network's limit: use a larger unit."
             )

@@ -74,9 +74,8 @@ class DeepNetwork(NeuralLearner):
             self.steps_ += 1
             step = STEP * float(eta or FIRST_ETA / (1 + self.rows_seen_ / ROWS_TO_SLOW) ** 0.5)
             step *= min(self.steps_ / WARM_UP, 1)
-            for layer, soap, slope in zip(
-                layers, soaps, [gradient[:, : self.hidden], *gradients], strict=True
-            ):
+            all_gradients = [gradient[:, : self.hidden], *gradients]
+            for layer, soap, slope in zip(layers, soaps, all_gradients, strict=True):
                 layer *= max(1 - DECAY * step, 0)
                 layer -= step * soap.direction(slope, self.steps_)
             squares += float(np.square(errors, dtype=np.float64).sum())

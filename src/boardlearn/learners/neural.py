@@ -182,7 +182,8 @@ class NeuralLearner(Learner):
 
         if not settled:
             return f"after {self.max_iter:,} passes J has not settled. Raise max_iter or tol."
-        if (missed := _missed_variance(standardised, errors[sample])) > MOST_MISSED * y.var():
+        missed = _missed_variance(standardised, errors[sample])
+        if missed > MOST_MISSED * y.var():
             return (
                 f"its errors follow a pattern that has about {min(missed / y.var(), 1):.0%} of y's variance. "
                 "More hidden units, or a lower tol, may fit it."
@@ -212,10 +213,8 @@ class NeuralLearner(Learner):
         It ends with its state from the pass at which the folds predicted their held-out rows best. Returns
         whether it stopped before `max_iter`, and the folds' squared error at that pass.
         """
-        stretch, least_fall = (
-            int(np.clip(STRETCH // len(y), 2, 100 // self.haste)),
-            self.tol * cost(y - y.mean()),
-        )
+        stretch = int(np.clip(STRETCH // len(y), 2, 100 // self.haste))
+        least_fall = self.tol * cost(y - y.mean())
         costs: list[float] = []
         halvings, last, settled = 0, math.inf, False
         best, best_passes, least_error, next_test = self.get_state(), 0, math.inf, 1.0

@@ -106,7 +106,10 @@ def _shapes(kinds: int) -> list[Offsets]:
     if kinds <= 5:
         upright, slanted = tuple(at for at in block if 0 in at), tuple(at for at in block if sum(at) % 2 == 0)
         return [*lines(-2, 2), upright, slanted]
-    return [*(lines(-1, 1) if kinds <= 10 else lines(0, 1) + lines(-1, 0)), ((0, 0),)]
+    centre = ((0, 0),)
+    if kinds <= 10:
+        return [*lines(-1, 1), centre]
+    return [*lines(0, 1), *lines(-1, 0), centre]
 
 
 def _core_of(shape: Offsets) -> Offsets:
