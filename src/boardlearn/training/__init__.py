@@ -1,1 +1,1 @@
-"""The learning loop, its settings, and a run's folder."""
+"""A training run: its settings, the measuring and saving around the loop, and its folder."""

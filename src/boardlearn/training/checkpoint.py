@@ -50,22 +50,22 @@ class Run:
     games: int = 0
     plies: int = 0
     seconds: float = 0.0
-    """In the learning loop alone: no compiling, measuring or saving."""
+    """The time spent in the learning loop, without compiling, measuring or saving."""
     cut_off: int = field(default=0, repr=False)
-    """The games that reached the limit on plies."""
+    """How many games reached the limit on plies."""
     metrics: list[Row] = field(default_factory=list, repr=False)
     traces: Traces | None = field(default=None, repr=False)
     """The last round's games."""
     errors: Errors = field(default_factory=Errors, repr=False)
-    """Those since the last row of metrics."""
+    """The squared errors that have been summed since the last row of metrics."""
     surprises: list[str] = field(default_factory=list, repr=False)
-    """What its games have shown that random games did not. Each was given as a warning."""
+    """Warnings of what the run's games showed and the random games before it did not."""
     earlier: list[Earlier] = field(default_factory=list, repr=False)
-    """A few of its earlier Ṽs. They are not saved, so a resumed run has only those since it was resumed."""
+    """A few of the run's earlier Ṽs. They are not saved, so a resumed run begins with none."""
 
     @property
     def halfway(self) -> Earlier | None:
-        """The earlier Ṽ that is nearest to half of its games."""
+        """The earlier Ṽ from nearest the middle of the run, counted in games."""
         before = (one for one in self.earlier if 0 < one.games < self.games)
         return min(before, key=lambda one: abs(one.games - self.games / 2), default=None)
 
@@ -90,7 +90,7 @@ class Checkpoint:
         self.games, self.seconds = self._about.games, self._about.seconds
 
     def restore(self, run: Run, modules: Modules) -> None:
-        """Puts a new run and its modules back where the old ones were."""
+        """Loads the saved weights, progress and states into a newly made run and its modules."""
         if not hasattr(modules.learner, "set_state"):
             name = type(modules.learner).__name__
             raise ValueError(
@@ -110,10 +110,11 @@ class Checkpoint:
             setattr(run, name, getattr(self._about, name))
 
     def is_of(self, game: Game) -> bool:
+        """Whether `game` has the rules that the run was saved with. True if no digest of them was saved."""
         return self.settings.get("game_digest") in (None, digest_in(self._about.version, game))
 
     def as_learned_on(self, game: Game, wanted: Features | str) -> Features:
-        """The features that are given or named, built from what was found when the run began."""
+        """The `wanted` features, built from the findings about the game that were saved with the run."""
         if not self.is_of(game):
             return features_for(game, wanted)
         if self._about.version <= 3 and (self.folder / WEIGHTS_FILE).exists():
@@ -121,9 +122,10 @@ class Checkpoint:
         return with_findings(game, wanted, self._about.findings)
 
     def what_changed(self, features: Features) -> str | None:
-        """The key in DIGESTS of a user's part that now does something else in the run's last games."""
+        """The key in DIGESTS of a user's game or features, if either has changed on the saved boards."""
         evidence = self._group("evidence/")
-        if "start" in evidence and tuple(evidence["start"]) != features.game.start:  # another layout
+        # the state's layout differs
+        if "start" in evidence and tuple(evidence["start"]) != features.game.start:
             return "game_digest"
         traces = self._traces(features.game) if evidence else None
         return what_changed(evidence, traces, features) if traces else None
@@ -163,7 +165,7 @@ class RunFolder:
         self._unwritten: dict[str, OSError] = {}
 
     def save_checkpoint(self, run: Run, modules: Modules) -> None:
-        """Each module that has `get_state()` saves itself, as plain arrays."""
+        """Writes the checkpoint. Each module that has `get_state()` is saved in it, as plain arrays."""
         progress = {name: getattr(run, name) for name in _PROGRESS}
         about = _About(format=FORMAT, settings=run.settings, **progress, **AboutValue.fields_of(run.value))
         arrays: dict[str, np.ndarray] = {"weights": run.value.weights}
@@ -177,7 +179,8 @@ class RunFolder:
                 f"evidence/{name}": x for name, x in evidence_from(run.traces, run.value.features).items()
             }
             arrays["detours"] = run.value.game.detours_to(run.traces.states)
-        # Kept examples go first and are tidied last, so that no kill loses any that are needed.
+        # New replay files are written before the checkpoint, and old ones are deleted after it, so that a
+        # kill at any point leaves all that the checkpoint needs.
         if isinstance(modules.critic, Replay):
             modules.critic.save_examples(self.path / EXAMPLES, run.value.game)
         write_archive(self.path / CHECKPOINT_FILE, about, arrays, compress=False)
@@ -196,7 +199,7 @@ class RunFolder:
         _save_weights(run, self.path / SNAPSHOTS / f"{run.games}.npz")
 
     def finish(self, run: Run) -> None:
-        """The last save, which says what it could not write."""
+        """Saves the results and the learning curve, and warns of each report that could not be written."""
         self.save_results(run)
         self._report(CURVE_FILE, learning_curve(run.metrics, run.value.features))
         if SETTINGS_FILE in self._unwritten:
@@ -226,7 +229,7 @@ def _save_weights(run: Run, path: Path) -> None:
 
 @contextlib.contextmanager
 def claim(path: Path, *, resume: bool) -> Iterator[RunFolder]:
-    """Holds a folder for one process. The system lets go of the lock if that process is killed."""
+    """Locks a run's folder for this process. The system releases the lock if the process is killed."""
     path.mkdir(parents=True, exist_ok=True)
     try:
         lock = filelock.FileLock(path / _LOCK_FILE).acquire(blocking=False)

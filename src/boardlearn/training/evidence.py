@@ -1,6 +1,7 @@
-"""Knowing a user's game and features again by the boards of a run's own last games.
+"""Noticing, when a run resumes, that a user's game or features have changed.
 
-Weights are known by boards of random play, which miss a rule that only good play meets.
+A weights file recognises them on boards from random games, which miss a rule that only good play reaches. So
+a checkpoint also records what they compute on boards from the run's own last games.
 """
 
 from contextlib import suppress
@@ -16,14 +17,15 @@ from boardlearn_envs.core.plies import Plies
 from boardlearn_envs.kernels.rules import NO_MOVE, NO_ROLL, Floats, Ints, States
 
 MOST_BOARDS = 4000
-NEXT_BOARDS, NEXT_BOARDS_IN_PYTHON = 200_000, 2000  # that are hashed at each checkpoint
+NEXT_BOARDS, NEXT_BOARDS_IN_PYTHON = 200_000, 2000  # how many are hashed at each checkpoint
 _AT_ONCE = 16  # boards
 
 
 def evidence_from(traces: Traces, features: Features) -> Arrays:
-    """What the rules and the features make of some of the boards. It is empty for those that are built in."""
+    """Digests of what a user's rules and features compute on a sample of boards. Built-in ones get none."""
     game, found = traces.game, dict[str, np.ndarray]()
-    if game.origins_of(traces.states):  # a checkpoint holds no object, so these could not be played on
+    # these boards come from objects set up by hand, which a checkpoint cannot hold
+    if game.origins_of(traces.states):
         return found
     if not game.is_built_in:
         found["start"] = np.array(game.start)
@@ -37,7 +39,7 @@ def evidence_from(traces: Traces, features: Features) -> Arrays:
 
 
 def what_changed(evidence: Arrays, traces: Traces, features: Features) -> str | None:
-    """The name of the digest whose part, the game or its features, now does something else on the boards."""
+    """Which no longer agrees with the evidence: "game_digest", "features_digest", or None if both do."""
     game = traces.game
     if "rules" in evidence:
         then = evidence["rules"]
@@ -54,7 +56,7 @@ def what_changed(evidence: Arrays, traces: Traces, features: Features) -> str | 
 
 
 def _rows(traces: Traces) -> Ints:
-    """Boards on which a ply was made, those nearest to their game's end first."""
+    """The rows of the boards on which a ply was made, those nearest to their game's end first."""
     to_the_end = np.repeat(traces.ends, np.diff(traces.offsets)) - np.arange(len(traces.states))
     rows: Ints = np.argsort(to_the_end, kind="stable")[len(traces) :]
     return rows[:MOST_BOARDS]
@@ -66,6 +68,7 @@ def _sample(traces: Traces) -> States:
 
 
 def _summaries(features: Features, states: States) -> Floats:
+    """One number for each board: a fixed weighted sum of its features."""
     summaries: Floats = features.rows(states) @ np.sin(1.0 + np.arange(len(features)))
     return summaries
 
@@ -87,7 +90,10 @@ def _are_its_games(traces: Traces) -> bool:
 
 
 def _hashes(game: Game, states: States, next_boards: float) -> Ints:
-    """For each of the first boards, a hash of its next boards, or 0 if the user's code raises there."""
+    """For each board, a hash of the boards that can follow it, or 0 if the user's code raises there.
+
+    Stops early, once about `next_boards` following boards have been hashed.
+    """
     hashes = list[int]()
     while len(hashes) < len(states) and next_boards > 0:
         chunk = states[len(hashes) : len(hashes) + _AT_ONCE]

@@ -1,4 +1,4 @@
-"""The modules that settings name, and the options that a user's object stands for."""
+"""Making the loop's modules from settings, and finding the settings of one that is given as an object."""
 
 import copy
 from collections.abc import Callable, Mapping
@@ -51,7 +51,7 @@ _WITHOUT_SETTINGS: dict[str, type] = {
 
 
 def make(settings: Openings | Lambda | Learning | str | None, features: Features, seed: int) -> Any:
-    """A generator, critic or learner."""
+    """The generator, critic or learner that these settings describe."""
     match settings:
         case Openings(plies):
             return RandomOpenings(plies)
@@ -74,7 +74,7 @@ def make(settings: Openings | Lambda | Learning | str | None, features: Features
 
 
 def options_of(role: str, module: Any, features: Features, seed: int) -> dict[str, Any] | None:
-    """The options that would make this module again. Where there are none, it is the user's own."""
+    """The options that would make this module again, or None if none would: it is then the user's own."""
 
     def is_like(settings: Learning | str) -> bool:
         return bool(module.get_params() == make(settings, features, seed).get_params())
@@ -107,7 +107,7 @@ def options_of(role: str, module: Any, features: Features, seed: int) -> dict[st
 
 
 def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The objects, and the options under their proper names."""
+    """Splits what was given into the parts that are objects and the checked options."""
     objects = {key: given[key] for key in PARTS if not isinstance(given.get(key), str | None)}
     if isinstance(objects.get("opponent"), PathLike):
         del objects["opponent"]
@@ -122,7 +122,10 @@ def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def labels(module: object) -> list[str]:
-    """What saved settings may call a user's object. Only our own classes are sure to print their settings."""
+    """The names that saved settings may have for a module that was given as an object, the best first.
+
+    Its repr is one only if the class is ours, since only our classes are sure to print their settings.
+    """
     name = str(getattr(module, "__name__", type(module).__name__))
     return [repr(module), name] if type(module).__module__.startswith("boardlearn.") else [name]
 
@@ -132,8 +135,8 @@ def fits_each_round_afresh(learner: object) -> bool:
 
 
 def has_learned(learner: Any) -> bool:
-    """By scikit-learn's convention, what was learned is in attributes that end in an underscore."""
-    if hasattr(learner, "coef_"):  # None, zeros or an empty array only hold its place
+    """Whether a learner is already fitted. As in scikit-learn, its attributes that end in `_` tell."""
+    if hasattr(learner, "coef_"):  # None, zeros or an empty array is only a placeholder
         return bool(np.any(learner.coef_) or np.any(getattr(learner, "intercept_", 0)))
     attributes = getattr(learner, "__dict__", {}).items()
     learned = (item for name, item in attributes if name.endswith("_") and not name.startswith("_"))

@@ -30,11 +30,11 @@ Row = dict[str, int | float | None]
 
 TRUE_ERROR = "error against V per board"
 MATCH_GAMES, FINAL_GAMES = 200, 400  # against each baseline: for each row, and at the end
-# A match that the user did not ask for stops early: after these seconds, and a share of those spent learning.
+# A match that the user did not ask for is limited to these seconds, plus SHARE of the time spent learning.
 MATCH_SECONDS, FINAL_SECONDS, SHARE = 0.25, 1.5, 0.025
 ERROR_GAMES = 128  # E is summed over the rounds that hold this many games before each row
 GROWTH = 1.5  # Learning is fastest at first, so the rows are evenly spaced in log(games).
-SPACING = 1.15  # in games, of the earlier Ṽs that are kept
+SPACING = 1.15  # each earlier Ṽ that is kept has learned from this many times the games of the last
 MOST_WEIGHTS = 10  # in the picture, so that they can be told apart
 
 
@@ -60,7 +60,10 @@ class Earlier(NamedTuple):
 
 
 def kept_for_halfway(kept: Sequence[Earlier], now: Earlier, size: int, total: float) -> list[Earlier]:
-    """A few, so that one lies near half of the games whenever the run ends. `size` is a round's."""
+    """The earlier Ṽs to keep, so that whenever the run ends, one is from about halfway through it.
+
+    `size` is the number of games in a round, and `total` the run's limit on games.
+    """
     kept = [one for one in kept if one.games > 0.4 * now.games or one is kept[-1]]
     is_due = not kept or now.games >= SPACING * kept[-1].games or abs(2 * now.games - total) <= size
     return [*kept, now] if is_due and (now.games < 0.6 * total or not kept) else kept
@@ -74,7 +77,7 @@ class Gain(NamedTuple):
 
     @property
     def is_improving(self) -> bool | None:
-        """None if the interval holds an even score."""
+        """Whether the last Ṽ is the stronger, or None if the score's interval includes 0.5."""
         low, high = self.match.score_interval
         return None if low <= 0.5 <= high else low > 0.5
 
@@ -106,8 +109,9 @@ def next_point(last: Row) -> int:
 class Monitor:
     """The matches that judge a run: against the `chosen` opponents, or else against the game's baselines.
 
-    Ṽ searches as its opponent does, so that only the weights differ. Against one that has no Ṽ it searches
-    `shallow`ly, but plays captures out: features that cannot see one would else seem to have learned nothing.
+    Ṽ searches as its opponent does, so that only the weights differ. Against an opponent that has no Ṽ, it
+    uses the search `shallow`, with one ply in place of greedy. That plays captures out: otherwise features
+    that cannot see a capture would seem to have learned nothing.
     """
 
     def __init__(
@@ -130,7 +134,7 @@ class Monitor:
         check_whole_games(*self.opponents.values())
 
     def measure(self, value: Value, errors: Errors, seconds: float) -> Row:
-        """A row of metrics, after so many seconds of learning since the last."""
+        """A row of metrics. `seconds`, the time spent learning since the last row, limits its matches."""
         row: Row = {"examples": errors.examples, "E": None, "E per example": None}
         if errors.examples:
             row |= {"E": errors.total, "E per example": errors.total / errors.examples}
@@ -156,7 +160,7 @@ class Monitor:
         return [result for result in matches if result]
 
     def gain(self, value: Value, earlier: Earlier, seconds: float) -> Gain | None:
-        """None if the run plays no matches, or if no pair of games ends in time."""
+        """Plays Ṽ against an earlier Ṽ. None if the run has no matches, or no pair of games ends in time."""
         players = (player(one, search=self._against_no_value) for one in (value, earlier.value))
         with suppress(StoppedError), time_limit(_final_seconds(value, seconds)):
             if self.opponents:
@@ -165,7 +169,7 @@ class Monitor:
         return None
 
     def notes_on(self, matches: Sequence[Match]) -> list[str]:
-        """What the report of the final matches must add."""
+        """Notes to print with the final matches: on the opponents, and on matches that were cut short."""
         played = {result.opponent for result in matches}
         missing = [name for name, opponent in self.opponents.items() if name_of(opponent) not in played]
         cuts = []
@@ -175,7 +179,7 @@ class Monitor:
             cuts.append(f"no pair of games was finished against {' or '.join(missing)}")
         notes = list(notes_on(*self.opponents.values()))
         if cuts:
-            notes.append(f"To save time, {', and '.join(cuts)}. boardlearn evaluate plays more.")
+            notes.append(f"To save time, {', and '.join(cuts)}. For longer matches, use boardlearn evaluate.")
         return notes
 
     def _match(self, value: Value, name: str, games: int, seconds: float) -> Match | None:
@@ -190,12 +194,15 @@ class Monitor:
 
 
 def _final_seconds(value: Value, seconds: float) -> float:
-    """A game that is learned by the clock may be slow, and these matches are all that it is judged by."""
+    """The time allowed for each final match, after `seconds` of learning.
+
+    A game whose runs are limited by time gets more: it may be slow, and only these matches judge it.
+    """
     return (FINAL_SECONDS + SHARE * seconds) * (2.5 if value.game.advice.seconds else 1)
 
 
 def weight_columns(value: Value) -> Row:
-    """w0, w1… where each weight has a name of its own."""
+    """The columns w0, w1… of a row of metrics. Empty unless Ṽ is linear, with one weight for each name."""
     named = isinstance(value.model, Linear) and max(value.features.sizes) == 1
     return {f"w{i}": weight for i, weight in enumerate(value.weights.tolist())} if named else {}
 
@@ -206,14 +213,14 @@ def without_weights(row: Row) -> Row:
 
 @dataclass
 class Stall:
-    """Follows a run until its Ṽ first changes."""
+    """Counts what happens until a run's Ṽ first changes, so as to say why if it never does."""
 
     is_over: bool = False
     rounds: int = 0
     examples: int = 0
     had_errors: bool = False
     played: int = 0
-    """The games that had a move. The counts below are of these."""
+    """How many games had a move. `ended`, `won` and `cut_off` count among these."""
     ended: int = 0
     won: int = 0
     cut_off: int = 0
@@ -234,7 +241,7 @@ class Stall:
             self.is_over = bool(np.any(estimates != lesson.value.of_rows(X)))
 
     def message(self, modules: Modules) -> str | None:
-        """What to tell the user at the end of the run, if anything."""
+        """The warning for a run in which no weight moved, or None."""
         if self.is_over or not self.rounds:
             return None
         return f"Nothing was learned: no weight moved. {self._cause(modules)}"

@@ -71,12 +71,12 @@ class Plan:
     features: Features
     settings: Settings
     modules: Modules
-    """Those of the present stage."""
+    """The modules of the present stage."""
     monitor: Monitor
     start: Value
     digests: dict[str, str]
     notes: list[str]
-    """What a report of the run must say."""
+    """Notes to print in the run's report."""
 
     def remarks(self) -> list[str]:
         """What the user should know before the run begins."""
@@ -88,7 +88,7 @@ class Plan:
         return remarks
 
     def sight(self) -> str | None:
-        """What the features see of a user's game, if they were built from what was found in it."""
+        """In words, what the features see of a user's game. None unless they were built from findings."""
         game, origin = self.features.game, origin_of_set(self.features)
         if not (origin and origin.findings):
             return None
@@ -101,7 +101,7 @@ class Plan:
         return {key: item for key, item in flat.items() if item is not None}
 
     def staged(self, rounds: Iterable[Round]) -> Iterator[tuple[Round, Modules]]:
-        """Each round with its modules. A stage makes new ones, which take over what the old ones know."""
+        """Each round with its modules. A stage replaces those that it changes, and keeps their state."""
         done: dict[str, Any] = {}
         for round_ in rounds:
             changes = self.settings.changes_after(round_.first)
@@ -127,9 +127,9 @@ def plan(
     *,
     resuming: Checkpoint | None = None,
 ) -> Plan:
-    """Makes a run's settings and modules, or refuses. Some of `given` may be objects in place of names.
+    """Makes a run's settings and modules, or raises ValueError. `given` may hold objects in place of names.
 
-    `earlier` are the saved settings of a run to repeat. They are complete, so no recipe has a say.
+    `earlier` are the saved settings of a run to repeat. They are complete, so no recipe applies.
     """
     earlier = earlier or {}
     inherited = options_in(earlier)
@@ -155,7 +155,8 @@ def plan(
     options |= {key: item for key, item in implied.items() if options[key] is None}
     settings = Settings.of(options)
 
-    # Since format 2, saved settings hold no idle one, unless a user has edited them or given others.
+    # Since format 2, every saved setting has an effect. So saved ones are checked too, in case a user has
+    # edited the file, unless new options were given, which may rightly leave some of them unused.
     is_as_saved = earlier.get("format", 1) > 1 and not (objects or named.keys() - _NEVER_IDLE)
     _refuse_idle(inherited if is_as_saved else named, objects, settings, DEFAULTS, recipe, implied)
     preset = named.get("preset", "default")
@@ -181,7 +182,7 @@ def plan(
         if min(settings.round_sizes) < fewest:
             name = type(modules.learner).__name__
             raise ValueError(f"The learner {name} needs a round_size of at least {fewest} games.")
-    # A run that has begun, or that the first release made, has shown that its rounds fit.
+    # A run that is resumed, or repeated from format 1, has already shown that its rounds fit in memory.
     has_fitted = resuming or (earlier.get("format") == 1 and "round_size" not in named)
     chosen_size = max(settings.round_sizes) if earlier else settings.round_size  # a recipe's stages fit
     if not has_fitted and (chosen_size > SMALL_ROUND or named.keys() & {"replay", "reuse", "stages"}):
@@ -210,7 +211,10 @@ def _features(game: GameLike | None, given: Mapping[str, Any], resuming: Checkpo
 
 
 def _unless_blind(features: Features) -> Features:
-    """A user's own features may see what the game's numbers leave out."""
+    """Returns the features, but refuses built-in ones if the game's numbers cannot tell its boards apart.
+
+    A user's own features are let through, since they may see what those numbers leave out.
+    """
     game, origin = features.game, origin_of_set(features)
     if origin and origin.findings and is_built_in(features):
         if game.blindness:
@@ -224,7 +228,10 @@ def _unless_blind(features: Features) -> Features:
 
 
 def _options_of_objects(features: Features, objects: Mapping[str, Any], seed: int) -> dict[str, Any]:
-    """What the objects stand for. One that no options can make is listed as `own`, and gives its name."""
+    """The options that are equivalent to the objects given.
+
+    An object that no options can make has its role listed in `own`, and its name as that role's option.
+    """
     fixed: dict[str, Any] = {"game": features.game.name, "features": features.name}
     own = [] if features.game.is_built_in else ["game"]
     own += [] if is_built_in(features) else ["features"]
@@ -241,7 +248,11 @@ def _options_of_objects(features: Features, objects: Mapping[str, Any], seed: in
 
 
 def _stages(options: Mapping[str, Any], named: Mapping[str, Any], objects: Mapping[str, Any]) -> list[Any]:
-    """Stages change no object. Those of a recipe or an earlier run also leave alone the options given."""
+    """The run's stages, with only the settings that they may change.
+
+    No stage changes a module that was given as an object. The stages of a recipe or of an earlier run also
+    leave alone the options that the user gave.
+    """
     free = {"after", "round_size"}
     if "performance" not in objects and options["pdn"] is None:
         free |= _OF_PLAY
@@ -274,7 +285,7 @@ def _searches(options: Mapping[str, Any]) -> list[str]:
 def _refuse_idle(
     named: Mapping[str, Any], objects: Mapping[str, Any], settings: Settings, *defaults: Mapping[str, Any]
 ) -> None:
-    """Refuses whatever was given and did not reach the settings, unless it has its default value."""
+    """Refuses each option or object that would have no effect, unless the option has its default value."""
     flat = settings.flat()
     unused = [key for key in named if all(named[key] != one.get(key) for one in (flat, *defaults))]
     idle = [f"{key} = {named[key]}" for key in unused if key not in (*_NEVER_IDLE, "features", "stages")]
@@ -346,7 +357,7 @@ def _digests(settings: Settings, features: Features, performance: Any) -> dict[s
 
 
 def most_games_in_a_round(features: Features, settings: Settings) -> int:
-    """How many fit in memory, if each is as long as the longest of some random games."""
+    """How many games fit in memory at once, if each is as long as the longest of some random games."""
     boards, _, plies, _ = features.game.probe
     X, state_bytes = features.rows(boards[:500]), 8 * len(features.game.start)
     row_bytes = (X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes) / X.shape[0]
@@ -360,7 +371,8 @@ def most_games_in_a_round(features: Features, settings: Settings) -> int:
 def check_round_fits(features: Features, settings: Settings) -> None:
     games, size, most = settings.games, max(settings.round_sizes), most_games_in_a_round(features, settings)
     largest = size
-    if games:  # those left over join the last round. After a stage, they may be any number
+    # Games left over join the last round. If a stage changes the size, up to size - 1 may be left over.
+    if games:
         largest = min(games, size + (games % size if len(settings.round_sizes) == 1 else size - 1))
     if largest > most:
         reused = f" and reuse = {settings.most_reuse}" if settings.most_reuse else ""

@@ -1,4 +1,4 @@
-"""What a setting is when nobody gives it: by the preset, by the feature set, or else in general."""
+"""Default settings. A recipe is a table of them, for a preset or for a feature set."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from boardlearn.value.catalogue import built_in_features, features_for, origin_o
 from boardlearn.value.features import Features, SparseFeatures
 from boardlearn_envs import Game, connect_four
 
-PYTHON_GAMES = 3000  # by default, for features that run as Python. All else is as for compiled ones.
+PYTHON_GAMES = 3000  # by default, for features that run as Python. Their other defaults are the usual ones.
 
 DEEP_HIDDEN = 128
 MIN_BATCH_ROUND = 128  # refitting to fewer games forgets more than it learns
@@ -78,20 +78,22 @@ RECIPES: dict[str, Recipe] = {
             {"after": 170_000, "eta": 0.03},
         ],
     },
-    # Twice the channels learn no more in a minute, but go on for longer. A search in training gained nothing.
+    # Twice the channels learn no more in the first minute, but keep improving for longer. Searching during
+    # training gained nothing.
     "strong on cells": {"seconds": 900, "channels": 32},
     "strong on shapes": {"seconds": 900},
     "strong on numbers": {"seconds": 900, "hidden": 256},
-    # Masters' games are few and never follow Ṽ, so their results teach best.
+    # Recorded games are few, and Ṽ chose none of their moves, so their results are the best targets.
     "recorded games": {"critic": "outcome", "generator": "initial"},
-    # Feature sets, in any game and then in one
+    # Feature sets: first for any game, and then for one game
     "board": _RETURNS | {"search": 1},
     "windows": _WINDOWS | {"search": 1},
     "cells": {"learner": "convolutional", "critic": "lambda", "exploration": 0.05, "opening_plies": 4},
     "shapes": _WINDOWS | {"exploration": 0.05, "lambda": 0.7, "opening_plies": 4},
     "numbers": {"critic": "lambda", "hidden": 128, "exploration": 0.2},
     "patterns": _WINDOWS | {"round_size": 512, "games": 500_000},
-    # A short run needs many updates. Later, rounds grow: games are so quick that Python's share of one shows.
+    # A short run needs many updates. Later rounds are larger, since these games are so quick that Python's
+    # overhead for each round matters.
     "checkers six": {
         "round_size": 32,
         "stages": [{"after": 4096, "round_size": 256}, {"after": 8192, "round_size": 1024}],
@@ -115,7 +117,11 @@ RECIPES: dict[str, Recipe] = {
 
 
 def default_features(game: Game, given: Mapping[str, Any]) -> Features:
-    """The set that the preset was tuned on. Else `strong` takes any patterns, and others the first set."""
+    """The features for a run that names none: the set that its preset was tuned on.
+
+    If there is no such set, `strong` takes `patterns` if the game has them. Otherwise the game's first set is
+    taken.
+    """
     preset, sets = given.get("preset", "default"), built_in_features(game)
     if _asks_for_another_model(RECIPES["book"] if preset == "book" else {}, given):
         sets = [one for one in sets if one.name != "cells"]
@@ -147,7 +153,10 @@ def preset_for(features: Features, preset: str) -> Recipe:
 
 
 def smallest_batch_round(features: Features) -> int:
-    """For a learner that fits each round afresh. A game's named set may be known to do with fewer games."""
+    """The fewest games in a round for a learner that fits each round afresh.
+
+    It is MIN_BATCH_ROUND, unless the features' recipe has smaller rounds, which are known to be enough.
+    """
     return min(int(_first_of(_title(features)).get("round_size", MIN_BATCH_ROUND)), MIN_BATCH_ROUND)
 
 
@@ -162,9 +171,9 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
     if features.obstacle:
         suited["games"] = min(suited.get("games", PYTHON_GAMES), PYTHON_GAMES)
     if (given.get("hidden") == 0 or given.get("coherence")) and (suited | chosen).get("learner") == "deep":
-        chosen["learner"] = "lms"  # these ask for a line
+        chosen["learner"] = "lms"  # hidden = 0 and coherence both ask for a linear Ṽ
     if _model_in(suited | chosen | dict(given)) != _model_in(suited):
-        rates = "eta", "coherence"  # those of a line mean nothing to a network, nor the other way round
+        rates = "eta", "coherence"  # a linear model's rates do not suit a network, nor the reverse
         suited = {key: item for key, item in suited.items() if key not in rates}
     if (chosen | dict(given)).get("learner") == "deep":
         suited["hidden"] = suited.get("hidden") or DEEP_HIDDEN
@@ -183,9 +192,10 @@ def _model_in(options: Mapping[str, Any]) -> str:
 
 
 def _title(features: Features) -> str:
-    """The built-in set whose recipes these features follow, so that the two can be compared.
+    """The name in RECIPES of the built-in set whose defaults these features take, or "" if there is none.
 
-    It is the one that they add to. Other named features follow the game's own named set, if it has one.
+    Features that extend a built-in set take that set's defaults, so that the two can be compared. Other
+    named (not sparse) features take those of the game's own named set, if it has one.
     """
     game = features.game
     origin = origin_of_set(features)

@@ -1,4 +1,4 @@
-"""Holding a resumed run to the experiment that it began as."""
+"""Checking that a resumed run is still the experiment that it began as."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,15 +19,15 @@ from boardlearn.training.settings import DEFAULTS, DIGESTS, IN_A_FILE, LIMITS, S
 from boardlearn.user_code import names_code
 from boardlearn_envs import GameLike
 
-_MAY_CHANGE = {*LIMITS, "monitor", "snapshots", "own", "pdn"}  # a PDN file may move: its digest knows it
+_MAY_CHANGE = {*LIMITS, "monitor", "snapshots", "own", "pdn"}  # a PDN file may move: its digest is checked
 
 
 def resumed_plan(
     game: GameLike | None, given: Mapping[str, Any], workers: Workers, checkpoint: Checkpoint
 ) -> Plan:
-    """The saved plan. It may be given new limits, and must be given the user's own parts again."""
+    """The plan of a saved run. Its limits may change, and the user's own parts must be given again."""
     saved, folder = dict(checkpoint.settings), checkpoint.folder
-    # A saved file never chooses code to run.
+    # A saved file must never choose code to run, so the user has to name any such code again.
     could_be_code = "game", "features", "opponent", "monitor", *IN_A_FILE
     code = [key for key in could_be_code if names_code(str(saved.get(key)))]
     saved["own"] = own = [*saved.get("own", ()), *code]
@@ -78,14 +78,15 @@ def resumed_plan(
 
 
 def _check_extension(settings: Settings, checkpoint: Checkpoint) -> None:
-    """New limits must lie ahead, or the folder's weights would give way to earlier ones."""
+    """Refuses a new limit that the run has passed, since earlier weights would replace the folder's."""
     saved, folder, seconds = checkpoint.settings, checkpoint.folder, settings.seconds
     if seconds and seconds != saved.get("seconds") and seconds <= checkpoint.seconds:
         raise ValueError(
-            f"The run in {folder} has learned for {checkpoint.seconds:,.2f} seconds. Ask for more in all."
+            f"The run in {folder} has learned for {checkpoint.seconds:,.2f} seconds. "
+            "The limit counts the whole run, so ask for more than that."
         )
     games, before, size = settings.games, saved.get("games"), settings.round_size_after(checkpoint.games)
-    # A last, uneven round follows the checkpoint, and its games are in the saved weights.
+    # If the last round had an odd size, it came after the checkpoint, but the saved weights include it.
     played = before if before and before < checkpoint.games + 2 * size else checkpoint.games
     least = max(played, checkpoint.games + size)
     if games and games not in (before, played) and games < least:

@@ -53,8 +53,9 @@ def train(
     callback: Callback | None = None,
     **settings: Any,
 ) -> Run:
-    """Learns a game, by default checkers. It writes only to a folder `out`, and prints only a `progress` bar.
+    """Learns a game, by default checkers.
 
+    Nothing is written unless `out` names a folder, and nothing is printed unless `progress` asks for a bar.
     `settings` are those of `boardlearn train`. Any of `generator`, `performance`, `critic`, `learner`,
     `features` and `opponent` may also be an object of your own. `resume` goes on with the run in `out`.
     `callback(lesson)` is called after each round, and stops the run if it returns True.
@@ -62,7 +63,7 @@ def train(
     if not (callback is None or callable(callback)):
         raise TypeError(f"A callback is a function of a round's lesson, not {callback!r}.")
     folder, earlier, settings = None if out is None else Path(out), None, upgraded(settings)
-    if "format" in settings:  # an earlier run's settings, in which objects may stand for its own parts
+    if "format" in settings:  # an earlier run's saved settings, perhaps with its own parts given again
         earlier, settings = settings, {key: settings[key] for key in PARTS if _is_own_part(settings.get(key))}
         earlier = {key: item for key, item in earlier.items() if key not in settings}
         earlier |= {"snapshots": False} if out is None else {}
@@ -78,7 +79,7 @@ def train(
 
 
 def notes_on(run: Run, design: Plan) -> list[str]:
-    """What the report of a run must say."""
+    """Notes to print in a run's report: the plan's, and one on any games that were cut off."""
     return [*design.notes, *cut_off_note(run.cut_off, f"{run.games:,} games", "have no result to learn from")]
 
 
@@ -94,7 +95,10 @@ def prepare(
     resume: bool,
     earlier: Mapping[str, Any] | None = None,
 ) -> Plan:
-    """Finds every fault in the settings, before anything is written. `earlier` is a run to repeat."""
+    """Makes the plan, so that faulty settings are refused before anything is written.
+
+    `earlier` holds the saved settings of a run to repeat.
+    """
     if resume and out is None:
         raise ValueError("To resume a run, name its folder with --out, or out= in Python.")
     if resume and out:
@@ -109,6 +113,7 @@ def prepare(
 def carry_out(
     design: Plan, out: Path | None, resume: bool, progress: bool, callback: Callback | None = None
 ) -> Run:
+    """Trains by the plan, and saves the run in `out` if that is given."""
     run = Run(design.start, design.saved_settings())
     with contextlib.nullcontext() if out is None else claim(out, resume=resume) as folder:
         trainer = _Trainer(run, design, folder)
@@ -147,7 +152,8 @@ class _Trainer:
         run, settings = self.run, self.design.settings
         schedule = rounds(settings.games, settings.round_size_after, seed=settings.seed, first=run.games)
         lessons = learn(self.design.staged(schedule), run.value, run.traces)
-        # Once glibc has freed a large block it keeps smaller ones, which spares every round its page faults.
+        # Once glibc has freed one large block, it reuses smaller ones and does not return them to the system.
+        # That spares every round its page faults.
         np.empty(30 << 20, np.uint8)
         # BLAS sums differently on more threads, and would take cores from the games.
         with threadpool_limits(1):
@@ -165,7 +171,10 @@ class _Trainer:
             self.surprise_watch.try_the_symmetries()
 
     def next_lesson(self, lessons: Iterator[Lesson]) -> Lesson | None:
-        """A round, of which only the first games are played if time runs out. None if it teaches nothing."""
+        """Plays and learns the next round, of which only the first games are played if time runs out.
+
+        Returns None if no game ended in time, or too few for a learner that fits each round afresh.
+        """
         run, size = self.run, self.design.settings.round_size_after(self.run.games)
         try:
             with time_limit(self.seconds - run.seconds + SECONDS_OF_GRACE) as watch:
@@ -173,7 +182,8 @@ class _Trainer:
         except StoppedError:
             if not run.games:
                 raise ValueError(
-                    f"No game ended within seconds = {self.seconds:g}. Give more, or a quicker search."
+                    f"No game ended within seconds = {self.seconds:g}. "
+                    "Allow more seconds, or use a quicker search."
                 ) from None
             return None
         finally:
@@ -223,7 +233,11 @@ class _Trainer:
             self.folder.save_snapshot(run)
 
     def save(self, lesson: Lesson) -> None:
-        """A longer run would not play an uneven last round, so the last checkpoint comes before it."""
+        """Saves a checkpoint every few seconds, and near the end.
+
+        None is saved after a last round of an odd size: a longer run would not have played that round, so it
+        must resume from before it.
+        """
         run, size_after = self.run, self.design.settings.round_size_after
         is_uneven = lesson.round.size != size_after(lesson.round.first)
         if not self.folder or (run.games >= self.games and is_uneven):

@@ -16,7 +16,8 @@ from boardlearn.storage.migrations import VERSION, upgraded
 
 LIMITS = {"games", "seconds"}
 IN_A_FILE = "generator", "critic", "learner"  # the modules that file.py:name can name
-# Saved with the settings, so that a resume notices when a file or code that they name has changed.
+# Digests are saved with the settings, so that a resume notices when a file or code that they name has
+# changed. Beside each is how the error message describes that change.
 DIGESTS = {
     "game_digest": "other rules for its game",
     "features_digest": "features that computed something else",
@@ -94,7 +95,7 @@ Learning = LinearLMS | NeuralLMS | Deep | Convolving
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    """All that is in force, and nothing else. A module with no settings is just a name."""
+    """The settings that have an effect on a run, and no others. A module that has none is just its name."""
 
     game: str
     features: str
@@ -112,11 +113,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     learner: Literal["lms", "gd", "normal", "deep", "convolutional"] | Learning | Own = "lms"
     stages: Sequence[Stage] = ()
     own: list[str]
-    """The parts that are a user's code, which their names cannot make again."""
+    """The parts that are a user's own code, and so cannot be made again from their saved names."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Settings":
-        """Each module takes the options that it has a use for. The rest are dropped."""
+        """Settings from flat options. Each module takes those that it uses, and the rest are dropped."""
         flat = DEFAULTS | dict(options)
         kinds = {"openings": Openings, "lambda": Lambda, "lms": NeuralLMS if flat["hidden"] else LinearLMS}
         kinds |= {"deep": Deep, "convolutional": Convolving}
@@ -132,14 +133,14 @@ class Settings(Struct, frozen=True, kw_only=True):
         return cls(**{name: flat[name] for name in cls.__struct_fields__})
 
     def flat(self) -> dict[str, Any]:
-        """As options again. None stands for one that is in force and unset."""
+        """The settings as flat options. One that applies to this run but is unset has the value None."""
         flat: dict[str, Any] = {}
         for name, part in msgspec.to_builtins(self).items():
             flat |= part if isinstance(part, dict) else {name: part}
         return flat | {"own": [key for key in self.own if flat.get(key)]}
 
     def changes_after(self, games: int) -> dict[str, Any]:
-        """What the stages have changed by then."""
+        """The settings that the stages have changed once this many games have been played."""
         changes: dict[str, Any] = {}
         for stage in sorted(self.stages, key=lambda stage: stage.after):
             if stage.after <= games:
@@ -172,13 +173,13 @@ DEFAULTS: dict[str, Any] = {key: None if field.required else field.default for k
 
 
 def choices_of(key: str) -> list[str]:
-    """The words that an option takes, if it takes no others."""
+    """The fixed words that an option chooses among, or [] if it is not such an option."""
     kind = OPTIONS[key].type
     return [word for one in (kind, *get_args(kind)) for word in get_args(one) if isinstance(word, str)]
 
 
 def checked(given: Mapping[str, object]) -> dict[str, Any]:
-    """These options under their proper names, once each is known to be in range. None means not given."""
+    """Checks each option's name and range, and returns them in their standard spelling. None is left out."""
     known: dict[str, Any] = {}
     for spelling, setting in given.items():
         key = spelling.lower().replace("-", "_").removesuffix("_")
@@ -226,7 +227,7 @@ def _plain(setting: Any) -> object:
 
 
 def overlaid(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
-    """Some options laid over others. Either limit replaces the lower ones' way of stopping."""
+    """`lower` overridden by `upper`. If `upper` sets `games` or `seconds`, both of `lower`'s are unset."""
     return {**lower, **(dict.fromkeys(LIMITS) if upper.keys() & LIMITS else {}), **upper}
 
 

@@ -1,4 +1,7 @@
-"""Holding what was found in random games against a run's own games, which reach boards that those did not."""
+"""Warning when a run's games contradict what random games showed of a user's game.
+
+Good play reaches boards that random play does not.
+"""
 
 import warnings
 
@@ -16,13 +19,16 @@ FEWEST_GAMES = 500  # Before so many, a run's games are much like random ones.
 
 
 class SurpriseWatch:
-    """It warns of each surprise once, and changes no weight."""
+    """Warns once of each thing that a run's games show and random games did not. It changes no weight."""
 
     def __init__(self, run: Run) -> None:
         self.run, self._has_seen_more = run, False
 
     def watch(self, played_by: Value, lesson: Lesson) -> None:
-        """The audit is a backstop for the compiler, and should never find anything."""
+        """Checks a few of a round's boards in Python, and warns of the first win by more than one point.
+
+        The check is a backstop for the compiler, and should never find anything.
+        """
         traces, features = lesson.traces, played_by.features
         if features.functions or not traces.game.is_built_in:
             boards = np.arange(-self.run.plies % AUDITED, len(traces.states), AUDITED)
@@ -37,6 +43,7 @@ class SurpriseWatch:
             )
 
     def look_at(self, traces: Traces) -> None:
+        """Warns if these games have something on their boards that the features were not built to see."""
         if not (traces.game.is_built_in or self._has_seen_more):
             states = traces.states[:: 1 + len(traces.states) // MOST_LOOKED_AT]
             if unseen := self.run.value.features.unseen_in(states[traces.game.statuses(states) >= PLAYING]):
@@ -44,6 +51,7 @@ class SurpriseWatch:
                 self._warn(unseen)
 
     def try_the_symmetries(self) -> None:
+        """Warns if play by the learned Ṽ finds an exception to a symmetry that the features rely on."""
         value = self.run.value
         if self.run.games >= FEWEST_GAMES:
             with value.game.forgetting_detours():
