@@ -11,11 +11,12 @@ from boardlearn.value.catalogue import Offered
 from boardlearn_envs import Game
 from boardlearn_envs.core.player import Player
 
-PYTHON_BOARDS = 200_000  # for one move of every game, which makes a minute or two in all
+# boards searched in Python, summed over one move of every game: a minute or two in all
+PYTHON_BOARDS = 200_000
 
 
 def ladder(game: Game, features: Offered = None) -> list[str]:
-    """From the weakest up."""
+    """The names of the built-in players that a player of this game is measured against, weakest first."""
     has_handset = guessed_value("handset", game, features) is not None
     rungs = ["random", "handset@greedy" if has_handset else "untrained@greedy"]
     if game.dice:
@@ -37,12 +38,12 @@ def usual_games(most: int, pairings: Iterable[tuple[Player, Player]]) -> tuple[i
     how = "in processes of their own" if any(isinstance(one, Student) for one in players) else "as Python"
     return games, [
         f"Some players run {how}, so a pairing has {games:,} games and not the usual {most:,}. "
-        "Name a number of games for more."
+        "To play more, give the number of games."
     ]
 
 
 def _python_boards(player: Player) -> int:
-    """Roughly the boards that it looks at in Python for a move. A user's own player may search a little."""
+    """Roughly how many boards a player looks at in Python for one move. A user's own counts as two plies."""
     if isinstance(player, CompiledPlayer):
         return player.search.nodes if player.runs_in_python else 0
     if isinstance(player, Student):

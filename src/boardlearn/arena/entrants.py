@@ -51,7 +51,7 @@ def enter(
     each: str | None,
     move_time: float | None,
 ) -> Iterator[tuple[Game, list[Player]]]:
-    """The game and the players. A name that stands for no player and no file is refused.
+    """Loads a tournament's game and players. A name that stands for no player and no file is refused.
 
     With a `move_time`, each folder that holds `each`, and each `file.py:name`, has a process of its own.
     """
@@ -75,7 +75,7 @@ def enter(
     students = [player for player in players.values() if isinstance(player, Student)]
     if move_time is not None and not students:
         raise ValueError(
-            "No entrant is a student's folder or file.py:name, so none would have a time for a move."
+            "No entrant is a student's folder or file.py:name, so the time limit would apply to none."
         )
     with ExitStack() as stack:
         for student in students:
@@ -92,7 +92,11 @@ def _loader_in_this_process(
     search: str | int | None,
     seed: int,
 ) -> tuple[Game, Loader]:
-    """Weights that fit several of the features are refused, since that is no fault of the entrant's."""
+    """The game, and a function that loads an entrant in this process.
+
+    An entrant whose files fail to load forfeits. But weights that fit several of the features offered raise
+    an error, since that is no fault of the entrant's.
+    """
     played = game or _game_of(everyone, offered)
     usable, broken = _sorted_out(played, offered)
     bereft = _bereft(everyone, usable, broken)
@@ -118,7 +122,7 @@ def _loader_of_students(
     seed: int,
     move_time: float,
 ) -> tuple[Game, Loader]:
-    """It runs none of their code."""
+    """The game, and a function that loads an entrant. No student's code is run in this process."""
     if not 0 < move_time <= MOST_MOVE_SECONDS:
         raise ValueError(
             f"The time for a move must be above 0 and at most {MOST_MOVE_SECONDS:,} s, not {move_time:g}."
@@ -145,7 +149,7 @@ def _loader_of_students(
 
 
 def _abouts(players: Sequence[roster.Who]) -> Iterator[Any]:
-    """What each entrant's weights say of themselves, which runs none of its code."""
+    """The header of each of the entrants' weights files. Reading it runs none of their code."""
     for path in filter(None, map(_path_of, players)):
         for file in weights_in(path) if path.is_dir() else [path]:
             with suppress(ValueError, OSError):
@@ -153,7 +157,7 @@ def _abouts(players: Sequence[roster.Who]) -> Iterator[Any]:
 
 
 def _game_of_weights(players: Sequence[roster.Who]) -> Game:
-    """The commonest among those that their names can make, or else checkers."""
+    """The game that most of the entrants' weights are for, among games known by name, or else checkers."""
     names = [
         about.game for about in _abouts(players) if about.game_is_built_in or is_known_by_name(about.game)
     ]
@@ -174,7 +178,7 @@ def _as_list(entries: Entries) -> list[Any]:
 
 
 def _listed(entries: Entries) -> Iterator[tuple[str | None, roster.Who]]:
-    """Each entrant, after the name that it was given. A folder of weights files stands for them all."""
+    """(its given name or None, the entrant) for each entrant. A folder of weights files enters them all."""
     if isinstance(entries, Mapping):
         yield from ((str(name), who) for name, who in entries.items())
         return
@@ -183,6 +187,7 @@ def _listed(entries: Entries) -> Iterator[tuple[str | None, roster.Who]]:
 
 
 def _files_in(who: roster.Who) -> list[roster.Who]:
+    """The weights files in a folder such as snapshots/, in order. Empty for a run or any other name."""
     folder = _path_of(who)
     if not folder or (folder / WEIGHTS_FILE).exists():
         return []
@@ -193,7 +198,7 @@ def _files_in(who: roster.Who) -> list[roster.Who]:
 
 
 def _path_of(who: object) -> Path | None:
-    """The file or the folder that it names, or in which it names something, if that exists."""
+    """The file or folder behind a player's name, or the file in `file.py:name`. None if there is none."""
     if not isinstance(who, str | PathLike):
         return None
     name, _ = roster.split_name(fspath(who))
@@ -218,6 +223,7 @@ def _game_of(players: Sequence[roster.Who], offered: Sequence[Features | str]) -
 
 
 def _loading(players: Sequence[roster.Who], features: Sequence[Features]) -> list[roster.Who]:
+    """Those of the players that load without an error, given these features."""
     loading = []
     for who in players:
         with suppress(Exception, SystemExit):
@@ -244,9 +250,9 @@ def _sorted_out(game: Game, offered: Iterable[Features | str]) -> tuple[list[Fea
 def _bereft(
     players: Sequence[roster.Who], usable: Sequence[Features], broken: Mapping[Path, str]
 ) -> dict[Path | None, str]:
-    """The entrants whose own features are broken, with the fault. They must not take another's instead.
+    """The fault for each entrant whose own features are broken, so that it does not take another's.
 
-    A file is an entrant's own if each is the other's nearest, with no tie.
+    A file of features is an entrant's own if each lies nearest to the other, by `nearness`, with no tie.
     """
     paths = {path for who in players if (path := _path_of(who))}
     faults: dict[Path | None, str] = {}
@@ -261,13 +267,16 @@ def _bereft(
 
 
 def _computing(features: Features) -> Features:
-    """Loading any weights may ask for these features' fingerprint, so a fault in them must show first."""
+    """Returns the features after computing their fingerprint, so that a fault in them is raised here.
+
+    Otherwise it would be raised while another entrant's weights were being loaded.
+    """
     _ = features.fingerprint
     return features
 
 
 def _unique(name: str, taken: Mapping[str, object]) -> str:
-    """On one line, and numbered from its second use."""
+    """The name with only printable characters, and with a number such as (2) if it is taken."""
     name = "".join(letter if letter.isprintable() else " " for letter in name).strip() or "unnamed"
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
     return next(choice for choice in (name, *numbered) if choice not in taken)

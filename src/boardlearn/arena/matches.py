@@ -23,13 +23,13 @@ from boardlearn_envs.kernels.randomness import key_for
 from boardlearn_envs.kernels.rules import MAX_PLIES, Ints, State, States
 
 MAX_GAMES = 1_000_000
-_BLOCK = 16  # games between looks of the sequential test, whatever the workers
-_FEW_OPENINGS = 100  # A game with fewer than this is too small for longer ones to be fair.
+_BLOCK = 16  # games between checks of the sequential test, for any number of workers
+_FEW_OPENINGS = 100  # A game with fewer openings than this is too small for longer openings to be fair.
 
 
 @dataclass(frozen=True)
 class Match:
-    """The result, for the first player."""
+    """The result of a match, from the first player's side."""
 
     player: str
     opponent: str
@@ -40,16 +40,16 @@ class Match:
     pairs: tuple[int, ...]
     """How many openings gave a score of 0, ½, 1, 1½ and 2."""
     points: float
-    """For each game, on average. A win is one point, unless the game has larger ones."""
+    """The mean points a game. A win is one point, unless the game has larger ones."""
     points_interval: tuple[float, float]
-    """95%, over the pairs."""
+    """The 95% interval of `points`, with each pair of games as one sample."""
     in_points: bool = False
     """Whether the game has wins of more than one point, so that reports show the points."""
     forfeits: tuple[Forfeit, ...] = ()
     verdict: ratings.Verdict | None = None
     """What a sequential test found the first player to be, if it came to a decision."""
     notes: tuple[str, ...] = ()
-    """What a report must add to the figures."""
+    """Notes to print with the figures."""
 
     @property
     def games(self) -> int:
@@ -61,7 +61,7 @@ class Match:
 
     @cached_property
     def score_interval(self) -> tuple[float, float]:
-        """95%, over the pairs, since two games from one opening are not independent."""
+        """The score's 95% interval. Each pair is one sample: games from one opening are not independent."""
         return ratings.interval(self.pairs)
 
     @property
@@ -74,7 +74,7 @@ class Match:
         return ratings.elo(low), ratings.elo(high)
 
     def as_dict(self) -> dict[str, object]:
-        """For JSON, where an unbounded rating is None."""
+        """The result for JSON, with None for an infinite rating."""
         names = "player", "opponent", "games", "wins", "draws", "losses", "distinct_games", "score", "verdict"
         report = {name: getattr(self, name) for name in names}
         report["score_low"], report["score_high"] = self.score_interval
@@ -134,9 +134,10 @@ def match(
 ) -> Match:
     """Plays `games` games; or, given a `margin` in Elo, stops as soon as a sequential test has a verdict.
 
-    `search` is that of each player that names none.
-    `watch` is given each batch of games, in which `learns` marks the first player's boards, and the number
-    of games before it. With `forfeit`, a player that moves illegally or raises loses only that game.
+    `search` applies to each player whose name has no `@`.
+    `watch(traces, before)` is called with each batch of games and the number of games before it. In those
+    traces, `learns` marks the first player's boards.
+    With `forfeit`, a player that moves illegally or raises loses only that game.
     """
     check_length(games, margin)
     game = roster.game_of([player, opponent], features) if game is None else game_for(game)
@@ -188,7 +189,10 @@ def cut_off_note(count: int, games: str, and_so: str) -> list[str]:
 
 
 def _batches(task: Task, workers: Workers) -> Iterator[Traces]:
-    """A task's games, in whole pairs. Under a time limit they end early, and raise if no pair was played."""
+    """Plays a task's games in batches of whole pairs.
+
+    Under a time limit it stops early, and raises StoppedError if no pair was finished.
+    """
     size = _BLOCK * math.ceil(workers.count * max(games_per_task(task), 8) / _BLOCK)
     for begin in range(0, len(task.starts), size):
         try:
@@ -217,7 +221,7 @@ def _openings(game: Game, count: int, plies: int | None, seed: int) -> States:
 
 
 def _points(traces: Traces, first: int) -> Ints:
-    """For the first player. A game that reached the limit on plies is a draw."""
+    """The first player's points in each game. A game that reached the limit on plies is a draw."""
     moves_last = traces.states[traces.ends, -1] == (first + np.arange(len(traces))) % 2
     return np.nan_to_num(np.where(moves_last, traces.results, -traces.results)).astype(np.int64)
 

@@ -16,9 +16,11 @@ _EDGE = 1e-12
 
 Verdict = Literal["stronger", "weaker", "level"]
 
-ELO = 400 / math.log(10)  # for each unit of r
-EXTRA_GAMES = 1.0  # Imagined for each player, and half won. They keep a clean sweep's rating finite.
-EXTRA_OPENINGS = 2  # Imagined, with unrelated games. They steady a variance that rests on few real ones.
+ELO = 400 / math.log(10)  # Elo points for each unit of a Bradley–Terry rating r
+# Imaginary games for each player, scored as draws. They keep a clean sweep's rating finite.
+EXTRA_GAMES = 1.0
+# Imaginary openings whose games are independent. They steady the variance when real openings are few.
+EXTRA_OPENINGS = 2
 
 
 def elo(score: float) -> float:
@@ -31,8 +33,9 @@ def expected_score(difference: float) -> float:
 
 
 def log_likelihood_ratio(pairs: Sequence[int], score: float) -> float:
-    """The log-likelihood that is lost by supposing this true score. `pairs` counts each of PAIR_SCORES.
+    """How far the log-likelihood falls from its maximum if the true score is `score`.
 
+    `pairs` counts the pairs of games that ended with each of PAIR_SCORES.
     The likeliest distribution with that mean has pᵢ ∝ nᵢ / (1 + t (xᵢ − score)) for some tilt t. It may put
     weight on a result that never occurred, so even a clean sweep has an interval.
     """
@@ -67,10 +70,10 @@ def interval(pairs: Sequence[int], error_rate: float = ERROR_RATE) -> tuple[floa
 
 
 def verdict(pairs: Sequence[int], margin: float) -> Verdict | None:
-    """Two sequential probability ratio tests, of equal strength against `margin` Elo either way.
+    """Whether the player is stronger, weaker or level, or None if more games are needed.
 
-    None means that more games are needed. Equal players are told apart at most 5 times in 100, and a
-    difference of `margin` is missed as seldom.
+    Two sequential probability ratio tests set equal strength against +`margin` and −`margin` Elo. Equal
+    players are called unequal at most 5 times in 100, and a difference of `margin` is missed as seldom.
     """
     level = log_likelihood_ratio(pairs, 0.5)
     stronger, weaker = (level - log_likelihood_ratio(pairs, expected_score(elo)) for elo in (margin, -margin))
@@ -91,8 +94,9 @@ def mean_points(pairs: Floats, error_rate: float = ERROR_RATE) -> tuple[float, t
 def over_seeds(matches: Sequence[Sequence[int]], error_rate: float) -> tuple[float, tuple[float, float]]:
     """The mean score of several runs, each with one match's `pairs`, and its interval.
 
-    How the scores vary holds the luck of training and of play alike, so the interval is Student's t over the
-    runs. Where they agree by chance, or are all sweeps, it is no narrower than that of all the games as one.
+    The spread of the runs' scores includes the luck of both training and play, so the interval is Student's t
+    over the runs. Since runs may agree by chance, or all be clean sweeps, it is widened to include the
+    interval of all their games taken as one match.
     """
     scores = np.array([np.average(PAIR_SCORES, weights=pairs) for pairs in matches])
     mean, (low, high) = mean_points(scores, error_rate)
@@ -112,8 +116,8 @@ def bradley_terry(scores: Floats) -> Ratings:
     """Ratings for a round robin, by the model in which i scores 1 / (1 + e^(rⱼ − rᵢ)) against j.
 
     `scores[k, i]` is player i's total on opening k, which it played from both sides against every other.
-    A draw counts a half. An interval ends where the likelihood has fallen far enough, which makes it long
-    on one side only after a clean sweep. Games from one opening are not independent, so how far is enough
+    A draw counts a half. An interval ends where the log-likelihood has fallen by a threshold, so after a
+    clean sweep it is long on one side only. Games from one opening are not independent, so the threshold
     comes from how the totals vary from opening to opening (the sandwich estimate of variance).
     """
     openings, players = scores.shape
@@ -155,7 +159,7 @@ def _reach(r: Floats, path: Floats, totals: Floats, fall: float) -> float:
 
 
 def _log_likelihood(r: Floats, totals: Floats) -> float:
-    """For one game in each pairing, apart from a constant."""
+    """The log-likelihood of the ratings `r`, up to a constant, as if each pairing played one game."""
     return float(totals @ r - (np.logaddexp(r[:, None], r).sum() - r.sum()) / 2)
 
 

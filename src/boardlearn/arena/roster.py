@@ -25,7 +25,7 @@ Who = str | PathLike[str] | Value | Player | Function
 DEFAULT_SEARCH, DEFAULT_DICE_SEARCH = 4, 2
 DEFAULT_PLAYOUTS = "1000"
 NAMES = ("random", "material", "handset", "mcts", "perfect", "pretrained", "untrained")
-_A_FUNCTION = "a function"  # the name of the features of a Ṽ that is one
+_A_FUNCTION = "a function"  # the name of the feature set that wraps a plain function as a Ṽ
 IN_A_FILE = Player | Value | FunctionType  # what file.py:name can name
 
 
@@ -77,7 +77,7 @@ def player(
 def players(
     named: Sequence[Who], game: Game, search: str | int | None, features: Offered, seed: int
 ) -> list[Player]:
-    """Players that are to meet."""
+    """The players of a match, with one common search for those whose names give none."""
     search = common_search(named, search, game, features)
     return [player(who, game=game, search=search, features=features, seed=seed) for who in named]
 
@@ -85,7 +85,10 @@ def players(
 def common_search(
     named: Iterable[Who], search: str | int | None, game: Game, features: Offered = None
 ) -> str | int | None:
-    """The one search for all of these that name none: `search`, unless that is greedy and one cannot be."""
+    """The search for all the players whose names give none.
+
+    It is `search`, except that greedy becomes one ply if any of them has a Ṽ that knows only quiet boards.
+    """
     if search is None:
         return None
     search_named(search).check(game)
@@ -101,7 +104,7 @@ def common_search(
 
 
 def notes_on(*players: Player) -> tuple[str, ...]:
-    """What a report must say of these players, beyond their names."""
+    """A note for each player that is a plain function, to say that it is used as Ṽ."""
     return tuple(
         f"{one.name} is a function, so it is searched as Ṽ, the value of a board, and not asked for a move."
         for one in players
@@ -127,7 +130,7 @@ def _is_weights(name: str) -> bool:
 
 
 def _from_code(text: str, game: Game | None, search: str | int | None, seed: int) -> Player:
-    """`file.py:name`: an object with `choose(position)`, a Ṽ, or a function of a position as its Ṽ."""
+    """The player in `file.py:name`: an object with `choose(position)`, a Ṽ, or a function used as Ṽ."""
     name, suffix = split_name(text)
     found = load_object(name, IN_A_FILE)
     made = player(found, game=game, search=search if suffix is None else suffix, seed=seed)

@@ -25,7 +25,7 @@ class Standing(NamedTuple):
     """One player's result. The intervals are 95%."""
 
     place: int
-    """Players with equal scores share one."""
+    """Players with equal scores share a place."""
     player: str
     wins: int
     draws: int
@@ -35,7 +35,7 @@ class Standing(NamedTuple):
     elo_low: float
     elo_high: float
     points: float
-    """For each game, on average."""
+    """The mean points a game."""
     points_low: float
     points_high: float
     forfeits: int
@@ -51,7 +51,7 @@ class Tournament:
     matches: list[Match]
     """One for each pairing."""
     notes: Sequence[str] = ()
-    """How the games were played, where the names do not say."""
+    """Notes on how the games were played, to print after the tables."""
 
     @cached_property
     def cross_table(self) -> Floats:
@@ -131,7 +131,7 @@ class Tournament:
         return {key: for_json(x) for key, x in figures if self._is_in_points or "points" not in key}
 
     def _tables(self) -> list[tuple[str, list[list[str]], str]]:
-        """Each one's heading, rows and alignment."""
+        """The heading, rows and alignment of the standings and of the cross-table."""
         in_points, forfeits = self._is_in_points, any(one.forfeits for one in self.standings)
         ranking = [["place", "player", "won", "drawn", "lost", "score", "Elo", "95% interval"]]
         if in_points:
@@ -169,7 +169,7 @@ class Tournament:
 def rank(
     game: Game, names: Sequence[str], matches: list[Match], scores: Floats, points: Floats
 ) -> Tournament:
-    """`scores` and `points` have a row for each opening, with each player's total on it."""
+    """Rates and ranks the players. `scores[k, i]` and `points[k, i]` are player i's totals on opening k."""
     totals, ratings, standings = scores.sum(axis=0), np.transpose(bradley_terry(scores)).tolist(), []
     most = game.rules.most_points if game.points_are_bounded else PLAYING - 1
     for column, name in enumerate(names):

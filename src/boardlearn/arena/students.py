@@ -34,16 +34,19 @@ _COMPILING, _COMPILED = "compiling", "compiled"
 
 
 class Student:
-    """`load()` makes the player, in that process. One that is stopped is started again, but only so often."""
+    """A player that runs in a process of its own, where `load()` makes it.
+
+    A process that dies or takes too long is started again, up to RESTARTS times.
+    """
 
     def __init__(self, name: str, game: Game, load: Callable[[], Player], move_time: float) -> None:
         self.name, self.game, self._load, self._move_time = name, game, load, move_time
         self.fault: str | None = None
-        """Why it plays no more."""
+        """Why this entrant can play no more, or None while it can."""
         self.notes: tuple[str, ...] = ()
         self._process: Any = None
         self.boards = 0
-        """What a move costs, as so many boards looked at in Python."""
+        """The cost of one move, counted in boards looked at in Python."""
         self._starts = 0
         self._told: Position | None = None
 
@@ -76,7 +79,7 @@ class Student:
         plies = position.plies[len(told.plies) :] if told and goes_on else position.plies
         steps = [(int(number), move.code if move else NO_MOVE) for number, move in plies]
         self._told = position
-        with suppress(OSError):  # if it has gone, its silence tells
+        with suppress(OSError):  # if the process has died, waiting for its answer reports that
             self._pipe.send(
                 (
                     None if goes_on else origin,
@@ -103,7 +106,7 @@ class Student:
         raise ValueError(cause)
 
     def _receive(self, seconds: float, purpose: str) -> Any:
-        """The process's next answer, within so many seconds besides those in which it compiles."""
+        """The process's next answer, which must come within `seconds`, not counting any compiling."""
         deadline = time.perf_counter() + seconds
         while self._pipe.poll(max(deadline - time.perf_counter(), 0)):
             message = self._pipe.recv()
@@ -126,7 +129,7 @@ class Student:
 
 
 def player_in(folder: Path, each: str, game: Game, search: str | int | None, seed: int) -> Player:
-    """What a student handed in. `each` names a player, or features, whose weights lie in the folder too."""
+    """The player in a student's folder. `each` names a player, or features whose weights are there too."""
     reference = str(folder / each)
     if not file_in(reference).is_file():
         raise ValueError(f"{folder} has no {file_in(each)}.")
@@ -179,13 +182,13 @@ class _Reporter(Stopwatch):
 def _serve(pipe: Any, packed: bytes, parent: int) -> None:
     keep_descendants_together()
     follow(parent)
-    os.dup2(2, 1)  # what it prints is no part of the report
-    sys.stdin = open(os.devnull)  # noqa: PTH123, SIM115 (for good)
+    os.dup2(2, 1)  # what the student's code prints goes to standard error, and not into the report
+    sys.stdin = open(os.devnull)  # noqa: PTH123, SIM115 (open until the process ends)
     reporter = _Reporter(pipe)
-    reporter.__enter__()  # for good
+    reporter.__enter__()  # until the process ends
     with suppress(EOFError, OSError):
         _answer_all(pipe.recv, reporter.send, packed)
-    kill_with_descendants(psutil.Process())  # the tournament may have been killed before it could
+    kill_with_descendants(psutil.Process())  # in case the tournament was killed before it could do this
 
 
 def _answer_all(receive: Callable[[], Any], send: Callable[[object], None], packed: bytes) -> None:

@@ -52,13 +52,15 @@ def tournament(
     A folder `out` gets the standings, their picture and, in checkers and backgammon, the games.
 
     With `each`, such as "mine.py:features", a folder is a student's, and holds that file and any weights.
-    With that or `move_time`, a user's code runs in a process of its own, and forfeits if it takes longer.
+    With `each` or `move_time`, a user's code runs in a process of its own, and forfeits a game if one move
+    takes more than `move_time` seconds.
     """
     check_length(USUAL_GAMES if games is None else games, None)
     pool, is_apart = workers_for(workers), each is not None or move_time is not None
     if is_apart and features:
         raise ValueError(
-            "Give features or else each, since features that are named for all run in this process."
+            "features cannot be given with each or move_time, since they would run in this process. "
+            "Name the students' features with --each, or each= in Python."
         )
     move_time = MOVE_SECONDS if is_apart and move_time is None else move_time
     with enter(players, game, features, search, seed, each, move_time) as entered:
