@@ -46,7 +46,7 @@ class Cluster:
             raise
 
     def _count_threads(self) -> int:
-        def installed() -> str | None:  # local, so that it travels whole to a worker that lacks boardlearn
+        def installed() -> str | None:  # local, so it is pickled by value: a worker may lack boardlearn
             from importlib import metadata
 
             return next((found.version for found in metadata.distributions(name="boardlearn")), None)
@@ -87,7 +87,7 @@ class Cluster:
 
 
 def _result(future: Any) -> Any:
-    """Waits in short spells, so that a run's time limit is noticed."""
+    """A future's unpacked result. It waits in short spells, so that a run's time limit is noticed."""
     while True:
         with contextlib.suppress(TimeoutError):
             return unpack(future.result(timeout=SECONDS_BETWEEN_TICKS))

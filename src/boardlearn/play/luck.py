@@ -1,4 +1,4 @@
-"""The luck of a roll: what a search makes of the board after it, less the mean over all rolls."""
+"""The luck of a roll: the searched value of the board after it, minus the mean over all possible rolls."""
 
 import math
 from contextlib import closing, suppress
@@ -19,7 +19,11 @@ PARTS = 16  # for each worker, so that they finish together
 
 
 def with_luck(traces: Traces, player: CompiledPlayer, workers: Workers) -> Traces:
-    """If a `stop_when` cuts it short, only the first games are left, and with none it raises StoppedError."""
+    """The traces, with the luck of each roll filled in.
+
+    If a `stop_when` cuts the work short, returns the games that were finished, or raises StoppedError if none
+    was.
+    """
     workers, luck = suited_workers(workers, traces.game, player), np.zeros(len(traces.states))
     rolled = np.flatnonzero(traces.rolls != NO_ROLL)
     size = math.ceil(len(rolled) / (PARTS * workers.count)) or 1

@@ -15,7 +15,8 @@ from boardlearn_envs import Game
 
 unpack = pickle.loads
 
-# A user's game and features travel whole. Each process keeps the first copy, so that it compiles them once.
+# A user's game and features are pickled by value. Each process reuses the first copy that it receives, so
+# that it compiles them only once.
 _OWN_PARTS: dict[bytes, object] = {}
 _LOCK = threading.RLock()
 
@@ -37,7 +38,10 @@ def _packed_once(part: object) -> bytes:
 
 @contextmanager
 def _as_it_is_now(part: object) -> Iterator[None]:
-    """A user's modules travel by value. Imported afresh, they would lack what was set in them since."""
+    """Within the block, the user's modules behind a game or features are pickled by value.
+
+    If the other process imported them afresh, they would lack whatever has been set in them since.
+    """
     import cloudpickle
 
     names = {*part.modules} if isinstance(part, Game | Features) else set()
@@ -55,6 +59,7 @@ def _as_it_is_now(part: object) -> Iterator[None]:
 
 
 def pack(item: object, whole: object = None) -> bytes:
+    """Pickles an item. Each user's game or feature set in it, except `whole`, is pickled once and reused."""
     import cloudpickle
 
     class Packer(cloudpickle.Pickler):  # type: ignore[misc]

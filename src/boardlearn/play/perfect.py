@@ -1,4 +1,4 @@
-"""The player that follows the true V, and that V for a whole game that is small."""
+"""The perfect player, and the true V of every board of a small game."""
 
 import functools
 from itertools import compress
@@ -37,7 +37,10 @@ class Solution(NamedTuple):
 
 @functools.lru_cache(8)
 def solution(game: Game) -> Solution | None:
-    """None if the game is not small, or has dice, or has draw rules that make V depend on the past."""
+    """The true V of every board of a small game.
+
+    None if the game is too large, has dice, or has draw rules that make V depend on the past.
+    """
     if game.rules.irreversible or game.dice:
         return None
     is_quick_to_try = game.compiled and len(game.start) <= SHORT_STATE
@@ -82,7 +85,7 @@ class PerfectPlayer:
     def _best(self, recent: States, stream: Stream) -> int:
         game, state = self.game, tuple(recent[-1].tolist())
         codes, afters, _ = zip(*game.successors(state), strict=True)
-        # Nothing beats the largest win at once, however many boards the other moves lead to.
+        # An immediate win by the most points cannot be beaten, so the other moves need not be solved.
         wins = game.statuses(afters) * sign(state, game.rows(afters).T) == game.rules.most_points
         best: list[int] = list(compress(codes, wins)) if game.points_are_bounded else []
         if not best:
@@ -91,14 +94,14 @@ class PerfectPlayer:
         return best[_draw_below(stream, len(best))]
 
     def __reduce__(self) -> tuple[object, ...]:
-        return PerfectPlayer, (self.game,), {"_stream": self._stream}  # what it has solved stays behind
+        return PerfectPlayer, (self.game,), {"_stream": self._stream}  # the solver's table is not pickled
 
     def __repr__(self) -> str:
         return f"<Player {self.name} of {self.game.name}>"
 
 
 def check_whole_games(*players: object) -> None:
-    """Refuses, before any game is played, a `perfect` that could not play from the initial position."""
+    """Raises before any game is played if a `perfect` player cannot solve its game from the start."""
     for player in players:
         if isinstance(player, PerfectPlayer):
             player.solver.verdict(player.game.start)

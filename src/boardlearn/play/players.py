@@ -23,12 +23,12 @@ from boardlearn_envs.kernels.randomness import Stream, key_for
 from boardlearn_envs.kernels.rules import Ints, States
 from boardlearn_jit import by_address
 
-WIDE = 12  # moves on the mean board of random games
+WIDE = 12  # A game is wide if the boards of its random games have this many legal moves on average.
 PYTHON_WORK_BETWEEN_TICKS = 64  # A board in Python costs far more than a look at the clock.
 
 
 def search_named(text: str | int) -> Search:
-    """Reads what follows the @ in a player's name."""
+    """The search that is named after the @ in a player's name."""
     text = str(text).lower()
     if text == "greedy":
         return Greedy()
@@ -40,14 +40,15 @@ def search_named(text: str | int) -> Search:
 
 
 def suited_to(search: Search, value: Value | None) -> Search:
-    """A Ṽ that knows only quiet boards needs the captures played out, so its shallowest search is @1."""
+    """`search`, with greedy raised to one ply if Ṽ knows only quiet boards and needs captures played out."""
     return Minimax(1) if search == Greedy() and value and value.quiet_only else search
 
 
 def strongest(search: Search, value: Value | None) -> Search:
-    """A budget goes to the search that makes most of it. docs/figures.md has the matches behind this rule.
+    """For a budget of nodes or time: the engine or best-first search, whichever plays better with this Ṽ.
 
-    Best-first search needs a Ṽ on the scale of the results, as one that was learned on general features is.
+    Other searches are returned as they are. Best-first search needs a Ṽ on the scale of the results, which
+    one learned on general features is. docs/figures.md has the matches behind this rule.
     """
     if not (value and isinstance(search, Engine | BestFirst)):
         return search
@@ -92,7 +93,7 @@ class CompiledPlayer:
     def agent(self, game: Game | None = None) -> Agent:
         """The player as kernels take it, with a memory of its own.
 
-        It chooses among the moves that this very `game` lists, by default its own, so none can be illegal.
+        It takes its moves from the rules of `game`, by default the player's own, so none is illegal there.
         """
         game = game or self.game
         self._notice_changes()
@@ -114,7 +115,7 @@ class CompiledPlayer:
         return by_address(agent)
 
     def _evaluator(self, game: Game) -> Evaluator:
-        """Each thread has a copy of the weights: cores that share a large table run a seventh slower."""
+        """This thread's own copy of Ṽ as kernels call it: cores that share a table run a seventh slower."""
         if self.value is None:
             return NO_EVALUATOR
         if (key := (threading.get_ident(), game)) not in self._evaluators:
@@ -127,7 +128,7 @@ class CompiledPlayer:
         return self.decide(position, self._stream)[0]
 
     def decide(self, position: Position, stream: Stream) -> tuple[Move, float]:
-        """The move, and what the search makes of the board."""
+        """The chosen move, and the search's value of the board."""
         self._check(position)
         if position.is_final:
             raise IllegalMoveError(f"{self.name} has no move in {position}: the game is over.")
@@ -137,7 +138,7 @@ class CompiledPlayer:
         return choice
 
     def analyse(self, position: Position, *, varied: bool = False) -> Analysis:
-        """Equal moves are in reading order, unless they are `varied` as they are in play."""
+        """The search's value of each move. Equal moves are in reading order, or if `varied`, as in play."""
         self._check(position)
         if position.outcome() is not None or position.waits_for_roll:
             return Analysis(0, [])
@@ -158,15 +159,15 @@ class CompiledPlayer:
         self._notice_changes()
 
     def _notice_changes(self) -> None:
-        """Lets go of machine code for features whose constants have been changed."""
+        """Drops the compiled evaluators if the user has changed a constant that the features read."""
         if self.value and self.value.features.notice_changes() and not self._is_in_python:
             self._spare, self._evaluators, self._is_in_python = {}, {}, True
 
     def _borrowed_agent(self, game: Game) -> Agent:
-        return self._spare.pop(game, None) or self.agent(game)  # another thread may be using it
+        return self._spare.pop(game, None) or self.agent(game)  # popped, so that no two threads share one
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_spare": {}, "_evaluators": {}}  # addresses hold in one process alone
+        return vars(self) | {"_spare": {}, "_evaluators": {}}  # addresses are valid in one process only
 
     @cached_property
     def _stream(self) -> Stream:
@@ -189,7 +190,7 @@ def cause_of(error: BaseException) -> str:
 
 
 def check_player(player: object, game: Game) -> None:
-    """Refuses what is no player, or is one of another game."""
+    """Raises if this is not a player, or is a player of another game."""
     if not isinstance(player, Player) or isinstance(player, type):
         raise TypeError(
             f"Expected a player: an object with choose(position), as from bl.player(), not {player!r}."

@@ -1,4 +1,4 @@
-"""Workers for a game whose rules run as Python, of which one process can run only one thread at a time."""
+"""Worker processes, for a game whose rules run as Python: threads would only take turns at the GIL."""
 
 import functools
 import os
@@ -20,10 +20,11 @@ from boardlearn_envs import Game
 
 R = TypeVar("R")
 
-SECONDS_ALONE = 1.0  # from a game's first play, before processes are started. They take some seconds more.
+# How long a game is played before processes are started for it, since they take some seconds to start.
+SECONDS_ALONE = 1.0
 
 _first_played: dict[Game, float] = {}
-_stop: Any = None  # in a helper's process
+_stop: Any = None  # in a helper's process: the event that tells it to stop
 
 
 class _Helper:
@@ -38,9 +39,13 @@ class _Helper:
         self._rehearsals: dict[Game, Future[None]] = {}
 
     def is_ready(self, game: Game, job: Callable[[], object]) -> bool:
-        """It first does one job whose result nobody waits for, since it must import and compile for that."""
+        """Whether the process has warmed up for this game.
+
+        The first call sends it `job` as a rehearsal, whose result is dropped, so that it imports and
+        compiles.
+        """
         if game not in self._rehearsals:
-            self._rehearsals[game] = Future()  # which stays undone, if the game cannot be pickled
+            self._rehearsals[game] = Future()  # never done, in case the game cannot be pickled
             self._rehearsals[game] = self._process.submit(_rehearse, pack(job))
         return self._rehearsals[game].done() and not self._rehearsals[game].exception()
 
@@ -55,7 +60,8 @@ class _Helper:
                     self._stop.set()
         if future.exception():
             tick()
-            return job()  # An error that is raised here knows the user's file, which pickled code does not.
+            # Run the job again here, where its error can name the user's file. Pickled code cannot.
+            return job()
         return unpack(future.result())  # type: ignore[no-any-return]
 
 
@@ -65,7 +71,10 @@ def _helper(number: int, process: int) -> _Helper:
 
 
 class Processes(Threads):
-    """The calling thread, and a process behind each of the others. One that is not ready does nothing."""
+    """Threads that each hand their work to a process, except the calling thread, which does its own.
+
+    A thread takes no work until its process is ready.
+    """
 
     def __init__(self, count: int, game: Game) -> None:
         super().__init__(count)
@@ -87,7 +96,7 @@ def _begin(stop: Any, parent: int) -> None:
 def follow(parent: int) -> None:
     """Makes this process and its descendants end when `parent` does, however that ends, and not before.
 
-    `parent` need not be this process's own: in a virtual environment on Windows, a launcher stands between.
+    `parent` need not be the direct parent: in a virtual environment on Windows, a launcher stands between.
     """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent sees to Ctrl-C
 
@@ -114,7 +123,7 @@ def kill_with_descendants(process: psutil.Process) -> None:
     with suppress(psutil.Error):
         family += process.children(recursive=True)
     for member in family:
-        if member.pid != os.getpid():  # which must live to kill the rest
+        if member.pid != os.getpid():  # this process must live to kill the rest
             with suppress(psutil.Error):
                 member.kill()
     if sys.platform != "win32":

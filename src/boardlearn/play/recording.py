@@ -27,7 +27,7 @@ class _Recorder:
 
     @property
     def episodes(self) -> int:
-        """How many are waiting to be taken."""
+        """How many episodes have ended since the last `take_traces()`."""
         return len(self._episodes)
 
     def take_traces(self) -> Traces:

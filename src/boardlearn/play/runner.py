@@ -46,9 +46,9 @@ from boardlearn_envs.objects.referee import MethodError
 from boardlearn_jit import by_address, inline, kernel
 
 _USUAL_PLIES = 256  # room that is set aside for each game; longer ones only cost a second call
-# The most and the fewest nodes that are worth a task, for one move of each of its games.
+# Bounds on the size of a task, in nodes searched: one move's search, times the number of its games.
 _MOST_NODES, _FEWEST_NODES = 20_000, 128
-_GAME, _BOARD = range(2)  # a log's cursor
+_GAME, _BOARD = range(2)  # the two entries of a log's cursor
 
 
 class Task(NamedTuple):
@@ -85,9 +85,10 @@ def games_per_task(task: Task, nodes: int = _MOST_NODES) -> int:
 
 
 def _parts(task: Task, workers: Workers) -> Iterator[slice]:
-    """The games of each task. Threads get ever fewer, so as to finish together however fast each is.
+    """Splits a task's games into slices for the workers.
 
-    A cluster's tasks cost milliseconds to send, so it gets few, of one size.
+    Threads get ever smaller slices, so that they finish together however fast each is. A cluster's tasks cost
+    milliseconds to send, so it gets few, of one size.
     """
     games, most, begin = len(task.starts), games_per_task(task), 0
     most = math.ceil(games / (workers.count * math.ceil(games / most / workers.count)))
@@ -100,7 +101,7 @@ def _parts(task: Task, workers: Workers) -> Iterator[slice]:
 
 
 def suited_workers(workers: Workers, game: Game, *sides: Player) -> Workers:
-    """One alone where a player needs Python, and processes for threads where the rules do."""
+    """The workers to use: one thread if a player runs as Python, and processes if only the rules do."""
     if not all(isinstance(side, CompiledPlayer) and not side.runs_in_python for side in sides):
         return Threads(1)
     return Processes(workers.count, game) if isinstance(workers, Threads) and not game.compiled else workers
@@ -137,7 +138,7 @@ def play_games(task: Task) -> Traces:
 def _play_part(task: Task, games: slice) -> Traces:
     task = task.part(games.start, games.stop)
     referee, parts, done = _Referee(task), [], 0
-    # A player that is written in Python may keep any position that it makes.
+    # A player that is written in Python may keep any position that it makes, so its detours must be kept.
     only_searches = all(isinstance(side, CompiledPlayer) for side in (task.player, task.opponent))
     with task.game.forgetting_detours() if only_searches else nullcontext():
         while done < len(task.starts) and not referee.stopped:
@@ -192,7 +193,7 @@ class _Log(NamedTuple):
 
 
 class _Referee:
-    """The Python side of the runner. It asks the players that are in Python, and judges what they raise."""
+    """The Python side of the runner. It asks Python players for their moves, and handles their errors."""
 
     def __init__(self, task: Task) -> None:
         self.task, self.stopped = task, False
@@ -200,7 +201,7 @@ class _Referee:
         self._agents = first, first if task.opponent is task.player else self._agent(task.opponent)
 
     def play(self, task: Task) -> Traces:
-        """The task's first games: as many as fit in one log, or up to a forfeit or a stop."""
+        """Plays the task's first games: as many as fit in one log, or until a forfeit or a stop."""
         self.task, self._log = task, _Log.for_task(task)
         self._known: tuple[int, Position] | None = None
         log, rules = self._log, task.game.linked.rules
@@ -217,7 +218,7 @@ class _Referee:
             )
         except StoppedError:
             self.stopped = True
-        except MethodError as error:  # the game's, for which no player forfeits
+        except MethodError as error:  # raised by the game's class, so no player forfeits
             raise (self._with_its_moves(error) if error.state else error) from error.__cause__
         except (Exception, SystemExit) as error:
             if not task.forfeits:
@@ -227,7 +228,7 @@ class _Referee:
         return log.traces(task.game)
 
     def _with_its_moves(self, error: MethodError) -> MethodError:
-        """With the game in play, up to the board on which a class failed, or from which a search began."""
+        """The error, with the moves that led to the board on which the class failed or the search began."""
         game, log = self.task.game, self._log
         log.cursor[_BOARD] = max(log.cursor[_BOARD], log.offsets[log.cursor[_GAME]])
         position = self._position()
@@ -249,7 +250,7 @@ class _Referee:
         if isinstance(player, CompiledPlayer):
             return player.agent(self.task.game)
 
-        referee: _Referee = weakref.proxy(self)  # or it and the handle would keep each other for good
+        referee: _Referee = weakref.proxy(self)  # weak, or it and ASK's handle would keep each other alive
 
         def ask(stream: Stream) -> int:
             tick()
@@ -270,7 +271,7 @@ class _Referee:
         )
 
     def _position(self) -> Position:
-        """The game in play, with its history. It goes on from the last position that was asked for."""
+        """The position in play, with its history. It is built on the last one that was asked for."""
         log = self._log
         game, now = log.cursor.tolist()
         row, position = self._known or (-1, None)
@@ -318,7 +319,7 @@ def _play(
                 agent.memory[word] = 0
         copy(starts[game], states[now])
         while True:
-            row = np.uint64(now)  # unsigned, it needs no test for counting from the end
+            row = np.uint64(now)  # unsigned, so Numba adds no test for a negative index
             state = states[row]
             condition = status_after(rules, states, since, now, tally(log.tallies, state, since))
             log.quiet[row] = condition != FORCED

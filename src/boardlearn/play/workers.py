@@ -1,4 +1,4 @@
-"""Where games are played."""
+"""Workers, on which games are played: their protocol, and threads."""
 
 import functools
 import operator
@@ -57,7 +57,7 @@ class Threads:
                     return
                 try:
                     future.set_result(run(functools.partial(function, shared, part)))
-                except BaseException as error:  # raised in its turn, so that it is the same on any workers
+                except BaseException as error:  # raised in the parts' order, whatever the workers
                     future.set_exception(error)
                     if isinstance(error, KeyboardInterrupt):
                         raise
@@ -70,13 +70,13 @@ class Threads:
             for future in futures:
                 work(future.done)
                 while not wait([future], SECONDS_BETWEEN_LOOKS).done:
-                    pass  # a wait with no end need not notice Ctrl-C
+                    pass  # a wait with no timeout may not notice Ctrl-C
                 yield future.result()
         finally:
             abandoned.set()
 
     def helper(self, number: int, job: Callable[[], object]) -> Callable[[Callable[[], R]], R] | None:
-        """How the other thread of this number does a job like this one. None while it cannot."""
+        """The function by which thread `number` runs jobs like `job`, or None while it is not ready."""
         return _call
 
 
@@ -86,13 +86,13 @@ def _call(job: Callable[[], R]) -> R:
 
 @functools.cache
 def _pool(count: int, process: int) -> ThreadPoolExecutor:
-    """Threads are kept between rounds, but do not survive a fork."""
+    """A pool that is kept between rounds. There is one for each process, as threads do not survive a fork."""
     return ThreadPoolExecutor(count)
 
 
 def workers_for(workers: Workers | int | None) -> Workers:
-    """A number means that many threads, and None one for each core."""
-    if isinstance(workers, Threads):  # the usual case, and far quicker to see than the others
+    """Workers for a `workers=` argument. A number means that many threads, and None one for each core."""
+    if isinstance(workers, Threads):  # the usual case, and far quicker to test than the protocols below
         return workers
     if workers is None or isinstance(workers, SupportsIndex):
         return Threads(None if workers is None else operator.index(workers))
