@@ -21,7 +21,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 
 class About(msgspec.Struct, kw_only=True):
-    """What a file says of itself."""
+    """A file's header, which is saved as `about.json`."""
 
     format: str
     version: int = VERSION
@@ -55,7 +55,7 @@ def read_archive(path: Path, kind: type[A], format_name: str) -> tuple[A, Arrays
                     return msgspec.json.decode(text, type=kind), arrays
         except MemoryError:
             raise
-        except Exception as error:  # zipfile, its codecs and NumPy each have their own kinds
+        except Exception as error:  # zipfile, its codecs and NumPy each raise their own classes
             cause = str(error).strip("\"'.") or "it ends too soon"
             raise ValueError(f"{path} is damaged, or is not a file of {format_name}: {cause}.") from error
     raise ValueError(
@@ -65,7 +65,7 @@ def read_archive(path: Path, kind: type[A], format_name: str) -> tuple[A, Arrays
 
 
 def _array(content: bytes) -> NDArray[Any]:
-    """Unlike np.load, this cannot be made to set aside more memory than the content fills."""
+    """Reads a .npy array. Unlike np.load, it never allocates more than the content fills."""
     stream = io.BytesIO(content)
     np.lib.format.read_magic(stream)
     shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)

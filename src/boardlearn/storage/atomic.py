@@ -69,7 +69,7 @@ def new_files(paths: Sequence[Path], advice: str) -> Iterator[list[Draft]]:
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
-    """An error of the system's names the draft, or no file at all."""
+    """Makes any OSError in the block name `path`. Otherwise it would name the hidden draft, or no file."""
     try:
         yield
     except OSError as error:

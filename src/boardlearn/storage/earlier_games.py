@@ -1,4 +1,4 @@
-"""What formats 2 and 3 saved of a user's game, as the present format has it."""
+"""Reading what formats 2 and 3 saved of a user's game: its digest, its states and its findings."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -24,9 +24,10 @@ from boardlearn_envs.objects.walk import Leaf
 
 
 def digest_in(version: int, game: Game) -> str:
-    """Format 3 knew an object's game by its states, which had no leaves, no tags and no handles.
+    """A game's digest, as the format of this version computed it.
 
-    In a history, a move was its place in the list as the game gave it.
+    Up to format 3, the digest of a game made from an object hashed states that had no leaves, tags or
+    handles. In a history, a move was stored as its index in the game's own list of moves.
     """
     if version > 3 or not isinstance(game, ObjectGame):
         return game.probe.digest
@@ -49,6 +50,7 @@ def _leaves(game: Game) -> list[Leaf]:
 
 
 def states_from(version: int, states: States, game: Game) -> States:
+    """States that were saved in the format of this version, in the present layout."""
     if version > 3 or not isinstance(game, ObjectGame):
         return states
     if not isinstance(encoding := game.encoding, HistoryEncoding):
@@ -67,9 +69,10 @@ def states_from(version: int, states: States, game: Game) -> States:
 
 
 def findings_behind(features: Features, layout: Sequence[str], fingerprint: Sequence[str]) -> Findings | None:
-    """Those formats saved no findings, but only what the features computed. That tells which they were.
+    """The findings from which a file of format 2 or 3 built its features, or None if none match.
 
-    They read no leaves, and looked for a board in just one layout. That leaves only the symmetries in doubt.
+    Those formats saved no findings, so candidates are tried until one gives the saved layout and fingerprint.
+    They read no leaves, and looked for a board in just one layout, so only the symmetries are in doubt.
     """
     if not ((origin := origin_of_set(features)) and origin.findings):
         return None
@@ -99,6 +102,9 @@ def _with_any_symmetries(game: Game, name: str, found: Findings) -> Iterator[Fin
 
 
 def _groups(symmetries: Sequence[Symmetry]) -> list[tuple[Symmetry, ...]]:
-    """Every group among these, of which the first is the identity. Three are enough to generate any."""
+    """Every group that some of these symmetries generate.
+
+    The first symmetry is the identity. Three of the others are enough to generate any group.
+    """
     chosen = (more for count in range(4) for more in combinations(symmetries[1:], count))
     return list(dict.fromkeys(group_of([symmetries[0], *more]) for more in chosen))

@@ -30,7 +30,7 @@ def image_of(figure: "Figure", kind: str = "png", dpi: int = 100) -> bytes:
 
 
 def add_fonts(figure: "Figure") -> set[str]:
-    """Lets each text fall back on installed fonts that have its characters. Gives those that none has."""
+    """Adds fallback fonts to each text that needs them. Returns the characters that no installed font has."""
     from matplotlib.font_manager import findfont
     from matplotlib.text import Text
 

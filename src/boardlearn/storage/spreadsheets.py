@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens as text and numbers only."""
+"""Writing CSV in which a spreadsheet finds only text and numbers, and never a formula."""
 
 import csv
 import io
@@ -8,12 +8,12 @@ from pathlib import Path
 
 from boardlearn.storage.atomic import write_atomically
 
-FOR_EXCEL = "utf-8-sig"  # it knows UTF-8 only by the mark at the start
+FOR_EXCEL = "utf-8-sig"  # Excel recognises UTF-8 only by the byte order mark
 _NUMBER = re.compile(r"[-+]\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
 
 
 def as_csv(rows: Sequence[Mapping[str, object]]) -> str:
-    """A column for each key that any row has, with numbers to six digits."""
+    """Rows as CSV, with a column for each key that any row has, and floats to six digits."""
     names, text = list(dict.fromkeys(name for row in rows for name in row)), io.StringIO()
     table: list[Sequence[object]] = [names, *([row.get(name) for name in names] for row in rows)]
     cells = ([f"{cell:.6g}" if isinstance(cell, float) else _defused(cell) for cell in row] for row in table)
@@ -28,6 +28,6 @@ def write_csv(path: Path, rows: Iterable[Iterable[str | float]]) -> None:
 
 
 def _defused(cell: object) -> object:
-    """A spreadsheet would run text that begins as a formula does, unless it is just a number."""
+    """The cell, with a ' before text that a spreadsheet would run as a formula. A number needs none."""
     begins_so = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if begins_so and not _NUMBER.fullmatch(str(cell)) else cell

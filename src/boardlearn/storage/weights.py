@@ -1,4 +1,4 @@
-"""The weights file: a Ṽ, and what it is a Ṽ of."""
+"""The weights file: a Ṽ's weights, and the game and features that they are for."""
 
 import functools
 import itertools
@@ -56,10 +56,10 @@ class AboutValue(About, kw_only=True):
     deep: bool = False
     channels: int = 0
     quiet_only: bool | None = None
-    """Format 1 leaves it to be worked out from the settings."""
+    """None in format 1, where it is worked out from the settings."""
     most_points: int = 1
     findings: Findings | None = None
-    """Those that its features were built from, for a user's game. Formats 1 to 3 have none."""
+    """For a user's game, the findings that the features were built from. Formats 1 to 3 have none."""
 
     @staticmethod
     def fields_of(value: Value) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class _About(AboutValue, kw_only=True):
     """What the weights stand for, in words."""
     game_digest: str | None = None
     fingerprint: list[str] | None = None
-    """These two recognise a user's game and features by what they compute. Format 1 has only names."""
+    """With `game_digest`, recognises a user's features and game by what they compute. Not in format 1."""
 
     def is_of(self, game: Game) -> bool:
         if self.game_digest:
@@ -102,7 +102,7 @@ class _About(AboutValue, kw_only=True):
         return game.name == self.game
 
     def as_learned_on(self, game: Game, wanted: Features | str) -> Features:
-        """The features that are given or named, built from what was found about the game back then."""
+        """The `wanted` features, built from the findings about the game that these weights learned with."""
         findings = self.findings
         if self.version <= 3 and self.fingerprint:
             findings = findings_behind(features_for(game, wanted), self.layout, self.fingerprint)
@@ -137,8 +137,8 @@ def load(path: str | PathLike[str], *, game: GameLike | None = None, features: O
     """Reads a weights file or a run's folder.
 
     A file never chooses code to run: weights for a user's own game or features need those given again.
-    Given several feature sets, it takes the one that computes what it learned on, and of several such
-    the one whose file lies nearest.
+    Of several feature sets, it takes the one that computes what the weights learned on. If more than one
+    does, it takes the one whose source file lies nearest to the weights file.
     """
     path = Path(path)
     if path.is_dir():
@@ -202,7 +202,10 @@ def _candidates(path: Path, about: _About, game: Game, features: Offered) -> Seq
 
 
 def _matching(path: Path, about: _About, candidates: Sequence[Features]) -> Features:
-    """Features that agree on the probe boards may still differ, so the weights take those beside them."""
+    """The candidate that the weights were learned on.
+
+    Features that agree on the probe boards may still differ, so those nearest to the weights file come first.
+    """
     rank = {features: (nearness(path, features), features.layout == about.layout) for features in candidates}
     candidates = sorted(candidates, key=rank.__getitem__, reverse=True)
     for _, equals in itertools.groupby(candidates, rank.__getitem__):
@@ -227,10 +230,10 @@ def _matching(path: Path, about: _About, candidates: Sequence[Features]) -> Feat
 
 
 def nearness(weights: Path, code: Features | Path) -> tuple[int, bool, bool]:
-    """The depth of the nearest folder that holds both, and two ties to break.
+    """How near a file of features lies to a weights file, as a key that is larger for a nearer one.
 
-    First comes a file or a folder with the weights' name, as ann.py is for ann.npz or runs/ann, and then a
-    file that is in that folder and not below it.
+    The key begins with the depth of the deepest folder that holds both. A tie goes to a file or folder with
+    the weights' name, as ann.py has for ann.npz or runs/ann, and then to a file directly in that folder.
     """
     if isinstance(code, Path):
         file = code.resolve()
