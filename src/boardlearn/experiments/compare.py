@@ -44,8 +44,8 @@ def compare(
 ) -> Comparison:
     """Trains each design on `seeds` seeds from `seed` on, and rates it against the first.
 
-    A design is some of `train`'s settings, under a name. All share the other `settings`. Each run meets the
-    first design's run of its own seed, in `match_games` games at `match_search`.
+    `designs` maps each design's name to its own settings for `train`. All share the other `settings`.
+    Each run plays `match_games` games, at `match_search`, against the first design's run with the same seed.
     A folder `out` gets the result as a picture and a CSV.
     """
     if not (isinstance(designs, Mapping) and all(isinstance(one, Mapping) for one in designs.values())):
@@ -99,7 +99,7 @@ def compare(
 def _trained(
     recipes: Mapping[str, Recipe], seeds: range, workers: Workers, progress: bool
 ) -> dict[str, list[Value]]:
-    """Each worker takes whole runs, so that their serial parts overlap."""
+    """Each design's Ṽ for every seed. A worker takes whole runs, so that their serial parts overlap."""
     jobs = [(name, seed) for seed in seeds for name in recipes]
     values = {name: list[Value]() for name in recipes}
     results: Any = suited_workers(workers, next(iter(recipes.values())).game).map(_train, recipes, jobs)

@@ -37,20 +37,20 @@ class Design(NamedTuple):
 
     name: str
     settings: Mapping[str, Any]
-    """Those of its first run."""
+    """The settings of the design's first run."""
     seeds: int
     score: float
     elo: float
     elo_low: float
     elo_high: float
     scores: tuple[float, ...]
-    """That of each seed's run, against the first design's run of that seed."""
+    """The score of each seed's run, against the first design's run with that seed."""
 
     @classmethod
     def of(
         cls, name: str, settings: Mapping[str, Any], pairs: Sequence[Sequence[int]], designs: int
     ) -> "Design":
-        """`pairs` has each seed's match, as `Match.pairs`. `designs` counts all, the first included."""
+        """A design's result, from each seed's `Match.pairs`. `designs` counts all, the first included."""
         scores = tuple(float(np.average(ratings.PAIR_SCORES, weights=match)) for match in pairs)
         score, (low, high) = ratings.over_seeds(pairs, _error_rate(designs))
         elo, elo_low, elo_high = map(ratings.elo, (score, low, high))
@@ -75,9 +75,9 @@ class Comparison:
     designs: list[Design]
     """In the order given."""
     search: str
-    """That of every player in the matches."""
+    """The search of every player in the matches."""
     games: int
-    """In each match. Each design plays one for each seed."""
+    """The number of games in each match. Each design plays one match for each seed."""
     notes: Sequence[str] = ()
 
     @property

@@ -12,7 +12,7 @@ from boardlearn.training.settings import OPTIONS, overlaid
 from boardlearn_envs import Game
 
 _NOT_VARIED = "seed", "monitor", "snapshots"
-# A default that follows from one of these settings does so in each design.
+# Defaults that depend on another setting. Where that setting is varied, they may differ between designs.
 _FOLLOWING = {"search": ["quiet_only"], "hidden": ["eta", "coherence"], "learner": ["eta", "coherence"]}
 
 
@@ -26,7 +26,7 @@ class Recipe:
     """The settings that all the designs share."""
 
     def plan(self, seed: int) -> Plan:
-        """Each run has its own copy of any module that was given as an object."""
+        """The plan of the run with this seed. It gets its own copy of any module given as an object."""
         given = {**copy.deepcopy(dict(self.given)), "seed": seed, "monitor": []}
         return plan(self.game, given, Threads(1), self.inherited)
 
@@ -34,9 +34,10 @@ class Recipe:
 def recipes_for(
     game: Game, designs: Mapping[str, Mapping[str, Any]], shared: Mapping[str, Any], seed: int
 ) -> tuple[dict[str, Recipe], list[str]]:
-    """Each design's recipe, and notes on any setting that could not be made equal. Or else a refusal.
+    """Each design's recipe, and a note on any settings that could not be made equal.
 
-    Features bring defaults of their own, so all take those of one design: the first that suits the others.
+    Feature sets bring their own defaults, which would make the designs differ in more than was varied. So all
+    take the defaults of one design: the first whose defaults suit the others.
     """
     alone, varied = {}, set[str]()
     for name, own in designs.items():
@@ -52,11 +53,11 @@ def recipes_for(
     alone = {
         name: Recipe(game, {**alone[name].given, "features": one.features}) for name, one in plans.items()
     }
-    if "preset" in varied:  # which stands for many settings
+    if "preset" in varied:  # a preset stands for many settings, which are meant to differ
         return alone, []
 
     following = {key for cause in varied for key in _FOLLOWING.get(cause, ())}
-    # Features that run as Python have fewer games, and then so must all.
+    # Features that run as Python get fewer games, and then so must every design. So try the fewest first.
     for donor in sorted(plans.values(), key=lambda one: one.settings.games or 0):
         saved = donor.saved_settings()
         left_out = {*following, *donor.settings.own, "features", "seed", "monitor"}
@@ -74,7 +75,7 @@ def recipes_for(
 
 
 def _differing(plans: list[Plan]) -> set[str]:
-    """The settings that are in force in all of them, and not with one value."""
+    """The settings of the first plan to which another plan gives a different value."""
     first, *others = (one.settings.flat() for one in plans)
     return {
         key for key in first.keys() - {"own"} for other in others if other.get(key, first[key]) != first[key]
@@ -82,6 +83,7 @@ def _differing(plans: list[Plan]) -> set[str]:
 
 
 def _named(name: str, function: Any, argument: Any) -> Any:
+    """`function(argument)`, with the design's name put before any ValueError's message."""
     try:
         return function(argument)
     except ValueError as error:
