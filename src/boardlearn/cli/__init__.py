@@ -17,7 +17,7 @@ COMMANDS = {
     "compare:compare": "Find out whether one design learns better than another.",
     "watching:lesson": "Work through one game of learning, step by step.",
     "matches:evaluate": "Play matches and rate a player.",
-    "matches:tournament": "Let several players all meet, and rank them.",
+    "matches:tournament": "Play a round robin and rank the players.",
     "watching:explain": "Show why a player moves as it does.",
     "watching:play": "Play against a player in the browser.",
     "recorded:replay": "Check a file of recorded games: checkers (PDN) or backgammon (.mat).",
@@ -49,10 +49,10 @@ def _misuse(error: CycloptsError) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command. A user's mistake is a ValueError or an OSError, and ends in one message."""
-    if arguments is None:  # the process is ours
+    if arguments is None:  # run as the command, and not called from another program
         exit_soon_after_ctrl_c()
         gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
-        atexit.register(gc.freeze)  # and freeing them one by one would delay the exit by a second
+        atexit.register(gc.freeze)  # freeing every object one by one would delay the exit by a second
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # Ṽ, η and ⟨⟩ are in no legacy code page

@@ -1,4 +1,4 @@
-"""A process that compiles, beside a first run, what is needed to look at its result. It fills the cache."""
+"""A background process that fills the cache during a first run, for a later `explain` or `lesson`."""
 
 import os
 import subprocess
@@ -9,7 +9,10 @@ from contextlib import ExitStack, contextmanager
 
 @contextmanager
 def compiling_ahead(workers: int) -> Iterator[None]:
-    """Starts it when a kernel is first missing from the cache, if there is a second core. Ends it on exit."""
+    """Starts the background process when a kernel is first missing from the cache, and kills it on exit.
+
+    With only one core or one worker, it is never started.
+    """
     from boardlearn.play.workers import Threads
     from boardlearn_jit.events import on_first_compile
 

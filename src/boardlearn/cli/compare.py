@@ -28,21 +28,22 @@ def compare(
     json: Annotated[Json, Parameter(group=_COMPARISON)] = False,
     **options: Unpack[Options],
 ) -> None:
-    """Train some designs on several seeds each, and say whether each is better than the first.
+    """Train each of several designs on several seeds, and say whether each is better than the first.
 
     Parameters
     ----------
     game
         checkers (the default), tictactoe, connect-four, backgammon, openspiel:NAME or file.py:name.
     vary
-        One of train's settings and its values, such as features=six,mine.py:features or lambda=0,0.3,0.7.
-        All other settings are equal.
+        The setting of train's to vary, and its values: features=six,mine.py:features or lambda=0,0.3,0.7.
+        Each value makes one design. All other settings are the same in every design.
     seeds
-        Runs of each design. The first has --seed.
+        How many times each design is trained. The seeds count up from --seed.
     match_search
-        How every run searches when the runs meet.
+        The search that both players use in the matches between the trained runs.
     match_games
-        Games in each run's match: by default 2000, or fewer with features that run as Python.
+        Games that each run plays against the first design's run with the same seed.
+        By default 2,000, or fewer with features that run as Python.
     out
         A folder for comparison.csv and comparison.png. No file is overwritten.
     """

@@ -12,10 +12,10 @@ SECONDS_TO_TIDY_UP = 2.0
 
 
 def exit_soon_after_ctrl_c() -> None:
-    """Python hears of Ctrl-C only between its own steps, not inside a large matrix product or the compiler.
+    """Starts a thread that ends the process if it is still running shortly after Ctrl-C.
 
-    So a thread waits for the signal too, and ends the process if it is still there a little later. Files are
-    written atomically, so none is left half done.
+    Python handles Ctrl-C only between its own steps, not inside a large matrix product or the compiler. Files
+    are written atomically, so none is left half done.
     """
     listener, bell = socket.socketpair()
     bell.setblocking(False)
@@ -24,7 +24,7 @@ def exit_soon_after_ctrl_c() -> None:
     def wait() -> None:
         while listener.recv(1)[0] != signal.SIGINT:
             pass
-        sys.unraisablehook = lambda _: None  # one that lands in a callback from C would print a traceback
+        sys.unraisablehook = lambda _: None  # a Ctrl-C inside a callback from C would print a traceback
         time.sleep(SECONDS_TO_TIDY_UP)
         os._exit(INTERRUPTED)
 

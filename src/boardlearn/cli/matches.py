@@ -42,9 +42,9 @@ class MatchOptions:
     search
         The search of every player whose name has no @, such as greedy or 2.
     opening_plies
-        Random plies (moves by one side) that open a game. By default, the number that suits it.
+        Random plies (moves by one side) that open each game. By default, as many as suit the game.
     seed
-        The source of the openings, and of the choice among equal moves.
+        The random seed, which fixes the openings and the choice among equally good moves.
     """
 
     game: Annotated[GameName, Parameter(group=GAMES)] = None
@@ -76,11 +76,12 @@ def evaluate(
     player
         WHO or WHO@SEARCH, such as runs/first@2.
         WHO is a weights file, a run's folder, file.py:name or a built-in player.
-        Those are pretrained, handset, material, mcts, perfect and random.
+        The built-in players are pretrained, handset, material, mcts, perfect and random.
         SEARCH is greedy, the plies to look ahead (by default 4), or a budget such as 50ms or 5000nodes.
         For mcts, it is the number of random games for each move.
     against
-        An opponent, named likewise. Repeat it for several. By default, built-in players from the weakest up.
+        An opponent, named as PLAYER is. Repeat it for several.
+        By default, a series of built-in players, from the weakest up.
     games
         Games against each opponent.
         By default 1,000, or fewer where players run as Python, or at most 40,000 with --sequential.
@@ -179,10 +180,12 @@ def tournament(
         Each is WHO or WHO@SEARCH, as for evaluate.
         A folder of weights files, such as runs/first/snapshots, enters them all.
     each
-        Makes each folder a student's entry: it holds this file, and a run or weights if NAME is features.
+        Treat each folder as a student's entry, and load NAME from the FILE.py in it.
+        NAME is a player or features. With features, the folder must also hold one run or weights file.
         Each student's code runs in a process of its own.
     move_time
-        A student's folder or file.py:name that takes longer for a move forfeits. With --each, 5 by default.
+        The time limit for one move by a student's folder or a file.py:name. A slower move forfeits the game.
+        By default 5 with --each, and otherwise no limit.
     games
         Games between each two players: by default 100, or fewer where players run in plain Python.
     out

@@ -28,9 +28,10 @@ def replay(
     Parameters
     ----------
     file
-        The games.
+        The file of recorded games.
     results
-        Whose score comes first in PDN's 1-0. By default Black's, unless the final boards show otherwise.
+        Whose score comes first in a PDN result such as 1-0.
+        By default Black's, unless the games' final boards show otherwise.
     """
     from boardlearn import mat
     from boardlearn.pdn.reader import REVERSED, BadGame, games_in
@@ -98,14 +99,16 @@ def annotate(
     Parameters
     ----------
     file
-        The games. This file is never changed.
+        The PDN file to read. It is never changed.
     out
         A new file for the annotated games, in the same notation and encoding.
     player
-        Who values the moves: WHO or WHO@PLIES. It looks 8 plies ahead by default, and 4 more to confirm.
+        The player that judges the moves: WHO or WHO@PLIES.
+        It looks 8 plies ahead by default, and 4 more to confirm a mistake.
         WHO is a weights file, a run's folder, pretrained, material or handset.
     threshold
-        The smallest loss that is marked with ?, where a won game is +100. Twice as much gets ??.
+        How much value a move must lose to be marked "?", on a scale where a won game is +100.
+        A move that loses twice as much is marked "??".
     workers
         Threads that share the games; by default, one for each core. Results do not depend on it.
     """

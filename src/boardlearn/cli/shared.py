@@ -22,26 +22,26 @@ Workers = Annotated[
 ]
 Dask = Annotated[
     str | None,
-    Parameter(metavar="ADDRESS", help="A Dask scheduler, whose workers then play the games."),
+    Parameter(metavar="ADDRESS", help="The address of a Dask scheduler, whose workers then play the games."),
 ]
 GameName = Annotated[
     str | None,
     Parameter(
         metavar="GAME",
         help="checkers, tictactoe, connect-four, backgammon, openspiel:NAME or file.py:name. "
-        "By default that of the weights, or checkers.",
+        "By default, the game that the weights were trained on, or else checkers.",
     ),
 ]
 FeaturesName = Annotated[
     list[str] | None,
     Parameter(
         metavar="FILE.py:NAME",
-        help="Your own features, for weights that were made with them. Repeat it for several.",
+        help="Your own features, if a player's weights were trained on them. Repeat it for several.",
     ),
 ]
 Encoding = Annotated[
     str | None,
-    Parameter(metavar="NAME", help="The text's encoding, such as utf-8 or cp1252. By default, detected."),
+    Parameter(metavar="NAME", help="The file's encoding, such as utf-8 or cp1252. By default, detected."),
 ]
 
 
@@ -56,7 +56,7 @@ def show(result: Any, json: bool, out: Path | None = None) -> None:
 
 
 def say(message: str) -> None:
-    """Progress goes to standard error, and results to standard output."""
+    """Prints progress to standard error, which keeps standard output for the results."""
     print(message, file=sys.stderr)
 
 

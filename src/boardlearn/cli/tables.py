@@ -26,7 +26,7 @@ class TableOptions:
         ignore: A column to leave out. Repeat it for several.
         header: Whether TABLE's first row names the columns. By default, judged from the cells.
         separator: What separates the cells: a character, tab or space. By default, detected.
-        sheet: The workbook's sheet. By default, the first that holds a table.
+        sheet: Which sheet of a workbook to read. By default, the first that holds a table.
         drop_incomplete: Leave out the rows that have a missing value, such as an empty cell, NA or #REF!.
     """
 
@@ -38,7 +38,7 @@ class TableOptions:
     drop_incomplete: bool = False
 
     def read(self, path: Path, like: "Table | None" = None) -> "Table":
-        """A second table takes its columns from the one that it is `like`."""
+        """Reads a table. With `like`, it must have that table's columns."""
         from boardlearn.tables import read_table
 
         read = partial(read_table, path, separator=self.separator, encoding=self.encoding, sheet=self.sheet)
@@ -64,8 +64,8 @@ def fit(
     Args:
         table: A CSV file, a TSV file or a workbook, with an example in each row.
         target: The column to predict. By default, the last.
-        learner: The normal equation, gradient descent or LMS.
-        predict: A second table, whose targets are to be predicted. If it has them, the error is measured.
+        learner: How to fit: by the normal equation (normal), gradient descent (gd) or the LMS rule (lms).
+        predict: A second table, to predict the target for. If it has that column, the error is measured too.
         out: Write the predictions to this CSV file.
         plot: Draw the fit, and its cost J at each step, to this .png, .svg or .pdf file.
         category: A column that is a category although it looks like numbers. Repeat it for several.
@@ -160,11 +160,13 @@ def concept(
     Args:
         table: A CSV file, a TSV file or a workbook, with an example in each row. By default, EnjoySport.
         target: The column of labels. By default, the last.
-        positive: The positive label, unless the labels are like yes/no. Every other label is negative.
-        domains: A TOML file of attributes' values, as in Sky = ["Sunny", "Rainy"]. By default, those seen.
+        positive: The label of the positive examples. All others are negative. Labels like yes/no need none.
+        domains: A TOML file of each attribute's possible values, as in Sky = ["Sunny", "Rainy"].
+            By default, the values that occur in the table.
         classify: A second table, of instances for the version space to vote on.
         plot: Draw the version space to this .png, .svg or .pdf file.
-        steps: Print S and G after so many examples, and then only after the last and those that change S.
+        steps: Print S and G after each of this many first examples.
+            Later they are printed only when S changes, and after the last example.
     """
     from boardlearn.concept import Attributes, Conjunctions, LimitError, draw, read_examples
     from boardlearn.concept.examples import ENJOYSPORT, ENJOYSPORT_FILE

@@ -31,43 +31,83 @@ _RUN, _VALUE, _PLAY, _CRITIC, _LEARNER, _OUTPUT = map(
 )
 # Each option's group in --help, the word for its value, and its meaning.
 _HELP = {
-    "preset": (_RUN, "NAME", "book is chapter 1's design, and strong our best. Each has its own defaults."),
+    "preset": (_RUN, "NAME", "A set of defaults: book is chapter 1's design, and strong is our best."),
     "games": (_RUN, "INT", "Stop after this many games."),
     "seconds": (_RUN, "NUMBER", "Stop after this many seconds of learning."),
-    "seed": (_RUN, "INT", "The source of all randomness."),
+    "seed": (_RUN, "INT", "The random seed, from which all of the run's randomness comes."),
     "round_size": (_RUN, "INT", "Games between updates of Ṽ."),
-    "features": (_VALUE, "NAME", "A set, or file.py:name, with its own defaults. Else the game's first."),
+    "features": (
+        _VALUE,
+        "NAME",
+        "A built-in feature set, or file.py:name. A set may change the other options' defaults. "
+        "By default, the game's first set, or the one that suits the preset.",
+    ),
     "hidden": (_VALUE, "INT", "Hidden units, which make Ṽ a network. With 0 it is linear."),
     "channels": (_VALUE, "INT", "The width of a convolutional network: 16, 32 or 64."),
-    "generator": (_PLAY, "NAME", "Where games start."),
+    "generator": (
+        _PLAY,
+        "NAME",
+        "Where games start: from the initial board, a random opening, any board of a random game, "
+        "or a move that the last round left unplayed.",
+    ),
     "opening_plies": (_PLAY, "INT", "Random plies in an opening. By default, as many as suit the game."),
-    "search": (_PLAY, "SEARCH", "How Ṽ picks its moves: greedy, plies, or a budget such as 2000nodes."),
+    "search": (
+        _PLAY,
+        "SEARCH",
+        "How Ṽ picks its moves: greedy, a number of plies to look ahead, or a budget such as 2000nodes.",
+    ),
     "exploration": (_PLAY, "NUMBER", "The share of moves made at random."),
     "all_rolls": (
         _PLAY,
         "BOOL",
-        "true or false: whether every roll is searched, to take luck out of V_train.",
+        "true or false: whether every possible roll of the dice is searched, to take luck out of V_train.",
     ),
-    "opponent": (_PLAY, "PLAYER", "A fixed player to learn against, in place of itself."),
+    "opponent": (_PLAY, "PLAYER", "A fixed player to learn against, in place of self-play."),
     "pdn": (_PLAY, "PATH", "A PDN file of checkers games to learn from, in place of playing."),
-    "pdn_results": (_PLAY, "ORDER", "Whose score is first in the file's 1-0. By default its boards tell."),
-    "critic": (_CRITIC, "NAME", "How a board gets its training value."),
-    "lambda_": (_CRITIC, "NUMBER", "λ of the lambda critic."),
-    "quiet_only": (_CRITIC, "BOOL", "true or false: whether it leaves out boards with a capture pending."),
+    "pdn_results": (
+        _PLAY,
+        "ORDER",
+        "Whose score comes first in a PDN result such as 1-0. By default, judged from the final boards.",
+    ),
+    "critic": (
+        _CRITIC,
+        "NAME",
+        "Where a board's training value comes from: Ṽ of the same side's next board (the book's rule), "
+        "the game's outcome, or the λ-return.",
+    ),
+    "lambda_": (
+        _CRITIC,
+        "NUMBER",
+        "λ of the lambda critic: 0 trusts only the search, and 1 only the game's result.",
+    ),
+    "quiet_only": (
+        _CRITIC,
+        "BOOL",
+        "true or false: whether the lambda critic leaves out boards with a capture pending.",
+    ),
     "replay": (_CRITIC, "INT", "How many of the latest examples to keep, and learn from again."),
-    "reuse": (_CRITIC, "INT", "Kept examples that are learned for each new one. With 0, none are kept."),
+    "reuse": (
+        _CRITIC,
+        "INT",
+        "With --replay: how many kept examples are learned for each new one. With 0, none are kept.",
+    ),
     "learner": (
         _LEARNER,
         "NAME",
-        "LMS, gradient descent, the normal equation, or one of two other networks.",
+        "How Ṽ is fitted: by LMS, gradient descent or the normal equation, "
+        "or as a network with two hidden layers (deep) or a convolutional one.",
     ),
-    "eta": (_LEARNER, "NUMBER", "A fixed rate η for lms or a network. By default it picks its own steps."),
+    "eta": (
+        _LEARNER,
+        "NUMBER",
+        "A fixed learning rate η, for lms or a network. By default the learner chooses its own step sizes.",
+    ),
     "coherence": (_LEARNER, "BOOL", "true or false: whether each weight of LMS has its own rate, up to η."),
 }
 
 
 def _option(name: str, group: Group, metavar: str, text: str) -> object:
-    """Options arrive as text, and are checked as a file's settings are."""
+    """The annotated type of one option. It is text, which is later checked as a file's settings are."""
     key = name.removesuffix("_")
     if choices := choices_of(key):
         text += f" One of: {', '.join(choices)}{', file.py:name' if key in IN_A_FILE else ''}."
@@ -104,13 +144,14 @@ def train(
     config
         A TOML file of settings, such as an earlier run's settings.toml. Options override it.
     resume
-        Go on with the run in --out, with its own settings. More --games or --seconds, in all, extend it.
+        Continue the run in --out, with its saved settings.
+        To extend it, give --games or --seconds as the new total.
     monitor
         A player to measure Ṽ against as it learns. Repeat it for several. By default, the game's baselines.
     no_monitor
-        Play no matches.
+        Play no matches to measure Ṽ, during the run or after it.
     snapshots
-        Keep the weights at each row of metrics.csv, in the run's snapshots/.
+        Save the weights in the run's snapshots/ each time that a row is added to metrics.csv.
     """
     if monitor and no_monitor:
         raise ValueError("Give --monitor or --no-monitor, but not both.")

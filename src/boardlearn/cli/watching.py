@@ -29,16 +29,16 @@ def lesson(
     player
         WHO or WHO@SEARCH, whose Ṽ plays the game and then learns from it. SEARCH is greedy by default.
         WHO is a weights file, a run's folder, handset, material or file.py:name.
-        With no player, the weights are the features' handset ones, or else zeros.
+        With no player, Ṽ starts from the features' handset weights, or from zeros if they have none.
     features
         A built-in set or file.py:name: the features to start from, or those that the player's weights need.
     eta
-        The rate η of LMS. By default, the largest power of ten at which no step overshoots.
+        The learning rate η of LMS. By default, the largest power of ten at which no step overshoots.
     seed
-        The source of the choice among equal moves, and of any dice.
+        The random seed, which fixes any dice and the choice among equally good moves.
     steps
-        Show only so many steps, and then the last two, which learn from the game's result. By default 1.
-        With --json, all are given.
+        How many of the first steps to show. By default 1.
+        The last two, which learn from the game's result, are always shown. --json gives every step.
     """
     from boardlearn.analysis.lesson import work_through
 
@@ -72,8 +72,8 @@ def explain(
         SEARCH is greedy, a number of plies (by default 4) or a budget such as 50ms or 5000nodes.
         perfect gives each move's exact result, and the plies to the end of the game.
     position
-        A FEN in checkers, such as B:W18,24:B12,K16. In backgammon, a Position ID and the dice.
-        Else the moves played, such as 4453. By default, the initial position.
+        In checkers, a FEN such as B:W18,24:B12,K16. In backgammon, a Position ID and the dice.
+        In other games, the moves played, such as 4453. By default, the initial position.
     """
     from boardlearn.analysis import explanation
     from boardlearn.arena import roster
@@ -98,12 +98,12 @@ def play(
     ----------
     player
         A weights file, a run's folder, pretrained, material, handset, mcts, perfect or random.
-        By default pretrained, or mcts in a game that has none.
-        @SEARCH sets the strength that the page opens with, by default 50ms, or 2 in a game with dice.
+        By default pretrained, or mcts in a game that has no pretrained weights.
+        Add @SEARCH to set the strength that the page opens with: by default 50ms, or 2 in a game with dice.
     port
         The port on 127.0.0.1. By default 8642, or any that is free if that one is taken.
     no_browser
-        Only print the page's address.
+        Print the page's address, and open no browser.
     """
     import threading
     import webbrowser
