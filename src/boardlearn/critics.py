@@ -121,7 +121,11 @@ def _one_for_each_board(targets: ArrayLike, traces: Traces) -> Floats:
 
 
 def _within_range(targets: Floats, traces: Traces, value: Value) -> Floats:
-    """A win that a search has found counts WIN a point, and so becomes that of a board that is won."""
+    """The targets, clipped to V's range.
+
+    A search scores a forced win as WIN for each point, so clipping gives it the value of a won board. If
+    these games had a larger win than Ṽ knows of, forced wins are first rescaled by their points.
+    """
     most = value.most_points
     if not traces.game.points_are_bounded and (most := max(most, traces.most_points)) > value.most_points:
         targets = np.where(np.abs(targets) > MAX_ESTIMATE, WON_VALUE * np.round(targets / WIN), targets)
@@ -199,7 +203,8 @@ class SuccessorCritic:
     def __call__(self, traces: Traces, value: Value) -> Examples:
         successors, targets = traces.successors()  # where the game ends first, the other side may be to move
         targets *= _estimates(traces, value).take(successors)
-        targets += 0.0 - traces.luck_until(successors)  # and not −0
+        # subtracting from 0.0 keeps a zero target from being −0
+        targets += 0.0 - traces.luck_until(successors)
         return Examples.of(traces, value, targets)
 
 
@@ -216,15 +221,16 @@ class OutcomeCritic:
 
 @dataclass(frozen=True)
 class LambdaCritic:
-    """V_train(b) ← the λ-return: (1 − λ) of what search made of b, and λ of the next board's return.
+    """V_train(b) ← the λ-return: (1 − λ) × the search's value of b + λ × the next board's return.
 
     λ = 0 trusts the search, and λ = 1 the result. A return stops at an exploring move, since what follows
-    says nothing of the board. At a fixed opponent's move λ is less: what follows is partly its doing.
+    says nothing of the board. At a fixed opponent's move λ is smaller, since what follows is partly that
+    opponent's doing.
     """
 
     lambda_: float = 0.7
     quiet_only: bool = False
-    """Leaves out boards with a capture pending, of which a search never asks Ṽ."""
+    """Whether to leave out boards with a capture pending, since a search never asks Ṽ about them."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.lambda_ <= 1:
@@ -234,7 +240,7 @@ class LambdaCritic:
         searched, ends = traces.values.copy(), traces.ends
         searched[ends] = WON_VALUE * traces.results
         unknown, signs = np.isnan(searched), traces.signs
-        if unknown.any():  # with no search, a board is worth the move that was played from it
+        if unknown.any():  # a board that was not searched takes Ṽ of the board that followed it
             estimates = _estimates(traces, value)
             one_ply = signs * np.roll(estimates, -1)
             one_ply[ends] = estimates[ends]

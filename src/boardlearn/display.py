@@ -18,7 +18,7 @@ _STEP = (
 
 
 def width_of(text: str) -> int:
-    """In Latin letters. A Chinese or Japanese character is as wide as two."""
+    """The text's width in a terminal's columns. A Chinese or Japanese character takes two."""
     return len(text) + sum(east_asian_width(character) in "WF" for character in text)
 
 
@@ -35,7 +35,7 @@ def columns(rows: Iterable[Sequence[str]], align: str) -> str:
 
 
 def html_table(rows: Iterable[Sequence[str]], align: str) -> str:
-    """The same as `columns`, with the first row as the heading."""
+    """Rows as an HTML table, with the first as its heading. `align` is as for `columns`."""
     lines = []
     for number, row in enumerate(rows):
         tag = "td" if number else "th"

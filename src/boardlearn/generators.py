@@ -34,7 +34,7 @@ from boardlearn_jit import kernel
 @runtime_checkable
 class Generator(Protocol):
     def propose(self, value: Value, traces: Traces | None, round_: Round, /) -> States | Sequence[Position]:
-        """`round_.size` boards. `traces` are the last round's games, and None in the first round."""
+        """The `round_.size` boards to start from. `traces` are the last round's games, or None at first."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,7 @@ def _random_games(game: Game, plies: int, round_: Round) -> Traces:
 def _deviate(
     rules: Rules, boards: States, rolls: NDArray[np.int16], played: Ints, key: int, starts: States
 ) -> None:
+    """Sets each start to its board after a random move that was not played and does not end the game."""
     moves, stream = move_buffer(rules.most_moves), new_stream(1)
     board, after = new_state(boards.shape[1]), new_state(boards.shape[1])
     restart(stream, key, 0)

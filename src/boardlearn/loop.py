@@ -52,7 +52,7 @@ def learn(
 
 
 def generalize(learner: Generalizer, examples: Examples, value: Value, round_: Round) -> Value:
-    """The new Ṽ."""
+    """Trains the learner on the examples, and returns the new Ṽ."""
     if len(examples.y) == 0:
         return value
     try:
@@ -76,7 +76,7 @@ def generalize(learner: Generalizer, examples: Examples, value: Value, round_: R
 
 
 def _knowing_the_wins(value: Value, traces: Traces) -> Value:
-    """A class may turn out to have larger wins than random games showed."""
+    """Ṽ, with `most_points` raised if these games had a larger win than a class's random games showed."""
     if value.game.points_are_bounded or traces.most_points <= value.most_points:
         return value
     return Value(value.features, value.model, quiet_only=value.quiet_only, most_points=traces.most_points)
@@ -89,5 +89,5 @@ def _checked(traces: Traces) -> Traces:
 
 
 def _as_played(round_: Round, traces: Traces) -> Round:
-    """A run's time limit can cut its last round short."""
+    """The round, with fewer games if the run's time limit cut it short."""
     return replace(round_, size=len(traces)) if traces.out_of_time else round_

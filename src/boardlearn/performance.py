@@ -23,7 +23,7 @@ from boardlearn_envs.kernels.rules import NO_MOVE, States
 
 class PerformanceSystem(Protocol):
     def play(self, value: Value, starts: States | Sequence[Position], round_: Round, /) -> Traces:
-        """A game from each start."""
+        """Plays one game from each start."""
 
 
 @dataclass
@@ -67,9 +67,10 @@ class SelfPlay:
     def _with_opponents_boards_searched(
         self, traces: Traces, learner: CompiledPlayer, round_: Round
     ) -> Traces:
-        """Ṽ does not know who is to move, so a board must have one value: what Ṽ's own search makes of it.
+        """The traces, with the learner's own search value on each board where the opponent moved.
 
-        Valued by the moves that a weak opponent made there, good boards would be taught as bad ones.
+        Ṽ cannot see which player is to move, so a board must have one value for both. If boards were valued
+        by the moves that a weak opponent made there, good ones would be taught as bad.
         """
         boards = np.flatnonzero(~traces.learns & (traces.moves != NO_MOVE))
         if not len(boards):
@@ -90,7 +91,7 @@ def _states(game: Game, starts: States | Sequence[Position]) -> States:
     if states.shape != (len(starts), len(game.start)) or states.dtype.kind != "i":
         raise ValueError("A generator must propose positions, or an array with a state in each row.")
     states = np.array(states, np.int64, order="C")
-    faulty = game.impossible(states)  # kernels trust a board with their memory
+    faulty = game.impossible(states)  # kernels check no bounds, so such a board could corrupt memory
     if faulty.any():
         raise ValueError(
             f"A generator proposed {states[faulty][0].tolist()}, which is no board of {game.name}."

@@ -24,7 +24,8 @@ class Replay:
 
     An example from a deep search costs far more to make than to learn from. Only the newer half of all the
     examples so far is drawn on, since the older ones come from a weaker Ṽ. While `reuse` is 0, none are kept.
-    The whole of the latest round is always drawn on: a few examples, taught many times each, would undo Ṽ.
+    The latest round can always be drawn on in full, even if it exceeds `size`, since a few examples taught
+    many times each would ruin Ṽ.
     """
 
     def __init__(self, critic: Critic, size: int, reuse: int, words: int = 4) -> None:
@@ -61,7 +62,7 @@ class Replay:
         )
 
     def reusing(self, reuse: int) -> "Replay":
-        """A replay that takes over these examples."""
+        """A replay with another `reuse`, which takes over this one's examples."""
         successor = copy.copy(self)
         successor.reuse = reuse
         return successor
@@ -85,7 +86,7 @@ class Replay:
             self.critic.set_state({name: x for name, x in state.items() if name != _SEEN})
 
     def save_examples(self, folder: Path, game: Game) -> None:
-        """Writes those that are new since the last call, in a file that is named by their numbers."""
+        """Writes the examples that are new since the last call, in a file that is named by their numbers."""
         first = max(self._saved, self._oldest)
         if first < self._seen:
             folder.mkdir(exist_ok=True)
@@ -115,6 +116,7 @@ class Replay:
 
 
 def _files(folder: Path) -> list[tuple[Path, int, int]]:
+    """Each file of examples in the folder, with its range of numbers, in order."""
     named = ((path, *path.stem.partition("-")[::2]) for path in folder.glob("*-*.npz"))
     files = [(path, int(first), int(end)) for path, first, end in named if (first + end).isdecimal()]
     return sorted(files, key=lambda file: file[1:])

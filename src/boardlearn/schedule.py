@@ -11,7 +11,7 @@ from boardlearn_envs.kernels.randomness import key_for
 
 @dataclass(frozen=True)
 class Round:
-    """All of its randomness comes from the seed and its games' numbers, so it can be replayed anywhere."""
+    """A batch of games. The seed and their numbers fix all its randomness, so it can be replayed anywhere."""
 
     size: int
     first: int = 0

@@ -34,7 +34,7 @@ class Trace(NamedTuple):
 
     positions: list[Position]
     result: int | None
-    """For the side to move in the last position. None if the game was cut short."""
+    """The points of the side to move in the last position. None if the game was cut short."""
 
     def __repr__(self) -> str:
         return (
@@ -87,7 +87,7 @@ class Traces:
     moves: Ints
     """For each board: the code of the move played, or −1 on a game's last board and after a roll alone."""
     values: Floats
-    """What Ṽ's search made of each board, or NaN where it did not search."""
+    """The search's value of each board, or NaN where Ṽ did not search."""
     explored: Bools
     """Whether the move was exploration, and so says nothing of the board's value."""
     quiet: Bools
@@ -173,7 +173,7 @@ class Traces:
         return replace(self, learns=learns, values=np.where(learns, self.values, np.nan))
 
     def rows(self, features: Features, boards: Ints | None = None) -> Rows:
-        """The features of these boards, or of all. Those of all are kept, since a critic may ask twice."""
+        """The features of these boards, or of all. Those of all are cached, since a critic may ask twice."""
         if features not in self._rows:
             if boards is not None:
                 return features.rows(self.states.take(boards, axis=0))
@@ -223,7 +223,7 @@ class Traces:
         return np.zeros(len(self.states)) if self.luck is None else self.luck
 
     def luck_until(self, later: Ints) -> Floats | float:
-        """For each board's side: the luck of both sides' rolls, from there to a later board of its game."""
+        """For each board, the net luck of its side to move, from there until the board that `later` gives."""
         if self.luck is None:
             return 0.0
         sides = 1 - 2 * self.states[:, -1]
@@ -232,7 +232,10 @@ class Traces:
         return total
 
     def successors(self) -> tuple[Ints, Floats]:
-        """For each board, the next on which the same side moves, or else its game's last; and their sign."""
+        """For each board, the next on which the same side moves, or else its game's last board.
+
+        Also returns a sign for each: +1 if the same side is to move on that board, and −1 if not.
+        """
         successors, signs = np.empty(len(self.states), np.int64), np.empty(len(self.states))
         _find_successors(self.states, self.offsets, successors, signs)
         return successors, signs

@@ -1,4 +1,4 @@
-"""Finding the game, the features or the player that a user names, in their own file too."""
+"""Loading the game, features or player that a user names, including as `file.py:name`."""
 
 import atexit
 import gc
@@ -20,7 +20,7 @@ _LOADED: dict[Path, Script] = {}
 
 
 def game_for(game: GameLike) -> Game:
-    """A game, from itself, its class or object, its name or `file.py:name`."""
+    """The Game for any way of giving one: a Game, a user's class or object, a name, or `file.py:name`."""
     if isinstance(game, str) and names_code(game):
         loaded = game_named(load_object(game, Game))
         check_game(loaded)
@@ -29,6 +29,7 @@ def game_for(game: GameLike) -> Game:
 
 
 def names_code(text: str) -> bool:
+    """Whether the text names a Python file, as `file.py:name` does."""
     return ".py:" in text or text.endswith(".py")
 
 
@@ -38,7 +39,7 @@ def file_in(reference: str) -> Path:
 
 
 def load_object(reference: str, kind: Any) -> Any:
-    """Runs the file in `file.py:name`, unless it is as it was when last run, and gives what has that name."""
+    """The `kind` of object that `file.py:name` names. A file is run again only if it has changed."""
     path, name = file_in(reference), reference.rpartition(".py")[2].removeprefix(":")
     module = _module_of(path.resolve())
     candidates = {
@@ -72,12 +73,12 @@ def origin_of(item: object) -> tuple[Path, str] | None:
 
 
 def sources_of(reference: str) -> list[bytes]:
-    """The text of a file that has been loaded, and of the neighbours that it imported."""
+    """The source of a file that has been loaded, and of the user's other modules that it imported."""
     return list(_LOADED[file_in(reference).resolve()].sources.values())
 
 
 def users_fault(error: BaseException) -> str | None:
-    """An error with its place, if it came up through one of the user's files."""
+    """The error's message with its file and line, or None if it did not pass through a user's file."""
     return _placed(error, {file for loaded in _LOADED.values() for file in loaded.sources})
 
 
@@ -89,7 +90,7 @@ def _placed(error: BaseException, files: set[Path]) -> str | None:
 
 
 def _flush_files() -> None:
-    """Those that a user's code leaves open. Python may close such a file before it has written its buffer."""
+    """Flushes files that a user's code left open. At exit, Python may close one before writing its buffer."""
     for item in gc.get_objects():
         if issubclass(type(item), io.BufferedIOBase | io.TextIOBase):
             with suppress(OSError, ValueError):

@@ -1,7 +1,8 @@
-"""The imports of a user's file: its neighbours are its own, and installed libraries are everyone's.
+"""Keeping the imports of each user's file apart from those of every other.
 
+A file's *neighbours* are the user's other modules that it imports. Only installed libraries are shared.
 Python keeps one sys.path and one sys.modules, so two students' `utils` would be one module. Here each file
-has its own path and its own modules. They stand in for the program's while the file runs, and again whenever
+has its own path and its own modules. These replace the program's while the file runs, and again whenever
 its code imports something later.
 """
 
@@ -52,7 +53,7 @@ class Script:
         self._runner: int | None = None
 
     def run(self) -> None:
-        """Leaves none of the user's code in sys.modules.
+        """Runs the file, and leaves none of the user's code in sys.modules.
 
         So an edited neighbour is read again, and Dask sends the code and not only its name.
         """
@@ -66,14 +67,14 @@ class Script:
                 del sys.modules[self.module.__name__]
 
     def _execute(self, module: ModuleType) -> None:
-        """Always from the source: Python would trust its cache of a file that is edited within a second."""
+        """Runs a module from its source, since Python's bytecode cache misses an edit within one second."""
         file = Path(str(module.__file__))
         self.sources[file] = file.read_bytes()
         vars(module)["__builtins__"] = self._builtins  # which is where its import statements look
         exec(compile(self.sources[file], file, "exec", dont_inherit=True), vars(module))
 
     def find_spec(self, name: str, path: Sequence[str] | None, _: object = None) -> ModuleSpec | None:
-        """Python asks this first while these imports are in force."""
+        """Finds the user's own modules. Python asks this first while the file's imports are in force."""
         spec = None
         if path is None and (spec := self._neighbour(name)):
             self._names.add(name)
@@ -91,7 +92,7 @@ class Script:
         return self.once(key, package or name, lambda: __import__(name, globals, {}, fromlist or (), level))
 
     def once(self, key: object, name: str, load: Callable[[], ModuleType]) -> Any:
-        """An import inside a function comes again on every board, so its result is kept."""
+        """Imports by `load()` and caches the result, since an import in a feature runs on every board."""
         if key not in self._imported:
             if self._runner in (None, threading.get_ident()):
                 module = self._load(name.partition(".")[0], load)
@@ -121,7 +122,7 @@ class Script:
         return spec if self._is_own(Path(place)) else None
 
     def _is_own(self, place: Path) -> bool:
-        """Whether the nearest folder above it on the path is one of the user's, and not one of libraries."""
+        """Whether a module is the user's: the nearest folder above it on the path is not one of libraries."""
         entries = {Path(entry).resolve(): entry for entry in self._path}
         folders = (folder.resolve() for folder in place.absolute().parents)
         entry = next((entries[folder] for folder in folders if folder in entries), None)
@@ -136,6 +137,7 @@ class Script:
         sys.meta_path.insert(0, self)
 
     def leave(self) -> None:
+        """Undoes `enter`, and keeps this file's path and modules for the next time."""
         sys.meta_path.remove(self)
         self._path[:] = sys.path
         sys.path, sys.dont_write_bytecode = self._programs
@@ -149,7 +151,7 @@ class Script:
                 module.__class__ = _Neighbour
 
     def _adopt(self, name: str) -> None:
-        """Takes a module that the user's code made from a neighbour and put into sys.modules by hand."""
+        """Counts a module as a neighbour if the user's code loaded it by hand and put it into sys.modules."""
         file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
         if name not in PACKAGES and file.is_file() and file != self.file and self._is_own(file):
             self._names.add(name)
@@ -189,7 +191,7 @@ def is_installed(place: str | Path) -> bool:
 
 @dataclass(eq=False)
 class _ImportModule:
-    """A file's `importlib.import_module`. It travels to a cluster as Python's own."""
+    """`importlib.import_module` as one user's file sees it. It is pickled as Python's own function."""
 
     script: Script
 
@@ -202,7 +204,7 @@ class _ImportModule:
 
 
 class _Neighbour(ModuleType):
-    """Travels to a cluster as its contents, since its name may mean another module there."""
+    """A user's module that is pickled by value, since on a cluster its name may mean another module."""
 
     def __reduce__(self) -> Any:
         local = "__builtins__", "__loader__", "__path__", "__spec__"
@@ -210,7 +212,7 @@ class _Neighbour(ModuleType):
 
 
 def _stand_in(module: ModuleType, **own: Any) -> ModuleType:
-    """A module of Python's as one file sees it: the same, but for these attributes."""
+    """A proxy for a standard module, with the attributes in `own` replaced for one user's file."""
 
     class StandIn(ModuleType):
         def __getattribute__(self, name: str) -> Any:

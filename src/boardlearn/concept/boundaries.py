@@ -1,4 +1,4 @@
-"""Spaces whose general-to-specific order can be walked, so that a version space need not be listed."""
+"""Hypothesis spaces that can generalise and specialise a hypothesis, so that S and G need no full list."""
 
 import operator
 from abc import abstractmethod

@@ -137,7 +137,8 @@ def fit_table(
     for name in numbers:
         if IDENTIFIER.fullmatch(name):  # such as store_id, whose numbers repeat and so are no index
             raise ValueError(
-                f"{table.source}: {name} identifies things and is no quantity. Use --ignore or --category."
+                f"{table.source}: {name} identifies things, "
+                "and is not a quantity. Use --ignore or --category."
             )
     if drop_incomplete:
         table = table.complete(declared)

@@ -1,4 +1,4 @@
-"""The fit, and J by iteration."""
+"""A picture of a regression: the fit, and its cost J at each iteration."""
 
 import warnings
 from pathlib import Path

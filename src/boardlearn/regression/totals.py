@@ -1,4 +1,4 @@
-"""Finding a row that sums up other rows, and so is no example."""
+"""Finding a row of totals in a table, which must not be taken for an example."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def refuse_totals(table: Table, columns: Sequence[Floats]) -> None:
     """`columns` are the table's columns of numbers, the target's among them, with NaN for a hole."""
     if totals := _by_name(table, columns) + _by_sums(columns):
         place = table.place(min(totals))
-        raise ValueError(f"{place} sums up other rows, as a total does, and is no example. Remove it.")
+        raise ValueError(f"{place} sums up other rows, as a total does, so it is not an example. Remove it.")
 
 
 def _by_name(table: Table, columns: Sequence[Floats]) -> list[int]:
