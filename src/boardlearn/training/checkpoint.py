@@ -37,7 +37,8 @@ _PROGRESS = "games", "plies", "seconds", "cut_off", "metrics", "errors"
 SETTINGS_FILE, CHECKPOINT_FILE = "settings.toml", "checkpoint.npz"
 METRICS_FILE, CURVE_FILE = "metrics.csv", "curve.png"
 _FILES = SETTINGS_FILE, CHECKPOINT_FILE, WEIGHTS_FILE, METRICS_FILE, CURVE_FILE
-SNAPSHOTS, EXAMPLES = _FOLDERS = "snapshots", "examples"
+SNAPSHOTS, EXAMPLES = "snapshots", "examples"
+_FOLDERS = SNAPSHOTS, EXAMPLES
 _LOCK_FILE = ".lock"
 
 

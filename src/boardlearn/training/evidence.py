@@ -29,12 +29,12 @@ def evidence_from(traces: Traces, features: Features) -> Arrays:
         return found
     if not game.is_built_in:
         found["start"] = np.array(game.start)
-        found["rules"] = _hashes(
-            game, _sample(traces), NEXT_BOARDS if game.compiled else NEXT_BOARDS_IN_PYTHON
-        )
+        next_boards = NEXT_BOARDS if game.compiled else NEXT_BOARDS_IN_PYTHON
+        found["rules"] = _hashes(game, _sample(traces), next_boards)
     if not is_built_in(features):
+        most = 200 if features.obstacle else None  # features that run as Python are slow
         with suppress(UserCodeError):  # the error may be mended before the run goes on
-            found["features"] = _summaries(features, _sample(traces)[: 200 if features.obstacle else None])
+            found["features"] = _summaries(features, _sample(traces)[:most])
     return found
 
 
@@ -43,7 +43,7 @@ def what_changed(evidence: Arrays, traces: Traces, features: Features) -> str | 
     game = traces.game
     if "rules" in evidence:
         then = evidence["rules"]
-        if not _are_its_games(traces):
+        if not _games_are_still_legal(traces):
             return "game_digest"
         now = _hashes(game, _sample(traces)[: len(then)], np.inf)
         if ((then != 0) & (now != then)).any():
@@ -73,7 +73,7 @@ def _summaries(features: Features, states: States) -> Floats:
     return summaries
 
 
-def _are_its_games(traces: Traces) -> bool:
+def _games_are_still_legal(traces: Traces) -> bool:
     """Whether the rules still lead from each board to the next."""
     game = traces.game
     for row in _rows(traces).tolist():
@@ -100,7 +100,11 @@ def _hashes(game: Game, states: States, next_boards: float) -> Ints:
         try:
             with game.forgetting_detours():
                 plies = Plies.of(game, chunk)
-            hashes, next_boards = hashes + (plies.digests | 1).tolist(), next_boards - len(plies.boards)
+            hashes += (plies.digests | 1).tolist()  # never 0, which marks an error
+            next_boards -= len(plies.boards)
         except UserCodeError:
-            hashes += [_hashes(game, state[None], 1)[0] for state in chunk] if len(chunk) > 1 else [0]
+            if len(chunk) > 1:  # try them one by one, to find those that raise
+                hashes += [_hashes(game, state[None], 1)[0] for state in chunk]
+            else:
+                hashes.append(0)
     return np.array(hashes, np.int64)

@@ -102,7 +102,7 @@ def options_of(role: str, module: Any, features: Features, seed: int) -> dict[st
         if kind is plain and (role != "learner" or is_like(name)):
             options = {role: name}
     with suppress(ValueError):  # an object may go beyond an option's range, as RandomOpenings(150) does
-        return options | checked(options) or None
+        return (options | checked(options)) or None
     return None
 
 

@@ -140,7 +140,10 @@ class Monitor:
             row |= {"E": errors.total, "E per example": errors.total / errors.examples}
         if truth := solution(value.game):
             row[TRUE_ERROR] = truth.squared_error(value)
-        for name in list(self.opponents)[: None if self._is_chosen else 2]:
+        names = list(self.opponents)
+        if not self._is_chosen:
+            names = names[:2]  # the stronger baselines are met only at the end
+        for name in names:
             allowed = (0 if name in self._too_slow else MATCH_SECONDS) + SHARE * seconds
             result = self._match(value, name, MATCH_GAMES, allowed)
             if result is None:
@@ -289,7 +292,9 @@ def learning_curve(rows: Sequence[Row], features: Features) -> bytes:
     games, names = column("games"), rows[-1]
     opponents = [name.removeprefix("score ") for name in names if name.startswith("score ")]
     weights = {f"w{i}": name for i, name in enumerate(["constant", *features.names]) if f"w{i}" in names}
-    panels = [*["scores"] * bool(opponents), "errors", *["weights"] * bool(weights)]
+    panels = ["scores", "errors"] if opponents else ["errors"]
+    if weights:
+        panels.append("weights")
     figure = Figure(figsize=(5 * len(panels), 5), layout="constrained")
     figure.suptitle(f"Learning {features.game.name} (features: {features.name})", parse_math=False)
     plots = dict(zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True))

@@ -147,7 +147,8 @@ def plan(
 
     fixed = _options_of_objects(features, objects, seed)
     recipe = recipes.defaults_for(features, inherited | named | fixed)
-    options = DEFAULTS | overlaid(overlaid({}, inherited) if earlier else recipe, named) | fixed
+    base = overlaid({}, inherited) if earlier else recipe
+    options = DEFAULTS | overlaid(base, named) | fixed
     if "opponent" not in fixed and names_code(options["opponent"] or ""):
         options["own"].append("opponent")
     options["stages"] = _stages(options, named, objects)
@@ -204,7 +205,10 @@ def _features(game: GameLike | None, given: Mapping[str, Any], resuming: Checkpo
     game = checkers if game is None else game_for(game)
     if "features" not in given:
         return _unless_blind(recipes.default_features(game, given))
-    features = (resuming.as_learned_on if resuming else features_for)(game, given["features"])
+    if resuming:
+        features = resuming.as_learned_on(game, given["features"])
+    else:
+        features = features_for(game, given["features"])
     if isinstance(given["features"], str) and names_code(given["features"]):
         require_repeatable(given["features"])
     return features if resuming else _unless_blind(features)
@@ -234,12 +238,16 @@ def _options_of_objects(features: Features, objects: Mapping[str, Any], seed: in
     """
     fixed: dict[str, Any] = {"game": features.game.name, "features": features.name}
     own = [] if features.game.is_built_in else ["game"]
-    own += [] if is_built_in(features) else ["features"]
+    if not is_built_in(features):
+        own.append("features")
     for role in METHODS:
         if role in objects:
             options = options_of(role, objects[role], features, seed)
-            fixed |= options or {role: labels(objects[role])[0]}
-            own += [] if options else [role]
+            if options:
+                fixed |= options
+            else:
+                fixed[role] = labels(objects[role])[0]
+                own.append(role)
     opponent = objects["performance"].opponent if "search" in fixed else objects.get("opponent")
     if opponent is not None:
         fixed["opponent"] = name_of(opponent)
@@ -373,7 +381,8 @@ def check_round_fits(features: Features, settings: Settings) -> None:
     largest = size
     # Games left over join the last round. If a stage changes the size, up to size - 1 may be left over.
     if games:
-        largest = min(games, size + (games % size if len(settings.round_sizes) == 1 else size - 1))
+        left_over = games % size if len(settings.round_sizes) == 1 else size - 1
+        largest = min(games, size + left_over)
     if largest > most:
         reused = f" and reuse = {settings.most_reuse}" if settings.most_reuse else ""
         raise ValueError(

@@ -127,9 +127,8 @@ def default_features(game: Game, given: Mapping[str, Any]) -> Features:
         sets = [one for one in sets if one.name != "cells"]
     elif game is connect_four and (preset == "strong" or given.get("learner") == "convolutional"):
         return features_for(game, "cells")
-    tuned = [
-        one for one in sets[: None if game.is_built_in else 1] if f"{preset} on {_title(one)}" in RECIPES
-    ]
+    candidates = sets if game.is_built_in else sets[:1]
+    tuned = [one for one in candidates if f"{preset} on {_title(one)}" in RECIPES]
     patterns = [one for one in sets if one.name == "patterns" and preset == "strong"]
     return (tuned or patterns or sets)[0]
 
@@ -167,7 +166,8 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
     title = _title(features)
     suited = _first_of(title, title.rpartition(" ")[2]) | checked(features.settings)
     if suited.get("learner") == "convolutional" and _asks_for_another_model(chosen, given):
-        suited["learner"], chosen = "lms", {key: item for key, item in chosen.items() if key != "channels"}
+        suited["learner"] = "lms"
+        chosen = {key: item for key, item in chosen.items() if key != "channels"}
     if features.obstacle:
         suited["games"] = min(suited.get("games", PYTHON_GAMES), PYTHON_GAMES)
     if (given.get("hidden") == 0 or given.get("coherence")) and (suited | chosen).get("learner") == "deep":
@@ -186,9 +186,9 @@ def defaults_for(features: Features, given: Mapping[str, Any]) -> Recipe:
 
 def _model_in(options: Mapping[str, Any]) -> str:
     learner = options.get("learner", "lms")
-    return (
-        "deep" if learner == "deep" else "network" if learner == "lms" and options.get("hidden") else "line"
-    )
+    if learner == "deep":
+        return "deep"
+    return "network" if learner == "lms" and options.get("hidden") else "line"
 
 
 def _title(features: Features) -> str:

@@ -66,7 +66,8 @@ def train(
     if "format" in settings:  # an earlier run's saved settings, perhaps with its own parts given again
         earlier, settings = settings, {key: settings[key] for key in PARTS if _is_own_part(settings.get(key))}
         earlier = {key: item for key, item in earlier.items() if key not in settings}
-        earlier |= {"snapshots": False} if out is None else {}
+        if out is None:
+            earlier["snapshots"] = False
     elif out is None and settings.get("snapshots"):
         raise ValueError("snapshots would do nothing in a run with no folder. Give out= too.")
     design = prepare(game, settings, workers_for(workers), folder, resume, earlier)
