@@ -22,7 +22,9 @@ def ladder(game: Game, features: Offered = None) -> list[str]:
     if game.dice:
         return rungs if has_handset else [*rungs, "mcts@100"]
     if guessed_value("material", game, features):
-        rungs += ["material@2", "material@4", "handset@4", "material@6", *["mcts@100"] * (not has_handset)]
+        rungs += ["material@2", "material@4", "handset@4", "material@6"]
+        if not has_handset:
+            rungs.append("mcts@100")
     else:
         rungs += ["mcts@100", "handset@4", "perfect" if solution(game) else "mcts@1000"]
     return [rung for rung in rungs if has_handset or not rung.startswith("handset")]

@@ -98,18 +98,20 @@ def _loader_in_this_process(
     an error, since that is no fault of the entrant's.
     """
     played = game or _game_of(everyone, offered)
-    usable, broken = _sorted_out(played, offered)
-    bereft = _bereft(everyone, usable, broken)
+    usable, broken = _split_broken(played, offered)
+    faults_by_path = _with_broken_features(everyone, usable, broken)
     search = roster.common_search(everyone, search, played, usable)
 
     def load(who: roster.Who) -> Player:
-        fault = bereft.get(_path_of(who))
+        fault = faults_by_path.get(_path_of(who))
         try:
             return roster.player(who, game=played, features=[] if fault else usable, search=search, seed=seed)
         except (Exception, SystemExit) as error:
             if isinstance(error, AmbiguousFeaturesError) or not _path_of(who):
                 raise
-            return _Absent(str(who), fault if fault and not names_code(str(who)) else cause_of(error))
+            if fault and not names_code(str(who)):
+                return _Absent(str(who), fault)
+            return _Absent(str(who), cause_of(error))
 
     return played, load
 
@@ -134,7 +136,7 @@ def _loader_of_students(
     played = game or _game_of_weights(everyone)
     if search is not None:
         search_named(search).check(played)
-        if each and search_named(search) == Greedy() and any(one.quiet_only for one in _abouts(everyone)):
+        if each and search_named(search) == Greedy() and any(one.quiet_only for one in _headers(everyone)):
             search = 1
 
     def load(who: roster.Who) -> Player:
@@ -148,7 +150,7 @@ def _loader_of_students(
     return played, load
 
 
-def _abouts(players: Sequence[roster.Who]) -> Iterator[Any]:
+def _headers(players: Sequence[roster.Who]) -> Iterator[Any]:
     """The header of each of the entrants' weights files. Reading it runs none of their code."""
     for path in filter(None, map(_path_of, players)):
         for file in weights_in(path) if path.is_dir() else [path]:
@@ -159,7 +161,7 @@ def _abouts(players: Sequence[roster.Who]) -> Iterator[Any]:
 def _game_of_weights(players: Sequence[roster.Who]) -> Game:
     """The game that most of the entrants' weights are for, among games known by name, or else checkers."""
     names = [
-        about.game for about in _abouts(players) if about.game_is_built_in or is_known_by_name(about.game)
+        about.game for about in _headers(players) if about.game_is_built_in or is_known_by_name(about.game)
     ]
     return game_for(Counter(names).most_common(1)[0][0] if names else "checkers")
 
@@ -183,7 +185,8 @@ def _listed(entries: Entries) -> Iterator[tuple[str | None, roster.Who]]:
         yield from ((str(name), who) for name, who in entries.items())
         return
     for who in _as_list(entries):
-        yield from ((None, one) for one in _files_in(who) or [who])
+        for one in _files_in(who) or [who]:
+            yield None, one
 
 
 def _files_in(who: roster.Who) -> list[roster.Who]:
@@ -213,16 +216,16 @@ def _game_of(players: Sequence[roster.Who], offered: Sequence[Features | str]) -
     by_game: dict[str, list[Features]] = {}  # weights refuse to be offered another game's features
     for one in offered:
         with suppress(Exception, SystemExit):
-            features = _computing(load_object(one, Features) if isinstance(one, str) else one)
+            features = _fingerprinted(load_object(one, Features) if isinstance(one, str) else one)
             by_game.setdefault(features.game.name, []).append(features)
-    choices = [(_loading(players, features), features) for features in list(by_game.values()) or [[]]]
+    choices = [(_loadable(players, features), features) for features in list(by_game.values()) or [[]]]
     try:
         return roster.game_of(*max(choices, key=lambda choice: len(choice[0])))
     except AmbiguousFeaturesError as error:
         return error.game
 
 
-def _loading(players: Sequence[roster.Who], features: Sequence[Features]) -> list[roster.Who]:
+def _loadable(players: Sequence[roster.Who], features: Sequence[Features]) -> list[roster.Who]:
     """Those of the players that load without an error, given these features."""
     loading = []
     for who in players:
@@ -233,12 +236,12 @@ def _loading(players: Sequence[roster.Who], features: Sequence[Features]) -> lis
     return loading
 
 
-def _sorted_out(game: Game, offered: Iterable[Features | str]) -> tuple[list[Features], dict[Path, str]]:
+def _split_broken(game: Game, offered: Iterable[Features | str]) -> tuple[list[Features], dict[Path, str]]:
     """The features that work, and the fault in each file whose features do not."""
     usable, broken = [], {}
     for features in offered:
         try:
-            usable.append(_computing(features_for(game, features)))
+            usable.append(_fingerprinted(features_for(game, features)))
         except (Exception, SystemExit) as error:
             if not (file := _path_of(features)):
                 raise
@@ -247,7 +250,7 @@ def _sorted_out(game: Game, offered: Iterable[Features | str]) -> tuple[list[Fea
     return usable, broken
 
 
-def _bereft(
+def _with_broken_features(
     players: Sequence[roster.Who], usable: Sequence[Features], broken: Mapping[Path, str]
 ) -> dict[Path | None, str]:
     """The fault for each entrant whose own features are broken, so that it does not take another's.
@@ -266,7 +269,7 @@ def _bereft(
     return faults
 
 
-def _computing(features: Features) -> Features:
+def _fingerprinted(features: Features) -> Features:
     """Returns the features after computing their fingerprint, so that a fault in them is raised here.
 
     Otherwise it would be raised while another entrant's weights were being loaded.

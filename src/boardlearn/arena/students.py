@@ -79,14 +79,9 @@ class Student:
         plies = position.plies[len(told.plies) :] if told and goes_on else position.plies
         steps = [(int(number), move.code if move else NO_MOVE) for number, move in plies]
         self._told = position
+        rolls = position.rolls[len(position.plies) :] if position.dice else ()
         with suppress(OSError):  # if the process has died, waiting for its answer reports that
-            self._pipe.send(
-                (
-                    None if goes_on else origin,
-                    steps,
-                    position.rolls[len(position.plies) :] if position.dice else (),
-                )
-            )
+            self._pipe.send((None if goes_on else origin, steps, rolls))
         return position.move_with(self._answer(self._move_time, "for a move"))
 
     def _answer(self, seconds: float, purpose: str) -> Any:
@@ -196,9 +191,11 @@ def _answer_all(receive: Callable[[], Any], send: Callable[[object], None], pack
     try:
         game, load = unpack(packed)
         player, position = load(), game.position()
+        in_python = 0
         if isinstance(player, CompiledPlayer):
             player.decide(_first_turn(position), stream_for(0, 0))  # a first move has more to set up
-        in_python = player.search.nodes * player.runs_in_python if isinstance(player, CompiledPlayer) else 0
+            if player.runs_in_python:
+                in_python = player.search.nodes
         send(((MESSAGE_BOARDS + in_python, roster.notes_on(player)), None))
     except (Exception, SystemExit) as error:
         send((None, cause_of(error)))
