@@ -96,9 +96,8 @@ def _result(future: Any) -> Any:
 
 def _require_version(who: str, theirs: str | None, ours: str) -> None:
     if theirs != ours:
-        raise ValueError(
-            f"{who} has {f'boardlearn {theirs}' if theirs else 'no boardlearn'}, and needs {ours}."
-        )
+        installed = f"boardlearn {theirs}" if theirs else "no boardlearn"
+        raise ValueError(f"{who} has {installed}, and needs {ours}.")
 
 
 @functools.cache

@@ -36,7 +36,8 @@ def with_luck(traces: Traces, player: CompiledPlayer, workers: Workers) -> Trace
     traces = replace(traces, luck=luck)
     if done == len(rolled):
         return traces
-    if not (games := int(np.searchsorted(traces.ends, rolled[done]))):
+    games = int(np.searchsorted(traces.ends, rolled[done]))
+    if not games:
         raise StoppedError
     return replace(traces.head(games), out_of_time=True)
 

@@ -30,14 +30,14 @@ def _arrive(packed: bytes) -> object:
 def _packed_once(part: object) -> bytes:
     packed = next((packed for packed, known in list(_OWN_PARTS.items()) if known is part), None)
     if packed is None:
-        with _as_it_is_now(part):
+        with _modules_by_value(part):
             packed = pack(part, whole=part)
         _OWN_PARTS[packed] = part
     return packed
 
 
 @contextmanager
-def _as_it_is_now(part: object) -> Iterator[None]:
+def _modules_by_value(part: object) -> Iterator[None]:
     """Within the block, the user's modules behind a game or features are pickled by value.
 
     If the other process imported them afresh, they would lack whatever has been set in them since.
@@ -69,5 +69,6 @@ def pack(item: object, whole: object = None) -> bytes:
                 return _arrive, (_packed_once(part),)
             return super().reducer_override(part)
 
-    Packer(packed := io.BytesIO()).dump(item)
+    packed = io.BytesIO()
+    Packer(packed).dump(item)
     return packed.getvalue()

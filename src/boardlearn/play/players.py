@@ -98,10 +98,13 @@ class CompiledPlayer:
         game = game or self.game
         self._notice_changes()
         points = self.value.most_points if self.value else game.rules.most_points
+        rules = game.linked.rules if points == game.rules.most_points else game.linked.rules_for(points)
+        strategy = STRATEGY.address(type(self.search).strategy)
+        memory = self.search.new_memory(self.game)
         agent = Agent(
-            game.linked.rules if points == game.rules.most_points else game.linked.rules_for(points),
-            STRATEGY.address(type(self.search).strategy),
-            memory := self.search.new_memory(self.game),
+            rules,
+            strategy,
+            memory,
             self.search.effort,
             self.search.unit == "ms",
             float(self.exploration),
@@ -118,7 +121,8 @@ class CompiledPlayer:
         """This thread's own copy of Ṽ as kernels call it: cores that share a table run a seventh slower."""
         if self.value is None:
             return NO_EVALUATOR
-        if (key := (threading.get_ident(), game)) not in self._evaluators:
+        key = threading.get_ident(), game
+        if key not in self._evaluators:
             self._evaluators[key] = evaluator_for(
                 self.value, game, scores_moves=isinstance(self.search, Greedy | BestFirst)
             )

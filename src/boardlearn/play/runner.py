@@ -93,7 +93,8 @@ def _parts(task: Task, workers: Workers) -> Iterator[slice]:
     games, most, begin = len(task.starts), games_per_task(task), 0
     most = math.ceil(games / (workers.count * math.ceil(games / most / workers.count)))
     shrinks = isinstance(workers, Threads) and workers.count > 1
-    fewest = games_per_task(task, _FEWEST_NODES if task.game.compiled else 0) if shrinks else most
+    fewest_nodes = _FEWEST_NODES if task.game.compiled else 0
+    fewest = games_per_task(task, fewest_nodes) if shrinks else most
     while begin < games:
         end = begin + min(most, max(fewest, (games - begin) // (2 * workers.count)))
         yield slice(begin, min(end, games))
