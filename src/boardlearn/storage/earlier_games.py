@@ -59,12 +59,12 @@ def states_from(version: int, states: States, game: Game) -> States:
     first = 8 * (states.shape[1] + LENGTH) - encoding.room
     histories = [state.tobytes()[first : first + state[LENGTH]] for state in states]
     for history in histories:
-        for at in (at for at in range(0, len(history), 2) if history[: at + 2] not in made):
-            listed, place = (
-                list(encoding.node(made[history[:at]]).moves),
-                int.from_bytes(history[at : at + 2]),
-            )
-            made[history[: at + 2]] = encoding.after(made[history[:at]], listed[place] if listed else place)
+        for at in range(0, len(history), 2):
+            if history[: at + 2] not in made:
+                before = made[history[:at]]
+                listed = list(encoding.node(before).moves)
+                place = int.from_bytes(history[at : at + 2])
+                made[history[: at + 2]] = encoding.after(before, listed[place] if listed else place)
     return game.rows([state_of(made[history]) for history in histories])
 
 
@@ -74,7 +74,8 @@ def findings_behind(features: Features, layout: Sequence[str], fingerprint: Sequ
     Those formats saved no findings, so candidates are tried until one gives the saved layout and fingerprint.
     They read no leaves, and looked for a board in just one layout, so only the symmetries are in doubt.
     """
-    if not ((origin := origin_of_set(features)) and origin.findings):
+    origin = origin_of_set(features)
+    if not (origin and origin.findings):
         return None
     leaves = {leaf.name for leaf in _leaves(features.game)}
     leaves |= {part.name for part in origin.findings.parts if part.name.endswith("[]")}

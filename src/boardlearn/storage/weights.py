@@ -40,7 +40,10 @@ class AmbiguousFeaturesError(ValueError):
     """Several of the features given could be those of a weights file."""
 
     def __init__(self, path: Path, fitting: Sequence[Features]) -> None:
-        names = (f"{found[0]}:{found[1]}" if (found := source_of(one)) else repr(one) for one in fitting)
+        names = []
+        for features in fitting:
+            source = source_of(features)
+            names.append(f"{source[0]}:{source[1]}" if source else repr(features))
         super().__init__(
             f"{path} fits {' and '.join(names)} alike, and none lies nearer to it. Give "
             "only the one that it learned on, or move that file and the weights to a folder of their own."
@@ -65,8 +68,10 @@ class AboutValue(About, kw_only=True):
     def fields_of(value: Value) -> dict[str, Any]:
         model = value.model
         shape = {"hidden": model.hidden, "deep": model.deep} if isinstance(model, Neural) else {}
-        shape |= {"channels": model.channels} if isinstance(model, Convolutional) else {}
-        findings = origin.findings if (origin := origin_of_set(value.features)) else None
+        if isinstance(model, Convolutional):
+            shape["channels"] = model.channels
+        origin = origin_of_set(value.features)
+        findings = origin.findings if origin else None
         return shape | {
             "quiet_only": value.quiet_only,
             "most_points": value.most_points,
