@@ -69,9 +69,9 @@ def recipes_for(
         except ValueError:
             continue
     unequal = sorted(_differing(list(plans.values())) - varied)
-    return alone, [
-        f"No one choice of {', '.join(unequal)} suits all the designs, so each has its own."
-    ] * bool(unequal)
+    if not unequal:
+        return alone, []
+    return alone, [f"No one choice of {', '.join(unequal)} suits all the designs, so each has its own."]
 
 
 def _differing(plans: list[Plan]) -> set[str]:
