@@ -224,11 +224,15 @@ def _learning_problem(design: "Plan") -> str:
     else:
         experience += f" against {flat.get('opponent') or 'itself'}"
     opponents = ", ".join(design.monitor.opponents)
-    return (
-        f"Task T:        playing {design.features.game.name}\n"
-        f"Measure P:     {f'the score against {opponents}' if opponents else 'not measured in this run'}\n"
-        f"Experience E:  {experience}"
-    ) + (f"\nṼ sees:        {sight}" if (sight := design.sight()) else "")
+    measure = f"the score against {opponents}" if opponents else "not measured in this run"
+    lines = [
+        f"Task T:        playing {design.features.game.name}",
+        f"Measure P:     {measure}",
+        f"Experience E:  {experience}",
+    ]
+    if seen := design.sight():
+        lines.append(f"Ṽ sees:        {seen}")
+    return "\n".join(lines)
 
 
 def _weights(run: "Run") -> str:
