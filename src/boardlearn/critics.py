@@ -127,7 +127,8 @@ def _within_range(targets: Floats, traces: Traces, value: Value) -> Floats:
     these games had a larger win than Ṽ knows of, forced wins are first rescaled by their points.
     """
     most = value.most_points
-    if not traces.game.points_are_bounded and (most := max(most, traces.most_points)) > value.most_points:
+    if not traces.game.points_are_bounded and traces.most_points > most:
+        most = traces.most_points
         targets = np.where(np.abs(targets) > MAX_ESTIMATE, WON_VALUE * np.round(targets / WIN), targets)
     return np.clip(targets, -WON_VALUE * most, WON_VALUE * most)
 

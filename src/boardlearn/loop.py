@@ -47,7 +47,7 @@ def learn(
         starts = generator.propose(value, traces, round_)
         traces = _checked(performance.play(value, starts, round_))
         examples = examples_from(critic, traces, value)
-        value = generalize(learner, examples, _knowing_the_wins(value, traces), round_)
+        value = generalize(learner, examples, _with_largest_win(value, traces), round_)
         yield Lesson(_as_played(round_, traces), traces, examples, value)
 
 
@@ -65,9 +65,8 @@ def generalize(learner: Generalizer, examples: Examples, value: Value, round_: R
             f"The learner {type(learner).__name__} must keep w₀ in intercept_, and a weight for each of the "
             f"{len(value.features):,} features in coef_. Together they hold {len(model.weights):,} numbers."
         )
-    if not np.isfinite(
-        model.predict(examples.X[:1]) if isinstance(model, Regressor) else model.weights
-    ).all():
+    numbers = model.predict(examples.X[:1]) if isinstance(model, Regressor) else model.weights
+    if not np.isfinite(numbers).all():
         raise DivergenceError(
             f"{type(learner).__name__} diverged in {round_}: its weights are not finite. Lower its η."
         )
@@ -75,7 +74,7 @@ def generalize(learner: Generalizer, examples: Examples, value: Value, round_: R
     return Value(value.features, model, quiet_only=quiet_only, most_points=value.most_points)
 
 
-def _knowing_the_wins(value: Value, traces: Traces) -> Value:
+def _with_largest_win(value: Value, traces: Traces) -> Value:
     """Ṽ, with `most_points` raised if these games had a larger win than a class's random games showed."""
     if value.game.points_are_bounded or traces.most_points <= value.most_points:
         return value

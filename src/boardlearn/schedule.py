@@ -41,6 +41,8 @@ def rounds(
         count = size(first) if callable(size) else size
         if count < 1:
             raise ValueError(f"A round needs at least one game, not {count}.")
-        round_ = Round(count if games is None or first + 2 * count <= games else games - first, first, seed)
+        if games is not None and first + 2 * count > games:
+            count = games - first
+        round_ = Round(count, first, seed)
         yield round_
         first = round_.end

@@ -61,7 +61,9 @@ class Trace(NamedTuple):
         end = self.positions[-1]
         if self.result == end.outcome():
             return "Cut short" if self.result is None else end.summary()
-        return f"{end.turn} {'won' if self.result > 0 else 'lost'} here" if self.result else "Drawn here"
+        if not self.result:
+            return "Drawn here"
+        return f"{end.turn} {'won' if self.result > 0 else 'lost'} here"
 
 
 class Forfeit(NamedTuple):
@@ -208,7 +210,8 @@ class Traces:
     @property
     def outcomes(self) -> Floats:
         """For each board, its game's result for the side to move there."""
-        last = np.repeat(self.ends, lengths := np.diff(self.offsets))
+        lengths = np.diff(self.offsets)
+        last = np.repeat(self.ends, lengths)
         signs, results = sign(self.states.T, [self.states[last, -1]]), np.repeat(self.results, lengths)
         return np.where(signs > 0, results, 0.0 - results)
 

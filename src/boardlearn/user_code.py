@@ -79,10 +79,10 @@ def sources_of(reference: str) -> list[bytes]:
 
 def users_fault(error: BaseException) -> str | None:
     """The error's message with its file and line, or None if it did not pass through a user's file."""
-    return _placed(error, {file for loaded in _LOADED.values() for file in loaded.sources})
+    return _with_file_and_line(error, {file for loaded in _LOADED.values() for file in loaded.sources})
 
 
-def _placed(error: BaseException, files: set[Path]) -> str | None:
+def _with_file_and_line(error: BaseException, files: set[Path]) -> str | None:
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if Path(frame.filename) in files:
             return f"{frame.filename}, line {frame.lineno}: {type(error).__name__}: {error}"
@@ -110,6 +110,6 @@ def _module_of(path: Path) -> ModuleType:
         script.run()
     except (Exception, SystemExit) as error:
         unparsed = f"{path}, line {getattr(error, 'lineno', 1)}: {type(error).__name__}: {error}"
-        raise ValueError(_placed(error, {path}) or unparsed) from error
+        raise ValueError(_with_file_and_line(error, {path}) or unparsed) from error
     _LOADED[path] = script
     return script.module
