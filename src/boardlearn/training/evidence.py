@@ -24,7 +24,7 @@ _AT_ONCE = 16  # boards
 def evidence_from(traces: Traces, features: Features) -> Arrays:
     """Digests of what a user's rules and features compute on a sample of boards. Built-in ones get none."""
     game, found = traces.game, dict[str, np.ndarray]()
-    # these boards come from objects set up by hand, which a checkpoint cannot hold
+    # These boards come from objects set up by hand, which a checkpoint cannot hold.
     if game.origins_of(traces.states):
         return found
     if not game.is_built_in:

@@ -86,7 +86,7 @@ def _check_extension(settings: Settings, checkpoint: Checkpoint) -> None:
             "The limit counts the whole run, so ask for more than that."
         )
     games, before, size = settings.games, saved.get("games"), settings.round_size_after(checkpoint.games)
-    # If the last round had an odd size, it came after the checkpoint, but the saved weights include it.
+    # A last round of an unusual size comes after the checkpoint, but the saved weights include it.
     played = before if before and before < checkpoint.games + 2 * size else checkpoint.games
     least = max(played, checkpoint.games + size)
     if games and games not in (before, played) and games < least:

@@ -236,8 +236,8 @@ class _Trainer:
     def save(self, lesson: Lesson) -> None:
         """Saves a checkpoint every few seconds, and near the end.
 
-        None is saved after a last round of an odd size: a longer run would not have played that round, so it
-        must resume from before it.
+        None is saved after a last round of an unusual size: a longer run would not have played that round, so
+        it must resume from before it.
         """
         run, size_after = self.run, self.design.settings.round_size_after
         is_uneven = lesson.round.size != size_after(lesson.round.first)
