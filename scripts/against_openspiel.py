@@ -23,7 +23,6 @@ CLASSES = Path(__file__).with_name("class_games.py")
 class Trial(NamedTuple):
     twin: str
     """OpenSpiel's name for the game."""
-    seconds: float = 120
     search: str = "2000nodes"
     simulations: int = 1000
     action: Callable | None = None
@@ -31,7 +30,7 @@ class Trial(NamedTuple):
 
 
 def _class(twin, action=lambda move, state: move):
-    return Trial(twin, 60, "10000nodes", 2000, action)
+    return Trial(twin, "10000nodes", 2000, action)
 
 
 def _pawns_action(move, state):
@@ -54,6 +53,8 @@ TRIALS = {
     "clobber": Trial("clobber"),
     "oware": Trial("oware"),
     "ultimate_tic_tac_toe": Trial("ultimate_tic_tac_toe"),
+    "y": Trial("y(board_size=7)"),
+    "einstein_wurfelt_nicht": Trial("einstein_wurfelt_nicht"),
 }
 
 
@@ -71,9 +72,14 @@ def play_pairs(name, trial, weights, openings):
         for side in 0, 1:
             rng, state, position = random.Random(opening), twin.new_initial_state(), player.game.position()
             while not state.is_terminal():
+                if state.is_chance_node():
+                    [rolled] = rng.choices(*zip(*state.chance_outcomes(), strict=True))
+                    position = position.roll(rolled)
+                    state.apply_action(rolled)
+                    continue
                 moves = {action(move.value, state): move for move in position.legal_moves()}
                 assert sorted(moves) == state.legal_actions(), position
-                if state.move_number() < 2:
+                if len(position.moves) < 2:
                     chosen = rng.choice(sorted(moves))
                 elif state.current_player() == side:
                     chosen = action(player.choose(position).value, state)
@@ -86,23 +92,21 @@ def play_pairs(name, trial, weights, openings):
     return scores
 
 
-def main(*names: str, seconds: float | None = None, games: int = 100, seed: int = 0) -> None:
+def main(*names: str, seconds: float = 60, games: int = 100, seed: int = 0) -> None:
     """Prints a row of a table for each game.
 
     Parameters
     ----------
     names
-        Classes of class_games.py, or OpenSpiel's games that have no dice. By default, the manual's list.
+        Classes of class_games.py, or OpenSpiel's games. By default, the manual's list.
     seconds
-        Of training. By default 60 for a class, and 120 for one of OpenSpiel's.
+        How long each game is learned.
     """
     cores = min(os.cpu_count() or 1, games // 2)
     for name in names or TRIALS:
         trial = TRIALS.get(name, Trial(name))
         with tempfile.TemporaryDirectory() as folder:
-            learned = bl.train(
-                game_of(name, trial), seconds=seconds or trial.seconds, seed=seed, monitor=[], out=folder
-            )
+            learned = bl.train(game_of(name, trial), seconds=seconds, seed=seed, monitor=[], out=folder)
             shares = [range(1000 * seed + core, 1000 * seed + games // 2, cores) for core in range(cores)]
             jobs = [
                 get_reusable_executor(cores).submit(play_pairs, name, trial, folder, share)
