@@ -63,3 +63,50 @@ def stop(server):
     server.shutdown()
     server.server_close()
     return server.server_port
+
+
+def twice(page, target, seconds=0.0):
+    """A double click, with this pause between its halves."""
+    target.hover()
+    for count in 1, 2:
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        page.wait_for_timeout(1000 * seconds)
+
+
+def choose_side(page, name):
+    page.get_by_label("You play").select_option(name)
+
+
+class Chomp:
+    """1 is a square that is left, and 0 one that is eaten. Whoever eats the first square loses."""
+
+    def __init__(self):
+        self.board, self.side = [[1] * 4 for _ in range(3)], 0
+
+    def legal_moves(self):
+        return [(row, column) for row in range(3) for column in range(4) if self.board[row][column]]
+
+    def play(self, move):
+        for row in range(move[0], 3):
+            for column in range(move[1], 4):
+                self.board[row][column] = 0
+        self.side = 1 - self.side
+
+    def result(self):
+        return None if self.board[0][0] else 1 - 2 * self.side
+
+
+class Heaps:
+    def __init__(self):
+        self.heaps, self.side = [1, 4, 5], 0
+
+    def legal_moves(self):
+        return [(heap, count) for heap in range(3) for count in (1, 2) if count <= self.heaps[heap]]
+
+    def play(self, move):
+        self.heaps[move[0]] -= move[1]
+        self.side = 1 - self.side
+
+    def result(self):
+        return None if any(self.heaps) else 2 * self.side - 1

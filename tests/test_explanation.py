@@ -156,7 +156,7 @@ def black_pieces(position):
     ids=str,
 )
 def test_every_sentence_agrees_with_the_numbers_beside_it(game, who):
-    player, with_replies = bl.player(who, game=game), 0
+    player, leading = bl.player(who, game=game), 0
     rounding = 0.25 if "pretrained" in who else 0.006  # a search rounds a network's weights
     for position in random.Random(0).sample(list(random_positions(game, 8)), 40):
         result = explain(player, position)
@@ -174,6 +174,9 @@ def test_every_sentence_agrees_with_the_numbers_beside_it(game, who):
         reason = " ".join(reason.split())
         if len(rows) == 1:
             assert reason == f"{position.turn} has only one legal move: {rows[0][0]}."
+        elif rows[0][1] == rows[1][1]:
+            said = rf"{who} values the moves (.+) and (.+) alike, (?:at|as a) (\S+)\."
+            assert re.fullmatch(said, reason).groups() == (rows[0][0], *rows[1])
         else:
             said = (
                 rf"{who} values the move (.+) (?:at|as a) (\S+), and the next best, (.+), (?:at|as a) (\S+)\."
@@ -183,12 +186,27 @@ def test_every_sentence_agrees_with_the_numbers_beside_it(game, who):
         assert line.split() == " ".join(["Expected line:", *map(str, result.line)]).split()
         assert result.line[0].text == rows[0][0]
         end = functools.reduce(Position.play, result.line, position)
-        is_on_a_budget = who.endswith(("nodes", "ms"))
-        if (len(result.line) > 1 or not is_on_a_budget) and not (game.dice and end.outcome()):
-            reached = leaf(player.value, end) * (-1) ** len(result.line)
-            assert reached == pytest.approx(scores[0], abs=rounding), position
-        with_replies += len(result.line) > 1
-    assert with_replies >= 15 or result.depth == 1
+        reached = leaf(player.value, end) * (-1) ** len(result.line)
+        leading += reached == pytest.approx(scores[0], abs=rounding) or bool(game.dice and end.outcome())
+        if who.endswith(("nodes", "ms")) and end.outcome() is None:
+            assert len(result.line) >= min(result.depth, 4)
+            assert not any("x" in move.text for move in end.legal_moves())
+    assert leading >= (15 if who.endswith(("nodes", "ms")) else 40)
+
+
+def test_a_move_that_draws_by_repetition_is_worth_nothing_at_any_depth():
+    position = played(checkers, "1-5 28-24 5-1 24-28 1-5 28-24 5-1", "B:WK28,K31,K32:BK1")
+    assert values(explain("material@2", position))["24-28"] == 0
+    behind = played(checkers, "28-24 1-5 24-28 5-1 28-24 1-5 24-28", "W:WK28,K31,K32:BK1")
+    result = explain("material@1", behind)
+    assert values(result)["5-1"] == 0
+    assert result.moves[0].move.text == "5-1" or "by which 5-1 draws at once" in result.reason[0]
+
+
+def test_a_window_is_named_by_the_boards_own_names_for_cells():
+    value = arbitrary_value(bl.features_for(connect_four, "patterns"))
+    names = [term.name for term in explain(bl.player(value, search=1), "44").terms]
+    assert "rows from column 1, row 2" in names  # the two bottom rows
 
 
 def test_a_users_feature_keeps_its_name_and_sees_only_boards_that_play_reaches():

@@ -49,12 +49,15 @@ class Picture(NamedTuple):
     width: int
     height: int
     shapes: Sequence[Shape]
+    font: str = "sans-serif"
+    """The family of its letters in SVG."""
 
     def svg(self, title: str = "") -> str:
         ground = Polygon.box(0, 0, self.width, self.height, "white")
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {self.height}" '
-            f'width="{self.width}" height="{self.height}" font-family="sans-serif" text-anchor="middle" '
+            f'width="{self.width}" height="{self.height}" font-family="{escape(self.font)}" '
+            'text-anchor="middle" '
             f'role="img"><title>{escape(title)}</title>{"".join(map(_element, [ground, *self.shapes]))}</svg>'
         )
 
@@ -95,4 +98,4 @@ def picture_of_text(text: str, page: tuple[int, int] | None = None) -> Picture:
         for column, letter in enumerate(line[:columns])
         if letter != " "
     ]
-    return Picture(width * (columns + 1), height * (rows + 1), letters)
+    return Picture(width * (columns + 1), height * (rows + 1), letters, "monospace")

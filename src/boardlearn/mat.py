@@ -25,6 +25,7 @@ _MIDDLE = 20  # a line's first entry is the right player's if it starts beyond t
 _HEADING = re.compile(r"game\s+\d+", re.IGNORECASE)
 _SET_POS = re.compile(r";\s*Set Pos=([-a-zA-Z]{26})/-?(\d)")
 _TOO_FEW_DICE = re.compile("must be played|as many times as it can be")  # in the refusal of a move
+_NAMES = re.compile(r"([^:]+):\s*\d+\s([^:]+):\s*\d+\s*")
 _ROW = re.compile(r"\s*\d+\)")
 _ENTRY = re.compile(r"\b(?=\d\d:|double|beaver|raccoon|take|drop|passes|resign|wins|losses)", re.IGNORECASE)
 
@@ -95,6 +96,10 @@ class RecordedGame(NamedTuple):
     """One of `MEANINGS`: what the last board or a dropped double says, or else the file's result."""
     contradiction: str
     """How the file's result differs from the game's own, if it does."""
+    players: tuple[str, str] = ("", "")
+    """The names of the left player and of the right one."""
+    white: int = LEFT
+    """The column of the player who has White."""
 
 
 def games_in(text: str, source: object) -> Iterator[RecordedGame | BadGame]:
@@ -117,7 +122,9 @@ def games_in(text: str, source: object) -> Iterator[RecordedGame | BadGame]:
         if fault:
             yield BadGame(number, fault[0], f"{str(fault[1]).removesuffix('.')}.")
         else:
-            yield RecordedGame(number, begin + 1, game.position, *game.result())
+            yield RecordedGame(
+                number, begin + 1, game.position, *game.result(), game.players, game.white or LEFT
+            )
 
 
 class _Reading:
@@ -130,7 +137,7 @@ class _Reading:
         self.stated: tuple[int, int] | None = None  # the winner's column, and the points
         self.is_doubled = False  # whether a double waits for its answer
         self.dropper: int | None = None  # the column of the player who dropped a double
-        self.line = 0
+        self.line, self.players = 0, ("", "")
         self.unfinished: tuple[int, ValueError] | None = (
             None  # a move with too few dice: its line and refusal
         )
@@ -145,6 +152,8 @@ class _Reading:
             self.position, self.white = Position(backgammon, read_letters(self.letters, 0)), None
             return
         is_names = not is_begun and re.search(r":\s*\d+\s*$", line)
+        if names := is_names and _NAMES.fullmatch(line):
+            self.players = names[1].strip(), names[2].strip()
         if is_names or line.lstrip().startswith((";", "#")) or (self.stated and not row):
             return
         if "illegal play" in line.lower():  # a board follows, whose players' names could pass for entries

@@ -5,12 +5,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browsing import IS_FIREFOX, alert, cell, click, played, press, set_up, settled, status
+from browsing import IS_FIREFOX, alert, box, cell, click, played, press, set_up, settled, status, twice
+from support import CLASSES
 
 
 def centre(locator):
-    box = locator.bounding_box()
-    return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    at = locator.bounding_box()
+    return {"x": at["x"] + at["width"] / 2, "y": at["y"] + at["height"] / 2}
 
 
 def by_mouse(page, source, target):
@@ -91,7 +92,7 @@ def test_a_roll_that_cannot_be_played_is_told_for_either_side(serve, tab):
     expect(page.locator("#detail")).to_have_text("It rolled 65, which cannot be played, and passed.")
     board_of(page, "XGID=---A---------------c------:0:0:1:65")
     click(page, "point 3", "White's tray")
-    expect(status(page)).to_have_text("White has won 1 point")
+    expect(status(page)).to_have_text("You have won 1 point")
 
 
 def test_backgammon_faces_the_person_and_keeps_the_players_dice_and_hit_in_sight(serve, tab):
@@ -157,3 +158,63 @@ def test_after_a_move_by_keyboard_tab_goes_through_all_that_can_be_played(serve,
     expect(page.get_by_role("button", name="Take back")).to_be_focused()
     press(page, "Take back")
     settled(page, 0)
+
+
+def test_a_double_click_holds_a_piece_and_takes_back_one_turn_but_a_quick_neighbour_counts(serve, tab):
+    page = tab(serve())
+    twice(page, cell(page, "11"))
+    expect(cell(page, "11")).to_have_class(re.compile("chosen"))
+    for squares, plies in (("12", "16"), 2), (("8", "12"), 4):
+        page.route("**/move", reply_with("21-17" if plies == 2 else "25-21"), times=1)
+        for count, square in enumerate(squares, 1):  # a finger's quick second tap nearby is counted so
+            page.mouse.move(**centre(cell(page, square)))
+            page.mouse.down(click_count=count)
+            page.mouse.up(click_count=count)
+        settled(page, plies)
+    twice(page, page.get_by_role("button", name="Take back"), 0.3)
+    settled(page, 2)
+
+
+def reply_with(move):
+    return lambda route: route.fulfill(json={"move": move, "by": "it", "notes": None})
+
+
+def test_a_second_roll_counts_once_the_first_has_been_shown(serve, tab, load_dice):
+    server = serve("random", CLASSES["Pig"])
+    load_dice("34")
+    page = tab(server)
+    page.locator("#other-moves button").first.hover()
+    for count, roll in (1, 3), (2, 4):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect(status(page)).to_have_text(f"Your move: you rolled {roll}")
+        page.wait_for_timeout(200)
+
+
+def test_the_machines_reply_leaves_a_message_on_the_screen(serve, tab):
+    page, held = tab(serve()), []
+    page.route("**/move", lambda route: held.append(route), times=1)
+    with page.expect_request("**/move"):
+        click(page, "11", "15")
+    box(page).fill("nonsense")
+    press(page, "Set up")
+    expect(alert(page)).to_contain_text("no position")
+    held[0].continue_()
+    settled(page, 2)
+    expect(alert(page)).to_contain_text("no position")
+
+
+def test_an_offered_man_is_shown_being_taken_and_both_boards_are_equally_far_ahead(serve, tab):
+    page = tab(serve("pretrained"))
+    page.get_by_text("Hints for you").click()
+    set_up(page, "W:WK6,26:BK12,16,18")
+    expect(page.locator("#explanation")).to_contain_text("That is for the board as it stands")
+    expect(page.locator("#explanation")).to_contain_text("White's moves")
+    first, second = (line.locator("span").all_inner_texts() for line in page.locator(".lines .moves").all())
+    assert len(first) == len(second) >= 4
+    for move in page.locator(".ranking th span").all():
+        assert move.evaluate("(span) => span.getClientRects().length") == 1
+    page.get_by_text("Its last move").click()
+    for mark in ".movable", ".target":
+        page.locator(mark).first.click()
+    expect(page.locator("#explanation")).to_contain_text("That is for the board before its move")

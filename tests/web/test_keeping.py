@@ -39,14 +39,14 @@ FILL_AND_BROWSE = """async () => {
   for (let number = 0; number < 51; number++) {
     $("#position").value = [...number.toString(7).padStart(4, "0")].map((digit) => +digit + 1).join("");
     $("#setup button").click();
-    await shown(0);
+    await shown(4);
     $("#board .target").click();
-    await shown(2);
+    await shown(6);
   }
   for (const button of ["#earlier", "#new"]) $(button).click();
   while (seen.length < 51) {
     $("#earlier").click();
-    await shown(2);
+    await shown(6);
     seen.push(parseInt([...$("#text").textContent.slice(0, 4)].map((digit) => digit - 1).join(""), 7));
   }
   return seen;
@@ -115,6 +115,7 @@ def test_a_double_click_plays_one_turn(serve, tab, nim, game):
     if game == "backgammon":
         set_up(page, PASS)
     page.locator(".target, #other-moves button").first.hover()
+    page.evaluate("performance.now = () => 0")  # However slow the machine, no time passes between the two.
     for count in 1, 2:  # the reply comes between the two
         page.mouse.down(click_count=count)
         page.mouse.up(click_count=count)
@@ -125,6 +126,19 @@ def test_a_double_click_plays_one_turn(serve, tab, nim, game):
         page.mouse.down(click_count=count)
         page.mouse.up(click_count=count)
         settled(page, 0)
+
+
+def test_a_game_goes_on_under_a_server_with_other_strengths_and_a_tab_in_focus_notices_new_weights(
+    serve, tab
+):
+    server = serve("handset@3")
+    page = tab(server)
+    server = serve("handset", port=stop(server))
+    click(page, "11", "15")
+    settled(page, 2)
+    serve("material", port=stop(server))
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#title")).to_have_text("checkers against material")
 
 
 def test_new_weights_under_an_old_name_are_told_and_a_paste_outlasts_the_restart(serve, tab, tmp_path):

@@ -28,12 +28,12 @@ def test_checkers_is_played_to_its_end_and_the_file_names_who_played_each_side(s
     page = tab(serve("handset@4"))
     page.evaluate(PLAY_ON)
     moves = played(page).all_inner_texts()
-    page.get_by_label("You play").select_option("White")
     [game] = read_games(download(page))
     assert [move.text for move in game.end.moves] == moves
     assert (game.tags["Black"], game.tags["White"]) == ("Human", "handset@4")
-    expect(page.get_by_role("status")).to_have_text(game.end.summary())
-    expect(page.locator("#explanation")).to_contain_text(game.end.summary())
+    result = {"1-0": "You have won", "0-1": "It has won"}.get(game.score, "A draw")
+    expect(page.get_by_role("status")).to_have_text(result)
+    expect(page.locator("#explanation")).to_contain_text(result)
     expect(page.locator("#explanation")).not_to_contain_text("Ṽ")
 
 
@@ -198,7 +198,7 @@ def test_a_disc_drops_from_anywhere_in_its_column_on_a_phone(serve, tab, downloa
     expect(page.locator("tr", has_text="win")).to_contain_text("1")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     click(page, "column 1, row 6")
-    expect(page.get_by_role("status")).to_have_text("Red has won")
+    expect(page.get_by_role("status")).to_have_text("You have won")
     expect(page.locator("#board .lit rect")).to_have_count(4)
     click(page, "column 2, row 6")
     expect(page.get_by_role("alert")).to_contain_text("The game is over.")
@@ -228,7 +228,7 @@ def test_either_side_moves_several_times_running_and_take_back_undoes_one_move(s
     press(page, "1")
     expect(played(page)).to_have_text(["1"])
     expect(page.get_by_role("status")).to_have_text("Your move")
-    expect(page.locator("#board")).to_contain_text("04413330")
+    expect(page.locator("#board")).to_contain_text("0 4 4 1 3 3 3 0")
     press(page, "2")
     expect(page.locator("#detail")).to_contain_text("It played")
     press(page, "Take back")
@@ -242,7 +242,9 @@ def test_either_side_moves_several_times_running_and_take_back_undoes_one_move(s
     assert played(page).all_inner_texts() == end.turns_played()
     shaded = played(page).evaluate_all("chips => chips.map((chip) => chip.className === 'first')")
     assert shaded == [mover == "South" for mover in movers]
-    expect(page.get_by_role("status")).to_have_text(end.summary())
+    expect(page.get_by_role("status")).to_have_text(
+        end.summary().replace("North has", "You have").replace("South", "It")
+    )
 
 
 def test_a_roll_ends_a_turn_or_the_game_and_is_no_move_to_take_back(serve, tab, download, pig, load_dice):
@@ -262,7 +264,7 @@ def test_a_roll_ends_a_turn_or_the_game_and_is_no_move_to_take_back(serve, tab, 
     press(page, "again")
     expect(page.get_by_role("status")).to_have_text("Your move: you rolled 3")
     press(page, "again")
-    expect(page.get_by_role("status")).to_have_text("X has won")
+    expect(page.get_by_role("status")).to_have_text("You have won")
     expect(page.locator("#detail")).to_have_text("You rolled 3.")
     assert pig.position(download(page).read_text()).turns_played() == ["2:again", "3:again", "3:"]
 

@@ -34,13 +34,13 @@ def reachable(position, actions=()):
     """The moves that some series of clicks and buttons makes."""
     shown = view(position, position.state[3], actions)
     routes = [route for route in shown["routes"] if len(route["actions"]) == 1]
-    later = (reachable(position, (*actions, *r["actions"])) for r in routes if r["move"] is None)
-    return {route["move"] for route in routes if route["move"]}.union(shown["buttons"], *later)
+    later = (reachable(position, (*actions, *r["actions"])) for r in routes if not r["moves"])
+    return {move for route in routes for move in route["moves"]}.union(shown["buttons"], *later)
 
 
 def routes(position):
     shown = view(position, position.state[3], ())
-    return {(shown["names"][r["source"]], shown["names"][r["target"]]): r["move"] for r in shown["routes"]}
+    return {(shown["names"][r["source"]], shown["names"][r["target"]]): r["moves"] for r in shown["routes"]}
 
 
 @pytest.mark.parametrize("game", GAMES.values(), ids=GAMES)
@@ -51,11 +51,11 @@ def test_every_legal_move_can_be_clicked_and_no_other(game):
 
 
 def test_a_piece_goes_straight_to_its_last_square_only_where_that_is_clear():
-    assert routes(checkers.position("W:W31:B4,10,19,27"))["31", "6"] == "31x24x15x6"
+    assert routes(checkers.position("W:W31:B4,10,19,27"))["31", "6"] == ["31x24x15x6"]
     two_ways = checkers.position("B:W6,7,14,15:B2")
-    assert routes(two_ways) == {("2", "9"): None, ("2", "11"): None}
+    assert routes(two_ways) == {("2", "9"): [], ("2", "11"): []}
     assert reachable(two_ways) == {"2x9x18", "2x11x18"}
-    assert routes(backgammon.position().roll("31"))["point 13", "point 9"] == "13/9"
+    assert routes(backgammon.position().roll("31"))["point 13", "point 9"] == ["13/9"]
     may_hit = backgammon.position("XGID=-----------a-A-----n------:0:0:1:32")
     assert ("point 13", "point 8") not in routes(may_hit)
     assert reachable(may_hit) == {"13/8", "13/11*/8"}
@@ -111,7 +111,7 @@ def test_a_long_state_is_shown_whole():
 def test_a_users_game_is_clicked_from_its_grid_or_else_has_buttons(serve):
     game = replace(tictactoe, name="mine", grid=[[6, 7, 8], [3, 4, 5], [0, 1, 2]])
     shown = ask(serve("random", game), "/position", moves=["5"], side=1)
-    assert {r["move"]: r["target"] for r in shown["routes"]} == dict(
+    assert {r["moves"][0]: r["target"] for r in shown["routes"]} == dict(
         zip("78946123", [0, 1, 2, 3, 5, 6, 7, 8], strict=True)
     )
     shown = ask(serve("random", replace(tictactoe, name="bare", grid=())), "/position", moves=["5"], side=1)
@@ -144,7 +144,7 @@ def test_the_boards_that_follow_a_backgammon_move_are_numbered_as_the_move_is(se
 def test_the_solver_gives_its_verdict_only_where_it_can(serve):
     server = serve(game="tictactoe")
     found = ask(server, "/verdict", start="1425")
-    assert (found["verdict"], found["moves"]["7"]) == ("win in 1 ply for X", "loss in 2 plies")
+    assert (found["verdict"], found["moves"]["7"]) == ("win in 1 ply for X (you)", "loss in 2 plies")
     assert ask(server, "/verdict")["verdict"] == "draw"
     assert ask(serve(), "/verdict") == {"verdict": "", "moves": {}}
 
@@ -203,7 +203,10 @@ def test_the_small_boards_are_where_the_lines_end_and_are_framed_where_they_diff
         first, last = (
             "".join(row.ljust(width) for row in ends[i].diagram().splitlines())[::2] for i in (0, -1)
         )
-        differing = [place for place in range(len(first)) if first[place] != last[place]]
+        are_level = len(ends[0].moves) == len(ends[-1].moves)
+        assert are_level or any(end.outcome() is not None for end in ends)
+        assert not any("x" in move.text for end in ends for move in end.legal_moves())
+        differing = [place for place in range(len(first)) if are_level and first[place] != last[place]]
         for line, cells in zip(opinion["lines"], (first, last), strict=False):
             assert line["differing"] == [place for place in differing if cells[place] != "."]
 

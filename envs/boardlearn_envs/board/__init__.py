@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 from typing import NamedTuple, Protocol
 
 from boardlearn_envs.board.look import Look
@@ -14,13 +15,16 @@ from boardlearn_envs.picture import Pixels, picture_of_text
 Box = tuple[float, float, float, float]
 """Left, top, width and height, as shares of the picture."""
 Names = frozenset[Hashable]
+Shift = tuple[int | None, int]
+"""The place that a piece leaves, or None for a new piece, and the place that it reaches."""
 COLUMNS, ROWS = 64, 16  # of a diagram as pixels, whose size must not depend on the state
 
 
 class Stack(NamedTuple):
     """The pieces on one place."""
 
-    colour: int
+    colour: int | None
+    """None for what is nobody's, such as a count of seeds."""
     kind: str
     size: int = 1
 
@@ -31,7 +35,7 @@ class Scene(NamedTuple):
     side: int
     """The colour of the person who looks on."""
     numbering: int
-    """The colour whose moves the labels should suit."""
+    """The colour whose numbers label the places, in a game where each side counts them differently."""
     marked: Collection[int] = ()
     before: State | None = None
     """The board on which the last move was made, with its roll."""
@@ -53,16 +57,26 @@ class Drawn(Protocol):
 
 @dataclass
 class Board:
-    """Places are numbered from 0, whoever is to move. This class itself is a board that has none."""
+    """A board's places are numbered from 0, whoever is to move. This base class is a board with no places."""
 
     game: Drawn
+
+    @cached_property
+    def drops(self) -> bool:
+        """Whether pieces are dropped into columns, so that a click anywhere in one means its free cell."""
+        return self.game.look.drops
+
+    @cached_property
+    def top_side(self) -> int | None:
+        """The colour that sits at the top of the picture, if the sides play towards each other."""
+        return None
 
     def diagram(self, state: State) -> str:
         own = self.game.look.diagram
         return own(state) if own else textwrap.fill(" ".join(map(str, state[:-1])), COLUMNS)
 
     def svg(self, state: State, side: int = 0, marked: Collection[int] = ()) -> str:
-        """As the person with the colour `side` sees it. A picture may show which places are `marked`."""
+        """The picture that the person with the colour `side` sees. It may show which places are `marked`."""
         draw = self.game.look.draw
         return (draw(state) if draw else picture_of_text(self.diagram(state))).svg(self._title(state))
 
@@ -75,11 +89,17 @@ class Board:
 
     def is_flipped(self, side: int) -> bool:
         """Whether the picture is turned round, so that this colour sits at the bottom."""
-        return False
+        return side == self.top_side
 
     def svg_in_play(self, state: State, scene: Scene) -> str:
-        """As the page shows it."""
+        """The board as the page shows it. One that is only text stays text, which a phone can wrap."""
+        if not (self.game.look.draw or self.boxes()):
+            return f"<pre>{escape(self.diagram(state))}</pre>"
         return self.svg(state, scene.side, scene.marked)
+
+    def own_piece(self, side: int) -> str:
+        """A picture of one of a colour's pieces. Empty if it is not known what they look like."""
+        return ""
 
     def unplayable(self, state: State) -> str:
         """If some of a roll is lost, a clause to follow it, such as "which cannot be played"."""
@@ -101,9 +121,20 @@ class Board:
         """The places that hold pieces."""
         return {}
 
-    def shift_of(self, state: State, code: int, after: State) -> tuple[int | None, int] | None:
-        """The places from which and to which a move is made, for one that moves no single piece."""
-        return None
+    def shift_of(self, state: State, code: int, after: State) -> Shift | None:
+        """The places that are clicked for a move or a hop. None unless one piece goes to one place."""
+        stacks = self.stacks(state), self.stacks(after)
+        old, new = (
+            {place: stack.size for place, stack in each.items() if stack.colour == state[-1]}
+            for each in stacks
+        )
+        left = [place for place in old if old[place] > new.get(place, 0)]
+        reached = [place for place in new if new[place] > old.get(place, 0)]
+        if len(reached) > 1:  # as in Othello, where all but the new piece have only been turned over
+            reached = [place for place in reached if place not in stacks[0]]
+        if len(left) > 1 or len(reached) != 1:
+            return None
+        return left[0] if left else None, reached[0]
 
     def refusal(self, state: State, source: int | None, target: int | None, hops: int) -> str:
         """The game's own `refusal` of a click on these places, if it gives one."""

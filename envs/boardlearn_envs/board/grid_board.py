@@ -23,8 +23,21 @@ NAMED = {"black": BLACK, "white": WHITE, "red": RED, "yellow": (244, 208, 63)}
 class GridBoard(Board):
     def __init__(self, game: Drawn) -> None:
         assert game.layout
-        self.game, self.grid, self.shape = game, game.layout, (len(game.look.grid), len(game.look.grid[0]))
+        self.game, self.grid = game, game.layout
         self.is_chequered = any(None in row for row in game.look.grid)
+
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        return len(self.game.look.grid), len(self.game.look.grid[0])
+
+    @cached_property
+    def skew(self) -> float:
+        """How far each row lies to the right of the one above, in cells."""
+        return 0
+
+    @cached_property
+    def top_side(self) -> int | None:
+        return 1 if self.game.look.turns and not self.game.look.draw else None
 
     @cached_property
     def labels(self) -> list[str]:
@@ -38,14 +51,24 @@ class GridBoard(Board):
         return ["" if None in pair else str(pair[1]) for pair in zip(bits, given, strict=True)]
 
     def _column_and_row(self, place: int) -> tuple[int, int]:
-        """Counting from 1 at the bottom left."""
+        """A place's column and row, counted from 1 at the bottom left."""
         rows, columns = self.shape
         return place % columns + 1, rows - place // columns
 
+    @property
+    def _width(self) -> float:
+        """The picture's width, in cells."""
+        return self.shape[1] + abs(self.skew) * (self.shape[0] - 1)
+
+    def _corner(self, place: int) -> tuple[float, int]:
+        """The left and the top of a place in the picture, in cells."""
+        row, column = divmod(place, self.shape[1])
+        return column + self.skew * row - min(self.skew * (self.shape[0] - 1), 0), row
+
     def boxes(self) -> list[Box]:
-        rows, columns = self.shape
-        cells = [] if self.game.look.draw else list(np.ndindex(rows, columns))
-        return [(column / columns, row / rows, 1 / columns, 1 / rows) for row, column in cells]
+        width, height = self._width, self.shape[0]
+        corners = map(self._corner, range(0 if self.game.look.draw else math.prod(self.shape)))
+        return [(left / width, top / height, 1 / width, 1 / height) for left, top in corners]
 
     def names(self, mover: int) -> list[str]:
         unique = {label for label in self.labels if label and self.labels.count(label) == 1}
@@ -94,9 +117,6 @@ class GridBoard(Board):
             letters.flat[place] = self.game.look.symbols[colour][crowned]
         return "\n".join(" ".join(row).rstrip() for row in letters.tolist())
 
-    def is_flipped(self, side: int) -> bool:
-        return self.game.look.turns and not self.game.look.draw and side == 1
-
     def pixels(self, state: State) -> Pixels:
         if self.game.look.draw:
             return super().pixels(state)
@@ -111,30 +131,39 @@ class GridBoard(Board):
         return np.vstack([np.hstack(list(row)) for row in np.split(tiles, self.shape[0])])
 
     def svg(self, state: State, side: int = 0, marked: Collection[int] = ()) -> str:
-        """A cell is 100 units wide."""
+        """The picture of the board, in which a cell is 100 units wide."""
         if self.game.look.draw:
             return super().svg(state)
         (rows, columns), flipped = self.shape, self.is_flipped(side)
         squares, pieces, held, captions = [], [], self._held(state), self._captions(state)
-        for place in self.numbers(state[-1]):
-            row, column = divmod(rows * columns - 1 - place if flipped else place, columns)
-            at = f'<g transform="translate({100 * column} {100 * row})">'
-            shown = "" if self.game.look.drops and row < rows - 1 else escape(self.labels[place])
+        for place in sorted({*self.numbers(state[-1]), *held, *captions}):
+            left, top = self._corner(rows * columns - 1 - place if flipped else place)
+            at = f'<g transform="translate({100 * left:g} {100 * top})">'
+            shown = "" if self.drops and top < rows - 1 else escape(self.labels[place])
             squares.append(f"{at}{self._square(shown, place in marked)}</g>")
             if piece := (self._piece(*held[place]) if place in held else "") + captions.get(place, ""):
                 pieces.append(f'{at}<g data-cell="{place}">{piece}</g></g>')
         background = colour_code(BLUE if self.game.look.drops else LIGHT)
         return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {100 * columns} {100 * rows}" '
-            f'width="{CELL_PIXELS * columns}" height="{CELL_PIXELS * rows}" font-family="sans-serif" '
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {100 * self._width:g} {100 * rows}" '
+            f'width="{CELL_PIXELS * self._width:g}" height="{CELL_PIXELS * rows}" font-family="sans-serif" '
             f'role="img"><title>{escape(self._title(state))}</title>'
             f'<rect width="100%" height="100%" fill="{background}"/>'
             f"{''.join(squares + pieces)}</svg>"
         )
 
+    def own_piece(self, side: int) -> str:
+        picture = (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">{self._piece(side, 0)}</svg>'
+        )
+        return "" if self.game.look.draw else picture
+
+    def _named_colour(self, side: int) -> Colour | None:
+        return NAMED.get(self.game.sides[side].lower())
+
     def _colour(self, side: int) -> Colour:
         """The colour that a side is named for, or else black or white, whichever the other side is not."""
-        own, other = (NAMED.get(self.game.sides[colour].lower()) for colour in (side, 1 - side))
+        own, other = self._named_colour(side), self._named_colour(1 - side)
         usual, unusual = (WHITE, BLACK) if side else (BLACK, WHITE)
         return own or (unusual if other == usual else usual)
 
@@ -149,7 +178,7 @@ class GridBoard(Board):
             )
         return (
             f'<rect x="2" y="2" width="96" height="96" rx="5" fill="{"#f8e7a9" if marked else "#fbf5e6"}"/>'
-            f'<text x="7" y="17" font-size="12" fill="{colour_code(DARK)}">{label}</text>'
+            f'<text x="5" y="19" font-size="18" fill="{colour_code(DARK)}">{label}</text>'
         )
 
     def _piece(self, side: int, crowned: int) -> str:

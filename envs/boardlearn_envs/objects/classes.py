@@ -22,7 +22,6 @@ from boardlearn_envs.kernels.rules import MAX_MOVES, MAX_ROLLS, PLAYING
 from boardlearn_envs.kernels.states import State
 from boardlearn_envs.kernels.symbols import LAST, LONGEST
 from boardlearn_envs.objects import moves
-from boardlearn_envs.objects.board import board_for
 from boardlearn_envs.objects.by_attributes import ALIASED, AttributeEncoding
 from boardlearn_envs.objects.by_history import MOST_STEPS, HistoryEncoding
 from boardlearn_envs.objects.class_game import ClassGame, texts_in
@@ -33,6 +32,7 @@ from boardlearn_envs.objects.encodings import Encoding, Node
 from boardlearn_envs.objects.game import row_of, rules_of
 from boardlearn_envs.objects.libraries import REFEREES
 from boardlearn_envs.objects.referee import OBSERVED, ClassReferee, MethodError
+from boardlearn_envs.objects.shown.board import board_for
 from boardlearn_envs.objects.sight import MOST_WORDS, Sight, sight_of
 from boardlearn_envs.objects.trial import Sample, families_of, trial_games
 from boardlearn_envs.objects.walk import MOST_WORDS_OF_A_CATEGORY

@@ -45,6 +45,8 @@ class Leaf(Field):
 
     steps: tuple[Step, ...]
     encode: Callable[[list[Any]], bytes]
+    items: tuple[Any, ...] = ()
+    """The value for which each number stands. Empty if the numbers are the values themselves."""
 
     def pack(self, value: Any) -> bytes:
         """Given the whole object. The numbers are zeros if it no longer has this shape."""
@@ -303,6 +305,7 @@ def leaf_of(branch: Branch) -> tuple[Leaf, Any] | None:
     values = {*branch.items} - {None}
     are_numbers = all(isinstance(value, Real | np.bool_) and not isinstance(value, Enum) for value in values)
     encode: Callable[[list[Any]], bytes]
+    table = _Bytes()
     if are_numbers and not (branch.size > FEW and values <= {*range(-100, 100)}):
         dtype = np.dtype(
             "f8" if any(value != int(value) for value in filter(math.isfinite, values)) else "i8"
@@ -323,7 +326,10 @@ def leaf_of(branch: Branch) -> tuple[Leaf, Any] | None:
     with suppress(ValueError):  # the branch was too large to follow
         numbers = np.frombuffer(encode(branch.items), dtype).reshape(-1, branch.size)
         if (numbers != numbers[:1]).any():
-            return Leaf(branch.name, 0, dtype, branch.shape, steps=branch.steps, encode=encode), numbers
+            leaf = Leaf(
+                branch.name, 0, dtype, branch.shape, steps=branch.steps, encode=encode, items=(*table,)
+            )
+            return leaf, numbers
     return None
 
 

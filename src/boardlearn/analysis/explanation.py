@@ -1,5 +1,6 @@
 """Why a player moves as it does: the terms of its Ṽ, every move's value, and the play that it expects."""
 
+import re
 import textwrap
 from dataclasses import dataclass
 from html import escape
@@ -9,6 +10,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from boardlearn.analysis import reports
+from boardlearn.analysis.lines import SHORTEST, levelled
 from boardlearn.analysis.reports import Bar, Term, bars_of, written
 from boardlearn.analysis.verdicts import Verdicts, verdicts
 from boardlearn.arena import roster
@@ -45,7 +47,7 @@ class Explanation:
     depth: int
     """In plies. A search goes further while a move is forced, and on a budget less far in unlikely lines."""
     moves: list[MoveValue]
-    """The moves that the search valued, the best first. None before a roll, or once the game is over."""
+    """The moves that the search valued, its choice first. Empty before a roll, or once the game is over."""
     line: list[Move]
     """The play that the search expects of both sides."""
     reason: list[str]
@@ -122,16 +124,22 @@ def explain(player: roster.Who, position: Position | str | None = None) -> Expla
     if isinstance(found, PerfectPlayer):
         return verdicts(found.solver, position)
     assert found.value
-    return explain_analysis(found.name, found.value, position, found.analyse(position))
+    analysis = found.analyse(position)
+    if (
+        analysis.moves and analysis.search in _BY_SEARCH
+    ):  # a search of fixed depth always gives its whole line
+        best = analysis.moves[0]
+        [line] = levelled(found, position, [best.pv], max(len(best.pv), min(analysis.depth, SHORTEST)))
+        analysis.moves[0] = best._replace(pv=line)
+    return explain_analysis(found.name, found.value, position, analysis)
 
 
 def explain_analysis(player: str, value: Value, position: Position, analysis: Analysis) -> Explanation:
     """Explains a search that has been made already, with the player's Ṽ."""
     board = position.before_roll  # Ṽ knows no dice
-    moves = [
-        MoveValue(move, float(score * np.inf if abs(score) > MAX_ESTIMATE else score + 0.0))  # not −0
-        for move, score, _ in analysis.moves
-    ]
+    moves = [MoveValue(move, _value_of(position, move, score)) for move, score, _ in analysis.moves]
+    if analysis.search != "best-first":  # a draw may have changed the order of those that were not chosen
+        moves[1:] = sorted(moves[1:], key=lambda one: -one.value)
     return Explanation(
         player=player,
         position=position,
@@ -141,12 +149,19 @@ def explain_analysis(player: str, value: Value, position: Position, analysis: An
         depth=analysis.depth,
         moves=moves,
         line=list(analysis.moves[0].pv) if moves else [],
-        reason=_reason(player, position, moves).splitlines(),
+        reason=_reason(player, position, moves, analysis.search).splitlines(),
     )
 
 
+def _value_of(position: Position, move: Move, score: float) -> float:
+    """A move that draws at once is worth 0, even where the search knows no draw rules."""
+    if position.game.rules.irreversible and position.play(move).outcome() == 0:
+        return 0.0
+    return float(score * np.inf if abs(score) > MAX_ESTIMATE else score + 0.0)  # not −0
+
+
 def _terms_of(value: Value, position: Position) -> list[Term]:
-    """They sum to Ṽ."""
+    """The terms whose sum is Ṽ of the position."""
     if not isinstance(value.model, Linear) or list(value.features.names) == [WHOLE]:
         return [Term(WHOLE, value.of_state(position.state))]
     features, w = value.features, value.weights[1:]
@@ -160,11 +175,23 @@ def _terms_of(value: Value, position: Position) -> list[Term]:
         if end - start == 1:
             terms.append(Term(name, total, f"{w[start]:.4g} × {x.sum():.4g}".replace("-", "−")))
         elif x.any():  # a window for the other side to move takes no part
-            terms.append(Term(name.removesuffix(f", {position.turn} to move"), total))
+            terms.append(Term(_window_name(name, position), total))
     return terms
 
 
-def _reason(player: str, position: Position, moves: list[MoveValue]) -> str:
+def _window_name(name: str, position: Position) -> str:
+    """A window's name, with its top left cell as the board calls it. Files hold the row and column."""
+    name, game = name.removesuffix(f", {position.turn} to move"), position.game
+    found = re.fullmatch(r"(.+) at (\d+),(\d+)", name)
+    if not (found and game.layout):
+        return name
+    cells = np.reshape(game.board.names(0), np.shape(game.look.grid))
+    if game.board.is_flipped(position.state[-1]):
+        cells = cells[::-1, ::-1]
+    return f"{found[1]} from {cells[int(found[2]) - 1, int(found[3]) - 1]}"
+
+
+def _reason(player: str, position: Position, moves: list[MoveValue], search: str) -> str:
     if position.outcome() is not None:
         return position.ending().reason
     if position.waits_for_roll:
@@ -172,13 +199,19 @@ def _reason(player: str, position: Position, moves: list[MoveValue]) -> str:
     best, *others = moves
     if not others:
         return f"{position.turn} has only one legal move: {best.move}."
-    if others[0].value > best.value:
+    second = others[0]
+    if written(second.value) == written(best.value):
+        return f"{player} values the moves {best.move} and {second.move} alike, {_valued(best.value)}."
+    if second.value < best.value:
+        next_best = f"the next best, {second.move}, {_valued(second.value)}"
+        return f"{player} values the move {best.move} {_valued(best.value)}, and {next_best}."
+    if search == "best-first":
         return (
             f"{player} chooses {best.move}, which it has searched most, and values it {_valued(best.value)}. "
-            f"After less search, it values {others[0].move} {_valued(others[0].value)}."
+            f"After less search, it values {second.move} {_valued(second.value)}."
         )
-    next_best = f"the next best, {others[0].move}, {_valued(others[0].value)}"
-    return f"{player} values the move {best.move} {_valued(best.value)}, and {next_best}."
+    drawing = second.move if position.play(second.move).outcome() == 0 else best.move
+    return f"{player} chooses {best.move}. Its search knows no draw rules, by which {drawing} draws at once."
 
 
 def _valued(value: float) -> str:

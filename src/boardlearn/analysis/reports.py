@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from boardlearn.analysis.boards import board_of
 from boardlearn_envs import Position
 
 _BLOCKS = 12  # characters in the longest bar
@@ -36,7 +37,7 @@ def position_text(position: Position) -> str:
 
 def position_html(position: Position, tables: list[str]) -> str:
     """The board, with the report's tables beside it."""
-    board = f"{position.game.board.svg(position.state)}<p>{escape(position.summary())}</p>"
+    board = f"{board_of(position.game).svg(position.state)}<p>{escape(position.summary())}</p>"
     columns = "".join(f"<div>{part}</div>" for part in (board, *tables))
     return f'<div style="display:flex;flex-wrap:wrap;gap:1.5em">{columns}</div>'
 

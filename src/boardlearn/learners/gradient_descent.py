@@ -1,5 +1,6 @@
 """Batch gradient descent: θ ← θ − (α/m) Xᵀ(Xθ − y)."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 
@@ -11,6 +12,7 @@ from boardlearn.learners.errors import diverged, shortfall
 from boardlearn.learners.inputs import Floats, Rows
 
 PARTIAL_FIT_STEPS = 50
+LEAST_GAIN = 1e-13  # A step is taken only along a direction that correlates more than this with the errors.
 
 Steps = Iterator[tuple[Floats, float, Floats]]  # θ, J and ∇J after each step
 
@@ -81,37 +83,33 @@ def _plain_steps(design: Design, y: Floats, alpha: float) -> Steps:
             theta = theta - alpha * gradient
             errors = design.predict(theta) - y
         if not (J := cost(errors)) <= last + rounding:  # With a stable α, J never rises.
-            raise diverged("Gradient descent", "α", alpha, min(alpha, 1.98 / _curvature(design, 200)))
+            raise diverged("Gradient descent", "α", alpha, min(alpha, 1.98 / _curvature(design)))
         gradient, last = design.gradient(errors), J
         yield theta, J, gradient
 
 
 def _momentum_steps(design: Design, y: Floats) -> Steps:
-    """Nesterov's method, with its momentum dropped whenever that points uphill."""
-    alpha = 1 / (1.1 * _curvature(design, 15))
-    theta = velocity = np.zeros(design.features + 1)
-    gradient = last_gradient = design.gradient(-y)
-    run = 0
+    """Conjugate gradients: descent in which each step takes the α and the momentum that are best."""
+    theta = direction = np.zeros(design.features + 1)
+    errors, last_squares = -y, math.inf
+    gradient, J = design.gradient(errors), cost(errors)
     while True:
-        momentum = run / (run + 3)
-        # ∇J is linear in θ, so its value where the momentum leads needs no pass over the data.
-        ahead = gradient + momentum * (gradient - last_gradient)
-        velocity = momentum * velocity - alpha * ahead
-        theta = theta + velocity
-        errors = design.predict(theta) - y
-        last_gradient, gradient = gradient, design.gradient(errors)
-        run = 0 if ahead @ velocity > 0 else run + 1
-        # The power iteration can fall short. A step that meets more curvature corrects it.
-        bend, length = (gradient - last_gradient) @ velocity, velocity @ velocity
-        if alpha * bend > 1.2 * length and np.abs(velocity).max() > 1e-12 * np.abs(theta).max():
-            alpha, run = alpha / 1.5, 0
-        yield theta, cost(errors), gradient
+        squares = float(gradient @ gradient)
+        ahead = squares / last_squares * direction - gradient
+        changes = design.predict(ahead)
+        slope, bend = float(gradient @ ahead), 2 * cost(changes)
+        # Past the optimum, rounding would lead far along directions that change no prediction.
+        if bend > 0 and abs(slope) > LEAST_GAIN * math.sqrt(bend * J):
+            alpha, direction, last_squares = -slope / bend, ahead, squares
+            theta, errors = theta + alpha * direction, errors + alpha * changes
+            gradient, J = design.gradient(errors), cost(errors)
+        yield theta, J, gradient
 
 
-def _curvature(design: Design, iterations: int) -> float:
+def _curvature(design: Design) -> float:
     """λ, the largest eigenvalue of ZᵀZ / m, from below by power iteration. Any α < 2 / λ is stable."""
     direction = np.random.default_rng(0).normal(size=design.features + 1)
-    for _ in range(iterations):
+    for _ in range(200):
         direction = direction / np.abs(direction).max()
         last, direction = direction, design.gradient(design.predict(direction))
     return float(last @ direction / (last @ last))

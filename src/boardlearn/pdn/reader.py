@@ -13,7 +13,14 @@ from boardlearn.pdn.transcripts import Fault, Transcript, transcripts
 from boardlearn.pdn.variants import hint, in_english
 from boardlearn.tables.files import read_text
 from boardlearn_envs import IllegalMoveError, Position, checkers
-from boardlearn_envs.games.checkers.notation import PLAIN, keep_meant, read_fen, read_move, read_route
+from boardlearn_envs.games.checkers.notation import (
+    PLAIN,
+    keep_meant,
+    mistyped_fen,
+    read_fen,
+    read_move,
+    read_route,
+)
 from boardlearn_envs.games.checkers.rules import MOST_MOVES, legal_moves, play
 from boardlearn_envs.kernels.rules import LOST, Ints, State, move_buffer
 from boardlearn_jit import kernel
@@ -109,6 +116,8 @@ def _game(number: int, transcript: Transcript, results: Order | None) -> Recorde
         fen, moves = in_english(transcript)
         if transcript.fault:
             raise Fault(*transcript.fault)
+        if not fen:
+            _refuse_a_lost_fen(transcript)
         start = read_fen(fen, crown=True) if fen else checkers.start
     except ValueError as error:
         raise Fault(
@@ -125,6 +134,12 @@ def _game(number: int, transcript: Transcript, results: Order | None) -> Recorde
     score = by_the_board if decided else stated
     line, tags = transcript.line, transcript.tags
     return RecordedGame(number, line, tags, start, codes, score, stated, decided, lead, transcript)
+
+
+def _refuse_a_lost_fen(transcript: Transcript) -> None:
+    """A game with no FEN tag begins at the start, which would be wrong if that tag was only mistyped."""
+    if name := mistyped_fen(transcript.tags):
+        raise Fault(transcript.tag_lines[name], f"Its tag {name} holds a position. That tag is called FEN.")
 
 
 def _score(text: str) -> str | None:

@@ -76,6 +76,15 @@ def value_of(score: int) -> float:
 
 
 @inline
+def _fade(agent: Agent, idle: int) -> float:
+    """The share of Ṽ that is left after so many reversible plies."""
+    return 1 - agent.pruning.fade * idle / agent.rules.reversible_plies
+
+
+_faded = kernel(_fade)
+
+
+@inline
 def _static(agent: Agent, node: Node, key: int) -> int:
     """Ṽ in grains. It fades while nothing happens, which urges the side that is ahead to make progress."""
     memory, slot = agent.memory, np.uint64(ESTIMATES + 2 * (key & (ESTIMATES_KEPT - 1)))
@@ -84,7 +93,7 @@ def _static(agent: Agent, node: Node, key: int) -> int:
         memory[slot], memory[slot + np.uint64(1)] = key, min(max(grains, -DECIDED / 2), DECIDED / 2)
     score = float(memory[slot + np.uint64(1)])
     if agent.rules.reversible_plies:
-        score *= 1 - agent.pruning.fade * node.idle / agent.rules.reversible_plies
+        score *= _fade(agent, node.idle)
     return int(score)
 
 
@@ -258,9 +267,12 @@ def _remembered_pv(agent: Agent, root: Position, first: RootMove, depth: int) ->
     if position.outcome() is None:
         pv += variation(agent, position, 0)
     last = functools.reduce(Position.play, pv[:-1], root)
-    reached = 0.0 if last.play(pv[-1]).outcome() == 0 else score_of(agent, last, pv[-1], NO_SEARCH + 1)
+    end = last.play(pv[-1])
+    reached = 0.0 if end.outcome() == 0 else score_of(agent, last, pv[-1], NO_SEARCH + 1)
+    if end.game.rules.reversible_plies and not end.is_final:
+        reached *= _faded(agent, len(end.recent) - 1)
     scores = np.clip([reached * sign(root.state, last.state), first.score], -MAX_ESTIMATE, MAX_ESTIMATE)
-    return tuple(pv) if math.isclose(*scores, abs_tol=1 / GRAINS) else (first.move,)
+    return tuple(pv) if math.isclose(*scores, abs_tol=2 / GRAINS) else (first.move,)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from boardlearn.formats import position_in
+from boardlearn.analysis.boards import board_of
+from boardlearn.formats import Record, record_in
 from boardlearn.play.players import CompiledPlayer, name_of
 from boardlearn.search.clock import time_limit
 from boardlearn.web import views
@@ -67,11 +68,15 @@ class Api:
 
     def setup(self) -> Answer:
         opponent, game = self.opponent, self.opponent.game
+        board = board_of(game)
         return {
             "game": game.name,
             "sides": game.sides,
-            "boxes": game.board.boxes(),
-            "drops": game.look.drops,
+            "pieces": [board.own_piece(side) for side in (0, 1)],
+            "faces": board.top_side is not None,
+            "boxes": board.boxes(),
+            "drops": board.drops,
+            "file": views.file_name(game),
             "title": opponent.title,
             "server": opponent.server,
             "player": opponent.name,
@@ -91,6 +96,7 @@ class Api:
                 self.move(question)
                 if self.opponent.explains:
                     self.explanation(question)
+        self.setup()
         self.position(Question())
         with time_limit(1):
             self.verdict(Question())
@@ -100,8 +106,12 @@ class Api:
         self._solving.pop(question.tab, None)
         view = views.view(position, question.side, question.actions) | {"rolls": rolls}
         if (text := question.start.strip()) and not question.moves:
-            view["remark"] = views.remark(text, position_in(self.opponent.game, text))
+            view["remark"] = views.remark(text, self._start(question).end)
         return view
+
+    def pasted(self, question: Question) -> Answer:
+        """The game or the position whose text is given as `start`."""
+        return views.pasted(question.start.strip(), self._start(question))
 
     def remains(self, question: Question) -> Answer:
         """For a game that is refused: its last board that the rules allow, and the turns to there, or −1."""
@@ -134,7 +144,7 @@ class Api:
         position, solving = self._position(question), self._solving
         solving[question.tab] = question
         moves = self.opponent.solved(position, lambda: solving.get(question.tab) is not question)
-        return views.exact(position, moves)
+        return views.exact(position, moves, question.side)
 
     def record(self, question: Question) -> Answer:
         seated = [name_of(self._player(question))]
@@ -159,13 +169,16 @@ class Api:
         *_, position = self._replayed(question)
         return position.roll(question.roll) if question.roll and position.waits_for_roll else position
 
-    def _replayed(self, question: Question) -> Iterator[Position]:
-        """The start, and the position after each turn."""
+    def _start(self, question: Question) -> Record:
         if question.server not in (None, self.opponent.server):
             raise OtherServerError(f"This server now plays {self.opponent.title}.")
         if len(question.start) > MAX_POSITION:
             raise ValueError(f"That is too long: a position may have {MAX_POSITION:,} characters.")
-        yield (position := position_in(self.opponent.game, question.start.strip()))
+        return record_in(self.opponent.game, question.start.strip())
+
+    def _replayed(self, question: Question) -> Iterator[Position]:
+        """The start, and the position after each turn."""
+        yield (position := self._start(question).end)
         for move in question.moves:
             yield (position := position.before_roll.play(move))
 

@@ -66,8 +66,8 @@ class Opponent:
         self.identity = _content_of(self._player) or self.name
         """It changes when the weights do, whatever their file is called."""
         self.title = f"{self.game.name} against {self.name}"
-        self.server = f"{self.title} {self.identity} {self.game.probe.digest}"
-        """It changes when the game or the player does, so that an open page notices another server."""
+        self.server = f"{self.title} {self.identity} {self.game.probe.digest} {' '.join(self.strengths)}"
+        """It changes with the game, the player or its strengths, so an open page notices a new server."""
         self._solver = None if self.game.dice else Solver(self.game, SOLVER_BOARDS)
         if isinstance(self._player, PerfectPlayer):
             self._solver = self._player.solver

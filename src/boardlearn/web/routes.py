@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from boardlearn.analysis.boards import board_of
 from boardlearn_envs import IllegalMoveError, Move, Position
+from boardlearn_envs.board import Shift
 from boardlearn_envs.kernels.states import State
-
-Shift = tuple[int | None, int]
-"""The place that a piece leaves, or None for a new piece, and the place that it reaches."""
 
 
 class Route(NamedTuple):
@@ -22,10 +21,10 @@ class Route(NamedTuple):
     shifts: tuple[Shift | None, ...] = ()
     """What each action does. None where it is not one piece going to one place, as with a pass."""
     move: Move | None = None
-    """Once it is complete."""
+    """The move, once its last action is made."""
 
     def hop(self, code: int) -> "Route":
-        """With the next action of this move."""
+        """This route, one action further along the move that has this code."""
         position, game, made = self.position, self.position.game, len(self.actions) + 1
         whole, move = game.actions_in(position.state, code), None
         if made == len(whole):
@@ -33,7 +32,7 @@ class Route(NamedTuple):
             move = position.move_with(game.as_listed(position.state, code))
         else:
             state = game.after_hops(position.state, code, made)
-        shift = self._shift(state) or game.board.shift_of(self.state, code, state)
+        shift = board_of(game).shift_of(self.state, code, state)
         return Route(position, state, tuple(whole[:made]), code, (*self.shifts, shift), move)
 
     def next_actions(self) -> dict[int, int]:
@@ -41,7 +40,7 @@ class Route(NamedTuple):
 
     def ways(self) -> dict[Shift, list["Route"]]:
         """Where each piece can be sent, by one hop or by several, with each shortest way that differs."""
-        board, found, ways = self.position.game.board, defaultdict(list), {}
+        board, found, ways = board_of(self.position.game), defaultdict(list), {}
         for way in self._journeys(None) if board.boxes() else ():
             shifts = [shift for shift in way.shifts[len(self.actions) :] if shift]
             found[shifts[0][0], shifts[-1][1]].append(way)
@@ -55,9 +54,16 @@ class Route(NamedTuple):
                 ways[source, target] = list(by_result.values())
         return ways
 
-    def onward(self) -> dict[Shift, "Route"]:
-        """Those of the ways that a click makes clear."""
-        return {shift: ways[0] for shift, ways in self.ways().items() if len(ways) == 1}
+    def onward(self) -> dict[Shift, list["Route"]]:
+        """The ways that clicks can make: a shift's only one, or several whole moves to choose among."""
+        ways, made = self.ways(), len(self.actions)
+        sources = {source for source, _ in ways}
+        return {
+            (source, target): several
+            for (source, target), several in ways.items()
+            if len(several) == 1 or all(way.move and len(way.actions) == made + 1 for way in several)
+            if source is not None or target not in sources  # a click on such a piece picks it up
+        }
 
     def refusal(self, source: int | None, target: int | None) -> str:
         """Why a click on these places makes no move."""
@@ -65,9 +71,9 @@ class Route(NamedTuple):
         if target is not None and (ways := self.ways().get((source, target))):
             advice = "Make one step at a time" if len(ways[0].actions) > made + 1 else "Use a button"
             return f"More than one way leads there. {advice}."
-        return self.position.game.board.refusal(self.state, source, target, made)
+        return board_of(self.position.game).refusal(self.state, source, target, made)
 
-    def buttons(self, onward: dict[Shift, "Route"]) -> list[Move]:
+    def buttons(self, onward: dict[Shift, list["Route"]]) -> list[Move]:
         """The moves whose next hop cannot be made on the board."""
         position, made = self.position, len(self.actions) + 1
         if not onward and not self.actions:
@@ -84,20 +90,6 @@ class Route(NamedTuple):
                 yield way
                 if not way.move:
                     yield from way._journeys(shift[1])
-
-    def _shift(self, after: State) -> Shift | None:
-        stacks = [self.position.game.board.stacks(state) for state in (self.state, after)]
-        old, new = (
-            {place: stack.size for place, stack in each.items() if stack.colour == self.position.state[-1]}
-            for each in stacks
-        )
-        left = [place for place in old if old[place] > new.get(place, 0)]
-        reached = [place for place in new if new[place] > old.get(place, 0)]
-        if len(reached) > 1:  # as in Othello, where all but the new piece have only been turned over
-            reached = [place for place in reached if place not in stacks[0]]
-        if len(left) > 1 or len(reached) != 1:
-            return None
-        return left[0] if left else None, reached[0]
 
 
 def begun(position: Position, actions: Sequence[int]) -> Route:

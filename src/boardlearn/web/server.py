@@ -19,7 +19,7 @@ from boardlearn.web.views import Answer
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8642
 MAX_REQUEST = 65_536  # bytes
-SCRIPTS = "page", "board", "figure", "games", "link", "panel", "storage", "words"
+SCRIPTS = "page", "board", "clicks", "figure", "games", "link", "panel", "storage", "words"
 FILES = {
     "/": ("index.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
@@ -73,7 +73,8 @@ def _application(api: Api) -> bottle.Bottle:
     for path, (name, kind) in FILES.items():
         app.get(path, callback=partial(_file, name, kind))
     app.get("/setup", callback=api.setup)
-    for method in api.position, api.remains, api.refusal, api.move, api.explanation, api.verdict, api.record:
+    about_boards = api.position, api.pasted, api.remains, api.refusal, api.record
+    for method in *about_boards, api.move, api.explanation, api.verdict:
         app.post(f"/{method.__name__}", callback=partial(_answer, method))
     return app
 

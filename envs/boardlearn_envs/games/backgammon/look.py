@@ -1,6 +1,7 @@
 """How a backgammon board is drawn. The viewer's home is at the bottom right. By default that is White's."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from boardlearn_envs.board import Board, Box, Scene, Stack
 from boardlearn_envs.core.game import Game
@@ -73,8 +74,9 @@ class BackgammonBoard(Board):
             if size
         }
 
-    def is_flipped(self, side: int) -> bool:
-        return side == 1 and self.game.look.draw is draw
+    @cached_property
+    def top_side(self) -> int | None:
+        return 1 if self.game.look.draw is draw else None
 
     def svg_in_play(self, state: State, scene: Scene) -> str:
         return (

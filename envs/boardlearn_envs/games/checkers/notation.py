@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -185,12 +185,20 @@ def bare_fen(text: str) -> str:
         if tags.get("GAMETYPE", "21").partition(",")[0].strip() != "21":
             raise ValueError("its GameType is not 21, which is English checkers")
         fens = {fen for name, fen in found if name == "FEN"}
+        if not fens and (name := mistyped_fen(tags)):
+            raise ValueError(f"its tag {name} holds a position. That tag is called FEN")
         if not fens and "GAMETYPE" in tags and tags.get("SETUP") != "1":
             return START
         if len(fens) != 1:
             raise ValueError(f"it has {len(fens)} FEN tags, and needs one")
         text = fens.pop()
     return re.sub(r"(?<!\d) | (?!\w)", "", text).strip(_AROUND)
+
+
+def mistyped_fen(tags: Mapping[str, str]) -> str | None:
+    """The name of a tag that holds a position. A long one, such as FinalPosition, is no mistyped FEN."""
+    holding = (name for name, text in tags.items() if re.match(r"\s*[BW]\s*:\s*[BW]", text.upper()))
+    return next((name for name in holding if len(name) <= len("SetUp")), None)
 
 
 def _read_squares(text: str) -> Iterable[tuple[int, bool]]:

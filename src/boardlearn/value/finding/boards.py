@@ -31,7 +31,18 @@ MOST_SWAPPED = 7  # With more kinds than this, there are too many pairings to tr
 
 
 def find_board(game: Game, reading: Reading, states: States, *, guesses: bool) -> Board | None:
-    """The board among a game's numbers, with its symmetries, or None if no numbers look like a board.
+    """What `find_cells` gives, with its symmetries."""
+    if not (board := find_cells(game, reading, states, guesses=guesses)):
+        return None
+    cells = Cells(game, reading, board, MOVES_COMPARED if game.compiled else MOVES_COMPARED_IN_PYTHON)
+    board = _with_symmetries(cells)
+    if board.swap:
+        return board
+    return replace(board, likeness=likeness(cells.kinds_on(states), states, cells.turns()))
+
+
+def find_cells(game: Game, reading: Reading, states: States, *, guesses: bool) -> Board | None:
+    """The board among a game's numbers, or None if no numbers look like a board.
 
     A plane counts if its cells differ from each other and change in play. The first layout with such planes
     is taken, unless a guessed one has more symmetries. Without `guesses`, only the game's own layout is
@@ -63,14 +74,7 @@ def find_board(game: Game, reading: Reading, states: States, *, guesses: bool) -
             for key in sorted(boards, key=lambda key: -counts[key])
             if counts[key] or key in sure
         }
-    moves = MOVES_COMPARED if game.compiled else MOVES_COMPARED_IN_PYTHON
-    if not boards:
-        return None
-    cells = Cells(game, reading, next(iter(boards.values())), moves)
-    board = _with_symmetries(cells)
-    if board.swap:
-        return board
-    return replace(board, likeness=likeness(cells.kinds_on(states), states, cells.turns()))
+    return next(iter(boards.values()), None)
 
 
 def _trimmed(planes: Ints, seen: Ints) -> Ints:

@@ -78,7 +78,7 @@ export class Board {
     if (!shifts.length || isStill()) return;
     const [source] = shifts[0], end = shifts.at(-1)[1];
     const piece = this.figure.picture.querySelector(`[data-cell="${end}"]`);
-    if (!piece || (source === null && !this.layout.drops)) return;
+    if (!piece || (source === null && !this.layout.drops)) return; // a new piece just appears
     const [x, y] = this.figure.centre(end);
     const path = [source === null ? [x, 0] : this.figure.centre(source), ...shifts.map(([, to]) => this.figure.centre(to))];
     const frames = path.map(([a, b]) => ({ transform: `translate(${a - x}px, ${b - y}px)`, easing: "ease-in-out" }));
@@ -175,11 +175,11 @@ export class Board {
     }
     if (!(event.key in ARROWS) || event.altKey || !this.buttons.length) return;
     event.preventDefault();
-    const [right, down] = ARROWS[event.key], [x, y] = this.layout.boxes[this.#slot];
+    const [right, down] = ARROWS[event.key], [x, y, width, height] = this.layout.boxes[this.#slot];
     const ahead = this.layout.boxes
       .map(([a, b], at) => ({ at, along: (a - x) * right + (b - y) * down, aside: Math.abs((a - x) * down + (b - y) * right) }))
-      .filter(({ along, aside }) => along > 0 && aside === 0);
-    this.buttons[ahead.sort((a, b) => a.along - b.along)[0]?.at ?? this.#slot].focus();
+      .filter(({ along, aside }) => along > 0 && aside < 0.51 * (down ? width : height)); // rows of hexagons are half a cell apart
+    this.buttons[ahead.sort((a, b) => a.along - b.along || a.aside - b.aside)[0]?.at ?? this.#slot].focus();
   }
 
   #draw() {
@@ -189,9 +189,10 @@ export class Board {
       const place = this.figure.turned(slot), stack = stacks[place], canMove = this.#from(place).length > 0;
       const isOffered = canMove && this.#held === null;
       const role = place === this.#held ? "chosen" : targets.includes(place) ? "target" : isOffered ? "movable" : "";
-      const pieces = stack && `${this.layout.sides[stack.colour]} ${stack.kind}${stack.size > 1 ? ` × ${stack.size}` : ""}`;
+      const pieces = stack && [this.layout.sides[stack.colour], stack.kind, stack.size > 1 && `× ${stack.size}`].filter(Boolean).join(" ");
       button.className = role;
       button.classList.toggle("grip", canMove || Boolean(stack && !onlyPlaces));
+      button.classList.toggle("filled", Boolean(stack));
       button.classList.toggle("live", Boolean(this.#routeTo(place)));
       button.tabIndex = role === "target" || role === "movable" ? 0 : -1;
       button.ariaLabel = [names[place], pieces, role].filter(Boolean).join(", ");

@@ -22,12 +22,14 @@ export class Figure {
       ["lit", "arrows"].map((name) => [name, this.marks.appendChild(shape("g", { class: name }))]),
     );
     this.root = element("div", "figure", this.picture, this.marks);
-    this.root.ariaHidden = "true";
   }
 
-  show(svg, flipped) {
-    this.picture.innerHTML = svg;
-    const { width, height } = this.picture.firstChild.viewBox.baseVal;
+  /** The markup is an SVG picture, or else a <pre> of the board as text. */
+  show(markup, flipped) {
+    this.picture.innerHTML = markup;
+    const shown = this.picture.firstChild, { width, height } = shown.viewBox?.baseVal ?? { width: 1, height: 1 };
+    if (!shown.viewBox) shown.style.setProperty("--columns", Math.max(...shown.textContent.split("\n").map((line) => line.length)));
+    this.root.ariaHidden = Boolean(shown.viewBox);
     Object.assign(this, { flipped, width, height });
     this.marks.setAttribute("viewBox", `0 0 ${width} ${height}`);
     for (const layer of Object.values(this.layers)) layer.replaceChildren();

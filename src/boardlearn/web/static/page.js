@@ -1,6 +1,7 @@
 // The page. Whatever the person does changes the game at once, and `update` then brings the screen after it.
 
 import { Board, pause } from "./board.js";
+import { guardClicks } from "./clicks.js";
 import { Figure, element } from "./figure.js";
 import { Games, lot } from "./games.js";
 import { Refusal, ask } from "./link.js";
@@ -9,14 +10,15 @@ import { own, shared } from "./storage.js";
 import * as words from "./words.js";
 
 const ROLL_MS = 700; // for which the player's dice lie on the board before it moves
+const READING_MS = 2500; // for which a message stays, once the player's reply has made it out of date
 
 const $ = (id) => document.getElementById(id);
 let view = null; // of the game as it stands, or null while the server has yet to give it
 const setup = await ask("setup", null, onTrouble), tab = lot(), games = new Games(setup);
 const onMiss = () => say("Let go of the piece on a marked place.");
-const board = new Board($("board"), setup, { onRoute, onRefusal, onMiss, onChoice: () => say("") });
+const board = new Board($("board"), setup, { onRoute, onRefusal, onMiss, onChoice });
+const clicks = guardClicks(board);
 let updates = 0, explanations = 0, messages = 0; // an answer to any but the latest question is dropped
-let clicked = null; // by the first half of a double click, unless that made a move
 
 function onTrouble(text) {
   $("trouble").textContent = text;
@@ -31,7 +33,7 @@ function say(text) {
   $("error").scrollIntoView({ block: "nearest" });
 }
 
-/** Null if the answer is no longer wanted, or if the question is refused. */
+/** The server's answer to a question. Null if it is no longer wanted, or if the question is refused. */
 async function about(path, question, isWanted, onRefused = say) {
   try {
     return await ask(path, { ...question, strength: $("strength").value, server: setup.server, tab }, onTrouble, isWanted);
@@ -54,7 +56,6 @@ async function update(shifts = 0) {
   const ticket = ++updates, isWanted = () => ticket === updates;
   view = null;
   board.lock();
-  say("");
   drawControls();
   explain();
   const shown = await viewOfGame(isWanted);
@@ -65,29 +66,56 @@ async function update(shifts = 0) {
   drawControls();
   explain();
   const slid = shifts && !view.fault && board.slide(view.last.slice(-shifts));
-  if (!isPlayersTurn()) return;
+  if (!isPlayersTurn()) return clicks.shown();
   const [reply] = await Promise.all([about("move", games.question(), isWanted), slid, view.roll && pause(ROLL_MS)]);
   if (!isWanted()) return;
   if (!reply) return ($("status").textContent = `${setup.player} cannot move`);
   games.play({ ...reply, colour: view.turn, identity: setup.identity });
   await update(Infinity);
+  const message = messages;
+  setTimeout(() => message === messages && words.WAITS.includes($("error").textContent) && say(""), READING_MS);
+}
+
+/** Follows a change that the person has made. That answers any message. */
+function changed(shifts) {
+  say("");
+  update(shifts);
 }
 
 const isPlayersTurn = () => !view.fault && !view.over && view.turn !== games.now.side;
 
 function play(move, shifts) {
-  clicked = null;
+  clicks.moved();
   games.play({ move, colour: games.now.side, by: setup.human });
   board.rest();
-  update(shifts);
+  changed(shifts);
 }
 
-function onRoute({ actions, move }, isDragged) {
+function onRoute({ actions, moves }, isDragged) {
   const shifts = isDragged ? 0 : actions.length;
-  if (move !== null) return play(move, shifts);
+  if (moves.length > 1) return offer(moves);
+  if (moves.length) return play(moves[0], shifts);
   games.change({ steps: [...games.now.steps, actions] });
   board.rest();
-  update(shifts);
+  changed(shifts);
+}
+
+function onChoice() {
+  say("");
+  drawButtons(view?.buttons ?? []);
+}
+
+/** Asks which of several moves a click meant. */
+function offer(moves) {
+  say("");
+  drawButtons(moves);
+  $("other-moves").prepend(element("span", "", "Which move?"));
+  $("other-moves").querySelector("button").focus();
+}
+
+function drawButtons(moves) {
+  const button = (move) => Object.assign(element("button", "", move), { onclick: () => play(move, 1) });
+  $("other-moves").replaceChildren(...moves.map(button));
 }
 
 async function onRefusal(source, target) {
@@ -101,17 +129,21 @@ async function onRefusal(source, target) {
 
 function drawControls() {
   const { turns, side } = games.now;
-  const button = (move) => Object.assign(element("button", "", move), { onclick: () => play(move, 1) });
-  $("other-moves").replaceChildren(...(view?.buttons ?? []).map(button));
+  drawButtons(view?.buttons ?? []);
   $("board").ariaBusy = !view;
   $("side").value = side;
+  $("piece").innerHTML = setup.pieces[side];
+  $("yours").textContent = words.yours(side, setup);
+  $("forward").hidden = !games.nextPasted;
   $("undo").disabled = !(view?.fault || games.canTakeBack);
   $("earlier").hidden = !games.hasEarlier;
   $("notice").textContent = words.changeOfPlayer(games.now, setup);
   $("played").replaceChildren(...chips(turns.map(words.shown), turns.map((turn) => turn.colour)));
   if (!view) return;
   $("status").textContent = words.status(view, games.now);
-  $("detail").textContent = words.detail(view, games.now, setup);
+  $("detail").textContent = words.detail(view, games, setup);
+  $("diagram").textContent = view.diagram;
+  $("own-text").hidden = !view.diagram;
   $("text").textContent = view.text;
 }
 
@@ -123,14 +155,18 @@ async function explain() {
     panel.ariaBusy = false;
   };
   board.clear();
-  if (view?.over && !view.fault) return fill(element("p", "verdict", `${view.summary}. ${view.reason}`));
+  if (view?.over && !view.fault) return fill(element("p", "verdict", `${words.status(view, games.now)}. ${view.reason}`));
   if (subject === "none" || view?.fault) return fill();
   panel.ariaBusy = true;
   if (!view || isPlayersTurn()) return; // `update` will come back here
 
-  const { turns, side, steps } = games.now, { flipped } = view;
+  const { start, turns, side, steps } = games.now, { flipped } = view;
   const number = turns.findLastIndex((turn) => turn.move && turn.colour !== side && turn.by !== setup.human), turn = turns[number];
-  if (isPlayed && !turn) return fill(remark("It has not moved yet."));
+  if (isPlayed && (!turn || turn.isPasted)) {
+    fill(remark("It has not moved yet."));
+    const verdict = (start || turns.length) && (await about("verdict", games.question(), isWanted, () => null));
+    return verdict && addVerdict(panel, verdict, false);
+  }
   if (!isPlayed && steps.length) return fill(remark("Finish your move, or take its steps back, to see the hints."));
   const question = games.question(isPlayed ? number : undefined), other = isPlayed && words.otherPlayer(turn, setup);
   if (other) {
@@ -148,9 +184,9 @@ async function explain() {
 }
 
 async function download() {
-  const file = await about("record", { ...games.question(), movers: games.movers() });
+  const file = games.pastedFile ?? (await about("record", { ...games.question(), movers: games.movers() }));
   if (!file) return;
-  const link = Object.assign(element("a", ""), { download: file.name, href: URL.createObjectURL(new Blob([file.text])) });
+  const link = Object.assign(element("a", ""), { download: setup.file, href: URL.createObjectURL(new Blob([file.text])) });
   link.click();
   URL.revokeObjectURL(link.href);
 }
@@ -160,36 +196,33 @@ function keepBox(isSent = false) {
   own.write("box", { text: $("position").value, isSent });
 }
 
-/** Whoever sets up a position wants to look at it, so they take the side to move. */
 async function setUp(event) {
   event?.preventDefault();
   const start = $("position").value.trim();
   say(start ? "" : "Paste a position into the box first.");
   if (!start) return;
   keepBox(true);
-  const found = await about("position", { start }, () => $("position").value.trim() === start, (fault) => {
+  const found = await about("pasted", { start }, () => $("position").value.trim() === start, (fault) => {
     keepBox();
     say(fault);
   });
   if (!found) return;
   $("position").value = "";
   keepBox();
-  games.begin({ start, side: found.rolls[0]?.colour ?? found.turn });
-  update();
+  games.paste(found, start);
+  changed();
 }
 
 /** A handler that changes the game. */
 const changing = (change) => () => {
   change();
-  update();
+  changed();
 };
 
-/** The second half of a double click would make another move, or land on whatever has come in the first one's place. */
-function dropSecondClick(event) {
-  if (event.detail !== 2) clicked = event.target;
-  if (event.target === clicked) return;
-  event.stopPropagation();
-  event.preventDefault();
+/** Another server may have taken the port while this tab was out of sight, and its values would differ. */
+async function checkServer() {
+  const answer = document.hidden ? null : await fetch("setup").then((response) => response.json(), () => null);
+  if (answer && answer.server !== setup.server) location.reload();
 }
 
 document.title = `boardlearn: ${setup.game}`;
@@ -207,14 +240,16 @@ for (const choice of document.querySelectorAll("#subject input")) {
   choice.checked = choice.value === (own.read("subject") ?? shared.read("subject") ?? "last");
 }
 
-addEventListener("click", dropSecondClick, true);
+addEventListener("focus", checkServer);
+addEventListener("visibilitychange", checkServer);
 addEventListener("storage", () => {
   games.keep();
   $("earlier").hidden = !games.hasEarlier;
 });
 $("error").onclick = () => say("");
-$("side").onchange = changing(() => games.change({ side: Number($("side").value), steps: [] }));
+$("side").onchange = changing(() => games.beginAs(Number($("side").value)));
 $("undo").onclick = changing(() => (view?.fault ? games.cut(view.allowed) : games.takeBack()));
+$("forward").onclick = changing(() => games.goForward());
 $("new").onclick = changing(() => games.begin({}));
 $("earlier").onclick = changing(() => games.goBack());
 $("strength").onchange = () => {

@@ -35,11 +35,11 @@ export function opinionOf(opinion, figure, { isPlayed, flipped }) {
         element("div", "ranking", element("table", "", ...moveRows)),
         remark(opinion.unlisted ? `Moves not listed: ${opinion.unlisted}.` : ""),
         element("h2", "", opinion.value),
-        remark(`That is the board as it stands, with no look ahead.${terms.length ? " It is the sum of these terms." : ""}`),
+        remark(`That is for the board ${isPlayed ? "before its move" : "as it stands"}, with no look ahead.${terms.length ? " It is the sum of these terms." : ""}`),
         element("table", "terms", ...terms.map(row)),
       ),
     ),
-    element("h2", "", lines.length > 1 ? "Where it expects the best two moves to lead" : "Where it expects that to lead"),
+    element("h2", "", lines.length > 1 ? "Where it expects the first two moves to lead" : "Where it expects that to lead"),
     element("div", "lines", ...lines.map((line, i) => outlook(line, KINDS[i], figure.boxes, flipped))),
     remark(hasPlaces && lines.some((line) => line.differing.length) ? "Pieces are framed where the other board differs." : ""),
   ];
@@ -65,7 +65,7 @@ export function addVerdict(panel, { verdict, moves }, isPlayed) {
 
 /** Keeps a move such as 11-15 on one line. */
 function unbroken(sentence) {
-  return sentence.split(/(\d+(?:-\d+)+)/).map((part, i) => (i % 2 ? element("span", "unbroken", part) : part));
+  return sentence.split(/(\w{1,4}(?:[-x/]\w{1,4})+)/).map((part, i) => (i % 2 ? element("span", "unbroken", part) : part));
 }
 
 function outlook({ board, moves, colours, differing }, kind, boxes, flipped) {
@@ -79,7 +79,7 @@ function row({ label, note, text, length }) {
   bar.style.marginLeft = `${50 + 50 * Math.min(length, 0)}%`;
   return element(
     "tr", note === "played" ? "played" : "",
-    element("th", "", label),
+    element("th", "", ...unbroken(label)),
     element("td", "note", note),
     element("td", "number", text),
     element("td", "track", bar),

@@ -7,22 +7,44 @@ export const shown = ({ roll, rollText, move }) => written({ roll: roll && (roll
 
 const dice = ({ roll, rollText, unplayable }) => `${rollText ?? roll}${unplayable ? `, ${unplayable}` : ""}`;
 
-export function status(view, { side }) {
+/** Messages that are out of date once the player has replied. */
+export const WAITS = ["Wait a moment for the board.", "Wait for its move."];
+
+export function status(view, game) {
   if (view.fault) return "This game cannot go on.";
-  if (view.over) return view.summary;
-  if (view.turn !== side) return view.roll ? `It rolls ${dice(view)}…` : "Thinking…";
+  if (view.over) return result(view, game);
+  if (view.turn !== game.side) return view.roll ? `It rolls ${dice(view)}…` : "Thinking…";
   return view.roll ? `Your move: you rolled ${dice(view)}` : "Your move";
 }
 
-export function detail(view, game, setup) {
+/** A game that was pasted whole was not played here, so its sides keep their names. */
+function result({ summary, points, inPoints, turn }, { side, turns }) {
+  if (!points || turns.every(({ isPasted }) => isPasted)) return summary;
+  const size = Math.abs(points), margin = inPoints || size > 1 ? ` ${size} point${size > 1 ? "s" : ""}` : "";
+  return `${points > 0 === (turn === side) ? "You have" : "It has"} won${margin}`;
+}
+
+/** Which pieces are the person's. A picture of one follows these words, if there is one. */
+export function yours(side, { pieces, faces }) {
+  if (pieces[side]) return faces ? "Your pieces, from the bottom:" : "Your pieces:";
+  return faces ? "Your side is at the bottom." : "";
+}
+
+export function detail(view, games, setup) {
   if (view.fault) return `${view.fault} Take back goes on from the board that is shown. New game leaves this one as it is.`;
-  return view.remark || `${news(game, setup)} ${view.reason}`.trim();
+  return [view.remark || news(games.now, setup), view.reason, ofRecord(view, games)].filter(Boolean).join(" ");
+}
+
+function ofRecord({ over }, games) {
+  if (games.nextPasted) return "The pasted game goes on: Next move shows how.";
+  const winner = !over && games.isAtEndOfRecord && games.now.record.winner;
+  return winner ? `The pasted game's result is ${winner === "a draw" ? winner : `a win for ${winner}`}.` : "";
 }
 
 /** What has happened since the person's last move. */
 function news({ turns, side }, { human }) {
   const runs = [];
-  for (const turn of turns.slice(turns.findLastIndex(({ by }) => by === human) + 1)) {
+  for (const turn of turns.slice(turns.findLastIndex(({ by, isPasted }) => by === human || isPasted) + 1)) {
     const { roll, unplayable, move, colour } = turn, who = colour === side && !move ? "You" : "It";
     const deeds = [roll && `rolled ${dice(turn)}`, move && (move === "pass" ? "passed" : `played ${move}`)];
     if (who !== runs.at(-1)?.who) runs.push({ who, deeds: [] });
@@ -32,8 +54,8 @@ function news({ turns, side }, { human }) {
 }
 
 /** Who made a turn, if it was a player other than this server's. */
-export function otherPlayer({ move, by, identity }, setup) {
-  if (!move || by === setup.human || identity === setup.identity) return "";
+export function otherPlayer({ move, by, identity, isPasted }, setup) {
+  if (!move || isPasted || by === setup.human || identity === setup.identity) return "";
   return by.startsWith(`${setup.player}@`) ? `${by} with another Ṽ` : by;
 }
 
@@ -44,9 +66,9 @@ export function changeOfPlayer({ turns }, setup) {
 
 /** Why no click can make a move now, if the page can tell without the rules. */
 export function obstacle(view, source, { side }, { sides }) {
-  if (!view) return "Wait a moment for the board.";
+  if (!view) return WAITS[0];
   if (view.fault || view.over) return `The game ${view.over ? "is over" : "cannot go on"}. Take a move back, or begin a new game.`;
-  if (view.turn !== side) return "Wait for its move.";
+  if (view.turn !== side) return WAITS[1];
   if (!view.routes.length) return "No move can be made on the board. Use a button.";
   const needsSource = view.routes.every((route) => route.source !== null);
   return source === null && needsSource ? `First choose one of the marked pieces. You play ${sides[side]}.` : "";
