@@ -63,3 +63,9 @@ def test_text_can_be_read_on_a_phone(serve, tab):
     expect(text).to_contain_text(re.compile("-4-4-4-4-4-4-"))
     assert text.evaluate("(pre) => parseFloat(getComputedStyle(pre).fontSize)") >= 12
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_in_a_class_a_disc_drops_from_anywhere_in_its_column(serve, tab):
+    page = tab(serve("random", CLASSES["ConnectFour"]))
+    click(page, "column 3, row 6")
+    expect(played(page).first).to_have_text("2")

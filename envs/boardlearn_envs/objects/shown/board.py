@@ -84,7 +84,7 @@ class CellBoard(GridBoard):
     def drops(self) -> bool:
         """Whether a move names a column, and only ever puts one piece in it."""
         is_by_column = self.naming is not None and self.naming.kind == "columns"
-        return is_by_column and bool(self.owners) and self._changes.changed.sum(axis=1).max() == 1
+        return bool(is_by_column and self.owners and self._changes.changed.sum(axis=1).max() == 1)
 
     @cached_property
     def _grid(self) -> Ints:
