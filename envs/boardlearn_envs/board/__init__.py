@@ -17,23 +17,25 @@ Box = tuple[float, float, float, float]
 Names = frozenset[Hashable]
 Shift = tuple[int | None, int]
 """The place that a piece leaves, or None for a new piece, and the place that it reaches."""
-COLUMNS, ROWS = 64, 16  # of a diagram as pixels, whose size must not depend on the state
+# The characters that a diagram has room for when it is drawn as pixels, whose size must be the same for
+# every state.
+COLUMNS, ROWS = 64, 16
 
 
 class Stack(NamedTuple):
     """The pieces on one place."""
 
     colour: int | None
-    """None for what is nobody's, such as a count of seeds."""
+    """None if the stack belongs to neither side, as a count of seeds does."""
     kind: str
     size: int = 1
 
 
 class Scene(NamedTuple):
-    """What a picture may show beside the board itself."""
+    """What a picture may show in addition to the board itself."""
 
     side: int
-    """The colour of the person who looks on."""
+    """The colour of the person who is looking at the picture."""
     numbering: int
     """The colour whose numbers label the places, in a game where each side counts them differently."""
     marked: Collection[int] = ()
@@ -42,7 +44,7 @@ class Scene(NamedTuple):
 
 
 class Drawn(Protocol):
-    """What a board reads of its game."""
+    """The parts of a `Game` that a `Board` uses."""
 
     @property
     def name(self) -> str: ...
@@ -57,7 +59,11 @@ class Drawn(Protocol):
 
 @dataclass
 class Board:
-    """A board's places are numbered from 0, whoever is to move. This base class is a board with no places."""
+    """Draws a game's states, and numbers the places on which pieces can stand.
+
+    Places are numbered from 0, and keep their numbers whichever side is to move. This base class has no
+    places.
+    """
 
     game: Drawn
 
@@ -92,7 +98,7 @@ class Board:
         return side == self.top_side
 
     def svg_in_play(self, state: State, scene: Scene) -> str:
-        """The board as the page shows it. One that is only text stays text, which a phone can wrap."""
+        """The board as the web page shows it. A board that has only a diagram stays text, so it can wrap."""
         if not (self.game.look.draw or self.boxes()):
             return f"<pre>{escape(self.diagram(state))}</pre>"
         return self.svg(state, scene.side, scene.marked)
@@ -102,7 +108,7 @@ class Board:
         return ""
 
     def unplayable(self, state: State) -> str:
-        """If some of a roll is lost, a clause to follow it, such as "which cannot be played"."""
+        """A clause to print after the roll, such as "which cannot be played". Empty if all of it can be."""
         return ""
 
     def boxes(self) -> list[Box]:
@@ -122,22 +128,24 @@ class Board:
         return {}
 
     def shift_of(self, state: State, code: int, after: State) -> Shift | None:
-        """The places that are clicked for a move or a hop. None unless one piece goes to one place."""
-        stacks = self.stacks(state), self.stacks(after)
-        old, new = (
-            {place: stack.size for place, stack in each.items() if stack.colour == state[-1]}
-            for each in stacks
-        )
+        """The two places that a person clicks for a move or a hop.
+
+        Returns None unless the move puts one piece on one place.
+        """
+        stacks_before, stacks_after, mover = self.stacks(state), self.stacks(after), state[-1]
+        old = {place: stack.size for place, stack in stacks_before.items() if stack.colour == mover}
+        new = {place: stack.size for place, stack in stacks_after.items() if stack.colour == mover}
         left = [place for place in old if old[place] > new.get(place, 0)]
         reached = [place for place in new if new[place] > old.get(place, 0)]
         if len(reached) > 1:  # as in Othello, where all but the new piece have only been turned over
-            reached = [place for place in reached if place not in stacks[0]]
+            reached = [place for place in reached if place not in stacks_before]
         if len(left) > 1 or len(reached) != 1:
             return None
-        return left[0] if left else None, reached[0]
+        source = left[0] if left else None
+        return source, reached[0]
 
     def refusal(self, state: State, source: int | None, target: int | None, hops: int) -> str:
-        """The game's own `refusal` of a click on these places, if it gives one."""
+        """Why a click on these places makes no move, in the game's own words if it has any."""
         numbers, reason = self.numbers(state[-1]), ""
         if self.game.look.refusal and {source, target} <= {None, *numbers}:
             source, target = (None if place is None else numbers[place] for place in (source, target))

@@ -43,12 +43,13 @@ class GridBoard(Board):
     def labels(self) -> list[str]:
         """What each place is called. Empty where it has no name."""
         bits = list(chain(*self.grid.rows))
-        given = (
-            chain(*self.game.look.labels)
-            if self.game.look.labels
-            else map(self.game.moves_by_cell().get, bits)
-        )
-        return ["" if None in pair else str(pair[1]) for pair in zip(bits, given, strict=True)]
+        given: list[object]
+        if self.game.look.labels:
+            given = list(chain(*self.game.look.labels))
+        else:
+            given = list(map(self.game.moves_by_cell().get, bits))
+        pairs = zip(bits, given, strict=True)
+        return ["" if bit is None or label is None else str(label) for bit, label in pairs]
 
     def _column_and_row(self, place: int) -> tuple[int, int]:
         """A place's column and row, counted from 1 at the bottom left."""
@@ -67,7 +68,9 @@ class GridBoard(Board):
 
     def boxes(self) -> list[Box]:
         width, height = self._width, self.shape[0]
-        corners = map(self._corner, range(0 if self.game.look.draw else math.prod(self.shape)))
+        if self.game.look.draw:  # we cannot know where the game's own picture has its cells
+            return []
+        corners = map(self._corner, range(math.prod(self.shape)))
         return [(left / width, top / height, 1 / width, 1 / height) for left, top in corners]
 
     def names(self, mover: int) -> list[str]:
@@ -85,7 +88,7 @@ class GridBoard(Board):
         return self.grid.pieces(state)
 
     def _captions(self, state: State) -> dict[int, str]:
-        """SVG to lay over some places."""
+        """For each place that has a caption, the SVG text to draw over it."""
         return {}
 
     def stacks(self, state: State) -> dict[int, Stack]:
@@ -141,7 +144,9 @@ class GridBoard(Board):
             at = f'<g transform="translate({100 * left:g} {100 * top})">'
             shown = "" if self.drops and top < rows - 1 else escape(self.labels[place])
             squares.append(f"{at}{self._square(shown, place in marked)}</g>")
-            if piece := (self._piece(*held[place]) if place in held else "") + captions.get(place, ""):
+            piece = self._piece(*held[place]) if place in held else ""
+            piece += captions.get(place, "")
+            if piece:
                 pieces.append(f'{at}<g data-cell="{place}">{piece}</g></g>')
         background = colour_code(BLUE if self.game.look.drops else LIGHT)
         return (
@@ -153,19 +158,23 @@ class GridBoard(Board):
         )
 
     def own_piece(self, side: int) -> str:
-        picture = (
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">{self._piece(side, 0)}</svg>'
-        )
-        return "" if self.game.look.draw else picture
+        if self.game.look.draw:
+            return ""
+        return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">{self._piece(side, 0)}</svg>'
 
     def _named_colour(self, side: int) -> Colour | None:
         return NAMED.get(self.game.sides[side].lower())
 
     def _colour(self, side: int) -> Colour:
-        """The colour that a side is named for, or else black or white, whichever the other side is not."""
+        """The colour of a side's pieces: the one in its name, such as red, or else black or white.
+
+        The first side is usually black and the second white, unless the other side is named for that colour.
+        """
         own, other = self._named_colour(side), self._named_colour(1 - side)
         usual, unusual = (WHITE, BLACK) if side else (BLACK, WHITE)
-        return own or (unusual if other == usual else usual)
+        if own:
+            return own
+        return unusual if other == usual else usual
 
     def _square(self, label: str, marked: bool) -> str:
         text = f'<text x="3" y="17" font-size="17" fill="{colour_code(LIGHT)}">{label}</text>'
@@ -173,18 +182,16 @@ class GridBoard(Board):
             ring = f' stroke="{colour_code(LIGHT)}" stroke-width="5"' if marked else ""
             return f'<circle cx="50" cy="51" r="41" fill="#17335f"{ring}/>{text}'
         if self.is_chequered:
-            return (
-                f'<rect width="100" height="100" fill="{"#b3923f" if marked else colour_code(DARK)}"/>{text}'
-            )
+            fill = "#b3923f" if marked else colour_code(DARK)
+            return f'<rect width="100" height="100" fill="{fill}"/>{text}'
         return (
             f'<rect x="2" y="2" width="96" height="96" rx="5" fill="{"#f8e7a9" if marked else "#fbf5e6"}"/>'
             f'<text x="5" y="19" font-size="18" fill="{colour_code(DARK)}">{label}</text>'
         )
 
     def _piece(self, side: int, crowned: int) -> str:
-        if self.game.look.symbols == ("X", "O") and not any(
-            name.lower() in NAMED for name in self.game.sides
-        ):
+        is_named_for_a_colour = any(name.lower() in NAMED for name in self.game.sides)
+        if self.game.look.symbols == ("X", "O") and not is_named_for_a_colour:
             return self._mark(is_nought=side == 1)
         return self._disc(side, crowned)
 
@@ -209,7 +216,10 @@ def colour_code(colour: Colour) -> str:
 
 
 def _namer(names: Mapping[int, Hashable]) -> Callable[[int], Names]:
-    """A function from a word to the names of its bits. It serves millions of boards, so it uses tables."""
+    """Makes a function that gives the names of the bits that are set in a word.
+
+    The function is called for millions of boards, so it looks up each byte in a table.
+    """
     tables = [
         [tuple(names[at + k] for k in range(8) if (byte >> k) & 1 and at + k in names) for byte in range(256)]
         for at in range(0, 64, 8)

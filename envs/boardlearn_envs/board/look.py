@@ -29,13 +29,13 @@ class Look:
     labels: Labels | None = None
     """What each cell is called, in rows as the first colour sees them. By default, the move that fills it."""
     drops: bool = False
-    """Whether pieces are dropped into columns, and drawn so."""
+    """Whether pieces are dropped into columns. The board is then drawn as Connect Four's is."""
     turns: bool = False
     """Whether the second colour's states show the board turned round."""
     symbols: tuple[str, str] = ("X", "O")
-    """Each side's piece in a diagram. A second letter is for a piece whose bit is set in the third word."""
+    """Each side's letter in a diagram. A second letter marks a king, whose bit is set in the third word."""
     kinds: tuple[str, str] = ("piece", "crowned piece")
-    """What a piece on a grid is called, and one that has the second letter."""
+    """What an ordinary piece on a grid is called, and what a king is called."""
     pieces: Callable[[State], tuple[Iterable[Hashable], Iterable[Hashable], Iterable[Hashable]]] | None = None
     """Where the mover's pieces are, the opponent's, and the kings."""
     observation: Observation | None = None
@@ -44,14 +44,15 @@ class Look:
     draw: Callable[[State], Picture] | None = None
     """The board as a picture, of the same size for every state."""
     ending: Callable[[State, tuple[str, str]], tuple[str, int]] | None = None
-    """Given a final board and `sides`: why the game is over, and a bit for each cell that decides it."""
+    """`ending(state, sides)` says why a game is over, and sets a bit for each cell that decided it."""
     refusal: Callable[[State, int | None, int | None, int], str] | None = None
-    """`refusal(state, source, target, hops)`: why a piece cannot go from one cell's bit to another's.
+    """`refusal(state, source, target, hops)` says why a piece cannot go from one cell to another.
 
-    A new piece has no source, and one that is only picked up has no target. `hops` are made of this move.
+    Cells are given by their bits. `source` is None for a new piece, and `target` is None for a piece that has
+    only been picked up. `hops` counts the hops of this move that have been made so far.
     """
     own_board: Callable[[Any], Any] | None = None
-    """A subclass of `Board`, for a game whose places are no grid."""
+    """A subclass of `Board`, for a game whose places do not form a grid."""
 
     @property
     def has_kings(self) -> bool:

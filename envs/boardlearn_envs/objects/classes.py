@@ -40,13 +40,16 @@ from boardlearn_jit import CompileError, UserCodeError
 from boardlearn_jit.users import blame
 
 OPTIONAL = {"all_moves": "", "observe": ""}
-SPARE = 4  # A game is expected to have up to this many times the moves and the points of its trial games.
+SPARE = 4  # Room is left for this many times the most moves, and the most points, that trial games had.
 
 _GAMES: dict[tuple[type, bytes], "ClassGame"] = {}
 
 
 def referee_for(given: object) -> type[ClassReferee] | None:
-    """By the methods that a class or an object has. If some are missing, the referee that finds the most."""
+    """The referee whose methods a class or an object has the largest share of.
+
+    Returns None unless it has more than half of that referee's methods.
+    """
 
     def share(referee: type[ClassReferee]) -> float:
         return sum(callable(getattr(given, name, None)) for name in referee.methods) / len(referee.methods)
@@ -56,7 +59,10 @@ def referee_for(given: object) -> type[ClassReferee] | None:
 
 
 def game_of_class(given: Any, sources: Sources | None = None, obstacle: str | None = None) -> ClassGame:
-    """The same game as last time, unless the start, its class or anything that it reads has changed."""
+    """The game for a user's class or object.
+
+    It is cached, and made again only if the starting object, its class or anything that it reads has changed.
+    """
     key = (given, b"") if isinstance(given, type) else (type(given), digest_of(given))
     if key not in _GAMES or _GAMES[key].trust.is_out_of_date():
         _GAMES[key] = _made((referee_for(given) or ClassReferee)(given), sources or {}, obstacle)
@@ -79,9 +85,10 @@ def _made(referee: ClassReferee, sources: Sources, obstacle: str | None) -> Clas
     encoding: Encoding = by_attributes
     sight, machine_code = Sight([], [], None), None
     if cause := _cause_to_keep_objects(by_attributes, unread, samples):
-        sight = sight if observed or not unread else _sight(referee, samples)
+        if unread and not observed:
+            sight = _sight(referee, samples)
         referee.fields = [*referee.fields, *sight.leaves]
-        # A dataclass's __init__ is in no file.
+        # A dataclass's __init__ has no source file, so the method that plays a move is pointed to instead.
         places = (blame(getattr(referee.rules, name), "")[0] for name in ("__init__", referee.plays))
         obstacle = next((place for place in places if place[:1] not in "<"), "") + cause
         encoding = HistoryEncoding(referee, MOST_STEPS * (1 + referee.has_dice))
@@ -146,16 +153,16 @@ def _made(referee: ClassReferee, sources: Sources, obstacle: str | None) -> Clas
 
 
 def _watch(referee: ClassReferee) -> Dependencies:
-    """Finds what the rules read outside their object, and has the referee's copies share it."""
+    """Finds what the rules read outside their own object, and tells the referee to share it among copies."""
     (start := Contents()).of(referee.given)
     classes = dict.fromkeys(map(type, start.instances))
     dependencies = Dependencies(referee.rules, [*referee.dice_methods, *OPTIONAL, "most_points"], classes)
-    # What only __init__ reads is the start's own, as in `self.board = START`, and is copied with it.
+    # A value that only __init__ reads, as in `self.board = START`, belongs to the object, so it is copied.
     in_play = Dependencies(referee.rules, classes=classes, skipped="__init__")
     shared = in_play.objects | (in_play.containers if in_play.compares_identity else {})
     shared.pop(id(referee.given), None)
     referee.copier = Copier(shared, keeps_identity=in_play.compares_identity)
-    referee.given = referee.copy(referee.given)  # A class is its own copy.
+    referee.given = referee.copy(referee.given)  # Copying a class gives the class itself.
     if not referee.library and referee.side(referee.new()) not in (0, 1):
         raise referee.user_error("__init__", "must set self.side to 0 or 1: the side that is to move")
     return dependencies
@@ -165,12 +172,13 @@ def _check_methods(referee: ClassReferee) -> None:
     rules = referee.rules
     wanted = referee.methods | (referee.dice_methods if referee.has_dice else {})
     for name, parameters in (wanted | {name: "" for name in OPTIONAL if hasattr(rules, name)}).items():
-        form = f"{name}(self{', ' * bool(parameters)}{parameters})"
+        form = f"{name}(self, {parameters})" if parameters else f"{name}(self)"
         if not callable(method := getattr(referee.given, name, None)):
             raise UserCodeError(f"{referee.name} is no game: it needs a method {form}.")
         unbound = referee.given is rules and inspect.isfunction(inspect.getattr_static(rules, name))
+        self_argument = [rules] if unbound else []
         try:
-            inspect.signature(method).bind(*[rules] * unbound, *parameters.split())
+            inspect.signature(method).bind(*self_argument, *parameters.split())
         except TypeError:
             cause = f"must be {form}, but is {name}{inspect.signature(getattr(rules, name, method))}"
             raise referee.user_error(name, cause) from None
@@ -183,7 +191,7 @@ def _sight(referee: ClassReferee, samples: Sequence[Sample]) -> Sight:
 
 
 def _fields(referee: ClassReferee, samples: Sequence[Sample]) -> tuple[list[Field], list[str]]:
-    """A field for each attribute that can have one, and the names of the others."""
+    """Makes a field for each attribute that fits one. Returns the fields, and the other attributes' names."""
     kept, unread, end = list[Field](), list[str](), 0
     for name in dict.fromkeys(name for sample in samples for name in attributes(sample.item)):
         field = field_of(name, end, [getattr(sample.item, name, ...) for sample in samples])
@@ -200,17 +208,19 @@ def _fields(referee: ClassReferee, samples: Sequence[Sample]) -> tuple[list[Fiel
     end = max(end, 2)
     for at, field in enumerate(kept):
         if field.needs_tags:
-            kept[at], end = replace(field, tag_word=end), end - (-field.size // 8)
+            kept[at] = replace(field, tag_word=end)
+            end += (field.size + 7) // 8  # a byte for each item, in whole words
     referee.fields = [*kept, *observed]
     return kept, unread
 
 
 def _letters_of(fields: Sequence[Field], samples: Sequence[Sample]) -> Iterator[Field]:
-    """Short strings that take many values, such as a board's rows, are also read byte by byte."""
-    for field in (field for field in fields if str in field.kinds):
-        words = np.frombuffer(
-            b"".join(field.pack(getattr(one.item, field.name, None)) for one in samples), "i8"
-        )
+    """Extra fields that read short strings byte by byte, if they take many values, as a board's rows do."""
+    for field in fields:
+        if str not in field.kinds:
+            continue
+        packed = b"".join(field.pack(getattr(one.item, field.name, None)) for one in samples)
+        words = np.frombuffer(packed, "i8")
         if len(np.unique(words[words <= LAST])) > MOST_WORDS_OF_A_CATEGORY:
             yield Field(f"{field.name}[]", field.word, np.dtype("u1"), (*field.shape, 8))
 
@@ -218,7 +228,10 @@ def _letters_of(fields: Sequence[Field], samples: Sequence[Sample]) -> Iterator[
 def _cause_to_keep_objects(
     encoding: AttributeEncoding, unread: Sequence[str], samples: Sequence[Sample]
 ) -> str:
-    """Why its states should hold its history, and not its attributes. Saved weights depend on the answer."""
+    """Why the game's states must hold its history instead of its attributes. Empty if they need not.
+
+    Saved weights depend on which of the two is chosen.
+    """
     name = encoding.referee.name
     if unread:
         return (
@@ -238,7 +251,10 @@ def _cause_to_keep_objects(
 def _constants_held(
     fields: Sequence[Field], samples: Sequence[Sample], containers: Mapping[int, Any]
 ) -> dict[str, dict[str, Any]]:
-    """For each attribute that is always one of the module's containers: those of its kind, by their text."""
+    """Finds the attributes whose value is always one of the module's constant containers, or None.
+
+    For each such attribute it gives all the constant containers of that type, keyed by their `repr`.
+    """
     found = {}
     for field in fields:
         values = [
@@ -257,9 +273,8 @@ def _plays_alike_when_rebuilt(encoding: AttributeEncoding, sample: Sample, follo
         referee.roll(item, referee.chances(item)[sample.step][0])
     elif sorted(referee.moves(encoding.rebuilt(numbers, with_classes=False))) == sample.moves:
         is_in_its_code = referee.has_plain_moves and sample.step < moves.FIRST_HASHED
-        referee.play(
-            item, moves.value_of(sample.step) if is_in_its_code else referee.moves(item)[sample.step]
-        )
+        move = moves.value_of(sample.step) if is_in_its_code else referee.moves(item)[sample.step]
+        referee.play(item, move)
     else:
         return False
     ours, theirs = ((referee.tail(one, 0), referee.numbers(one)) for one in (item, following.item))
@@ -268,7 +283,9 @@ def _plays_alike_when_rebuilt(encoding: AttributeEncoding, sample: Sample, follo
 
 def _all_moves(referee: ClassReferee, samples: Sequence[Sample]) -> list[int]:
     known = referee.by_code(referee.new(), referee.all_moves(), "all_moves")
-    for sample in samples if known else ():
+    if not known:
+        return []
+    for sample in samples:
         for code in set(sample.moves) - known.keys():
             text = Node(referee, sample.item).texts()[code]
             error = referee.user_error("all_moves", f"lacks the legal move {text}")

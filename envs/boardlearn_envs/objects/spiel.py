@@ -31,12 +31,14 @@ from boardlearn_envs.objects.trial import BOARDS, GAMES, families_of
 from boardlearn_envs.objects.walk import Branch, characters_of, leaf_of
 from boardlearn_jit import inline
 
-CHANCE, TERMINAL = -1, -4  # in place of a player
-LARGEST = 100  # An observation is kept in bytes. A fraction is scaled, so that the largest seen is this.
+CHANCE, TERMINAL = -1, -4  # OpenSpiel's player numbers for a roll and for a finished game
+# An observation is kept in bytes. An entry that is fractional or too large is scaled, so that the largest
+# value seen for it becomes this.
+LARGEST = 100
 
 
 class SpielReferee:
-    """The board is always observed as player 0 sees it."""
+    """Calls the methods of an OpenSpiel game. The board is always observed as player 0 sees it."""
 
     def __init__(self, game: Any) -> None:
         from open_spiel.python.observation import make_observation
@@ -55,6 +57,7 @@ class SpielReferee:
         is_whole = (seen == seen.round()).all(axis=0) & (largest <= LARGEST)
         self._scale = None if is_whole.all() else np.where(is_whole, 1, LARGEST / np.maximum(largest, 1e-9))
         # Some tensors leave out part of a board, such as Quoridor's walls, or the dice kept in Yacht.
+        # Then the diagram's characters, the last action, or both are added as fields.
         states += self._random_states(OPENING)  # A few long games would show too few of the first moves.
         families = families_of(self, states, [len(state.legal_actions()) for state in states])
         root = Branch("", (), (), states)
@@ -79,8 +82,11 @@ class SpielReferee:
                 yield state.clone()
                 outcomes = state.chance_outcomes() if state.is_chance_node() else None
                 actions, count = state.legal_actions(), count + 1
-                chosen = outcomes[drawn([chance for _, chance in outcomes], rng)][0] if outcomes else None
-                state.apply_action(actions[int(rng.random() * len(actions))] if chosen is None else chosen)
+                if outcomes:
+                    chosen = outcomes[drawn([chance for _, chance in outcomes], rng)][0]
+                else:
+                    chosen = actions[int(rng.random() * len(actions))]
+                state.apply_action(chosen)
 
     def new(self) -> Any:
         return self.game.new_initial_state()
@@ -113,10 +119,10 @@ class SpielReferee:
         if player == TERMINAL:
             if not (points := item.player_return(1 - mover)).is_integer():
                 raise ValueError(
-                    f"A game of {self.game} ended with {points:g} points, which is no whole number."
+                    f"A game of {self.game} ended with {points:g} points, which is not a whole number."
                 )
             return 0, int(points), 1 - mover
-        # A roll is nobody's. It is given to the side that moves after one of its outcomes.
+        # OpenSpiel gives a roll to neither player. We give it to the one who moves after its last outcome.
         follower = item.child(item.legal_actions()[-1]).current_player()
         return 1, PLAYING, follower if follower >= 0 else mover
 
@@ -125,12 +131,12 @@ class SpielReferee:
             tensor = self._tensor(item)
             self._room[:] = tensor if self._scale is None else np.minimum(tensor * self._scale, 127).round()
             numbers = self._bytes.tobytes()
-        return (
-            numbers + b"".join([leaf.pack(item) for leaf in self.fields[1:]]) if self.fields[1:] else numbers
-        )
+        if leaves := self.fields[1:]:
+            numbers += b"".join([leaf.pack(item) for leaf in leaves])
+        return numbers
 
     def texts(self, item: Any, moves: Mapping[int, Any]) -> dict[int, str]:
-        """A position is written as its moves with spaces between, so each must be one word of its own."""
+        """Each move's text as one distinct word, since a position is its moves with spaces between."""
         written = {code: "_".join(item.action_to_string(code).split()) for code in moves}
         counts = Counter(written.values())
         return written | {
@@ -142,7 +148,7 @@ class SpielReferee:
 
 
 def _contents(state: Any) -> object:
-    """All that shows of a state, but for its past."""
+    """What can be seen of a state, apart from its history: its diagram and its legal actions."""
     return str(state), tuple(state.legal_actions())
 
 
@@ -168,10 +174,10 @@ def game_of_openspiel(name: str) -> SpielGame:
     try:
         import pyspiel
     except ModuleNotFoundError:
-        raise ValueError("OpenSpiel's games need it: install boardlearn with its openspiel extra.") from None
+        raise ValueError("OpenSpiel is not installed: install boardlearn with its openspiel extra.") from None
     short, bracket, parameters = "".join(name.split()).partition("(")
     if (short := short.lower().replace("-", "_")) not in pyspiel.registered_names():
-        importlib.import_module("open_spiel.python.games")  # which registers those that are written in Python
+        importlib.import_module("open_spiel.python.games")  # this registers the games written in Python
     if short not in pyspiel.registered_names():
         close = get_close_matches(short, pyspiel.registered_names(), 3)
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
@@ -192,9 +198,8 @@ def _made(name: str) -> SpielGame:
     except (pyspiel.SpielError, IndexError) as error:
         raise ValueError(f"OpenSpiel cannot make {name}: {' '.join(str(error).split())}") from None
     rolls = game.max_chance_outcomes()
-    encoding = HistoryEncoding(
-        referee, 2 * MOST_STEPS if rolls else min(game.max_game_length() + 1, MOST_STEPS)
-    )
+    most_steps = 2 * MOST_STEPS if rolls else min(game.max_game_length() + 1, MOST_STEPS)
+    encoding = HistoryEncoding(referee, most_steps)
 
     @functools.lru_cache(64)
     def texts(state: State) -> dict[int, str]:
@@ -239,16 +244,19 @@ def _refusal(game: Any) -> str | None:
         "it does not list its chances": kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC,
         "it gives no observation tensor to learn from": not kind.provides_observation_tensor,
     }
-    if any(causes.values()):
-        return next(cause for cause, holds in causes.items() if holds)
+    for cause, holds in causes.items():
+        if holds:
+            return cause
     if game.max_chance_outcomes() > MAX_ROLLS:
         return f"a roll has {game.max_chance_outcomes():,} outcomes, and the limit is {MAX_ROLLS:,}"
-    return f"it can be won by over {PLAYING - 1} points" if game.max_utility() >= PLAYING else None
+    if game.max_utility() >= PLAYING:
+        return f"it can be won by over {PLAYING - 1} points"
+    return None
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """OpenSpiel prints each error, from C++, before it raises it."""
+    """Silences stderr, since OpenSpiel's C++ prints each error there before it raises it."""
     sys.stderr.flush()
     kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
     try:

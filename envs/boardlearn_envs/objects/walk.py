@@ -1,7 +1,7 @@
-"""One walk over sample objects finds all that changes in them, and makes a quick reader for each such leaf.
+"""Walks through sample objects to find the values that change, and makes a quick reader, a *leaf*, for each.
 
-The walk follows attributes, items, keys and characters. Rows, and collections of cells, add axes to what lies
-beneath them, so `squares[][].colour` is a plane of rows and columns.
+The walk follows attributes, items, keys and characters. Each row or collection of cells on the way adds an
+axis to the leaf, so `squares[][].colour` is a plane of rows and columns.
 """
 
 import heapq
@@ -31,8 +31,9 @@ from boardlearn_envs.objects.contents import (
     is_value,
 )
 
-MOST_ITEMS, DEEPEST = 2048, 8  # of a leaf; attributes within attributes
-FEW = 4  # An axis that is no longer than this may be the players. A longer one is a board's.
+MOST_ITEMS = 2048  # the most numbers in one leaf
+DEEPEST = 8  # how deeply objects within objects are followed
+FEW = 4  # An axis up to this long may have an item for each player. A longer one belongs to a board.
 MOST_WORDS_OF_A_CATEGORY, MOST_NAMED_KEYS, HIGHEST_STACK = 32, 8, 32
 BITBOARD = 1 << 19  # An integer that reaches this is read as its bits.
 _ROWS = list, tuple, deque, np.ndarray
@@ -49,7 +50,7 @@ class Leaf(Field):
     """The value for which each number stands. Empty if the numbers are the values themselves."""
 
     def pack(self, value: Any) -> bytes:
-        """Given the whole object. The numbers are zeros if it no longer has this shape."""
+        """Reads this leaf's numbers from `value`, the whole object. Gives zeros if they cannot be read."""
         items, room = [value], 8 * (self.end - self.word)
         try:
             for step in self.steps:
@@ -59,7 +60,7 @@ class Leaf(Field):
             return bytes(room)
 
     def has_its_shape_in(self, whole: Any) -> bool:
-        """Whether rows that always had one length have it here too."""
+        """Whether the rows that had one fixed length in the samples have that length in this object too."""
         items = [whole]
         with suppress(Exception):
             for step in self.steps:
@@ -75,7 +76,7 @@ class Branch(NamedTuple):
     steps: tuple[Step, ...]
     shape: tuple[int, ...]
     items: list[Any]
-    """What the steps lead to in all the samples, end to end."""
+    """The items that the steps lead to in every sample, joined into one list."""
     holders: tuple[type, ...] = ()
 
     @property
@@ -89,13 +90,17 @@ class Branch(NamedTuple):
 
 
 class Walk:
-    """`leaves` are the branches that end in numbers or categories. `growing` ones are left for the caller."""
+    """One walk through the samples.
+
+    It puts the branches that end in numbers or categories in `leaves`. Collections that only grow, as a list
+    of moves does, go in `growing`, and are walked only if the caller passes them to `visit`.
+    """
 
     def __init__(self, follows: Sequence[bool], shared: Collection[int], extents: Extents) -> None:
-        """`follows` tells whether each sample follows the one before. `shared` has the ids of constants."""
+        """`follows[i]` says whether sample i follows sample i − 1. `shared` has the ids of constants."""
         self.follows, self.shared, self.extents = np.array(follows), shared, extents
         self.leaves, self.growing, self.links = list[Branch](), list[Branch](), list[str]()
-        self._homes: dict[int, int] = {}  # for each instance's id, the size of the branch that first had it
+        self._homes: dict[int, int] = {}  # by an instance's id, the size of the branch that first reached it
         self._waiting, self._turns = list[tuple[int, int, int, Branch]](), count()
 
     def begin(self, items: Sequence[Any], names: Iterable[str]) -> None:
@@ -106,14 +111,18 @@ class Walk:
         self.visit()
 
     def visit(self, *growing: Branch) -> None:
-        """Instances are opened nearest first, so that a second path to one is known for that."""
+        """Walks these growing branches, and then the instances that are waiting to be opened.
+
+        The instances nearest to the root are opened first, so that a longer path to one is seen to be an
+        alias.
+        """
         for branch in growing:
             self._visit(branch, may_grow=True)
         while self._waiting:
             self._open(heapq.heappop(self._waiting)[-1])
 
     def _visit(self, branch: Branch, may_grow: bool = False) -> None:
-        """A branch of no shape that we know is left out. The test of sight shows whether that matters."""
+        """Skips a branch whose shape we cannot read. `what_is_unseen` later shows whether that matters."""
         if len({*map(id, branch.items)}) > 1:
             with suppress(TypeError, ValueError, LookupError, AttributeError):
                 self._visit_by_class(branch, may_grow)
@@ -140,7 +149,7 @@ class Walk:
         return id(item) in self.shared or cls is FunctionType or is_no_state(cls)
 
     def _kinds(self, classes: set[type]) -> Step:
-        """A constant of the module's is known by its contents, and any other object by its class."""
+        """A step that names objects of these classes: a constant by its contents, others by class."""
         shared, names = self.shared, dict[int, str]()
 
         def kind(item: Any) -> Any:
@@ -160,13 +169,13 @@ class Walk:
         names = dict.fromkeys(
             chain.from_iterable(getattr(x, "_fields", 0) or attributes(x) for x in instances)
         )
-        if is_alias:  # such as a piece's owner, who is told by a name or a colour
+        if is_alias:  # Such as a piece's owner. Keep only what identifies it, such as a name or a colour.
             for child in (branch.then(f".{name}", _attribute(name)) for name in names):
                 if all(map(is_value, child.items)) and len({*child.items} - {None}) <= max(homes):
                     self.leaves.append(child)
         elif names:
             self._visit_attributes(branch, names, type(instances[0]))
-        elif has_own_text(instances[0]):  # it is written in C
+        elif has_own_text(instances[0]):  # an object written in C shows its contents only as text
             self._visit(branch.then("", lambda items: list(map(str, items))))
 
     def _visit_attributes(self, branch: Branch, names: Iterable[str], holder: type) -> None:
@@ -195,13 +204,14 @@ class Walk:
                 self._visit(branch.then("[-1]", _item(-1)))
         elif isinstance(first, _ROWS) and max(lengths):
             length = max(lengths) if len(lengths) == 1 else min(max(lengths), HIGHEST_STACK)
-            vars(each := _each(length))["length"] = length if len(lengths) == 1 else None
+            each = _each(length)
+            vars(each)["length"] = length if len(lengths) == 1 else None  # for `Leaf.has_its_shape_in`
             self._visit(branch.then("[]", each, length))
             if len(lengths) > 1 and len(branch.shape) > 1:  # a board of stacks
                 self._visit(branch.then("[-1]", _item(-1)))
 
     def _growth(self, branch: Branch) -> float:
-        """The share of steps in which its collections grow, or 0 if they ever shrink."""
+        """The share of the games' steps in which a branch's collections grow, or 0 if they ever shrink."""
         lengths = [len(item) if isinstance(item, _COLLECTIONS) else 0 for item in branch.items]
         changes = np.diff(np.reshape(lengths, (-1, branch.size)).sum(axis=1))[self.follows[1:]]
         return float(np.mean(changes > 0)) if changes.size and changes.min() >= 0 else 0
@@ -217,7 +227,8 @@ class Walk:
 
     def _visit_bits(self, branch: Branch, length: int) -> None:
         pairs = zip(branch.items, branch.items[branch.size :], strict=False)
-        if np.mean([(a ^ b).bit_count() for a, b in pairs]) < length / 4:  # or else it is a hash
+        # A move changes few bits of a bitboard, but about half the bits of a hash.
+        if np.mean([(a ^ b).bit_count() for a, b in pairs]) < length / 4:
             bits = self.extents.bits_for(length)
             step: Step = lambda items: [*"".join([f"{x:0{bits}b}"[::-1][:bits] for x in items])]  # noqa: E731
             self.leaves.append(branch.then("[]", step, bits))
@@ -231,11 +242,9 @@ def _item(key: Any) -> Step:
     def item_of(container: Any) -> Any:
         if isinstance(container, Mapping):  # indexing would add to a defaultdict
             return container.get(key)
-        return (
-            container[key]
-            if isinstance(container, _ROWS) and -len(container) <= key < len(container)
-            else None
-        )
+        if isinstance(container, _ROWS) and -len(container) <= key < len(container):
+            return container[key]
+        return None
 
     return lambda items: list(map(item_of, items))
 
@@ -245,7 +254,10 @@ def _each(length: int) -> Step:
         items: list[Any] = []
         for row in rows:
             if type(row) is not list or len(row) != length:
-                row = row.tolist() if isinstance(row, np.ndarray) else row if isinstance(row, _ROWS) else ()
+                if isinstance(row, np.ndarray):
+                    row = row.tolist()
+                elif not isinstance(row, _ROWS):
+                    row = ()
                 row = [*row, *[None] * length][:length]
             items += row
         return items
@@ -254,13 +266,11 @@ def _each(length: int) -> Step:
 
 
 def _named_keys(mappings: Sequence[Mapping[Any, Any]]) -> list[Any]:
-    """A dict with a few keys that are names is like an instance."""
+    """The keys of these dicts, if they are few and simple enough to treat as attributes. Otherwise empty."""
     keys = list(dict.fromkeys(chain.from_iterable(mappings)))
-    return (
-        keys
-        if len(keys) <= MOST_NAMED_KEYS and all(isinstance(key, str | int | Enum) for key in keys)
-        else []
-    )
+    if len(keys) <= MOST_NAMED_KEYS and all(isinstance(key, str | int | Enum) for key in keys):
+        return keys
+    return []
 
 
 def _is_a_record(tuples: Sequence[Any], cells: int) -> bool:
@@ -271,7 +281,11 @@ def _is_a_record(tuples: Sequence[Any], cells: int) -> bool:
 
 
 def characters_of(branch: Branch) -> list[Branch]:
-    """Text is laid out in lines. Rows and columns in which most characters change make a board."""
+    """Splits a branch of texts into up to two branches of characters.
+
+    The first is a board: the lines and columns in which many characters change. The second has the other
+    characters that change.
+    """
     texts = [str(item).split("\n") for item in branch.items]
     height, width = min(max(map(len, texts)), 80), min(max(map(len, chain(*texts))), MOST_ITEMS)
 
@@ -301,15 +315,14 @@ class _Bytes(dict[Any, int]):
 
 
 def leaf_of(branch: Branch) -> tuple[Leaf, Any] | None:
-    """With its numbers in the samples, a row for each. None if it never changes."""
+    """A branch's leaf, and its numbers with a row for each sample. None if they never change."""
     values = {*branch.items} - {None}
     are_numbers = all(isinstance(value, Real | np.bool_) and not isinstance(value, Enum) for value in values)
     encode: Callable[[list[Any]], bytes]
     table = _Bytes()
     if are_numbers and not (branch.size > FEW and values <= {*range(-100, 100)}):
-        dtype = np.dtype(
-            "f8" if any(value != int(value) for value in filter(math.isfinite, values)) else "i8"
-        )
+        has_fractions = any(value != int(value) for value in filter(math.isfinite, values))
+        dtype = np.dtype("f8" if has_fractions else "i8")
         number = float if dtype.kind == "f" else _as_word
 
         def encode(items: list[Any]) -> bytes:

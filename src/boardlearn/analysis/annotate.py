@@ -23,22 +23,23 @@ from boardlearn.value.catalogue import Offered
 from boardlearn.value.function import WON_VALUE
 from boardlearn_envs import Move, Position, checkers
 
-PLIES = 8  # unless the player's name says otherwise
-CONFIRMING_PLIES = 4  # further, for a move that seems a mistake: most such moves by masters are sound
+PLIES = 8  # the depth of the search, unless the player's name gives one
+# A move that seems a mistake is searched this much deeper, since most such moves by masters are sound.
+CONFIRMING_PLIES = 4
 THRESHOLD = 35.0  # chosen on masters' games: see docs/figures.md
-BLUNDER = 2  # times the threshold
-MAX_LINE = 6  # plies in a better line
+BLUNDER = 2  # A blunder loses at least this many times the threshold.
+MAX_LINE = 6  # the most plies of a better line that are shown
 
 
 class Mistake(NamedTuple):
     game: int
-    """Its place in the file, from 1."""
+    """The game's number in the file, counted from 1."""
     ply: int
-    """From 1."""
+    """The move's number in the game, in plies counted from 1."""
     move: str
     better: str
     loss: float
-    """The better move's value less that of the move played, each from −100 to +100 for the mover."""
+    """The better move's value minus the played move's. Each is from −100 to +100, for the mover."""
     mark: str
     """`?`, or `??` for a blunder."""
     line: tuple[str, ...]
@@ -50,7 +51,7 @@ class Annotation:
     player: str
     games: int
     plies: int
-    """In the games that could be read."""
+    """The total plies of the games that could be read."""
     mistakes: list[Mistake]
     errors: list[BadGame]
     """The games that could not be read, and so have no notes."""
@@ -73,8 +74,9 @@ def annotate(
 ) -> Annotation:
     """Finds the moves in a PDN file that lose at least `threshold`, as `player` values them.
 
-    A deeper search must agree, and gives the loss and the better move.
-    `out`, which must be a new file, gets a copy in which each has a mark, its loss and the better line.
+    A deeper search must confirm each mistake, and that search gives the loss and the better move. If `out` is
+    given, it must be a new file. It gets a copy of the games in which each mistake has a mark, its loss and
+    the better line.
     """
     if not 0 < threshold <= 2 * WON_VALUE:
         raise ValueError(f"threshold must be above 0 and at most {2 * WON_VALUE:g}, not {threshold:g}.")
@@ -120,7 +122,7 @@ def _mistakes(job: _Job, game: RecordedGame) -> list[Mistake]:
     plies = job.judge.search.effort
 
     def loss_at(depth: int, played: Move, pvs: int) -> tuple[RootMove, float]:
-        """No board is better than a won one, so a slower win loses nothing."""
+        """The best move, and how much `played` loses. Scores are clipped, so a slower win loses nothing."""
         found = Minimax(min(depth, MAX_DEPTH)).analyse(agent, position, pvs=pvs, versus=played).moves
         best, its = np.clip([found[0].score, found[-1].score], -WON_VALUE, WON_VALUE).tolist()
         return found[0], round(best - its, 1)

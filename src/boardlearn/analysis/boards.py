@@ -16,14 +16,15 @@ from boardlearn_envs.objects.referee import OBSERVED
 from boardlearn_envs.objects.shown.board import CellBoard
 from boardlearn_envs.objects.shown.contents import Plane, random_moves
 
-FEWEST_CELLS, LONGEST_ROW = 3, 16  # of a board that is too small or too narrow for learning to look for
+# Learning does not look for very small or narrow boards. They are still shown, within these limits.
+FEWEST_CELLS, LONGEST_ROW = 3, 16
 
 
 @functools.cache
 def board_of(game: Game) -> Board:
-    """Where no board is found, it is the game's own, which may be only its text."""
+    """The board to show for a game. If none is found, it is the game's own, which may be only text."""
     fields = game.rules.fields
-    # What observe() gives may be seen from the mover's side, so such a class's `board` is the better picture.
+    # observe() may show the board from the mover's side, so the attribute `board` makes the better picture.
     if not fields or (fields[0].name == OBSERVED and isinstance(game.board, CellBoard)):
         return game.board
     if not (played := random_moves(game)):
@@ -39,7 +40,7 @@ def board_of(game: Game) -> Board:
 
 
 def _plane_at(places: Ints, fields: Sequence[Field]) -> Plane:
-    """A game's numbers are those of its fields, end to end."""
+    """The plane for these `places`, which index the numbers of all the fields laid end to end."""
     ends = np.cumsum([field.size for field in fields])
     number = int(np.searchsorted(ends, places.min(), side="right"))
     return Plane(fields[number], places - ends[number] + fields[number].size)
@@ -60,7 +61,10 @@ def _small_boards(field: Field, states: States) -> Iterator[list[Plane]]:
 
 
 def _is_believable(board: CellBoard) -> bool:
-    """Whether the moves name its cells. An observation may hold anything, so a diagram must show it too."""
+    """Whether a guessed board is likely to be real: the moves name its cells, or it is called `board`.
+
+    An observation may hold anything, so it must also have pieces and appear in the game's diagram.
+    """
     if board.planes[0].field.name == "observation":
         return bool(board.naming and board.own_diagram and board.owners)
     return bool(board.naming or board.planes[0].field.name == "board")

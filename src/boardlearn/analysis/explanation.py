@@ -22,10 +22,11 @@ from boardlearn.value.function import Value
 from boardlearn.value.models import Linear
 from boardlearn_envs import Move, Position
 
-WHOLE = "Ṽ"  # the name of the one term of a Ṽ that is no sum
-_BY_SEARCH = {"engine": " by the engine", "best-first": " by best-first search"}  # a budget may mean either
-MAX_TERMS = 9  # rows in a report
-WIDTH = 100  # of a report's prose
+WHOLE = "Ṽ"  # A Ṽ that is not a sum of features is shown as a single term with this name.
+# A player's budget does not tell which of these two searches ran, so the heading does.
+_BY_SEARCH = {"engine": " by the engine", "best-first": " by best-first search"}
+MAX_TERMS = 9  # the most rows of terms in a report
+WIDTH = 100  # the columns at which a report's prose is wrapped
 
 
 class MoveValue(NamedTuple):
@@ -41,26 +42,26 @@ class Explanation:
     value: float
     """Ṽ of the position, for the side to move."""
     terms: list[Term]
-    """They sum to `value`. A Ṽ that is no sum of features, such as a network, is one term."""
+    """They sum to `value`. A Ṽ that is not a sum of features, such as a network, is one term."""
     search: str
-    """The one that ran: greedy, minimax, engine or best-first. It is empty if there was no move to search."""
+    """The search that ran: greedy, minimax, engine or best-first. Empty if there was no move to search."""
     depth: int
-    """In plies. A search goes further while a move is forced, and on a budget less far in unlikely lines."""
+    """The search's depth in plies. Forced lines go deeper, and on a budget unlikely lines stop sooner."""
     moves: list[MoveValue]
     """The moves that the search valued, its choice first. Empty before a roll, or once the game is over."""
     line: list[Move]
     """The play that the search expects of both sides."""
     reason: list[str]
-    """How the best move compares with the next best, or why the game is over if it says so."""
+    """How the best move compares with the next best, or why the game is over, if the game gives a reason."""
 
     def as_dict(self) -> dict[str, object]:
-        """For JSON, where a win or a loss is a `result`, and has no `value`."""
-        moves = [
-            {"move": move.text, "value": value, "result": None}
-            if np.isfinite(value)
-            else {"move": move.text, "value": None, "result": written(value)}
-            for move, value in self.moves
-        ]
+        """The explanation as data for JSON. A move that wins or loses has a `result` instead of a `value`."""
+        moves: list[dict[str, object]] = []
+        for move, value in self.moves:
+            if np.isfinite(value):
+                moves.append({"move": move.text, "value": value, "result": None})
+            else:
+                moves.append({"move": move.text, "value": None, "result": written(value)})
         return {
             "game": self.position.game.name,
             "player": self.player,
@@ -77,7 +78,7 @@ class Explanation:
         }
 
     def term_chart(self) -> tuple[str, list[Bar]]:
-        """A heading and its bars. There are none where Ṽ is no sum."""
+        """The heading and bars of the chart of terms. There are no bars if Ṽ is not a sum of features."""
         terms = [] if self.terms[0].name == WHOLE else self.terms
         if len(terms) > MAX_TERMS:
             ranked = sorted(terms, key=lambda term: -abs(term.value))
@@ -94,10 +95,13 @@ class Explanation:
         return heading, bars_of(Term(move.text, value) for move, value in self.moves)
 
     def charts(self) -> dict[str, list[Bar]]:
-        """The terms and then the moves, by heading. A finished game has a result in their place."""
+        """The charts of the terms and of the moves, keyed by their headings. A finished game has none."""
         if self.position.outcome() is not None:
             return {}
-        return dict([self.term_chart(), self.move_chart()] if self.moves else [self.term_chart()])
+        charts = [self.term_chart()]
+        if self.moves:
+            charts.append(self.move_chart())
+        return dict(charts)
 
     def __repr__(self) -> str:
         charts = [reports.chart_text(*chart) for chart in self.charts().items()]
@@ -125,9 +129,8 @@ def explain(player: roster.Who, position: Position | str | None = None) -> Expla
         return verdicts(found.solver, position)
     assert found.value
     analysis = found.analyse(position)
-    if (
-        analysis.moves and analysis.search in _BY_SEARCH
-    ):  # a search of fixed depth always gives its whole line
+    # A search on a budget may keep only the start of its line. One of fixed depth gives all of it.
+    if analysis.moves and analysis.search in _BY_SEARCH:
         best = analysis.moves[0]
         [line] = levelled(found, position, [best.pv], max(len(best.pv), min(analysis.depth, SHORTEST)))
         analysis.moves[0] = best._replace(pv=line)
@@ -138,7 +141,8 @@ def explain_analysis(player: str, value: Value, position: Position, analysis: An
     """Explains a search that has been made already, with the player's Ṽ."""
     board = position.before_roll  # Ṽ knows no dice
     moves = [MoveValue(move, _value_of(position, move, score)) for move, score, _ in analysis.moves]
-    if analysis.search != "best-first":  # a draw may have changed the order of those that were not chosen
+    # `_value_of` may have set a drawing move to 0, so the moves that were not chosen are sorted again.
+    if analysis.search != "best-first":
         moves[1:] = sorted(moves[1:], key=lambda one: -one.value)
     return Explanation(
         player=player,
@@ -157,7 +161,9 @@ def _value_of(position: Position, move: Move, score: float) -> float:
     """A move that draws at once is worth 0, even where the search knows no draw rules."""
     if position.game.rules.irreversible and position.play(move).outcome() == 0:
         return 0.0
-    return float(score * np.inf if abs(score) > MAX_ESTIMATE else score + 0.0)  # not −0
+    if abs(score) > MAX_ESTIMATE:
+        return float(score * np.inf)
+    return float(score + 0.0)  # adding 0.0 turns −0 into 0
 
 
 def _terms_of(value: Value, position: Position) -> list[Term]:
@@ -174,18 +180,18 @@ def _terms_of(value: Value, position: Position) -> list[Term]:
         total = float(w[row.col[inside]] @ x) + 0.0
         if end - start == 1:
             terms.append(Term(name, total, f"{w[start]:.4g} × {x.sum():.4g}".replace("-", "−")))
-        elif x.any():  # a window for the other side to move takes no part
+        elif x.any():  # this leaves out the windows that apply only when the other side is to move
             terms.append(Term(_window_name(name, position), total))
     return terms
 
 
 def _window_name(name: str, position: Position) -> str:
-    """A window's name, with its top left cell as the board calls it. Files hold the row and column."""
+    """A window's name for a person: its top left cell is named as on the board, not by row and column."""
     name, game = name.removesuffix(f", {position.turn} to move"), position.game
     found = re.fullmatch(r"(.+) at (\d+),(\d+)", name)
     if not (found and game.layout):
         return name
-    cells = np.reshape(game.board.names(0), np.shape(game.look.grid))
+    cells = np.array(game.board.names(0)).reshape(len(game.look.grid), -1)
     if game.board.is_flipped(position.state[-1]):
         cells = cells[::-1, ::-1]
     return f"{found[1]} from {cells[int(found[2]) - 1, int(found[3]) - 1]}"

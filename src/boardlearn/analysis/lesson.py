@@ -29,7 +29,7 @@ from boardlearn_envs import GameLike, Position, checkers
 from boardlearn_envs.kernels.rules import Bools, Floats
 
 MAX_FEATURES = 1000
-FEW_FEATURES = 16  # With more, a step leaves out those that are zero.
+FEW_FEATURES = 16  # With more features than this, a step's table leaves out those that are zero.
 WIDTH = 100
 
 
@@ -37,7 +37,7 @@ class Step(NamedTuple):
     """One example, and what LMS made of it."""
 
     position: Position
-    """b"""
+    """The board b."""
     x: Floats
     """x₁…xₙ of b."""
     estimate: float
@@ -136,7 +136,8 @@ class WorkedGame:
 
     def _step(self, number: int) -> str:
         step, start = self.steps[number], self.value.weights
-        before, x = self.steps[number - 1].weights if number else start, np.append(1, step.x)
+        before = self.steps[number - 1].weights if number else start
+        x = np.append(1, step.x)
         until = len(step.successor.plies) if step.successor else None
         plays = zip(self.trace.positions[number:], self._moves[number:until], strict=False)
         heading = f"Step {number + 1}. " + ", and ".join(f"{b.turn} plays {move}" for b, move in plays) + "."
@@ -161,10 +162,14 @@ class WorkedGame:
         return "\n\n".join([heading, self._boards(step), self._table(table, present), sums])
 
     def _boards(self, step: Step) -> str:
-        """The two boards side by side, and then as text."""
+        """The diagrams of b and Successor(b) side by side, and below them each position's text."""
         end, features = self.trace.positions[-1], self.value.features
-        boards = {"b": step.position} | ({"Successor(b)": step.successor} if step.successor else {})
-        labels = "b", "Successor(b)" if step.successor else f"No Successor(b): {end.summary()}"
+        boards = {"b": step.position}
+        if step.successor:
+            boards["Successor(b)"] = step.successor
+            labels = "b", "Successor(b)"
+        else:
+            labels = "b", f"No Successor(b): {end.summary()}"
         diagrams = (board.diagram().splitlines() for board in (step.position, step.successor or end))
         drawn = [(left, "    ", right) for left, right in [labels, *zip_longest(*diagrams, fillvalue="")]]
         texts = [(label, str(board) or "the initial position") for label, board in boards.items()]
@@ -183,7 +188,7 @@ class WorkedGame:
         return f"After {len(self.steps)} steps:\n\n{table}"
 
     def _table(self, numbers: dict[str, Floats], wanted: Bools) -> str:
-        """A row for each feature, or, of many, for each that is wanted."""
+        """A table with a row for each feature or, if there are many, only for the `wanted` ones."""
         rows = [
             [str(i), name, *(_written(column[i]) for column in numbers.values())]
             for i, name in enumerate(self._names)
@@ -239,7 +244,8 @@ def _pupil(who: roster.Who | None, game: GameLike | None, features: Offered) -> 
             f"and {found.name} is {found.value!r}. Try handset, or weights on named features."
         )
     is_handset = who is None and "handset" in found.value.features.players
-    return "handset@greedy" if is_handset else found.name, found.value, str(found.search)
+    name = "handset@greedy" if is_handset else found.name
+    return name, found.value, str(found.search)
 
 
 def _first_guess(game: GameLike | None, offered: Offered) -> Value:
@@ -249,7 +255,8 @@ def _first_guess(game: GameLike | None, offered: Offered) -> Value:
     given = sets[0] if sets else None
     if isinstance(given, str) and names_code(given):
         given = load_object(given, Features)
-    features = features_for(getattr(given, "game", checkers) if game is None else game_for(game), given)
+    its_game = getattr(given, "game", checkers) if game is None else game_for(game)
+    features = features_for(its_game, given)
     return Value(features, features.players.get("handset"))
 
 

@@ -1,4 +1,4 @@
-"""The play that a player expects, carried on where its search has kept too little of it."""
+"""The line of play that a player expects, extended where its search kept too little of it."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -9,9 +9,9 @@ from boardlearn.search.minimax import Minimax
 from boardlearn_envs import Move, Position
 from boardlearn_envs.kernels.rules import FORCED
 
-SHORTEST = 4  # plies. A line is carried on to this length, if the search looked as far.
-MOST_ADDED = 24  # plies, for a game whose forced moves need not end
-SHARE = 8  # A move that is added gets one part in so many of the player's budget.
+SHORTEST = 4  # A line is extended to this many plies, if the search looked that far.
+MOST_ADDED = 24  # the most plies added to finish forced moves, which in some games need never end
+SHARE = 8  # An added move is searched with the player's budget divided by this.
 
 
 def end_of(position: Position, line: Sequence[Move | str]) -> Position:
@@ -19,7 +19,10 @@ def end_of(position: Position, line: Sequence[Move | str]) -> Position:
 
 
 def _positions(player: CompiledPlayer, position: Position, line: Sequence[Move]) -> Iterator[Position]:
-    """The position after each move of a line, and then of quicker searches, up to a roll or the end."""
+    """Yields the position after each move of a line, and then after moves chosen by a quicker search.
+
+    It stops at a roll or at the end of the game.
+    """
     search = player.search
     if isinstance(search, Minimax):
         search = Minimax(1 if position.game.dice else min(search.effort, 2))
@@ -38,9 +41,10 @@ def _is_settled(position: Position) -> bool:
 def levelled(
     player: CompiledPlayer, position: Position, lines: Sequence[Sequence[Move]], plies: int
 ) -> list[tuple[Move, ...]]:
-    """The lines, all cut or carried on to the first length from `plies` at which no capture is due in any.
+    """Cuts or extends the lines to one length, so that they can be compared.
 
-    A line is shorter only if it reaches a roll or the end of the game.
+    That length is the first, from `plies` on, at which no line ends on a FORCED board, such as one where a
+    capture is due. A line is shorter only if it reaches a roll or the end of the game.
     """
     ends, walks = [position] * len(lines), [_positions(player, position, line) for line in lines]
     for ply in range(plies + MOST_ADDED):

@@ -18,7 +18,7 @@ class Term(NamedTuple):
     name: str
     value: float
     working: str = ""
-    """The weight times the feature, where there is one of each."""
+    """The product written out as "weight × feature". Empty unless the term is a single feature."""
 
 
 class Bar(NamedTuple):
@@ -52,13 +52,16 @@ def bars_of(terms: Iterable[Term]) -> list[Bar]:
     terms = list(terms)
     values = np.array([term.value for term in terms])
     longest = np.max(np.abs(values), where=np.isfinite(values), initial=1.0)
-    longest *= 1.0 if np.isfinite(values).all() else 1.5  # a win or a loss stands out from any number
+    if not np.isfinite(values).all():
+        longest *= 1.5  # so that the bar of a win or a loss is longer than that of any number
     lengths = np.clip(values / longest, -1, 1).tolist()
     return [Bar(t.name, t.working, written(t.value), n) for t, n in zip(terms, lengths, strict=True)]
 
 
 def chart_text(heading: str, bars: list[Bar]) -> str:
-    label, note, text = np.max([(0, 0, 0), *((len(b.label), len(b.note), len(b.text)) for b in bars)], axis=0)
+    label = max((len(bar.label) for bar in bars), default=0)
+    note = max((len(bar.note) for bar in bars), default=0)
+    text = max((len(bar.text) for bar in bars), default=0)
     rows = (f"  {b.label:{label}}  {b.note:>{note}}  {b.text:>{text}}  {_blocks(b)}" for b in bars)
     return "\n".join([heading, *map(str.rstrip, rows)])
 
@@ -74,6 +77,7 @@ def _blocks(bar: Bar) -> str:
 
 def _table_row(bar: Bar) -> str:
     cells = "".join(f"<td>{escape(text)}</td>" for text in (bar.label, bar.note, bar.text))
-    left, fill = 50 + 50 * min(bar.length, 0), "#c8553d" if bar.length < 0 else "#2f8f6f"
+    left = 50 + 50 * min(bar.length, 0)
+    fill = "#c8553d" if bar.length < 0 else "#2f8f6f"
     shape = f'<rect x="{left:.1f}" width="{50 * abs(bar.length):.1f}" height="12" fill="{fill}"/>'
     return f'<tr>{cells}<td><svg width="100" height="12">{shape}</svg></td></tr>'

@@ -8,7 +8,7 @@ from boardlearn.analysis import reports
 from boardlearn.search.solver import MAX_BOARDS, Solver, Unknown, Verdict, verdict_of_best
 from boardlearn_envs import Move, Position
 
-MAX_LINE = 200  # plies of best play in a report
+MAX_LINE = 200  # the most plies of best play that a report shows
 
 
 class MoveVerdict(NamedTuple):
@@ -25,9 +25,10 @@ class Verdicts:
     moves: list[MoveVerdict]
     """Every legal move, the best first. There are none once the game is over."""
     line: list[Move]
-    """Best play by both sides to the end. A draw may have no end, so it has only its first move.
+    """Best play by both sides, to the end of the game.
 
-    There is none where the verdict is unknown.
+    A drawn game may never end, so for a draw the line has only its first move. It is empty if the verdict is
+    unknown.
     """
 
     def as_dict(self) -> dict[str, object]:
@@ -84,7 +85,7 @@ def solve(position: Position, max_boards: int = MAX_BOARDS) -> Verdicts:
 
 
 def verdicts(solver: Solver, position: Position) -> Verdicts:
-    """Like `solve`, by a solver that keeps its boards for the next position."""
+    """Like `solve`, but with the caller's solver, which keeps its boards for the next position."""
     solver.game.state_of(position)  # refuses a position of another game
     if (outcome := position.outcome()) is not None:
         return Verdicts(position, Verdict(outcome, 0 if outcome else None), [], [])

@@ -1,4 +1,4 @@
-"""What every search is: a small class for Python, over a strategy that compiled code calls by its address."""
+"""The base of all searches: a small Python class, and a strategy that compiled code calls by address."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Agent(NamedTuple):
     `recent` holds the boards since the last irreversible move, and ends with the one to move on.
     """
     memory: Ints
-    """WORK, and then the strategy's own tree or table."""
+    """The word WORK, followed by the strategy's own tree or table."""
     effort: int = 0
     is_timed: bool = False
     exploration: float = 0.0
@@ -41,7 +41,7 @@ class Agent(NamedTuple):
     clock: int = CLOCK_ADDRESS
     work_between_ticks: int = WORK_BETWEEN_TICKS
     to_clear: int = 1
-    """Zeros in so many words of its memory make it forget all that it has searched."""
+    """How many words at the start of `memory` must be zeroed to forget all earlier searches."""
 
 
 AGENT = struct_type(Agent)
@@ -67,7 +67,7 @@ def _at_random(agent: Agent, recent: States, stream: Stream) -> tuple[int, float
 
 @inline
 def ask_python(agent: Agent, recent: States, stream: Stream) -> tuple[int, float]:
-    """For a player that is written in Python. Its parameters are a handle from ASK."""
+    """The strategy of a player written in Python. `agent.value.parameters` holds its handle from ASK."""
     return _ask(agent.value.parameters[0], (stream,)), np.nan
 
 
@@ -116,14 +116,14 @@ class Analysis(NamedTuple):
     depth: int
     """In plies, counting the move itself."""
     moves: list[RootMove]
-    """Those that the search valued. The first is one that it plays."""
+    """The moves that the search valued. The first is a move that it would play."""
     search: str = ""
     """The `title` of the search."""
 
 
 @dataclass(frozen=True)
 class Search:
-    """A way to choose a move. This class itself chooses at random, and has no opinion of any."""
+    """A way to choose a move. This base class chooses at random, and gives no move a score."""
 
     effort: int = 0
     """How much it may search for a move, in its `unit`."""
@@ -138,25 +138,25 @@ class Search:
 
     @property
     def nodes(self) -> int:
-        """Roughly the boards that it looks at for a move."""
+        """Roughly how many boards it looks at for one move."""
         return 8
 
     @property
     def words_to_clear(self) -> int | None:
-        """How much of its memory must be cleared between games, if not all."""
+        """How many words of its memory must be cleared between games. None means all of them."""
         return None
 
     def helper(self) -> int:
         return 0
 
     def check(self, game: Game) -> None:
-        """Refuses a game that it cannot search."""
+        """Raises ValueError if this search cannot be used for the game."""
 
     def new_memory(self, game: Game) -> Ints:
         return np.zeros(1, np.int64)
 
     def choose(self, agent: Agent, position: Position, stream: Stream) -> tuple[Move, float]:
-        """The move, and what the search makes of the board."""
+        """The chosen move, and the search's value for the board."""
         code, value, _ = _decide_once()(agent, position.recent, stream)
         return position.move_with(code), value
 

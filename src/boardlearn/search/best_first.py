@@ -60,16 +60,17 @@ from boardlearn_envs.kernels.rules import (
 from boardlearn_envs.kernels.states import key_of, new_state, sign
 from boardlearn_jit import inline
 
-MOST_WORDS = 1 << 26  # of memory. A search that fills it ends there.
-MOST_PLIES = 200  # below the root
-BOARDS_BETWEEN_CHECKS = 512  # of the clock, or fewer where boards are slow
+MOST_WORDS = 1 << 26  # the most memory for nodes. A search stops early if it fills its memory.
+MOST_PLIES = 200  # the deepest that a step goes below the root
+BOARDS_BETWEEN_CHECKS = 512  # The clock is read this often, or more often if boards are slow.
 
 
 @inline
 def _ending(rules: Rules, state: Ints, boards: Ints, idle: int) -> float:
-    """A finished board's worth, or else NaN. `boards` are the keys of those that came before it, and its own.
+    """A board's worth if the game ends on it, or else NaN.
 
-    One repetition is taken as a draw: whoever chose it once can choose it again.
+    `boards` has the keys of the earlier boards, and then this board's key. One repetition is taken as a draw:
+    whoever chose it once can choose it again.
     """
     condition = status(rules, state)
     if condition < PLAYING:
@@ -84,7 +85,10 @@ def _ending(rules: Rules, state: Ints, boards: Ints, idle: int) -> float:
 
 @inline
 def _try_next(agent: Agent, node: int, words: int, boards: Ints, idle: int, stream: Stream) -> int:
-    """Makes a node's first untried move or roll, and writes its key last in `boards`. Gives the work done."""
+    """Tries a node's next untried move or roll, and returns the number of boards that were valued.
+
+    The new board's key is written to `boards[-1]`.
+    """
     rules, memory, floats, after = agent.rules, agent.memory, as_singles(agent.memory), new_state(words)
     edge, state = edge_at(node, words, memory[node + TRIED]), memory[node + STATE : node + STATE + words]
     own, work = np.nan, 0
@@ -96,7 +100,7 @@ def _try_next(agent: Agent, node: int, words: int, boards: Ints, idle: int, stre
     boards[-1] = key = key_of(after)
     ending = _ending(rules, after, boards, idle)
     if math.isnan(ending):
-        if idle:  # Until a move is irreversible, the draw rules make a board's worth depend on the way to it.
+        if idle:  # After a reversible move, the draw rules make a board's worth depend on the path to it.
             key ^= mix(memory[node + KEY])
         as_numbers(memory)[edge + CHILD], work = node_for(agent, after, key, own, stream)
     else:
@@ -186,7 +190,7 @@ def _best_first(agent: Agent, recent: States, stream: Stream) -> tuple[int, floa
 
 @dataclass(frozen=True)
 class BestFirst(Search):
-    """On a budget of nodes, which are the boards that it values."""
+    """Best-first search on a budget of nodes. Each board that it values counts as one node."""
 
     unit, most_effort, strategy = "nodes", 10**9, _best_first
     title = "best-first"
@@ -196,19 +200,18 @@ class BestFirst(Search):
         return self.effort + 8
 
     def new_memory(self, game: Game) -> Ints:
-        """Room for a few searches. Only what is used of it ever takes up the machine's memory."""
+        """Room for the nodes of a few searches. Pages that are never written take up no real memory."""
         node = STATE + len(game.start)
         largest = node + EDGE * (max(game.rules.most_moves, game.linked.rules.most_rolls) + 1)
-        return np.zeros(
-            self.words_to_clear + 4 * largest + min(self.nodes * (4 * EDGE + node), MOST_WORDS), np.int64
-        )
+        for_nodes = min(self.nodes * (4 * EDGE + node), MOST_WORDS)
+        return np.zeros(self.words_to_clear + 4 * largest + for_nodes, np.int64)
 
     @property
     def words_to_clear(self) -> int:
         return BUCKETS + (1 << min(self.nodes.bit_length() - 2, 20))
 
     def analyse(self, agent: Agent, position: Position, stream: Stream | None = None) -> Analysis:
-        """The move that it plays comes first, and then the others by their visits. A score is a mean."""
+        """The chosen move comes first, and the others follow by their visits. Scores are backed-up means."""
         self.choose(agent, position, stream_for(0, 0) if stream is None else stream)
         found = list[RootMove]()
         for code, score, child in edges_of(agent, agent.memory[ROOT], len(position.state)):

@@ -37,7 +37,10 @@ def time_limit(seconds: float) -> Iterator[Stopwatch]:
 
 
 def tick() -> int:
-    """The time in nanoseconds. Merely by running in Python, it lets Ctrl-C through."""
+    """The time in nanoseconds. Raises StoppedError if a `stop_when` condition holds.
+
+    Compiled code ignores Ctrl-C, so this call back into Python is also what lets Ctrl-C stop a search.
+    """
     if any(condition() for condition in _conditions.get()):
         raise StoppedError
     return time.perf_counter_ns()
@@ -54,6 +57,6 @@ def read_clock(address: int) -> int:
 
 @inline
 def read_clock_at_times(address: int, count: int) -> None:
-    """For a loop that counts its steps."""
+    """Reads the clock once in 4,096 values of `count`, so that a long loop can be stopped."""
     if count & 0xFFF == 0:
         read_clock(address)

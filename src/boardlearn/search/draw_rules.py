@@ -1,7 +1,8 @@
-"""Whether a win that was solved from boards alone comes before any draw rule applies.
+"""Checks that a win which the solver found, ignoring the draw rules, comes before any of them applies.
 
-The winner plays only its best moves, so no board comes twice from here on, whatever the defence. What
-remains is the limit on reversible plies, and the boards that the game so far has left one short of a draw.
+The winner plays only its best moves, so no board comes twice from here on, whatever the defence. Two dangers
+remain: the limit on reversible plies, and boards that the game has already had so often that one more visit
+is a draw.
 """
 
 from collections import Counter
@@ -28,20 +29,23 @@ _NO_LIMIT = 1 << 30
 
 
 class Proof(NamedTuple):
-    """What is known of each board's win. The game is drawn after `left` more reversible plies."""
+    """What is known so far about whether each board's win is safe from the draw rules.
+
+    That depends on `left`, the number of further reversible plies after which the game is drawn.
+    """
 
     enough: Numbers
-    """The least `left` with which it is known to be safe, or 0."""
+    """For each board, the least `left` with which its win is known to be safe, or 0 if none is known."""
     too_few: Numbers
-    """The greatest `left` with which it is not."""
+    """For each board, the greatest `left` with which its win is known not to be safe."""
     limit: int
-    """`left` after an irreversible move."""
+    """The value of `left` just after an irreversible move."""
     may_repeat: bool
     clock: int = CLOCK_ADDRESS
 
     @classmethod
     def after(cls, rules: Rules, table: Table, recent: States) -> "Proof":
-        """For the boards that can follow a position with these `recent` boards."""
+        """A new proof for the boards that can follow a position with these `recent` boards."""
         enough, too_few = np.zeros((2, len(table.scores)), np.int32)
         may_repeat = False
         for state, times in Counter(map(tuple, recent.tolist())).items():
@@ -59,7 +63,7 @@ def _is_safe(rules: Rules, table: Table, proof: Proof, state: Ints, left: int) -
         return True
     if left <= proof.too_few[board] or plies > MAX_PLIES:
         return False
-    # Where points vary, a defence that loses more of them may last longer than `plies`.
+    # In a game with points, the loser may hold out for longer than `plies` by giving up more points.
     is_in_time = plies <= left and rules.most_points == 1 and not proof.may_repeat
     if is_in_time or 0 < proof.enough[board] <= left:
         return True

@@ -52,17 +52,19 @@ from boardlearn_envs.kernels.states import key_of, new_state, sign
 from boardlearn_jit import address_of, inline, kernel, recursive, words_at
 from boardlearn_jit.bits import as_word
 
-GRAINS = 4096  # to one unit of Ṽ. Scores are whole numbers, so that a null window is one grain wide.
-NODES_BETWEEN_CHECKS = 1024  # of the clock, or fewer where boards are slow
+GRAINS = 4096  # in one unit of Ṽ. Scores are whole grains, so that a null window is one grain wide.
+NODES_BETWEEN_CHECKS = 1024  # The clock is read this often, or more often if boards are slow.
 NEVER = 1 << 62
 NODES_PER_MS = 10_000  # roughly; it only sizes the table
-ANALYSIS_BUDGETS = 3  # Scoring every move exactly is more work than finding the best.
+ANALYSIS_BUDGETS = (
+    3  # Analysis gets this many budgets: scoring every move is more work than finding the best.
+)
 
 
 class Node(NamedTuple):
     address: int
     words: int
-    """These two are its state."""
+    """The node's state is the `words` words at `address`."""
     height: int
     """Plies below the root."""
     idle: int
@@ -86,7 +88,7 @@ _faded = kernel(_fade)
 
 @inline
 def _static(agent: Agent, node: Node, key: int) -> int:
-    """Ṽ in grains. It fades while nothing happens, which urges the side that is ahead to make progress."""
+    """Ṽ in grains. It fades with each reversible ply, which urges the side that is ahead to make progress."""
     memory, slot = agent.memory, np.uint64(ESTIMATES + 2 * (key & (ESTIMATES_KEPT - 1)))
     if memory[slot] != key:
         grains = estimate(agent.value, words_at(node.address, node.words)) * GRAINS
@@ -99,7 +101,7 @@ def _static(agent: Agent, node: Node, key: int) -> int:
 
 @inline
 def _is_drawn(rules: Rules, memory: Ints, node: Node, key: int) -> bool:
-    """One repetition is enough: whoever chose it once can choose it again."""
+    """Whether a draw rule applies. One repetition is enough: whoever chose it once can choose it again."""
     drawn = 0 < rules.reversible_plies <= node.idle
     looked_at = min(node.idle, node.height + PAST) if rules.repetitions else 0
     for height in range(node.height - looked_at, node.height):
@@ -119,7 +121,10 @@ def _out_of_budget(agent: Agent) -> bool:
 
 @inline
 def _take_next(ranks: Ints, count: int) -> int:
-    """The index of the best move not yet tried. A rank's low bits are its index; once tried, it is −1."""
+    """The index of the best move not yet tried, which is then marked as tried.
+
+    The low bits of a rank are its move's index. A move that has been tried has the rank −1.
+    """
     best = -1
     for i in range(count):
         best = max(best, ranks[i])
@@ -143,7 +148,7 @@ def negamax(agent: Agent, node: Node, depth: int, alpha: int, beta: int) -> int:
     memory[NODES] += 1
     condition = status(rules, state)
     if condition < PLAYING:
-        if is_win_or_lose(rules):  # a class may still give a larger win than it was expected to
+        if is_win_or_lose(rules):  # clipped, since a user's class may give more points than expected
             return min(max(condition, -1), 1) * (MATE - height)
         return condition * int(WON_VALUE) * GRAINS
     key = key_of(state)
@@ -169,7 +174,7 @@ def negamax(agent: Agent, node: Node, depth: int, alpha: int, beta: int) -> int:
         if score >= beta + margin:
             return score if score > DECIDED else score - margin
 
-    moves = move_buffer(rules.usual_moves)  # the stack could not spare room for the most at every ply
+    moves = move_buffer(rules.usual_moves)  # room for `most_moves` at every ply could overflow the stack
     count = legal_moves(rules, state, moves)
     if count > len(moves):
         moves = move_buffer(count)
@@ -180,7 +185,7 @@ def negamax(agent: Agent, node: Node, depth: int, alpha: int, beta: int) -> int:
         promise = 1 << 30 if i == hint else tables.history_score(memory, state, moves[i])
         ranks[i] = (promise << MOVE_BITS) | i
     best, bound, after = -MATE, UPPER, new_state(len(state))
-    deeper = depth if count == 1 and depth > 0 and height > 0 else depth - 1  # an only move is free
+    deeper = depth if count == 1 and depth > 0 and height > 0 else depth - 1  # an only move costs no depth
     for tried in range(count):
         index = _take_next(ranks, count)
         move = moves[index]
@@ -240,7 +245,7 @@ def _deepen(agent: Agent, recent: States, stream: Stream) -> tuple[int, float]:
 
 @kernel
 def _full_window(agent: Agent, state: Ints, idle: int, depth: int) -> float:
-    """The value of a board that follows the root."""
+    """The value of a board one ply below the root, searched with a full window."""
     node = Node(address_of(state), len(state), as_word(1), idle)
     return value_of(negamax(agent, node, depth, -MATE, MATE))
 
@@ -252,9 +257,10 @@ def _remembered_move(memory: Ints, state: Ints) -> int:
 
 
 def _remembered_pv(agent: Agent, root: Position, first: RootMove, depth: int) -> tuple[Move, ...]:
-    """The moves that the table remembers, if they lead to the first one's score. Else that move alone.
+    """The principal variation that begins with `first`, as the transposition table remembers it.
 
-    The table also holds moves from other depths, and moves that were merely good enough to end a search.
+    The table also holds moves from other depths, and moves that were merely good enough for a cutoff. So if
+    the remembered line does not end in the score of `first`, only that move is returned.
     """
     pv, position = [first.move], root.play(first.move)
     while len(pv) < depth and position.outcome() is None:
@@ -263,7 +269,7 @@ def _remembered_pv(agent: Agent, root: Position, first: RootMove, depth: int) ->
             break
         pv.append(position.move_with(codes[index]))
         position = position.play(pv[-1])
-        depth += len(codes) == 1  # an only move is free
+        depth += len(codes) == 1  # an only move costs no depth
     if position.outcome() is None:
         pv += variation(agent, position, 0)
     last = functools.reduce(Position.play, pv[:-1], root)
@@ -277,7 +283,7 @@ def _remembered_pv(agent: Agent, root: Position, first: RootMove, depth: int) ->
 
 @dataclass(frozen=True)
 class Engine(Search):
-    """On a budget of nodes."""
+    """The engine, on a budget of nodes."""
 
     unit, most_effort, strategy = "nodes", 10**9, _deepen
     title = "engine"
@@ -290,12 +296,17 @@ class Engine(Search):
         return np.zeros(tables.memory_for(self.nodes), np.int64)
 
     def analyse(self, agent: Agent, position: Position, stream: Stream | None = None) -> Analysis:
-        """At the depth of its choice, if a further budget allows. Else at the deepest that agrees."""
+        """Chooses a move, and then scores every move at the depth that the choice reached.
+
+        The scoring has a budget of its own. If that runs out, the result is the deepest finished analysis
+        whose best move is the chosen one, or failing that the deepest of all.
+        """
         chosen, _ = self.choose(agent, position, stream_for(0, 0) if stream is None else stream)
         afters = {move: position.play(move) for move in [chosen, *position.legal_moves()]}
         memory, analyses = agent.memory, []
         memory[NODES], memory[STOPPED], memory[NEXT_CHECK] = 0, False, NEVER  # one ply is always searched
-        for depth in range(1, max(memory[DEPTH], 2) + 1):  # a win at once ends the choice at one ply
+        # An immediate win stops the choice at one ply, but the other moves should still get two.
+        for depth in range(1, max(memory[DEPTH], 2) + 1):
             found = []
             for move, after in afters.items():
                 value = _full_window(agent, np.array(after.state), len(after.recent) - 1, depth - 1)
@@ -303,7 +314,8 @@ class Engine(Search):
             if memory[STOPPED]:
                 break
             found.sort(key=lambda root: -root.score)
-            for place, root in enumerate(found[:2]):  # now, since a deeper search would disturb the table
+            # The variations are read now, before a deeper search overwrites the table.
+            for place, root in enumerate(found[:2]):
                 found[place] = root._replace(pv=_remembered_pv(agent, position, root, depth))
             analyses.append(Analysis(depth, found))
             if depth == 1:

@@ -17,8 +17,8 @@ from boardlearn_envs.kernels.states import new_state, sign
 from boardlearn_jit import Interface, address_of, inline, select, words_at
 
 MAX_ESTIMATE = 1e14
-WIN = 1e15  # outranks any Ṽ, and still counts plies exactly
-BATCH_WORDS = 1 << 14  # of the next boards that are scored together, which lie on the stack
+WIN = 1e15  # larger than any Ṽ, but small enough for a float to add plies to it exactly
+BATCH_WORDS = 1 << 14  # the most words of next boards that are scored together; they are on the stack
 
 _SCORE_MOVES = Interface(int64, int64, int64[::1], int64[::1], float64[::1])
 _estimate, _score_moves = ESTIMATE.call, _SCORE_MOVES.call
@@ -43,7 +43,7 @@ def is_win_or_lose(rules: Rules) -> bool:
 
 @inline
 def _bounded(total: float) -> float:
-    """Short of a win, whatever the weights."""
+    """Clips Ṽ to ±MAX_ESTIMATE, so that no weights can make it look like a win or a loss."""
     total = select(total > -MAX_ESTIMATE, total, -MAX_ESTIMATE)
     return select(total < MAX_ESTIMATE, total, MAX_ESTIMATE)
 
@@ -56,8 +56,9 @@ def estimate(value: Evaluator, state: Ints) -> float:
 
 @inline
 def score_moves(value: Evaluator, state: Ints, moves: Ints, scores: Floats) -> int:
-    """Lists the moves, with what each one's next board is worth to the mover: by Ṽ, or else by the result.
+    """Writes the legal moves and a score for each, and returns their number.
 
+    A score is what the next board is worth to the mover: its result if the game ends there, or else its Ṽ.
     Both arrays need room for `most_moves + GROUP`.
     """
     count: int = _score_moves(value.score_moves, (address_of(state), value.parameters, moves, scores))
@@ -80,7 +81,7 @@ def _scorer(game: Game, kernels: Kernels, point: float) -> Callable[..., int]:
     def one_by_one(address: int, parameters: Ints, moves: Ints, scores: Floats) -> int:
         state, room = unpack(words_at(address, words)), new_state(words)
         count: int = legal_moves(state, moves)
-        first = moves[0]  # it fills the last group, unless it is the only move
+        first = moves[0]  # The last group is padded with this move. An only move needs no padding.
         for i in range(1 if count == 1 else in_groups(count, group)):
             move = moves[i]
             after = play(state, move if i < count else first, room)
@@ -112,9 +113,10 @@ def _scorer_address(game: Game, kernels: Kernels, point: float) -> int:
 
 
 def evaluator_for(value: Value, game: Game, *, scores_moves: bool) -> Evaluator:
-    """It lists moves by the rules of `game`, which need not be the object that Ṽ was made for.
+    """The evaluator for a Ṽ. It lists moves by the rules of `game`, which may not be Ṽ's own game object.
 
-    `score_moves` is compiled only if it is asked for, or if dice or Python make every search use it.
+    `score_moves` is compiled only if `scores_moves` asks for it, or if the game has dice or Ṽ runs in Python,
+    since every search then uses it.
     """
 
     def estimate_all(boards: Ints, totals: Floats) -> None:
@@ -126,5 +128,6 @@ def evaluator_for(value: Value, game: Game, *, scores_moves: bool) -> Evaluator:
     else:
         kernels, parameters = python_kernels(game), IN_PYTHON.handle(estimate_all)
     point = WIN if value.most_points == 1 and not game.dice else WON_VALUE
-    scorer = _scorer_address(game, kernels, point) if scores_moves or game.dice or not value.compiled else 0
+    needs_scorer = scores_moves or game.dice or not value.compiled
+    scorer = _scorer_address(game, kernels, point) if needs_scorer else 0
     return Evaluator(estimate_address(game, kernels), scorer, not value.compiled, parameters)

@@ -47,7 +47,7 @@ def best_of(scores: Floats, count: int, noise: int) -> int:
     """The index of the highest of the first `count` scores. The array needs room for a whole last GROUP."""
     best = _LOWEST_RANK
     for i in range(in_groups(count, GROUP)):
-        # Masking the rank instead makes LLVM branch, and its mispredictions cost a tenth of the whole loop.
+        # The score is masked, not the rank: that would make LLVM branch, which costs a tenth of the loop.
         best = max(best, _rank(select(i < count, scores[i], -np.inf), i, noise))
     return best & (MAX_MOVES - 1)
 
@@ -57,7 +57,7 @@ def greedy(agent: Agent, recent: States, stream: Stream) -> tuple[int, float]:
     rules = agent.rules
     moves, scores = move_buffer(rules.most_moves + GROUP), float_buffer(rules.most_moves + GROUP)
     noise, count = draw_noise(stream), score_moves(agent.value, recent[-1], moves, scores)
-    if count == 1:  # the processor can then go on to the next board without waiting for Ṽ
+    if count == 1:  # returning early lets the processor start on the next board without waiting for Ṽ
         return moves[0], scores[0]
     best = best_of(scores, count, noise)
     return moves[best], scores[best]

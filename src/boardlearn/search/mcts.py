@@ -29,16 +29,19 @@ from boardlearn_jit import inline
 
 EXPLORATION = math.sqrt(2)  # for results from −1 to 1
 
-# A node is a run of words in the agent's memory. It is reached by a move or a roll, its STEP. TOTAL sums
-# results for the root's mover. Moves are tried in turn from a random FIRST, and TRIED counts them. The root
-# is 0, which also means none.
+# A node is a run of words in the agent's memory. STEP is the move or roll that leads to it. TOTAL sums its
+# playouts' results, for the root's mover. Its moves are tried in turn, starting at the random index FIRST,
+# and TRIED counts them. The root is node 0. As a CHILD or a SIBLING, 0 means that there is none.
 STEP, PARENT, CHILD, SIBLING, FIRST, TRIED, VISITS, TOTAL = range(8)
 NODE = 8
 
 
 @inline
 def _most_promising(tree: Ints, node: int, points: int) -> int:
-    """`points` is the TOTAL that one largest win for the node's mover makes."""
+    """The child with the highest upper confidence bound.
+
+    `points` is what the largest possible win for the node's mover would add to a TOTAL.
+    """
     child, best, best_bound = tree[node + CHILD], 0, -np.inf
     log_visits = math.log(tree[node + VISITS])
     while child:
@@ -52,7 +55,10 @@ def _most_promising(tree: Ints, node: int, points: int) -> int:
 
 @inline
 def _descend(rules: Rules, tree: Ints, root: Ints, state: Ints, new: int, stream: Stream) -> int:
-    """Takes `state` from the root to the game's end, or through an untried step, which becomes node `new`."""
+    """Goes down the tree from the root, playing each step on `state`, and returns the last node.
+
+    It stops at the end of the game, or after the first untried step, for which it makes the node `new`.
+    """
     node, moves, before = 0, move_buffer(rules.most_moves), new_state(len(root))
     copy(root, state)
     while node != new and status(rules, state) >= PLAYING:
@@ -114,11 +120,11 @@ class MCTS(Search):
         return 30 * self.effort + 8
 
     def new_memory(self, game: Game) -> Ints:
-        """The tree, and then the boards of one playout."""
+        """Room for the tree, and then for the boards of one playout."""
         return np.zeros(1 + NODE * (self.effort + 1) + (MAX_PLIES + 1) * len(game.start), np.int64)
 
     def analyse(self, agent: Agent, position: Position, stream: Stream | None = None) -> Analysis:
-        """The most visited first. A score is the mean result of the move's playouts."""
+        """The most visited move comes first. A move's score is the mean result of its playouts."""
         self.choose(agent, position, stream_for(0, 0) if stream is None else stream)
         nodes = agent.memory[1:][NODE : NODE * (self.effort + 1)].reshape(-1, NODE)[::-1]
         tried = nodes[(nodes[:, PARENT] == 0) & (nodes[:, VISITS] > 0)].tolist()

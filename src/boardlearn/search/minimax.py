@@ -35,7 +35,8 @@ from boardlearn_jit import Interface, address_of, inline, kernel, recursive, wor
 Score = TypeVar("Score", int, float)
 
 MAX_DEPTH, MAX_DICE_DEPTH = 20, 4
-# Further plies through FORCED boards. No capture comes near the first. With dice, each multiplies the work.
+# The extra plies that a search may go on through FORCED boards. No run of captures comes near 64. With dice
+# the limit is low, since each ply multiplies the work.
 MAX_EXTENSION, MAX_DICE_EXTENSION = 64, 4
 NO_SEARCH = -MAX_EXTENSION  # the depth at which not even a FORCED board is searched
 CANDIDATES = 8  # With dice, only so many of a board's moves are searched further: those that Ṽ likes best.
@@ -61,9 +62,10 @@ def window_after(side: int, alpha: Score, beta: Score) -> tuple[Score, Score]:
 def _moves_to_try(
     agent: Agent, state: Ints, depth: int, moves: Ints, scores: Floats, noise: int
 ) -> tuple[int, bool]:
-    """Writes the moves and gives their number, and whether `scores` then has what Ṽ makes of each.
+    """Writes the moves to search. Returns their number, and whether `scores` holds their scores by Ṽ.
 
-    Where few will be pruned, or each call costs much, Ṽ is asked about all the next boards at once.
+    Ṽ is asked about all the next boards at once where few of them will be pruned, or where each call to it is
+    costly.
     """
     rules = agent.rules
     is_scored = rules.chances != 0 or (depth == 1 and agent.value.in_python)
@@ -76,7 +78,10 @@ def _moves_to_try(
 
 @inline
 def _shortlist(rules: Rules, state: Ints, moves: Ints, scores: Floats, count: int, noise: int) -> int:
-    """Keeps the CANDIDATES, and the moves to FORCED boards, on which Ṽ has no say. Gives their number."""
+    """Keeps only the moves that are worth searching, and returns their number.
+
+    They are the CANDIDATES that Ṽ likes best, and every move to a FORCED board, which Ṽ cannot judge.
+    """
     kept, after, size = move_buffer(count), new_state(len(state)), min(count, CANDIDATES)
     for place in range(size):
         best = best_of(scores, count, noise)
@@ -92,7 +97,11 @@ def _shortlist(rules: Rules, state: Ints, moves: Ints, scores: Floats, count: in
 
 @inline
 def _leaf_value(agent: Agent, state: Ints, depth: int, known: float) -> float:
-    """A board's result, or Ṽ of it unless that is `known` already. NaN if the search goes on from it."""
+    """A board's value if the search stops on it, or else NaN.
+
+    The value is the result if the game is over, and otherwise Ṽ. `known` is that Ṽ, or NaN if it has not been
+    computed yet.
+    """
     rules = agent.rules
     condition = status(rules, state)
     if condition < PLAYING:
@@ -113,9 +122,9 @@ def _after_roll(agent: Agent, state: Ints, number: int, after: Ints, depth: int)
 
 @recursive
 def minimax(agent: Agent, address: int, words: int, depth: int, alpha: float, beta: float) -> float:
-    """A board's value for its mover, `depth` plies on and further while it is FORCED.
+    """A board's value for its mover, searched `depth` plies deep, and further through FORCED boards.
 
-    Most boards are leaves, so the caller sees to those, and saves a call.
+    The board must not be a leaf. Most boards are leaves, so callers value those themselves and save a call.
     """
     rules, state = agent.rules, words_at(address, words)
     after, probabilities, mean = new_state(words), float_buffer(rules.most_rolls), 0.0
@@ -201,7 +210,7 @@ def score_of(agent: Agent, position: Position, move: Move, depth: int, floor: fl
 
 
 def _moves_to_search(agent: Agent, position: Position, depth: int, stream: Stream | None) -> list[Move]:
-    """In reading order, or with a stream in a random one."""
+    """The moves that the search would try, in the order of `legal_moves`, or shuffled if given a stream."""
     codes, moves = np.empty(position.game.rules.most_moves + GROUP, np.int64), position.legal_moves()
     lots = stream_for(0, 0) if stream is None else stream
     count = _candidates(agent, np.array(position.state), depth, codes, lots)
@@ -212,7 +221,7 @@ def _moves_to_search(agent: Agent, position: Position, depth: int, stream: Strea
 
 
 def _improving(agent: Agent, position: Position, moves: list[Move], depth: int) -> list[RootMove]:
-    """The first move, and each that is better than all before it. The rest are pruned, which is quicker."""
+    """The first move, and each move that beats all before it. The others are pruned, which saves time."""
     found = [RootMove(moves[0], score_of(agent, position, moves[0], depth))]
     for move in moves[1:]:
         if (score := score_of(agent, position, move, depth, found[-1].score)) > found[-1].score:
@@ -221,19 +230,20 @@ def _improving(agent: Agent, position: Position, moves: list[Move], depth: int) 
 
 
 def variation(agent: Agent, position: Position, depth: int) -> list[Move]:
-    """Best play, up to the very board whose Ṽ is the search's value, or else to a roll of the dice."""
+    """The line of best play. It ends on the board that gives the search its value, or at a roll."""
     game, pv = position.game, []
     while not (position.waits_for_roll or position.is_final):
         if _is_leaf(game.linked.rules, game.statuses([position.state])[0], depth):
             break
-        pv.append(_improving(agent, position, _moves_to_search(agent, position, depth, None), depth)[-1].move)
+        moves = _moves_to_search(agent, position, depth, None)
+        pv.append(_improving(agent, position, moves, depth)[-1].move)
         position, depth = position.play(pv[-1]), depth - 1
     return pv
 
 
 @dataclass(frozen=True)
 class Minimax(Search):
-    """It knows no draw rules."""
+    """Minimax to a depth of `effort` plies. It ignores the draw rules."""
 
     unit, most_effort, strategy = "plies", MAX_DEPTH, _best_move
     title = "minimax"
@@ -256,8 +266,9 @@ class Minimax(Search):
             )
 
     def luck(self, agent: Agent, states: States, rolls: Ints) -> Floats:
-        """For each board that waits for a roll: its value after that roll, less the mean over all."""
-        _luck(agent, states, rolls.astype(np.int64), self._depth, luck := np.empty(len(states)))
+        """Each roll's luck: the board's value after that roll, minus the mean over all its rolls."""
+        luck = np.empty(len(states))
+        _luck(agent, states, rolls.astype(np.int64), self._depth, luck)
         return luck
 
     def analyse(
@@ -268,7 +279,10 @@ class Minimax(Search):
         pvs: int = 2,
         versus: Move | None = None,
     ) -> Analysis:
-        """Given a move `versus`, it lists only that, and some that are better, the best among them."""
+        """The moves with their scores, the best first. The first `pvs` of them have their variations.
+
+        Given a move `versus`, it lists only that move and some better ones, which include the best.
+        """
         depth, moves = self._depth, _moves_to_search(agent, position, self._depth, stream)
         if versus:
             found = _improving(agent, position, [versus, *(move for move in moves if move != versus)], depth)
@@ -282,7 +296,7 @@ class Minimax(Search):
 
 @dataclass(frozen=True)
 class Greedy(Minimax):
-    """The book's way to choose a move: the one whose next board Ṽ likes best, be it FORCED or not."""
+    """The book's way to choose a move: the one whose next board Ṽ likes best, even a FORCED board."""
 
     effort: int = 1
     unit, strategy, nodes, _depth = "", greedy, 8, NO_SEARCH + 1

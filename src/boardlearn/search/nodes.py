@@ -13,19 +13,19 @@ from boardlearn_envs.kernels.rules import GROUP, Floats, Ints, Rules, chances, f
 from boardlearn_envs.kernels.states import copy
 from boardlearn_jit import inline, kernel, reinterpret
 
-EXPLORATION = 0.6  # the weight of a move's prior, beside its mean
-TEMPERATURE = 0.35  # A move's prior follows exp(Ṽ / this).
-PREFERENCE = 5.0  # In a board's mean, a move counts √visits × exp(this × its own mean).
+EXPLORATION = 0.6  # the weight of a move's prior, relative to its mean
+TEMPERATURE = 0.35  # A move's prior is proportional to exp(its first mean / this).
+PREFERENCE = 5.0  # In a board's mean, a move has the weight √visits × exp(this × the move's mean).
 # With dice, moves differ far less in value. So means are in smaller units, and the best move counts for more.
 DICE_SCALE, DICE_PREFERENCE = 0.25, 12.0
 PROVED, PLY = 8.0, 2.0**-10  # A won move is worth PROVED, less PLY for each ply to the end. Ṽ is about ±1.
 
 # The agent's memory has these words, then the hash table's buckets, and then the nodes.
 USED, ROOT, BUCKETS = 1, 2, 4
-# A node has these words, then its state, and then an edge for each move or roll. Those tried come first.
+# A node has these words, then its state, and then an edge for each move or roll. Tried edges come first.
 KEY, NEXT, COUNT, TRIED, STEPS, IS_CHANCE, OWN, STATE = range(8)
-# An edge is three words: the move, and then these four halves. A roll's prior is its chance. The prior
-# is made negative once the edge is solved, which means that its mean is certain.
+# An edge is three words: the move, and then these four half-words. A roll's prior is its chance. An edge is
+# *solved* once its mean is certain, and its prior is then made negative to mark that.
 MEAN, PRIOR, VISITS, CHILD = range(2, 6)
 EDGE = 3
 
@@ -34,7 +34,10 @@ as_singles, as_numbers = reinterpret(float32), reinterpret(int32)
 
 @inline
 def unit_of(rules: Rules) -> float:
-    """The Ṽ for which a mean of 1 stands. The usual win is far smaller than the largest."""
+    """The Ṽ that a mean of 1 stands for.
+
+    It grows only as the root of `most_points`, since the usual win is far smaller than the largest.
+    """
     return WON_VALUE * math.sqrt(rules.most_points) * (DICE_SCALE if rules.chances else 1.0)
 
 
@@ -51,7 +54,7 @@ def edge_at(node: int, words: int, edge: int) -> int:
 
 @inline
 def bring_forward(memory: Ints, node: int, words: int) -> None:
-    """Puts the best untried move first among the untried. No other of them could be chosen before it."""
+    """Moves the best untried edge to the front of the untried ones, since it would be chosen first."""
     means, first = as_singles(memory), edge_at(node, words, memory[node + TRIED])
     best = first
     for edge in range(first, edge_at(node, words, memory[node + COUNT]), 2 * EDGE):
@@ -70,7 +73,7 @@ def _write_edge(memory: Ints, edge: int, step: int, mean: float, prior: float) -
 
 @inline
 def _write_rolls(agent: Agent, node: int, state: Ints) -> int:
-    """Gives their number, which is 0 if the board waits for none."""
+    """Writes an edge for each possible roll. Returns their number, which is 0 if no roll is due."""
     probabilities, count = float_buffer(agent.rules.most_rolls), 0
     for number in range(chances(agent.rules, state, probabilities)):
         if probabilities[number] > 0:
@@ -83,7 +86,7 @@ def _write_rolls(agent: Agent, node: int, state: Ints) -> int:
 
 @inline
 def _write_moves(agent: Agent, node: int, state: Ints, stream: Stream) -> tuple[int, float]:
-    """Gives their number, and the highest mean."""
+    """Writes an edge for each legal move. Returns their number, and the highest of their means."""
     rules, scale = agent.rules, 1 / unit_of(agent.rules)
     moves, means = move_buffer(rules.most_moves + GROUP), float_buffer(rules.most_moves + GROUP)
     count, highest, total = score_moves(agent.value, state, moves, means), -np.inf, 0.0
@@ -123,7 +126,7 @@ def _expand(agent: Agent, state: Ints, own: float, stream: Stream) -> int:
 
 @inline
 def node_for(agent: Agent, state: Ints, key: int, own: float, stream: Stream) -> tuple[int, int]:
-    """A board's node, and the number of boards that were valued to make it."""
+    """Finds or makes a board's node. Returns it, and the number of boards that were valued to make it."""
     memory, bucket = agent.memory, BUCKETS + (key & (agent.to_clear - BUCKETS - 1))
     node = memory[bucket]
     while node and memory[node + KEY] != key:
@@ -144,13 +147,16 @@ def _candidates(memory: Ints, node: int, words: int) -> range:
 
 @inline
 def lacks_rolls(memory: Ints, node: int) -> bool:
-    """Whether a node has rolls that were not tried. The mean of the others would be mostly luck."""
+    """Whether a node still has untried rolls. Until it has none, a mean of its rolls is mostly luck."""
     return bool(memory[node + IS_CHANCE] and memory[node + TRIED] < memory[node + COUNT])
 
 
 @inline
 def most_promising(memory: Ints, node: int, words: int) -> int:
-    """An edge that is not solved, if there is any. Each roll is tried once, and then by its chance."""
+    """The edge to follow next, which is an unsolved one if there is any.
+
+    Each roll is tried once, and after that rolls are followed in proportion to their chances.
+    """
     if lacks_rolls(memory, node):
         return edge_at(node, words, memory[node + TRIED])
     floats, numbers, best, highest = as_singles(memory), as_numbers(memory), edge_at(node, words, 0), -np.inf
@@ -171,7 +177,8 @@ def worth_of(agent: Agent, node: int, words: int) -> tuple[float, bool]:
     if lacks_rolls(memory, node):
         return own, False
     preference = DICE_PREFERENCE if agent.rules.chances else PREFERENCE
-    solved, unsolved, total, weights = -np.inf, -np.inf, 0.0, 0.0  # the first two are the highest means
+    solved, unsolved, total, weights = -np.inf, -np.inf, 0.0, 0.0
+    # `solved` and `unsolved` become the highest mean among the edges of each kind.
     for edge in _candidates(memory, node, words):
         mean, prior = floats[np.uint64(edge + MEAN)], floats[np.uint64(edge + PRIOR)]
         weight = abs(prior) * is_chance
@@ -195,7 +202,7 @@ def worth_of(agent: Agent, node: int, words: int) -> tuple[float, bool]:
 
 @inline
 def rank_edges(agent: Agent, node: int, words: int, ranks: Floats) -> None:
-    """The move to play is the most visited, unless a solved one is as good."""
+    """Ranks a node's edges. The most visited ranks highest, unless a solved edge has as high a mean."""
     floats, numbers, highest, its_mean = as_singles(agent.memory), as_numbers(agent.memory), -np.inf, -np.inf
     for i in range(len(ranks)):
         edge = edge_at(node, words, i)
@@ -211,7 +218,7 @@ def rank_edges(agent: Agent, node: int, words: int, ranks: Floats) -> None:
 
 @inline
 def score_of(rules: Rules, mean: float) -> float:
-    """In Ṽ's own units, as the other searches give it."""
+    """A mean as a score in Ṽ's own units, as the other searches give it."""
     return (
         math.copysign(WIN - (PROVED - abs(mean)) / PLY, mean)
         if is_proved(rules, mean)
@@ -231,7 +238,6 @@ def edges_of(agent: Agent, node: int, words: int) -> list[tuple[int, float, int]
     ranks, scores = np.empty((2, agent.memory[node + COUNT]))
     _read_edges(agent, int(node), words, ranks, scores)
     edges = agent.memory[node + STATE + words :][: EDGE * len(ranks)].reshape(-1, EDGE)
-    listed = list(
-        zip(edges[:, 0].tolist(), scores.tolist(), edges.view(np.int32)[:, CHILD].tolist(), strict=True)
-    )
+    codes, children = edges[:, 0].tolist(), edges.view(np.int32)[:, CHILD].tolist()
+    listed = list(zip(codes, scores.tolist(), children, strict=True))
     return [listed[i] for i in np.argsort(-ranks, kind="stable")]

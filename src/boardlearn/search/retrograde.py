@@ -16,9 +16,9 @@ from boardlearn_jit import inline, kernel, prefetch
 
 Numbers = NDArray[np.int32]
 
-NUMBER_BITS = 24  # of a board's number
+NUMBER_BITS = 24  # the bits in a board's number
 POINT = 1 << NUMBER_BITS  # more than any number of plies, since best play passes no board twice
-MAX_LINKS = 120_000_000  # moves among the boards that are solved together; each takes 8 bytes meanwhile
+MAX_LINKS = 120_000_000  # the most moves among boards solved together. Each takes 8 bytes while solving.
 ABSENT = -1
 _NO_EXIT = -(1 << 62)
 
@@ -38,9 +38,10 @@ class Table(NamedTuple):
 
 
 class _Links(NamedTuple):
-    """For the nth new board, `boards[offsets[n] : offsets[n + 1]]` are its children, or else its parents.
+    """The children of each new board, or else the parents of each.
 
-    A link is twice a board's number, plus one if the same side moves on both boards.
+    The links of the nth new board are `boards[offsets[n] : offsets[n + 1]]`. A link is twice a board's
+    number, plus one if the same side moves on both boards.
     """
 
     offsets: Numbers
@@ -48,9 +49,10 @@ class _Links(NamedTuple):
 
 
 def extend(rules: Rules, table: Table, solved: int, root: Ints) -> int | None:
-    """Adds and scores `root` and all that can follow it, in a table whose first `solved` boards have scores.
+    """Adds `root` and every board that can follow it to the table, and scores them.
 
-    Gives the number of boards, or None if they do not fit. The table is then spoiled, as it is by Ctrl-C.
+    The table's first `solved` boards already have scores. Returns the new number of boards, or None if they
+    do not fit. After None, or after Ctrl-C, the table is spoiled and must not be used.
     """
     room = len(table.scores) - solved
     children = _Links(
@@ -106,8 +108,8 @@ def _explore(
 ) -> int:
     """Adds the new boards breadth first, and links them. Gives the number of boards, or ABSENT if too many.
 
-    A new board's score is for now that of its exit, if it has one: its result if it is final, or else its
-    best move to a board that was solved before.
+    For now, a new board is given the score of its *exit*: its result if it is final, or else the score of its
+    best move to a board that was solved earlier. A board with neither gets _NO_EXIT.
     """
     if solved == len(table.scores):
         return ABSENT
@@ -172,7 +174,8 @@ def _reverse(children: _Links, parents: _Links, clock: int) -> None:
 def _answer(unanswered: Numbers, board: int, score: int) -> bool:
     """Notes the score of one of a board's moves. True if that settles the board, which then has this score.
 
-    Scores come largest in size first. So the first win is the best move, and the last loss is the least bad.
+    Scores arrive in falling order of absolute value. So the first win is the best move, and the last loss is
+    the least bad.
     """
     if unanswered[board] == 0:
         return False
@@ -184,10 +187,11 @@ def _answer(unanswered: Numbers, board: int, score: int) -> bool:
 def _work_back(
     parents: _Links, exits: Ints, unanswered: Numbers, scores: Ints, queue: Numbers, clock: int
 ) -> None:
-    """Scores every board that is won or lost, which leaves none of its moves unanswered.
+    """Scores every board that is won or lost, and sets its count of `unanswered` moves to 0.
 
-    Each of the sorted `exits` is the size of a score above a board's number. The queue holds the boards
-    that are settled. Each step takes from whichever of the two has the score of larger size.
+    Each of the sorted `exits` packs a score's absolute value above a board's number. The queue holds the
+    boards that are settled. Each step takes the next exit or the next queued board, whichever has the larger
+    absolute score.
     """
     head, tail, left = 0, 0, len(exits)
     while head < tail or left:

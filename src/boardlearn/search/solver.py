@@ -1,7 +1,7 @@
 """The exact solver: the result of best play by both sides, in any game without dice.
 
-It solves boards alone, so play that can go on for ever is a draw. A move's win or loss is then given only if
-it comes before the game's draw rules apply.
+It first solves the boards without the draw rules, and counts play that can go on for ever as a draw. It then
+reports a move's win or loss only if that comes before any draw rule applies.
 """
 
 import math
@@ -24,10 +24,14 @@ from boardlearn_envs.kernels.states import key_of, sign
 from boardlearn_jit import kernel
 
 MAX_BOARDS = 10_000_000
-TABLE_WORDS = 4 * MAX_BOARDS  # of all their states, so that a game with longer ones may have fewer
+TABLE_WORDS = 4 * MAX_BOARDS  # the most words for all states, so a game with long states gets fewer boards
 _FIRST_ROOM, _GROWTH = 10_000, 32  # A small position needs a small table, and outgrowing one wastes little.
-_PLIES = 24  # enough for random games to drift apart, and few enough for many to be still going
-_FEWEST_EXPECTED = 64  # repeats. A quarter of so many turn up by luck less than once in 10¹¹ tries.
+# The length of the random games in `surely_exceeds`: long enough for them to drift apart, and short enough
+# for many to be still going.
+_PLIES = 24
+# `surely_exceeds` must expect at least this many repeats. The chance of then seeing under a quarter of them
+# by luck is less than 1 in 10¹¹.
+_FEWEST_EXPECTED = 64
 
 
 class TooLargeError(ValueError):
@@ -40,7 +44,7 @@ class Verdict(NamedTuple):
     points: int
     """For the side to move. A plain win is 1, a draw 0 and a loss −1."""
     plies: int | None
-    """To the end of the game. None for a draw."""
+    """The plies to the end of the game. None for a draw."""
 
     @classmethod
     def of_score(cls, score: int) -> "Verdict":
@@ -53,20 +57,23 @@ class Verdict(NamedTuple):
 
     @property
     def result(self) -> str:
-        return "win" if self.points > 0 else "loss" if self.points else "draw"
+        if self.points == 0:
+            return "draw"
+        return "win" if self.points > 0 else "loss"
 
     def __str__(self) -> str:
         margin = f" by {abs(self.points)} points" if abs(self.points) > 1 else ""
-        length = f" in {self.plies} {'ply' if self.plies == 1 else 'plies'}" if self.plies else ""
+        unit = "ply" if self.plies == 1 else "plies"
+        length = f" in {self.plies} {unit}" if self.plies else ""
         return f"{self.result}{margin}{length}"
 
 
 @dataclass(frozen=True)
 class Unknown:
-    """In place of a verdict, where a draw rule may apply before the win comes."""
+    """Stands in for a verdict when a draw rule may apply before the win comes."""
 
     score: int = field(repr=False)
-    """By boards alone. The true score lies between this and a draw's."""
+    """The score if there were no draw rules. The true score lies between this and 0."""
     result = "unknown"
     points = plies = None
 
@@ -75,7 +82,10 @@ class Unknown:
 
 
 def verdict_of_best(ranked: Sequence[Verdict | Unknown]) -> Verdict | Unknown:
-    """A position's verdict from those of its ranked moves: the first, unless an unknown one may be better."""
+    """A position's verdict, given its moves' verdicts with the best first.
+
+    It is the first move's verdict, unless a move whose verdict is unknown may be better.
+    """
     best = ranked[0]
     rivals = (each for each in ranked if isinstance(each, Unknown) and each.score > best.score)
     return next(rivals, best)
@@ -94,7 +104,7 @@ class Solver:
             raise ValueError(f"The solver takes from 1 to {MAX_BOARDS:,} boards, not {max_boards:,}.")
         self.game, self._lock = game, threading.RLock()
         self.max_boards = min(operator.index(max_boards), TABLE_WORDS // len(game.start))
-        self._refused: State | None = None  # the last one, which is often asked about again
+        self._refused: State | None = None  # the last state found too large, which is often asked for again
         self._solved: int = 0
         self._clear(_FIRST_ROOM)
 
@@ -104,7 +114,7 @@ class Solver:
         return self._solved
 
     def verdict(self, state: State) -> Verdict:
-        """By boards alone, with no draw rules."""
+        """The verdict on a board, ignoring the draw rules."""
         return Verdict.of_score(self._score(state))
 
     def ranked_moves(self, recent: States) -> list[tuple[int, Verdict | Unknown]]:
@@ -116,7 +126,7 @@ class Solver:
         rules, state = self.game.linked.rules, earlier[-1]
         moves: list[tuple[int, Verdict | Unknown]] = []
         with self._lock:
-            self._score(state)  # which solves the boards after all its moves together
+            self._score(state)  # this solves the boards after all the moves in one go
             proof = Proof.after(rules, self._table, recent) if rules.irreversible else None
             for code, after, irreversible in self.game.successors(state):
                 is_drawn = not irreversible and self.game.last_status(earlier, after) == 0
@@ -144,7 +154,7 @@ class Solver:
             return int(self._table.scores[number_of(self._table, np.array(state))])
 
     def _solve(self, state: State) -> None:
-        """Tries beside the boards that it holds, and then in ever larger empty tables."""
+        """Solves a board in the present table if there is room, or else in ever larger empty tables."""
         rules = self.game.for_solving()[0]
         while state != self._refused:
             room, solved, count = len(self._table.scores), self._solved, None
@@ -174,9 +184,10 @@ class Solver:
 
 
 def _preference(verdict: Verdict | Unknown) -> tuple[int, bool, int]:
-    """A sure win comes before an unknown one, and a sure loss after one that may yet be a draw."""
+    """A key to sort by. A sure win beats an unknown one, and a loss that may be a draw beats a sure loss."""
     is_sure, score = isinstance(verdict, Verdict), verdict.score
-    return int(np.sign(score)), is_sure if score > 0 else not is_sure, score
+    is_preferred = is_sure if score > 0 else not is_sure
+    return int(np.sign(score)), is_preferred, score
 
 
 def surely_exceeds(rules: Rules, state: State, boards: int) -> bool:
@@ -188,15 +199,16 @@ def surely_exceeds(rules: Rules, state: State, boards: int) -> bool:
     keys = np.empty(13 * math.isqrt(boards), np.int64)
     drawn = _sample(rules, np.tile(np.array(state, np.int64), (_PLIES + 1, 1)), keys, CLOCK_ADDRESS)
     repeats = np.count_nonzero(np.diff(np.sort(keys[:drawn])) == 0)
-    expected = drawn + boards * math.expm1(-drawn / (boards + 1))  # at least, if there were just so many
+    # If only `boards` boards could follow, at least this many repeats would be expected.
+    expected = drawn + boards * math.expm1(-drawn / (boards + 1))
     return bool(expected >= _FEWEST_EXPECTED and repeats < expected / 4)
 
 
 @kernel
 def _sample(rules: Rules, states: States, keys: Ints, clock: int) -> int:
-    """Plays random games from `states[0]`, and writes the last board's key for each that fills them.
+    """Plays random games from `states[0]`. For each that fills `states`, writes its last board's key.
 
-    Gives the number of keys, which falls short if nearly all the games end sooner.
+    Returns the number of keys written, which is less than `len(keys)` if nearly all the games end sooner.
     """
     stream, drawn, game = new_stream(1), 0, 0
     while drawn < len(keys) and game < 16 * (drawn + 64):

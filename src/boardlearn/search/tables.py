@@ -1,8 +1,9 @@
 """What the engine keeps in its agent's memory: counters, its path, the history table and transpositions.
 
-The history table has moves that lately caused cutoffs on other boards, which are tried early. The
-transposition table has what was found out about boards that may come again. Its entry is two words: the
-board's key, and then its score, depth, best move and bound, packed in that order. Two entries share a bucket.
+The history table scores moves by the cutoffs that they lately caused, so that good ones are tried early. The
+transposition table has what was found out about boards that may come again. Each of its entries is two words:
+the board's key, and a word that packs the score, depth, best move and bound, in that order. Two entries share
+a bucket.
 """
 
 import numpy as np
@@ -18,13 +19,13 @@ HISTORY_BITS = 12
 ESTIMATES_KEPT = 1 << 12
 
 NODES, NEXT_CHECK, LIMIT, STOPPED, ROOT_MOVE, DEPTH = range(1, 7)  # word 0 is every agent's WORK
-PATH = 8 + PAST  # the key of the board at each height, with the game's past below it
+PATH = 8 + PAST  # PATH + h has the key of the board at height h. The game's past lies before PATH.
 HISTORY = PATH + MAX_HEIGHT
-ESTIMATES = HISTORY + (1 << HISTORY_BITS)  # a key, and Ṽ of that board in grains
+ESTIMATES = HISTORY + (1 << HISTORY_BITS)  # a cache of pairs: a board's key, and its Ṽ in grains
 TABLE = ESTIMATES + 2 * ESTIMATES_KEPT
-_LIMIT = 1 << 14  # of a move's history
+_LIMIT = 1 << 14  # a move's history stays within about ± this
 
-LOWER, UPPER = 1, 2  # what a stored score bounds; both if it is exact
+LOWER, UPPER = 1, 2  # which kind of bound a stored score is. An exact score is both.
 EXACT = LOWER | UPPER
 
 _MOVE_SHIFT, _MOVE_MASK = 2, (2 << MOVE_BITS) - 1  # a move's index is stored plus one, so that 0 means none
@@ -47,7 +48,7 @@ def _slot(state: Ints, move: int) -> np.uint64:
 
 @inline
 def history_score(memory: Ints, state: Ints, move: int) -> int:
-    """It is never negative."""
+    """A move's score in the history table, shifted so that it is never negative."""
     score: int = memory[_slot(state, move)]
     return 2 * _LIMIT + score
 
@@ -86,7 +87,11 @@ def probe(memory: Ints, key: int, height: int) -> tuple[int, int, int, int]:
 
 @inline
 def store(memory: Ints, key: int, height: int, score: int, depth: int, move: int, bound: int) -> None:
-    """A bucket's first entry keeps the deeper result, but now and then gives way, so old ones wear out."""
+    """Stores a search's result in the transposition table.
+
+    A bucket's first entry keeps the deeper result. About one time in eight it is replaced anyway, so that old
+    results do not stay for ever.
+    """
     slot = _bucket(memory, key)
     if memory[slot] != key:
         if depth < _depth(memory[slot + 1]) and memory[NODES] & 7:

@@ -1,5 +1,6 @@
-"""How the board of a class, or of OpenSpiel's game, is shown to a person.
+"""How the board of a user's class, or of an OpenSpiel game, is shown to a person.
 
-Such a game does not say how to draw it. Random games suggest whose each piece is, what its moves call each
-cell, and which way up its own diagram has the board. None of this decides which moves are legal.
+Such a game does not say how to draw it. So random games are played to guess which side owns each piece, what
+the moves call each cell, and which way up the game's own diagram has the board. None of these guesses decides
+which moves are legal.
 """

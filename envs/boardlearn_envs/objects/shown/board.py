@@ -1,4 +1,4 @@
-"""The board of a class or of OpenSpiel's game: cells that hold pieces, counts, or things of nobody's."""
+"""The board of a user's class or an OpenSpiel game. Its cells hold pieces, counts or unowned things."""
 
 import re
 from collections import Counter
@@ -29,14 +29,14 @@ from boardlearn_envs.objects.shown.diagrams import Diagram, diagram_of
 from boardlearn_envs.objects.shown.names import Naming, naming_of, sure_meanings
 from boardlearn_envs.picture import Pixels
 
-APART = 0.3  # Sides that begin this share of the board's height apart play towards each other.
-USUAL_PIECE = 0.4  # A kind that makes up this share of a side's pieces needs no caption.
-LONGEST_ROW = 8  # of counts, that is drawn as one
+APART = 0.3  # Sides play towards each other if they start more than this share of the board's height apart.
+USUAL_PIECE = 0.4  # A side's commonest kind of piece needs no caption if its share is larger than this.
+LONGEST_ROW = 8  # A longer row of counts, if its length is even, is drawn as two rows.
 COLOURS = NAMED | {"b": BLACK, "w": WHITE}
 
 
 def board_for(fields: Sequence[Field]) -> Any:
-    """What makes the board of a class whose attribute `board` has rows and columns. None if it has none."""
+    """A function that makes a `CellBoard` of the attribute `board`. None unless that has rows and columns."""
     for field in fields:
         if field.name == "board" and len(field.shape) == 2 and not field.is_bits:
             return partial(CellBoard, planes=[Plane(field, np.arange(field.size).reshape(field.shape))])
@@ -44,7 +44,10 @@ def board_for(fields: Sequence[Field]) -> Any:
 
 
 class CellBoard(GridBoard):
-    """A cell is numbered as the planes have it, and a place as the picture has it, row by row."""
+    """A board whose layout, names and pieces are guessed from random games.
+
+    A *cell* is an index into the planes, and a *place* is an index into the picture. Both count row by row.
+    """
 
     game: Game
     is_chequered = False
@@ -88,7 +91,7 @@ class CellBoard(GridBoard):
 
     @cached_property
     def _grid(self) -> Ints:
-        """The cell on each place. Sides that would play from left to right play up and down."""
+        """The cell on each place. A board on which the sides play left and right is turned upright."""
         grid = self._games_own_grid
         is_sideways = not self.skew and self._side_at_top(grid) is None
         return np.rot90(grid) if is_sideways and self._side_at_top(grid.T) is not None else grid
@@ -106,7 +109,7 @@ class CellBoard(GridBoard):
         grid = np.arange(self.planes[0].indexes.size).reshape(self.planes[0].indexes.shape)
         if len(grid) == 1 and grid.size > LONGEST_ROW and grid.size % 2 == 0 and not self.owners:
             bottom, top = grid.reshape(2, -1)
-            return np.array([top[::-1], bottom])  # a ring of pits, which is also wider on a phone
+            return np.array([top[::-1], bottom])  # a ring of pits; two rows also suit a phone better
         return grid
 
     @cached_property
@@ -129,12 +132,13 @@ class CellBoard(GridBoard):
         return [labels.get(cell, "") for cell in self._grid.ravel().tolist()]
 
     def numbers(self, mover: int) -> dict[int, int]:
-        """The cell on each place, but for the places that are no part of the board."""
+        """The cell on each place. Places that are not part of the board are left out."""
         return self._cells_by_place
 
     @cached_property
     def _cells_by_place(self) -> dict[int, int]:
         things, cells = self._things(self.game.start), enumerate(self._grid.ravel().tolist())
+        # A thing that has no name and never moves marks a hole in the board.
         voids = {thing for thing in self._changes.things if not self._words(thing)} - self._empties
         voids = set(filter(self._changes.never_moves, voids))
         return {place: cell for place, cell in cells if things[cell] not in voids}
@@ -148,17 +152,20 @@ class CellBoard(GridBoard):
             return None
         rows = np.argsort(grid, axis=None) // grid.shape[1]
         first, second = (rows[home].mean() for home in self._homes)
-        return int(second < first) if abs(first - second) > APART * (len(grid) - 1) else None
+        if abs(first - second) > APART * (len(grid) - 1):
+            return int(second < first)
+        return None
 
     @cached_property
     def _homes(self) -> list[list[int]]:
-        """For each side, the cells of its first pieces, or on a board without pieces, of its first moves."""
+        """The cells on which each side's pieces start or, without pieces, the cells of its first moves."""
         played = self._changes.played
         if self.owners:
             owners = [self.owners.get(thing) for thing in self._things(played[0].state)]
             return [[cell for cell, owner in enumerate(owners) if owner == side] for side in (0, 1)]
         homes: list[list[int]] = [[], []]
-        for side, state in {move.state[-1]: move.state for move in played[::-1]}.items():
+        first_states = {move.state[-1]: move.state for move in reversed(played)}
+        for side, state in first_states.items():
             clicks = (self._clicked(state, code, after) for code, after, _ in self.game.successors(state))
             homes[side] = [cells[1] for cells in clicks if cells]
         # Where the sides may move on the same cells, neither has a home.
@@ -167,16 +174,18 @@ class CellBoard(GridBoard):
     # What stands on the cells
 
     def _words(self, thing: Thing) -> list[str]:
-        """What the game's diagram calls a thing, or else its moves, or else its code."""
+        """The words for a thing: from the game's diagram, or else its moves, or else its code."""
         if self.own_diagram and thing in self.own_diagram.texts and len(self.planes) > 1:
             return [word for word in self.own_diagram.texts[thing].split() if word not in BLANKS]
         return [self._initials[thing]] if thing in self._initials else words_for(thing, self.planes)
 
     @cached_property
     def _initials(self) -> dict[Thing, str]:
-        """The capital that begins the moves of a kind of piece, as N does those of a knight."""
+        """The capital that begins most moves of each kind of piece, such as N for a knight."""
+        if len(self.planes) <= 1:
+            return {}
         changes, initials = self._changes, {}
-        for index, thing in enumerate(changes.things if len(self.planes) > 1 else ()):
+        for index, thing in enumerate(changes.things):
             arrives = (changes.changed & (changes.after == index)).any(axis=1)
             texts = [changes.played[move].text for move in np.flatnonzero(arrives)]
             found = Counter(text[0] for text in texts if re.match(r"[A-Z][a-z\d]", text))
@@ -186,22 +195,31 @@ class CellBoard(GridBoard):
 
     @cached_property
     def _empties(self) -> set[Thing]:
-        """Among pieces, an empty cell is a blank or a 0, or else the commonest thing that is nobody's."""
+        """The things that mean that a cell is empty.
+
+        On a board with pieces, they are the blanks and zeros, or else the commonest thing that neither side
+        owns. On a board of counts, only a blank is empty, since a 0 should be shown.
+        """
         changes = self._changes
         commonest = [changes.things[index] for index in np.argsort(-changes.counts, kind="stable")]
         free = [thing for thing in commonest if thing not in self.owners and not changes.never_moves(thing)]
+        if not self.owners:
+            return {thing for thing in free if not self._words(thing)}
         blanks = [thing for thing in free if self._words(thing) in ([], ["0"])]
-        return set(blanks or free[:1]) if self.owners else {one for one in free if not self._words(one)}
+        return set(blanks or free[:1])
 
     @cached_property
     def _shared_words(self) -> list[set[str]]:
         """For each side, the words that all its pieces have, such as their colour."""
-        kinds = [[{*self._words(one)} for one, owner in self.owners.items() if owner == s] for s in (0, 1)]
-        return [set.intersection(*words) if words else set() for words in kinds]
+        shared = []
+        for side in 0, 1:
+            words = [set(self._words(thing)) for thing, owner in self.owners.items() if owner == side]
+            shared.append(set.intersection(*words) if words else set())
+        return shared
 
     @cached_property
     def _usual_pieces(self) -> set[Thing]:
-        """The kinds that most of a side's pieces are, such as pawns."""
+        """Each side's commonest kind of piece, such as pawns, if it is common enough for no caption."""
         counts, usual = dict(zip(self._changes.things, self._changes.counts, strict=True)), set()
         for side in 0, 1:
             own = {thing: counts[thing] for thing, owner in self.owners.items() if owner == side}
@@ -249,31 +267,37 @@ class CellBoard(GridBoard):
         if not (cells := self._clicked(state, code, after)):
             return None
         source, target = cells
-        return None if source is None else self._places[source], self._places[target]
+        if source is None:
+            return None, self._places[target]
+        return self._places[source], self._places[target]
 
     def _clicked(self, state: State, code: int, after: State) -> Shift | None:
-        """The cells on which a move is made: those that it names, or else those that it changes."""
+        """A move's source and target: the cells that its text names, or else the cells that it changes."""
         side, old, new = state[-1], self._things(state), self._things(after)
         changed = [cell for cell in range(len(old)) if old[cell] != new[cell]]
         named = self._named(state, code, changed)
         if len(named) > 1 and named[0] != named[-1]:
             return named[0], named[-1]
-        left = [cell for cell in changed if self.owners.get(old[cell]) == side != self.owners.get(new[cell])]
-        reached = [
-            cell for cell in changed if self.owners.get(new[cell]) == side != self.owners.get(old[cell])
-        ]
+        owned_before = {cell for cell in changed if self.owners.get(old[cell]) == side}
+        owned_after = {cell for cell in changed if self.owners.get(new[cell]) == side}
+        left, reached = sorted(owned_before - owned_after), sorted(owned_after - owned_before)
         # In Othello, all but the new piece have only been turned over.
         filled = [cell for cell in reached if old[cell] not in self.owners] or reached
         if not (targets := named or filled or changed):
             return None
         target = targets[0]
-        if self._changes.are_numbers and not self.owners:  # the pit that is emptied
+        if self._changes.are_numbers and not self.owners:  # choose the pit whose count falls most
             target = max(targets, key=lambda cell: old[cell][0] - new[cell][0])
-        has_source = len(left) == 1 and reached == [target]
-        return left[0] if has_source else None, target
+        if len(left) == 1 and reached == [target]:
+            return left[0], target
+        return None, target
 
     def _named(self, state: State, code: int, changed: list[int]) -> list[int]:
-        """The cells in a move's text. Of several with one name, the changed one that this side means."""
+        """The cells that a move's text names.
+
+        Where several cells share a name, a cell that changed is preferred, and then the one that this side
+        usually means.
+        """
         if not self.naming:
             return []
         text, side = self.game.moves_as_read(state, (code,))[0].text, state[-1]
@@ -313,7 +337,12 @@ class CellBoard(GridBoard):
         for place, thing in zip(self._places, self._things(state), strict=True):
             if text := self._caption(thing):
                 is_on_dark = thing in self.owners and sum(self._colour(self.owners[thing])) < 384
-                colour = WHITE if is_on_dark else DARK if text == "0" else BLACK
+                if is_on_dark:
+                    colour = WHITE
+                elif text == "0":
+                    colour = DARK
+                else:
+                    colour = BLACK
                 captions[place] = (
                     f'<text x="50" y="52" dy=".35em" font-size="{min(44, 120 // len(text))}" '
                     f'text-anchor="middle" fill="{colour_code(colour)}">{escape(text)}</text>'

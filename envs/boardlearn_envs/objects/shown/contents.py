@@ -1,4 +1,4 @@
-"""What stands on the cells of a board, in any state and in random games."""
+"""Reads what stands on each cell of a board, and how the moves of random games change that."""
 
 import random
 import re
@@ -17,9 +17,10 @@ from boardlearn_envs.objects.walk import Leaf
 
 Thing = tuple[Any, ...]
 """What one cell holds: its number in each plane."""
-PLIES, LONGEST_GAME, MOST_GAMES = 1500, 400, 200  # of the random games
+PLIES, MOST_GAMES = 1500, 200  # Random games are played until they reach either of these totals.
+LONGEST_GAME = 400  # plies, after which a random game is cut short
 BLANKS = None, "", " ", ".", "-", "_"
-CLEAR_LEAD = 3  # A piece is a side's if that side's moves put it down this many times as often.
+CLEAR_LEAD = 3  # A side owns a piece if it puts it down more than this many times as often as the other.
 MOST_SHARED = 2  # If both sides put down more different numbers than this, the cells hold counts.
 
 
@@ -28,7 +29,7 @@ class Plane(NamedTuple):
 
     field: Field
     indexes: Ints
-    """Where the field has each cell's number, in the board's rows and columns."""
+    """Each cell's index in the field, laid out in the board's rows and columns."""
 
     def item(self, number: Any) -> Any:
         """The value in the user's object for which a number stands."""
@@ -48,7 +49,10 @@ def things_on(planes: Sequence[Plane], states: States) -> list[list[Thing]]:
 
 
 def words_for(thing: Thing, planes: Sequence[Plane]) -> list[str]:
-    """A thing as its owner's code has it. Among several planes, a flag that is set gives its plane's name."""
+    """The words for a thing, as the game's own code writes it.
+
+    On a board of several planes, a flag that is set is written as its plane's name or number.
+    """
     items = [plane.item(number) for plane, number in zip(planes, thing, strict=True)]
     if len(planes) == 1:
         return [] if items[0] in BLANKS else [_written(items[0])]
@@ -77,7 +81,7 @@ class Played(NamedTuple):
 
 
 def random_moves(game: Game) -> list[Played]:
-    """The moves of some random games. Unlike the probe, they reach the final boards."""
+    """The moves of some random games. Unlike the game's `probe`, they include the final boards."""
     rng, played = random.Random(0), list[Played]()
     for _ in range(MOST_GAMES):
         position = game.position()
@@ -94,7 +98,7 @@ def random_moves(game: Game) -> list[Played]:
 
 
 class Changes:
-    """What those moves did to a board. Here each thing is known by its index in `things`."""
+    """What the moves of random games did to a board. In its arrays, a thing is its index in `things`."""
 
     def __init__(self, game: Game, planes: Sequence[Plane], played: Sequence[Played]) -> None:
         self.planes, self.played = planes, played
@@ -112,7 +116,7 @@ class Changes:
 
     @cached_property
     def owners(self) -> dict[Thing, int]:
-        """The side of each thing that clearly is one side's piece. Counts, such as seeds, are nobody's."""
+        """The owner of each thing that is clearly one side's piece. Counts, such as seeds, have no owner."""
         owners, shared = {}, 0
         for index, thing in enumerate(self.things):
             is_there, was_there = self.after == index, self.before == index

@@ -1,4 +1,4 @@
-"""Where a game's own diagram has each cell. That shows which way up its board is, and its pieces' letters."""
+"""Finds each cell in a game's own diagram, to learn which way up the board is and how pieces are written."""
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -9,8 +9,9 @@ from boardlearn_envs.core.game import Game
 from boardlearn_envs.kernels.rules import Ints
 from boardlearn_envs.objects.shown.contents import Changes, Thing
 
-BOARDS, MOST_LINES, MOST_COLUMNS = 250, 80, 160  # that are compared; of a diagram
-WIDEST = 5  # characters that show one cell
+BOARDS = 250  # About this many boards have their diagrams compared.
+MOST_LINES, MOST_COLUMNS = 80, 160  # A larger diagram is cut to this size.
+WIDEST = 5  # the most characters that may show one cell
 
 
 class Diagram(NamedTuple):
@@ -22,7 +23,11 @@ class Diagram(NamedTuple):
 
 
 def diagram_of(game: Game, changes: Changes, shape: tuple[int, ...]) -> Diagram | None:
-    """None unless most cells have characters of their own, on several lines, which change when they do."""
+    """How the game's diagram lays out the board, or None if that cannot be found.
+
+    A cell is found by the characters that depend only on what it holds. Most of the cells that change must be
+    found, and they must lie on more than one line.
+    """
     step = 1 + len(changes.played) // BOARDS
     chosen = sorted({*range(0, len(changes.played), step), *_first_sightings(changes)})
     characters = _as_array([game.board.diagram(changes.played[move].after) for move in chosen])
@@ -46,12 +51,12 @@ def diagram_of(game: Game, changes: Changes, shape: tuple[int, ...]) -> Diagram 
 
 
 def _first_sightings(changes: Changes) -> list[int]:
-    """For each thing, the first move after which it is on the board, so that rare ones get a text too."""
+    """For each thing, the first move after which it is on the board, so that rare things get a text too."""
     return [int(at) for at in np.unique(changes.after, return_index=True)[1] // changes.after.shape[1]]
 
 
 def _as_array(diagrams: list[str]) -> np.ndarray:
-    """Their characters, by diagram, line and column."""
+    """The diagrams' characters, in an array indexed by diagram, line and column."""
     pages = [[line[:MOST_COLUMNS] for line in text.split("\n")[:MOST_LINES]] for text in diagrams]
     height, width = max(map(len, pages)), max(len(line) for page in pages for line in page) + WIDEST
     padded = ["".join(line.ljust(width) for line in page).ljust(height * width) for page in pages]
@@ -59,15 +64,17 @@ def _as_array(diagrams: list[str]) -> np.ndarray:
 
 
 def _fitted(places: dict[int, tuple[int, int]], shape: tuple[int, ...], texts: dict[Thing, str]) -> Diagram:
-    """The turn and the skew of the board that best put its cells on these lines and columns of text."""
+    """Turns, flips and skews the board to match `places`, which has each cell's line and column of text."""
     grid = np.arange(np.prod(shape)).reshape(shape)
     indexes = np.column_stack(np.unravel_index(list(places), shape))
     spots = np.array(list(places.values()))
-    # Each row says how many lines and columns further one step along an axis of the board leads.
+    # steps[axis] is how many lines and columns of text one step along that axis of the board moves by.
     steps = np.linalg.lstsq(indexes - indexes.mean(axis=0), spots - spots.mean(axis=0))[0]
     if abs(steps[1, 0]) > abs(steps[0, 0]) + 0.01:
         grid, steps = grid.T, steps[::-1]
     (down, aside), (_, across) = steps
-    downwards, rightwards = (-1 if size < -0.01 else 1 for size in (down, across))
+    downwards = -1 if down < -0.01 else 1
+    rightwards = -1 if across < -0.01 else 1
     skew = downwards * aside / abs(across) if abs(across) > 0.01 else 0
-    return Diagram(grid[::downwards, ::rightwards], float(np.clip(np.round(2 * skew), -1, 1)) / 2, texts)
+    half_cells = float(np.clip(np.round(2 * skew), -1, 1))
+    return Diagram(grid[::downwards, ::rightwards], half_cells / 2, texts)

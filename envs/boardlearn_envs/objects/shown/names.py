@@ -13,7 +13,9 @@ from boardlearn_envs.objects.shown.contents import Changes
 
 ALPHABETS = ascii_lowercase, ascii_lowercase.replace("i", "")  # Go has no column I.
 MOVES_TRIED = 300
-FEWEST_RIGHT = 0.6  # The share of moves that must change the cells that they name. Some move them on again.
+# The share of moves that must change the cells that they name. It is well below 1, since a move may put a
+# piece on the named cell and then shift it.
+FEWEST_RIGHT = 0.6
 
 
 def _squares(text: str) -> list[str]:
@@ -52,7 +54,7 @@ class Naming(NamedTuple):
 
 
 def _namings(shape: tuple[int, ...], texts: int) -> Iterator[Naming]:
-    """Those to try, the plainest first. `texts` is the number of different moves that were seen."""
+    """The namings to try, the plainest first. `texts` is the number of different moves that were seen."""
     plain = np.arange(np.prod(shape)).reshape(shape)
     grids = [
         turned[::down, ::across] for turned in (plain, plain.T) for across in (1, -1) for down in (1, -1)
@@ -70,17 +72,19 @@ def _namings(shape: tuple[int, ...], texts: int) -> Iterator[Naming]:
             yield Naming("numbers", grid, numbers, _numbers)
             yield Naming("numbers", grid, numbers, _first_number)
     for grid in grids:
-        for first in (0, 1) if texts <= 2 * grid.shape[1] else ():  # each side may write a column its own way
+        if texts > 2 * grid.shape[1]:  # too many to be columns, even if each side writes them its own way
+            continue
+        for first in 0, 1:
             columns = {str(number): cells for number, cells in enumerate(grid.T.tolist(), first)}
             yield Naming("columns", grid, columns, _first_number)
 
 
 def naming_of(changes: Changes, shape: tuple[int, ...]) -> Naming | None:
-    """The naming under which moves most often change the cells that they name, if any is right enough."""
+    """The naming under which moves most often change the cells that they name. None if none fits well."""
     moves = np.flatnonzero(changes.changed.any(axis=1))
     moves = moves[:: 1 + len(moves) // MOVES_TRIED]
     changed = [set(np.flatnonzero(changes.changed[move]).tolist()) for move in moves]
-    # Sowing changes the pit after the chosen one too. The chosen one is told by its count, which falls.
+    # Sowing changes the next pit as well as the chosen one. The chosen pit is the one whose count falls.
     are_counts = changes.are_numbers and not changes.owners
     sizes = np.array([thing[0] if are_counts else 0 for thing in changes.things])
     fallen = [set(np.flatnonzero(sizes[changes.after[m]] < sizes[changes.before[m]]).tolist()) for m in moves]
@@ -90,7 +94,9 @@ def naming_of(changes: Changes, shape: tuple[int, ...]) -> Naming | None:
         for move, cells, lower in zip(moves, changed, fallen, strict=True):
             named = naming.named_by(changes.played[move].text)
             if named and not any(map(cells.isdisjoint, named)):
-                right, falling = right + 1, falling + (not lower.isdisjoint(named[0]))
+                right += 1
+                if not lower.isdisjoint(named[0]):
+                    falling += 1
         return right, falling
 
     best = max(_namings(shape, len({move.text for move in changes.played})), key=hits)
@@ -98,9 +104,10 @@ def naming_of(changes: Changes, shape: tuple[int, ...]) -> Naming | None:
 
 
 def sure_meanings(changes: Changes, naming: Naming) -> Counter[tuple[int, int]]:
-    """For a side and a cell, how often that was the only changed cell with the name that the side gave.
+    """Counts, for each side and cell, the moves in which that side surely meant that cell.
 
-    In Kalah both rows have a pit 3, and this tells which of them each side means.
+    A move surely means a cell if no other cell of the same name changes. In Kalah both rows have a pit 3, and
+    these counts tell which of the two each side means.
     """
     meanings = Counter[tuple[int, int]]()
     for move, changed in zip(changes.played, changes.changed, strict=True):

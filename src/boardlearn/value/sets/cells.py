@@ -20,7 +20,9 @@ from boardlearn_envs import Game
 from boardlearn_envs.kernels.rules import Floats, State, move_buffer
 from boardlearn_jit import inline
 
-KEPT_GAMES = 80  # whose examples are learned again. Older ones have training values from too weak a Ṽ.
+# The examples of about this many recent games are learned again. Older games have training values from too
+# weak a Ṽ.
+KEPT_GAMES = 80
 
 
 class Views(NamedTuple):
@@ -39,14 +41,18 @@ class CellFeatures(BoardFeatures):
 
 
 def _settings_for(game: Game) -> dict[str, object]:
-    """A run's first games teach most, so they come in small rounds and are learned many times."""
+    """The settings that suit these features.
+
+    A run's first games teach most, so they come in small rounds and are learned many times.
+    """
     usual: dict[str, Any] = suited_to(game, 200)
     largest = max(one["round_size"] for one in (usual, *usual["stages"]))
     stages = [
         {"after": after, "reuse": reuse, "round_size": min(size, largest)}
         for after, reuse, size in ((1024, 8, 16), (4096, 4, 32), (8192, 2, 64), (16_384, 0, 128))
     ]
-    kept = KEPT_GAMES * len(game.probe.boards) // max((game.probe.boards == game.start).all(axis=1).sum(), 1)
+    games_in_probe = max((game.probe.boards == game.start).all(axis=1).sum(), 1)
+    kept = KEPT_GAMES * len(game.probe.boards) // games_in_probe
     return usual | {
         "round_size": 8,
         "replay": int(min(max(round(kept, -3), 1000), 10_000)),
@@ -56,7 +62,10 @@ def _settings_for(game: Game) -> dict[str, object]:
 
 
 def board_cells(game: Game, findings: Findings) -> CellFeatures:
-    """The commonest kind has no feature. If the sides are alike, each sees the board as the first does."""
+    """A feature for each kind of thing on each cell, except the commonest kind.
+
+    If the sides are alike, the second side sees the board as if it were the first.
+    """
     board, reading = findings.board, reading_of(game, findings.parts)
     assert board
     cells, rest = Cells(game, reading, board), counted(game, findings, {*np.ravel(board.planes).tolist()})
@@ -87,10 +96,8 @@ def board_cells(game: Game, findings: Findings) -> CellFeatures:
             n += kind != 0
         return n
 
-    most, beside = (
-        2 + places + rest.most,
-        [f"{name}, {side} to move" for side in game.sides for name in rest.names],
-    )
+    most = 2 + places + rest.most
+    beside = [f"{name}, {side} to move" for side in game.sides for name in rest.names]
     return CellFeatures(
         game=game,
         name="cells",
