@@ -26,7 +26,7 @@ from boardlearn_jit import (
     words_at,
 )
 from boardlearn_jit.bits import float_popcount, reverse_bits, shift_down, signed
-from boardlearn_jit.tuples import TUPLE, as_tuple, direct, length, read
+from boardlearn_jit.tuples import OBJECT, as_tuple, direct, length, read
 from support import guide_file
 
 IMPORTS = {
@@ -179,7 +179,7 @@ def test_a_kernel_reads_a_named_tuple_by_its_address():
 def test_tuples_go_in_and_out_of_a_kernel_and_none_is_leaked():
     space = stack_space(int64)
 
-    @direct(TUPLE)
+    @direct(OBJECT)
     def echo(numbers):
         return as_tuple(read(numbers, space(length(numbers))))
 

@@ -190,7 +190,7 @@ class Game:
         """Notes for the game's author, which are shown before training."""
         return []
 
-    # The next five call machine code with no Python in between, since Position uses them at every ply.
+    # These call machine code with no Python in between, since Position uses them at every ply.
 
     @cached_property
     def moves_in(self) -> Callable[[State], Sequence[int]]:
@@ -200,8 +200,11 @@ class Game:
     @cached_property
     def ordered_moves_in(self) -> Callable[[State], Sequence[int]]:
         """The codes of a board's legal moves, sorted by `move_order` if the game has one."""
-        order = self.linked.address(self.notation.move_order, one_board.MOVE_ORDER)
-        return partial(one_board.moves_in(), self.linked.rules, order)
+        return partial(one_board.moves_in(), self.linked.rules, self._move_order)
+
+    @property
+    def _move_order(self) -> int:
+        return self.linked.address(self.notation.move_order, one_board.MOVE_ORDER)
 
     @cached_property
     def after_move(self) -> Callable[[State, int], tuple[State, bool]]:
@@ -217,6 +220,10 @@ class Game:
     def last_status(self) -> Callable[[tuple[State, ...], State], int]:
         """A board's status with the draw rules, given the earlier boards since the last irreversible move."""
         return partial(one_board.last_status(), self.linked.rules)
+
+    def plain_moves_in(self, state: State) -> Sequence[Move]:
+        """A board's legal moves, if each `Move` can be made from its code alone. Otherwise it is empty."""
+        return ()
 
     def moves_as_read(self, state: State, ordered: Sequence[int]) -> list[Move]:
         """The `Move` for each code from `ordered_moves_in`, in reading order."""

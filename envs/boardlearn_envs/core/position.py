@@ -233,8 +233,9 @@ class Position:
 
     def legal_moves(self) -> list[Move]:
         """The moves in reading order. Ignores the draw rules, since a draw must be claimed."""
-        self._known_moves = self._game.moves_as_read(self._state, self.codes())
-        return self._known_moves.copy()
+        game, state = self._game, self._state
+        self._known_moves = game.plain_moves_in(state) or game.moves_as_read(state, self.codes())
+        return list(self._known_moves)
 
     def play(self, move: MoveLike) -> Self:
         """The position after a move: a `Move`, its text or its value. Text may include a roll: `64:24/14`."""

@@ -1,8 +1,11 @@
 """The rules for one board at a time, as Python holds it."""
 
+from typing import Any
+
 from numba import int64
 
 from boardlearn_envs.kernels.rules import (
+    Ints,
     Rules,
     chances,
     float_buffer,
@@ -15,20 +18,19 @@ from boardlearn_envs.kernels.rules import (
     status_after,
 )
 from boardlearn_envs.kernels.states import State, new_state
-from boardlearn_jit import Interface, address_of, struct_type
+from boardlearn_jit import Interface, address_of, inline, struct_type
 from boardlearn_jit.instructions import rows_of
-from boardlearn_jit.tuples import TUPLE, as_tuple, direct, item, length, read
+from boardlearn_jit.tuples import OBJECT, as_tuple, direct, item, length, mapped, read
 
 MOVE_ORDER = Interface(int64, int64, int64)
 _move_order = MOVE_ORDER.call
 RULES = struct_type(Rules)
 
 
-@direct(RULES, int64, TUPLE)
-def moves_in(rules: Rules, order: int, state: State) -> tuple[int, ...]:
-    """The legal moves, sorted by the key function at the address `order`, or as listed if that is 0."""
+@inline
+def _list_in_order(rules: Rules, order: int, state: State, moves: Ints) -> int:
     board = read(state, new_state(length(state)))
-    moves, keys = move_buffer(rules.most_moves), move_buffer(rules.most_moves)
+    keys = move_buffer(rules.most_moves)
     count = legal_moves(rules, board, moves)
     for i in range(count if order else 0):
         move, key = moves[i], _move_order(order, (address_of(board), moves[i]))
@@ -36,10 +38,24 @@ def moves_in(rules: Rules, order: int, state: State) -> tuple[int, ...]:
             moves[i], keys[i] = moves[i - 1], keys[i - 1]
             i -= 1
         moves[i], keys[i] = move, key
-    return as_tuple(moves[:count])
+    return count
 
 
-@direct(RULES, TUPLE)
+@direct(RULES, int64, OBJECT)
+def moves_in(rules: Rules, order: int, state: State) -> tuple[int, ...]:
+    """The legal moves, sorted by the key function at the address `order`, or as listed if that is 0."""
+    moves = move_buffer(rules.most_moves)
+    return as_tuple(moves[: _list_in_order(rules, order, state, moves)])
+
+
+@direct(RULES, int64, OBJECT, OBJECT)
+def mapped_moves_in(rules: Rules, order: int, memo: Any, state: State) -> Any:
+    """What the function of a `Memo` gives for each of `moves_in`."""
+    moves = move_buffer(rules.most_moves)
+    return mapped(memo, moves[: _list_in_order(rules, order, state, moves)])
+
+
+@direct(RULES, OBJECT)
 def chances_in(rules: Rules, state: State) -> tuple[float, ...]:
     probabilities = float_buffer(rules.most_rolls)
     for i in range(len(probabilities)):
@@ -47,7 +63,7 @@ def chances_in(rules: Rules, state: State) -> tuple[float, ...]:
     return as_tuple(probabilities[: chances(rules, read(state, new_state(length(state))), probabilities)])
 
 
-@direct(RULES, TUPLE, int64)
+@direct(RULES, OBJECT, int64)
 def after_move(rules: Rules, state: State, move: int) -> tuple[State, bool]:
     """The state after a move, and whether the move was irreversible."""
     before, after = read(state, new_state(length(state))), new_state(length(state))
@@ -56,7 +72,7 @@ def after_move(rules: Rules, state: State, move: int) -> tuple[State, bool]:
     return as_tuple(after), is_irreversible
 
 
-@direct(RULES, TUPLE, int64)
+@direct(RULES, OBJECT, int64)
 def after_roll(rules: Rules, state: State, number: int) -> tuple[State, bool]:
     """The state after a roll, and whether the side that rolled now moves."""
     before, after = read(state, new_state(length(state))), new_state(length(state))
@@ -65,7 +81,7 @@ def after_roll(rules: Rules, state: State, number: int) -> tuple[State, bool]:
     return as_tuple(after), follows
 
 
-@direct(RULES, TUPLE, TUPLE)
+@direct(RULES, OBJECT, OBJECT)
 def last_status(rules: Rules, earlier: tuple[State, ...], state: State) -> int:
     """The status of `state` under the draw rules, given the states since the last irreversible move."""
     now, words = length(earlier), length(state)

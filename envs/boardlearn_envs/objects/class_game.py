@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from boardlearn_envs.core.linking import Linked
 from boardlearn_envs.core.move import IllegalMoveError, Move, reading_order
 from boardlearn_envs.core.position import Position
 from boardlearn_envs.core.text import InvalidPositionError
+from boardlearn_envs.kernels import one_board
 from boardlearn_envs.kernels.fields import Field, field_of
 from boardlearn_envs.kernels.rules import NO_MOVE, NO_ROLL, Ints, Rules
 from boardlearn_envs.kernels.states import State, States
@@ -32,8 +33,10 @@ from boardlearn_envs.objects.referee import OBSERVED, ClassReferee
 from boardlearn_envs.objects.sight import Sight
 from boardlearn_envs.objects.walk import Leaf
 from boardlearn_jit import CompileError, UserCodeError, inline
+from boardlearn_jit.tuples import Memo
 
 MOST_MET = 500_000  # Once the solver has met more objects than this, they are forgotten at its next position.
+_MOVES = Memo(moves.move_of)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -172,6 +175,14 @@ class ClassGame(ObjectGame):
                 return state_of(row) if row else None
             return state_of(self.encoding.row_of(item))
         return None
+
+    def plain_moves_in(self, state: State) -> Sequence[Move]:
+        listed = self._moves_by_code(state) if self.referee.has_plain_moves else ()
+        return listed if listed and listed[-1].code < moves.FIRST_TEXT else ()  # texts and hashes sort last
+
+    @cached_property
+    def _moves_by_code(self) -> Callable[[State], Sequence[Move]]:
+        return partial(one_board.mapped_moves_in(), self.linked.rules, self._move_order, _MOVES.parts)
 
     def moves_as_read(self, state: State, ordered: Sequence[int]) -> list[Move]:
         if self.referee.has_plain_moves and max(ordered, default=0) < moves.FIRST_TEXT:

@@ -115,6 +115,10 @@ class ObjectGame(Game):
     def compiled(self) -> bool:
         return self.obstacle is None
 
+    @cached_property
+    def last_status(self) -> Callable[[tuple[State, ...], State], int]:
+        return lambda earlier, state: state[STATUS]  # an object keeps its own draw rules
+
     def unwrap(self, state: State) -> Any:
         return self.encoding.object(row_of(state))
 

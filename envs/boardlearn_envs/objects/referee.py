@@ -18,6 +18,7 @@ from boardlearn_envs.objects.walk import Leaf
 from boardlearn_jit import UserCodeError
 from boardlearn_jit.users import blame, where_after
 
+_PLAIN_MOVES = {int, tuple, str, *(np.dtype(code).type for code in np.typecodes["AllInteger"])}
 OBSERVED = "observe()"  # the name of the field that holds what that method gives
 _INTEGERS = int, np.integer, np.bool_
 
@@ -175,7 +176,7 @@ class ClassReferee:
     @property
     def has_plain_moves(self) -> bool:
         """Whether every move so far was an integer, a tuple or a string, and of no subclass."""
-        return all(cls in (int, tuple, str) or issubclass(cls, np.integer) for cls in self.move_classes)
+        return self.move_classes <= _PLAIN_MOVES
 
     def moves(self, item: Any) -> dict[int, Any]:
         if not (moves := self.by_code(item, self.listed(item), self.lists)):
