@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from boardlearn.learners.inputs import LARGEST_NUMBER, Floats
 from boardlearn.tables.numbers import DIGITS, PLAIN, Mark, marks_shown, unit_of, value_of
 from boardlearn.tables.table import SAMPLE, Table, fold_value, is_hole, listed
+from boardlearn.tables.tail import PlainColumn, texts_in
 
 FEW_VALUES = 5  # so many may be a category even in a short table
 BEGINS_AS_A_NUMBER = re.compile(r"\W{0,3}\d")
@@ -53,9 +54,11 @@ class Number:
         # A second table takes the first one's mark. If it shows the other, a number must be clear by itself.
         marks = {self.mark, None if self.mark_is_stated else _mark(table, self.name)} - {None}
         mark = marks.pop() if len(marks) == 1 else None
-        text = "\n".join(cells).translate(TO_PLAIN[mark]) + "\n"
-        if not self.unit and text.count("\n") == len(cells) and PLAIN_LINES.fullmatch(text):  # most columns
-            values = np.fromiter(map(float, text.split()), np.float64)
+        tail = cells.numbers if isinstance(cells, PlainColumn) and mark == "point" else np.empty(0)
+        head = cells[: len(cells) - len(tail)]
+        text = "\n".join(head).translate(TO_PLAIN[mark]) + "\n"
+        if not self.unit and text.count("\n") == len(head) and PLAIN_LINES.fullmatch(text):  # most columns
+            values = np.concatenate([np.fromiter(map(float, text.split()), np.float64), tail])
             if np.abs(values).max() < LARGEST_NUMBER:
                 return values
         known = {}
@@ -159,11 +162,14 @@ def number(table: Table, name: str, decimal: Mark | None) -> Number:
 def _mark(table: Table, name: str) -> Mark | None:
     """A column's own numbers settle its decimal mark. If they are all like 1,234, the other columns do."""
     cells = table.cells[name]
-    if shown := marks_shown(cells):
+    if shown := marks_shown(texts_in(cells)):
         return shown[0]
     # Where the comma is decimal, programs separate cells with something else.
-    by_separator = table.separator in ", " and not any("," in cell for cell in cells)
-    return table.mark or ("point" if by_separator else None)
+    by_separator = table.separator in ", " and not any("," in cell for cell in texts_in(cells))
+    usual = table.mark or ("point" if by_separator else None)
+    if usual != "point" and isinstance(cells, PlainColumn):  # its tail can show only a point
+        return next(iter(marks_shown(cells)), usual)
+    return usual
 
 
 def _are_months(cells: Sequence[str]) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from boardlearn.learners.inputs import Floats
 from boardlearn.tables.table import Table, fold
+from boardlearn.tables.tail import texts_in
 
 SUM_WORDS = {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "合计", "总计"}
 MEAN_WORDS = {"average", "avg", "mean", "mittelwert", "平均"}
@@ -25,10 +26,10 @@ def refuse_totals(table: Table, columns: Sequence[Floats]) -> None:
 def _by_name(table: Table, columns: Sequence[Floats]) -> list[int]:
     """Rows with a label such as Total or Average, if a number bears it out or a total is the last row."""
     found = []
-    for cells in table.cells.values():
+    for cells in map(texts_in, table.cells.values()):
         if max(cells) < "A":  # no cell begins with a letter
             continue
-        for cell in {cell for cell in cells if cell[:1].isalpha()}:
+        for cell in {cell for cell in set(cells) if cell[:1].isalpha()}:
             if (word := fold(cell).rstrip(":")) in SUM_WORDS | MEAN_WORDS and cells.count(cell) == 1:
                 index = cells.index(cell)
                 others = [np.delete(column, index) for column in columns]

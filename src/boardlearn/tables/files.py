@@ -5,6 +5,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -17,7 +18,7 @@ from boardlearn.tables.table import fold, listed
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 SEPARATORS = "\t;|, "  # those that are least likely to stand inside a cell come first
 SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
-SAMPLE_CHARACTERS = 100_000
+SAMPLE_CHARACTERS, SAMPLE_LINES = 100_000, 400
 
 
 def read_text(path: Path, encoding: str | None, errors: str = "strict") -> str:
@@ -48,7 +49,7 @@ def find_separator(text: str) -> str:
     """The separator that splits the most lines cleanly into equally many cells."""
 
     def merit(separator: str) -> tuple[int, int]:
-        lines = list(_reader(text[:SAMPLE_CHARACTERS], separator))
+        lines = list(islice(_reader(text[:SAMPLE_CHARACTERS], separator), SAMPLE_LINES))
         likelier = SEPARATORS.partition(separator)[0]
         clean = (line for line in lines if not any(_is_cut_badly(cell, likelier) for cell in line))
         widths = Counter(len(line) for line in clean if len(line) > 1)

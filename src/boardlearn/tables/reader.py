@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,6 +11,7 @@ from boardlearn.tables.files import SEPARATOR_NAMES, find_separator, read_sheet,
 from boardlearn.tables.layout import Row, is_header, is_index, title_length
 from boardlearn.tables.numbers import marks_shown, unit_of
 from boardlearn.tables.table import EMPTY, SAMPLE, Table, fold, listed
+from boardlearn.tables.tail import HEAD, Tail, read_tail
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 MAX_MEGABYTES = 200
@@ -32,7 +34,7 @@ def read_table(
     Columns that are empty, only number the rows or are named in `ignore` are left out. With `like`, the
     result has exactly that table's columns, in its order and spelling: pass `first.without(target)`.
     """
-    lines, source, separator = _lines(Path(path), separator, encoding, sheet, like)
+    lines, tail, source, separator = _lines(Path(path), separator, encoding, sheet, like)
     rows = [Row(number, [*map(str.strip, line)]) for number, line in enumerate(lines, 1)]
     rows = [row for row in rows if any(row.cells)]
     if not rows:
@@ -40,29 +42,32 @@ def read_table(
     length = title_length(rows)
     title, rows = rows[:length], rows[length:]
     notes = [f"What stands above row {rows[0].number} is a title."] if title else []
-    columns = _columns(source, rows)
+    columns = _columns(source, rows, tail)
     if like is None and len(columns) == 1:
         raise ValueError(f"{source} has only one column. If it should have more, give --separator.")
     if header is None:
         header = _has_header(source, rows, columns, like)
-    names = [" ".join(column[0].split()) if header else "" for column in columns]
+    top = tuple(column[0] for column in columns)
+    names = [" ".join(cell.split()) if header else "" for cell in top]
     notes.append(f"Row {rows[0].number} is the header." if header else "There is no header.")
     if header:
-        if repeat := next((row for row in rows[1:] if row.cells == rows[0].cells), None):
-            raise ValueError(
-                f"{source}, row {repeat.number} repeats the header. Remove it, or give --no-header."
-            )
         rows, columns = rows[1:], [column[1:] for column in columns]
     elif title and title[-1].number + 1 == rows[0].number and len(title[-1].cells) >= len(columns) > 1:
         raise ValueError(f"{source}, row {title[-1].number} could be a title or an example with empty cells.")
     if not rows:
         raise ValueError(f"{source} has a header and no rows.")
+    numbers, whole = [row.number for row in rows], list[Sequence[str]](columns)
+    if tail:
+        numbers += range(HEAD + 1, HEAD + 1 + len(tail.lines))
+        whole = [tail.joined(position, column) for position, column in enumerate(columns)]
+    if header and (repeat := _index_of(top, whole)) is not None:
+        raise ValueError(f"{source}, row {numbers[repeat]} repeats the header. Remove it, or give --no-header.")
 
     cells: dict[str, Sequence[str]] = {}
     left_out: dict[str, str] = {}
     if twice := [name for name, count in Counter(map(fold, names)).items() if name and count > 1]:
         raise ValueError(f"{source}: two columns are named {twice[0]}. Rename one.")
-    for position, (name, column) in enumerate(zip(names, columns, strict=True), 1):
+    for position, (name, column) in enumerate(zip(names, whole, strict=True), 1):
         label = name or f"column {position}"
         if any(column) and is_index(name if header else None, column, first=not cells):
             left_out[label] = "it only numbers the rows"
@@ -72,7 +77,6 @@ def read_table(
             cells[label] = column
     marks = marks_shown(chain.from_iterable(row.cells for row in rows[:SAMPLE]))
     mark = marks[0] if len(marks) == 1 else None
-    numbers = [row.number for row in rows]
     table = Table(source, cells, left_out, numbers, header, tuple(notes), separator, mark)
     if like:
         return _aligned(table, like)
@@ -85,8 +89,8 @@ def read_table(
 
 def _lines(
     path: Path, separator: str | None, encoding: str | None, sheet: str | None, like: Table | None
-) -> tuple[list[list[str]], str, str]:
-    """The file's lines of cells, its name for messages, and its separator."""
+) -> tuple[list[list[str]], Tail | None, str, str]:
+    """The file's lines of cells, any tail below them, its name for messages, and its separator."""
     workbook = path.suffix.lower() in WORKBOOKS
     limit = MAX_WORKBOOK_MEGABYTES if workbook else MAX_MEGABYTES
     if path.stat().st_size > limit * 10**6:
@@ -94,16 +98,29 @@ def _lines(
     if not path.is_file():
         raise ValueError(f"{path} is not a file. Save the table as one.")
     if workbook:
-        return *read_sheet(path, sheet, required=like is None), "\t"
+        lines, source = read_sheet(path, sheet, required=like is None)
+        return lines, None, source, "\t"
     if sheet and like is None:
         raise ValueError(f"{path} has no sheets: a workbook's name ends in {listed(sorted(WORKBOOKS))}.")
     text = read_text(path, encoding)
     separator = separator or ("\t" if like and _is_one_column(text, like) else find_separator(text))
     separator = SEPARATOR_NAMES.get(separator, separator)
-    return split(path, text, separator), str(path), separator
+    texts = text.rstrip("\n").split("\n")
+    if len(texts) > HEAD:
+        with suppress(ValueError):  # the head may end inside a quoted cell
+            head = split(path, "\n".join(texts[:HEAD]), separator)
+            if tail := read_tail(texts[HEAD:], separator, head):
+                return head, tail, str(path), separator
+    return split(path, text, separator), None, str(path), separator
 
 
-def _columns(source: str, rows: Sequence[Row]) -> list[list[str]]:
+def _index_of(row: tuple[str, ...], columns: Sequence[Sequence[str]]) -> int | None:
+    if not all(cell in column for cell, column in zip(row, columns, strict=True)):
+        return None
+    return next((index for index, other in enumerate(zip(*columns, strict=True)) if other == row), None)
+
+
+def _columns(source: str, rows: Sequence[Row], tail: Tail | None) -> list[list[str]]:
     top, below = rows[0].cells, [row.cells for row in rows[1:]]
     if below and all(len(cells) == len(top) + 1 for cells in below) and any(cells[-1] for cells in below):
         # R writes no cell above its rows' names, which are words or count the rows.
@@ -111,7 +128,7 @@ def _columns(source: str, rows: Sequence[Row]) -> list[list[str]]:
         if is_index("id" if unit_of(labels[0]) is None else "row", labels, first=True):
             top.insert(0, "")
     width = len(top)
-    if width * len(rows) > MAX_CELLS:
+    if width * (len(rows) + len(tail.lines if tail else ())) > MAX_CELLS:
         raise ValueError(f"{source} is over the limit of {MAX_CELLS:,} cells. Pass so much data from Python.")
     for number, cells in rows:
         if len(cells) == width:

@@ -18,7 +18,7 @@ from boardlearn_envs.kernels.rules import Floats, Ints, State, float_buffer
 from boardlearn_envs.kernels.states import new_state
 from boardlearn_jit import Interface, address_of, inline, is_ours, reinterpret, stack_space, vectors
 from boardlearn_jit.bits import lowest_bit
-from boardlearn_jit.tuples import TUPLE, direct, length, read
+from boardlearn_jit.tuples import OBJECT, direct, length, read
 from boardlearn_jit.vectors import LANES, Vector, multiply_add, splat, where_positive
 
 ESTIMATE = Interface(float64, int64, int64[::1])
@@ -48,7 +48,7 @@ def estimate_address(game: Game, kernels: Kernels) -> int:
     return game.form.address(kernels.estimate, ESTIMATE)
 
 
-@direct(int64, int64[::1], TUPLE)
+@direct(int64, int64[::1], OBJECT)
 def estimate_one(address: int, parameters: Ints, state: State) -> float:
     total: float = _estimate(address, (address_of(read(state, new_state(length(state)))), parameters))
     return total
