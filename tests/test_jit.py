@@ -26,7 +26,7 @@ from boardlearn_jit import (
     words_at,
 )
 from boardlearn_jit.bits import float_popcount, reverse_bits, shift_down, signed
-from boardlearn_jit.tuples import OBJECT, as_tuple, direct, length, read
+from boardlearn_jit.tuples import MEMO_BITS, OBJECT, Memo, as_tuple, direct, length, mapped, read
 from support import guide_file
 
 IMPORTS = {
@@ -260,3 +260,21 @@ def test_fetching_ahead_changes_nothing_even_past_an_arrays_end():
 def test_select_chooses_as_a_conditional_expression_does():
     larger = kernel(lambda a, b: select(a > b, a, b))
     assert [larger(1.0, 2.0), larger(3.0, -np.inf), larger(np.nan, 4.0)] == [2, 3, 4]
+
+
+def test_a_memo_gives_what_its_function_does_and_keeps_no_result_that_it_has_replaced():
+    space, zero, kept = stack_space(int64), object(), object()
+    memo = Memo(lambda number: {0: zero, 7: kept}.get(number) or f"move {1000 // (number + 1)} {number}")
+
+    @direct(OBJECT, OBJECT)
+    def named(parts, numbers):
+        return mapped(parts, read(numbers, space(length(numbers))))
+
+    references = sys.getrefcount(kept)
+    assert named()(memo.parts, (7, 0, 7)) == (kept, zero, kept)
+    # There are more of these numbers than slots, so many of them share one.
+    for numbers in np.arange(8, 8 + (4 << MEMO_BITS)).reshape(-1, 512).tolist() * 2:
+        assert named()(memo.parts, tuple(numbers)) == tuple(map(memo.parts[0], numbers))
+    assert sys.getrefcount(kept) == references
+    with pytest.raises(ZeroDivisionError):
+        named()(memo.parts, (9, -1))

@@ -11,7 +11,7 @@ import pytest
 
 import boardlearn as bl
 from boardlearn import mat
-from boardlearn.formats import position_in
+from boardlearn.formats import record_in
 from boardlearn_envs import InvalidPositionError, backgammon
 from support import random_positions
 
@@ -123,7 +123,7 @@ def test_a_written_game_is_read_back_at_any_point(start):
     positions = list(random_positions(backgammon, 1, start=start))
     over = positions[-1].play(positions[-1].legal_moves()[0])
     for end in *positions[::9], positions[3].before_roll, over:
-        back = position_in(backgammon, mat.write_game(end, ["a", "b"], "test"))
+        back = record_in(backgammon, mat.write_game(end, ["a", "b"], "test")).end
         assert (back, back.origin, back.turns_played()) == (end, end.origin, end.turns_played())
 
 

@@ -53,9 +53,10 @@ def _call(context: Any, builder: Any, name: str, returns: Any, *arguments: Any) 
     """Writes a call of a function of Python's C API, and passes on any exception that it raises."""
     result = _api(context, builder, name, returns, *arguments)
     failure = context.get_constant(returns, -1) if isinstance(returns, numba.types.Integer) else None
-    with cgutils.if_unlikely(builder, builder.icmp_signed("==", result, failure or result.type(None))):
-        with cgutils.if_unlikely(builder, context.get_python_api(builder).c_api_error()):
-            context.call_conv.return_exc(builder)
+    looks_failed = builder.icmp_signed("==", result, failure or result.type(None))
+    python = context.get_python_api(builder)
+    with cgutils.if_unlikely(builder, looks_failed), cgutils.if_unlikely(builder, python.c_api_error()):
+        context.call_conv.return_exc(builder)
     return result
 
 

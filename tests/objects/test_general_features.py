@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import boardlearn as bl
-from boardlearn.learners.convolutional_network import rows_for
+from boardlearn.learners.convolution_table import rows_for
 from boardlearn.play.workers import Threads
 from boardlearn.training.plan import plan
 from boardlearn.value.finding.find import find

@@ -41,6 +41,9 @@ STYLES = {  # what is given, where its board is, and a move's cell
 
 @pytest.fixture(autouse=True)
 def short_trials(monkeypatch):
+    monkeypatch.setattr(
+        "boardlearn_envs.objects.classes._GAMES", {}
+    )  # so that no other test gets these games
     monkeypatch.setattr("boardlearn_envs.objects.trial.BOARDS", 400)
     monkeypatch.setattr("boardlearn_envs.objects.game.PROBE_BOARDS", 400)
     monkeypatch.setattr("boardlearn.value.finding.boards.MOVES_COMPARED_IN_PYTHON", 100)

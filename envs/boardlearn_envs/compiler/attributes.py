@@ -72,7 +72,7 @@ def _obstacle(field: Field) -> str | None:
                 return "it holds a dict. Use a list"
             if level is str:
                 return "it holds long text. Use a list of characters"
-            if level not in (list, tuple):
+            if level is not list and level is not tuple:
                 return "it is an array of text or objects, or a list of arrays. Use a list of lists"
     for kind in field.kinds:
         if kind not in (str, NoneType) and not number_type(kind):

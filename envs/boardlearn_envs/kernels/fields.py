@@ -133,7 +133,7 @@ class Field:
         for level, length in zip(self.levels, self.shape, strict=True):
             if not _are_alike(items, level, length):
                 return None
-            if level not in (tuple, str):
+            if level is not tuple and level is not str:  # a dtype can equal a type
                 containers += items
             items = _within(level, items)
         if not {*map(type, items)} <= {*self.kinds} or (self.may_be_none and items[0] is None):

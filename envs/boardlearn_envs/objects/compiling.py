@@ -310,7 +310,7 @@ def _list_chances(kind: Any, state: int, room: int, size: int) -> int:
         count, total = count + 1, total + float(chance)
         if chance < 0:
             give_up("a probability is negative")
-    if abs(total - 1) > 1e-7:
+    if not abs(total - 1) <= 1e-7:  # which NaN fails too
         give_up("the probabilities do not sum to 1")
     return count
 

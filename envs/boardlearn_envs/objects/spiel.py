@@ -129,7 +129,9 @@ class SpielReferee:
     def numbers(self, item: Any) -> bytes:
         with self._lock:
             tensor = self._tensor(item)
-            self._room[:] = tensor if self._scale is None else np.minimum(tensor * self._scale, 127).round()
+            self._room[:] = (
+                tensor if self._scale is None else np.clip(tensor * self._scale, -127, 127).round()
+            )
             numbers = self._bytes.tobytes()
         if leaves := self.fields[1:]:
             numbers += b"".join([leaf.pack(item) for leaf in leaves])

@@ -204,6 +204,8 @@ def _reason(player: str, position: Position, moves: list[MoveValue], search: str
         return "The moves depend on the dice. Give a position with its roll to see them."
     best, *others = moves
     if not others:
+        if len(position.legal_moves()) > 1:
+            return f"{player} values the move {best.move} {_valued(best.value)}, and has valued no other."
         return f"{position.turn} has only one legal move: {best.move}."
     second = others[0]
     if written(second.value) == written(best.value):

@@ -76,7 +76,7 @@ def evaluate(
     player
         WHO or WHO@SEARCH, such as runs/first@2.
         WHO is a weights file, a run's folder, file.py:name or a built-in player.
-        The built-in players are pretrained, handset, material, mcts, perfect and random.
+        The built-in players are pretrained, handset, material, mcts, perfect, untrained and random.
         SEARCH is greedy, the plies to look ahead (by default 4), or a budget such as 50ms or 5000nodes.
         For mcts, it is the number of random games for each move.
     against

@@ -68,8 +68,8 @@ def explain(
     Parameters
     ----------
     player
-        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, pretrained, material, handset or perfect.
-        SEARCH is greedy, a number of plies (by default 4) or a budget such as 50ms or 5000nodes.
+        WHO or WHO@SEARCH. WHO is a weights file, a run's folder, pretrained, material, handset, untrained or
+        perfect. SEARCH is greedy, a number of plies (by default 4) or a budget such as 50ms or 5000nodes.
         perfect gives each move's exact result, and the plies to the end of the game.
     position
         In checkers, a FEN such as B:W18,24:B12,K16. In backgammon, a Position ID and the dice.
@@ -97,7 +97,7 @@ def play(
     Parameters
     ----------
     player
-        A weights file, a run's folder, pretrained, material, handset, mcts, perfect or random.
+        A weights file, a run's folder, pretrained, material, handset, mcts, perfect, untrained or random.
         By default pretrained, or mcts in a game that has no pretrained weights.
         Add @SEARCH to set the strength that the page opens with: by default 50ms, or 2 in a game with dice.
     port

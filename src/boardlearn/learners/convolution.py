@@ -1,9 +1,4 @@
-"""A convolutional network's compiled code: its layers, which a search computes too, and backpropagation.
-
-Its weights are a table with a column for each channel. First come the rows that the cells look up, then a row
-for each feature that is not on the board, and then the heads. A head turns the pooled sums into h. It has
-four rows (BIASES, OUTPUTS, SKIPS and INTERCEPT), and then a row for each channel.
-"""
+"""A convolutional network's compiled code: its layers, which a search computes too, and backpropagation."""
 
 import functools
 import math
@@ -13,14 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import float32, int8, int32
 
-from boardlearn.learners.convolutional_network import (
+from boardlearn.learners.convolution_table import (
     BIASES,
     HEADS,
+    INPUTS,
     INTERCEPT,
     OUTPUTS,
     SKIPS,
     STAGES,
     floors_of,
+    head_rows,
 )
 from boardlearn.learners.inputs import Entries, Floats, Indices, Singles
 from boardlearn.learners.network_kernels import single
@@ -91,8 +88,8 @@ def layers_of(channels: int, each: int) -> Layers:
         # Two sums can run in parallel.
         even, odd = load(weights, head + BIASES * channels), splat(0.0)
         for j in range(0, channels, 2):
-            even = multiply_add(splat(scratch[j]), load(weights, head + (4 + j) * channels), even)
-            odd = multiply_add(splat(scratch[j + 1]), load(weights, head + (5 + j) * channels), odd)
+            even = multiply_add(splat(scratch[j]), load(weights, head + (INPUTS + j) * channels), even)
+            odd = multiply_add(splat(scratch[j + 1]), load(weights, head + (INPUTS + j + 1) * channels), odd)
         units = maximum(add(even, odd), splat(0.0))
         store(scratch, channels, units)
         direct = multiply_add(
@@ -107,7 +104,7 @@ def layers_of(channels: int, each: int) -> Layers:
 def sweep_of(channels: int, each: int) -> Callable[..., None]:
     """The kernel that predicts rows, and also learns from each in turn unless its `eta` is 0."""
     (load, splat), (sums_of, share_of, output) = vectors.of_width(channels), layers_of(channels, each)
-    floors, head_size = floors_of(channels), (4 + channels) * channels
+    floors, head_size = floors_of(channels), head_rows(channels) * channels
 
     @inline
     def nudge(weights: Singles, at: int, step: float, change: Vector) -> None:
@@ -129,7 +126,7 @@ def sweep_of(channels: int, each: int) -> Callable[..., None]:
         )
         step = HEAD_RATE / (1 + 0.1 * total(multiply(pooled, pooled)))
         for j in range(channels):
-            at = head + (4 + j) * channels
+            at = head + (INPUTS + j) * channels
             scratch[channels + j] = total(multiply(load(weights, at), slopes))
             nudge(weights, at, step * scratch[j], slopes)
         back = multiply_add(
@@ -162,7 +159,7 @@ def sweep_of(channels: int, each: int) -> Callable[..., None]:
         (values, columns, starts), cells, rate = X, len(centred.places), single(eta)
         kinds, arranged = _bytes(cells), _numbers(cells * each)
         sums, scratch = _singles(cells * channels), _singles(2 * channels)
-        others, cores = len(centred.cores) - turn, heads + HEADS * (4 + channels)
+        others, cores = len(centred.cores) - turn, heads + HEADS * head_size // channels
         for i in chosen:
             for cell in range(cells):
                 kinds[cell] = 0

@@ -7,14 +7,21 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from boardlearn.learners.base import Learner, Seed, as_seed, check_rate, check_stopping
+from boardlearn.learners.convolution_table import (
+    HEADS,
+    INPUTS,
+    INTERCEPT,
+    OUTPUTS,
+    SKIPS,
+    first_head,
+    floors_of,
+    rows_for,
+)
 from boardlearn.learners.design import cost
 from boardlearn.learners.errors import DivergenceError
 from boardlearn.learners.inputs import Floats, Rows, Singles, entries
 from boardlearn.learners.windows import Grid, centred_windows
 
-STAGES = 8  # of a game, by the number of pieces. Each has a head for each side to move.
-HEADS = 2 * STAGES
-BIASES, OUTPUTS, SKIPS, INTERCEPT = range(4)  # a head's first rows
 CHANNELS = 16, 32, 64
 PATIENCE = 5  # passes, over which `fit` judges whether J still falls
 ETA = 0.03
@@ -32,23 +39,6 @@ class Convolution(NamedTuple):
 
     def predict(self, X: Rows) -> Floats:
         return self.bound * _sweep(self.grid, self.table, X, np.arange(X.shape[0]))
-
-
-def floors_of(channels: int) -> Singles:
-    """The least value of each of a cell's channels: 0 for a rectified one.
-
-    A quarter of the channels have no real floor. They are linear, and so can never die.
-    """
-    return np.where(np.arange(channels) < channels // 4, -1e30, 0).astype(np.float32)
-
-
-def rows_for(grid: Grid, features: int, channels: int) -> int:
-    """The number of rows in a network's table."""
-    return _first_head(grid, features) + HEADS * (4 + channels)
-
-
-def _first_head(grid: Grid, features: int) -> int:
-    return len(centred_windows(grid).cores) + features - grid.columns
 
 
 def _sweep(grid: Grid, table: Singles, X: Rows, order: Any, lesson: tuple[Any, ...] | None = None) -> Floats:
@@ -69,7 +59,7 @@ def _sweep(grid: Grid, table: Singles, X: Rows, order: Any, lesson: tuple[Any, .
         table.ravel(),
         met,
         grid.columns,
-        _first_head(grid, X.shape[1]),
+        first_head(grid, X.shape[1]),
         y,
         rates,
         sizes,
@@ -168,15 +158,14 @@ class ConvolutionalNetwork(Learner):
         lesson = y / (bound or 1), rates, sizes, self.eta or ETA
         met = _sweep(self.grid, table, X, rng.permutation(len(y)), lesson)
         if not np.isfinite(met).all():
-            raise DivergenceError(
-                f"{type(self).__name__} diverged: η = {self.eta} is too large. Leave it out."
-            )
+            advice = f": η = {self.eta} is too large. Leave it out" if self.eta else ""
+            raise DivergenceError(f"{type(self).__name__} diverged{advice}.")
         self.weights_, self.rates_, self.sizes_, self.bound_ = table, rates, sizes, bound
         self.rows_seen_, self.converged_ = seen + len(y), False
         return cost(bound * met - y)
 
     def _heads_in(self, table: Singles, features: int) -> Singles:
-        rows = table[_first_head(self.grid, features) : rows_for(self.grid, features, self.channels)]
+        rows = table[first_head(self.grid, features) : rows_for(self.grid, features, self.channels)]
         return rows.reshape(HEADS, -1, self.channels)
 
     def _rows(self, features: int) -> int:
@@ -193,7 +182,7 @@ class ConvolutionalNetwork(Learner):
         table[places], table[places + 1] = is_rectified * rng.uniform(-SPREAD, 2 * SPREAD, channels), 1
         heads = self._heads_in(table, features)
         heads[:, [OUTPUTS, SKIPS]] = np.resize([-1, 1], channels) / math.sqrt(channels)
-        heads[:, 4:] = rng.uniform(-1, 1, (channels, channels)) / math.sqrt(channels)
+        heads[:, INPUTS:] = rng.uniform(-1, 1, (channels, channels)) / math.sqrt(channels)
         rates = np.full(len(table), math.sqrt(0.5), np.float32)
         rates[places] = 0.1  # A cell's biases learn from every board.
         return table, rates, np.full(features - self.grid.columns, SMALLEST)

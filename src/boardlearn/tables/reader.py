@@ -61,7 +61,9 @@ def read_table(
         numbers += range(HEAD + 1, HEAD + 1 + len(tail.lines))
         whole = [tail.joined(position, column) for position, column in enumerate(columns)]
     if header and (repeat := _index_of(top, whole)) is not None:
-        raise ValueError(f"{source}, row {numbers[repeat]} repeats the header. Remove it, or give --no-header.")
+        raise ValueError(
+            f"{source}, row {numbers[repeat]} repeats the header. Remove it, or give --no-header."
+        )
 
     cells: dict[str, Sequence[str]] = {}
     left_out: dict[str, str] = {}

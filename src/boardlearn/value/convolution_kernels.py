@@ -7,7 +7,8 @@ import numpy as np
 from numba import float32, int32
 
 from boardlearn.learners.convolution import arrange, head_for, layers_of, squashed
-from boardlearn.learners.convolutional_network import HEADS, Convolution
+from boardlearn.learners.convolution_table import HEADS, head_rows
+from boardlearn.learners.convolutional_network import Convolution
 from boardlearn.learners.network_kernels import single
 from boardlearn.learners.windows import Centred, Windows, centred_windows
 from boardlearn.value.features import Columns
@@ -43,7 +44,7 @@ def _kernels(features: CellFeatures, channels: int, ends: tuple[int, ...]) -> Ke
     padded = -(-cells // 8) * 8
     others = len(centred_windows(grid).cores) - grid.columns
     many = len(centred_windows(grid).windows.starts)
-    each, head_size = many // cells, (4 + channels) * channels
+    each, head_size = many // cells, head_rows(channels) * channels
     (load, splat), (sums_of, share_of, output) = vectors.of_width(channels), layers_of(channels, each)
     words, unpack, heads = features.game.form.words, features.game.form.unpack, ends[0] - HEADS * head_size
     bound, starts, offsets, links, rows, places, end = ends

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from boardlearn.learners.convolutional_network import Convolution, ConvolutionalNetwork, rows_for
+from boardlearn.learners.convolution_table import rows_for
+from boardlearn.learners.convolutional_network import Convolution, ConvolutionalNetwork
 from boardlearn.learners.deep_network import SECOND
 from boardlearn.learners.network_kernels import padded
 from boardlearn.learners.neural import DeepLayers, Layers, NeuralLearner

@@ -187,7 +187,7 @@ class CellBoard(GridBoard):
         changes, initials = self._changes, {}
         for index, thing in enumerate(changes.things):
             arrives = (changes.changed & (changes.after == index)).any(axis=1)
-            texts = [changes.played[move].text for move in np.flatnonzero(arrives)]
+            texts = [changes.played[move].text for move in np.flatnonzero(arrives).tolist()]
             found = Counter(text[0] for text in texts if re.match(r"[A-Z][a-z\d]", text))
             if thing in self.owners and found and max(found.values()) > len(texts) / 2:
                 initials[thing] = found.most_common(1)[0][0]

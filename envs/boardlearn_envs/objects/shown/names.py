@@ -81,7 +81,7 @@ def _namings(shape: tuple[int, ...], texts: int) -> Iterator[Naming]:
 
 def naming_of(changes: Changes, shape: tuple[int, ...]) -> Naming | None:
     """The naming under which moves most often change the cells that they name. None if none fits well."""
-    moves = np.flatnonzero(changes.changed.any(axis=1))
+    moves = np.flatnonzero(changes.changed.any(axis=1)).tolist()
     moves = moves[:: 1 + len(moves) // MOVES_TRIED]
     changed = [set(np.flatnonzero(changes.changed[move]).tolist()) for move in moves]
     # Sowing changes the next pit as well as the chosen one. The chosen pit is the one whose count falls.

@@ -114,8 +114,8 @@ class Findings(msgspec.Struct, frozen=True, cache_hash=True):
         def sources(places: set[int]) -> str:
             names = [source_of(part.name) for part in self.parts if places & {*part.places.ravel().tolist()}]
             holders = [name.rpartition(".")[0] for name in dict.fromkeys(names)]
-            many = {holder for holder in holders if "." in holder and holders.count(holder) > 2}
-            shortened = [next(filter(name.startswith, many), name) for name in names]
+            many = sorted({holder for holder in holders if "." in holder and holders.count(holder) > 2})
+            shortened = [next((one for one in many if name.startswith(f"{one}.")), name) for name in names]
             *firsts, last = dict.fromkeys(shortened)
             return f"{', '.join(firsts)} and {last}" if firsts else last
 
