@@ -138,7 +138,7 @@ def test_the_commands_take_a_class(cli, unhurried):
         ("format-4/class-mixed", Mixed),
         ("format-4/class-history", styles.DictAndLog),
         ("format-4/class-shapes", CLASSES["ConnectFour"]),
-        ("format-4/class-cells", CLASSES["ConnectFour"]),
+        ("format-4/class-cells", styles.SetsAndFree),
     ],
 )
 def test_a_stored_run_means_the_same_and_resumes(folder, game, tmp_path):
