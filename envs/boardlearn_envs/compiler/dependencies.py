@@ -5,15 +5,16 @@ import dis
 import operator
 import sys
 import sysconfig
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from enum import EnumType
 from functools import partial
-from types import CodeType, FunctionType, ModuleType, NoneType, SimpleNamespace
+from types import FunctionType, ModuleType, NoneType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from boardlearn_envs.compiler.sources import codes_within
 from boardlearn_jit.cache import PACKAGES
 
 _LIBRARIES = *PACKAGES, "numpy", "numba", "scipy", "pandas", "sklearn", "torch"
@@ -53,13 +54,6 @@ def slots_of(cls: type) -> list[str]:
 
 def _is_slot(name: str, member: object) -> bool:
     return type(member).__name__ == "member_descriptor" and not name.startswith("__")
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _codes(inner)
 
 
 class Dependencies:
@@ -159,7 +153,7 @@ class Dependencies:
                 self._waiting += [(label, getattr(item, name, None)) for name in _WRAPPED]
 
     def _visit_function(self, function: FunctionType) -> None:
-        codes, name = list(_codes(function.__code__)), function.__name__
+        codes, name = list(codes_within(function.__code__)), function.__name__
         steps = [step for code in codes for step in dis.get_instructions(code)]
         self.compares_identity |= _may_compare_containers(steps, function.__globals__)
         for attribute in "__code__", "__defaults__", "__kwdefaults__":

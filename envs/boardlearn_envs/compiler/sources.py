@@ -47,16 +47,17 @@ def _parsed(text: str, flags: int) -> tuple[ast.Module, set[CodeType]]:
         for statements in [tree.body, *([statement] for statement in tree.body)]:
             with suppress(SyntaxError):
                 compiled = compile(ast.Module(statements, []), "", "exec", flags, dont_inherit=True)
-                codes.update(_within(compiled))
+                codes.update(codes_within(compiled))
     _mangle(tree, "")
     return tree, codes
 
 
-def _within(code: CodeType) -> Iterator[CodeType]:
+def codes_within(code: CodeType) -> Iterator[CodeType]:
+    """A code object, and those of all the functions and comprehensions that are nested in it."""
     yield code
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from _within(inner)
+            yield from codes_within(inner)
 
 
 def _is_body_of(node: ast.Lambda, code: CodeType) -> bool:
