@@ -6,11 +6,13 @@ Playwright 1.58 can drive Firefox 153 ESR. Playwright 1.66 sends it a command th
 import os
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 IS_FIREFOX = os.environ.get("BOARDLEARN_BROWSER") == "firefox"
 NAMES = ["firefox", "firefox-esr"] if IS_FIREFOX else ["chromium", "chromium-browser", "google-chrome"]
 PROGRAM = next(filter(None, map(shutil.which, NAMES)), None)
+double_clicks = pytest.mark.skipif(IS_FIREFOX, reason="Playwright's clicks reach Firefox as single ones.")
 expect.set_options(timeout=20_000)
 
 
@@ -39,7 +41,8 @@ def box(page):
 
 
 def set_up(page, text):
-    box(page).fill(text)
+    # Playwright types into Firefox key by key, which loses the ends of lines. A real paste keeps them.
+    box(page).evaluate("(box, text) => { box.value = text; box.oninput(); }", text)
     press(page, "Set up")
     expect(box(page)).to_have_value("")
 

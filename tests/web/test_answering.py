@@ -5,7 +5,20 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browsing import IS_FIREFOX, alert, box, cell, click, played, press, set_up, settled, status, twice
+from browsing import (
+    IS_FIREFOX,
+    alert,
+    box,
+    cell,
+    click,
+    double_clicks,
+    played,
+    press,
+    set_up,
+    settled,
+    status,
+    twice,
+)
 from support import CLASSES
 
 
@@ -99,6 +112,7 @@ def test_backgammon_faces_the_person_and_keeps_the_players_dice_and_hit_in_sight
     page, held = tab(serve(game="backgammon")), []
 
     def home():
+        page.evaluate("scrollTo(0, 0)")
         return centre(cell(page, "point 1")), centre(page.locator("#board text", has_text=re.compile("^1$")))
 
     whites = home()
@@ -160,6 +174,7 @@ def test_after_a_move_by_keyboard_tab_goes_through_all_that_can_be_played(serve,
     settled(page, 0)
 
 
+@double_clicks
 def test_a_double_click_holds_a_piece_and_takes_back_one_turn_but_a_quick_neighbour_counts(serve, tab):
     page = tab(serve())
     twice(page, cell(page, "11"))

@@ -69,3 +69,10 @@ def test_in_a_class_a_disc_drops_from_anywhere_in_its_column(serve, tab):
     page = tab(serve("random", CLASSES["ConnectFour"]))
     click(page, "column 3, row 6")
     expect(played(page).first).to_have_text("2")
+
+
+def test_a_game_that_opens_with_several_rolls_can_be_begun_with_the_other_side(serve, tab):
+    page = tab(serve("random", "openspiel:einstein_wurfelt_nicht"))
+    choose_side(page, "Player 1")
+    settled(page, 2)  # A roll places each side's pieces, and then Player 1 begins.
+    expect(status(page)).to_have_text(re.compile(r"^Your move: you rolled \d$"))

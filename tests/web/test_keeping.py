@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import boardlearn as bl
-from browsing import alert, click, played, press, set_up, settled, status, stop
+from browsing import alert, click, double_clicks, played, press, set_up, settled, status, stop
 
 PASS = "XGID=------N-----c------bbbbbbA:0:0:1:65:0:0:0:0:10"
 
@@ -110,6 +110,7 @@ def test_where_storage_is_forbidden_the_list_lasts_as_long_as_the_page(serve, ta
 
 
 @pytest.mark.parametrize("game", ["nim", "backgammon", "connect-four"])
+@double_clicks
 def test_a_double_click_plays_one_turn(serve, tab, nim, game):
     page = tab(serve("random", nim if game == "nim" else game))
     if game == "backgammon":

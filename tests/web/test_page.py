@@ -282,4 +282,4 @@ def test_a_game_of_openspiels_is_played_in_its_own_words(serve, tab, load_dice):
     load_dice("3")
     page = tab(server)
     press(page, "roll")
-    expect(page.get_by_role("status")).to_have_text("Your move: you rolled Roll 4")
+    expect(page.get_by_role("status")).to_have_text("Your move: you rolled 4")

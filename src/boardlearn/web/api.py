@@ -102,7 +102,7 @@ class Api:
             self.verdict(Question())
 
     def position(self, question: Question) -> Answer:
-        position, rolls = _rolled(self._given(question), question.seed)
+        position, rolls = _rolled(self._after_turns(question), question.roll, question.seed)
         self._solving.pop(question.tab, None)
         view = views.view(position, question.side, question.actions) | {"rolls": rolls}
         if (text := question.start.strip()) and not question.moves:
@@ -150,8 +150,8 @@ class Api:
         seated = [name_of(self._player(question))]
         seated.insert(question.side, HUMAN)
         players = [" and ".join(movers) or now for movers, now in zip(question.movers, seated, strict=True)]
-        position = self._given(question)
-        return views.record(position if question.roll else position.before_roll, players)
+        position = self._position(question) if question.roll else self._after_turns(question).before_roll
+        return views.record(position, players)
 
     def _player(self, question: Question) -> Player:
         return self.opponent.at(self.opponent.strength if question.strength is None else question.strength)
@@ -163,11 +163,11 @@ class Api:
         return position
 
     def _position(self, question: Question) -> Position:
-        return _rolled(self._given(question), question.seed)[0]
+        return _rolled(self._after_turns(question), question.roll, question.seed)[0]
 
-    def _given(self, question: Question) -> Position:
+    def _after_turns(self, question: Question) -> Position:
         *_, position = self._replayed(question)
-        return position.roll(question.roll) if question.roll and position.waits_for_roll else position
+        return position
 
     def _start(self, question: Question) -> Record:
         if question.server not in (None, self.opponent.server):
@@ -183,8 +183,11 @@ class Api:
             yield (position := position.before_roll.play(move))
 
 
-def _rolled(position: Position, seed: str | None) -> tuple[Position, list[Answer]]:
-    """Rolls until a move is due or the game is over. Also gives the rolls that were plies by themselves."""
+def _rolled(position: Position, first: str | None, seed: str | None) -> tuple[Position, list[Answer]]:
+    """Rolls until a move is due or the game is over, beginning with the roll `first` if one is given.
+
+    Also returns the rolls that were plies by themselves.
+    """
     rolls: list[Answer] = []
     while position.waits_for_roll and position.outcome() is None:
         if len(rolls) == MAX_PLIES:
@@ -192,6 +195,7 @@ def _rolled(position: Position, seed: str | None) -> tuple[Position, list[Answer
         chances, state = position.chances(), position.state
         earlier = sum(number != NO_ROLL for number in position.rolls)
         [roll] = random.Random(seed and f"{seed} {earlier}").choices(list(chances), list(chances.values()))
+        roll, first = first or roll, None
         if not (position := position.roll(roll)).dice:
             text = position.game.roll_texts(state)[position.rolls[-1]]
             rolls.append({"roll": roll, "rollText": text, "colour": state[-1]})

@@ -5,7 +5,8 @@ import { written } from "./games.js";
 /** A turn for a person. A roll of OpenSpiel's is named by a number, and has a text as well. */
 export const shown = ({ roll, rollText, move }) => written({ roll: roll && (rollText ?? roll), move });
 
-const dice = ({ roll, rollText, unplayable }) => `${rollText ?? roll}${unplayable ? `, ${unplayable}` : ""}`;
+/** The words after "rolled". OpenSpiel's own text may begin with "Roll". */
+const dice = ({ roll, rollText, unplayable }) => `${(rollText ?? roll).replace(/^roll /i, "")}${unplayable ? `, ${unplayable}` : ""}`;
 
 /** Messages that are out of date once the player has replied. */
 export const WAITS = ["Wait a moment for the board.", "Wait for its move."];
