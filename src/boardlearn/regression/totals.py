@@ -45,7 +45,9 @@ def _by_sums(columns: Sequence[Floats]) -> list[int]:
     """Rows that in most columns are the sum of all the rows above them, all below them, or both."""
     rounding = ROUNDING if len(columns) > 1 else 1e-9  # in one column alone, a near miss may be chance
     agreeing, terms = np.zeros((2, 3, len(columns[0])), np.int64)
-    for column in map(np.nan_to_num, columns):
+    for done, column in enumerate(map(np.nan_to_num, columns)):
+        if 2 * (done - agreeing.max(initial=0)) >= len(columns):  # Every row has failed in half the columns.
+            return []
         sums = _around(np.add, column)
         counts = _around(np.add, np.abs(np.sign(column)))
         largest = _around(np.maximum, np.abs(column))

@@ -1,4 +1,7 @@
-"""The engine: iterative deepening of a principal variation search, within a budget."""
+"""The engine: iterative deepening of a principal variation search, within a budget.
+
+It does not order moves by Ṽ, or value next boards together: in matches, neither repaid its time.
+"""
 
 import functools
 import math
@@ -231,6 +234,7 @@ def _deepen(agent: Agent, recent: States, stream: Stream) -> tuple[int, float]:
     tables.store(memory, key_of(state), 0, 0, 0, below(stream, count), UPPER)  # to start from a random move
     score = 0
     for depth in range(1, MAX_HEIGHT // 2):
+        # An aspiration window: the score seldom moves far with one more ply, and a narrow search is quicker.
         window = int(agent.pruning.window * GRAINS) if depth > 3 else 0
         found = negamax(agent, root, depth, score - window, score + window) if window else score
         if abs(found - score) >= window and not memory[STOPPED]:

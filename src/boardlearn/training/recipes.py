@@ -17,6 +17,7 @@ MIN_BATCH_ROUND = 128  # refitting to fewer games forgets more than it learns
 Recipe = dict[str, Any]
 _RETURNS: Recipe = {"critic": "lambda", "round_size": 256, "games": 100_000}
 _TWO_PLIES = _RETURNS | {"search": 2, "exploration": 0.05}
+# Most patterns are rare, so a rate for each weight does better than any one η.
 _COHERENT = _TWO_PLIES | {"eta": 0.03, "coherence": True}
 _WINDOWS: Recipe = {"critic": "lambda", "lambda": 0.6, "eta": 0.02, "coherence": True}
 # The dice are noise, and a longer return has more of it.
@@ -65,14 +66,15 @@ RECIPES: dict[str, Recipe] = {
     "strong on checkers pieces": _BY_THE_ENGINE,
     "strong on checkers stages": _BY_THE_ENGINE,
     "strong on backgammon contact": {
-        "learner": "deep",
+        "learner": "deep",  # On the same examples, two layers choose better moves than one.
         "hidden": 384,
         "lambda": 0.6,
         "games": 220_000,
         "round_size": 128,
         "replay": 8_000_000,
         "reuse": 0,
-        # Searching every roll takes thirty times as long, so those examples are reused.
+        # Searching every roll takes the luck out of the examples. It is thirty times as slow, so they are
+        # reused.
         "stages": [
             {"after": 20_000, "all_rolls": True, "reuse": 8, "round_size": 64},
             {"after": 170_000, "eta": 0.03},

@@ -194,8 +194,8 @@ def _rolled(position: Position, first: str | None, seed: str | None) -> tuple[Po
             raise ValueError(f"No move is due after {MAX_PLIES:,} rolls.")
         chances, state = position.chances(), position.state
         earlier = sum(number != NO_ROLL for number in position.rolls)
-        [roll] = random.Random(seed and f"{seed} {earlier}").choices(list(chances), list(chances.values()))
-        roll, first = first or roll, None
+        dice = random.Random(seed and f"{seed} {earlier}")
+        roll, first = first or dice.choices(list(chances), list(chances.values()))[0], None
         if not (position := position.roll(roll)).dice:
             text = position.game.roll_texts(state)[position.rolls[-1]]
             rolls.append({"roll": roll, "rollText": text, "colour": state[-1]})

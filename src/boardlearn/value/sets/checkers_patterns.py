@@ -41,6 +41,7 @@ def _place(*blocks: dict[str, int]) -> int:
     return first
 
 
+# Windows of men alone play endings badly. Each later block won its place in matches, those of kings by most.
 MEN_AHEAD = _place({"men ahead": 1})
 KINGS_AHEAD = _place({"kings ahead": 1})
 MATERIAL = _place({"material": _MEN**2 * _KINGS**2 * 2})
