@@ -117,11 +117,8 @@ class Release(Engine):
         return ast.literal_eval("".join(self.ask(moves)))
 
 
-ENGINES = {
-    "Breakthrough": [FairyStockfish],
-    "Othello": [lambda: grhino(3), lambda: grhino(5)],
-    "Go": [lambda: gnugo(1)],
-}
+# GRhino's level 5 takes seconds for a move, so a match would take hours.
+ENGINES = {"Breakthrough": FairyStockfish, "Othello": lambda: grhino(3), "Go": lambda: gnugo(1)}
 
 
 def play(player, engine, pairs, opening, seed):
@@ -179,8 +176,8 @@ def main(
     for name in names or (GAMES if release else ENGINES):
         game = f"{HERE / GAMES[name][0]}:{name}"
         value = bl.train(game, seconds=seconds, seed=seed, monitor=False).value
-        for make in ENGINES.get(name, ()):
-            report(name, value, make(), games, seed)
+        if name in ENGINES:
+            report(name, value, ENGINES[name](), games, seed)
         if release:
             with tempfile.TemporaryDirectory() as folder:
                 report(name, value, Release(release, game, seconds, seed, folder), games, seed, RELEASE_MS)
