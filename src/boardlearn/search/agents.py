@@ -166,3 +166,18 @@ class Search:
 
     def __str__(self) -> str:
         return str(self.effort)
+
+
+@dataclass(frozen=True)
+class Budgeted(Search):
+    """A search on a budget of nodes, or of milliseconds."""
+
+    unit, most_effort = "nodes", 10**9
+
+    @property
+    def nodes(self) -> int:
+        """For a budget of time this is a guess, which only sizes the search's memory."""
+        return 10_000 * self.effort if self.unit == "ms" else self.effort + 8
+
+    def __str__(self) -> str:
+        return f"{self.effort}{self.unit}"

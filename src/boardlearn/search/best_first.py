@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boardlearn.search.agents import Agent, Analysis, RootMove, Search, spend, stream_for
+from boardlearn.search.agents import Agent, Analysis, Budgeted, RootMove, spend, stream_for
 from boardlearn.search.clock import read_clock
 from boardlearn.search.evaluator import is_win_or_lose
 from boardlearn.search.nodes import (
@@ -189,15 +189,10 @@ def _best_first(agent: Agent, recent: States, stream: Stream) -> tuple[int, floa
 
 
 @dataclass(frozen=True)
-class BestFirst(Search):
+class BestFirst(Budgeted):
     """Best-first search on a budget of nodes. Each board that it values counts as one node."""
 
-    unit, most_effort, strategy = "nodes", 10**9, _best_first
-    title = "best-first"
-
-    @property
-    def nodes(self) -> int:
-        return self.effort + 8
+    strategy, title = _best_first, "best-first"
 
     def new_memory(self, game: Game) -> Ints:
         """Room for the nodes of a few searches. Pages that are never written take up no real memory."""
@@ -224,14 +219,7 @@ class BestFirst(Search):
             found.append(RootMove(pv[0], score, tuple(pv)))
         return Analysis(len(found[0].pv), found)
 
-    def __str__(self) -> str:
-        return f"{self.effort}{self.unit}"
-
 
 @dataclass(frozen=True)
 class TimedBestFirst(BestFirst):
     unit, most_effort = "ms", 60_000
-
-    @property
-    def nodes(self) -> int:
-        return 10_000 * self.effort

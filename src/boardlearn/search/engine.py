@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boardlearn.search import tables
-from boardlearn.search.agents import Agent, Analysis, RootMove, Search, spend, stream_for
+from boardlearn.search.agents import Agent, Analysis, Budgeted, RootMove, spend, stream_for
 from boardlearn.search.clock import read_clock, tick
 from boardlearn.search.evaluator import MAX_ESTIMATE, WIN, estimate, is_win_or_lose
 from boardlearn.search.minimax import NO_SEARCH, score_of, variation, window_after
@@ -58,10 +58,8 @@ from boardlearn_jit.bits import as_word
 GRAINS = 4096  # in one unit of Ṽ. Scores are whole grains, so that a null window is one grain wide.
 NODES_BETWEEN_CHECKS = 1024  # The clock is read this often, or more often if boards are slow.
 NEVER = 1 << 62
-NODES_PER_MS = 10_000  # roughly; it only sizes the table
-ANALYSIS_BUDGETS = (
-    3  # Analysis gets this many budgets: scoring every move is more work than finding the best.
-)
+# Analysis gets this many budgets, since scoring every move is more work than finding the best.
+ANALYSIS_BUDGETS = 3
 
 
 class Node(NamedTuple):
@@ -286,15 +284,10 @@ def _remembered_pv(agent: Agent, root: Position, first: RootMove, depth: int) ->
 
 
 @dataclass(frozen=True)
-class Engine(Search):
+class Engine(Budgeted):
     """The engine, on a budget of nodes."""
 
-    unit, most_effort, strategy = "nodes", 10**9, _deepen
-    title = "engine"
-
-    @property
-    def nodes(self) -> int:
-        return self.effort + 8
+    strategy, title = _deepen, "engine"
 
     def new_memory(self, game: Game) -> Ints:
         return np.zeros(tables.memory_for(self.nodes), np.int64)
@@ -328,14 +321,7 @@ class Engine(Search):
         sound = [one for one in analyses if one.depth >= memory[DEPTH] or one.moves[0].move == chosen]
         return (sound or analyses)[-1]
 
-    def __str__(self) -> str:
-        return f"{self.effort}{self.unit}"
-
 
 @dataclass(frozen=True)
 class TimedEngine(Engine):
     unit, most_effort = "ms", 60_000
-
-    @property
-    def nodes(self) -> int:
-        return NODES_PER_MS * self.effort
