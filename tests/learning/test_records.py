@@ -12,7 +12,7 @@ import tomli_w
 from sklearn.neural_network import MLPRegressor
 
 import boardlearn as bl
-from boardlearn.training import plan, recipes
+from boardlearn.training import memory, recipes
 from boardlearn_envs import checkers, connect_four, tictactoe
 from support import ROOT, FirstMove
 
@@ -199,7 +199,7 @@ def test_a_round_that_would_not_fit_in_memory_is_refused(features):
 
 def test_a_round_is_held_to_its_limit_wherever_its_size_comes_from(monkeypatch, tmp_path):
     record = train(games=600, round_size=300, out=tmp_path).settings
-    monkeypatch.setattr(plan, "ROUND_BYTES", 400 * 4 * (70 + 4 * 8) * 10)  # 400 games of ten boards
+    monkeypatch.setattr(memory, "ROUND_BYTES", 400 * 4 * (70 + 4 * 8) * 10)  # 400 games of ten boards
     for settings in (
         record | {"round_size": 600},
         {"out": tmp_path, "resume": True, "games": 1100},

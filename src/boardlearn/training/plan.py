@@ -23,6 +23,7 @@ from boardlearn.schedule import Round
 from boardlearn.storage.migrations import VERSION
 from boardlearn.training import recipes
 from boardlearn.training.checkpoint import Checkpoint
+from boardlearn.training.memory import SMALL_ROUND, check_round_fits
 from boardlearn.training.modules import (
     METHODS,
     fits_each_round_afresh,
@@ -53,11 +54,7 @@ from boardlearn.value.models import Regressor, model_of
 from boardlearn_envs import Game, GameLike, check_game, checkers
 from boardlearn_envs.core.naming import is_known_by_name
 
-SMALL_ROUND = 256  # games; so few fit with any features, and are not worth measuring
-ROUND_BYTES = 1.5e9  # of the 2 GB that a run may take
 MOST_WEIGHTS = 2**26  # of a network. A checkpoint holds three copies of them, and must be read again.
-_TRACE_BYTES = 38  # for a board, besides its state and its features
-_COPIES = 4  # at the peak: the last round's rows and this round's, each for all boards and as examples
 
 _OF_PLAY = {"search", "exploration", "all_rolls"}  # which a stage may change
 _NEVER_IDLE = {"preset", *LIMITS, "seed", "round_size", "replay", "monitor", "snapshots"}
@@ -362,30 +359,3 @@ def _digests(settings: Settings, features: Features, performance: Any) -> dict[s
         if isinstance(value, Value) and not isinstance(value.model, Regressor):
             digests["opponent_digest"] = hashlib.sha256(value.weights.data).hexdigest()
     return digests
-
-
-def most_games_in_a_round(features: Features, settings: Settings) -> int:
-    """How many games fit in memory at once, if each is as long as the longest of some random games."""
-    boards, _, plies, _ = features.game.probe
-    X, state_bytes = features.rows(boards[:500]), 8 * len(features.game.start)
-    row_bytes = (X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes) / X.shape[0]
-    kept = settings.replay.replay * (state_bytes + 4) if settings.replay else 0
-    game_bytes = (_COPIES + 2 * settings.most_reuse) * (_TRACE_BYTES + state_bytes + row_bytes) * (plies + 1)
-    if kept >= ROUND_BYTES:
-        raise ValueError(f"replay would not fit in 2 GB: each kept example takes {state_bytes + 4:,} bytes.")
-    return int((ROUND_BYTES - kept) / game_bytes)
-
-
-def check_round_fits(features: Features, settings: Settings) -> None:
-    games, size, most = settings.games, max(settings.round_sizes), most_games_in_a_round(features, settings)
-    largest = size
-    # Games left over join the last round. If a stage changes the size, up to size - 1 may be left over.
-    if games:
-        left_over = games % size if len(settings.round_sizes) == 1 else size - 1
-        largest = min(games, size + left_over)
-    if largest > most:
-        reused = f" and reuse = {settings.most_reuse}" if settings.most_reuse else ""
-        raise ValueError(
-            f"round_size = {size:,} makes a round of {largest:,} games, which would not fit in 2 GB. "
-            f"With these features of {features.game.name}{reused}, a round can have {most:,}."
-        )

@@ -6,15 +6,9 @@ from typing import Any
 from boardlearn.play.workers import Workers
 from boardlearn.storage.weights import WEIGHTS_FILE, load
 from boardlearn.training.checkpoint import Checkpoint
+from boardlearn.training.memory import SMALL_ROUND, check_round_fits, most_games_in_a_round
 from boardlearn.training.modules import METHODS, labels, options_of, split
-from boardlearn.training.plan import (
-    SMALL_ROUND,
-    Plan,
-    check_round_fits,
-    implied_by,
-    most_games_in_a_round,
-    plan,
-)
+from boardlearn.training.plan import Plan, implied_by, plan
 from boardlearn.training.settings import DEFAULTS, DIGESTS, IN_A_FILE, LIMITS, Settings, options_in
 from boardlearn.user_code import names_code
 from boardlearn_envs import GameLike
